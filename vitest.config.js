@@ -1,0 +1,25 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const entry = fileURLToPath(new URL("dist/index.js", import.meta.url));
+
+export default defineConfig({
+  resolve: { alias: [{ find: /^carom$/, replacement: entry }] },
+  test: {
+    testTimeout: 120_000,
+    // The built bundle runs as users get it, not through the test runner's transform.
+    server: { deps: { external: [/\/dist\/index\.js$/] } },
+    projects: [
+      { extends: true, test: { name: "release, shared memory", include: ["test/**/*.test.js"] } },
+      {
+        extends: true,
+        test: {
+          name: "assertions, plain memory",
+          include: ["test/**/*.test.js"],
+          exclude: ["test/project/**"],
+          setupFiles: ["test/support/use-debug-kernels.js"],
+        },
+      },
+    ],
+  },
+});
