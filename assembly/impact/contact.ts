@@ -1,0 +1,61 @@
+// Where two moving triangles touch at their time of impact, and in which direction.
+import { greater } from "../math/scalar";
+import { between, minus, Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Closest, closestOfTriangles } from "../primitives/closest";
+import { takeSeparation } from "../primitives/separation";
+import { commonSegment, trianglesMeet } from "../primitives/triangle-triangle";
+import { MovingTriangles } from "./path";
+import { GAP_ERROR } from "./solver";
+
+/** A triangle at `time`, relative to a moving origin. Subtracting first keeps the digits of a scene that is far away. */
+function takeRelative(start: Triangle, end: Triangle, moving: MovingTriangles, time: f64): Triangle {
+  const triangle = take<Triangle>();
+  for (let k: u32 = 0; k < 3; k++) {
+    const from = minus(start.corner(k), moving.startA.a);
+    triangle.corner(k).copy(between(from, minus(end.corner(k), moving.endA.a), time));
+  }
+  return triangle;
+}
+
+function largestDistance(a: Triangle, b: Triangle): f64 {
+  let largest: f64 = 0;
+  for (let pair: u32 = 0; pair < 9; pair++) {
+    largest = greater(largest, minus(a.corner(pair % 3), b.corner(pair / 3)).magnitude());
+  }
+  return largest;
+}
+
+/**
+ * Writes the point of contact on B, and the normal that pushes A out. At time 0 the motion says nothing about the side
+ * that A is on, so `towardsB`, a rough direction from A to B, stands in for it. Gaps within `slack` count as equal.
+ */
+export function describeContact(
+  moving: MovingTriangles,
+  time: f64,
+  towardsB: Vec3,
+  slack: f64,
+  point: Vec3,
+  normal: Vec3,
+): void {
+  const mark = scratchMark();
+  const a = takeRelative(moving.startA, moving.endA, moving, time);
+  const pair = takeSeparation(a, takeRelative(moving.startB, moving.endB, moving, time));
+  let approach = towardsB;
+  if (time === 0 && trianglesMeet(moving.startA, moving.startB)) {
+    const other = take<Vec3>();
+    commonSegment(moving.startA, moving.startB, point, other);
+    point.copy(between(point, other, 0.5));
+  } else {
+    const closest = take<Closest>();
+    closestOfTriangles(pair.a, pair.b, closest);
+    const startB = moving.startB.pointAt(closest.uB, closest.vB);
+    const endB = moving.endB.pointAt(closest.uB, closest.vB);
+    point.copy(between(startB, endB, time));
+    const travelA = minus(moving.endA.pointAt(closest.uA, closest.vA), moving.startA.pointAt(closest.uA, closest.vA));
+    if (time > 0) approach = minus(travelA, minus(endB, startB));
+  }
+  const size = greater(largestDistance(moving.startA, moving.startB), largestDistance(moving.endA, moving.endB));
+  normal.copy(pair.contactNormal(approach, slack + 2 * GAP_ERROR * size));
+  rewind(mark);
+}

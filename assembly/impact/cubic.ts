@@ -1,0 +1,114 @@
+// Four moving points lie in one plane when the cubic j·(e × f) is 0, where e and f are the two edges (or two sides of
+// the face) and j joins the two features. Within the separation s of each other, they keep it within s|e × f|.
+import { add2, dot2, greatest2, high2, least2, low2, max2, min2, mul2, sub2, swapHalves } from "../math/lanes";
+import { firstRoot, greater, largestMagnitude, lengthSquared, lesser, ROUNDOFF } from "../math/scalar";
+import { Path } from "./path";
+
+/** Each term of a coefficient passes through at most 11 roundings, the subtraction of the inputs included. */
+const COEFFICIENT_ERROR: f64 = 16 * ROUNDOFF;
+/** Evaluation, the quadratic solve and the rounding of the time come to about 300u of the largest coefficient. */
+const STEP_ERROR: f64 = 512 * ROUNDOFF;
+/** Covers underflow. The query is scaled to a size of about 1, so this is relative. */
+const UNDERFLOW_ERROR: f64 = 1e-140;
+const MAX_STEPS = 8;
+
+/** @inline */
+function difference(head: v128, tail: v128, scale: v128): v128 {
+  return mul2(sub2(head, tail), scale);
+}
+
+/** @inline */
+function largerEnd(value: v128): f64 {
+  return greatest2(f64x2.abs(value));
+}
+
+/** The sum of the two lanes, in both. @inline */
+function total(value: v128): v128 {
+  return add2(value, swapHalves(value));
+}
+
+@unmanaged
+export class Cubic {
+  /** The Bernstein coefficients b0 and b3. */
+  outer: v128;
+  /** b1 and b2. */
+  inner: v128;
+  /** Contact needs the cubic to be within this of 0. */
+  band: f64;
+  /** The largest coordinate difference along e or f. */
+  edgeSize: f64;
+
+  /** j runs from `base` to `apex`, e from `eTail` to `eHead`, and f from `base` to `fHead`. @inline */
+  load(base: Path, apex: Path, eTail: Path, eHead: Path, fHead: Path, scale: f64, separation: f64): void {
+    const factor = f64x2.splat(scale);
+    const ex = difference(eHead.x, eTail.x, factor);
+    const ey = difference(eHead.y, eTail.y, factor);
+    const ez = difference(eHead.z, eTail.z, factor);
+    const fx = difference(fHead.x, base.x, factor);
+    const fy = difference(fHead.y, base.y, factor);
+    const fz = difference(fHead.z, base.z, factor);
+
+    // e × f is quadratic in time. Its Bernstein coefficients are the two lanes of n, with m / 2 between them.
+    const nx = sub2(mul2(ey, fz), mul2(ez, fy));
+    const ny = sub2(mul2(ez, fx), mul2(ex, fz));
+    const nz = sub2(mul2(ex, fy), mul2(ey, fx));
+    const mx = total(sub2(mul2(ey, swapHalves(fz)), mul2(ez, swapHalves(fy))));
+    const my = total(sub2(mul2(ez, swapHalves(fx)), mul2(ex, swapHalves(fz))));
+    const mz = total(sub2(mul2(ex, swapHalves(fy)), mul2(ey, swapHalves(fx))));
+    const jx = difference(apex.x, base.x, factor);
+    const jy = difference(apex.y, base.y, factor);
+    const jz = difference(apex.z, base.z, factor);
+    this.outer = dot2(jx, jy, jz, nx, ny, nz);
+    const crossed = dot2(swapHalves(jx), swapHalves(jy), swapHalves(jz), nx, ny, nz);
+    this.inner = f64x2.div(add2(crossed, dot2(jx, jy, jz, mx, my, mz)), f64x2.splat(3));
+
+    // The same products, of magnitudes and with every minus made a plus, bound the rounding.
+    const sizeX = largerEnd(ey) * largerEnd(fz) + largerEnd(ez) * largerEnd(fy);
+    const sizeY = largerEnd(ez) * largerEnd(fx) + largerEnd(ex) * largerEnd(fz);
+    const sizeZ = largerEnd(ex) * largerEnd(fy) + largerEnd(ey) * largerEnd(fx);
+    const permanent = largerEnd(jx) * sizeX + largerEnd(jy) * sizeY + largerEnd(jz) * sizeZ;
+    this.band = COEFFICIENT_ERROR * permanent + UNDERFLOW_ERROR;
+    if (separation > 0) {
+      const middleSquared = 0.25 * lengthSquared(low2(mx), low2(my), low2(mz));
+      const longestNormal = sqrt(greater(greatest2(dot2(nx, ny, nz, nx, ny, nz)), middleSquared));
+      this.band += separation * (longestNormal + COEFFICIENT_ERROR * (sizeX + sizeY + sizeZ) + UNDERFLOW_ERROR);
+    }
+    const eSize = largestMagnitude(largerEnd(ex), largerEnd(ey), largerEnd(ez));
+    this.edgeSize = greater(eSize, largestMagnitude(largerEnd(fx), largerEnd(fy), largerEnd(fz)));
+  }
+
+  /** A Bernstein polynomial stays between its least and its greatest coefficient. @inline */
+  staysClear(): bool {
+    return least2(min2(this.outer, this.inner)) > this.band || greatest2(max2(this.outer, this.inner)) < -this.band;
+  }
+
+  /** Moves time forward while the cubic is clear of its band. The result may be above 1. */
+  advance(from: f64): f64 {
+    const b0 = low2(this.outer);
+    const b1 = low2(this.inner);
+    const b2 = high2(this.inner);
+    const b3 = high2(this.outer);
+    const slack = STEP_ERROR * greatest2(max2(f64x2.abs(this.outer), f64x2.abs(this.inner)));
+    let time = from;
+    for (let steps = 0; steps < MAX_STEPS && time <= 1; steps++) {
+      // De Casteljau's scheme gives the clearance after a further step x, as g0 + g1 x + g2 x² + g3 x³.
+      const rest = 1 - time;
+      const c0 = rest * b0 + time * b1;
+      const c1 = rest * b1 + time * b2;
+      const c2 = rest * b2 + time * b3;
+      const d0 = rest * c0 + time * c1;
+      const d1 = rest * c1 + time * c2;
+      const value = rest * d0 + time * d1;
+      const g0 = abs(value) - this.band - slack;
+      if (!(g0 > slack)) break;
+      const sign = copysign<f64>(1, value);
+      const g1 = sign * 3 * (d1 - d0);
+      const g2 = sign * 3 * (c2 - c1 - (c1 - c0));
+      const g3 = sign * (b3 - b0 - 3 * (b2 - b1));
+      // The step ends at the root of a parabola that lies below the cubic, so it passes no root, single or double.
+      const step = firstRoot(g0, g1, g2);
+      time += g3 < 0 ? lesser(step, firstRoot(g0, g1, g2 + g3 * lesser(step, rest))) : step;
+    }
+    return time;
+  }
+}

@@ -1,0 +1,256 @@
+// The differences between the points of two features form a triangle (vertex and face) or a parallelogram (two edges),
+// whose distance from the origin is theirs from each other. A plane between this hull and the origin proves a gap, and
+// the time for which it stays between them is a safe step. Any plane gives a valid proof: a poor one only costs rounds.
+import { add2, dot2, highHalves, least2, lowHalves, max2, min2, mul2, sub2 } from "../math/lanes";
+import { dot, firstRoot, greater, lengthSquared, lesser } from "../math/scalar";
+import { take } from "../memory/scratch";
+import { Path } from "./path";
+
+/** The hull is scaled to a size of about 1, so these limits are relative. They keep squares within the range of f64. */
+const MIN_LENGTH_SQUARED: f64 = 1e-290;
+const MAX_TURN_SQUARED: f64 = 1e60;
+
+// What the best plane was found from: one of these, or a side, named by its first corner.
+const CORNER: u32 = 4;
+const FACE: u32 = 5;
+
+/** A vector for each of four corners, as rows of x, y and z. A triangle repeats its last corner. */
+@unmanaged
+class Corners {
+  x01: v128;
+  x23: v128;
+  y01: v128;
+  y23: v128;
+  z01: v128;
+  z23: v128;
+
+  address(corner: u32): usize {
+    return changetype<usize>(this) + corner * sizeof<f64>();
+  }
+
+  x(corner: u32): f64 {
+    return load<f64>(this.address(corner), offsetof<Corners>("x01"));
+  }
+
+  y(corner: u32): f64 {
+    return load<f64>(this.address(corner), offsetof<Corners>("y01"));
+  }
+
+  z(corner: u32): f64 {
+    return load<f64>(this.address(corner), offsetof<Corners>("z01"));
+  }
+
+  row(index: u32): v128 {
+    return v128.load(changetype<usize>(this) + index * sizeof<v128>());
+  }
+
+  setRow(index: u32, value: v128): void {
+    v128.store(changetype<usize>(this) + index * sizeof<v128>(), value);
+  }
+
+  /** @inline */
+  height(corner: u32, x: f64, y: f64, z: f64): f64 {
+    return dot(x, y, z, this.x(corner), this.y(corner), this.z(corner));
+  }
+
+  /** How much higher `head` is than `tail`, along a direction. @inline */
+  rise(tail: u32, head: u32, x: f64, y: f64, z: f64): f64 {
+    return dot(x, y, z, this.x(head) - this.x(tail), this.y(head) - this.y(tail), this.z(head) - this.z(tail));
+  }
+
+  /** The heights along a direction of corners 0 and 1 (half 0), or of corners 2 and 3 (half 1). @inline */
+  heights(half: u32, x: f64, y: f64, z: f64): v128 {
+    return dot2(f64x2.splat(x), f64x2.splat(y), f64x2.splat(z), this.row(half), this.row(2 + half), this.row(4 + half));
+  }
+}
+
+@unmanaged
+export class Hull {
+  starts: Corners;
+  velocities: Corners;
+  corners: Corners;
+  count: u32;
+  // The best plane at the current time: its gap, its unit normal, and what it was found from.
+  gap: f64;
+  x: f64;
+  y: f64;
+  z: f64;
+  feature: u32;
+  longestSide: u32;
+
+  /** Sets one coordinate of two corners, each given by its start and end. @inline */
+  setCorners(row: u32, first: v128, second: v128, scale: v128): void {
+    const start = lowHalves(first, second);
+    this.starts.setRow(row, mul2(start, scale));
+    this.velocities.setRow(row, mul2(sub2(highHalves(first, second), start), scale));
+  }
+
+  next(corner: u32): u32 {
+    return select<u32>(0, corner + 1, corner + 1 === this.count);
+  }
+
+  previous(corner: u32): u32 {
+    return select(this.count, corner, corner === 0) - 1;
+  }
+
+  /** @inline */
+  tryDirection(x: f64, y: f64, z: f64, feature: u32): void {
+    const lowest = least2(min2(this.corners.heights(0, x, y, z), this.corners.heights(1, x, y, z)));
+    const squared = lengthSquared(x, y, z);
+    if (lowest <= 0 || !(squared > MIN_LENGTH_SQUARED)) return;
+    const inverse = 1 / sqrt(squared);
+    if (lowest * inverse <= this.gap) return;
+    this.gap = lowest * inverse;
+    this.x = x * inverse;
+    this.y = y * inverse;
+    this.z = z * inverse;
+    this.feature = feature;
+  }
+
+  /** Tries the direction to a side's nearest point, and returns the side's squared length. @inline */
+  trySide(side: u32): f64 {
+    const corners = this.corners;
+    const head = this.next(side);
+    let x = corners.x(side);
+    let y = corners.y(side);
+    let z = corners.z(side);
+    const ex = corners.x(head) - x;
+    const ey = corners.y(head) - y;
+    const ez = corners.z(head) - z;
+    let feature = CORNER;
+    if (dot(x, y, z, ex, ey, ez) < 0) {
+      if (corners.height(head, ex, ey, ez) <= 0) {
+        x = corners.x(head);
+        y = corners.y(head);
+        z = corners.z(head);
+      } else {
+        // e × (a × e) stays square to the side near contact, where a nearest point found by subtraction is noise.
+        const momentX = y * ez - z * ey;
+        const momentY = z * ex - x * ez;
+        const momentZ = x * ey - y * ex;
+        x = ey * momentZ - ez * momentY;
+        y = ez * momentX - ex * momentZ;
+        z = ex * momentY - ey * momentX;
+        feature = side;
+      }
+    }
+    this.tryDirection(x, y, z, feature);
+    return lengthSquared(ex, ey, ez);
+  }
+
+  /** @inline */
+  tryFace(sideSquared: f64): void {
+    const corners = this.corners;
+    const tail = this.longestSide;
+    const head = this.next(tail);
+    const other = this.previous(tail);
+    const ex = corners.x(head) - corners.x(tail);
+    const ey = corners.y(head) - corners.y(tail);
+    const ez = corners.z(head) - corners.z(tail);
+    let fx = corners.x(other) - corners.x(tail);
+    let fy = corners.y(other) - corners.y(tail);
+    let fz = corners.z(other) - corners.z(tail);
+    // Unless the second side is first made square to the longest, a sliver's normal is lost to cancellation.
+    const along = dot(fx, fy, fz, ex, ey, ez) / sideSquared;
+    fx -= along * ex;
+    fy -= along * ey;
+    fz -= along * ez;
+    const x = ey * fz - ez * fy;
+    const y = ez * fx - ex * fz;
+    const z = ex * fy - ey * fx;
+    const sign = copysign<f64>(1, corners.height(0, x, y, z));
+    this.tryDirection(sign * x, sign * y, sign * z, FACE);
+  }
+
+  /** Moves the corners to `time`, and finds the plane with the widest gap. */
+  findPlane(time: f64): void {
+    for (let row: u32 = 0; row < 6; row++) {
+      this.corners.setRow(row, add2(this.starts.row(row), mul2(f64x2.splat(time), this.velocities.row(row))));
+    }
+    this.gap = 0;
+    let longestSquared: f64 = 0;
+    for (let side: u32 = 0; side < this.count; side++) {
+      const sideSquared = this.trySide(side);
+      this.longestSide = select(side, this.longestSide, sideSquared > longestSquared);
+      longestSquared = greater(longestSquared, sideSquared);
+    }
+    if (longestSquared > 0) this.tryFace(longestSquared);
+  }
+
+  /** @inline */
+  fixedHalfStep(half: u32, wall: f64): v128 {
+    const clearance = sub2(this.corners.heights(half, this.x, this.y, this.z), f64x2.splat(wall));
+    const rate = this.velocities.heights(half, this.x, this.y, this.z);
+    // A corner that does not sink divides by +0, and so never arrives.
+    return f64x2.div(clearance, max2(f64x2.splat(0), f64x2.neg(rate)));
+  }
+
+  /** For how long the plane, held still, keeps every corner above `wall`. @inline */
+  fixedStep(wall: f64): f64 {
+    return least2(min2(this.fixedHalfStep(0, wall), this.fixedHalfStep(1, wall)));
+  }
+
+  /** The same for the normal n + τw. Its length stays below 1 + τ n·w + τ²|w|² / 2, and the wall grows with that. */
+  turningStep(wall: f64, wx: f64, wy: f64, wz: f64): f64 {
+    const turnSquared = lengthSquared(wx, wy, wz);
+    if (!(turnSquared < MAX_TURN_SQUARED)) return 0;
+    const wallRate = wall * dot(this.x, this.y, this.z, wx, wy, wz);
+    let step = 0.5 / sqrt(turnSquared);
+    for (let corner: u32 = 0; corner < this.count; corner++) {
+      const clearance = this.corners.height(corner, this.x, this.y, this.z) - wall;
+      const byMotion = this.velocities.height(corner, this.x, this.y, this.z);
+      const byTurn = this.corners.height(corner, wx, wy, wz);
+      const byBoth = this.velocities.height(corner, wx, wy, wz);
+      step = lesser(step, firstRoot(clearance, byMotion + byTurn - wallRate, byBoth - 0.5 * wall * turnSquared));
+    }
+    return step;
+  }
+
+  /** The longest step of a plane that turns with its side or face. Beside either, a fixed plane would crawl. */
+  followingStep(wall: f64): f64 {
+    if (this.feature === CORNER) return 0;
+    const corners = this.corners;
+    const velocities = this.velocities;
+    const tail = this.feature === FACE ? this.longestSide : this.feature;
+    const head = this.next(tail);
+    const ex = corners.x(head) - corners.x(tail);
+    const ey = corners.y(head) - corners.y(tail);
+    const ez = corners.z(head) - corners.z(tail);
+    const sideSquared = lengthSquared(ex, ey, ez);
+    // Pitch keeps the normal square to the side e.
+    const pitch = -velocities.rise(tail, head, this.x, this.y, this.z) / sideSquared;
+    const wx = pitch * ex;
+    const wy = pitch * ey;
+    const wz = pitch * ez;
+    const stretch = velocities.rise(tail, head, ex, ey, ez) / sideSquared;
+    const sideStep = this.turningStep(wall, wx + stretch * this.x, wy + stretch * this.y, wz + stretch * this.z);
+    if (this.feature !== FACE) return sideStep;
+
+    // Roll, about e, keeps it square to the second side as well.
+    const other = this.previous(tail);
+    const acrossX = this.y * ez - this.z * ey;
+    const acrossY = this.z * ex - this.x * ez;
+    const acrossZ = this.x * ey - this.y * ex;
+    const drift = velocities.rise(tail, other, this.x, this.y, this.z) + corners.rise(tail, other, wx, wy, wz);
+    const roll = -drift / corners.rise(tail, other, acrossX, acrossY, acrossZ);
+    return greater(sideStep, this.turningStep(wall, wx + roll * acrossX, wy + roll * acrossY, wz + roll * acrossZ));
+  }
+}
+
+/** The hull of a vertex a and a face bcd, or of the edges ab and cd, times `scale`. @inline */
+export function takeHull(edgeEdge: bool, a: Path, b: Path, c: Path, d: Path, scale: f64): Hull {
+  const hull = take<Hull>();
+  hull.starts = take<Corners>();
+  hull.velocities = take<Corners>();
+  hull.corners = take<Corners>();
+  hull.count = edgeEdge ? 4 : 3;
+  const factor = f64x2.splat(scale);
+  // In order round the hull: a - b, a - c, a - d for a face, and a - c, b - c, b - d, a - d for edges.
+  const firstTail = select(c, b, edgeEdge);
+  const middleHead = select(b, a, edgeEdge);
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    hull.setCorners(2 * axis, sub2(a.at(axis), firstTail.at(axis)), sub2(middleHead.at(axis), c.at(axis)), factor);
+    hull.setCorners(2 * axis + 1, sub2(middleHead.at(axis), d.at(axis)), sub2(a.at(axis), d.at(axis)), factor);
+  }
+  return hull;
+}

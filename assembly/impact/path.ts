@@ -1,0 +1,60 @@
+// Points that move on straight lines over time 0 to 1. A coordinate keeps its start and end in the two lanes of an
+// f64x2, so one instruction works on both ends of the step.
+import { highHalves, lowHalves } from "../math/lanes";
+import { TRIANGLE_BYTES, Triangle, triangleAt, Vec3, vectorAt } from "../math/vector";
+import { takeBytes } from "../memory/scratch";
+
+export const PATH_BYTES: u32 = 48;
+
+@unmanaged
+export class Path {
+  x: v128;
+  y: v128;
+  z: v128;
+
+  at(axis: u32): v128 {
+    return v128.load(changetype<usize>(this) + axis * sizeof<v128>());
+  }
+
+  /** @inline */
+  set(start: Vec3, end: Vec3): void {
+    const startXY = v128.load(changetype<usize>(start));
+    const endXY = v128.load(changetype<usize>(end));
+    this.x = lowHalves(startXY, endXY);
+    this.y = highHalves(startXY, endXY);
+    this.z = f64x2(start.z, end.z);
+  }
+}
+
+export function pathAt(paths: usize, index: u32): Path {
+  return changetype<Path>(paths + index * PATH_BYTES);
+}
+
+/** Two triangles at the start of a step, then both at its end. */
+@unmanaged
+export class MovingTriangles {
+  get startA(): Triangle {
+    return triangleAt(changetype<usize>(this), 0);
+  }
+
+  get startB(): Triangle {
+    return triangleAt(changetype<usize>(this), 1);
+  }
+
+  get endA(): Triangle {
+    return triangleAt(changetype<usize>(this), 2);
+  }
+
+  get endB(): Triangle {
+    return triangleAt(changetype<usize>(this), 3);
+  }
+}
+
+export function takeMovingTriangles(): MovingTriangles {
+  return changetype<MovingTriangles>(takeBytes(4 * TRIANGLE_BYTES));
+}
+
+/** Makes `count` paths from as many starting points followed by their end points. @inline */
+export function loadPaths(points: usize, count: u32, paths: usize): void {
+  for (let i: u32 = 0; i < count; i++) pathAt(paths, i).set(vectorAt(points, i), vectorAt(points, count + i));
+}

@@ -1,0 +1,138 @@
+// The time of impact of a vertex and a face, or of two edges. Time only moves forward, and only across spans that are
+// proved free of contact: by the cubic for long jumps, and by a separating plane where the cubic says nothing.
+// docs/continuous-collision.md has the contract.
+import { greatest2, max2, min2, sub2 } from "../math/lanes";
+import { greater, ROUNDOFF, unitScale } from "../math/scalar";
+import { nextCorner } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { trianglesMeet } from "../primitives/triangle-triangle";
+import { Cubic } from "./cubic";
+import { Hull, takeHull } from "./hull";
+import { loadPaths, MovingTriangles, PATH_BYTES, Path, pathAt } from "./path";
+
+/** The roundings in a plane's proof add up to under 120u of the query's size, and at least 5/8 of this applies. */
+const PLANE_ERROR: f64 = 256 * ROUNDOFF;
+/** Covers underflow. The query is scaled to a size of about 1, so this is relative. */
+const UNDERFLOW_ERROR: f64 = 1e-30;
+/** The default tolerance, as a share of the edges' size. */
+export const RELATIVE_TOLERANCE: f64 = 1e-9;
+/** What rounding can add to the gap at a hit, as a share of the largest distance between the features: 2^-43. */
+export const GAP_ERROR: f64 = 1024 * ROUNDOFF;
+const MAX_ROUNDS = 1000;
+
+@unmanaged
+export class ImpactSearch {
+  separation: f64;
+  /** Negative for the default. */
+  tolerance: f64;
+  /** A later impact counts as a miss. It cuts the search short, and changes no earlier answer. */
+  deadline: f64;
+  /** Whether the last impact found was one at the limit of rounds. */
+  undecided: bool;
+}
+
+export function takeImpactSearch(separation: f64, tolerance: f64): ImpactSearch {
+  const search = take<ImpactSearch>();
+  search.separation = separation;
+  search.tolerance = tolerance;
+  search.deadline = 1;
+  search.undecided = false;
+  return search;
+}
+
+/**
+ * The largest difference between the features on one axis, or -1 if that axis keeps them apart throughout. Rounding
+ * is monotone, so this needs no margin.
+ * @inline
+ */
+function extentOnAxis(edgeEdge: bool, a: v128, b: v128, c: v128, d: v128, separation: v128): v128 {
+  const low = edgeEdge ? sub2(min2(a, b), max2(c, d)) : sub2(a, max2(max2(b, c), d));
+  const high = edgeEdge ? sub2(max2(a, b), min2(c, d)) : sub2(a, min2(min2(b, c), d));
+  const isAbove = i64x2.bitmask(f64x2.gt(low, separation)) === 3;
+  const isBelow = i64x2.bitmask(f64x2.gt(f64x2.neg(high), separation)) === 3;
+  return isAbove || isBelow ? f64x2.splat(-1) : max2(high, f64x2.neg(low));
+}
+
+function runRounds(hull: Hull, cubic: Cubic, size: f64, scale: f64, search: ImpactSearch): f64 {
+  const separation = scale * search.separation;
+  const tolerance = search.tolerance < 0 ? RELATIVE_TOLERANCE * cubic.edgeSize : scale * search.tolerance;
+  const margin = PLANE_ERROR * scale * size + UNDERFLOW_ERROR;
+  // Steps aim at the wall, and a hit is called a little short of it, so that the rounds come to an end.
+  const wall = separation + margin;
+  const hitGap = separation + greater(2 * margin, tolerance);
+  let time: f64 = 0;
+  for (let round = 1; time <= search.deadline; round++) {
+    time = cubic.advance(time);
+    if (time > search.deadline) break;
+    hull.findPlane(time);
+    if (hull.gap <= hitGap || round === MAX_ROUNDS) {
+      search.undecided = hull.gap > hitGap;
+      return time;
+    }
+    const step = hull.fixedStep(wall);
+    if (time + step > search.deadline) break;
+    time += greater(step, hull.followingStep(wall));
+  }
+  return Infinity;
+}
+
+/** @inline */
+function featureImpact(edgeEdge: bool, a: Path, b: Path, c: Path, d: Path, search: ImpactSearch): f64 {
+  const separation = f64x2.splat(search.separation);
+  const onX = extentOnAxis(edgeEdge, a.x, b.x, c.x, d.x, separation);
+  const onY = extentOnAxis(edgeEdge, a.y, b.y, c.y, d.y, separation);
+  const onZ = extentOnAxis(edgeEdge, a.z, b.z, c.z, d.z, separation);
+  if (i64x2.bitmask(f64x2.lt(min2(min2(onX, onY), onZ), f64x2.splat(0)))) return Infinity;
+
+  // Scaling by a power of two is exact, and makes the answer the same at every scale.
+  const size = greatest2(max2(max2(onX, onY), onZ));
+  const scale = unitScale(abs(size));
+  const mark = scratchMark();
+  const cubic = take<Cubic>();
+  if (edgeEdge) cubic.load(c, a, a, b, d, scale, scale * search.separation);
+  else cubic.load(b, a, b, c, d, scale, scale * search.separation);
+  let time: f64 = Infinity;
+  if (!cubic.staysClear()) time = runRounds(takeHull(edgeEdge, a, b, c, d, scale), cubic, size, scale, search);
+  rewind(mark);
+  return time;
+}
+
+/** When the vertex a meets the face bcd, or Infinity. It is never later than the truth. */
+export function vertexFaceImpact(a: Path, b: Path, c: Path, d: Path, search: ImpactSearch): f64 {
+  return featureImpact(false, a, b, c, d, search);
+}
+
+/** The same for the edges ab and cd. */
+export function edgeEdgeImpact(a: Path, b: Path, c: Path, d: Path, search: ImpactSearch): f64 {
+  return featureImpact(true, a, b, c, d, search);
+}
+
+/** Triangles that start apart first meet at one of six vertex-face and nine edge-edge pairs. */
+export function trianglesImpact(moving: MovingTriangles, search: ImpactSearch): f64 {
+  search.undecided = false;
+  if (trianglesMeet(moving.startA, moving.startB)) return 0;
+  const mark = scratchMark();
+  const a = takeBytes(6 * PATH_BYTES);
+  const b = a + 3 * PATH_BYTES;
+  loadPaths(changetype<usize>(moving), 6, a);
+  const features = takeImpactSearch(search.separation, search.tolerance);
+  features.deadline = search.deadline;
+  let first: f64 = Infinity;
+  for (let pair: u32 = 0; pair < 15; pair++) {
+    const i = pair % 3;
+    const j = pair / 3;
+    let time: f64;
+    if (j < 3) {
+      time = edgeEdgeImpact(pathAt(a, i), pathAt(a, nextCorner(i)), pathAt(b, j), pathAt(b, nextCorner(j)), features);
+    } else {
+      const face = j === 3 ? b : a;
+      time = vertexFaceImpact(pathAt(j === 3 ? a : b, i), pathAt(face, 0), pathAt(face, 1), pathAt(face, 2), features);
+    }
+    if (time >= first) continue;
+    first = time;
+    features.deadline = time;
+    search.undecided = features.undecided;
+  }
+  rewind(mark);
+  return first;
+}

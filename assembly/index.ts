@@ -1,0 +1,21 @@
+// What the bindings call. Kernels trust their input, never allocate, and leave the scratch stack as they found it.
+export { classifyMotion } from "./math/matrix";
+export { findBadCoordinate, widenFloats } from "./memory/scan";
+export { useScratch } from "./memory/scratch";
+export { meetTriangle } from "./primitives/segment-triangle";
+export { planeBetween } from "./primitives/separation";
+export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } from "./primitives/simple";
+export { trianglesMeet } from "./primitives/triangle-triangle";
+export { primitiveImpacts, timeOfImpact } from "./query/impacts";
+export { findIntersections, writePairs, writeSegments } from "./query/intersections";
+export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
+export { trianglesMeetBatch } from "./query/triangles";
+export { nodeBytes, planTree, treeBytes, workspaceBytes, writeTree } from "./tree/build";
+export { countUp, markUsedVertices, setPositions, startMesh } from "./tree/mesh";
+export { refitInto } from "./tree/refit";
+
+/** Where the module's own constants end. */
+export function heapStart(): usize {
+  return __heap_base;
+}
+export { bodyReach } from "./tree/placement";

@@ -1,0 +1,116 @@
+// Affine maps, as column-major 4 by 4 matrices of f64 whose last row is not read.
+import { MOTION_NOT_RIGID, MOTION_TRANSLATES, MOTION_TURNS } from "../memory/layout";
+import { rewind, scratchMark, takeBytes } from "../memory/scratch";
+import { dot, greater } from "./scalar";
+import { Vec3 } from "./vector";
+
+const COLUMN_BYTES: u32 = 32;
+export const MATRIX_BYTES: u32 = 4 * COLUMN_BYTES;
+
+@unmanaged
+export class Matrix {
+  column(index: u32): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + index * COLUMN_BYTES);
+  }
+
+  get translation(): Vec3 {
+    return this.column(3);
+  }
+
+  /** @inline */
+  at(row: u32, column: u32): f64 {
+    return this.column(column).at(row);
+  }
+
+  /** One coordinate of a mapped direction. @inline */
+  turn(row: u32, x: f64, y: f64, z: f64): f64 {
+    return dot(this.at(row, 0), this.at(row, 1), this.at(row, 2), x, y, z);
+  }
+
+  /** One coordinate of a mapped point. The order of these operations is part of the public contract. @inline */
+  place(row: u32, x: f64, y: f64, z: f64): f64 {
+    return this.turn(row, x, y, z) + this.at(row, 3);
+  }
+
+  /** The most that a coordinate of a mapped direction can be, given the most that those of the direction are. @inline */
+  reach(row: u32, x: f64, y: f64, z: f64): f64 {
+    return dot(abs(this.at(row, 0)), abs(this.at(row, 1)), abs(this.at(row, 2)), x, y, z);
+  }
+
+  /** The same, for the largest of the three coordinates. @inline */
+  largestReach(x: f64, y: f64, z: f64): f64 {
+    return greater(greater(this.reach(0, x, y, z), this.reach(1, x, y, z)), this.reach(2, x, y, z));
+  }
+
+  /** Makes the linear part that of `left` applied after `right`, times `factor`. */
+  setProduct(left: Matrix, right: Matrix, factor: f64): void {
+    for (let index: u32 = 0; index < 3; index++) {
+      const x = right.at(0, index);
+      const y = right.at(1, index);
+      const z = right.at(2, index);
+      const column = this.column(index);
+      column.set(factor * left.turn(0, x, y, z), factor * left.turn(1, x, y, z), factor * left.turn(2, x, y, z));
+    }
+  }
+
+  /** Makes the linear part `factor` times the inverse of that of `source`, and returns the determinant of that. */
+  setInverse(source: Matrix, factor: f64): f64 {
+    const a = source.column(0);
+    const b = source.column(1);
+    const c = source.column(2);
+    const x = b.y * c.z - b.z * c.y;
+    const y = b.z * c.x - b.x * c.z;
+    const z = b.x * c.y - b.y * c.x;
+    const determinant = dot(a.x, a.y, a.z, x, y, z);
+    const k = factor / determinant;
+    this.column(0).set(k * x, k * (c.y * a.z - c.z * a.y), k * (a.y * b.z - a.z * b.y));
+    this.column(1).set(k * y, k * (c.z * a.x - c.x * a.z), k * (a.z * b.x - a.x * b.z));
+    this.column(2).set(k * z, k * (c.x * a.y - c.y * a.x), k * (a.x * b.y - a.y * b.x));
+    return determinant;
+  }
+
+  hasLinearPartOf(other: Matrix): bool {
+    return (
+      this.column(0).equals(other.column(0)) &&
+      this.column(1).equals(other.column(1)) &&
+      this.column(2).equals(other.column(2))
+    );
+  }
+}
+
+export function takeMatrix(): Matrix {
+  return changetype<Matrix>(takeBytes(MATRIX_BYTES));
+}
+
+const RIGID_TOLERANCE: f64 = 1e-5;
+/** A turn this small is what rounding a matrix to f32 leaves. Its arcs lie within 2e-15 radii of their chords. */
+const NEGLIGIBLE_TURN: f64 = 1.2e-7;
+
+function classifyChange(change: Matrix): i32 {
+  let twist: f64 = 0;
+  for (let i: u32 = 0; i < 3; i++) {
+    for (let j = i; j < 3; j++) {
+      // An error of e in a length is one of 2e in its square.
+      const distortion = change.column(i).dot(change.column(j)) - f64(i === j);
+      if (!(abs(distortion) <= 2 * RIGID_TOLERANCE)) return MOTION_NOT_RIGID;
+      twist = greater(twist, 0.5 * abs(change.at(i, j) - change.at(j, i)));
+    }
+  }
+  // A half turn is symmetric too, but its trace is -1.
+  const trace = change.at(0, 0) + change.at(1, 1) + change.at(2, 2);
+  return twist <= NEGLIGIBLE_TURN && trace > 2 ? MOTION_TRANSLATES : MOTION_TURNS;
+}
+
+/** What takes a shape from one pose to another, as a MOTION code. */
+export function classifyMotion(from: Matrix, to: Matrix): i32 {
+  if (from.hasLinearPartOf(to)) return MOTION_TRANSLATES;
+  const mark = scratchMark();
+  const inverse = takeMatrix();
+  const change = takeMatrix();
+  const endsMirrored = inverse.setInverse(to, 1) < 0;
+  const startsMirrored = inverse.setInverse(from, 1) < 0;
+  change.setProduct(to, inverse, 1);
+  const kind = startsMirrored === endsMirrored ? classifyChange(change) : MOTION_NOT_RIGID;
+  rewind(mark);
+  return kind;
+}

@@ -1,0 +1,155 @@
+// Vectors and triangles as views of packed f64. The functions that return a new vector take it from the scratch
+// stack, for their caller to rewind. That costs two to three times as much as locals, which hot paths use instead.
+import { take } from "../memory/scratch";
+import { dot, largestMagnitude, lengthSquared, unitScale } from "./scalar";
+
+export const VEC3_BYTES: u32 = 24;
+export const TRIANGLE_BYTES: u32 = 72;
+
+@unmanaged
+export class Vec3 {
+  x: f64;
+  y: f64;
+  z: f64;
+
+  at(axis: u32): f64 {
+    return load<f64>(changetype<usize>(this) + axis * sizeof<f64>());
+  }
+
+  setAt(axis: u32, value: f64): void {
+    store<f64>(changetype<usize>(this) + axis * sizeof<f64>(), value);
+  }
+
+  /** @inline */
+  set(x: f64, y: f64, z: f64): Vec3 {
+    this.x = x;
+    this.y = y;
+    this.z = z;
+    return this;
+  }
+
+  /** @inline */
+  copy(from: Vec3): Vec3 {
+    return this.set(from.x, from.y, from.z);
+  }
+
+  /** @inline */
+  equals(other: Vec3): bool {
+    return this.x === other.x && this.y === other.y && this.z === other.z;
+  }
+
+  /** The order of words in a dictionary. */
+  precedes(other: Vec3): bool {
+    if (this.x !== other.x) return this.x < other.x;
+    return this.y !== other.y ? this.y < other.y : this.z < other.z;
+  }
+
+  /** @inline */
+  dot(other: Vec3): f64 {
+    return dot(this.x, this.y, this.z, other.x, other.y, other.z);
+  }
+
+  /** @inline */
+  magnitude(): f64 {
+    return largestMagnitude(this.x, this.y, this.z);
+  }
+
+  /** Safe from overflow and underflow. */
+  length(): f64 {
+    const scale = unitScale(this.magnitude());
+    return sqrt(lengthSquared(this.x * scale, this.y * scale, this.z * scale)) / scale;
+  }
+
+  /** Makes the length 1, whatever it was. Returns false, and changes nothing, for the zero vector. */
+  normalize(): bool {
+    const scale = unitScale(this.magnitude());
+    const x = this.x * scale;
+    const y = this.y * scale;
+    const z = this.z * scale;
+    const length = sqrt(lengthSquared(x, y, z));
+    if (length === 0) return false;
+    this.set(x / length, y / length, z / length);
+    return true;
+  }
+}
+
+export function vectorAt(vectors: usize, index: u32 = 0): Vec3 {
+  return changetype<Vec3>(vectors + index * VEC3_BYTES);
+}
+
+export function vector(x: f64, y: f64, z: f64): Vec3 {
+  return take<Vec3>().set(x, y, z);
+}
+
+export function unitAxis(axis: u32): Vec3 {
+  return vector(f64(axis === 0), f64(axis === 1), f64(axis === 2));
+}
+
+export function plus(a: Vec3, b: Vec3): Vec3 {
+  return vector(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+export function minus(a: Vec3, b: Vec3): Vec3 {
+  return vector(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+export function times(a: Vec3, factor: f64): Vec3 {
+  return vector(a.x * factor, a.y * factor, a.z * factor);
+}
+
+export function cross(a: Vec3, b: Vec3): Vec3 {
+  return vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+/** The point at `time` on the line through two points: exact at both, and in any coordinate that they share. */
+export function between(from: Vec3, to: Vec3, time: f64): Vec3 {
+  return time <= 0.5 ? plus(from, times(minus(to, from), time)) : plus(to, times(minus(from, to), 1 - time));
+}
+
+@unmanaged
+export class Triangle {
+  ax: f64;
+  ay: f64;
+  az: f64;
+  bx: f64;
+  by: f64;
+  bz: f64;
+  cx: f64;
+  cy: f64;
+  cz: f64;
+
+  corner(index: u32): Vec3 {
+    return vectorAt(changetype<usize>(this), index);
+  }
+
+  get a(): Vec3 {
+    return this.corner(0);
+  }
+
+  get b(): Vec3 {
+    return this.corner(1);
+  }
+
+  get c(): Vec3 {
+    return this.corner(2);
+  }
+
+  /** One coordinate of the point whose weights for the second and third corner are u and v. @inline */
+  coordinateAt(axis: u32, u: f64, v: f64): f64 {
+    const first = this.a.at(axis);
+    return first + (u * (this.b.at(axis) - first) + v * (this.c.at(axis) - first));
+  }
+
+  pointAt(u: f64, v: f64): Vec3 {
+    return vector(this.coordinateAt(0, u, v), this.coordinateAt(1, u, v), this.coordinateAt(2, u, v));
+  }
+}
+
+export function triangleAt(triangles: usize, index: u32 = 0): Triangle {
+  return changetype<Triangle>(triangles + index * TRIANGLE_BYTES);
+}
+
+/** @inline */
+export function nextCorner(corner: u32): u32 {
+  return (1 << corner) & 3;
+}

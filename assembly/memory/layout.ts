@@ -1,0 +1,70 @@
+// The limits, record layouts and codes that kernels and bindings must agree on. Both import this file.
+
+/** Keeps a product of four coordinate differences finite, and bounds what underflow can cost a filter. */
+export const MAX_COORDINATE = 1e60;
+export const MAX_TRIANGLES = 1 << 25;
+export const MAX_VERTICES = 3 << 25;
+export const MAX_LIST_LENGTH = 1 << 25;
+
+/** The stack on which one instance's kernels keep their working records. */
+export const KERNEL_SCRATCH_BYTES = 1 << 18;
+
+/** What a scan returns when all is well. */
+export const NOT_FOUND = -1;
+
+// A mesh's header starts with its bounds, as six f64. The rest is the kernels' own.
+export const MESH_BYTES = 256;
+
+// A body is a mesh at a pose: a column-major 4 by 4 matrix of f64, then the mesh's address.
+export const BODY_MESH = 128;
+export const BODY_BYTES = 144;
+
+/** An entry of a list that a kernel fills. */
+export const LIST_ENTRY_BYTES = 16;
+
+export const SIDE_BOTH = 0;
+export const SIDE_FRONT = 1;
+export const SIDE_BACK = 2;
+
+// A ray hit, as f64 slots.
+export const HIT_DISTANCE = 0;
+export const HIT_TRIANGLE = 1;
+export const HIT_POINT = 2;
+export const HIT_NORMAL = 5;
+export const HIT_BARYCENTRIC = 8;
+export const HIT_SLOTS = 10;
+
+// Where a line or a segment meets a plane or a triangle, as f64 slots.
+export const MEETING_TIME = 0;
+export const MEETING_POINT = 1;
+export const MEETING_BARYCENTRIC = 4;
+export const MEETING_SLOTS = 6;
+
+export const LINE_CROSSES = 0;
+export const LINE_PARALLEL = 1;
+export const LINE_COINCIDENT = 2;
+
+export const QUERY_VERTEX_FACE = 0;
+export const QUERY_EDGE_EDGE = 1;
+export const QUERY_TRIANGLES = 2;
+
+/** Asks for the tolerance that suits the sizes involved. */
+export const DEFAULT_TOLERANCE = -1;
+
+// An impact, as f64 slots.
+export const IMPACT_TIME = 0;
+export const IMPACT_POINT = 1;
+export const IMPACT_NORMAL = 4;
+export const IMPACT_TRIANGLE_A = 7;
+export const IMPACT_TRIANGLE_B = 8;
+export const IMPACT_SLOTS = 9;
+
+export const STATUS_MISS = 0;
+export const STATUS_HIT = 1;
+export const STATUS_INITIAL = 2;
+export const STATUS_UNDECIDED = 3;
+
+// How one pose differs from another.
+export const MOTION_TRANSLATES = 0;
+export const MOTION_TURNS = 1;
+export const MOTION_NOT_RIGID = 2;

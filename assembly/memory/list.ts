@@ -1,0 +1,108 @@
+// Open-ended output. A list fills the room that it was given and goes on counting, so that the caller learns how much
+// room a second run needs.
+import { LIST_ENTRY_BYTES } from "./layout";
+import { rewind, scratchMark, take, takeBytes } from "./scratch";
+
+/** Entries sort by `key`. The two other words are the query's own. */
+@unmanaged
+export class Entry {
+  key: u64;
+  first: u32;
+  second: u32;
+}
+
+export function entryAt(entries: usize, index: u32): Entry {
+  return changetype<Entry>(entries + index * LIST_ENTRY_BYTES);
+}
+
+export function copyEntry(to: Entry, from: Entry): void {
+  v128.store(changetype<usize>(to), v128.load(changetype<usize>(from)));
+}
+
+@unmanaged
+export class List {
+  entries: usize;
+  capacity: u32;
+  count: u32;
+
+  append(key: u64, first: u32, second: u32): void {
+    const index = this.count++;
+    if (index >= this.capacity) return;
+    const entry = entryAt(this.entries, index);
+    entry.key = key;
+    entry.first = first;
+    entry.second = second;
+  }
+}
+
+export function takeList(entries: usize, capacity: u32): List {
+  const list = take<List>();
+  list.entries = entries;
+  list.capacity = capacity;
+  list.count = 0;
+  return list;
+}
+
+const SHORT_LIST: u32 = 48;
+const DIGIT_BITS: u64 = 8;
+const DIGIT_MASK: u64 = 255;
+const HISTOGRAM_BYTES: usize = 256 * 4;
+
+function insertionSort(entries: usize, count: u32): void {
+  for (let next: u32 = 1; next < count; next++) {
+    const key = entryAt(entries, next).key;
+    const moved = v128.load(entries + next * LIST_ENTRY_BYTES);
+    let place = next;
+    for (; place > 0 && entryAt(entries, place - 1).key > key; place--) {
+      copyEntry(entryAt(entries, place), entryAt(entries, place - 1));
+    }
+    v128.store(entries + place * LIST_ENTRY_BYTES, moved);
+  }
+}
+
+function bucketOf(histogram: usize, entry: Entry, shift: u64): usize {
+  return histogram + usize((entry.key >> shift) & DIGIT_MASK) * sizeof<u32>();
+}
+
+function sortByDigit(from: usize, to: usize, count: u32, shift: u64): void {
+  const mark = scratchMark();
+  const histogram = takeBytes(HISTOGRAM_BYTES);
+  memory.fill(histogram, 0, HISTOGRAM_BYTES);
+  for (let i: u32 = 0; i < count; i++) {
+    const bucket = bucketOf(histogram, entryAt(from, i), shift);
+    store<u32>(bucket, load<u32>(bucket) + 1);
+  }
+  let start: u32 = 0;
+  for (let bucket = histogram; bucket < histogram + HISTOGRAM_BYTES; bucket += sizeof<u32>()) {
+    const size = load<u32>(bucket);
+    store<u32>(bucket, start);
+    start += size;
+  }
+  for (let i: u32 = 0; i < count; i++) {
+    const bucket = bucketOf(histogram, entryAt(from, i), shift);
+    const place = load<u32>(bucket);
+    store<u32>(bucket, place + 1);
+    copyEntry(entryAt(to, place), entryAt(from, i));
+  }
+  rewind(mark);
+}
+
+/** A stable radix sort that skips the digits which all keys share. `spare` is as large as `entries`. */
+export function sortEntries(entries: usize, count: u32, spare: usize): void {
+  if (count <= SHORT_LIST) {
+    insertionSort(entries, count);
+    return;
+  }
+  let varying: u64 = 0;
+  for (let i: u32 = 1; i < count; i++) varying |= entryAt(entries, i).key ^ entryAt(entries, 0).key;
+  let from = entries;
+  let to = spare;
+  for (let shift: u64 = 0; shift < 64; shift += DIGIT_BITS) {
+    if (!((varying >> shift) & DIGIT_MASK)) continue;
+    sortByDigit(from, to, count, shift);
+    const sorted = to;
+    to = from;
+    from = sorted;
+  }
+  if (from !== entries) memory.copy(entries, from, count * LIST_ENTRY_BYTES);
+}

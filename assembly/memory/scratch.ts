@@ -1,0 +1,34 @@
+// A stack for the kernels' working records. Globals are per instance, so threads that share a memory each have their
+// own. Every user's need is bounded by a cap on depth or size, far below KERNEL_SCRATCH_BYTES.
+import { KERNEL_SCRATCH_BYTES } from "./layout";
+
+let top: usize = 0;
+let end: usize = 0;
+
+/** Empties the stack and puts it at `address`. */
+export function useScratch(address: usize): void {
+  top = address;
+  end = address + KERNEL_SCRATCH_BYTES;
+}
+
+export function scratchMark(): usize {
+  return top;
+}
+
+/** Gives back all that was taken since `mark`. */
+export function rewind(mark: usize): void {
+  top = mark;
+}
+
+/** Aligned to 16, and not cleared. @inline */
+export function takeBytes(bytes: usize): usize {
+  const address = top;
+  top = address + ((bytes + 15) & ~15);
+  assert(top <= end, "the kernel scratch space overflowed");
+  return address;
+}
+
+/** @inline */
+export function take<T>(): T {
+  return changetype<T>(takeBytes(offsetof<T>()));
+}

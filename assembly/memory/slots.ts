@@ -1,0 +1,9 @@
+// Results that the bindings read are arrays of f64, with slot numbers from layout.ts.
+
+export function slotAddress(record: usize, slot: i32): usize {
+  return record + usize(slot) * sizeof<f64>();
+}
+
+export function setSlot(record: usize, slot: i32, value: f64): void {
+  store<f64>(slotAddress(record, slot), value);
+}

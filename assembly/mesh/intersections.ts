@@ -1,0 +1,169 @@
+// The pairs of triangles in which two placed meshes meet.
+import { add4, mul4, spread4, sub4 } from "../math/lanes";
+import { Triangle } from "../math/vector";
+import { List } from "../memory/list";
+import { take, takeBytes } from "../memory/scratch";
+import { trianglesMeet } from "../primitives/triangle-triangle";
+import { Mapping, overlappingChildren, takeMapping, takeRelation } from "../tree/mapping";
+import { CORNER_A, CORNER_B, CORNER_C, gather, PACKET_BYTES } from "../tree/mesh";
+import {
+  AXIS_BYTES,
+  BOX_SLACK,
+  LANE_BYTES,
+  leafSize,
+  liveLanes,
+  MAX_X,
+  MIN_X,
+  NODE_BYTES,
+  ROW_BYTES,
+  triangleId,
+  triangleIn,
+  WIDTH,
+} from "../tree/node";
+import { takePairWalk, walkPairs } from "../tree/pairs";
+import { Placement } from "../tree/placement";
+import { highestCorner, lowestCorner } from "../tree/refit";
+
+/** Pairs sort by A's triangle, then by B's. */
+export function pairKey(idA: u32, idB: u32): u64 {
+  return (u64(idA) << 32) | u64(idB);
+}
+
+/** @inline */
+function turnCorner(mapping: Mapping, corner: usize): void {
+  const x = v128.load(corner);
+  const y = v128.load(corner, ROW_BYTES);
+  const z = v128.load(corner, 2 * ROW_BYTES);
+  v128.store(corner, mapping.turn(0, x, y, z));
+  v128.store(corner, mapping.turn(1, x, y, z), ROW_BYTES);
+  v128.store(corner, mapping.turn(2, x, y, z), 2 * ROW_BYTES);
+}
+
+/** @inline */
+function overlapOnAxis(low: v128, high: v128, slot: usize): v128 {
+  return v128.and(f32x4.le(spread4(slot + MIN_X), high), f32x4.le(low, spread4(slot + MAX_X)));
+}
+
+@unmanaged
+class PairFinder {
+  /** What B's triangles' boxes need on each axis to be safe in A's frame: B's shift, less and plus a margin. */
+  lowShift: v128;
+  highShift: v128;
+  a: Placement;
+  b: Placement;
+  nodesA: usize;
+  nodesB: usize;
+  aToB: Mapping;
+  bToA: Mapping;
+  /** An entry is the pair's key and the addresses of its two triangles. */
+  pairs: List;
+  enough: u32;
+  packetA: usize;
+  packetB: usize;
+  boxesB: usize;
+  triangleA: Triangle;
+  triangleB: Triangle;
+
+  /** @inline */
+  isOrdered(): bool {
+    return false;
+  }
+
+  isDone(): bool {
+    return this.pairs.count >= this.enough;
+  }
+
+  bound(): f32 {
+    return Infinity;
+  }
+
+  /** @inline */
+  children(nodeIsA: bool, slot: u32, node: u32, _keys: usize): u32 {
+    return overlappingChildren(
+      select(this.bToA, this.aToB, nodeIsA),
+      select(this.aToB, this.bToA, nodeIsA),
+      select(this.nodesB, this.nodesA, nodeIsA) + slot,
+      select(this.nodesA, this.nodesB, nodeIsA) + node,
+    );
+  }
+
+  /** @inline */
+  storeBoxesB(axis: u32): void {
+    const row = this.packetB + axis * ROW_BYTES;
+    const shifts = changetype<usize>(this) + axis * LANE_BYTES;
+    const boxes = this.boxesB + axis * AXIS_BYTES;
+    v128.store(boxes, add4(lowestCorner(row), spread4(shifts + offsetof<PairFinder>("lowShift"))), MIN_X);
+    v128.store(boxes, add4(highestCorner(row), spread4(shifts + offsetof<PairFinder>("highShift"))), MAX_X);
+  }
+
+  /** Bit WIDTH × laneB + laneA is set where the two triangles' boxes meet in A's frame. @inline */
+  candidates(linkA: u32, linkB: u32): u32 {
+    const packetA = this.packetA;
+    gather(this.a.mesh, this.a.mesh.leaf(linkA), packetA);
+    gather(this.b.mesh, this.b.mesh.leaf(linkB), this.packetB);
+    turnCorner(this.bToA, this.packetB + CORNER_A);
+    turnCorner(this.bToA, this.packetB + CORNER_B);
+    turnCorner(this.bToA, this.packetB + CORNER_C);
+    this.storeBoxesB(0);
+    this.storeBoxesB(1);
+    this.storeBoxesB(2);
+    const lowX = lowestCorner(packetA);
+    const lowY = lowestCorner(packetA + ROW_BYTES);
+    const lowZ = lowestCorner(packetA + 2 * ROW_BYTES);
+    const highX = highestCorner(packetA);
+    const highY = highestCorner(packetA + ROW_BYTES);
+    const highZ = highestCorner(packetA + 2 * ROW_BYTES);
+    let candidates: u32 = 0;
+    for (let laneB: u32 = 0; laneB < WIDTH; laneB++) {
+      const slot = this.boxesB + laneB * LANE_BYTES;
+      const onXY = v128.and(overlapOnAxis(lowX, highX, slot), overlapOnAxis(lowY, highY, slot + AXIS_BYTES));
+      candidates |= i32x4.bitmask(v128.and(onXY, overlapOnAxis(lowZ, highZ, slot + 2 * AXIS_BYTES))) << (WIDTH * laneB);
+    }
+    return candidates & (liveLanes(linkA) * 0x1111) & ((1 << (WIDTH * leafSize(linkB))) - 1);
+  }
+
+  visitLeaves(linkA: u32, linkB: u32): void {
+    const leafA = this.a.mesh.leaf(linkA);
+    const leafB = this.b.mesh.leaf(linkB);
+    for (let pairs = this.candidates(linkA, linkB); pairs; pairs &= pairs - 1) {
+      const laneA = ctz(pairs) % WIDTH;
+      const laneB = ctz(pairs) / WIDTH;
+      this.a.loadTriangle(triangleIn(leafA, laneA), this.triangleA);
+      this.b.loadTriangle(triangleIn(leafB, laneB), this.triangleB);
+      if (!trianglesMeet(this.triangleA, this.triangleB)) continue;
+      const key = pairKey(triangleId(leafA, laneA), triangleId(leafB, laneB));
+      this.pairs.append(key, u32(triangleIn(leafA, laneA)), u32(triangleIn(leafB, laneB)));
+      if (this.isDone()) return;
+    }
+  }
+}
+
+/** Appends pairs until there are no more, or `enough`. */
+export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32): void {
+  if (a.mesh.triangleCount === 0 || b.mesh.triangleCount === 0) return;
+  const aToB = takeRelation(a, b, 0);
+  const bToA = takeRelation(b, a, 0);
+  if (!aToB.framesOverlap() || !bToA.framesOverlap()) return;
+  const finder = take<PairFinder>();
+  const mapping = takeMapping(bToA);
+  finder.a = a;
+  finder.b = b;
+  finder.nodesA = a.mesh.nodes;
+  finder.nodesB = b.mesh.nodes;
+  finder.aToB = takeMapping(aToB);
+  finder.bToA = mapping;
+  finder.pairs = pairs;
+  finder.enough = enough;
+  finder.packetA = takeBytes(PACKET_BYTES);
+  finder.packetB = takeBytes(PACKET_BYTES);
+  finder.boxesB = takeBytes(NODE_BYTES);
+  finder.triangleA = take<Triangle>();
+  finder.triangleB = take<Triangle>();
+
+  // Vertices have no slack of their own, so they get 16U of the whole of both frames, for their 7 roundings.
+  const rowSums = add4(add4(mapping.magnitudes0, mapping.magnitudes1), add4(mapping.magnitudes2, f32x4.splat(1)));
+  const margin = add4(mapping.margin, mul4(rowSums, f32x4.splat(BOX_SLACK)));
+  finder.lowShift = mul4(sub4(mapping.shift, margin), f32x4.splat(0.5));
+  finder.highShift = mul4(add4(mapping.shift, margin), f32x4.splat(0.5));
+  walkPairs<PairFinder>(finder, takePairWalk(a.mesh, b.mesh, bToA.map));
+}

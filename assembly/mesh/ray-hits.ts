@@ -1,0 +1,100 @@
+// Turns the triangles that a ray crossed into the hits that the caller sees.
+import { Vec3 } from "../math/vector";
+import { copyEntry, entryAt, sortEntries } from "../memory/list";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { areCollinear, unitNormal } from "../predicates/orientation";
+import { crossingPoint, INTERIOR } from "../primitives/line-triangle";
+import { Ray } from "./ray";
+import { RayQuery } from "./raycast";
+
+/** Writes a hit's point, normal and two weights, each unless its address is 0. */
+export function describeHit(
+  query: RayQuery,
+  ray: Ray,
+  triangle: usize,
+  point: usize,
+  normal: usize,
+  weights: usize,
+): void {
+  query.crosses(ray, triangle);
+  if (point) crossingPoint(ray.line, query.triangle, query.crossing, changetype<Vec3>(point));
+  if (normal) {
+    const out = changetype<Vec3>(normal);
+    unitNormal(query.triangle, out);
+    // Adding 0 turns -0 into 0.
+    const sign: f64 = query.placement.isMirrored ? -1 : 1;
+    out.set(sign * out.x + 0, sign * out.y + 0, sign * out.z + 0);
+  }
+  if (weights) v128.store(weights, f64x2(query.crossing.u, query.crossing.v));
+}
+
+/** The edge that a crossing is on, or twice the vertex. */
+@unmanaged
+class Rim {
+  from: Vec3;
+  to: Vec3;
+
+  /** Returns false for a crossing inside its triangle. */
+  load(query: RayQuery, ray: Ray, triangle: usize): bool {
+    query.crosses(ray, triangle);
+    const corners = query.crossing.corners;
+    this.from.copy(query.triangle.corner(ctz(corners)));
+    this.to.copy(query.triangle.corner(31 - clz(corners)));
+    return corners !== INTERIOR;
+  }
+
+  holds(point: Vec3): bool {
+    return this.from.equals(this.to) ? point.equals(this.from) : areCollinear(this.from, this.to, point);
+  }
+
+  /** A ray meets a line only once, so crossings on one line are one. That goes for soups and T-junctions too. */
+  covers(other: Rim): bool {
+    return this.holds(other.from) && this.holds(other.to);
+  }
+}
+
+function takeRim(): Rim {
+  const rim = take<Rim>();
+  rim.from = take<Vec3>();
+  rim.to = take<Vec3>();
+  return rim;
+}
+
+function sortByDistanceThenId(entries: usize, count: u32, spare: usize): void {
+  for (let pass = 0; pass < 2; pass++) {
+    // The sort is stable, so the lesser key goes first. The distance waits in the place of the two other words.
+    for (let i: u32 = 0; i < count; i++) {
+      const entry = entryAt(entries, i);
+      const key = entry.key;
+      entry.key = (u64(entry.first) << 32) | u64(entry.second);
+      entry.first = u32(key >> 32);
+      entry.second = u32(key);
+    }
+    sortEntries(entries, count, spare);
+  }
+}
+
+/** Sorts the list, and keeps the lowest triangle of each crossing. Returns how many are left. */
+export function mergeHits(query: RayQuery, ray: Ray, entries: usize, count: u32, spare: usize): u32 {
+  sortByDistanceThenId(entries, count, spare);
+  const mark = scratchMark();
+  const rim = takeRim();
+  const earlier = takeRim();
+  let kept: u32 = 0;
+  for (let i: u32 = 0; i < count; i++) {
+    const entry = entryAt(entries, i);
+    let isNew = true;
+    // Crossings at one point of a rim have the same distance, bit for bit.
+    if (kept > 0 && entryAt(entries, kept - 1).key === entry.key && rim.load(query, ray, entry.second)) {
+      for (let k = kept; isNew && k > 0 && entryAt(entries, k - 1).key === entry.key; k--) {
+        isNew = !(
+          earlier.load(query, ray, entryAt(entries, k - 1).second) &&
+          (earlier.covers(rim) || rim.covers(earlier))
+        );
+      }
+    }
+    if (isNew) copyEntry(entryAt(entries, kept++), entry);
+  }
+  rewind(mark);
+  return kept;
+}

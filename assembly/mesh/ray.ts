@@ -1,0 +1,251 @@
+// A ray on its way through a tree. Everything here is f32 in the tree's frame, and only rules triangles out.
+//
+// The direction is scaled so that its largest coordinate, on the axis called w, is ±1, and the origin is moved up to
+// the frame's face. So f32 has to resolve only the frame, however far away the ray starts.
+import { abs4, add4, max4, min4, mul4, roundToLanes, spread4, sub4 } from "../math/lanes";
+import {
+  dominantAxis,
+  greater,
+  largestMagnitude,
+  lengthSquared,
+  lesser,
+  nextAxis,
+  ROUNDOFF_F32,
+  unitScale,
+} from "../math/scalar";
+import { Vec3, vector } from "../math/vector";
+import { rewind, scratchMark } from "../memory/scratch";
+import { HalfLine } from "../primitives/line-triangle";
+import { FRAME_SPAN } from "../tree/mapping";
+import { CORNER_A, CORNER_B, CORNER_C } from "../tree/mesh";
+import { AXIS_BYTES, CROWN, EMPTY, LANE_BYTES, LINKS, MAX_X, MIN_X, ROW_BYTES } from "../tree/node";
+import { MAPPING_ERROR, Placement } from "../tree/placement";
+import { pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
+
+/** XOR with this turns an axis's row of minima into its row of maxima, and back. */
+const OTHER_SIDE: u32 = MIN_X ^ MAX_X;
+/** 2^-60. Giving a direction at least this on every axis avoids 0 × ∞, and bends it by less than MIN_DRIFT. */
+const MIN_SLOPE: f32 = 8.673617379884035e-19;
+/** A reported distance is good to 2^-40; this is four times that. */
+const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
+/** The triangle number of a ray that has hit nothing. It is above every real one. */
+export const NO_TRIANGLE: u32 = 0xffffffff;
+
+/** The record is followed by its half-line, and then by its stack. */
+@unmanaged
+export class Ray {
+  /** The origin, moved forward and back by the margin, for where the ray enters and leaves a slab. */
+  entryOrigin: v128;
+  exitOrigin: v128;
+  inverse: v128;
+  /** The rows through which the ray enters a box. Choosing them once saves a minimum and a maximum on each axis. */
+  entryRows: v128;
+  /** Nothing beyond this matters. */
+  bound: f32;
+  top: usize;
+  /** What to visit next; EMPTY at the end. */
+  link: u32;
+  /** The lanes of the current leaf that passed the filter. */
+  candidates: u32;
+  // Shearing u and v by w maps the ray to a point. These are a packet's rows, the shears, and that point.
+  rowU: u32;
+  rowV: u32;
+  rowW: u32;
+  shearU: f32;
+  shearV: f32;
+  pointU: f32;
+  pointV: f32;
+  shearError: f32;
+  /** A distance in the world, times `stretch`, plus `lead`, is at least the same distance here. */
+  stretch: f64;
+  lead: f64;
+  /** That of the half-line's direction. */
+  length: f64;
+  // The best hit so far. Until there is one, the distance is the limit.
+  distance: f64;
+  id: u32;
+  triangle: usize;
+  /** The ray's place in its batch. */
+  index: u32;
+
+  get line(): HalfLine {
+    return changetype<HalfLine>(changetype<usize>(this) + LINE_OFFSET);
+  }
+
+  get stack(): usize {
+    return changetype<usize>(this) + STACK_OFFSET;
+  }
+
+  /** @inline */
+  setLimit(distance: f64): void {
+    this.distance = distance;
+    // With no stretch, Infinity gives NaN, and so no bound. The entry distances' own error is in the margin.
+    this.bound = f32(lesser(f64(f32.MAX_VALUE), distance * this.stretch + this.lead));
+  }
+
+  /** @inline */
+  pop(top: usize): void {
+    this.top = top - VISIT_BYTES;
+    this.link = visitAt(top - VISIT_BYTES).link;
+  }
+
+  /** @inline */
+  lane(field: usize, axis: u32): v128 {
+    return spread4(changetype<usize>(this) + field + axis * LANE_BYTES);
+  }
+
+  /** @inline */
+  entryRow(axis: u32): u32 {
+    return load<u32>(changetype<usize>(this) + axis * LANE_BYTES, offsetof<Ray>("entryRows"));
+  }
+
+  /** @inline */
+  entries(node: usize, axis: u32): v128 {
+    const offsets = sub4(v128.load(node + this.entryRow(axis)), this.lane(offsetof<Ray>("entryOrigin"), axis));
+    return mul4(offsets, this.lane(offsetof<Ray>("inverse"), axis));
+  }
+
+  /** @inline */
+  exits(node: usize, axis: u32): v128 {
+    const row = v128.load(node + (this.entryRow(axis) ^ OTHER_SIDE));
+    return mul4(sub4(row, this.lane(offsetof<Ray>("exitOrigin"), axis)), this.lane(offsetof<Ray>("inverse"), axis));
+  }
+
+  /** Opens the node that is next. @inline */
+  stepNode(nodes: usize): void {
+    const node = nodes + this.link;
+    const entry = max4(max4(f32x4.splat(0), this.entries(node, 0)), max4(this.entries(node, 1), this.entries(node, 2)));
+    const exit = min4(
+      min4(f32x4.splat(this.bound), this.exits(node, 0)),
+      min4(this.exits(node, 1), this.exits(node, 2)),
+    );
+    this.pop(pushChildren(node, f32x4.le(entry, exit), entry, this.top));
+  }
+
+  /** @inline */
+  shearedU(corner: usize): v128 {
+    const shift = mul4(f32x4.splat(this.shearU), v128.load(corner + this.rowW));
+    return sub4(sub4(v128.load(corner + this.rowU), shift), f32x4.splat(this.pointU));
+  }
+
+  /** @inline */
+  shearedV(corner: usize): v128 {
+    const shift = mul4(f32x4.splat(this.shearV), v128.load(corner + this.rowW));
+    return sub4(sub4(v128.load(corner + this.rowV), shift), f32x4.splat(this.pointV));
+  }
+
+  /**
+   * A bit for each triangle of a packet that the ray surely passes by: it is outside one edge and inside another.
+   * With each coordinate off by at most E, an edge's weight is off by E × size + 2E², and by less than E × size more
+   * from its own rounding. `shearError` is 2E.
+   * @inline
+   */
+  passesBy(packet: usize): u32 {
+    const au = this.shearedU(packet + CORNER_A);
+    const av = this.shearedV(packet + CORNER_A);
+    const bu = this.shearedU(packet + CORNER_B);
+    const bv = this.shearedV(packet + CORNER_B);
+    const cu = this.shearedU(packet + CORNER_C);
+    const cv = this.shearedV(packet + CORNER_C);
+    const weightA = sub4(mul4(cu, bv), mul4(cv, bu));
+    const weightB = sub4(mul4(au, cv), mul4(av, cu));
+    const weightC = sub4(mul4(bu, av), mul4(bv, au));
+    const size = add4(add4(add4(abs4(au), abs4(av)), add4(abs4(bu), abs4(bv))), add4(abs4(cu), abs4(cv)));
+    const shearError = f32x4.splat(this.shearError);
+    const error = mul4(add4(size, shearError), shearError);
+    const someNegative = f32x4.lt(min4(min4(weightA, weightB), weightC), f32x4.neg(error));
+    const somePositive = f32x4.gt(max4(max4(weightA, weightB), weightC), error);
+    return i32x4.bitmask(v128.and(someNegative, somePositive));
+  }
+
+  /**
+   * A slab distance has three roundings, which move the slab by 3U of its coordinate and 3U of the origin's. The box's
+   * slack pays for the first. The second, with the rounding of the origin and of the direction, stays below 8U.
+   * @inline
+   */
+  aimAtBoxes(origin: Vec3, direction: Vec3, margin: f64): void {
+    const start = roundToLanes(origin.x, origin.y, origin.z);
+    const heading = roundToLanes(direction.x, direction.y, direction.z);
+    const signs = v128.xor(heading, abs4(heading));
+    const padding = add4(mul4(abs4(start), f32x4.splat(8 * ROUNDOFF_F32)), f32x4.splat(f32(2 * margin)));
+    this.entryOrigin = add4(start, v128.or(padding, signs));
+    this.exitOrigin = sub4(start, v128.or(padding, signs));
+    this.inverse = f32x4.div(f32x4.splat(1), v128.or(max4(abs4(heading), f32x4.splat(MIN_SLOPE)), signs));
+    const rows = i32x4(0, AXIS_BYTES, 2 * AXIS_BYTES, 0);
+    this.entryRows = v128.or(rows, v128.and(i32x4.shr_s(signs, 31), i32x4.splat(OTHER_SIDE)));
+  }
+
+  /**
+   * A sheared coordinate u - shear × w - point has terms of at most 1, 1 and |point|, and an error below
+   * (10 + 2|point|)U. The margin can move both u and w.
+   * @inline
+   */
+  aimAtTriangles(origin: Vec3, direction: Vec3, w: u32, margin: f64): void {
+    const u = nextAxis(w);
+    const v = nextAxis(u);
+    const shearU = direction.at(u) * direction.at(w);
+    const shearV = direction.at(v) * direction.at(w);
+    const pointU = origin.at(u) - shearU * origin.at(w);
+    const pointV = origin.at(v) - shearV * origin.at(w);
+    this.rowU = u * ROW_BYTES;
+    this.rowV = v * ROW_BYTES;
+    this.rowW = w * ROW_BYTES;
+    this.shearU = f32(shearU);
+    this.shearV = f32(shearV);
+    this.pointU = f32(pointU);
+    this.pointV = f32(pointV);
+    this.shearError = f32(2 * (f64(ROUNDOFF_F32) * (10 + 2 * (abs(pointU) + abs(pointV))) + 2 * margin));
+  }
+
+  /** `origin` and `direction` are in the world, and must outlive the ray. */
+  start(placement: Placement, origin: Vec3, direction: Vec3, minDistance: f64, maxDistance: f64): void {
+    const line = this.line.along(origin, direction, unitScale(direction.magnitude()));
+    this.length = sqrt(lengthSquared(line.x, line.y, line.z));
+    this.id = NO_TRIANGLE;
+    this.top = startStack(this.stack);
+
+    const mark = scratchMark();
+    const toFrame = placement.toFrame;
+    const x = origin.x - placement.pose.translation.x;
+    const y = origin.y - placement.pose.translation.y;
+    const z = origin.z - placement.pose.translation.z;
+    const start = vector(toFrame.place(0, x, y, z), toFrame.place(1, x, y, z), toFrame.place(2, x, y, z));
+    const heading = vector(
+      toFrame.turn(0, line.x, line.y, line.z),
+      toFrame.turn(1, line.x, line.y, line.z),
+      toFrame.turn(2, line.x, line.y, line.z),
+    );
+    // The direction's error counts for as far as the ray goes before a hit, which is at most |origin - t| + reach.
+    let margin = placement.drift + MAPPING_ERROR * placement.gain * (largestMagnitude(x, y, z) + placement.reach);
+    const w = dominantAxis(heading.x, heading.y, heading.z);
+    const speed = abs(heading.at(w));
+    if (margin < 1 && speed > 0) {
+      heading.set(heading.x / speed, heading.y / speed, heading.z / speed);
+      const stretch = speed / this.length;
+      const toFace = -start.at(w) * heading.at(w) - 1 - margin;
+      const skipped = greater(greater(0, toFace), (1 - DISTANCE_ERROR) * minDistance * stretch);
+      start.set(start.x + skipped * heading.x, start.y + skipped * heading.y, start.z + skipped * heading.z);
+      this.stretch = (1 + DISTANCE_ERROR) * stretch;
+      this.lead = -skipped;
+    } else {
+      // f64 cannot place the ray in the frame, so every triangle has to be tried.
+      margin = FRAME_SPAN;
+      start.set(0, 0, 0);
+      heading.set(1, 1, 1);
+      this.stretch = 0;
+      this.lead = 0;
+    }
+    this.aimAtBoxes(start, heading, margin);
+    this.aimAtTriangles(start, heading, w, margin);
+    this.setLimit(maxDistance);
+    // From the face, the ray crosses the frame in 2 + 2 margin, and moves no further than that on any axis.
+    const canHit = start.magnitude() <= 3 * (1 + 2 * margin);
+    this.link = canHit ? load<u32>(placement.mesh.nodes + CROWN, LINKS) : EMPTY;
+    rewind(mark);
+  }
+}
+
+const LINE_OFFSET: u32 = u32(offsetof<Ray>() + 7) & ~7;
+const STACK_OFFSET: u32 = u32(LINE_OFFSET + offsetof<HalfLine>() + 7) & ~7;
+/** An odd number of cache lines, so that the rays of a batch do not compete for the same places in the cache. */
+export const RAY_BYTES: u32 = ((STACK_OFFSET + VISIT_STACK_BYTES + 63) & ~63) | 64;

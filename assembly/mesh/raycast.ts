@@ -1,0 +1,105 @@
+// Rays against a placed mesh: what counts as a hit, and the loop that drives one ray through the tree.
+import { Triangle } from "../math/vector";
+import { SIDE_BACK, SIDE_BOTH } from "../memory/layout";
+import { List } from "../memory/list";
+import { take, takeBytes } from "../memory/scratch";
+import { Crossing, crossTriangle } from "../primitives/line-triangle";
+import { gather, PACKET_BYTES } from "../tree/mesh";
+import { EMPTY, isLeaf, liveLanes, triangleId, triangleIn } from "../tree/node";
+import { Placement } from "../tree/placement";
+import { pruneStack, startStack } from "../tree/stack";
+import { RAY_BYTES, Ray } from "./ray";
+
+export const FIND_NEAREST = 0;
+export const FIND_ANY = 1;
+export const FIND_ALL = 2;
+
+/** What the rays of one call have in common. */
+@unmanaged
+export class RayQuery {
+  placement: Placement;
+  goal: i32;
+  side: i32;
+  minDistance: f64;
+  /** For FIND_ALL. An entry is the distance's bits, the triangle's number, and its address. */
+  hits: List;
+  packet: usize;
+  triangle: Triangle;
+  crossing: Crossing;
+
+  /** Leaves the details in `triangle` and `crossing`. @inline */
+  crosses(ray: Ray, triangle: usize): bool {
+    this.placement.loadTriangle(triangle, this.triangle);
+    return crossTriangle(ray.line, this.triangle, this.crossing);
+  }
+
+  /** @inline */
+  acceptsSide(): bool {
+    const isFront = this.crossing.front !== this.placement.isMirrored;
+    return this.side === SIDE_BOTH || isFront !== (this.side === SIDE_BACK);
+  }
+
+  /** Finds which triangles of the ray's next leaf need a closer look. @inline */
+  filterLeaf(ray: Ray): void {
+    const mesh = this.placement.mesh;
+    gather(mesh, mesh.leaf(ray.link), this.packet);
+    ray.candidates = liveLanes(ray.link) & ~ray.passesBy(this.packet);
+  }
+
+  /** Decides those, and moves on. @inline */
+  finishLeaf(ray: Ray): void {
+    ray.pop(ray.candidates ? this.decideCandidates(ray) : ray.top);
+  }
+
+  /** Returns the top of what is left of the ray's stack. */
+  decideCandidates(ray: Ray): usize {
+    const leaf = this.placement.mesh.leaf(ray.link);
+    let top = ray.top;
+    for (let lanes = ray.candidates; lanes; lanes &= lanes - 1) {
+      const triangle = triangleIn(leaf, ctz(lanes));
+      if (!this.crosses(ray, triangle)) continue;
+      const distance = this.crossing.time * ray.length;
+      if (distance > ray.distance || distance < this.minDistance || !this.acceptsSide()) continue;
+      const id = triangleId(leaf, ctz(lanes));
+      if (this.goal === FIND_ALL) {
+        this.hits.append(reinterpret<u64>(distance), id, u32(triangle));
+      } else if (distance < ray.distance || id < ray.id) {
+        ray.id = id;
+        ray.triangle = triangle;
+        ray.setLimit(distance);
+        if (this.goal === FIND_ANY) return startStack(ray.stack);
+        top = pruneStack(ray.stack, top, ray.bound);
+      }
+    }
+    return top;
+  }
+
+  /** Runs a ray that has been started to its end. */
+  trace(ray: Ray): void {
+    const nodes = this.placement.mesh.nodes;
+    while (ray.link !== EMPTY) {
+      if (isLeaf(ray.link)) {
+        this.filterLeaf(ray);
+        this.finishLeaf(ray);
+      } else {
+        ray.stepNode(nodes);
+      }
+    }
+  }
+}
+
+export function takeRayQuery(placement: Placement, goal: i32, side: i32, minDistance: f64): RayQuery {
+  const query = take<RayQuery>();
+  query.placement = placement;
+  query.goal = goal;
+  query.side = side;
+  query.minDistance = minDistance;
+  query.packet = takeBytes(PACKET_BYTES);
+  query.triangle = take<Triangle>();
+  query.crossing = take<Crossing>();
+  return query;
+}
+
+export function takeRay(): Ray {
+  return changetype<Ray>(takeBytes(RAY_BYTES));
+}

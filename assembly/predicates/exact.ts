@@ -1,0 +1,196 @@
+// Exact sums and products of f64, as big integers times a power of two. Unlike floating-point expansions, these cannot
+// underflow, so a coordinate of 5e-324 beside one of 1e60 is still decided rightly.
+// Every result is taken from the scratch stack, for the caller to rewind. A product of k numbers needs 270k bytes at most.
+import { powerOfTwo } from "../math/scalar";
+import { rewind, scratchMark, takeBytes } from "../memory/scratch";
+
+const LIMB_BYTES: u32 = 4;
+const LIMB_RANGE: f64 = 4294967296;
+
+/** sign × the sum over i of limb(i) × 2^(32 (exponent + i)). Neither end limb is 0, and zero has no limbs. */
+@unmanaged
+export class Exact {
+  sign: i32;
+  exponent: i32;
+  length: i32;
+  limbs: usize;
+
+  /** @inline */
+  limb(index: i32): u64 {
+    return u64(load<u32>(this.limbs + usize(index) * LIMB_BYTES));
+  }
+
+  /** @inline */
+  setLimb(index: i32, bits: u64): void {
+    store<u32>(this.limbs + usize(index) * LIMB_BYTES, u32(bits));
+  }
+
+  /** The limb of weight 2^(32 place), also beyond the ends. @inline */
+  digit(place: i32): i64 {
+    const index = place - this.exponent;
+    return u32(index) < u32(this.length) ? i64(this.limb(index)) : 0;
+  }
+
+  /** One past the place of the top limb. */
+  get end(): i32 {
+    return this.exponent + this.length;
+  }
+
+  plus(other: Exact): Exact {
+    return combine(this, other, other.sign);
+  }
+
+  minus(other: Exact): Exact {
+    return combine(this, other, -other.sign);
+  }
+
+  times(other: Exact): Exact {
+    if (this.sign === 0) return this;
+    if (other.sign === 0) return other;
+    const product = takeExact(this.sign * other.sign, this.exponent + other.exponent, this.length + other.length);
+    const width = other.length;
+    for (let i = 0; i < this.length; i++) {
+      const factor = this.limb(i);
+      let carry: u64 = 0;
+      for (let j = 0; j < width; j++) {
+        carry += factor * other.limb(j) + (i > 0 ? product.limb(i + j) : 0);
+        product.setLimb(i + j, carry);
+        carry >>= 32;
+      }
+      product.setLimb(i + width, carry);
+    }
+    return trimmed(product);
+  }
+}
+
+/** @inline */
+function takeExact(sign: i32, exponent: i32, length: i32): Exact {
+  const address = takeBytes(offsetof<Exact>() + usize(length) * LIMB_BYTES);
+  const value = changetype<Exact>(address);
+  value.sign = sign;
+  value.exponent = exponent;
+  value.length = length;
+  value.limbs = address + offsetof<Exact>();
+  return value;
+}
+
+/** @inline */
+function trimmed(value: Exact): Exact {
+  let end = value.length;
+  while (end > 0 && value.limb(end - 1) === 0) end--;
+  let start = 0;
+  while (start < end && value.limb(start) === 0) start++;
+  value.limbs += usize(start) * LIMB_BYTES;
+  value.exponent += start;
+  value.length = end - start;
+  if (end === 0) value.sign = 0;
+  return value;
+}
+
+/** a plus the magnitude of b with the sign `signB`. */
+function combine(a: Exact, b: Exact, signB: i32): Exact {
+  if (signB === 0) return a;
+  const start = a.sign === 0 ? b.exponent : min(a.exponent, b.exponent);
+  const length = (a.sign === 0 ? b.end : max(a.end, b.end)) + 1 - start;
+  const sum = takeExact(1, start, length);
+  let carry: i64 = 0;
+  for (let i = 0; i < length; i++) {
+    carry += i64(a.sign) * a.digit(start + i) + i64(signB) * b.digit(start + i);
+    sum.setLimb(i, u64(carry));
+    carry >>= 32;
+  }
+  if (carry < 0) {
+    // The limbs hold a two's complement.
+    sum.sign = -1;
+    carry = 0;
+    for (let i = 0; i < length; i++) {
+      carry -= i64(sum.limb(i));
+      sum.setLimb(i, u64(carry));
+      carry >>= 32;
+    }
+  }
+  return trimmed(sum);
+}
+
+export function exact(value: f64): Exact {
+  const bits = reinterpret<u64>(value);
+  const biased = i32(bits >> 52) & 0x7ff;
+  const mantissa = (bits & 0xfffffffffffff) | (u64(biased !== 0) << 52);
+  const power = max(biased, 1) - 1075;
+  const shift = u64(power & 31);
+  const result = takeExact(value < 0 ? -1 : 1, power >> 5, 3);
+  const upper = mantissa >> (32 - shift);
+  result.setLimb(0, mantissa << shift);
+  result.setLimb(1, upper);
+  result.setLimb(2, upper >> 32);
+  return trimmed(result);
+}
+
+export function exactDifference(a: f64, b: f64): Exact {
+  // Knuth's two-sum finds what the subtraction lost. Between nearby numbers that is nothing.
+  const difference = a - b;
+  const roundedB = a - difference;
+  const lost = a - (difference + roundedB) + (roundedB - b);
+  return lost === 0 ? exact(difference) : exact(a).minus(exact(b));
+}
+
+/** The top three limbs, which hold at least 65 bits, as a signed number. */
+function leadingDigits(value: Exact): f64 {
+  const top = value.end - 1;
+  const upper = f64(value.digit(top)) * LIMB_RANGE + f64(value.digit(top - 1));
+  return f64(value.sign) * (upper * LIMB_RANGE + f64(value.digit(top - 2)));
+}
+
+/** a / b to within 6u. It is exact for 0 and for 1. */
+export function ratio(a: Exact, b: Exact): f64 {
+  if (a.sign === 0) return 0;
+  // In two halves, since the whole power of two may lie outside the range of f64 while the result does not.
+  const half = powerOfTwo(16 * max(-60, min(60, a.end - b.end)));
+  return (leadingDigits(a) / leadingDigits(b)) * half * half;
+}
+
+/** a / b, correctly rounded, so that equal fractions give equal bits. */
+export function roundedRatio(a: Exact, b: Exact): f64 {
+  const estimate = ratio(a, b);
+  if (a.sign === 0 || !(abs(estimate) < 0.5 * f64.MAX_VALUE)) return estimate;
+  const mark = scratchMark();
+  let result = estimate + ratio(a.minus(b.times(exact(estimate))), b);
+  // That is right unless the truth lies next to the midpoint between two f64.
+  const remainder = a.minus(b.times(exact(result)));
+  if (remainder.sign !== 0 && result !== 0) {
+    const bits = reinterpret<i64>(result);
+    const neighbour = reinterpret<f64>(bits + i64(remainder.sign * a.sign));
+    const pastMidpoint = remainder.plus(remainder).minus(b.times(exact(neighbour - result))).sign * remainder.sign;
+    if (pastMidpoint > 0 || (pastMidpoint === 0 && (bits & 1) === 1)) result = neighbour;
+  }
+  rewind(mark);
+  return result;
+}
+
+/** Three exact coordinates. */
+@unmanaged
+export class ExactVector {
+  x: Exact;
+  y: Exact;
+  z: Exact;
+
+  dot(other: ExactVector): Exact {
+    return this.x.times(other.x).plus(this.y.times(other.y)).plus(this.z.times(other.z));
+  }
+
+  cross(other: ExactVector): ExactVector {
+    return exactVector(
+      this.y.times(other.z).minus(this.z.times(other.y)),
+      this.z.times(other.x).minus(this.x.times(other.z)),
+      this.x.times(other.y).minus(this.y.times(other.x)),
+    );
+  }
+}
+
+export function exactVector(x: Exact, y: Exact, z: Exact): ExactVector {
+  const vector = changetype<ExactVector>(takeBytes(offsetof<ExactVector>()));
+  vector.x = x;
+  vector.y = y;
+  vector.z = z;
+  return vector;
+}

@@ -1,0 +1,172 @@
+// Exact signs of areas and volumes. Each is computed in f64 beside a bound on its error, and again in exact arithmetic
+// only if it lies within that bound. A bound is a multiple of the "permanent": the same formula on magnitudes, with
+// every minus made a plus. The multiple is the number of roundings that any one term passes through, plus one for the
+// roundings of the bound itself.
+import { dot, nextAxis, ROUNDOFF } from "../math/scalar";
+import { Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Exact, ExactVector, exact, exactDifference, exactVector, ratio } from "./exact";
+
+/** Two differences, their product, and the subtraction of two products. */
+export const AREA_ERROR: f64 = 5 * ROUNDOFF;
+/** An area, times a third difference, and two additions. */
+export const VOLUME_ERROR: f64 = 9 * ROUNDOFF;
+/**
+ * Underflow loses up to 2^-1075, which two more factors of at most 2 MAX_COORDINATE can raise to 2^-672. Anything
+ * below this floor goes to exact arithmetic, so it sets no scale for the answers.
+ */
+export const UNDERFLOW_ERROR: f64 = 1e-200;
+/** A value that is reported, not just compared with 0, is computed exactly unless it is good to 2^-41, relative. */
+export const VALUE_ACCURACY: f64 = 4.547473508864641e-13;
+
+export function exactPoint(point: Vec3): ExactVector {
+  return exactVector(exact(point.x), exact(point.y), exact(point.z));
+}
+
+export function exactOffset(from: Vec3, to: Vec3): ExactVector {
+  return exactVector(exactDifference(to.x, from.x), exactDifference(to.y, from.y), exactDifference(to.z, from.z));
+}
+
+export function exactNormal(a: Vec3, b: Vec3, c: Vec3): ExactVector {
+  return exactOffset(a, b).cross(exactOffset(a, c));
+}
+
+/** Twice the signed area of abc, seen from the positive end of `axis`. */
+export function exactArea(a: Vec3, b: Vec3, c: Vec3, axis: u32): Exact {
+  const u = nextAxis(axis);
+  const v = nextAxis(u);
+  const forward = exactDifference(b.at(u), a.at(u)).times(exactDifference(c.at(v), a.at(v)));
+  return forward.minus(exactDifference(b.at(v), a.at(v)).times(exactDifference(c.at(u), a.at(u))));
+}
+
+/** 1 if abc runs counter-clockwise, seen from the positive end of `axis`; -1 if clockwise; 0 if on a line. */
+export function orient2d(a: Vec3, b: Vec3, c: Vec3, axis: u32): i32 {
+  const u = nextAxis(axis);
+  const v = nextAxis(u);
+  const abU = b.at(u) - a.at(u);
+  const abV = b.at(v) - a.at(v);
+  const acU = c.at(u) - a.at(u);
+  const acV = c.at(v) - a.at(v);
+  const area = abU * acV - abV * acU;
+  if (abs(area) > AREA_ERROR * (abs(abU * acV) + abs(abV * acU)) + UNDERFLOW_ERROR) return area > 0 ? 1 : -1;
+  if (((abU === 0 || acV === 0) && (abV === 0 || acU === 0)) || b.equals(c)) return 0;
+  const mark = scratchMark();
+  const sign = exactArea(a, b, c, axis).sign;
+  rewind(mark);
+  return sign;
+}
+
+export function areCollinear(a: Vec3, b: Vec3, c: Vec3): bool {
+  return orient2d(a, b, c, 0) === 0 && orient2d(a, b, c, 1) === 0 && orient2d(a, b, c, 2) === 0;
+}
+
+function shareCoordinate(a: Vec3, b: Vec3, c: Vec3, d: Vec3, axis: u32): bool {
+  const value = a.at(axis);
+  return value === b.at(axis) && value === c.at(axis) && value === d.at(axis);
+}
+
+function exactOrient3d(a: Vec3, b: Vec3, c: Vec3, d: Vec3): i32 {
+  // Shared vertices and faces square to an axis are most of the zeros that real meshes have.
+  if (d.equals(a) || d.equals(b) || d.equals(c) || c.equals(a) || c.equals(b) || b.equals(a)) return 0;
+  if (shareCoordinate(a, b, c, d, 0) || shareCoordinate(a, b, c, d, 1) || shareCoordinate(a, b, c, d, 2)) return 0;
+  const mark = scratchMark();
+  const sign = exactNormal(a, b, c).dot(exactOffset(a, d)).sign;
+  rewind(mark);
+  return sign;
+}
+
+/** The plane of a triangle: a normal of twice its area, and the permanents of the normal's coordinates. */
+@unmanaged
+export class Plane {
+  x: f64;
+  y: f64;
+  z: f64;
+  sizeX: f64;
+  sizeY: f64;
+  sizeZ: f64;
+
+  /** @inline */
+  through(a: Vec3, b: Vec3, c: Vec3): Plane {
+    const abX = b.x - a.x;
+    const abY = b.y - a.y;
+    const abZ = b.z - a.z;
+    const acX = c.x - a.x;
+    const acY = c.y - a.y;
+    const acZ = c.z - a.z;
+    this.x = abY * acZ - abZ * acY;
+    this.y = abZ * acX - abX * acZ;
+    this.z = abX * acY - abY * acX;
+    this.sizeX = abs(abY * acZ) + abs(abZ * acY);
+    this.sizeY = abs(abZ * acX) + abs(abX * acZ);
+    this.sizeZ = abs(abX * acY) + abs(abY * acX);
+    return this;
+  }
+
+  /** The normal times an offset. @inline */
+  volume(x: f64, y: f64, z: f64): f64 {
+    return dot(this.x, this.y, this.z, x, y, z);
+  }
+
+  /** @inline */
+  volumeError(x: f64, y: f64, z: f64): f64 {
+    return VOLUME_ERROR * dot(this.sizeX, this.sizeY, this.sizeZ, abs(x), abs(y), abs(z)) + UNDERFLOW_ERROR;
+  }
+
+  /** `orient3d`, for the plane through a, b and c. @inline */
+  sideOf(a: Vec3, b: Vec3, c: Vec3, point: Vec3): i32 {
+    const x = point.x - a.x;
+    const y = point.y - a.y;
+    const z = point.z - a.z;
+    const volume = this.volume(x, y, z);
+    if (abs(volume) > this.volumeError(x, y, z)) return 2 * i32(volume > 0) - 1;
+    return exactOrient3d(a, b, c, point);
+  }
+}
+
+/** 1 if abc runs counter-clockwise as seen from d; -1 if clockwise; 0 if the four lie in a plane. */
+export function orient3d(a: Vec3, b: Vec3, c: Vec3, d: Vec3): i32 {
+  const mark = scratchMark();
+  const sign = take<Plane>().through(a, b, c).sideOf(a, b, c, d);
+  rewind(mark);
+  return sign;
+}
+
+// The sides of a plane that a triangle's corners are on: bit k for corner k above, and bit k + 3 for it below.
+export const ALL_ABOVE: u32 = 0b000111;
+export const ALL_BELOW: u32 = 0b111000;
+export const BELOW_SHIFT: u32 = 3;
+
+/** @inline */
+function sideBit(sign: i32): u32 {
+  return u32(sign > 0) | (u32(sign < 0) << BELOW_SHIFT);
+}
+
+/** The sides of the plane of `base` that the corners of `other` are on. It is 0 if `base` has no area. */
+export function cornerSides(base: Triangle, other: Triangle): u32 {
+  const mark = scratchMark();
+  const plane = take<Plane>().through(base.a, base.b, base.c);
+  const first = sideBit(plane.sideOf(base.a, base.b, base.c, other.a));
+  const second = sideBit(plane.sideOf(base.a, base.b, base.c, other.b));
+  const third = sideBit(plane.sideOf(base.a, base.b, base.c, other.c));
+  rewind(mark);
+  return first | (second << 1) | (third << 2);
+}
+
+function longer(a: Exact, b: Exact): Exact {
+  return b.sign === 0 || (a.sign !== 0 && a.end >= b.end) ? a : b;
+}
+
+/** The unit normal of a triangle's front, right for slivers too. Returns false if the triangle has no area. */
+export function unitNormal(triangle: Triangle, out: Vec3): bool {
+  const mark = scratchMark();
+  const plane = take<Plane>().through(triangle.a, triangle.b, triangle.c);
+  out.set(plane.x, plane.y, plane.z);
+  if (AREA_ERROR * (plane.sizeX + plane.sizeY + plane.sizeZ) + UNDERFLOW_ERROR > VALUE_ACCURACY * out.magnitude()) {
+    const normal = exactNormal(triangle.a, triangle.b, triangle.c);
+    const unit = longer(longer(normal.x, normal.y), normal.z);
+    const sign = f64(unit.sign);
+    out.set(sign * ratio(normal.x, unit), sign * ratio(normal.y, unit), sign * ratio(normal.z, unit));
+  }
+  rewind(mark);
+  return out.normalize();
+}

@@ -1,0 +1,111 @@
+// Closest points of segments and triangles. Every candidate is a real pair of points, and ill-conditioned steps work
+// square to a side, so slivers and parallel edges are as accurate as anything else.
+import { clampToUnit, dot, lengthSquared } from "../math/scalar";
+import { nextCorner, Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+
+/** A pair of points, each given by its weights for its triangle's second and third corner. */
+@unmanaged
+export class Closest {
+  distanceSquared: f64;
+  uA: f64;
+  vA: f64;
+  uB: f64;
+  vB: f64;
+
+  set(distanceSquared: f64, uA: f64, vA: f64, uB: f64, vB: f64): void {
+    this.distanceSquared = distanceSquared;
+    this.uA = uA;
+    this.vA = vA;
+    this.uB = uB;
+    this.vB = vB;
+  }
+}
+
+/** The weight that corner `corner` has at the fraction `along` of the edge that starts at `tail`. @inline */
+export function edgeWeight(corner: u32, tail: u32, along: f64): f64 {
+  return corner === tail ? 1 - along : corner === nextCorner(tail) ? along : 0;
+}
+
+function approachEdges(a: Triangle, tailA: u32, b: Triangle, tailB: u32, best: Closest): void {
+  const p = a.corner(tailA);
+  const q = a.corner(nextCorner(tailA));
+  const r = b.corner(tailB);
+  const s = b.corner(nextCorner(tailB));
+  const ex = q.x - p.x;
+  const ey = q.y - p.y;
+  const ez = q.z - p.z;
+  const fx = s.x - r.x;
+  const fy = s.y - r.y;
+  const fz = s.z - r.z;
+  const wx = p.x - r.x;
+  const wy = p.y - r.y;
+  const wz = p.z - r.z;
+  const ff = lengthSquared(fx, fy, fz);
+  const eAlong = ff > 0 ? dot(ex, ey, ez, fx, fy, fz) / ff : 0;
+  const wAlong = ff > 0 ? dot(wx, wy, wz, fx, fy, fz) / ff : 0;
+  // Seen along f, the second edge is a point. Find the first edge's nearest point to it, then project there and back.
+  const acrossX = ex - eAlong * fx;
+  const acrossY = ey - eAlong * fy;
+  const acrossZ = ez - eAlong * fz;
+  const offset = dot(wx - wAlong * fx, wy - wAlong * fy, wz - wAlong * fz, acrossX, acrossY, acrossZ);
+  const onB = clampToUnit(wAlong + eAlong * clampToUnit(-offset / lengthSquared(acrossX, acrossY, acrossZ)));
+  const x = wx - onB * fx;
+  const y = wy - onB * fy;
+  const z = wz - onB * fz;
+  const onA = clampToUnit(-dot(x, y, z, ex, ey, ez) / lengthSquared(ex, ey, ez));
+  const distanceSquared = lengthSquared(x + onA * ex, y + onA * ey, z + onA * ez);
+  if (distanceSquared >= best.distanceSquared) return;
+  const uA = edgeWeight(1, tailA, onA);
+  const uB = edgeWeight(1, tailB, onB);
+  best.set(distanceSquared, uA, edgeWeight(2, tailA, onA), uB, edgeWeight(2, tailB, onB));
+}
+
+/** A point's foot on a face. */
+@unmanaged
+export class Foot {
+  u: f64;
+  v: f64;
+}
+
+/** The squared distance to the point's foot on the face, or Infinity if the foot falls outside it. */
+export function dropOnFace(point: Vec3, face: Triangle, out: Foot): f64 {
+  const ex = face.bx - face.ax;
+  const ey = face.by - face.ay;
+  const ez = face.bz - face.az;
+  const fx = face.cx - face.ax;
+  const fy = face.cy - face.ay;
+  const fz = face.cz - face.az;
+  const wx = point.x - face.ax;
+  const wy = point.y - face.ay;
+  const wz = point.z - face.az;
+  const ee = lengthSquared(ex, ey, ez);
+  const fAlong = dot(fx, fy, fz, ex, ey, ez) / ee;
+  const wAlong = dot(wx, wy, wz, ex, ey, ez) / ee;
+  const acrossX = fx - fAlong * ex;
+  const acrossY = fy - fAlong * ey;
+  const acrossZ = fz - fAlong * ez;
+  const offset = dot(wx - wAlong * ex, wy - wAlong * ey, wz - wAlong * ez, acrossX, acrossY, acrossZ);
+  const v = offset / lengthSquared(acrossX, acrossY, acrossZ);
+  const u = wAlong - v * fAlong;
+  // A face without area gives NaN, and fails here too.
+  if (!(u >= 0 && v >= 0 && u + v <= 1)) return Infinity;
+  out.u = u;
+  out.v = v;
+  return lengthSquared(wx - u * ex - v * fx, wy - u * ey - v * fy, wz - u * ez - v * fz);
+}
+
+/** The closest points of two triangles that do not cross. */
+export function closestOfTriangles(a: Triangle, b: Triangle, best: Closest): void {
+  const mark = scratchMark();
+  const foot = take<Foot>();
+  best.distanceSquared = Infinity;
+  for (let corner: u32 = 0; corner < 3; corner++) {
+    const toB = dropOnFace(a.corner(corner), b, foot);
+    if (toB < best.distanceSquared) best.set(toB, f64(corner === 1), f64(corner === 2), foot.u, foot.v);
+    const toA = dropOnFace(b.corner(corner), a, foot);
+    if (toA < best.distanceSquared) best.set(toA, foot.u, foot.v, f64(corner === 1), f64(corner === 2));
+    for (let tailB: u32 = 0; tailB < 3; tailB++) approachEdges(a, corner, b, tailB, best);
+  }
+  rewind(mark);
+}

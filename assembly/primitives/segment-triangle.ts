@@ -1,0 +1,102 @@
+// The first point that a segment has in common with a triangle. Whether there is one is exact, whatever is collapsed.
+import { clampToUnit, dominantAxis, lesser } from "../math/scalar";
+import { between, nextCorner, Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { roundedRatio } from "../predicates/exact";
+import { exactArea, orient2d, orient3d } from "../predicates/orientation";
+import { edgeWeight } from "./closest";
+import { NO_AXIS, segmentsMeet, shadowAxis, shadowContains } from "./flat";
+import { Crossing, crossingPoint, crossTriangle, HalfLine } from "./line-triangle";
+
+/** Laid out as the MEETING slots. */
+@unmanaged
+export class Meeting {
+  time: f64;
+  x: f64;
+  y: f64;
+  z: f64;
+  u: f64;
+  v: f64;
+
+  get point(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Meeting>("x"));
+  }
+}
+
+export const APART = 0;
+/** The segment passes through the triangle's plane, or ends on it, so there is just one common point. */
+export const PIERCES = 1;
+export const OVERLAPS = 2;
+
+/** When a point that moves from p to q first reaches the segment rs, given that it does. */
+function arrivalTime(p: Vec3, q: Vec3, r: Vec3, s: Vec3): f64 {
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    if (orient2d(r, s, p, axis) === orient2d(r, s, q, axis)) continue;
+    const start = exactArea(r, s, p, axis);
+    return roundedRatio(start, start.minus(exactArea(r, s, q, axis)));
+  }
+  // All four lie on one line.
+  const axis = dominantAxis(q.x - p.x, q.y - p.y, q.z - p.z);
+  const span = q.at(axis) - p.at(axis);
+  return span === 0 ? 0 : clampToUnit(lesser((r.at(axis) - p.at(axis)) / span, (s.at(axis) - p.at(axis)) / span));
+}
+
+function meetAtEdge(from: Vec3, to: Vec3, triangle: Triangle, tail: u32, out: Meeting): void {
+  const r = triangle.corner(tail);
+  const s = triangle.corner(nextCorner(tail));
+  if (!segmentsMeet(from, to, r, s)) return;
+  const time = arrivalTime(from, to, r, s);
+  if (time >= out.time) return;
+  const axis = dominantAxis(s.x - r.x, s.y - r.y, s.z - r.z);
+  const reached = from.at(axis) - r.at(axis) + time * (to.at(axis) - from.at(axis));
+  const along = clampToUnit(reached / (s.at(axis) - r.at(axis)));
+  out.time = time;
+  out.u = edgeWeight(1, tail, along);
+  out.v = edgeWeight(2, tail, along);
+}
+
+/** For a segment in the triangle's plane, or a triangle without area. */
+function meetFlat(from: Vec3, to: Vec3, triangle: Triangle, out: Meeting): bool {
+  const axis = shadowAxis(triangle);
+  if (axis !== NO_AXIS && shadowContains(triangle, from, axis)) {
+    const area = exactArea(triangle.a, triangle.b, triangle.c, axis);
+    out.time = 0;
+    out.u = roundedRatio(exactArea(triangle.a, from, triangle.c, axis), area);
+    out.v = roundedRatio(exactArea(triangle.a, triangle.b, from, axis), area);
+  } else {
+    out.time = Infinity;
+    for (let tail: u32 = 0; tail < 3; tail++) meetAtEdge(from, to, triangle, tail, out);
+    if (out.time > 1) return false;
+  }
+  out.point.copy(between(from, to, out.time));
+  return true;
+}
+
+function pierce(from: Vec3, to: Vec3, triangle: Triangle, endsOnPlane: bool, out: Meeting): bool {
+  const line = take<HalfLine>().through(from, to);
+  const crossing = take<Crossing>();
+  if (!crossTriangle(line, triangle, crossing)) return false;
+  out.time = endsOnPlane ? 1 : clampToUnit(crossing.time);
+  out.u = crossing.u;
+  out.v = crossing.v;
+  if (out.time === 0 || endsOnPlane) out.point.copy(endsOnPlane ? to : from);
+  else if (popcnt(crossing.corners) === 1) out.point.copy(triangle.corner(ctz(crossing.corners)));
+  else crossingPoint(line, triangle, crossing, out.point);
+  return true;
+}
+
+/** Returns APART, PIERCES or OVERLAPS. */
+export function meetTriangle(from: Vec3, to: Vec3, triangle: Triangle, out: Meeting): i32 {
+  const fromSide = orient3d(triangle.a, triangle.b, triangle.c, from);
+  const toSide = orient3d(triangle.a, triangle.b, triangle.c, to);
+  if (fromSide * toSide > 0) return APART;
+  const mark = scratchMark();
+  let kind = APART;
+  if (fromSide === toSide) {
+    if (meetFlat(from, to, triangle, out)) kind = OVERLAPS;
+  } else if (pierce(from, to, triangle, toSide === 0, out)) {
+    kind = PIERCES;
+  }
+  rewind(mark);
+  return kind;
+}

@@ -1,0 +1,120 @@
+// Whether two closed triangles meet, decided by exact signs alone, and where.
+import { largestMagnitude } from "../math/scalar";
+import { nextCorner, Triangle, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { ALL_ABOVE, ALL_BELOW, BELOW_SHIFT, cornerSides, orient3d } from "../predicates/orientation";
+import { NO_AXIS, shadowAxis, shadowsMeet } from "./flat";
+import { APART, Meeting, meetTriangle, OVERLAPS } from "./segment-triangle";
+
+/** Set beside a corner's number if the other two corners are on the upper side. */
+const OTHERS_ABOVE: u32 = 4;
+
+/** The corner whose two edges both reach the other triangle's plane. @inline */
+function loneCorner(sides: u32): u32 {
+  const above = sides & ALL_ABOVE;
+  const below = sides >> BELOW_SHIFT;
+  if (popcnt(above) === 1) return ctz(above);
+  if (popcnt(below) === 1) return ctz(below) | OTHERS_ABOVE;
+  return above ? ctz(~above) | OTHERS_ABOVE : ctz(~below);
+}
+
+/**
+ * Guigue and Devillers (2003). Each triangle covers an interval of the line where the two planes meet. Once the corners
+ * are named so that each lone corner p is above the other triangle, two signs say whether the intervals overlap.
+ * @inline
+ */
+function intervalsOverlap(a: Triangle, sidesOfA: u32, b: Triangle, sidesOfB: u32): bool {
+  const loneA = loneCorner(sidesOfA);
+  const loneB = loneCorner(sidesOfB);
+  const pA = loneA & 3;
+  const pB = loneB & 3;
+  const qA = select(nextCorner(nextCorner(pA)), nextCorner(pA), (loneB & OTHERS_ABOVE) !== 0);
+  const qB = select(nextCorner(nextCorner(pB)), nextCorner(pB), (loneA & OTHERS_ABOVE) !== 0);
+  return (
+    orient3d(a.corner(pA), a.corner(qA), b.corner(pB), b.corner(qB)) <= 0 &&
+    orient3d(a.corner(pA), a.corner(3 - pA - qA), b.corner(3 - pB - qB), b.corner(pB)) <= 0
+  );
+}
+
+export function hasCorner(triangle: Triangle, point: Vec3): bool {
+  return point.equals(triangle.a) || point.equals(triangle.b) || point.equals(triangle.c);
+}
+
+/** Any two of a collapsed triangle's edges cover it. */
+function collapsedMeets(collapsed: Triangle, other: Triangle): bool {
+  const mark = scratchMark();
+  const meeting = take<Meeting>();
+  const meets =
+    meetTriangle(collapsed.a, collapsed.b, other, meeting) !== APART ||
+    meetTriangle(collapsed.b, collapsed.c, other, meeting) !== APART;
+  rewind(mark);
+  return meets;
+}
+
+/** For triangles that lie in one plane, or of which one has no area. */
+function degenerateMeet(a: Triangle, b: Triangle): bool {
+  if (hasCorner(a, b.a) || hasCorner(a, b.b) || hasCorner(a, b.c)) return true;
+  const axis = shadowAxis(a);
+  if (axis === NO_AXIS) return collapsedMeets(a, b);
+  return shadowAxis(b) === NO_AXIS ? collapsedMeets(b, a) : shadowsMeet(a, b, axis);
+}
+
+export function trianglesMeet(a: Triangle, b: Triangle): bool {
+  const sidesOfB = cornerSides(a, b);
+  if (sidesOfB === ALL_ABOVE || sidesOfB === ALL_BELOW) return false;
+  const sidesOfA = cornerSides(b, a);
+  if (sidesOfA === ALL_ABOVE || sidesOfA === ALL_BELOW) return false;
+  return sidesOfA === 0 || sidesOfB === 0 ? degenerateMeet(a, b) : intervalsOverlap(a, sidesOfA, b, sidesOfB);
+}
+
+/** Up to two points for each of six edges. */
+const MAX_RIM_POINTS: u32 = 12;
+
+/** Appends the ends of the part of each edge of `edges` that lies in `face`, and returns the new count. */
+function appendRimPoints(edges: Triangle, face: Triangle, points: usize, count: u32): u32 {
+  const meeting = take<Meeting>();
+  const sides = cornerSides(face, edges);
+  let end = count;
+  for (let tail: u32 = 0; tail < 3; tail++) {
+    const head = nextCorner(tail);
+    if ((sides >> tail) & (sides >> head) & (1 | (1 << BELOW_SHIFT))) continue;
+    // The two triangles at an edge walk it the same way, so their segments join bit for bit.
+    const isForward = edges.corner(tail).precedes(edges.corner(head));
+    const from = edges.corner(isForward ? tail : head);
+    const to = edges.corner(isForward ? head : tail);
+    const kind = meetTriangle(from, to, face, meeting);
+    if (kind === APART) continue;
+    vectorAt(points, end++).copy(meeting.point);
+    if (kind !== OVERLAPS) continue;
+    meetTriangle(to, from, face, meeting);
+    vectorAt(points, end++).copy(meeting.point);
+  }
+  return end;
+}
+
+function farthestFrom(start: Vec3, points: usize, count: u32): Vec3 {
+  let farthest = start;
+  let widest: f64 = 0;
+  for (let i: u32 = 0; i < count; i++) {
+    const point = vectorAt(points, i);
+    const distance = largestMagnitude(point.x - start.x, point.y - start.y, point.z - start.z);
+    if (distance <= widest) continue;
+    widest = distance;
+    farthest = point;
+  }
+  return farthest;
+}
+
+/**
+ * For triangles that meet: the ends of their common part, or a chord of it if it has area. Every extreme point of that
+ * part lies on an edge of one of them.
+ */
+export function commonSegment(a: Triangle, b: Triangle, from: Vec3, to: Vec3): void {
+  const mark = scratchMark();
+  const points = takeBytes(MAX_RIM_POINTS * VEC3_BYTES);
+  const count = appendRimPoints(b, a, points, appendRimPoints(a, b, points, 0));
+  assert(count > 0, "triangles that meet have a common point on an edge");
+  to.copy(farthestFrom(vectorAt(points), points, count));
+  from.copy(farthestFrom(to, points, count));
+  rewind(mark);
+}

@@ -1,0 +1,221 @@
+// A mesh's header, and the frame of its tree.
+//
+// Vertices stay as the caller gave them. The tree's f32 boxes are in a frame of their own, (vertex - origin) × scale,
+// in which the mesh lies within ±1. So they are as tight for a mesh that is tiny, huge or far away as for any other.
+import {
+  high2,
+  highHalves,
+  low2,
+  lowHalves,
+  max2,
+  min2,
+  mul2,
+  mul4,
+  roundToLanes,
+  sub2,
+  sub4,
+  zipHigh4,
+  zipLow4,
+} from "../math/lanes";
+import { greater, lesser, unitScale } from "../math/scalar";
+import { Triangle, Vec3 } from "../math/vector";
+import { MAX_COORDINATE, MESH_BYTES, NOT_FOUND } from "../memory/layout";
+import { leafOffset, ROW_BYTES, triangleIn, vertexOf } from "./node";
+
+/** 2^100, which f32 can hold. A mesh under 2^-100 across only fills less of its frame. */
+const MAX_SCALE: f64 = 1.2676506002282294e30;
+
+@unmanaged
+export class Mesh {
+  minX: f64;
+  minY: f64;
+  minZ: f64;
+  maxX: f64;
+  maxY: f64;
+  maxZ: f64;
+  originX: f64;
+  originY: f64;
+  originZ: f64;
+  /** A power of two. */
+  scale: f64;
+  /** The same two in f32, which for f32 vertices is exact. */
+  originLanes: v128;
+  scaleLanes: v128;
+  /** Packed xyz. They are read 16 bytes at a time, so 8 spare bytes follow them. */
+  positions: usize;
+  /** A bit for each vertex that some triangle has. */
+  usedVertices: usize;
+  nodes: usize;
+  leaves: usize;
+  vertexCount: u32;
+  triangleCount: u32;
+  nodeCount: u32;
+  leafCount: u32;
+  /** Whether the positions are f64. */
+  isWide: bool;
+
+  get min(): Vec3 {
+    return changetype<Vec3>(this);
+  }
+
+  get max(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Mesh>("maxX"));
+  }
+
+  get origin(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Mesh>("originX"));
+  }
+
+  /** The largest magnitude of a coordinate on one axis. @inline */
+  extent(axis: u32): f64 {
+    return greater(abs(this.min.at(axis)), abs(this.max.at(axis)));
+  }
+
+  leaf(link: u32): usize {
+    return this.leaves + leafOffset(link);
+  }
+
+  /** @inline */
+  isUsed(vertex: u32): bool {
+    return ((load<u8>(this.usedVertices + (vertex >> 3)) >> u8(vertex & 7)) & 1) !== 0;
+  }
+
+  /** @inline */
+  loadVertex(vertex: u32, out: Vec3): void {
+    if (this.isWide) {
+      out.copy(changetype<Vec3>(vertexAddress<f64>(this, vertex)));
+    } else {
+      const at = vertexAddress<f32>(this, vertex);
+      out.set(f64(load<f32>(at)), f64(load<f32>(at, 4)), f64(load<f32>(at, 8)));
+    }
+  }
+
+  /** @inline */
+  loadTriangle(triangle: usize, out: Triangle): void {
+    this.loadVertex(vertexOf(triangle, 0), out.a);
+    this.loadVertex(vertexOf(triangle, 1), out.b);
+    this.loadVertex(vertexOf(triangle, 2), out.c);
+  }
+}
+
+/** @inline */
+function vertexAddress<T>(mesh: Mesh, vertex: u32): usize {
+  return mesh.positions + usize(vertex) * 3 * sizeof<T>();
+}
+
+/** A vertex of type T in the tree's frame, as an xyz vector, with a relative error of about U. @inline */
+export function inFrame<T>(mesh: Mesh, vertex: u32): v128 {
+  const at = vertexAddress<T>(mesh, vertex);
+  if (sizeof<T>() === sizeof<f32>()) return mul4(sub4(v128.load(at), mesh.originLanes), mesh.scaleLanes);
+  const origin = changetype<usize>(mesh.origin);
+  const scale = f64x2.splat(mesh.scale);
+  const xy = mul2(sub2(v128.load(at), v128.load(origin)), scale);
+  const z = mul2(sub2(v128.load64_zero(at, 16), v128.load64_zero(origin, 16)), scale);
+  return lowHalves(f32x4.demote_f64x2_zero(xy), f32x4.demote_f64x2_zero(z));
+}
+
+// A packet is a leaf's vertices in the tree's frame, with a lane for each triangle: rows x, y and z of each corner.
+export const CORNER_A: u32 = 0;
+export const CORNER_B: u32 = 48;
+export const CORNER_C: u32 = 96;
+export const PACKET_BYTES: u32 = 144;
+
+/** @inline */
+function gatherCorner<T>(mesh: Mesh, leaf: usize, corner: u32, out: usize): void {
+  const v0 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 0), corner));
+  const v1 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 1), corner));
+  const v2 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 2), corner));
+  const v3 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 3), corner));
+  const xy01 = zipLow4(v0, v1);
+  const xy23 = zipLow4(v2, v3);
+  v128.store(out, lowHalves(xy01, xy23));
+  v128.store(out, highHalves(xy01, xy23), ROW_BYTES);
+  v128.store(out, lowHalves(zipHigh4(v0, v1), zipHigh4(v2, v3)), 2 * ROW_BYTES);
+}
+
+/** @inline */
+function gatherAs<T>(mesh: Mesh, leaf: usize, packet: usize): void {
+  gatherCorner<T>(mesh, leaf, 0, packet + CORNER_A);
+  gatherCorner<T>(mesh, leaf, 1, packet + CORNER_B);
+  gatherCorner<T>(mesh, leaf, 2, packet + CORNER_C);
+}
+
+/** Makes a leaf's packet. Storing packets instead would double the tree, and be no faster. */
+export function gather(mesh: Mesh, leaf: usize, packet: usize): void {
+  if (mesh.isWide) gatherAs<f64>(mesh, leaf, packet);
+  else gatherAs<f32>(mesh, leaf, packet);
+}
+
+export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, usedVertices: usize): void {
+  assert(offsetof<Mesh>() <= usize(MESH_BYTES));
+  memory.fill(changetype<usize>(mesh), 0, MESH_BYTES);
+  mesh.vertexCount = vertexCount;
+  mesh.triangleCount = triangleCount;
+  mesh.usedVertices = usedVertices;
+  memory.fill(usedVertices, 0, (vertexCount + 7) >> 3);
+}
+
+/** Writes 0, 1, 2 and so on: the indices of a mesh that has none. */
+export function countUp(indices: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i++) store<u32>(indices + i * sizeof<u32>(), i);
+}
+
+/** Returns the place of the first index that names no vertex. */
+export function markUsedVertices(mesh: Mesh, indices: usize): i32 {
+  const vertexCount = mesh.vertexCount;
+  const bits = mesh.usedVertices;
+  for (let i: u32 = 0, count = mesh.triangleCount * 3; i < count; i++) {
+    const vertex = load<u32>(indices + i * sizeof<u32>());
+    if (vertex >= vertexCount) return i;
+    const byte = bits + (vertex >> 3);
+    store<u8>(byte, u32(load<u8>(byte)) | (1 << (vertex & 7)));
+  }
+  return NOT_FOUND;
+}
+
+/** The origin is the point of the bounds nearest to zero, so that detail near zero keeps all its digits. */
+function chooseFrame(mesh: Mesh): void {
+  let reach: f64 = 0;
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    const origin = lesser(greater(0, mesh.min.at(axis)), mesh.max.at(axis));
+    mesh.origin.setAt(axis, origin);
+    reach = greater(reach, greater(origin - mesh.min.at(axis), mesh.max.at(axis) - origin));
+  }
+  mesh.scale = lesser(unitScale(reach), MAX_SCALE);
+  mesh.originLanes = roundToLanes(mesh.originX, mesh.originY, mesh.originZ);
+  mesh.scaleLanes = f32x4.splat(f32(mesh.scale));
+}
+
+/** @inline */
+function pairAt<T>(address: usize): v128 {
+  return sizeof<T>() === sizeof<f32>() ? f64x2.promote_low_f32x4(v128.load64_zero(address)) : v128.load(address);
+}
+
+function measure<T>(mesh: Mesh): i32 {
+  const limit = f64x2.splat(MAX_COORDINATE);
+  let minXY = f64x2.splat(mesh.triangleCount > 0 ? Infinity : 0);
+  let minYZ = minXY;
+  let maxXY = sub2(f64x2.splat(0), minXY);
+  let maxYZ = maxXY;
+  for (let vertex: u32 = 0, count = mesh.vertexCount; vertex < count; vertex++) {
+    if (!mesh.isUsed(vertex)) continue;
+    const xy = pairAt<T>(vertexAddress<T>(mesh, vertex));
+    const yz = pairAt<T>(vertexAddress<T>(mesh, vertex) + sizeof<T>());
+    if (i64x2.bitmask(v128.and(f64x2.le(f64x2.abs(xy), limit), f64x2.le(f64x2.abs(yz), limit))) !== 3) return vertex;
+    minXY = min2(minXY, xy);
+    minYZ = min2(minYZ, yz);
+    maxXY = max2(maxXY, xy);
+    maxYZ = max2(maxYZ, yz);
+  }
+  mesh.min.set(low2(minXY), low2(minYZ), high2(minYZ));
+  mesh.max.set(low2(maxXY), low2(maxYZ), high2(maxYZ));
+  chooseFrame(mesh);
+  return NOT_FOUND;
+}
+
+/** Gives the mesh its positions, bounds and frame. Returns the first used vertex that has a bad coordinate. */
+export function setPositions(mesh: Mesh, positions: usize, isWide: bool): i32 {
+  mesh.positions = positions;
+  mesh.isWide = isWide;
+  return isWide ? measure<f64>(mesh) : measure<f32>(mesh);
+}

@@ -1,0 +1,122 @@
+// How a four-wide tree of triangles lies in memory.
+//
+// A node is two cache lines: seven rows with a lane for each child, and padding.
+//
+//   | min x | max x | min y | max y | min z | max z | links | unused |
+//
+// A "slot" is a node's place plus a lane's offset, so the row offsets reach one child from it. Nodes are in preorder.
+// The first one is the crown, whose only child is the root, so that the root has a slot like any other.
+//
+// A leaf is one cache line: four triangles of three vertex numbers, then the four triangle numbers. A short leaf
+// repeats its last triangle, so all four lanes are always safe to read.
+import { abs4, add4, highHalves, lowHalves, max4, min4, mul4, sub4, zipHigh4, zipLow4 } from "../math/lanes";
+
+export const WIDTH: u32 = 4;
+export const LANE_BYTES: u32 = 4;
+export const ROW_BYTES: u32 = 16;
+
+export const MIN_X: u32 = 0;
+export const MAX_X: u32 = 16;
+export const MIN_Y: u32 = 32;
+export const MAX_Y: u32 = 48;
+export const MIN_Z: u32 = 64;
+export const MAX_Z: u32 = 80;
+export const LINKS: u32 = 96;
+export const NODE_BYTES: u32 = 128;
+/** From one axis's rows to the next one's. */
+export const AXIS_BYTES: u32 = 32;
+export const CROWN: u32 = 0;
+
+/** Levels of nodes below the crown. The builder keeps to it, so traversal stacks need no checks. */
+export const MAX_DEPTH: u32 = 40;
+
+export const TRIPLE_BYTES: u32 = 12;
+export const LEAF_IDS: u32 = 48;
+export const LEAF_BYTES: u32 = 64;
+
+// A link is EMPTY, a node's offset from the first node, or a leaf's offset from the first leaf with its triangle count
+// and a flag in the low bits. An empty slot's box is inside out.
+export const EMPTY: u32 = 0;
+export const LEAF_FLAG: u32 = 1;
+
+export function leafLink(offset: u32, count: u32): u32 {
+  return offset | ((count - 1) << 1) | LEAF_FLAG;
+}
+
+export function isLeaf(link: u32): bool {
+  return (link & LEAF_FLAG) !== 0;
+}
+
+export function leafOffset(link: u32): u32 {
+  return link & ~(LEAF_BYTES - 1);
+}
+
+export function leafSize(link: u32): u32 {
+  return ((link >> 1) & 3) + 1;
+}
+
+/** A bit for each triangle that the leaf really has. */
+export function liveLanes(link: u32): u32 {
+  return (1 << leafSize(link)) - 1;
+}
+
+/** A triangle is named by the address of its three vertex numbers. */
+export function triangleIn(leaf: usize, lane: u32): usize {
+  return leaf + lane * TRIPLE_BYTES;
+}
+
+export function vertexOf(triangle: usize, corner: u32): u32 {
+  return load<u32>(triangle + corner * sizeof<u32>());
+}
+
+/** The caller's number for a triangle. */
+export function triangleId(leaf: usize, lane: u32): u32 {
+  return load<u32>(leaf + lane * LANE_BYTES, LEAF_IDS);
+}
+
+/**
+ * 32U. Every box is wider than its contents by this share of its largest coordinate, axis by axis. That pays for
+ * rounding the vertices to f32, and for up to 28 roundings in any test that is linear in the box's coordinates.
+ */
+export const BOX_SLACK: f32 = 1.9073486328125e-6;
+
+/** @inline */
+export function slackFor(low: v128, high: v128): v128 {
+  return mul4(max4(abs4(low), abs4(high)), f32x4.splat(BOX_SLACK));
+}
+
+/** Stores a box given by two xyz vectors. @inline */
+export function setBox(slot: usize, low: v128, high: v128): void {
+  v128.store32_lane(slot, low, 0, MIN_X);
+  v128.store32_lane(slot, high, 0, MAX_X);
+  v128.store32_lane(slot, low, 1, MIN_Y);
+  v128.store32_lane(slot, high, 1, MAX_Y);
+  v128.store32_lane(slot, low, 2, MIN_Z);
+  v128.store32_lane(slot, high, 2, MAX_Z);
+}
+
+/** @inline */
+export function setBoxWithSlack(slot: usize, low: v128, high: v128): void {
+  const slack = slackFor(low, high);
+  setBox(slot, sub4(low, slack), add4(high, slack));
+}
+
+/** The low corner of the box round all four children, as an xyz vector. @inline */
+export function lowCorner(node: usize): v128 {
+  const x = v128.load(node, MIN_X);
+  const y = v128.load(node, MIN_Y);
+  const z = v128.load(node, MIN_Z);
+  const xy = min4(zipLow4(x, y), zipHigh4(x, y));
+  const zz = min4(zipLow4(z, z), zipHigh4(z, z));
+  return min4(lowHalves(xy, zz), highHalves(xy, zz));
+}
+
+/** @inline */
+export function highCorner(node: usize): v128 {
+  const x = v128.load(node, MAX_X);
+  const y = v128.load(node, MAX_Y);
+  const z = v128.load(node, MAX_Z);
+  const xy = max4(zipLow4(x, y), zipHigh4(x, y));
+  const zz = max4(zipLow4(z, z), zipHigh4(z, z));
+  return max4(lowHalves(xy, zz), highHalves(xy, zz));
+}

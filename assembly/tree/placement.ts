@@ -1,0 +1,96 @@
+// A mesh at a pose, and the way from the world into the frame of its tree.
+//
+// Answers are decided on posed vertices, as f64 rounds them. Pruning happens in the tree's frame, through a computed
+// inverse N of the pose's linear part M. N need not be accurate, since its error is measured: a posed point
+// M x + t + e comes back as x + (N M - I) x + N e, where the rounding e is at most 4u (|M||x| + |t|).
+import { Matrix, takeMatrix } from "../math/matrix";
+import { ROUNDOFF } from "../math/scalar";
+import { Triangle, Vec3 } from "../math/vector";
+import { BODY_MESH } from "../memory/layout";
+import { take } from "../memory/scratch";
+import { Mesh } from "./mesh";
+
+/** The record that the bindings write. */
+@unmanaged
+export class Body {
+  get pose(): Matrix {
+    return changetype<Matrix>(this);
+  }
+
+  get mesh(): Mesh {
+    return load<Mesh>(changetype<usize>(this), BODY_MESH);
+  }
+}
+
+function reachOf(mesh: Mesh, pose: Matrix): f64 {
+  return pose.largestReach(mesh.extent(0), mesh.extent(1), mesh.extent(2)) + pose.translation.magnitude();
+}
+
+/** A bound on the body's coordinates in the world. */
+export function bodyReach(body: Body): f64 {
+  return reachOf(body.mesh, body.pose);
+}
+
+/** Covers e, the rounding of the residual N M - I, and that of mapping a point or a direction: under 8u each. */
+export const MAPPING_ERROR: f64 = 32 * ROUNDOFF;
+/** 2^-50 of the frame covers whatever underflows in f32. */
+export const MIN_DRIFT: f64 = 8 * ROUNDOFF;
+
+@unmanaged
+export class Placement {
+  mesh: Mesh;
+  pose: Matrix;
+  /** N times the frame's scale. Its translation is minus the frame's scaled origin, and it takes offsets from t. */
+  toFrame: Matrix;
+  /** The most that `toFrame` multiplies a coordinate by. */
+  gain: f64;
+  /** A bound on the world coordinates of the mesh. */
+  reach: f64;
+  /** How far, in the frame and on any axis, a point of a posed triangle can land from the stored triangle. */
+  drift: f64;
+  isMirrored: bool;
+
+  /** @inline */
+  poseVertex(point: Vec3): void {
+    const pose = this.pose;
+    const x = point.x;
+    const y = point.y;
+    const z = point.z;
+    point.set(pose.place(0, x, y, z), pose.place(1, x, y, z), pose.place(2, x, y, z));
+  }
+
+  /** A leaf's triangle, in the world. */
+  loadTriangle(triangle: usize, out: Triangle): void {
+    this.mesh.loadTriangle(triangle, out);
+    this.poseVertex(out.a);
+    this.poseVertex(out.b);
+    this.poseVertex(out.c);
+  }
+}
+
+/** N is the inverse of `basis`. That is the pose itself, unless two placements have to share their axes. */
+export function takePlacementOn(mesh: Mesh, pose: Matrix, basis: Matrix): Placement {
+  const placement = take<Placement>();
+  const toFrame = takeMatrix();
+  const scale = mesh.scale;
+  placement.mesh = mesh;
+  placement.pose = pose;
+  placement.toFrame = toFrame;
+  placement.isMirrored = toFrame.setInverse(basis, scale) < 0;
+  toFrame.translation.set(-scale * mesh.originX, -scale * mesh.originY, -scale * mesh.originZ);
+
+  const residual = takeMatrix();
+  residual.setProduct(toFrame, pose, 1);
+  residual.column(0).x -= scale;
+  residual.column(1).y -= scale;
+  residual.column(2).z -= scale;
+  const mismatch = residual.largestReach(mesh.extent(0), mesh.extent(1), mesh.extent(2));
+  placement.gain = toFrame.largestReach(1, 1, 1);
+  placement.reach = reachOf(mesh, pose);
+  placement.drift = mismatch + MAPPING_ERROR * placement.gain * placement.reach + MIN_DRIFT;
+  return placement;
+}
+
+export function takePlacement(body: Body): Placement {
+  return takePlacementOn(body.mesh, body.pose, body.pose);
+}

@@ -1,0 +1,82 @@
+// Computes every box of a tree from the vertices.
+import { add4, max4, min4, sub4 } from "../math/lanes";
+import { CORNER_A, CORNER_B, CORNER_C, inFrame, Mesh } from "./mesh";
+import {
+  AXIS_BYTES,
+  EMPTY,
+  highCorner,
+  isLeaf,
+  LANE_BYTES,
+  LEAF_IDS,
+  LINKS,
+  lowCorner,
+  MAX_X,
+  MIN_X,
+  NODE_BYTES,
+  ROW_BYTES,
+  setBox,
+  setBoxWithSlack,
+  slackFor,
+  TRIPLE_BYTES,
+  vertexOf,
+} from "./node";
+
+/** @inline */
+function fitLeaf<T>(mesh: Mesh, leaf: usize, slot: usize): void {
+  let low = f32x4.splat(Infinity);
+  let high = f32x4.splat(-Infinity);
+  for (let triangle = leaf; triangle < leaf + LEAF_IDS; triangle += TRIPLE_BYTES) {
+    const a = inFrame<T>(mesh, vertexOf(triangle, 0));
+    const b = inFrame<T>(mesh, vertexOf(triangle, 1));
+    const c = inFrame<T>(mesh, vertexOf(triangle, 2));
+    low = min4(low, min4(min4(a, b), c));
+    high = max4(high, max4(max4(a, b), c));
+  }
+  setBoxWithSlack(slot, low, high);
+}
+
+function fitNode<T>(mesh: Mesh, node: usize): void {
+  for (let slot = node; slot < node + ROW_BYTES; slot += LANE_BYTES) {
+    const link = load<u32>(slot, LINKS);
+    if (isLeaf(link)) fitLeaf<T>(mesh, mesh.leaf(link), slot);
+    else if (link === EMPTY) setBox(slot, f32x4.splat(Infinity), f32x4.splat(-Infinity));
+    else setBoxWithSlack(slot, lowCorner(mesh.nodes + link), highCorner(mesh.nodes + link));
+  }
+}
+
+/** Reverse preorder meets children before their parent. */
+export function refit(mesh: Mesh): void {
+  for (let index = i32(mesh.nodeCount) - 1; index >= 0; index--) {
+    const node = mesh.nodes + u32(index) * NODE_BYTES;
+    if (mesh.isWide) fitNode<f64>(mesh, node);
+    else fitNode<f32>(mesh, node);
+  }
+}
+
+/** Gives `mesh`, which has positions of its own, a copy at `nodes` of the tree that it shares, fitted to them. */
+export function refitInto(mesh: Mesh, nodes: usize): void {
+  memory.copy(nodes, mesh.nodes, mesh.nodeCount * NODE_BYTES);
+  mesh.nodes = nodes;
+  refit(mesh);
+}
+
+/** The least of the three corners' values in one row of a packet. @inline */
+export function lowestCorner(row: usize): v128 {
+  return min4(min4(v128.load(row, CORNER_A), v128.load(row, CORNER_B)), v128.load(row, CORNER_C));
+}
+
+/** @inline */
+export function highestCorner(row: usize): v128 {
+  return max4(max4(v128.load(row, CORNER_A), v128.load(row, CORNER_B)), v128.load(row, CORNER_C));
+}
+
+/** Lays out the boxes of a packet's four triangles like those of a node's children. */
+export function fitTriangles(packet: usize, node: usize): void {
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    const low = lowestCorner(packet + axis * ROW_BYTES);
+    const high = highestCorner(packet + axis * ROW_BYTES);
+    const slack = slackFor(low, high);
+    v128.store(node + axis * AXIS_BYTES, sub4(low, slack), MIN_X);
+    v128.store(node + axis * AXIS_BYTES, add4(high, slack), MAX_X);
+  }
+}

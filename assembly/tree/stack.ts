@@ -1,0 +1,71 @@
+// A nearest-first stack for a walk down one tree. It is filled without a branch, since the order of four children is
+// unpredictable.
+import { zipHigh4, zipLow4 } from "../math/lanes";
+import { EMPTY, LINKS, MAX_DEPTH, ROW_BYTES, WIDTH } from "./node";
+
+@unmanaged
+export class Visit {
+  link: u32;
+  /** Not negative, and up to KEY_ERROR above the key that was given. */
+  key: f32;
+}
+export const VISIT_BYTES: u32 = 8;
+/** A sentinel, three children left over on each level, and room for the four that a push writes. */
+export const VISIT_STACK_BYTES: u32 = (1 + MAX_DEPTH * (WIDTH - 1) + WIDTH) * VISIT_BYTES;
+/** The low four bits of a key are overwritten, which is 32U at most. */
+export const KEY_ERROR: f32 = 4e-6;
+
+export function visitAt(address: usize): Visit {
+  return changetype<Visit>(address);
+}
+
+/** Puts an EMPTY link at the bottom, so that a pop needs no test for emptiness. Returns the top. @inline */
+export function startStack(stack: usize): usize {
+  store<u64>(stack, EMPTY);
+  return stack + VISIT_BYTES;
+}
+
+// Constant vectors are kept in memory, because V8 would rebuild them from scalars at each use.
+const KEY_BITS = memory.data<i32>([0x7ffffff0, 0x7ffffff0, 0x7ffffff0, 0x7ffffff0], 16);
+const LANE_OFFSETS = memory.data<i32>([0, 4, 8, 12], 16);
+const BYTES_OF_A_LANE = memory.data<i32>([0x03020100, 0x03020100, 0x03020100, 0x03020100], 16);
+
+/** Puts the larger of keys 0 and 1, and of keys 2 and 3, first. @inline */
+function orderNeighbours(keys: v128): v128 {
+  const partners = v128.shuffle<i32>(keys, keys, 1, 0, 3, 2);
+  return v128.shuffle<i32>(i32x4.max_s(keys, partners), i32x4.min_s(keys, partners), 0, 5, 2, 7);
+}
+
+/** Keeps the larger of each key and its partner in the low half, and the smaller in the high half. @inline */
+function orderHalves(keys: v128, partners: v128): v128 {
+  return v128.shuffle<i32>(i32x4.max_s(keys, partners), i32x4.min_s(keys, partners), 0, 1, 6, 7);
+}
+
+/** Pushes the children that are `wanted`, the least key last, and returns the new top. @inline */
+export function pushChildren(node: usize, wanted: v128, keys: v128, top: usize): usize {
+  // Keys order as integers. Each carries its lane's offset in its low bits, and an unwanted one becomes -1.
+  const keyBits = v128.load(KEY_BITS);
+  let sorted = v128.or(v128.or(v128.and(keys, keyBits), v128.load(LANE_OFFSETS)), v128.not(wanted));
+  sorted = orderNeighbours(sorted);
+  sorted = orderHalves(sorted, v128.shuffle<i32>(sorted, sorted, 2, 3, 0, 1));
+  sorted = orderHalves(sorted, v128.shuffle<i32>(sorted, sorted, 0, 2, 1, 3));
+
+  // The offsets, spread over their four bytes, make the swizzle that puts the links in the same order.
+  const offsets = v128.swizzle(v128.andnot(sorted, keyBits), i8x16(0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12));
+  const links = v128.swizzle(v128.load(node, LINKS), v128.or(offsets, v128.load(BYTES_OF_A_LANE)));
+  v128.store(top, zipLow4(links, sorted));
+  v128.store(top, zipHigh4(links, sorted), ROW_BYTES);
+  return top + popcnt(i32x4.bitmask(wanted)) * VISIT_BYTES;
+}
+
+/** Drops the visits whose key is above `bound`, and returns the new top. @inline */
+export function pruneStack(stack: usize, top: usize, bound: f32): usize {
+  const limit = bound * (1 + KEY_ERROR);
+  let kept = stack + VISIT_BYTES;
+  for (let at = kept; at < top; at += VISIT_BYTES) {
+    const keep = visitAt(at).key <= limit;
+    store<u64>(kept, load<u64>(at));
+    kept += usize(keep) * VISIT_BYTES;
+  }
+  return kept;
+}

@@ -1,0 +1,37 @@
+export { type Impact, type ImpactOptions, timeOfImpact } from "./queries/impacts.js";
+export { type IntersectionOptions, type Intersections, intersections, intersects } from "./queries/intersections.js";
+export {
+  edgeEdgeImpact,
+  edgeEdgeImpactBatch,
+  trianglesImpact,
+  trianglesImpactBatch,
+  vertexFaceImpact,
+  vertexFaceImpactBatch,
+} from "./queries/primitive-impacts.js";
+export {
+  boxesOverlap,
+  intersectLinePlane,
+  intersectSegmentTriangle,
+  pointPlaneDistance,
+  separatingPlane,
+  spheresOverlap,
+  trianglesIntersect,
+  trianglesIntersectBatch,
+} from "./queries/primitives.js";
+export {
+  occludedBatch,
+  type RayBatchOptions,
+  type RayFields,
+  type RayHits,
+  raycastBatch,
+} from "./queries/ray-batches.js";
+export { occluded, type RayHit, type RayOptions, raycast, raycastAll } from "./queries/rays.js";
+export type { Where } from "./queries/where.js";
+export { CaromError } from "./runtime/error.js";
+export type { Handle } from "./runtime/handle.js";
+export { init, memoryUsage } from "./runtime/init.js";
+export type { Numbers, QuatLike, Vec3, Vec3Like } from "./runtime/types.js";
+export { Deformation, type MeshData, MeshShape } from "./shapes/mesh.js";
+export type { Points } from "./shapes/points.js";
+export type { Pose } from "./shapes/pose.js";
+export { type Body, Motion, Placed, Shape, type Target } from "./shapes/shape.js";

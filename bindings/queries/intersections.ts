@@ -1,0 +1,64 @@
+import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
+import { checkCount, checkInclude, checkOptions } from "../runtime/check.js";
+import { collect, listArray, TOO_MANY } from "../runtime/list.js";
+import { call } from "../runtime/runtime.js";
+import { writeBody } from "../shapes/body.js";
+import type { Body, Target } from "../shapes/shape.js";
+
+export interface IntersectionOptions<Field extends "segments" = "segments"> {
+  /** The most pairs to return. */
+  limit?: number;
+  include?: readonly Field[];
+  /** An earlier result, to fill again. Its arrays grow when they must, and may be longer than `count` needs. */
+  out?: Intersections;
+}
+
+export interface Intersections {
+  count: number;
+  /** A's triangle and then B's, for each pair, sorted. */
+  pairs: Int32Array<ArrayBuffer>;
+  /** Six numbers for each pair: the ends of what the two have in common. If that has area, some segment within it. */
+  segments?: Float64Array<ArrayBuffer>;
+  /** Whether `limit` cut the list short. If so, which pairs came back is not specified. */
+  truncated: boolean;
+}
+
+/** Whether two bodies have a common point. It is exact, and touching counts. A mesh is a surface, not a solid. */
+export function intersects(a: Body, b: Target): boolean {
+  return call(
+    (scratch, kernels) =>
+      kernels.findIntersections(writeBody(scratch, "a", a), writeBody(scratch, "b", b), 1, 0, 0) > 0,
+  );
+}
+
+/** Every pair of triangles with a common point. It is exact, for coplanar and collapsed triangles too. */
+export function intersections<Field extends "segments" = never>(
+  a: Body,
+  b: Body,
+  options?: IntersectionOptions<Field>,
+): Intersections & Required<Pick<Intersections, Field>> {
+  const { limit, include, out } = checkOptions(options);
+  const most = limit === Infinity ? limit : checkCount("limit", limit, 0, Infinity);
+  const hasSegments = checkInclude(include, out, ["segments"]).length > 0;
+  const { pairs: oldPairs, segments: oldSegments } = out ?? {};
+  const result = call((scratch, kernels): Intersections => {
+    const bodyA = writeBody(scratch, "a", a);
+    const bodyB = writeBody(scratch, "b", b);
+    const found = collect(scratch, "intersecting pairs; set a limit", (entries, capacity) =>
+      kernels.findIntersections(bodyA, bodyB, Math.min(most + 1, TOO_MANY), entries, capacity),
+    );
+    const count = Math.min(found.count, most);
+    const pairs = listArray("out.pairs", Int32Array, 2 * count, oldPairs) as Int32Array<ArrayBuffer>;
+    const segments =
+      hasSegments && (listArray("out.segments", Float64Array, 6 * count, oldSegments) as Float64Array<ArrayBuffer>);
+    const space = scratch.reserve(count * (segments ? 6 * Float64Array.BYTES_PER_ELEMENT : LIST_ENTRY_BYTES));
+    kernels.writePairs(found.entries, count, space);
+    pairs.set(scratch.view(Int32Array, space, 2 * count));
+    if (segments) {
+      kernels.writeSegments(bodyA, bodyB, found.entries, count, space);
+      segments.set(scratch.view(Float64Array, space, 6 * count));
+    }
+    return { count, pairs, ...(segments && { segments }), truncated: found.count > count };
+  });
+  return (out ? Object.assign(out, result) : result) as Intersections & Required<Pick<Intersections, Field>>;
+}

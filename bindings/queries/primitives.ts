@@ -1,0 +1,132 @@
+// Tests on bare coordinates, at one instant. Every yes or no is exact, and touching counts.
+import {
+  LINE_CROSSES,
+  LINE_PARALLEL,
+  MEETING_BARYCENTRIC,
+  MEETING_POINT,
+  MEETING_SLOTS,
+  MEETING_TIME,
+} from "../../assembly/memory/layout.js";
+import { input, output, runBatch } from "../runtime/batch.js";
+import { checkOptions } from "../runtime/check.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
+
+function writeSphere(scratch: Scratch, name: string, sphere: Numbers): number {
+  const address = scratch.writeNumbers(name, sphere, 4);
+  const radius = scratch.slot(address, 3);
+  if (radius < 0) throw invalid(`the radius, ${name}[3],`, "0 or more", radius);
+  return address;
+}
+
+function writePlane(scratch: Scratch, plane: Numbers): number {
+  const address = scratch.writeNumbers("plane", plane, 4, Number.MAX_VALUE);
+  if (scratch.vector(address, 0).some((value) => value !== 0)) return address;
+  throw new CaromError("INVALID_INPUT", "the normal of plane, its first three numbers, is zero");
+}
+
+function checkRepresentable(what: string, values: number[]): void {
+  if (!values.every(Number.isFinite)) throw new CaromError("TOO_LARGE", `${what} is beyond the range of a number`);
+}
+
+/** Whether two triangles, nine numbers each, have a common point. They may be coplanar or collapsed. */
+export function trianglesIntersect(a: Numbers, b: Numbers): boolean {
+  return call(
+    (scratch, kernels) => kernels.trianglesMeet(scratch.writeNumbers("a", a, 9), scratch.writeNumbers("b", b, 9)) !== 0,
+  );
+}
+
+/** {@link trianglesIntersect} for many pairs, eighteen numbers each: 1 for each that intersects, and 0 for the others. */
+export function trianglesIntersectBatch(pairs: Numbers, options?: { out?: Uint8Array }): Uint8Array<ArrayBuffer> {
+  const { out } = checkOptions(options);
+  const batch = input("pairs", pairs, 18);
+  const result = output("out", Uint8Array, 1, batch.count, out);
+  call((_, kernels) =>
+    runBatch([batch], [result], !!out, (count, [from], [to]) => kernels.trianglesMeetBatch(from, count, to)),
+  );
+  return result.values as Uint8Array<ArrayBuffer>;
+}
+
+/**
+ * Null exactly when two triangles intersect. Otherwise the plane ax + by + cz = d, with a unit normal, that lies midway
+ * across their widest gap, with A below and B above, to rounding.
+ */
+export function separatingPlane(a: Numbers, b: Numbers): [a: number, b: number, c: number, d: number] | null {
+  return call((scratch, kernels) => {
+    const first = scratch.writeNumbers("a", a, 9);
+    const second = scratch.writeNumbers("b", b, 9);
+    if (kernels.trianglesMeet(first, second)) return null;
+    const plane = scratch.reserveSlots(4);
+    kernels.planeBetween(first, second, plane);
+    return [...scratch.vector(plane, 0), scratch.slot(plane, 3)];
+  });
+}
+
+/** Whether two balls, each x, y, z and a radius, have a common point. */
+export function spheresOverlap(a: Numbers, b: Numbers): boolean {
+  return call(
+    (scratch, kernels) => kernels.spheresOverlap(writeSphere(scratch, "a", a), writeSphere(scratch, "b", b)) !== 0,
+  );
+}
+
+/** Whether two axis-aligned boxes have a common point. Each is two opposite corners, in either order. */
+export function boxesOverlap(a: Numbers, b: Numbers): boolean {
+  return call(
+    (scratch, kernels) => kernels.boxesOverlap(scratch.writeNumbers("a", a, 6), scratch.writeNumbers("b", b, 6)) !== 0,
+  );
+}
+
+/** The distance from the plane ax + by + cz = d, positive on the side that its normal points to. The sign is exact. */
+export function pointPlaneDistance(point: Vec3Like, plane: Numbers): number {
+  const distance = call((scratch, kernels) =>
+    kernels.pointPlaneDistance(scratch.writeVector("point", point), writePlane(scratch, plane)),
+  );
+  checkRepresentable("the distance from point to plane", [distance]);
+  return distance;
+}
+
+/** Where the whole line through two points meets a plane. `time` is 0 at `from` and 1 at `to`, and may be any number. */
+export function intersectLinePlane(
+  from: Vec3Like,
+  to: Vec3Like,
+  plane: Numbers,
+): { kind: "point"; point: Vec3; time: number } | { kind: "parallel" } | { kind: "coincident" } {
+  return call((scratch, kernels) => {
+    const start = scratch.writeVector("from", from);
+    const end = scratch.writeVector("to", to);
+    if (scratch.vector(start, 0).every((value, axis) => value === scratch.slot(end, axis))) {
+      throw new CaromError("INVALID_INPUT", "from and to are the same point, but a line needs two");
+    }
+    const meeting = scratch.reserveSlots(MEETING_SLOTS);
+    const kind = kernels.intersectLinePlane(start, end, writePlane(scratch, plane), meeting);
+    if (kind !== LINE_CROSSES) return { kind: kind === LINE_PARALLEL ? "parallel" : "coincident" };
+    const point = scratch.vector(meeting, MEETING_POINT);
+    const time = scratch.slot(meeting, MEETING_TIME);
+    checkRepresentable("the crossing of the line and the plane", [...point, time]);
+    return { kind: "point", point, time };
+  });
+}
+
+/**
+ * The first point of a segment that lies on a triangle, or null. The segment may lie in the triangle's plane, and
+ * either may be collapsed. `barycentric` has the weights of the second and third corner.
+ */
+export function intersectSegmentTriangle(
+  from: Vec3Like,
+  to: Vec3Like,
+  triangle: Numbers,
+): { point: Vec3; time: number; barycentric: [number, number] } | null {
+  return call((scratch, kernels) => {
+    const start = scratch.writeVector("from", from);
+    const end = scratch.writeVector("to", to);
+    const meeting = scratch.reserveSlots(MEETING_SLOTS);
+    if (!kernels.meetTriangle(start, end, scratch.writeNumbers("triangle", triangle, 9), meeting)) return null;
+    return {
+      point: scratch.vector(meeting, MEETING_POINT),
+      time: scratch.slot(meeting, MEETING_TIME),
+      barycentric: [scratch.slot(meeting, MEETING_BARYCENTRIC), scratch.slot(meeting, MEETING_BARYCENTRIC + 1)],
+    };
+  });
+}

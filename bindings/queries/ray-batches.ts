@@ -1,0 +1,148 @@
+import { MAX_COORDINATE, NOT_FOUND } from "../../assembly/memory/layout.js";
+import { type ChunkCheck, type Input, input, inputFor, type Output, output, runBatch } from "../runtime/batch.js";
+import {
+  type ArrayType,
+  badNumber,
+  checkInclude,
+  checkOptions,
+  checkReach,
+  isObject,
+  isWithin,
+} from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers } from "../runtime/types.js";
+import { writeBody } from "../shapes/body.js";
+import type { Target } from "../shapes/shape.js";
+import { type RayOptions, readSide } from "./rays.js";
+
+/** One entry for each ray. A miss has the distance Infinity, the numbers -1, and vectors of NaN. */
+export interface RayHits {
+  distance: Float64Array<ArrayBuffer>;
+  triangle: Int32Array<ArrayBuffer>;
+  body: Int32Array<ArrayBuffer>;
+  part?: Int32Array<ArrayBuffer>;
+  /** Three numbers for each ray. */
+  point?: Float64Array<ArrayBuffer>;
+  /** Three numbers for each ray. */
+  normal?: Float64Array<ArrayBuffer>;
+  /** Two numbers for each ray. */
+  barycentric?: Float64Array<ArrayBuffer>;
+}
+
+export interface RayBatchOptions extends Omit<RayOptions, "maxDistance"> {
+  /** One for all rays, or one for each. */
+  maxDistance?: number | Numbers;
+}
+
+type RayField = "point" | "normal" | "barycentric" | "part";
+
+export interface RayFields<Field extends RayField = RayField> {
+  /** The optional fields to compute. */
+  include?: readonly Field[];
+  /** An earlier result for as many rays, to fill again. All the fields that it has are filled. */
+  out?: RayHits;
+}
+
+const OPTIONAL_FIELDS = ["point", "normal", "barycentric", "part"] as const;
+const LAYOUTS: Record<keyof RayHits, [type: ArrayType, width: number]> = {
+  distance: [Float64Array, 1],
+  triangle: [Int32Array, 1],
+  body: [Int32Array, 1],
+  part: [Int32Array, 1],
+  point: [Float64Array, 3],
+  normal: [Float64Array, 3],
+  barycentric: [Float64Array, 2],
+};
+
+const checkRays: ChunkCheck = (scratch, { name }, address, first, count) => {
+  const bad = scratch.kernels.findBadRay(address, count);
+  if (bad === NOT_FOUND) return;
+  const start = 6 * (first + bad);
+  for (let i = 0; i < 6; i++) {
+    const value = scratch.slot(address, 6 * bad + i);
+    if (!isWithin(value, i < 3 ? MAX_COORDINATE : Number.MAX_VALUE)) throw badNumber(`${name}[${start + i}]`, value);
+  }
+  throw new CaromError("INVALID_INPUT", `the direction of ray ${first + bad}, from ${name}[${start + 3}], is zero`);
+};
+
+const checkReaches: ChunkCheck = (scratch, { name }, address, first, count) => {
+  for (let i = 0; i < count; i++) {
+    const value = scratch.slot(address, i);
+    if (!(value >= 0)) checkReach(`${name}[${first + i}]`, value, 0);
+  }
+};
+
+/** The outputs are those of the kernel, in its order. */
+function castBatch(
+  target: Target,
+  rays: Input,
+  options: RayBatchOptions,
+  outputs: (Output | undefined)[],
+  isReused: boolean,
+): void {
+  const { minDistance, maxDistance } = options;
+  const limits = isObject(maxDistance) ? inputFor(rays, "maxDistance", maxDistance as Numbers, checkReaches) : undefined;
+  const min = checkReach("minDistance", minDistance, 0);
+  const max = limits ? 0 : checkReach("maxDistance", maxDistance, Infinity);
+  const side = readSide(options.side);
+  call((scratch, kernels) => {
+    const body = writeBody(scratch, "target", target);
+    runBatch(
+      [rays, limits],
+      outputs,
+      isReused,
+      (count, [from, maxima], [any, distance, triangle, point, normal, weights]) =>
+        kernels.raycastBatch(
+          body,
+          from,
+          count,
+          min,
+          max,
+          maxima,
+          side,
+          any,
+          distance,
+          triangle,
+          point,
+          normal,
+          weights,
+        ),
+    );
+  });
+}
+
+/** {@link raycast} for many rays, each six numbers: its origin and its direction. */
+export function raycastBatch<Field extends RayField = never>(
+  target: Target,
+  rays: Numbers,
+  options?: RayBatchOptions & RayFields<Field>,
+): RayHits & Required<Pick<RayHits, Field>> {
+  const settings = checkOptions(options);
+  const { include, out } = settings;
+  const fields = ["distance", "triangle", "body", ...checkInclude(include, out, OPTIONAL_FIELDS)] as const;
+  const batch = input("rays", rays, 6, checkRays);
+  const columns: Partial<Record<keyof RayHits, Output>> = {};
+  for (const field of fields)
+    columns[field] = output(`out.${field}`, ...LAYOUTS[field], batch.count, out?.[field], !!out);
+  const { distance, triangle, point, normal, barycentric } = columns;
+  castBatch(target, batch, settings, [undefined, distance, triangle, point, normal, barycentric], !!out);
+  columns.body?.values.fill(-1);
+  columns.part?.values.fill(-1);
+  const hits = out ?? Object.fromEntries(fields.map((field) => [field, columns[field]?.values]));
+  return hits as RayHits & Required<Pick<RayHits, Field>>;
+}
+
+/** {@link occluded} for many rays: 1 for each that hits, and 0 for the others. */
+export function occludedBatch(
+  target: Target,
+  rays: Numbers,
+  options?: RayBatchOptions & { out?: Uint8Array },
+): Uint8Array<ArrayBuffer> {
+  const settings = checkOptions(options);
+  const { out } = settings;
+  const batch = input("rays", rays, 6, checkRays);
+  const result = output("out", Uint8Array, 1, batch.count, out);
+  castBatch(target, batch, settings, [result], !!out);
+  return result.values as Uint8Array<ArrayBuffer>;
+}

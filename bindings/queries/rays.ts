@@ -1,0 +1,123 @@
+import {
+  HIT_BARYCENTRIC,
+  HIT_DISTANCE,
+  HIT_NORMAL,
+  HIT_POINT,
+  HIT_SLOTS,
+  HIT_TRIANGLE,
+  SIDE_BACK,
+  SIDE_BOTH,
+  SIDE_FRONT,
+} from "../../assembly/memory/layout.js";
+import { checkChoice, checkOptions, checkReach } from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import { collect } from "../runtime/list.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Vec3, Vec3Like } from "../runtime/types.js";
+import { writeBody } from "../shapes/body.js";
+import type { Target } from "../shapes/shape.js";
+import type { Where } from "./where.js";
+
+export interface RayOptions {
+  /** Hits nearer than this are left out. One at exactly this distance counts. */
+  minDistance?: number;
+  /** Hits further than this are left out. One at exactly this distance counts. */
+  maxDistance?: number;
+  /** The default is "both". The front is counter-clockwise, and stays the outside under a mirroring pose. */
+  side?: "both" | "front" | "back";
+}
+
+export interface RayHit extends Where {
+  /** In world units, whatever the length of the direction. */
+  distance: number;
+  point: Vec3;
+  /** The front's unit normal, whichever side was hit. */
+  normal: Vec3;
+  /** The weights of the triangle's second and third vertex. */
+  barycentric: [number, number];
+}
+
+const SIDES = { both: SIDE_BOTH, front: SIDE_FRONT, back: SIDE_BACK };
+const SIDE_NAMES = ["both", "front", "back"] as const;
+
+/** @internal */
+export function readSide(side: unknown): number {
+  return side === undefined ? SIDE_BOTH : SIDES[checkChoice("side", side, SIDE_NAMES)];
+}
+
+interface Cast {
+  body: number;
+  ray: number;
+  min: number;
+  max: number;
+  side: number;
+}
+
+function writeCast(
+  scratch: Scratch,
+  target: Target,
+  origin: Vec3Like,
+  direction: Vec3Like,
+  options?: RayOptions,
+): Cast {
+  const { minDistance, maxDistance, side } = checkOptions(options);
+  const ray = scratch.reserveSlots(6);
+  scratch.putVector(ray, "origin", origin);
+  scratch.putVector(ray + 3 * Float64Array.BYTES_PER_ELEMENT, "direction", direction, Number.MAX_VALUE);
+  if (scratch.slot(ray, 3) === 0 && scratch.slot(ray, 4) === 0 && scratch.slot(ray, 5) === 0) {
+    throw new CaromError("INVALID_INPUT", "direction is zero, but a ray needs one");
+  }
+  return {
+    ray,
+    min: checkReach("minDistance", minDistance, 0),
+    max: checkReach("maxDistance", maxDistance, Infinity),
+    side: readSide(side),
+    body: writeBody(scratch, "target", target),
+  };
+}
+
+function readHit(scratch: Scratch, hits: number, first: number): RayHit {
+  return {
+    distance: scratch.slot(hits, first + HIT_DISTANCE),
+    point: scratch.vector(hits, first + HIT_POINT),
+    normal: scratch.vector(hits, first + HIT_NORMAL),
+    barycentric: [scratch.slot(hits, first + HIT_BARYCENTRIC), scratch.slot(hits, first + HIT_BARYCENTRIC + 1)],
+    triangle: scratch.slot(hits, first + HIT_TRIANGLE) | 0,
+    part: -1,
+    body: -1,
+  };
+}
+
+/**
+ * The nearest hit, or null. No ray slips between triangles, or past a rim that it touches. A ray in a triangle's plane
+ * misses it. The direction may have any length but 0.
+ */
+export function raycast(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit | null {
+  return call((scratch, kernels) => {
+    const { body, ray, min, max, side } = writeCast(scratch, target, origin, direction, options);
+    const hit = scratch.reserveSlots(HIT_SLOTS);
+    return kernels.raycast(body, ray, min, max, side, hit) ? readHit(scratch, hit, 0) : null;
+  });
+}
+
+/** Every hit, nearest first. A crossing through a shared edge or vertex is one hit, on the lowest triangle. */
+export function raycastAll(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit[] {
+  return call((scratch, kernels) => {
+    const { body, ray, min, max, side } = writeCast(scratch, target, origin, direction, options);
+    const { entries, count } = collect(scratch, "hits", (list, capacity) =>
+      kernels.findCrossings(body, ray, min, max, side, list, capacity),
+    );
+    const hits = scratch.reserveSlots(count * HIT_SLOTS);
+    const length = kernels.describeCrossings(body, ray, entries, count, hits);
+    return Array.from({ length }, (_, i) => readHit(scratch, hits, i * HIT_SLOTS));
+  });
+}
+
+/** Whether {@link raycast} would find a hit. It is quicker, since any hit will do. */
+export function occluded(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): boolean {
+  return call((scratch, kernels) => {
+    const { body, ray, min, max, side } = writeCast(scratch, target, origin, direction, options);
+    return kernels.raycast(body, ray, min, max, side, 0) !== 0;
+  });
+}

@@ -1,0 +1,110 @@
+// Batches stream through scratch space in chunks, so memory does not grow with their size.
+import { NOT_FOUND } from "../../assembly/memory/layout.js";
+import { type ArrayType, badNumber, checkRecords, newArray, type TypedArray, toTyped, typeName } from "./check.js";
+import { invalid } from "./error.js";
+import { call } from "./runtime.js";
+import type { Scratch } from "./scratch.js";
+import type { Numbers } from "./types.js";
+
+/** An array with `width` numbers for each item of a batch. */
+export interface Column<T extends TypedArray = TypedArray> {
+  values: T;
+  width: number;
+}
+
+export interface Output<T extends TypedArray = TypedArray> extends Column<T> {
+  type: ArrayType<T>;
+}
+
+/** Throws unless the `count` items at `address` are valid. They are the input's from item `first` on. */
+export type ChunkCheck = (scratch: Scratch, input: Input, address: number, first: number, count: number) => void;
+
+export interface Input extends Column {
+  name: string;
+  count: number;
+  check: ChunkCheck;
+}
+
+/** Small enough for a chunk to stay in the second-level cache beside the tree. */
+const CHUNK_BYTES = 1 << 17;
+
+const checkCoordinates: ChunkCheck = (scratch, { name, width }, address, first, count) => {
+  const bad = scratch.kernels.findBadCoordinate(address, count * width);
+  if (bad !== NOT_FOUND) throw badNumber(`${name}[${first * width + bad}]`, scratch.slot(address, bad));
+};
+
+export function input(name: string, value: Numbers, width: number, check: ChunkCheck = checkCoordinates): Input {
+  const count = checkRecords(name, value, width);
+  return { name, values: toTyped(name, value), width, count, check };
+}
+
+/** One number for each item of another input. */
+export function inputFor(items: Input, name: string, value: Numbers, check: ChunkCheck): Input {
+  const result = input(name, value, 1, check);
+  if (result.count !== items.count) throw invalid(name, `a number, or ${items.count} numbers`, value);
+  return result;
+}
+
+/** A new array, or if `isReused`, the caller's, which must fit. */
+export function output<T extends TypedArray>(
+  name: string,
+  type: ArrayType<T>,
+  width: number,
+  count: number,
+  given: unknown,
+  isReused: boolean = given !== undefined,
+): Output<T> {
+  const length = width * count;
+  if (!isReused) return { values: newArray(type, length), width, type };
+  if (typeName(given) !== type.name || (given as T).length !== length) {
+    throw invalid(name, `a ${type.name} of length ${length}`, given);
+  }
+  return { values: given as T, width, type };
+}
+
+type Columns<T> = readonly (T | undefined)[];
+
+/** An absent column has the address 0. */
+export type ChunkJob = (count: number, inputs: number[], outputs: number[]) => void;
+
+function copyIn(scratch: Scratch, column: Input, first: number, count: number): number {
+  const address = scratch.writeFloats(column.values.subarray(first * column.width, (first + count) * column.width));
+  column.check(scratch, column, address, first, count);
+  return address;
+}
+
+function runChunk(
+  inputs: Columns<Input>,
+  outputs: Columns<Output>,
+  first: number,
+  count: number,
+  job?: ChunkJob,
+): void {
+  call((scratch) => {
+    const from = inputs.map((column) => (column ? copyIn(scratch, column, first, count) : 0));
+    const to = outputs.map((column) =>
+      column ? scratch.reserve(count * column.width * column.type.BYTES_PER_ELEMENT) : 0,
+    );
+    job?.(count, from, to);
+    outputs.forEach((column, i) => {
+      column?.values.set(scratch.view(column.type, to[i], count * column.width), first * column.width);
+    });
+  });
+}
+
+/** If the outputs are the caller's own (`isReused`), all input is checked before the first of them changes. */
+export function runBatch(
+  inputs: readonly [Input, ...Columns<Input>],
+  outputs: Columns<Output>,
+  isReused: boolean,
+  job: ChunkJob,
+): void {
+  const [{ count, width }] = inputs;
+  const chunk = Math.floor(CHUNK_BYTES / (width * Float64Array.BYTES_PER_ELEMENT));
+  for (let first = chunk; isReused && first < count; first += chunk) {
+    runChunk(inputs, [], first, Math.min(chunk, count - first));
+  }
+  for (let first = 0; first < count; first += chunk) {
+    runChunk(inputs, outputs, first, Math.min(chunk, count - first), job);
+  }
+}

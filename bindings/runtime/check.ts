@@ -1,0 +1,138 @@
+// Checks of the caller's arguments. Each returns the value that it has checked, so that a getter is read only once.
+import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { CaromError, invalid } from "./error.js";
+import type { Numbers } from "./types.js";
+
+export type FloatArray = Float32Array | Float64Array;
+export type TypedArray = FloatArray | Int32Array | Uint32Array | Int16Array | Uint16Array | Int8Array | Uint8Array;
+export interface ArrayType<T extends TypedArray = TypedArray> {
+  new (length: number): T;
+  new (buffer: ArrayBufferLike, offset: number, length: number): T;
+  readonly name: string;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+/** "Float32Array" and so on, also for an array from another frame or context. */
+export function typeName(value: unknown): string | undefined {
+  return ArrayBuffer.isView(value) ? (value as Uint8Array)[Symbol.toStringTag] : undefined;
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
+}
+
+export function isArrayLike(value: unknown): value is Numbers {
+  return isObject(value) && typeof value.length === "number";
+}
+
+export function isWithin(value: unknown, limit: number): value is number {
+  return typeof value === "number" && Math.abs(value) <= limit;
+}
+
+/** The error for a value that is not a finite number, or is too large for a coordinate. */
+export function badNumber(name: string, value: unknown): CaromError {
+  if (!Number.isFinite(value)) return invalid(name, "a finite number", value);
+  return new CaromError("TOO_LARGE", `${name} is ${value}, but the limit is ±${MAX_COORDINATE}`);
+}
+
+/** A length that may be left out. */
+export function checkLength(name: string, value: unknown, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (!isWithin(value, MAX_COORDINATE)) throw badNumber(name, value);
+  if (value < 0) throw invalid(name, "0 or more", value);
+  return value;
+}
+
+/** How far a query looks, which may be without end. */
+export function checkReach(name: string, value: unknown, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (typeof value !== "number" || !(value >= 0)) throw invalid(name, "a number, 0 or more", value);
+  return value;
+}
+
+export function checkCount(name: string, value: unknown, least: number, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (!Number.isInteger(value) || (value as number) < least)
+    throw invalid(name, `a whole number, ${least} or more`, value);
+  return value as number;
+}
+
+const NO_OPTIONS = Object.freeze({});
+
+export function checkOptions<T extends object>(options: T | undefined): Partial<T> {
+  if (options === undefined) return NO_OPTIONS;
+  if (!isObject(options) || isArrayLike(options)) throw invalid("options", "an object", options);
+  return options;
+}
+
+export function checkChoice<T extends string>(name: string, value: unknown, choices: readonly T[]): T {
+  if (!choices.includes(value as T)) throw invalid(name, `one of "${choices.join('", "')}"`, value);
+  return value as T;
+}
+
+/** The optional fields to fill: those that are asked for, and those that `out` has, which would otherwise go stale. */
+export function checkInclude<T extends string>(include: unknown, out: unknown, fields: readonly T[]): T[] {
+  if (include !== undefined && !Array.isArray(include)) throw invalid("include", "an array of field names", include);
+  if (out !== undefined && (!isObject(out) || isArrayLike(out))) throw invalid("out", "an earlier result", out);
+  const asked = Array.from(include ?? [], (field, i) => checkChoice(`include[${i}]`, field, fields));
+  return fields.filter((field) => asked.includes(field) || out?.[field] !== undefined);
+}
+
+export function newArray<T extends TypedArray>(type: ArrayType<T>, length: number): T {
+  try {
+    return new type(length);
+  } catch (cause) {
+    throw new CaromError("TOO_LARGE", `there is no memory for a ${type.name} of length ${length}`, { cause });
+  }
+}
+
+/** The length of a flat array of records of `width` numbers. */
+export function checkRecords(name: string, value: unknown, width: number): number {
+  if (!isArrayLike(value)) throw invalid(name, "an array of numbers", value);
+  const { length } = value;
+  if (!(length >= 0) || length % width !== 0) throw invalid(`${name}.length`, `a multiple of ${width}`, length);
+  return length / width;
+}
+
+/** A typed array as it is, and anything else as a copy. After this, reading it runs none of the caller's code. */
+export function toTyped(name: string, value: Numbers): TypedArray {
+  if (typeName(value)?.startsWith("Big") === false) return value as TypedArray;
+  const copy = newArray(Float64Array, value.length);
+  for (let i = 0; i < copy.length; i++) {
+    const number = value[i];
+    if (typeof number !== "number") throw badNumber(`${name}[${i}]`, number);
+    copy[i] = number;
+  }
+  return copy;
+}
+
+const AXES = ["x", "y", "z", "w"] as const;
+
+/** Reads three or four numbers, given in an array or by name, into `out`. */
+export function readVector(
+  name: string,
+  value: unknown,
+  length: 3 | 4,
+  limit: number,
+  out: Float64Array,
+): Float64Array {
+  const isArray = isArrayLike(value);
+  if (isArray ? value.length !== length : !isObject(value)) {
+    throw invalid(name, `${length} numbers or { ${AXES.slice(0, length).join(", ")} }`, value);
+  }
+  const named = value as Record<string, unknown>;
+  const x = isArray ? value[0] : named.x;
+  const y = isArray ? value[1] : named.y;
+  const z = isArray ? value[2] : named.z;
+  const w = length === 3 ? 0 : isArray ? value[3] : named.w;
+  if (isWithin(x, limit) && isWithin(y, limit) && isWithin(z, limit) && isWithin(w, limit)) {
+    out[0] = x;
+    out[1] = y;
+    out[2] = z;
+    out[3] = w;
+    return out;
+  }
+  const numbers = [x, y, z, w];
+  const bad = numbers.findIndex((number) => !isWithin(number, limit));
+  throw badNumber(isArray ? `${name}[${bad}]` : `${name}.${AXES[bad]}`, numbers[bad]);
+}

@@ -1,0 +1,33 @@
+/** What every function throws on bad input, before it changes anything. The message names the argument and the value. */
+export class CaromError extends Error {
+  readonly code: "INVALID_INPUT" | "UNSUPPORTED" | "OPEN_MESH" | "DISPOSED" | "TOO_LARGE" | "BAD_FILE";
+
+  constructor(code: CaromError["code"], message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.name = "CaromError";
+    this.code = code;
+  }
+}
+
+const MAX_QUOTED_LENGTH = 40;
+
+/** @internal */
+export function describe(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.slice(0, MAX_QUOTED_LENGTH));
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return String(value);
+  const kind = value.constructor?.name || "Object";
+  const { length } = value as { length?: unknown };
+  return `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}${typeof length === "number" ? ` of length ${length}` : ""}`;
+}
+
+/** @internal */
+export function invalid(name: string, expected: string, value: unknown): CaromError {
+  return new CaromError("INVALID_INPUT", `${name} must be ${expected}, but is ${describe(value)}`);
+}
+
+/** @internal */
+export function tooLarge(name: string, count: number, limit: number, things: string): CaromError {
+  return new CaromError("TOO_LARGE", `${name} has ${count} ${things}, but the limit is ${limit}`);
+}

@@ -1,0 +1,52 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import { CaromError } from "./error.js";
+import { start } from "./runtime.js";
+
+/** Something that holds WebAssembly memory. Garbage collection frees what is forgotten, but in its own time. */
+export interface Handle {
+  /** Frees the memory now. Calling it again does nothing; any other use throws DISPOSED. */
+  dispose(): void;
+  [Symbol.dispose](): void;
+}
+
+/**
+ * Where an engine has no `Symbol.dispose`, compilers of `using` look for this one.
+ * @internal
+ */
+export const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
+
+/**
+ * The key of what the bindings know about a public object.
+ * @internal
+ */
+export const STATE: unique symbol = Symbol("carom");
+
+const forgotten = new FinalizationRegistry<Holdings>((holdings) => holdings.release());
+
+/**
+ * The blocks of memory that one handle owns.
+ * @internal
+ */
+export class Holdings {
+  #blocks: number[] | undefined = [];
+
+  constructor(owner: object) {
+    forgotten.register(owner, this);
+  }
+
+  /** Throws if they have been released. */
+  check(name: string): void {
+    if (!this.#blocks) throw new CaromError("DISPOSED", `${name} has been disposed`);
+  }
+
+  allocate(bytes: number): number {
+    const address = start().heap.allocate(bytes);
+    this.#blocks?.push(address);
+    return address;
+  }
+
+  release(): void {
+    for (const address of this.#blocks ?? []) start().heap.free(address);
+    this.#blocks = undefined;
+  }
+}

@@ -1,0 +1,65 @@
+import { KERNEL_SCRATCH_BYTES } from "../../assembly/memory/layout.js";
+import { checkOptions, isObject } from "./check.js";
+import { CaromError, invalid } from "./error.js";
+import { cannotCompile, checkVersion, embeddedBytes, suitedToPlatform } from "./module.js";
+import { isRunning, start } from "./runtime.js";
+import { ARENA_BYTES } from "./scratch.js";
+
+export interface InitOptions {
+  /**
+   * The file `carom/carom.wasm` of this version: a `WebAssembly.Module`, its bytes, or its `URL`. (The type does not
+   * name those, since a project without the DOM's declarations lacks them.)
+   */
+  module?: object;
+}
+
+async function readUrl(url: URL): Promise<Uint8Array<ArrayBuffer>> {
+  try {
+    if (url.protocol === "file:") {
+      // In a variable, so that bundlers leave it alone.
+      const files = "node:fs/promises";
+      return new Uint8Array(await (await import(/* @vite-ignore */ /* webpackIgnore: true */ files)).readFile(url));
+    }
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`status ${response.status}`);
+    return new Uint8Array(await response.arrayBuffer());
+  } catch (cause) {
+    throw new CaromError("INVALID_INPUT", `module could not be read from ${url} (${cause})`, { cause });
+  }
+}
+
+/** A copy, since the memory's flag is about to be set in it. */
+async function bytesOf(source: unknown): Promise<Uint8Array<ArrayBuffer>> {
+  if (source instanceof URL) return readUrl(source);
+  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength).slice();
+  if (isObject(source) && "byteLength" in source) return new Uint8Array(source as unknown as ArrayBuffer).slice();
+  throw invalid("module", "a WebAssembly.Module, its bytes or a URL", source);
+}
+
+async function compile(source: unknown): Promise<WebAssembly.Module> {
+  const bytes = suitedToPlatform(source === undefined ? embeddedBytes() : await bytesOf(source));
+  try {
+    return await WebAssembly.compile(bytes);
+  } catch (cause) {
+    if (source === undefined) throw cannotCompile(cause);
+    throw new CaromError("INVALID_INPUT", `module could not be compiled (${cause})`, { cause });
+  }
+}
+
+/**
+ * Optional. Before first use, it compiles the kernels off the main thread, or takes them from `module`. After first
+ * use it changes nothing.
+ */
+export async function init(options?: InitOptions): Promise<void> {
+  const { module } = checkOptions(options);
+  if (module === undefined && isRunning()) return;
+  const isCompiled = typeof WebAssembly === "object" && module instanceof WebAssembly.Module;
+  start(checkVersion(isCompiled ? module : await compile(module)));
+}
+
+/** `usedBytes` is what live objects hold, without scratch space. `reservedBytes` is the memory's size, which only grows. */
+export function memoryUsage(): { usedBytes: number; reservedBytes: number } {
+  if (!isRunning()) return { usedBytes: 0, reservedBytes: 0 };
+  const { heap } = start();
+  return { usedBytes: heap.usedBytes - ARENA_BYTES - KERNEL_SCRATCH_BYTES, reservedBytes: heap.buffer.byteLength };
+}

@@ -1,0 +1,84 @@
+// From bytes to running kernels, on the right kind of memory. This is the only file that touches the loader.
+import { instantiateSync } from "@assemblyscript/loader";
+import { BASE64, type Kernels, MEMORY_FLAGS_OFFSET, VERSION_SECTION } from "../../build/kernels.js";
+import { CaromError, invalid } from "./error.js";
+
+export type { Kernels };
+
+export interface Instance {
+  kernels: Kernels;
+  memory: WebAssembly.Memory;
+}
+
+const INITIAL_PAGES = 64;
+/** 4 GiB. Some phones refuse to set that many addresses aside, and get less. */
+const MAXIMUM_PAGES = [65536, 16384, 4096];
+const PLAIN_MEMORY = 1;
+const SHARED_MEMORY = 3;
+
+/** A page that is not cross-origin isolated may be able to make a shared memory, but not to send it to a worker. */
+function canPostMemory(): boolean {
+  return typeof SharedArrayBuffer === "function" && globalThis.crossOriginIsolated !== false;
+}
+
+export function embeddedBytes(): Uint8Array<ArrayBuffer> {
+  const text = atob(BASE64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
+/** Makes the module ask for a shared memory wherever that is of use. The two kinds differ in one byte. */
+export function suitedToPlatform(bytes: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
+  if (bytes[MEMORY_FLAGS_OFFSET] === PLAIN_MEMORY && canPostMemory()) bytes[MEMORY_FLAGS_OFFSET] = SHARED_MEMORY;
+  return bytes;
+}
+
+export function cannotCompile(cause: unknown): CaromError {
+  const needs = "carom needs WebAssembly with SIMD, and a page's content security policy must allow 'wasm-unsafe-eval'";
+  return new CaromError("UNSUPPORTED", `${needs} (${cause})`, { cause });
+}
+
+export function compileEmbedded(): WebAssembly.Module {
+  try {
+    return new WebAssembly.Module(suitedToPlatform(embeddedBytes()));
+  } catch (cause) {
+    throw cannotCompile(cause);
+  }
+}
+
+export function checkVersion(module: WebAssembly.Module): WebAssembly.Module {
+  if (WebAssembly.Module.customSections(module, VERSION_SECTION).length > 0) return module;
+  throw invalid("module", "the carom.wasm of this version of carom", module);
+}
+
+function createMemory(shared: boolean): WebAssembly.Memory {
+  let cause: unknown;
+  for (const maximum of MAXIMUM_PAGES) {
+    try {
+      return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
+    } catch (error) {
+      cause = error;
+    }
+  }
+  throw new CaromError("TOO_LARGE", `there is no room for a WebAssembly memory (${cause})`, { cause });
+}
+
+function link(module: WebAssembly.Module, shared: boolean): Instance {
+  const memory = createMemory(shared);
+  // The loader's own wrappers would more than double the cost of a call.
+  const { exports } = instantiateSync(module, { env: { memory } }).instance;
+  return { kernels: exports as unknown as Kernels, memory };
+}
+
+/** A compiled module does not say which kind of memory it asks for, except by refusing the other. */
+export function instantiate(module: WebAssembly.Module): Instance {
+  if (canPostMemory()) {
+    try {
+      return link(module, true);
+    } catch (error) {
+      if (!(error instanceof WebAssembly.LinkError)) throw error;
+    }
+  }
+  return link(module, false);
+}

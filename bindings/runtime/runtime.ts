@@ -1,0 +1,45 @@
+// The one instance of the kernels that this thread uses, started on first use.
+import { KERNEL_SCRATCH_BYTES } from "../../assembly/memory/layout.js";
+import { Heap } from "./heap.js";
+import { compileEmbedded, instantiate, type Kernels } from "./module.js";
+import { Scratch } from "./scratch.js";
+
+export interface Runtime {
+  kernels: Kernels;
+  heap: Heap;
+  scratch: Scratch;
+  kernelScratch: number;
+}
+
+let running: Runtime | undefined;
+
+/** Does nothing once an instance is running. */
+export function start(module?: WebAssembly.Module): Runtime {
+  if (running) return running;
+  const { kernels, memory } = instantiate(module ?? compileEmbedded());
+  const heap = new Heap(memory, kernels.heapStart());
+  const kernelScratch = heap.allocate(KERNEL_SCRATCH_BYTES);
+  kernels.useScratch(kernelScratch);
+  running = { kernels, heap, scratch: new Scratch(heap, kernels), kernelScratch };
+  return running;
+}
+
+export function isRunning(): boolean {
+  return running !== undefined;
+}
+
+/** Runs a job that checks, copies and calls, and then gives back its scratch space, however it ends. Jobs may nest. */
+export function call<T>(job: (scratch: Scratch, kernels: Kernels) => T): T {
+  const { scratch, kernels, kernelScratch } = running ?? start();
+  const { top } = scratch;
+  const blockCount = scratch.blocks.length;
+  try {
+    return job(scratch, kernels);
+  } catch (error) {
+    // The caller's own stack can overflow inside a kernel, which then has no chance to rewind.
+    kernels.useScratch(kernelScratch);
+    throw error;
+  } finally {
+    scratch.rewind(top, blockCount);
+  }
+}

@@ -1,0 +1,107 @@
+// The one way in which data reaches the kernels and comes back: space that lasts for one call, and copies to and from it.
+import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { type ArrayType, badNumber, isArrayLike, isWithin, readVector, type TypedArray, typeName } from "./check.js";
+import { invalid } from "./error.js";
+import type { Heap } from "./heap.js";
+import type { Kernels } from "./module.js";
+import type { Vec3 } from "./types.js";
+
+/** What does not fit here is taken from the heap for the length of the call. */
+export const ARENA_BYTES = 2 << 20;
+const ALIGNMENT = 64;
+const vectorBuffer = new Float64Array(4);
+
+export class Scratch {
+  readonly heap: Heap;
+  readonly kernels: Kernels;
+  /** The arena's first free byte. */
+  top: number;
+  readonly blocks: number[] = [];
+  readonly #end: number;
+
+  constructor(heap: Heap, kernels: Kernels) {
+    this.heap = heap;
+    this.kernels = kernels;
+    this.top = heap.allocate(ARENA_BYTES);
+    this.#end = this.top + ARENA_BYTES;
+  }
+
+  /** Aligned to a cache line, and not cleared. */
+  reserve(bytes: number): number {
+    const address = this.top;
+    if (bytes <= this.#end - address) {
+      this.top = address + ((bytes + ALIGNMENT - 1) & -ALIGNMENT);
+      return address;
+    }
+    const block = this.heap.allocate(bytes);
+    this.blocks.push(block);
+    return block;
+  }
+
+  reserveSlots(count: number): number {
+    return this.reserve(count * Float64Array.BYTES_PER_ELEMENT);
+  }
+
+  /** Gives back all that was reserved since `top` and `blocks.length` had these values. */
+  rewind(top: number, blockCount: number): void {
+    this.top = top;
+    while (this.blocks.length > blockCount) this.heap.free(this.blocks.pop() as number);
+  }
+
+  /** A window on the memory. It is good until the next allocation, and is never handed to the caller. */
+  view<T extends TypedArray>(type: ArrayType<T>, address: number, length: number): T {
+    return new type(this.heap.buffer, address, length);
+  }
+
+  /** Checks and writes a point or a direction. */
+  putVector(address: number, name: string, value: unknown, limit: number = MAX_COORDINATE): number {
+    const vector = readVector(name, value, 3, limit, vectorBuffer);
+    const { f64 } = this.heap;
+    const at = address >>> 3;
+    f64[at] = vector[0];
+    f64[at + 1] = vector[1];
+    f64[at + 2] = vector[2];
+    return address;
+  }
+
+  writeVector(name: string, value: unknown): number {
+    return this.putVector(this.reserveSlots(3), name, value);
+  }
+
+  /** Checks and writes a record of a fixed number of coordinates. */
+  writeNumbers(name: string, value: unknown, length: number, limit: number = MAX_COORDINATE): number {
+    if (!isArrayLike(value) || value.length !== length) throw invalid(name, `${length} numbers`, value);
+    const address = this.reserveSlots(length);
+    for (let i = 0; i < length; i++) {
+      // Read first: a getter may call carom, and so replace the view.
+      const number = value[i];
+      if (!isWithin(number, limit)) throw badNumber(`${name}[${i}]`, number);
+      this.heap.f64[(address >>> 3) + i] = number;
+    }
+    return address;
+  }
+
+  /** Writes any typed array as f64, unchecked. */
+  writeFloats(values: TypedArray): number {
+    const { length } = values;
+    const address = this.reserveSlots(length + 1);
+    if (typeName(values) === "Float32Array") {
+      const narrow = this.reserve((length + 1) * Float32Array.BYTES_PER_ELEMENT);
+      this.view(Float32Array, narrow, length).set(values);
+      this.kernels.widenFloats(narrow, address, length);
+    } else {
+      this.heap.f64.set(values, address >>> 3);
+    }
+    return address;
+  }
+
+  slot(record: number, slot: number): number {
+    return this.heap.f64[(record >>> 3) + slot];
+  }
+
+  vector(record: number, slot: number): Vec3 {
+    const { f64 } = this.heap;
+    const at = (record >>> 3) + slot;
+    return [f64[at], f64[at + 1], f64[at + 2]];
+  }
+}

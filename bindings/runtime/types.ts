@@ -1,0 +1,10 @@
+/** An array or a typed array of numbers. */
+export type Numbers = ArrayLike<number>;
+
+export type Vec3 = [x: number, y: number, z: number];
+
+/** Three numbers, or an object such as a three.js `Vector3`. */
+export type Vec3Like = Numbers | { x: number; y: number; z: number };
+
+/** A rotation as x, y, z and w. Any length but 0 will do: it is normalised. */
+export type QuatLike = Numbers | { x: number; y: number; z: number; w: number };

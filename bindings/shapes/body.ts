@@ -1,0 +1,53 @@
+// Bodies and motions, as the kernels read them. Write these last: the caller's getters could dispose of the shape.
+import { BODY_BYTES, BODY_MESH, MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import { STATE } from "../runtime/handle.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { Deformation } from "./mesh.js";
+import { withVertices } from "./points.js";
+import { IDENTITY, type Matrix } from "./pose.js";
+import { Motion, Placed, recordOf, Shape } from "./shape.js";
+
+function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
+  const address = scratch.reserve(BODY_BYTES);
+  const { f64, u32 } = scratch.heap;
+  for (let i = 0; i < 16; i++) f64[(address >>> 3) + i] = matrix[i];
+  u32[(address + BODY_MESH) >>> 2] = record;
+  if (matrix !== IDENTITY && scratch.kernels.bodyReach(address) > MAX_COORDINATE) {
+    throw new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
+  }
+  return address;
+}
+
+export function writeBody(scratch: Scratch, name: string, body: unknown): number {
+  if (body instanceof Shape) return writeRecord(scratch, name, recordOf(name, body), IDENTITY);
+  if (body instanceof Placed) return writeRecord(scratch, name, recordOf(name, body.shape), body[STATE]);
+  throw invalid(name, "a shape or shape.at(pose)", body);
+}
+
+/** A body at the start and at the end of a step. */
+export interface Track {
+  start: number;
+  end: number;
+}
+
+export function writeTrack(scratch: Scratch, name: string, mover: unknown): Track {
+  if (mover instanceof Motion) {
+    const record = recordOf(name, mover.shape);
+    const { start, end, turns } = mover[STATE];
+    if (turns) throw new CaromError("UNSUPPORTED", `${name} turns, but a moving mesh can only translate or deform`);
+    return { start: writeRecord(scratch, name, record, start), end: writeRecord(scratch, name, record, end) };
+  }
+  if (mover instanceof Deformation) {
+    const { kernels } = scratch;
+    const record = recordOf(name, mover.mesh);
+    const moved = withVertices(scratch, record, mover[STATE]);
+    kernels.refitInto(moved, scratch.reserve(kernels.nodeBytes(record) >>> 0));
+    return { start: writeRecord(scratch, name, record, IDENTITY), end: writeRecord(scratch, name, moved, IDENTITY) };
+  }
+  if (!(mover instanceof Shape || mover instanceof Placed)) {
+    throw invalid(name, "a shape, shape.at(pose), shape.moving(from, to) or mesh.deforming(endPositions)", mover);
+  }
+  const body = writeBody(scratch, name, mover);
+  return { start: body, end: body };
+}

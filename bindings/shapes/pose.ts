@@ -1,0 +1,126 @@
+import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { badNumber, isArrayLike, isObject, isWithin, readVector } from "../runtime/check.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import type { Numbers, QuatLike, Vec3Like } from "../runtime/types.js";
+
+/**
+ * An invertible affine map: 16 numbers in column-major order, a three.js `Matrix4`, or its parts.
+ * A posed x is `m[0] * x + m[4] * y + m[8] * z + m[12]`, in f64 and from left to right. Exact answers are exact for
+ * those numbers.
+ */
+export type Pose =
+  Numbers | { elements: Numbers } | { position?: Vec3Like; quaternion?: QuatLike; scale?: number | Vec3Like };
+
+/**
+ * Sixteen checked numbers. A plain array is several times as quick to make as a typed one.
+ * @internal
+ */
+export type Matrix = readonly number[];
+
+/** @internal */
+export const IDENTITY: Matrix = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
+
+/** Inverting a matrix, also in f32, can leave its last number this far from 1. */
+const LAST_ENTRY_TOLERANCE = 1e-6;
+/** A determinant within this share of the sum of its terms' sizes is nothing but their rounding. */
+const DETERMINANT_ERROR = 4 * Number.EPSILON;
+const vectorBuffer = new Float64Array(4);
+
+function readMatrix(name: string, value: unknown): Matrix {
+  if (!isArrayLike(value) || value.length !== 16) throw invalid(name, "16 numbers", value);
+  const matrix: number[] = [];
+  for (let i = 0; i < 16; i++) {
+    const number = value[i];
+    if (!isWithin(number, MAX_COORDINATE)) throw badNumber(`${name}[${i}]`, number);
+    if (i === 15 ? Math.abs(number - 1) > LAST_ENTRY_TOLERANCE : i % 4 === 3 && number !== 0) {
+      throw invalid(`${name}[${i}]`, `${IDENTITY[i]} in an affine, column-major matrix`, number);
+    }
+    matrix.push(number);
+  }
+  return matrix;
+}
+
+function readRotation(name: string, quaternion: unknown): number[] {
+  const q = readVector(name, quaternion, 4, Number.MAX_VALUE, vectorBuffer);
+  const size = Math.max(Math.abs(q[0]), Math.abs(q[1]), Math.abs(q[2]), Math.abs(q[3]));
+  if (size === 0) throw new CaromError("INVALID_INPUT", `${name} is zero, which is no rotation`);
+  const x = q[0] / size;
+  const y = q[1] / size;
+  const z = q[2] / size;
+  const w = q[3] / size;
+  // Dividing last makes quarter turns exact.
+  const half = (x * x + y * y + z * z + w * w) / 2;
+  // biome-ignore format: a column a line
+  return [
+    1 - (y * y + z * z) / half, (x * y + z * w) / half, (x * z - y * w) / half, 0,
+    (x * y - z * w) / half, 1 - (x * x + z * z) / half, (y * z + x * w) / half, 0,
+    (x * z + y * w) / half, (y * z - x * w) / half, 1 - (x * x + y * y) / half, 0,
+    0, 0, 0, 1,
+  ];
+}
+
+function readScale(name: string, scale: unknown): Float64Array {
+  if (isObject(scale)) return readVector(name, scale, 3, MAX_COORDINATE, vectorBuffer);
+  if (!isWithin(scale, MAX_COORDINATE)) throw badNumber(name, scale);
+  return vectorBuffer.fill(scale);
+}
+
+/** Other libraries' names for the parts, and a bare vector, would otherwise be read as no move at all. */
+function checkPartNames(name: string, pose: Record<string, unknown>): void {
+  const mistake = (found: string, wanted: string): CaromError =>
+    new CaromError("INVALID_INPUT", `${name} has \`${found}\` but no \`${wanted}\`, which is the part that is read`);
+  if (pose.position === undefined && pose.translation !== undefined) throw mistake("translation", "position");
+  if (pose.position === undefined && pose.x !== undefined) throw mistake("x", "position");
+  if (pose.quaternion === undefined && pose.rotation !== undefined) throw mistake("rotation", "quaternion");
+}
+
+function readParts(name: string, pose: Record<string, unknown>): Matrix {
+  checkPartNames(name, pose);
+  const { position, quaternion, scale } = pose;
+  const matrix = quaternion === undefined ? [...IDENTITY] : readRotation(`${name}.quaternion`, quaternion);
+  if (scale !== undefined) {
+    const factors = readScale(`${name}.scale`, scale);
+    // Adding 0 turns -0 into 0.
+    for (let i = 0; i < 12; i++) matrix[i] = matrix[i] * factors[i >> 2] + 0;
+  }
+  if (position !== undefined) {
+    const shift = readVector(`${name}.position`, position, 3, MAX_COORDINATE, vectorBuffer);
+    for (let axis = 0; axis < 3; axis++) matrix[12 + axis] = shift[axis];
+  }
+  return matrix;
+}
+
+function checkInvertible(name: string, m: Matrix): Matrix {
+  let determinant = 0;
+  let termSizes = 0;
+  let largestCofactor = 0;
+  for (let column = 0; column < 3; column++) {
+    const next = 4 * ((column + 1) % 3);
+    const last = 4 * ((column + 2) % 3);
+    for (let row = 0; row < 3; row++) {
+      const forward = m[next + ((row + 1) % 3)] * m[last + ((row + 2) % 3)];
+      const backward = m[next + ((row + 2) % 3)] * m[last + ((row + 1) % 3)];
+      largestCofactor = Math.max(largestCofactor, Math.abs(forward - backward));
+      if (column > 0) continue;
+      determinant += m[row] * (forward - backward);
+      termSizes += Math.abs(m[row]) * (Math.abs(forward) + Math.abs(backward));
+    }
+  }
+  const size = Math.abs(determinant);
+  if (size > DETERMINANT_ERROR * termSizes && largestCofactor <= MAX_COORDINATE * size) return m;
+  throw new CaromError(
+    "INVALID_INPUT",
+    `${name} is singular: it flattens the shape (its determinant is ${determinant})`,
+  );
+}
+
+/** @internal */
+export function readPose(name: string, pose: unknown): Matrix {
+  if (isArrayLike(pose)) return checkInvertible(name, readMatrix(name, pose));
+  if (!isObject(pose)) throw invalid(name, "16 numbers, { elements } or { position, quaternion, scale }", pose);
+  const { elements } = pose;
+  return checkInvertible(
+    name,
+    elements === undefined ? readParts(name, pose) : readMatrix(`${name}.elements`, elements),
+  );
+}

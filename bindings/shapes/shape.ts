@@ -1,0 +1,125 @@
+import { MOTION_NOT_RIGID, MOTION_TURNS } from "../../assembly/memory/layout.js";
+import { CaromError } from "../runtime/error.js";
+import { DISPOSE, type Handle, Holdings, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers, Vec3 } from "../runtime/types.js";
+import { type Matrix, type Pose, readPose } from "./pose.js";
+
+/** @internal */
+export interface ShapeState {
+  holdings: Holdings;
+  /** The address of the kernels' record, which starts with the bounds. */
+  record: number;
+}
+
+/** Geometry in its own frame. One shape can stand at any number of poses. */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: Symbol.dispose is set below, under the key that the engine has
+export abstract class Shape {
+  abstract readonly kind: string;
+  /** @internal */
+  readonly [STATE]: ShapeState = { holdings: new Holdings(this), record: 0 };
+
+  /** The box round the shape, in its own frame. It is all zeros for an empty mesh. */
+  get bounds(): { min: Vec3; max: Vec3 } {
+    const record = recordOf("the shape", this);
+    return call((scratch) => ({ min: scratch.vector(record, 0), max: scratch.vector(record, 3) }));
+  }
+
+  /** The shape at a pose. It is cheap, copies no geometry, and needs no disposal. */
+  at(pose: Pose): Placed {
+    recordOf("the shape", this);
+    return Placed.create(this, readPose("pose", pose));
+  }
+
+  /**
+   * The shape on its way from one pose to another, over time 0 to 1. Its origin moves on a line.
+   * The poses must differ by a rigid motion, to 1e-5 relative.
+   */
+  moving(from: Pose, to: Pose): Motion {
+    recordOf("the shape", this);
+    const start = readPose("from", from);
+    const end = readPose("to", to);
+    const kind = call((scratch, kernels) =>
+      kernels.classifyMotion(scratch.writeNumbers("from", start, 16), scratch.writeNumbers("to", end, 16)),
+    );
+    if (kind === MOTION_NOT_RIGID) {
+      throw new CaromError("INVALID_INPUT", "from and to must differ by a rigid motion, but differ in scale or shear");
+    }
+    return Motion.create(this, { start, end, turns: kind === MOTION_TURNS });
+  }
+
+  dispose(): void {
+    this[STATE].holdings.release();
+  }
+}
+export interface Shape extends Handle {}
+Shape.prototype[DISPOSE] = function (this: Shape): void {
+  this.dispose();
+};
+
+/** @internal */
+export function recordOf(name: string, shape: Shape): number {
+  const { holdings, record } = shape[STATE];
+  holdings.check(name);
+  return record;
+}
+
+/** A shape at a pose, from {@link Shape.at}. */
+export class Placed {
+  readonly shape: Shape;
+  readonly #matrix: Matrix;
+
+  private constructor(shape: Shape, matrix: Matrix) {
+    this.shape = shape;
+    this.#matrix = matrix;
+  }
+
+  /** @internal */
+  static create(shape: Shape, matrix: Matrix): Placed {
+    return new Placed(shape, matrix);
+  }
+
+  /** @internal */
+  get [STATE](): Matrix {
+    return this.#matrix;
+  }
+
+  /** A copy of the pose, as 16 numbers in column-major order. */
+  get matrix(): Numbers {
+    return [...this.#matrix];
+  }
+}
+
+/** @internal */
+export interface Path {
+  start: Matrix;
+  end: Matrix;
+  turns: boolean;
+}
+
+/** A shape that moves rigidly over a step, from {@link Shape.moving}. */
+export class Motion {
+  readonly shape: Shape;
+  readonly #path: Path;
+
+  private constructor(shape: Shape, path: Path) {
+    this.shape = shape;
+    this.#path = path;
+  }
+
+  /** @internal */
+  static create(shape: Shape, path: Path): Motion {
+    return new Motion(shape, path);
+  }
+
+  /** @internal */
+  get [STATE](): Path {
+    return this.#path;
+  }
+}
+
+/** A bare shape stands at the identity. */
+export type Body = Shape | Placed;
+
+/** What a ray or a body can be tested against. */
+export type Target = Body;
