@@ -1,0 +1,115 @@
+// Only the multithreaded build of Jolt is compiled with SIMD. The queries still run on the calling thread.
+import initJolt from "jolt-physics/wasm-multithread";
+import { RAY_REACH } from "../workloads/rays.js";
+import { eachRay, type Library, type Purpose } from "./library.js";
+
+const jolt = await initJolt();
+type Instance<Name extends "Shape" | "ShapeSettings" | "TransformedShape" | "Vec3" | "RVec3"> = InstanceType<
+  (typeof jolt)[Name]
+>;
+
+/** Jolt drops triangles below a fixed area, so it is given everything enlarged. */
+const SCALE = 1000;
+/** Its heap is fixed at 128 MiB, so a large mesh has to be built in parts. */
+const PART_TRIANGLES = 220_000;
+/** Three vertices, a material and user data. */
+const TRIANGLE_WORDS = 5;
+
+/** Starting a world is what sets the library up. */
+function startWorld(): InstanceType<typeof jolt.JoltInterface> {
+  const settings = new jolt.JoltSettings();
+  const layers = new jolt.BroadPhaseLayerInterfaceTable(1, 1);
+  layers.MapObjectToBroadPhaseLayer(0, new jolt.BroadPhaseLayer(0));
+  const pairs = new jolt.ObjectLayerPairFilterTable(1);
+  settings.mMaxWorkerThreads = 0;
+  settings.mBroadPhaseLayerInterface = layers;
+  settings.mObjectLayerPairFilter = pairs;
+  settings.mObjectVsBroadPhaseLayerFilter = new jolt.ObjectVsBroadPhaseLayerFilterTable(layers, 1, pairs, 1);
+  return new jolt.JoltInterface(settings);
+}
+
+const world = startWorld();
+const ray = new jolt.RRayCast();
+const hit = new jolt.RayCastResult();
+const zero = new jolt.RVec3(0, 0, 0);
+const unturned = new jolt.Quat(0, 0, 0, 1);
+
+/** Uses up the settings. The caller must release the shape. */
+function create(settings: Instance<"ShapeSettings">): Instance<"Shape"> {
+  const result = settings.Create();
+  if (result.HasError()) throw new Error(result.GetError().c_str());
+  const shape = result.Get();
+  shape.AddRef();
+  result.Clear();
+  jolt.destroy(settings);
+  return shape;
+}
+
+function createPart(positions: Float32Array, indices: Uint32Array, purpose: Purpose): Instance<"Shape"> {
+  const settings = new jolt.MeshShapeSettings();
+  const { mTriangleVertices: vertices, mIndexedTriangles: triangles } = settings;
+  vertices.resize(positions.length / 3);
+  triangles.resize(indices.length / 3);
+  // Straight into its heap: a call for each element would take longer than the build.
+  const { HEAPF32, HEAPU32 } = jolt;
+  const firstVertex = jolt.getPointer(vertices.at(0)) / 4;
+  for (let k = 0; k < positions.length; k++) HEAPF32[firstVertex + k] = SCALE * positions[k];
+  for (let k = 0, at = jolt.getPointer(triangles.at(0)) / 4; k < indices.length; k += 3, at += TRIANGLE_WORDS) {
+    for (let word = 0; word < TRIANGLE_WORDS; word++) HEAPU32[at + word] = word < 3 ? indices[k + word] : 0;
+  }
+  settings.Sanitize();
+  settings.mMaxTrianglesPerLeaf = purpose === "rays" ? 4 : 8;
+  settings.mBuildQuality =
+    purpose === "build"
+      ? jolt.MeshShapeSettings_EBuildQuality_FavorBuildSpeed
+      : jolt.MeshShapeSettings_EBuildQuality_FavorRuntimePerformance;
+  // Skips the search for active edges, which only contacts need.
+  settings.mActiveEdgeCosThresholdAngle = -1;
+  return create(settings);
+}
+
+function fill(vector: Instance<"Vec3" | "RVec3">, numbers: Float32Array, at: number, scale: number): void {
+  vector.Set(scale * numbers[at], scale * numbers[at + 1], scale * numbers[at + 2]);
+}
+
+function cast(placed: Instance<"TransformedShape">, rays: Float32Array): Float64Array {
+  const { mOrigin, mDirection } = ray;
+  return eachRay(rays, (at) => {
+    fill(mOrigin, rays, at, SCALE);
+    fill(mDirection, rays, at + 3, SCALE * RAY_REACH);
+    hit.mFraction = 1;
+    placed.CastRay(ray, hit);
+    const fraction = hit.mFraction;
+    return fraction < 1 ? RAY_REACH * fraction : Infinity;
+  });
+}
+
+export const library: Library<Instance<"TransformedShape">> = {
+  name: "Jolt",
+  capacity: 1_000_000,
+  build({ positions, indices }, purpose) {
+    const parts: Instance<"Shape">[] = [];
+    for (let at = 0; at < indices.length; at += 3 * PART_TRIANGLES) {
+      parts.push(createPart(positions, indices.subarray(at, at + 3 * PART_TRIANGLES), purpose));
+    }
+    // A compound of a single part is created as the part itself.
+    const compound = new jolt.StaticCompoundShapeSettings();
+    for (const part of parts) compound.AddShapeShape(jolt.Vec3.prototype.sZero(), unturned, part, 0);
+    const shape = create(compound);
+    const placed = new jolt.TransformedShape();
+    placed.mShape = shape;
+    placed.mShapePositionCOM = zero;
+    placed.mShapeRotation = unturned;
+    for (const held of [shape, ...parts]) held.Release();
+    return placed;
+  },
+  dispose: (placed) => jolt.destroy(placed),
+  bytesHeld(mesh) {
+    const placed = library.build(mesh, "memory");
+    const freeWhileHeld = world.sGetFreeMemory();
+    jolt.destroy(placed);
+    return world.sGetFreeMemory() - freeWhileHeld;
+  },
+  raycastBatch: cast,
+  raycastEach: cast,
+};

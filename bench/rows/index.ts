@@ -1,0 +1,23 @@
+import type { Row } from "../harness/row.js";
+import type { Models } from "../workloads/meshes.js";
+import { buildRows, scalingRows } from "./build.js";
+import { bundleRows } from "./bundle.js";
+import { impactRows } from "./impact.js";
+import { memoryRows } from "./memory.js";
+import { meshPairRows } from "./mesh-pairs.js";
+import { rayRows } from "./rays.js";
+import { startUpRows } from "./start-up.js";
+
+/** In running order. Scaling stays last: the gigabytes that it leaves behind would disturb the others. */
+const SUBJECTS: ((models: Models) => Row[])[] = [
+  buildRows,
+  rayRows,
+  meshPairRows,
+  impactRows,
+  memoryRows,
+  bundleRows,
+  startUpRows,
+  scalingRows,
+];
+
+export const allRows = (models: Models): Row[] => SUBJECTS.flatMap((rowsOf) => rowsOf(models));

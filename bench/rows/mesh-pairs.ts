@@ -1,0 +1,38 @@
+// A mesh against a turned and shifted copy of itself.
+import { checkSameLists, checkTotal } from "../harness/agreement.js";
+import { contestOnTrees } from "../harness/contest.js";
+import { formatCount } from "../harness/report.js";
+import type { Row } from "../harness/row.js";
+import { ableTo } from "../libraries/library.js";
+import { DRAGONS, type Model, type Models } from "../workloads/meshes.js";
+import { poses } from "../workloads/poses.js";
+
+const QUERIES = {
+  intersects: { job: "intersects", poseCount: 200, counted: "collisions", dragonTotal: 171 },
+  intersections: { job: "countIntersections", poseCount: 20, counted: "pairs", dragonTotal: 64_764 },
+} as const;
+
+function pairRow(query: keyof typeof QUERIES, model: Model): Row {
+  const { job, poseCount, counted, dragonTotal } = QUERIES[query];
+  return {
+    name: `${query}, ${model.name}`,
+    unit: "ms",
+    run({ libraries, note }) {
+      const input = poses(poseCount, 0.1, 0.7);
+      return contestOnTrees(
+        ableTo(job, libraries),
+        model.load(),
+        query,
+        (library, tree) => input.map((pose) => Number(library[job](tree, tree, pose))),
+        (answers) => {
+          const total = answers[0].value.reduce((sum, count) => sum + count);
+          note(`${formatCount(total)} ${counted} in ${poseCount} poses`);
+          checkSameLists("pose", answers, note);
+          if (model === DRAGONS.main) checkTotal(counted, total, dragonTotal);
+        },
+      );
+    },
+  };
+}
+
+export const meshPairRows = ({ main }: Models): Row[] => [pairRow("intersects", main), pairRow("intersections", main)];
