@@ -1,0 +1,70 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, expect, test } from "vitest";
+import { ROOT, runModule } from "../support/node-process.js";
+
+const INSTALL_TIMEOUT = 400_000;
+const folder = mkdtempSync(join(tmpdir(), "carom-install-"));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+// The settings that `npm test` hands down describe this checkout, not the user's project.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
+);
+const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
+
+function installInNewProject(name, source) {
+  const project = join(folder, name);
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
+  run(project, "npm", "install", "--prefer-offline", source);
+  return project;
+}
+
+const FIRST_USE = `
+  import { MeshShape, raycast } from "carom";
+  console.log(raycast(new MeshShape({ positions: [0, 0, 2, 1, 0, 2, 0, 1, 2] }), [0.25, 0.25, 0], [0, 0, 1]).distance);`;
+
+const TYPED_USE = `
+  import { intersections, MeshShape, type Placed, raycastBatch } from "carom";
+  using mesh = new MeshShape({ positions: new Float32Array(9) });
+  export const kind: "mesh" = mesh.kind;
+  export const point: Float64Array<ArrayBuffer> = raycastBatch(mesh, [], { include: ["point"] }).point;
+  export const segments: Float64Array = intersections(mesh, mesh, { include: ["segments"] }).segments;
+  // @ts-expect-error: it was not asked for
+  export const normal: Float64Array = raycastBatch(mesh, [], { include: ["point"] }).normal;
+  // @ts-expect-error: only \`at\` makes one
+  export const placed: Placed = { shape: mesh, matrix: [] };`;
+
+test("the packed tarball installs elsewhere, runs, and has declarations that need no others", {
+  timeout: INSTALL_TIMEOUT,
+}, () => {
+  const [{ filename }] = JSON.parse(
+    run(ROOT, "npm", "pack", "--json", "--ignore-scripts", "--pack-destination", folder),
+  );
+  const project = installInNewProject("from-tarball", join(folder, filename));
+  expect(runModule(FIRST_USE, { cwd: project })).toBe("2");
+  writeFileSync(join(project, "use.ts"), TYPED_USE);
+  const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "--lib", "es2022"];
+  expect(run(project, process.execPath, join(ROOT, "node_modules/typescript/bin/tsc"), ...flags, "use.ts")).toBe("");
+});
+
+test.skipIf(!existsSync(join(ROOT, ".git")))(
+  "a git URL installs elsewhere and runs",
+  { timeout: INSTALL_TIMEOUT },
+  () => {
+    // A repository of the files as they are now, committed or not.
+    const repository = join(folder, "repository");
+    for (const file of run(ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")) {
+      if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
+    }
+    run(repository, "git", "init");
+    run(repository, "git", "add", ".");
+    run(repository, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Snapshot");
+    const project = installInNewProject("from-git", `git+${pathToFileURL(repository)}`);
+    expect(runModule(FIRST_USE, { cwd: project })).toBe("2");
+  },
+);

@@ -1,0 +1,163 @@
+import * as carom from "carom";
+import { expect, test } from "vitest";
+import { cubeMesh } from "../support/meshes.js";
+
+const { CaromError, MeshShape, memoryUsage, raycast, raycastBatch, timeOfImpact } = carom;
+const cube = new MeshShape(cubeMesh(0, 2));
+const TRIANGLE = [0, 0, 0, 1, 0, 0, 0, 1, 0];
+const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
+const ORIGIN = [1, 0.5, -1];
+const FORWARD = [0, 0, 1];
+const RAY = [...ORIGIN, ...FORWARD];
+const zeros = (length) => new Array(length).fill(0);
+const mesh = (data) => () => new MeshShape({ positions: TRIANGLE, ...data });
+const cast = (options) => () => raycast(cube, ORIGIN, FORWARD, options);
+const castBatch = (options) => () => raycastBatch(cube, RAY, options);
+const place = (pose) => () => cube.at(pose);
+
+function failureOf(job) {
+  try {
+    job();
+  } catch (error) {
+    return error;
+  }
+}
+
+/** The error has this code and these words, nothing is left allocated, and queries go on working. */
+function expectRefusal(job, code, words) {
+  const before = memoryUsage().usedBytes;
+  const error = failureOf(job);
+  expect(error).toBeInstanceOf(CaromError);
+  expect(error).toMatchObject({ name: "CaromError", code, message: expect.stringMatching(words) });
+  expect(memoryUsage().usedBytes).toBe(before);
+  expect(raycast(cube, ORIGIN, FORWARD).distance).toBe(1);
+}
+
+// biome-ignore format: a case a line
+const INVALID = [
+  ["no mesh data", () => new MeshShape(), /data must be an object/],
+  ["bare positions", () => new MeshShape(TRIANGLE), /data must be an object with positions/],
+  ["no positions", () => new MeshShape({}), /positions must be an array.*undefined/],
+  ["a cut vertex", mesh({ positions: zeros(10) }), /positions.length.*multiple of 3.*10/],
+  ["a cut soup", mesh({ positions: zeros(12) }), /without indices.*multiple of 3.*4/],
+  ["NaN in f32", mesh({ positions: Float32Array.from(TRIANGLE).with(4, NaN) }), /positions\[4\].*NaN/],
+  ["Infinity in f64", mesh({ positions: TRIANGLE.with(8, -Infinity) }), /positions\[8\].*-Infinity/],
+  ["NaN when interleaved", mesh({ positions: zeros(13).with(10, NaN), stride: 4, offset: 1 }), /positions\[10\].*NaN/],
+  ["text for a number", mesh({ positions: TRIANGLE.with(2, "1") }), /positions\[2\].*"1"/],
+  ["big integers", mesh({ positions: new BigInt64Array(9) }), /positions\[0\].*0n/],
+  ["an index past the end", mesh({ indices: Uint16Array.of(0, 1, 7) }), /indices\[2\].* 3 vertices.*7/],
+  ["a negative index", mesh({ indices: Int8Array.of(0, -1, 2) }), /indices\[1\].*-1/],
+  ["a fractional index", mesh({ indices: [0, 1.5, 2] }), /indices\[1\].*1.5/],
+  ["an index that would wrap", mesh({ indices: [2 ** 32, 1, 2] }), /indices\[0\].*4294967296/],
+  ["a cut triangle", mesh({ indices: [0, 1] }), /indices.length.*multiple of 3.*2/],
+  ["a short stride", mesh({ stride: 2 }), /stride.*3 or more.*2/],
+  ["an offset past the end", mesh({ offset: 9 }), /offset.*9/],
+  ["too few end positions", () => cube.deforming(TRIANGLE), /endPositions.*8.*3/],
+  ["NaN in end positions", () => cube.deforming(zeros(24).with(23, NaN)), /endPositions\[23\].*NaN/],
+  ["no pose", place(), /pose must be.*undefined/],
+  ["a short matrix", place([1, 2, 3]), /pose must be 16 numbers.*length 3/],
+  ["NaN in a matrix", place({ elements: IDENTITY.with(13, NaN) }), /pose.elements\[13\].*NaN/],
+  ["a row-major matrix", place(IDENTITY.with(3, 5)), /pose\[3\].*column-major.*5/],
+  ["a zero scale", place({ scale: [1, 0, 1] }), /pose is singular/],
+  ["a matrix singular but for rounding", place([0.1, 0.2, 0.3, 0, 0.4, 0.5, 0.6, 0, 0.7, 0.8, 0.9, 0, 0, 0, 0, 1]), /singular/],
+  ["a zero quaternion", place({ quaternion: [0, 0, 0, 0] }), /pose.quaternion is zero/],
+  ["translation for position", place({ translation: [1, 0, 0] }), /`translation` but no `position`/],
+  ["rotation for quaternion", place({ rotation: [0, 0, 0, 1] }), /`rotation` but no `quaternion`/],
+  ["a vector for a pose", place({ x: 1, y: 2, z: 3 }), /no `position`/],
+  ["a motion that grows", () => cube.moving({}, { scale: 1.001 }), /rigid motion/],
+  ["a motion that mirrors", () => cube.moving({}, { scale: [1, -1, 1] }), /rigid motion/],
+  ["mesh data for a target", () => raycast({ positions: TRIANGLE }, ORIGIN, FORWARD), /target must be a shape/],
+  ["a motion for a body", () => carom.intersects(cube, cube.moving({}, {})), /b must be a shape.*Motion/],
+  ["null for a mover", () => timeOfImpact(null, cube), /a must be a shape.*null/],
+  ["NaN in an origin", () => raycast(cube, [0, NaN, 0], FORWARD), /origin\[1\].*NaN/],
+  ["a vector without z", () => carom.occluded(cube, { x: 0, y: 0 }, FORWARD), /origin.z.*undefined/],
+  ["a zero direction", () => carom.raycastAll(cube, ORIGIN, [0, -0, 0]), /direction is zero/],
+  ["an endless direction", () => raycast(cube, ORIGIN, [Infinity, 0, 0]), /direction\[0\].*Infinity/],
+  ["a number for options", cast(5), /options must be an object.*5/],
+  ["a negative limit", cast({ maxDistance: -1 }), /maxDistance.*-1/],
+  ["NaN for a limit", cast({ minDistance: NaN }), /minDistance.*NaN/],
+  ["an unknown side", cast({ side: "double" }), /side must be one of.*"double"/],
+  ["a cut ray", () => raycastBatch(cube, zeros(7)), /rays.length.*multiple of 6.*7/],
+  ["NaN in a batch", () => raycastBatch(cube, [...RAY, ...RAY.with(4, NaN)]), /rays\[10\].*NaN/],
+  ["a zero direction in a batch", () => carom.occludedBatch(cube, [...RAY, ...zeros(6)]), /ray 1.*zero/],
+  ["too many limits", castBatch({ maxDistance: [1, 2] }), /maxDistance.*1 numbers.*length 2/],
+  ["NaN among limits", castBatch({ maxDistance: [NaN] }), /maxDistance\[0\].*NaN/],
+  ["an unknown field", castBatch({ include: ["uv"] }), /include\[0\].*"uv"/],
+  ["an out that does not fit", castBatch({ out: raycastBatch(cube, []) }), /out.distance.*length 1.*length 0/],
+  ["an out without a field", castBatch({ out: raycastBatch(cube, RAY), include: ["point"] }), /out.point/],
+  ["an out of another type", () => carom.occludedBatch(cube, RAY, { out: new Int8Array(1) }), /out.*Uint8Array/],
+  ["a fractional limit", () => carom.intersections(cube, cube, { limit: 1.5 }), /limit.*1.5/],
+  ["a negative separation", () => timeOfImpact(cube, cube, { separation: -1 }), /separation.*-1/],
+  ["NaN for a tolerance", () => carom.edgeEdgeImpact(zeros(24), { tolerance: NaN }), /tolerance.*NaN/],
+  ["a short query", () => carom.trianglesImpact(zeros(24)), /query must be 36 numbers.*24/],
+  ["NaN in a query", () => carom.vertexFaceImpact(zeros(24).with(17, NaN)), /query\[17\].*NaN/],
+  ["NaN among queries", () => carom.edgeEdgeImpactBatch(zeros(48).with(47, NaN)), /queries\[47\].*NaN/],
+  ["a short triangle", () => carom.trianglesIntersect(TRIANGLE, zeros(8)), /b must be 9 numbers/],
+  ["Infinity among pairs", () => carom.trianglesIntersectBatch(zeros(18).with(5, Infinity)), /pairs\[5\]/],
+  ["a negative radius", () => carom.spheresOverlap([0, 0, 0, 1], [0, 0, 0, -1]), /radius, b\[3\].*-1/],
+  ["a plane without a normal", () => carom.pointPlaneDistance(ORIGIN, [0, 0, 0, 1]), /normal of plane/],
+  ["a line of one point", () => carom.intersectLinePlane(ORIGIN, ORIGIN, [0, 0, 1, 0]), /same point/],
+];
+
+test.each(INVALID)("%s is INVALID_INPUT, with the cause named", (_, job, words) => {
+  expectRefusal(job, "INVALID_INPUT", words);
+});
+
+// biome-ignore format: a case a line
+const TOO_LARGE = [
+  ["a coordinate", mesh({ positions: TRIANGLE.with(3, 1e61) }), /positions\[3\] is 1e\+61.*1e\+60/],
+  ["a posed coordinate", () => raycast(cube.at({ scale: 1e60 }), ORIGIN, FORWARD), /pose of target/],
+  ["a count of vertices", mesh({ positions: { length: 3e9 } }), /1000000000 vertices.*limit/],
+  ["a count of triangles", mesh({ indices: { length: 3e8 } }), /100000000 triangles.*limit/],
+  ["a batch", () => raycastBatch(cube, { length: 6e12 }), /no memory/],
+];
+
+test.each(TOO_LARGE)("%s beyond the limit is TOO_LARGE", (_, job, words) => {
+  expectRefusal(job, "TOO_LARGE", words);
+});
+
+test("every use of a disposed shape is DISPOSED, also through what was made from it", () => {
+  const gone = new MeshShape({ positions: TRIANGLE });
+  const [placed, motion, deformation] = [gone.at({}), gone.moving({}, {}), gone.deforming(TRIANGLE)];
+  gone.dispose();
+  const uses = [
+    () => gone.bounds,
+    () => gone.at({}),
+    () => gone.moving({}, {}),
+    () => gone.deforming(TRIANGLE),
+    () => raycast(gone, ORIGIN, FORWARD),
+    () => raycastBatch(placed, []),
+    () => carom.intersections(cube, placed),
+    () => timeOfImpact(motion, cube),
+    () => timeOfImpact(cube, deformation),
+  ];
+  for (const use of uses) expectRefusal(use, "DISPOSED", /has been disposed/);
+});
+
+test("a shape that an argument's getter disposes of is not read", () => {
+  const doomed = new MeshShape({ positions: TRIANGLE });
+  const origin = {
+    x: 0,
+    y: 0,
+    get z() {
+      doomed.dispose();
+      return -1;
+    },
+  };
+  expect(failureOf(() => raycast(doomed, origin, FORWARD)).code).toBe("DISPOSED");
+});
+
+test("a bad number at the end of a long batch leaves out as it was", () => {
+  const rays = Float64Array.from({ length: 6 * 20_000 }, (_, i) => RAY[i % 6]);
+  const out = raycastBatch(cube, rays);
+  out.distance.fill(7);
+  rays[rays.length - 1] = NaN;
+  expectRefusal(() => raycastBatch(cube, rays, { out }), "INVALID_INPUT", /rays\[119999\]/);
+  expect(new Set(out.distance)).toEqual(new Set([7]));
+});
+
+test("an unused vertex may hold anything", () => {
+  const shape = new MeshShape({ positions: [...TRIANGLE, NaN, Infinity, 1e300], indices: [0, 1, 2] });
+  expect(shape.bounds).toEqual({ min: [0, 0, 0], max: [1, 1, 0] });
+  expect(raycast(shape, [0.25, 0.25, -3], FORWARD).distance).toBe(3);
+});

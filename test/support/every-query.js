@@ -1,0 +1,36 @@
+// Runs in Node and, bundled, in a browser.
+import * as carom from "carom";
+
+function flatten(value) {
+  if (typeof value === "string") return [...value].map((letter) => letter.charCodeAt(0));
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(flatten) : [Number(value)];
+}
+
+/** Builds a scene from a buffer of f64 between -1 and 1, and gives the bits of each query's answer, as text. */
+export function answerEveryQuery(buffer) {
+  const numbers = new Float64Array(buffer);
+  const take = (start, length) => numbers.slice(start, start + length);
+  const soup = (start) => take(start, 9 * 400).map((value, i) => numbers[start + i - (i % 9) + (i % 3)] + value / 8);
+  const wide = new carom.MeshShape({ positions: soup(0) });
+  const narrow = new carom.MeshShape({ positions: Float32Array.from(soup(4000)) });
+  const placed = narrow.at({ position: take(1, 3), quaternion: take(4, 4), scale: [1, -1.5, 0.75] });
+  const rays = take(8000, 6 * 1000);
+  const queries = take(0, 72 * 200);
+  const answers = {
+    raycastBatch: carom.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),
+    raycastAll: [0, 1, 2, 3, 4, 5, 6, 7].map((i) => carom.raycastAll(wide, take(6 * i, 3), take(100 + i, 3))),
+    occludedBatch: carom.occludedBatch(wide, rays, { maxDistance: 0.5 }),
+    intersections: carom.intersections(wide, placed, { include: ["segments"] }),
+    translation: carom.timeOfImpact(narrow.moving({ position: [-9, 0, 0] }, { position: [9, 1, 0] }), wide),
+    deformation: carom.timeOfImpact(
+      wide.deforming(soup(0).map((value) => value + 5)),
+      narrow.at({ position: [4, 4, 4] }),
+    ),
+    trianglesIntersectBatch: carom.trianglesIntersectBatch(queries.map((value) => Math.round(2 * value))),
+    vertexFaceImpactBatch: carom.vertexFaceImpactBatch(queries),
+    edgeEdgeImpactBatch: carom.edgeEdgeImpactBatch(queries, { separation: 0.01 }),
+    trianglesImpactBatch: carom.trianglesImpactBatch(queries),
+  };
+  const bitsOf = (answer) => new BigUint64Array(Float64Array.from(flatten(answer)).buffer).join();
+  return Object.fromEntries(Object.entries(answers).map(([name, answer]) => [name, bitsOf(answer)]));
+}
