@@ -1,0 +1,19 @@
+import { meet } from "./simplex-judge.js";
+import { boundsOf } from "./vectors.js";
+
+/** Every [i, j] for which the box round the points `a[i]` is within `margin` of that round `b[j]`, in order. */
+export function nearbyPairs(a, b, margin = 0) {
+  const boxesOfB = b.map(boundsOf);
+  const pairs = [];
+  a.map(boundsOf).forEach(({ min, max }, i) => {
+    boxesOfB.forEach((box, j) => {
+      if (min.every((low, axis) => low <= box.max[axis] + margin && box.min[axis] <= max[axis] + margin)) {
+        pairs.push([i, j]);
+      }
+    });
+  });
+  return pairs;
+}
+
+/** Every [i, j] for which triangle `a[i]` meets triangle `b[j]`, exactly and in order. */
+export const meetingPairs = (a, b) => nearbyPairs(a, b).filter(([i, j]) => meet(a[i], b[j]));
