@@ -1,7 +1,7 @@
 // Many rays in flight at once. Each gets one step a round, so that their cache misses overlap, and rays that need the
 // same kind of step are queued together, so that no branch has to guess which it is.
 import { take, takeBytes } from "../memory/scratch";
-import { EMPTY, isLeaf, LEAF_FLAG, triangleIn, vertexOf } from "../tree/node";
+import { EMPTY, isLeaf, LEAF_FLAG, LINKS, triangleIn, vertexOf } from "../tree/node";
 import { RAY_BYTES, Ray } from "./ray";
 import { RayQuery } from "./raycast";
 
@@ -53,16 +53,31 @@ class Flight {
     this.landedEnd = landedEnd;
   }
 
+  /**
+   * WebAssembly has no prefetch, so this reads both cache lines of every node, and stores the result to keep the reads.
+   * A step is too long for the processor to see more than two rays ahead; this loop is short enough for a dozen.
+   * @inline
+   */
+  touchNodes(nodes: usize, end: usize): void {
+    let touched: u32 = 0;
+    for (let at = this.atNode; at < end; at += POINTER_BYTES) {
+      const node = nodes + load<Ray>(at).link;
+      touched ^= load<u32>(node) ^ load<u32>(node, LINKS);
+    }
+    this.touched = touched;
+  }
+
   stepNodes(): void {
     const nodes = this.query.placement.mesh.nodes;
     const end = this.atNodeEnd;
+    this.touchNodes(nodes, end);
     for (let at = this.atNode; at < end; at += POINTER_BYTES) load<Ray>(at).stepNode(nodes);
     // A loop of its own: its stores depend on the links, and would hold up the next ray's loads.
     this.atNodeEnd = this.atNode;
     this.requeue(this.atNode, end);
   }
 
-  /** WebAssembly has no prefetch, so this reads a few vertices of every leaf, and stores them to keep the reads. @inline */
+  /** The same for a few vertices of every leaf. @inline */
   touchVertices(end: usize): void {
     const mesh = this.query.placement.mesh;
     const vertexBytes: u32 = mesh.isWide ? 24 : 12;
