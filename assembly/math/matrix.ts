@@ -69,6 +69,13 @@ export class Matrix {
     return determinant;
   }
 
+  isIdentity(): bool {
+    const diagonal = abs(this.at(0, 0) - 1) + abs(this.at(1, 1) - 1) + abs(this.at(2, 2) - 1);
+    const above = abs(this.at(0, 1)) + abs(this.at(0, 2)) + abs(this.at(1, 2));
+    const below = abs(this.at(1, 0)) + abs(this.at(2, 0)) + abs(this.at(2, 1));
+    return diagonal + above + below + this.translation.magnitude() === 0;
+  }
+
   hasLinearPartOf(other: Matrix): bool {
     return (
       this.column(0).equals(other.column(0)) &&

@@ -1,11 +1,11 @@
 // Many rays in flight at once. Each gets one step a round, so that their cache misses overlap, and rays that need the
 // same kind of step are queued together, so that no branch has to guess which it is.
 import { take, takeBytes } from "../memory/scratch";
-import { EMPTY, isLeaf, LEAF_FLAG, LINKS, triangleIn, vertexOf } from "../tree/node";
+import { EMPTY, isLeaf, LEAF_FLAG, LINKS, leafOffset, triangleIn, vertexOf } from "../tree/node";
 import { RAY_BYTES, Ray } from "./ray";
 import { RayQuery } from "./raycast";
 
-const RAYS_IN_FLIGHT: u32 = 32;
+const RAYS_IN_FLIGHT: u32 = 64;
 const POINTER_BYTES: u32 = 4;
 /** A queue has a spare place, since `enqueue` writes before it decides. */
 const QUEUE_BYTES: u32 = (RAYS_IN_FLIGHT + 1) * POINTER_BYTES;
@@ -22,6 +22,13 @@ export interface RaySource {
 function enqueue(end: usize, ray: Ray, belongs: bool): usize {
   store<Ray>(end, ray);
   return end + usize(belongs) * POINTER_BYTES;
+}
+
+/** @inline */
+function touchTriangle(positions: usize, vertexBytes: u32, triangle: usize): u32 {
+  const first = load<u32>(positions + vertexBytes * vertexOf(triangle, 0));
+  const second = load<u32>(positions + vertexBytes * vertexOf(triangle, 1), 4);
+  return first ^ second ^ load<u32>(positions + vertexBytes * vertexOf(triangle, 2), 8);
 }
 
 /** Every ray waits in one of three queues. */
@@ -44,7 +51,7 @@ class Flight {
     for (let at = start; at < end; at += POINTER_BYTES) {
       const ray = load<Ray>(at);
       const link = ray.link;
-      atNodeEnd = enqueue(atNodeEnd, ray, (link & LEAF_FLAG) < u32(link !== EMPTY));
+      atNodeEnd = enqueue(atNodeEnd, ray, (link & LEAF_FLAG) === u32(link === EMPTY));
       atLeafEnd = enqueue(atLeafEnd, ray, isLeaf(link));
       landedEnd = enqueue(landedEnd, ray, link === EMPTY);
     }
@@ -77,16 +84,21 @@ class Flight {
     this.requeue(this.atNode, end);
   }
 
-  /** The same for a few vertices of every leaf. @inline */
-  touchVertices(end: usize): void {
+  /** The same for every leaf, and then for its vertices. @inline */
+  touchLeaves(end: usize): void {
     const mesh = this.query.placement.mesh;
+    const leaves = mesh.leaves;
+    const positions = mesh.positions;
     const vertexBytes: u32 = mesh.isWide ? 24 : 12;
     let touched: u32 = 0;
+    for (let at = this.atLeaf; at < end; at += POINTER_BYTES)
+      touched ^= load<u32>(leaves + leafOffset(load<Ray>(at).link));
     for (let at = this.atLeaf; at < end; at += POINTER_BYTES) {
-      const leaf = mesh.leaf(load<Ray>(at).link);
-      touched ^= load<u32>(mesh.positions + vertexBytes * vertexOf(triangleIn(leaf, 0), 0));
-      touched ^= load<u32>(mesh.positions + vertexBytes * vertexOf(triangleIn(leaf, 1), 1));
-      touched ^= load<u32>(mesh.positions + vertexBytes * vertexOf(triangleIn(leaf, 3), 2));
+      const leaf = leaves + leafOffset(load<Ray>(at).link);
+      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 0));
+      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 1));
+      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 2));
+      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 3));
     }
     this.touched = touched;
   }
@@ -94,7 +106,7 @@ class Flight {
   stepLeaves(): void {
     const query = this.query;
     const end = this.atLeafEnd;
-    this.touchVertices(end);
+    this.touchLeaves(end);
     for (let at = this.atLeaf; at < end; at += POINTER_BYTES) query.filterLeaf(load<Ray>(at));
     for (let at = this.atLeaf; at < end; at += POINTER_BYTES) query.finishLeaf(load<Ray>(at));
     this.atLeafEnd = this.atLeaf;

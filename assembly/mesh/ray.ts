@@ -1,8 +1,8 @@
 // A ray on its way through a tree. Everything here is f32 in the tree's frame, and only rules triangles out.
 //
-// The direction is scaled so that its largest coordinate, on the axis called w, is ±1, and the origin is moved up to
+// The direction is scaled so that its largest coordinate, on the axis called w, is ±1 to rounding, and the origin is moved up to
 // the frame's face. So f32 has to resolve only the frame, however far away the ray starts.
-import { abs4, add4, max4, min4, mul4, roundToLanes, spread4, sub4 } from "../math/lanes";
+import { abs4, add4, max4, min4, mul4, roundToLanes, spreadX, spreadY, spreadZ, sub4 } from "../math/lanes";
 import {
   dominantAxis,
   greater,
@@ -18,7 +18,7 @@ import { rewind, scratchMark } from "../memory/scratch";
 import { HalfLine } from "../primitives/line-triangle";
 import { FRAME_SPAN } from "../tree/mapping";
 import { CORNER_A, CORNER_B, CORNER_C } from "../tree/mesh";
-import { AXIS_BYTES, CROWN, EMPTY, LANE_BYTES, LINKS, MAX_X, MIN_X, ROW_BYTES } from "../tree/node";
+import { CROWN, EMPTY, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, ROW_BYTES } from "../tree/node";
 import { MAPPING_ERROR, Placement } from "../tree/placement";
 import { pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
 
@@ -31,17 +31,31 @@ const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
 /** The triangle number of a ray that has hit nothing. It is above every real one. */
 export const NO_TRIANGLE: u32 = 0xffffffff;
 
+/** @inline */
+function slabDistances(row: usize, origin: v128, inverse: v128): v128 {
+  return mul4(sub4(v128.load(row), origin), inverse);
+}
+
 /** The record is followed by its half-line, and then by its stack. */
 @unmanaged
 export class Ray {
-  /** The origin, moved forward and back by the margin, for where the ray enters and leaves a slab. */
-  entryOrigin: v128;
-  exitOrigin: v128;
-  inverse: v128;
-  /** The rows through which the ray enters a box. Choosing them once saves a minimum and a maximum on each axis. */
-  entryRows: v128;
+  // Each of these is one number in four lanes. The origin is moved forward and back by the margin, for where the ray
+  // enters and leaves a slab.
+  entryX: v128;
+  entryY: v128;
+  entryZ: v128;
+  exitX: v128;
+  exitY: v128;
+  exitZ: v128;
+  inverseX: v128;
+  inverseY: v128;
+  inverseZ: v128;
   /** Nothing beyond this matters. */
-  bound: f32;
+  bound: v128;
+  // The rows through which the ray enters a box. Choosing them once saves a minimum and a maximum on each axis.
+  entryRowX: u32;
+  entryRowY: u32;
+  entryRowZ: u32;
   top: usize;
   /** What to visit next; EMPTY at the end. */
   link: u32;
@@ -80,7 +94,7 @@ export class Ray {
   setLimit(distance: f64): void {
     this.distance = distance;
     // With no stretch, Infinity gives NaN, and so no bound. The entry distances' own error is in the margin.
-    this.bound = f32(lesser(f64(f32.MAX_VALUE), distance * this.stretch + this.lead));
+    this.bound = f32x4.splat(f32(lesser(f64(f32.MAX_VALUE), distance * this.stretch + this.lead)));
   }
 
   /** @inline */
@@ -89,36 +103,20 @@ export class Ray {
     this.link = visitAt(top - VISIT_BYTES).link;
   }
 
-  /** @inline */
-  lane(field: usize, axis: u32): v128 {
-    return spread4(changetype<usize>(this) + field + axis * LANE_BYTES);
-  }
-
-  /** @inline */
-  entryRow(axis: u32): u32 {
-    return load<u32>(changetype<usize>(this) + axis * LANE_BYTES, offsetof<Ray>("entryRows"));
-  }
-
-  /** @inline */
-  entries(node: usize, axis: u32): v128 {
-    const offsets = sub4(v128.load(node + this.entryRow(axis)), this.lane(offsetof<Ray>("entryOrigin"), axis));
-    return mul4(offsets, this.lane(offsetof<Ray>("inverse"), axis));
-  }
-
-  /** @inline */
-  exits(node: usize, axis: u32): v128 {
-    const row = v128.load(node + (this.entryRow(axis) ^ OTHER_SIDE));
-    return mul4(sub4(row, this.lane(offsetof<Ray>("exitOrigin"), axis)), this.lane(offsetof<Ray>("inverse"), axis));
-  }
-
   /** Opens the node that is next. @inline */
   stepNode(nodes: usize): void {
     const node = nodes + this.link;
-    const entry = max4(max4(f32x4.splat(0), this.entries(node, 0)), max4(this.entries(node, 1), this.entries(node, 2)));
-    const exit = min4(
-      min4(f32x4.splat(this.bound), this.exits(node, 0)),
-      min4(this.exits(node, 1), this.exits(node, 2)),
-    );
+    const rowX = node + this.entryRowX;
+    const rowY = node + this.entryRowY;
+    const rowZ = node + this.entryRowZ;
+    const entryX = slabDistances(rowX, this.entryX, this.inverseX);
+    const entryY = slabDistances(rowY, this.entryY, this.inverseY);
+    const entryZ = slabDistances(rowZ, this.entryZ, this.inverseZ);
+    const exitX = slabDistances(rowX ^ OTHER_SIDE, this.exitX, this.inverseX);
+    const exitY = slabDistances(rowY ^ OTHER_SIDE, this.exitY, this.inverseY);
+    const exitZ = slabDistances(rowZ ^ OTHER_SIDE, this.exitZ, this.inverseZ);
+    const entry = max4(max4(f32x4.splat(0), entryX), max4(entryY, entryZ));
+    const exit = min4(min4(this.bound, exitX), min4(exitY, exitZ));
     this.pop(pushChildren(node, f32x4.le(entry, exit), entry, this.top));
   }
 
@@ -168,11 +166,22 @@ export class Ray {
     const heading = roundToLanes(direction.x, direction.y, direction.z);
     const signs = v128.xor(heading, abs4(heading));
     const padding = add4(mul4(abs4(start), f32x4.splat(8 * ROUNDOFF_F32)), f32x4.splat(f32(2 * margin)));
-    this.entryOrigin = add4(start, v128.or(padding, signs));
-    this.exitOrigin = sub4(start, v128.or(padding, signs));
-    this.inverse = f32x4.div(f32x4.splat(1), v128.or(max4(abs4(heading), f32x4.splat(MIN_SLOPE)), signs));
-    const rows = i32x4(0, AXIS_BYTES, 2 * AXIS_BYTES, 0);
-    this.entryRows = v128.or(rows, v128.and(i32x4.shr_s(signs, 31), i32x4.splat(OTHER_SIDE)));
+    const entry = add4(start, v128.or(padding, signs));
+    const exit = sub4(start, v128.or(padding, signs));
+    const inverse = f32x4.div(f32x4.splat(1), v128.or(max4(abs4(heading), f32x4.splat(MIN_SLOPE)), signs));
+    this.entryX = spreadX(entry);
+    this.entryY = spreadY(entry);
+    this.entryZ = spreadZ(entry);
+    this.exitX = spreadX(exit);
+    this.exitY = spreadY(exit);
+    this.exitZ = spreadZ(exit);
+    this.inverseX = spreadX(inverse);
+    this.inverseY = spreadY(inverse);
+    this.inverseZ = spreadZ(inverse);
+    const backward = i32x4.bitmask(heading);
+    this.entryRowX = MIN_X + OTHER_SIDE * (backward & 1);
+    this.entryRowY = MIN_Y + OTHER_SIDE * ((backward >> 1) & 1);
+    this.entryRowZ = MIN_Z + OTHER_SIDE * ((backward >> 2) & 1);
   }
 
   /**
@@ -220,7 +229,8 @@ export class Ray {
     const w = dominantAxis(heading.x, heading.y, heading.z);
     const speed = abs(heading.at(w));
     if (margin < 1 && speed > 0) {
-      heading.set(heading.x / speed, heading.y / speed, heading.z / speed);
+      const inverse = 1 / speed;
+      heading.set(inverse * heading.x, inverse * heading.y, inverse * heading.z);
       const stretch = speed / this.length;
       const toFace = -start.at(w) * heading.at(w) - 1 - margin;
       const skipped = greater(greater(0, toFace), (1 - DISTANCE_ERROR) * minDistance * stretch);

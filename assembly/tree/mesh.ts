@@ -20,7 +20,7 @@ import {
 import { greater, lesser, unitScale } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
 import { MAX_COORDINATE, MESH_BYTES, NOT_FOUND } from "../memory/layout";
-import { leafOffset, ROW_BYTES, triangleIn, vertexOf } from "./node";
+import { leafOffset, ROW_BYTES, TRIPLE_BYTES, triangleIn, vertexOf } from "./node";
 
 /** 2^100, which f32 can hold. A mesh under 2^-100 across only fills less of its frame. */
 const MAX_SCALE: f64 = 1.2676506002282294e30;
@@ -120,12 +120,8 @@ export const CORNER_B: u32 = 48;
 export const CORNER_C: u32 = 96;
 export const PACKET_BYTES: u32 = 144;
 
-/** @inline */
-function gatherCorner<T>(mesh: Mesh, leaf: usize, corner: u32, out: usize): void {
-  const v0 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 0), corner));
-  const v1 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 1), corner));
-  const v2 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 2), corner));
-  const v3 = inFrame<T>(mesh, vertexOf(triangleIn(leaf, 3), corner));
+/** Stores four xyz vectors as three rows. @inline */
+function storeTransposed(out: usize, v0: v128, v1: v128, v2: v128, v3: v128): void {
   const xy01 = zipLow4(v0, v1);
   const xy23 = zipLow4(v2, v3);
   v128.store(out, lowHalves(xy01, xy23));
@@ -133,17 +129,37 @@ function gatherCorner<T>(mesh: Mesh, leaf: usize, corner: u32, out: usize): void
   v128.store(out, lowHalves(zipHigh4(v0, v1), zipHigh4(v2, v3)), 2 * ROW_BYTES);
 }
 
-/** @inline */
-function gatherAs<T>(mesh: Mesh, leaf: usize, packet: usize): void {
-  gatherCorner<T>(mesh, leaf, 0, packet + CORNER_A);
-  gatherCorner<T>(mesh, leaf, 1, packet + CORNER_B);
-  gatherCorner<T>(mesh, leaf, 2, packet + CORNER_C);
+/** `inFrame`, with the mesh's fields in registers. The engine would read them again for each vertex. @inline */
+function gatherNarrowCorner(positions: usize, origin: v128, scale: v128, vertices: usize, out: usize): void {
+  const v0 = mul4(sub4(v128.load(positions + load<u32>(vertices) * TRIPLE_BYTES), origin), scale);
+  const v1 = mul4(sub4(v128.load(positions + load<u32>(vertices, TRIPLE_BYTES) * TRIPLE_BYTES), origin), scale);
+  const v2 = mul4(sub4(v128.load(positions + load<u32>(vertices, 2 * TRIPLE_BYTES) * TRIPLE_BYTES), origin), scale);
+  const v3 = mul4(sub4(v128.load(positions + load<u32>(vertices, 3 * TRIPLE_BYTES) * TRIPLE_BYTES), origin), scale);
+  storeTransposed(out, v0, v1, v2, v3);
 }
 
-/** Makes a leaf's packet. Storing packets instead would double the tree, and be no faster. */
+function gatherWide(mesh: Mesh, leaf: usize, packet: usize): void {
+  for (let corner: u32 = 0; corner < 3; corner++) {
+    const v0 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 0), corner));
+    const v1 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 1), corner));
+    const v2 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 2), corner));
+    const v3 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 3), corner));
+    storeTransposed(packet + corner * CORNER_B, v0, v1, v2, v3);
+  }
+}
+
+/** Makes a leaf's packet. Storing packets instead would double the tree, and be no faster. @inline */
 export function gather(mesh: Mesh, leaf: usize, packet: usize): void {
-  if (mesh.isWide) gatherAs<f64>(mesh, leaf, packet);
-  else gatherAs<f32>(mesh, leaf, packet);
+  if (mesh.isWide) {
+    gatherWide(mesh, leaf, packet);
+    return;
+  }
+  const positions = mesh.positions;
+  const origin = mesh.originLanes;
+  const scale = mesh.scaleLanes;
+  gatherNarrowCorner(positions, origin, scale, leaf, packet + CORNER_A);
+  gatherNarrowCorner(positions, origin, scale, leaf + 4, packet + CORNER_B);
+  gatherNarrowCorner(positions, origin, scale, leaf + 8, packet + CORNER_C);
 }
 
 export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, usedVertices: usize): void {

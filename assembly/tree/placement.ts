@@ -49,6 +49,7 @@ export class Placement {
   /** How far, in the frame and on any axis, a point of a posed triangle can land from the stored triangle. */
   drift: f64;
   isMirrored: bool;
+  isIdentity: bool;
 
   /** @inline */
   poseVertex(point: Vec3): void {
@@ -62,6 +63,7 @@ export class Placement {
   /** A leaf's triangle, in the world. */
   loadTriangle(triangle: usize, out: Triangle): void {
     this.mesh.loadTriangle(triangle, out);
+    if (this.isIdentity) return;
     this.poseVertex(out.a);
     this.poseVertex(out.b);
     this.poseVertex(out.c);
@@ -77,6 +79,7 @@ export function takePlacementOn(mesh: Mesh, pose: Matrix, basis: Matrix): Placem
   placement.pose = pose;
   placement.toFrame = toFrame;
   placement.isMirrored = toFrame.setInverse(basis, scale) < 0;
+  placement.isIdentity = pose.isIdentity();
   toFrame.translation.set(-scale * mesh.originX, -scale * mesh.originY, -scale * mesh.originZ);
 
   const residual = takeMatrix();

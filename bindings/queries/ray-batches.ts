@@ -82,7 +82,9 @@ function castBatch(
   isReused: boolean,
 ): void {
   const { minDistance, maxDistance } = options;
-  const limits = isObject(maxDistance) ? inputFor(rays, "maxDistance", maxDistance as Numbers, checkReaches) : undefined;
+  const limits = isObject(maxDistance)
+    ? inputFor(rays, "maxDistance", maxDistance as Numbers, checkReaches)
+    : undefined;
   const min = checkReach("minDistance", minDistance, 0);
   const max = limits ? 0 : checkReach("maxDistance", maxDistance, Infinity);
   const side = readSide(options.side);

@@ -101,7 +101,10 @@ export function raycast(target: Target, origin: Vec3Like, direction: Vec3Like, o
   });
 }
 
-/** Every hit, nearest first. A crossing through a shared edge or vertex is one hit, on the lowest triangle. */
+/**
+ * Every hit, nearest first. A crossing through a shared edge or vertex is one hit, on the lowest triangle.
+ * Sharing goes by position, so soups and T-junctions count.
+ */
 export function raycastAll(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit[] {
   return call((scratch, kernels) => {
     const { body, ray, min, max, side } = writeCast(scratch, target, origin, direction, options);
