@@ -10,9 +10,9 @@ export { primitiveImpacts, timeOfImpact } from "./query/impacts";
 export { findIntersections, writePairs, writeSegments } from "./query/intersections";
 export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
 export { trianglesMeetBatch } from "./query/triangles";
-export { nodeBytes, planTree, treeBytes, workspaceBytes, writeTree } from "./tree/build";
+export { nodeBytes, planTree, treeBytes, workspaceBytes, writeIndices, writeTree } from "./tree/build";
 export { countUp, markUsedVertices, setPositions, startMesh } from "./tree/mesh";
-export { refitInto } from "./tree/refit";
+export { refitAndJudge, refitInto } from "./tree/refit";
 
 /** Where the module's own constants end. */
 export function heapStart(): usize {

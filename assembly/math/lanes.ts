@@ -47,6 +47,12 @@ export function dot4(ax: v128, ay: v128, az: v128, bx: v128, by: v128, bz: v128)
   return add4(add4(mul4(ax, bx), mul4(ay, by)), mul4(az, bz));
 }
 
+/** @inline */
+export function sumOfLanes(a: v128): f32 {
+  const pairs = add4(a, swapHalves(a));
+  return f32x4.extract_lane(pairs, 0) + f32x4.extract_lane(pairs, 1);
+}
+
 /** a0 b0 a1 b1. */
 export function zipLow4(a: v128, b: v128): v128 {
   return v128.shuffle<f32>(a, b, 0, 4, 1, 5);

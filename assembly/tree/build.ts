@@ -20,11 +20,12 @@ import {
   NODE_BYTES,
   ROW_BYTES,
   TRIPLE_BYTES,
+  triangleId,
   triangleIn,
   vertexOf,
   WIDTH,
 } from "./node";
-import { refit } from "./refit";
+import { refit, treeCost } from "./refit";
 import { divide, ITEM_BYTES, itemAt, Range, split } from "./split";
 
 /** Below this depth, ranges are simply quartered. Twelve such levels bring 2^26 triangles down to leaves. */
@@ -124,12 +125,15 @@ export function treeBytes(mesh: Mesh): u32 {
   return nodeBytes(mesh) + mesh.leafCount * LEAF_BYTES;
 }
 
+function copyTriple(to: usize, from: usize): void {
+  store<u64>(to, load<u64>(from));
+  store<u32>(to, load<u32>(from, 8), 8);
+}
+
 function writeLeaf(leaf: usize, items: usize, count: u32, indices: usize): void {
   for (let lane: u32 = 0; lane < WIDTH; lane++) {
     const id = itemAt(items, min(lane, count - 1)).id;
-    const from = indices + id * TRIPLE_BYTES;
-    store<u64>(triangleIn(leaf, lane), load<u64>(from));
-    store<u32>(triangleIn(leaf, lane), load<u32>(from, 8), 8);
+    copyTriple(triangleIn(leaf, lane), indices + id * TRIPLE_BYTES);
     store<u32>(leaf + lane * LANE_BYTES, id, LEAF_IDS);
   }
 }
@@ -157,4 +161,14 @@ export function writeTree(mesh: Mesh, indices: usize, workspace: usize, tree: us
   let offset: u32 = 0;
   for (let node: u32 = 0; node < mesh.nodeCount; node++) offset = writeNode(mesh, node, indices, workspace, offset);
   refit(mesh);
+  mesh.bestCost = treeCost(mesh);
+}
+
+/** Recovers the indices from the leaves, in the caller's order. */
+export function writeIndices(mesh: Mesh, indices: usize): void {
+  for (let leaf = mesh.leaves, end = leaf + mesh.leafCount * LEAF_BYTES; leaf < end; leaf += LEAF_BYTES) {
+    for (let lane: u32 = 0; lane < WIDTH; lane++) {
+      copyTriple(indices + triangleId(leaf, lane) * TRIPLE_BYTES, triangleIn(leaf, lane));
+    }
+  }
 }

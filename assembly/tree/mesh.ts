@@ -51,6 +51,8 @@ export class Mesh {
   triangleCount: u32;
   nodeCount: u32;
   leafCount: u32;
+  /** The least cost that the tree has had since it was built. */
+  bestCost: f32;
   /** Whether the positions are f64. */
   isWide: bool;
 

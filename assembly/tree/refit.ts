@@ -1,8 +1,9 @@
 // Computes every box of a tree from the vertices.
-import { add4, max4, min4, sub4 } from "../math/lanes";
+import { add4, max4, min4, mul4, sub4, sumOfLanes } from "../math/lanes";
 import { CORNER_A, CORNER_B, CORNER_C, inFrame, Mesh } from "./mesh";
 import {
   AXIS_BYTES,
+  CROWN,
   EMPTY,
   highCorner,
   isLeaf,
@@ -11,7 +12,11 @@ import {
   LINKS,
   lowCorner,
   MAX_X,
+  MAX_Y,
+  MAX_Z,
   MIN_X,
+  MIN_Y,
+  MIN_Z,
   NODE_BYTES,
   ROW_BYTES,
   setBox,
@@ -51,6 +56,35 @@ export function refit(mesh: Mesh): void {
     if (mesh.isWide) fitNode<f64>(mesh, node);
     else fitNode<f32>(mesh, node);
   }
+}
+
+/** The squared sum of the sides of a node's four boxes, or 0 for an empty one. Unlike an area, it notices a line. @inline */
+function girthsSquared(node: usize): v128 {
+  const x = sub4(v128.load(node, MAX_X), v128.load(node, MIN_X));
+  const y = sub4(v128.load(node, MAX_Y), v128.load(node, MIN_Y));
+  const girths = max4(f32x4.splat(0), add4(add4(x, y), sub4(v128.load(node, MAX_Z), v128.load(node, MIN_Z))));
+  return mul4(girths, girths);
+}
+
+/** About how many boxes a ray meets, if it meets the root's. */
+export function treeCost(mesh: Mesh): f32 {
+  let sums = f32x4.splat(0);
+  for (let index: u32 = 0; index < mesh.nodeCount; index++) {
+    sums = add4(sums, girthsSquared(mesh.nodes + index * NODE_BYTES));
+  }
+  const root = f32x4.extract_lane(girthsSquared(mesh.nodes + CROWN), 0);
+  return root > 0 ? sumOfLanes(sums) / root : f32(mesh.leafCount);
+}
+
+/** A tree that costs this many times its best is worth building again. */
+const DECAY_FACTOR: f32 = 2;
+
+/** Refits the tree to new positions, and returns whether it has decayed. */
+export function refitAndJudge(mesh: Mesh): bool {
+  refit(mesh);
+  const cost = treeCost(mesh);
+  mesh.bestCost = min(mesh.bestCost, cost);
+  return cost > DECAY_FACTOR * mesh.bestCost;
 }
 
 /** Gives `mesh`, which has positions of its own, a copy at `nodes` of the tree that it shares, fitted to them. */

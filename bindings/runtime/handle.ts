@@ -45,6 +45,23 @@ export class Holdings {
     return address;
   }
 
+  free(address: number): void {
+    this.#blocks = this.#blocks?.filter((block) => block !== address);
+    start().heap.free(address);
+  }
+
+  /** A block that `fill` has filled. If that throws, the block is given back. */
+  allocateFilled(bytes: number, fill: (address: number) => void): number {
+    const address = this.allocate(bytes);
+    try {
+      fill(address);
+    } catch (error) {
+      this.free(address);
+      throw error;
+    }
+    return address;
+  }
+
   release(): void {
     for (const address of this.#blocks ?? []) start().heap.free(address);
     this.#blocks = undefined;

@@ -3,10 +3,10 @@ import { BODY_BYTES, BODY_MESH, MAX_COORDINATE } from "../../assembly/memory/lay
 import { CaromError, invalid } from "../runtime/error.js";
 import { STATE } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { Deformation } from "./mesh.js";
-import { withVertices } from "./points.js";
+import { Deformation, storeOf } from "./mesh.js";
+import type { MeshStore } from "./mesh-store.js";
 import { IDENTITY, type Matrix } from "./pose.js";
-import { Motion, Placed, recordOf, Shape } from "./shape.js";
+import { type Body, Motion, Placed, recordOf, Shape } from "./shape.js";
 
 function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
   const address = scratch.reserve(BODY_BYTES);
@@ -25,6 +25,12 @@ export function writeBody(scratch: Scratch, name: string, body: unknown): number
   throw invalid(name, "a shape or shape.at(pose)", body);
 }
 
+/** The mesh of a body, a motion or a deformation that has been written. */
+export function meshOf(name: string, mover: Body | Motion | Deformation): MeshStore {
+  const shape = mover instanceof Shape ? mover : mover instanceof Deformation ? mover.mesh : mover.shape;
+  return storeOf(name, shape);
+}
+
 /** A body at the start and at the end of a step. */
 export interface Track {
   start: number;
@@ -39,10 +45,14 @@ export function writeTrack(scratch: Scratch, name: string, mover: unknown): Trac
     return { start: writeRecord(scratch, name, record, start), end: writeRecord(scratch, name, record, end) };
   }
   if (mover instanceof Deformation) {
-    const { kernels } = scratch;
     const record = recordOf(name, mover.mesh);
-    const moved = withVertices(scratch, record, mover[STATE]);
-    kernels.refitInto(moved, scratch.reserve(kernels.nodeBytes(record) >>> 0));
+    const { end, version } = mover[STATE];
+    const store = storeOf(name, mover.mesh);
+    if (version !== store.version) {
+      throw new CaromError("INVALID_INPUT", `${name} is out of date: its mesh has been updated since deforming()`);
+    }
+    const moved = store.withVertices(scratch, end);
+    scratch.kernels.refitInto(moved, scratch.reserve(scratch.kernels.nodeBytes(record) >>> 0));
     return { start: writeRecord(scratch, name, record, IDENTITY), end: writeRecord(scratch, name, moved, IDENTITY) };
   }
   if (!(mover instanceof Shape || mover instanceof Placed)) {

@@ -3,20 +3,25 @@ import { invalid } from "../runtime/error.js";
 import { STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
-import { buildMesh, readTriangles } from "./mesh-build.js";
-import { type Layout, type Points, readLayout, readVertices, type Vertices, withVertices } from "./points.js";
+import { MeshStore } from "./mesh-store.js";
+import { type Layout, type Points, readLayout, readVertices, type Vertices } from "./points.js";
 import { recordOf, Shape } from "./shape.js";
+import { readTriangles } from "./triangles.js";
 
 export interface MeshData extends Points {
   /** Three for each triangle. Without them, every three vertices are a triangle. Unused vertices take no part. */
   indices?: Numbers;
 }
 
+const STORE: unique symbol = Symbol("mesh");
+
 /** A two-sided surface of triangles, with a tree over them. It keeps a copy of the data, which may be empty. */
 export class MeshShape extends Shape {
   readonly kind = "mesh";
   readonly triangleCount: number;
   readonly vertexCount: number;
+  /** @internal */
+  readonly [STORE]: MeshStore;
   readonly #layout: Layout;
 
   constructor(data: MeshData) {
@@ -27,20 +32,42 @@ export class MeshShape extends Shape {
     const triangles = readTriangles(data.indices, vertices.count);
     this.vertexCount = vertices.count;
     this.triangleCount = triangles.count;
+    const state = this[STATE];
     try {
-      this[STATE].record = buildMesh(this[STATE].holdings, vertices, triangles);
+      this[STORE] = call((scratch) => new MeshStore(scratch, state.holdings, vertices, triangles));
     } catch (error) {
-      this[STATE].holdings.release();
+      state.holdings.release();
       throw error;
     }
+    state.record = this[STORE].record;
+  }
+
+  /**
+   * Moves the vertices to `positions`, in the constructor's layout. The tree is refitted, and built again once it has
+   * decayed. As in the constructor, the type of the array decides between f32 and f64.
+   */
+  update(positions: Numbers): void {
+    const vertices = this.#readMoved("positions", positions);
+    call((scratch) => storeOf("the mesh", this).update(scratch, vertices));
   }
 
   /** The mesh over time 0 to 1, while each vertex moves on a line to `endPositions`, in the constructor's layout. */
   deforming(endPositions: Numbers): Deformation {
     const end = this.#readMoved("endPositions", endPositions);
     if (end.values === endPositions) end.values = end.values.slice();
-    call((scratch) => withVertices(scratch, recordOf("the mesh", this), end));
-    return Deformation.create(this, end);
+    const store = storeOf("the mesh", this);
+    call((scratch) => store.withVertices(scratch, end));
+    return Deformation.create(this, { end, version: store.version });
+  }
+
+  /** A copy of the vertices, packed, and of the indices. */
+  toMeshData(): {
+    positions: Float32Array<ArrayBuffer> | Float64Array<ArrayBuffer>;
+    indices: Uint32Array<ArrayBuffer>;
+  } {
+    const store = storeOf("the mesh", this);
+    const data = call((scratch) => ({ positions: store.copyPositions(scratch), indices: store.copyIndices(scratch) }));
+    return data as ReturnType<MeshShape["toMeshData"]>;
   }
 
   #readMoved(name: string, positions: Numbers): Vertices {
@@ -50,23 +77,40 @@ export class MeshShape extends Shape {
   }
 }
 
-/** A mesh whose vertices move over a step, from {@link MeshShape.deforming}. It keeps a copy of where they end. */
+/** @internal */
+export function storeOf(name: string, mesh: unknown): MeshStore {
+  if (!(mesh instanceof MeshShape)) throw invalid(name, "a MeshShape", mesh);
+  recordOf(name, mesh);
+  return mesh[STORE];
+}
+
+/** @internal */
+export interface Step {
+  end: Vertices;
+  /** That of the mesh, when the step was made. */
+  version: number;
+}
+
+/**
+ * A mesh whose vertices move over a step, from {@link MeshShape.deforming}. It keeps a copy of where they end, and is
+ * out of date once its mesh has been updated.
+ */
 export class Deformation {
   readonly mesh: MeshShape;
-  readonly #end: Vertices;
+  readonly #step: Step;
 
-  private constructor(mesh: MeshShape, end: Vertices) {
+  private constructor(mesh: MeshShape, step: Step) {
     this.mesh = mesh;
-    this.#end = end;
+    this.#step = step;
   }
 
   /** @internal */
-  static create(mesh: MeshShape, end: Vertices): Deformation {
-    return new Deformation(mesh, end);
+  static create(mesh: MeshShape, step: Step): Deformation {
+    return new Deformation(mesh, step);
   }
 
   /** @internal */
-  get [STATE](): Vertices {
-    return this.#end;
+  get [STATE](): Step {
+    return this.#step;
   }
 }

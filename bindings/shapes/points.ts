@@ -1,17 +1,7 @@
 // The caller's vertices, however they are laid out, as the kernels want them.
-import { MAX_COORDINATE, MAX_VERTICES, MESH_BYTES, NOT_FOUND } from "../../assembly/memory/layout.js";
-import {
-  badNumber,
-  checkCount,
-  checkRecords,
-  type FloatArray,
-  isWithin,
-  newArray,
-  toTyped,
-  typeName,
-} from "../runtime/check.js";
+import { MAX_VERTICES } from "../../assembly/memory/layout.js";
+import { checkCount, checkRecords, type FloatArray, newArray, toTyped, typeName } from "../runtime/check.js";
 import { invalid, tooLarge } from "../runtime/error.js";
-import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
 
 export interface Points {
@@ -39,9 +29,6 @@ export interface Vertices extends Layout {
   count: number;
 }
 
-/** The kernels read a vertex as 16 bytes, and so past the last one. */
-const PADDING_BYTES = 8;
-
 /** @internal */
 export function readLayout({ stride, offset }: Points): Layout {
   return { stride: checkCount("stride", stride, 3, 3), offset: checkCount("offset", offset, 0, 0) };
@@ -68,35 +55,4 @@ export function readVertices(name: string, positions: Numbers, { stride, offset 
     values[to + 2] = source[from + 2];
   }
   return { name, stride, offset, count, values };
-}
-
-/** @internal */
-export function vertexBytes({ values }: Vertices): number {
-  return values.byteLength + PADDING_BYTES;
-}
-
-/**
- * Copies the vertices to `address`, checks those that are used, and makes them the mesh's. Its tree is not refitted.
- * @internal
- */
-export function attachVertices(scratch: Scratch, mesh: number, vertices: Vertices, address: number): void {
-  const { name, values, stride, offset } = vertices;
-  const isWide = values.BYTES_PER_ELEMENT === Float64Array.BYTES_PER_ELEMENT;
-  const copy = scratch.view<FloatArray>(isWide ? Float64Array : Float32Array, address, values.length);
-  copy.set(values);
-  const bad = scratch.kernels.setPositions(mesh, address, Number(isWide));
-  if (bad === NOT_FOUND) return;
-  const axis = copy.subarray(3 * bad, 3 * bad + 3).findIndex((value) => !isWithin(value, MAX_COORDINATE));
-  throw badNumber(`${name}[${offset + bad * stride + axis}]`, copy[3 * bad + axis]);
-}
-
-/**
- * A mesh's record with other vertices, for the length of the call. It shares the tree, whose boxes do not fit it.
- * @internal
- */
-export function withVertices(scratch: Scratch, mesh: number, vertices: Vertices): number {
-  const copy = scratch.reserve(MESH_BYTES);
-  scratch.heap.u32.copyWithin(copy >>> 2, mesh >>> 2, (mesh + MESH_BYTES) >>> 2);
-  attachVertices(scratch, copy, vertices, scratch.reserve(vertexBytes(vertices)));
-  return copy;
 }
