@@ -1,21 +1,25 @@
 // What the bindings call. Kernels trust their input, never allocate, and leave the scratch stack as they found it.
 export { classifyMotion } from "./math/matrix";
+export { idTableBytes } from "./memory/id-table";
 export { findBadCoordinate, widenFloats } from "./memory/scan";
 export { useScratch } from "./memory/scratch";
+export { assignOwners, isClosed, weld } from "./mesh/adjacency";
+export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
 export { meetTriangle } from "./primitives/segment-triangle";
 export { planeBetween } from "./primitives/separation";
 export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } from "./primitives/simple";
 export { trianglesMeet } from "./primitives/triangle-triangle";
 export { primitiveImpacts, timeOfImpact } from "./query/impacts";
 export { findIntersections, writePairs, writeSegments } from "./query/intersections";
+export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/points";
 export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
 export { trianglesMeetBatch } from "./query/triangles";
 export { nodeBytes, planTree, treeBytes, workspaceBytes, writeIndices, writeTree } from "./tree/build";
 export { countUp, markUsedVertices, setPositions, startMesh } from "./tree/mesh";
+export { bodyReach } from "./tree/placement";
 export { refitAndJudge, refitInto } from "./tree/refit";
 
 /** Where the module's own constants end. */
 export function heapStart(): usize {
   return __heap_base;
 }
-export { bodyReach } from "./tree/placement";

@@ -1,6 +1,17 @@
 export { type Impact, type ImpactOptions, timeOfImpact } from "./queries/impacts.js";
 export { type IntersectionOptions, type Intersections, intersections, intersects } from "./queries/intersections.js";
 export {
+  type ClosestPoints,
+  closestPoint,
+  closestPointBatch,
+  contains,
+  containsBatch,
+  type PointOptions,
+  type SolidOptions,
+  signedDistance,
+  signedDistanceBatch,
+} from "./queries/points.js";
+export {
   edgeEdgeImpact,
   edgeEdgeImpactBatch,
   trianglesImpact,

@@ -1,7 +1,7 @@
 // Affine maps, as column-major 4 by 4 matrices of f64 whose last row is not read.
 import { MOTION_NOT_RIGID, MOTION_TRANSLATES, MOTION_TURNS } from "../memory/layout";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
-import { dot, greater } from "./scalar";
+import { dot, greater, nextAxis } from "./scalar";
 import { Vec3 } from "./vector";
 
 const COLUMN_BYTES: u32 = 32;
@@ -67,6 +67,17 @@ export class Matrix {
     this.column(1).set(k * y, k * (c.z * a.x - c.x * a.z), k * (a.z * b.x - a.x * b.z));
     this.column(2).set(k * z, k * (c.x * a.y - c.y * a.x), k * (a.x * b.y - a.y * b.x));
     return determinant;
+  }
+
+  /** Transposes the linear part. */
+  transpose(): Matrix {
+    for (let row: u32 = 0; row < 3; row++) {
+      const column = nextAxis(row);
+      const entry = this.at(row, column);
+      this.column(column).setAt(row, this.at(column, row));
+      this.column(row).setAt(column, entry);
+    }
+    return this;
   }
 
   isIdentity(): bool {

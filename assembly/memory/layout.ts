@@ -26,6 +26,9 @@ export const SIDE_BOTH = 0;
 export const SIDE_FRONT = 1;
 export const SIDE_BACK = 2;
 
+export const RULE_PARITY = 0;
+export const RULE_WINDING = 1;
+
 // A ray hit, as f64 slots.
 export const HIT_DISTANCE = 0;
 export const HIT_TRIANGLE = 1;

@@ -19,12 +19,11 @@ import {
 import { take, takeBytes } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
 import { gather, PACKET_BYTES } from "../tree/mesh";
-import { LANE_BYTES, leafSize, liveLanes, NODE_BYTES, triangleId, triangleIn } from "../tree/node";
+import { LANE_BYTES, leafSize, liveLanes, NODE_BYTES, pairKey, triangleId, triangleIn } from "../tree/node";
 import { takePairWalk, walkPairs } from "../tree/pairs";
 import { Placement } from "../tree/placement";
 import { fitTriangles } from "../tree/refit";
 import { Sweep, Track, takeSweep } from "../tree/sweep";
-import { pairKey } from "./intersections";
 
 @unmanaged
 class ImpactFinder {

@@ -15,6 +15,7 @@ import {
   MAX_X,
   MIN_X,
   NODE_BYTES,
+  pairKey,
   ROW_BYTES,
   triangleId,
   triangleIn,
@@ -23,11 +24,6 @@ import {
 import { takePairWalk, walkPairs } from "../tree/pairs";
 import { Placement } from "../tree/placement";
 import { highestCorner, lowestCorner } from "../tree/refit";
-
-/** Pairs sort by A's triangle, then by B's. */
-export function pairKey(idA: u32, idB: u32): u64 {
-  return (u64(idA) << 32) | u64(idB);
-}
 
 /** @inline */
 function turnCorner(mapping: Mapping, corner: usize): void {

@@ -18,7 +18,7 @@ import { rewind, scratchMark } from "../memory/scratch";
 import { HalfLine } from "../primitives/line-triangle";
 import { FRAME_SPAN } from "../tree/mapping";
 import { CORNER_A, CORNER_B, CORNER_C } from "../tree/mesh";
-import { CROWN, EMPTY, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, ROW_BYTES } from "../tree/node";
+import { CROWN, EMPTY, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, NO_TRIANGLE, ROW_BYTES } from "../tree/node";
 import { MAPPING_ERROR, Placement } from "../tree/placement";
 import { pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
 
@@ -28,8 +28,6 @@ const OTHER_SIDE: u32 = MIN_X ^ MAX_X;
 const MIN_SLOPE: f32 = 8.673617379884035e-19;
 /** A reported distance is good to 2^-40; this is four times that. */
 const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
-/** The triangle number of a ray that has hit nothing. It is above every real one. */
-export const NO_TRIANGLE: u32 = 0xffffffff;
 
 /** @inline */
 function slabDistances(row: usize, origin: v128, inverse: v128): v128 {
@@ -81,6 +79,7 @@ export class Ray {
   triangle: usize;
   /** The ray's place in its batch. */
   index: u32;
+  isInside: bool;
 
   get line(): HalfLine {
     return changetype<HalfLine>(changetype<usize>(this) + LINE_OFFSET);

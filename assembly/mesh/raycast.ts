@@ -4,6 +4,7 @@ import { SIDE_BACK, SIDE_BOTH } from "../memory/layout";
 import { List } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
 import { Crossing, crossTriangle } from "../primitives/line-triangle";
+import { PASSES_THROUGH, passAlongX, STARTS_ON } from "../primitives/point-triangle";
 import { gather, PACKET_BYTES } from "../tree/mesh";
 import { EMPTY, isLeaf, liveLanes, triangleId, triangleIn } from "../tree/node";
 import { Placement } from "../tree/placement";
@@ -13,6 +14,8 @@ import { RAY_BYTES, Ray } from "./ray";
 export const FIND_NEAREST = 0;
 export const FIND_ANY = 1;
 export const FIND_ALL = 2;
+/** For rays along +x: whether the origin is inside a closed mesh, or on it. */
+export const FIND_PARITY = 3;
 
 /** What the rays of one call have in common. */
 @unmanaged
@@ -51,8 +54,21 @@ export class RayQuery {
     ray.pop(ray.candidates ? this.decideCandidates(ray) : ray.top);
   }
 
+  /** As `decideCandidates`. */
+  countPasses(ray: Ray): usize {
+    const leaf = this.placement.mesh.leaf(ray.link);
+    for (let lanes = ray.candidates; lanes; lanes &= lanes - 1) {
+      this.placement.loadTriangle(triangleIn(leaf, ctz(lanes)), this.triangle);
+      const pass = passAlongX(ray.line.origin, this.triangle);
+      ray.isInside = pass === STARTS_ON || ray.isInside !== (pass === PASSES_THROUGH);
+      if (pass === STARTS_ON) return startStack(ray.stack);
+    }
+    return ray.top;
+  }
+
   /** Returns the top of what is left of the ray's stack. */
   decideCandidates(ray: Ray): usize {
+    if (this.goal === FIND_PARITY) return this.countPasses(ray);
     const leaf = this.placement.mesh.leaf(ray.link);
     let top = ray.top;
     for (let lanes = ray.candidates; lanes; lanes &= lanes - 1) {

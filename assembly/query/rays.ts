@@ -15,9 +15,10 @@ import { entryAt, takeList } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
 import { fly } from "../mesh/flight";
-import { NO_TRIANGLE, Ray } from "../mesh/ray";
+import { Ray } from "../mesh/ray";
 import { describeHit, mergeHits } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRay, takeRayQuery } from "../mesh/raycast";
+import { NO_TRIANGLE } from "../tree/node";
 import { Body, takePlacement } from "../tree/placement";
 
 const INPUT_BYTES: u32 = 2 * VEC3_BYTES;

@@ -1,6 +1,7 @@
 // The affine map from one tree's frame to another's, in f32, with a margin that makes pruning through it safe.
 // Errors that grow with a box's coordinates are paid for by its own slack. The margin takes the rest.
 import { add4, dot4, roundToLanes, spread4, spreadX, spreadY, spreadZ, sub4 } from "../math/lanes";
+import { Lanes3 } from "../math/lanes3";
 import { Matrix, takeMatrix } from "../math/matrix";
 import { greater } from "../math/scalar";
 import { Vec3 } from "../math/vector";
@@ -105,6 +106,14 @@ export class Mapping {
     const first = this.entry(offsetof<Mapping>("column0"), axis);
     const second = this.entry(offsetof<Mapping>("column1"), axis);
     return dot4(first, second, this.entry(offsetof<Mapping>("column2"), axis), x, y, z);
+  }
+
+  /** Four mapped directions. `out` may be `vectors`. */
+  turnLanes(vectors: Lanes3, out: Lanes3): Lanes3 {
+    const x = vectors.x;
+    const y = vectors.y;
+    const z = vectors.z;
+    return out.set(this.turn(0, x, y, z), this.turn(1, x, y, z), this.turn(2, x, y, z));
   }
 
   /** The size on one axis of four mapped boxes. @inline */

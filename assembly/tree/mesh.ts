@@ -47,6 +47,10 @@ export class Mesh {
   usedVertices: usize;
   nodes: usize;
   leaves: usize;
+  // Derived data, which is there only once the bindings have asked for it since the last update.
+  welded: usize;
+  owners: usize;
+  dipoles: usize;
   vertexCount: u32;
   triangleCount: u32;
   nodeCount: u32;
@@ -75,6 +79,11 @@ export class Mesh {
 
   leaf(link: u32): usize {
     return this.leaves + leafOffset(link);
+  }
+
+  /** The lowest vertex at the same position. @inline */
+  weldedVertex(vertex: u32): u32 {
+    return load<u32>(this.welded + vertex * sizeof<u32>());
   }
 
   /** @inline */

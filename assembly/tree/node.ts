@@ -60,6 +60,11 @@ export function liveLanes(link: u32): u32 {
   return (1 << leafSize(link)) - 1;
 }
 
+/** A mask of the slots of a node that are not empty. @inline */
+export function filledSlots(node: usize): v128 {
+  return i32x4.ne(v128.load(node, LINKS), i32x4.splat(EMPTY));
+}
+
 /** A triangle is named by the address of its three vertex numbers. */
 export function triangleIn(leaf: usize, lane: u32): usize {
   return leaf + lane * TRIPLE_BYTES;
@@ -72,6 +77,14 @@ export function vertexOf(triangle: usize, corner: u32): u32 {
 /** The caller's number for a triangle. */
 export function triangleId(leaf: usize, lane: u32): u32 {
   return load<u32>(leaf + lane * LANE_BYTES, LEAF_IDS);
+}
+
+/** The number that stands for no triangle. It is above every real one. */
+export const NO_TRIANGLE: u32 = 0xffffffff;
+
+/** Pairs sort by A's triangle, then by B's. */
+export function pairKey(idA: u32, idB: u32): u64 {
+  return (u64(idA) << 32) | u64(idB);
 }
 
 /**

@@ -60,6 +60,15 @@ export class Placement {
     point.set(pose.place(0, x, y, z), pose.place(1, x, y, z), pose.place(2, x, y, z));
   }
 
+  /** From the world into the frame. @inline */
+  mapPoint(point: Vec3, out: Vec3): Vec3 {
+    const toFrame = this.toFrame;
+    const x = point.x - this.pose.translation.x;
+    const y = point.y - this.pose.translation.y;
+    const z = point.z - this.pose.translation.z;
+    return out.set(toFrame.place(0, x, y, z), toFrame.place(1, x, y, z), toFrame.place(2, x, y, z));
+  }
+
   /** A leaf's triangle, in the world. */
   loadTriangle(triangle: usize, out: Triangle): void {
     this.mesh.loadTriangle(triangle, out);

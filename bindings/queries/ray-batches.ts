@@ -1,14 +1,17 @@
 import { MAX_COORDINATE, NOT_FOUND } from "../../assembly/memory/layout.js";
-import { type ChunkCheck, type Input, input, inputFor, type Output, output, runBatch } from "../runtime/batch.js";
 import {
-  type ArrayType,
-  badNumber,
-  checkInclude,
-  checkOptions,
-  checkReach,
-  isObject,
-  isWithin,
-} from "../runtime/check.js";
+  type ChunkCheck,
+  type Fields,
+  fieldOutputs,
+  type Input,
+  input,
+  inputFor,
+  type Output,
+  output,
+  resultOf,
+  runBatch,
+} from "../runtime/batch.js";
+import { badNumber, checkInclude, checkOptions, checkReach, isObject, isWithin } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
@@ -45,7 +48,7 @@ export interface RayFields<Field extends RayField = RayField> {
 }
 
 const OPTIONAL_FIELDS = ["point", "normal", "barycentric", "part"] as const;
-const LAYOUTS: Record<keyof RayHits, [type: ArrayType, width: number]> = {
+const LAYOUTS: Fields<keyof RayHits> = {
   distance: [Float64Array, 1],
   triangle: [Int32Array, 1],
   body: [Int32Array, 1],
@@ -124,15 +127,12 @@ export function raycastBatch<Field extends RayField = never>(
   const { include, out } = settings;
   const fields = ["distance", "triangle", "body", ...checkInclude(include, out, OPTIONAL_FIELDS)] as const;
   const batch = input("rays", rays, 6, checkRays);
-  const columns: Partial<Record<keyof RayHits, Output>> = {};
-  for (const field of fields)
-    columns[field] = output(`out.${field}`, ...LAYOUTS[field], batch.count, out?.[field], !!out);
+  const columns = fieldOutputs(LAYOUTS, batch.count, out, fields);
   const { distance, triangle, point, normal, barycentric } = columns;
   castBatch(target, batch, settings, [undefined, distance, triangle, point, normal, barycentric], !!out);
-  columns.body?.values.fill(-1);
+  columns.body.values.fill(-1);
   columns.part?.values.fill(-1);
-  const hits = out ?? Object.fromEntries(fields.map((field) => [field, columns[field]?.values]));
-  return hits as RayHits & Required<Pick<RayHits, Field>>;
+  return (out ?? resultOf(columns)) as RayHits & Required<Pick<RayHits, Field>>;
 }
 
 /** {@link occluded} for many rays: 1 for each that hits, and 0 for the others. */

@@ -1,6 +1,15 @@
 // Batches stream through scratch space in chunks, so memory does not grow with their size.
 import { NOT_FOUND } from "../../assembly/memory/layout.js";
-import { type ArrayType, badNumber, checkRecords, newArray, type TypedArray, toTyped, typeName } from "./check.js";
+import {
+  type ArrayType,
+  badNumber,
+  checkOut,
+  checkRecords,
+  newArray,
+  type TypedArray,
+  toTyped,
+  typeName,
+} from "./check.js";
 import { invalid } from "./error.js";
 import { call } from "./runtime.js";
 import type { Scratch } from "./scratch.js";
@@ -60,6 +69,30 @@ export function output<T extends TypedArray>(
     throw invalid(name, `a ${type.name} of length ${length}`, given);
   }
   return { values: given as T, width, type };
+}
+
+/** The type of each array of a result, and its numbers for each item. */
+export type Fields<Field extends string> = Readonly<Record<Field, readonly [type: ArrayType, width: number]>>;
+
+/** An output for each of the named fields: new ones, or those of the caller's earlier result. */
+export function fieldOutputs<Field extends string>(
+  layouts: Fields<Field>,
+  count: number,
+  out: unknown,
+  fields: readonly Field[] = Object.keys(layouts) as Field[],
+): Record<Field, Output> {
+  const given = checkOut(out);
+  const columns = {} as Record<Field, Output>;
+  for (const field of fields) {
+    const [type, width] = layouts[field];
+    columns[field] = output(`out.${field}`, type, width, count, given?.[field], !!given);
+  }
+  return columns;
+}
+
+/** The record of arrays that the caller gets. */
+export function resultOf<Result>(columns: Record<string, Output>): Result {
+  return Object.fromEntries(Object.entries(columns).map(([field, { values }]) => [field, values])) as Result;
 }
 
 type Columns<T> = readonly (T | undefined)[];

@@ -70,12 +70,17 @@ export function checkChoice<T extends string>(name: string, value: unknown, choi
   return value as T;
 }
 
+export function checkOut(out: unknown, name = "out"): Record<string, unknown> | undefined {
+  if (out !== undefined && (!isObject(out) || isArrayLike(out))) throw invalid(name, "an earlier result", out);
+  return out;
+}
+
 /** The optional fields to fill: those that are asked for, and those that `out` has, which would otherwise go stale. */
 export function checkInclude<T extends string>(include: unknown, out: unknown, fields: readonly T[]): T[] {
   if (include !== undefined && !Array.isArray(include)) throw invalid("include", "an array of field names", include);
-  if (out !== undefined && (!isObject(out) || isArrayLike(out))) throw invalid("out", "an earlier result", out);
+  const given = checkOut(out);
   const asked = Array.from(include ?? [], (field, i) => checkChoice(`include[${i}]`, field, fields));
-  return fields.filter((field) => asked.includes(field) || out?.[field] !== undefined);
+  return fields.filter((field) => asked.includes(field) || given?.[field] !== undefined);
 }
 
 export function newArray<T extends TypedArray>(type: ArrayType<T>, length: number): T {

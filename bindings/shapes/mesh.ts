@@ -3,6 +3,7 @@ import { invalid } from "../runtime/error.js";
 import { STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
+import { isClosed } from "./adjacency.js";
 import { MeshStore } from "./mesh-store.js";
 import { type Layout, type Points, readLayout, readVertices, type Vertices } from "./points.js";
 import { recordOf, Shape } from "./shape.js";
@@ -40,6 +41,11 @@ export class MeshShape extends Shape {
       throw error;
     }
     state.record = this[STORE].record;
+  }
+
+  /** Whether every edge has an even number of triangles. Vertices at one position count as one. */
+  get closed(): boolean {
+    return call((scratch) => isClosed(scratch, storeOf("the mesh", this)));
   }
 
   /**

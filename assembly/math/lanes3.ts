@@ -1,0 +1,79 @@
+// Four f32 vectors side by side, as a row of x, a row of y and a row of z.
+import { take } from "../memory/scratch";
+import { add4, dot4, max4, mul4, sub4 } from "./lanes";
+import { Vec3 } from "./vector";
+
+/** Keeps a squared length out of the denormals. Its users work at a size of about 1, so this is relative. */
+const MIN_SQUARE: f32 = 1e-30;
+
+@unmanaged
+export class Lanes3 {
+  x: v128;
+  y: v128;
+  z: v128;
+
+  /** @inline */
+  set(x: v128, y: v128, z: v128): Lanes3 {
+    this.x = x;
+    this.y = y;
+    this.z = z;
+    return this;
+  }
+
+  /** One vector, rounded, in every lane. */
+  spread(vector: Vec3): Lanes3 {
+    return this.set(f32x4.splat(f32(vector.x)), f32x4.splat(f32(vector.y)), f32x4.splat(f32(vector.z)));
+  }
+
+  /** @inline */
+  setDifference(head: Lanes3, tail: Lanes3): Lanes3 {
+    return this.set(sub4(head.x, tail.x), sub4(head.y, tail.y), sub4(head.z, tail.z));
+  }
+
+  /** @inline */
+  setAlong(start: Lanes3, direction: Lanes3, time: v128): Lanes3 {
+    const x = add4(start.x, mul4(time, direction.x));
+    return this.set(x, add4(start.y, mul4(time, direction.y)), add4(start.z, mul4(time, direction.z)));
+  }
+
+  /** @inline */
+  setCross(a: Lanes3, b: Lanes3): Lanes3 {
+    const x = sub4(mul4(a.y, b.z), mul4(a.z, b.y));
+    return this.set(x, sub4(mul4(a.z, b.x), mul4(a.x, b.z)), sub4(mul4(a.x, b.y), mul4(a.y, b.x)));
+  }
+
+  /** Takes the lanes of `other` in which `mask` is set. @inline */
+  takeWhere(mask: v128, other: Lanes3): void {
+    const x = v128.bitselect(other.x, this.x, mask);
+    this.set(x, v128.bitselect(other.y, this.y, mask), v128.bitselect(other.z, this.z, mask));
+  }
+
+  /** @inline */
+  scale(factor: v128): Lanes3 {
+    return this.set(mul4(this.x, factor), mul4(this.y, factor), mul4(this.z, factor));
+  }
+
+  /** @inline */
+  dot(other: Lanes3): v128 {
+    return dot4(this.x, this.y, this.z, other.x, other.y, other.z);
+  }
+
+  /** Never less than the truth by more than 4U. @inline */
+  lengths(): v128 {
+    return f32x4.sqrt(max4(f32x4.splat(MIN_SQUARE), this.dot(this)));
+  }
+
+  /** A vector that is next to nothing comes out shorter than 1. @inline */
+  normalize(): Lanes3 {
+    return this.scale(f32x4.div(f32x4.splat(1), this.lengths()));
+  }
+}
+
+export function lanesAt(address: usize): Lanes3 {
+  return changetype<Lanes3>(address);
+}
+
+/** @inline */
+export function takeLanes(): Lanes3 {
+  return take<Lanes3>();
+}

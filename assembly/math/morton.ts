@@ -1,0 +1,37 @@
+// An order for points in which neighbours in the list are mostly neighbours in space.
+import { LIST_ENTRY_BYTES } from "../memory/layout";
+import { entryAt, sortEntries } from "../memory/list";
+import { greater, lesser } from "./scalar";
+import { vectorAt } from "./vector";
+
+/** Eight bits an axis make three digits for the sort. */
+const LAST_CELL: f64 = 255;
+
+/** Moves bit k of a byte to bit 3k. */
+function spreadBits(byte: u32): u32 {
+  const nibbles = (byte | (byte << 8)) & 0x00f00f;
+  const pairs = (nibbles | (nibbles << 4)) & 0x0c30c3;
+  return (pairs | (pairs << 2)) & 0x249249;
+}
+
+/** Makes an entry for each point, whose `first` is its index, in Morton order. `entries` has room for twice as many. */
+export function sortPoints(points: usize, count: u32, entries: usize): void {
+  for (let i: u32 = 0; i < count; i++) {
+    entryAt(entries, i).key = 0;
+    entryAt(entries, i).first = i;
+  }
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    let low: f64 = Infinity;
+    let high: f64 = -Infinity;
+    for (let i: u32 = 0; i < count; i++) {
+      low = lesser(low, vectorAt(points, i).at(axis));
+      high = greater(high, vectorAt(points, i).at(axis));
+    }
+    const scale = LAST_CELL / (high - low);
+    for (let i: u32 = 0; i < count; i++) {
+      const cell = lesser(greater(0, (vectorAt(points, i).at(axis) - low) * scale), LAST_CELL);
+      entryAt(entries, i).key |= u64(spreadBits(u32(i32(cell))) << axis);
+    }
+  }
+  sortEntries(entries, count, entries + count * LIST_ENTRY_BYTES);
+}

@@ -1,0 +1,153 @@
+// What the triangles below each slot look like from afar, for winding numbers: the first terms of their expansion
+// about their centre (Barill, Dickson, Schmidt, Levin and Jacobson, 2018). All of it is in the tree's frame.
+
+import { greater, lesser } from "../math/scalar";
+import { between, cross, minus, plus, Triangle, times, Vec3, vector } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { Mesh } from "../tree/mesh";
+import {
+  AXIS_BYTES,
+  EMPTY,
+  isLeaf,
+  LANE_BYTES,
+  LINKS,
+  leafSize,
+  MAX_X,
+  MIN_X,
+  NODE_BYTES,
+  ROW_BYTES,
+  triangleIn,
+  WIDTH,
+} from "../tree/node";
+
+// A node's dipoles are rows with a lane for each child, like its boxes.
+export const CENTRE: u32 = 0;
+/** The sum of the triangles' areas times their normals. */
+export const VECTOR_AREA: u32 = 3 * ROW_BYTES;
+/** Three vectors: the same sum, weighted by the offset from the centre on each axis. */
+export const MOMENTS: u32 = 6 * ROW_BYTES;
+export const RADIUS: u32 = 15 * ROW_BYTES;
+export const AREA: u32 = 16 * ROW_BYTES;
+/** The integral of the squared distance from the centre. It sets the size of the terms that are left out. */
+export const SPREAD: u32 = 17 * ROW_BYTES;
+const DIPOLE_BYTES: u32 = 18 * ROW_BYTES;
+export const VECTOR_ROWS_BYTES: u32 = 3 * ROW_BYTES;
+
+export function dipoleBytes(mesh: Mesh): u32 {
+  return mesh.nodeCount * DIPOLE_BYTES;
+}
+
+/** @inline */
+export function dipolesOf(mesh: Mesh, node: u32): usize {
+  return mesh.dipoles + (node / NODE_BYTES) * DIPOLE_BYTES;
+}
+
+/** One lane of those rows. */
+@unmanaged
+class Dipole {
+  at(row: u32): f64 {
+    return f64(load<f32>(changetype<usize>(this) + row));
+  }
+
+  put(row: u32, value: f64): void {
+    store<f32>(changetype<usize>(this) + row, f32(value));
+  }
+
+  vectorAt(row: u32): Vec3 {
+    return vector(this.at(row), this.at(row + ROW_BYTES), this.at(row + 2 * ROW_BYTES));
+  }
+
+  add(row: u32, value: Vec3): void {
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      this.put(row + axis * ROW_BYTES, this.at(row + axis * ROW_BYTES) + value.at(axis));
+    }
+  }
+}
+
+function dipoleAt(dipoles: usize, lane: u32): Dipole {
+  return changetype<Dipole>(dipoles + lane * LANE_BYTES);
+}
+
+function describeTriangle(mesh: Mesh, triangle: usize, out: Dipole): void {
+  const corners = take<Triangle>();
+  mesh.loadTriangle(triangle, corners);
+  for (let k: u32 = 0; k < 3; k++) corners.corner(k).copy(times(minus(corners.corner(k), mesh.origin), mesh.scale));
+  const vectorArea = times(cross(minus(corners.b, corners.a), minus(corners.c, corners.a)), 0.5);
+  const centre = corners.pointAt(1.0 / 3, 1.0 / 3);
+  let farthest: f64 = 0;
+  let squares: f64 = 0;
+  for (let k: u32 = 0; k < 3; k++) {
+    const offset = minus(corners.corner(k), centre);
+    farthest = greater(farthest, offset.dot(offset));
+    squares += offset.dot(offset);
+  }
+  const area = sqrt(vectorArea.dot(vectorArea));
+  out.add(CENTRE, centre);
+  out.add(VECTOR_AREA, vectorArea);
+  out.put(RADIUS, sqrt(farthest));
+  out.put(AREA, area);
+  out.put(SPREAD, (area * squares) / 12);
+}
+
+/** The radius about a centre that holds a slot's whole box. */
+function boxRadius(slot: usize, centre: Vec3): f64 {
+  const reach = take<Vec3>();
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    const rows = slot + axis * AXIS_BYTES;
+    reach.setAt(axis, greater(centre.at(axis) - load<f32>(rows, MIN_X), load<f32>(rows, MAX_X) - centre.at(axis)));
+  }
+  return reach.length();
+}
+
+/** Sums the four lanes at `parts` about their common centre. A part without area adds nothing. */
+function merge(parts: usize, slot: usize, out: Dipole): void {
+  let area: f64 = 0;
+  let centre = dipoleAt(parts, 0).vectorAt(CENTRE);
+  for (let lane: u32 = 0; lane < WIDTH; lane++) {
+    const part = dipoleAt(parts, lane);
+    area += part.at(AREA);
+    if (area > 0) centre = between(centre, part.vectorAt(CENTRE), part.at(AREA) / area);
+  }
+  let radius: f64 = 0;
+  for (let lane: u32 = 0; lane < WIDTH; lane++) {
+    const part = dipoleAt(parts, lane);
+    if (lane > 0 && part.at(RADIUS) === 0) continue;
+    const offset = minus(part.vectorAt(CENTRE), centre);
+    const vectorArea = part.vectorAt(VECTOR_AREA);
+    out.add(VECTOR_AREA, vectorArea);
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const row = MOMENTS + axis * VECTOR_ROWS_BYTES;
+      out.add(row, plus(part.vectorAt(row), times(vectorArea, offset.at(axis))));
+    }
+    out.put(SPREAD, out.at(SPREAD) + part.at(SPREAD) + part.at(AREA) * offset.dot(offset));
+    radius = greater(radius, sqrt(offset.dot(offset)) + part.at(RADIUS));
+  }
+  out.add(CENTRE, centre);
+  out.put(RADIUS, lesser(radius, boxRadius(slot, centre)));
+  out.put(AREA, area);
+}
+
+function fillSlot(mesh: Mesh, node: u32, lane: u32): void {
+  const slot = mesh.nodes + node + lane * LANE_BYTES;
+  const link = load<u32>(slot, LINKS);
+  if (link === EMPTY) return;
+  const mark = scratchMark();
+  const parts = isLeaf(link) ? takeBytes(DIPOLE_BYTES) : dipolesOf(mesh, link);
+  if (isLeaf(link)) {
+    memory.fill(parts, 0, DIPOLE_BYTES);
+    for (let k: u32 = 0; k < leafSize(link); k++) {
+      describeTriangle(mesh, triangleIn(mesh.leaf(link), k), dipoleAt(parts, k));
+    }
+  }
+  merge(parts, slot, dipoleAt(dipolesOf(mesh, node), lane));
+  rewind(mark);
+}
+
+/** Fills the `dipoleBytes` at `dipoles`. Reverse preorder meets children before their parent. */
+export function buildDipoles(mesh: Mesh, dipoles: usize): void {
+  mesh.dipoles = dipoles;
+  memory.fill(dipoles, 0, dipoleBytes(mesh));
+  for (let slot = i32(mesh.nodeCount * WIDTH) - 1; slot >= 0; slot--) {
+    fillSlot(mesh, (u32(slot) / WIDTH) * NODE_BYTES, u32(slot) % WIDTH);
+  }
+}

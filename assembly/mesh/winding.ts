@@ -1,0 +1,152 @@
+// Whether a placed mesh winds at least half way round a point. Near triangles give their solid angles in f64, and far
+// clusters the first two terms of their dipoles.
+//
+// With the gauge Q, an offset d in the frame is r = Q d, and areas turn by Q's cofactors. So a vector area A gives
+// det Q × A·d / |r|³, and its moments T give det Q × (trace T - 3 (Qᵀr)·T d / |r|²) / |r|³.
+import { add4, dot4, mul4, sub4, sumOfLanes } from "../math/lanes";
+import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
+import { takeMatrix } from "../math/matrix";
+import { ROUNDOFF } from "../math/scalar";
+import { cross, minus, Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { orient3d } from "../predicates/orientation";
+import { centreOn, liesOnTriangle } from "../primitives/point-triangle";
+import { Gauge, takeGauge, takeGaugeMatrix } from "../tree/gauge";
+import { CROWN, filledSlots, isLeaf, LANE_BYTES, LINKS, leafSize, triangleIn } from "../tree/node";
+import { Placement } from "../tree/placement";
+import { VISIT_STACK_BYTES } from "../tree/stack";
+import { CENTRE, dipolesOf, MOMENTS, RADIUS, SPREAD, VECTOR_AREA, VECTOR_ROWS_BYTES } from "./dipoles";
+
+/** The solid angle of half a winding. */
+const HALF_WINDING: f64 = 2 * Math.PI;
+/** A cluster is far at this many radii. The sum is made again with twice as many for as long as it is in doubt. */
+const FIRST_DISTANCE: f32 = 2;
+/** Doubt below this share of a winding is not worth another round. */
+const NEGLIGIBLE_DOUBT: f64 = 0.005 * 2 * HALF_WINDING;
+/** The third term is at most 3 × spread / |r|⁴, and that only along a cluster's own axis. This is an estimate. */
+const DOUBT_FACTOR: f64 = 2;
+/** Nearer than this many margins, f32 does not resolve the offset to a cluster. */
+const MIN_MARGINS: f64 = 16;
+/** Below this, a volume of a triangle scaled to about 1 may have the wrong sign. */
+const VOLUME_NOISE: f64 = 256 * ROUNDOFF;
+
+/** Van Oosterom and Strackee (1983). It is positive behind the triangle, and NaN on it. */
+function solidAngle(point: Vec3, triangle: Triangle): f64 {
+  const mark = scratchMark();
+  const seen = take<Triangle>();
+  centreOn(point, triangle, seen);
+  const a = seen.a;
+  const b = seen.b;
+  const c = seen.c;
+  let volume = a.dot(cross(minus(b, a), minus(c, a)));
+  const lengthA = sqrt(a.dot(a));
+  const lengthB = sqrt(b.dot(b));
+  const lengthC = sqrt(c.dot(c));
+  const base = lengthA * (lengthB * lengthC + b.dot(c)) + lengthB * a.dot(c) + lengthC * a.dot(b);
+  rewind(mark);
+  if (abs(volume) <= VOLUME_NOISE && base <= VOLUME_NOISE) {
+    const side = orient3d(triangle.a, triangle.b, triangle.c, point);
+    if (side === 0) return liesOnTriangle(point, triangle) ? NaN : 0;
+    volume = copysign<f64>(volume, -f64(side));
+  }
+  return 2 * Math.atan2(volume, base);
+}
+
+@unmanaged
+export class Winding {
+  // The sums over the far clusters, lane by lane.
+  angles: v128;
+  doubts: v128;
+  gauge: Gauge;
+  /** That of the gauge. It is negative under a mirror. */
+  determinant: f64;
+  probe: Lanes3;
+  offset: Lanes3;
+  measured: Lanes3;
+  corners: Triangle;
+  stack: usize;
+
+  /** Adds the children of a node that are further than `radii` and `floor`, and returns a bit for each other one. @inline */
+  addFarChildren(node: u32, radii: f32, floor: f32): u32 {
+    const gauge = this.gauge;
+    const dipoles = dipolesOf(gauge.placement.mesh, node);
+    const offset = this.offset.setDifference(lanesAt(dipoles + CENTRE), this.probe);
+    const lengths = gauge.measure(this.measured.set(offset.x, offset.y, offset.z)).lengths();
+    const pulled = gauge.isEven ? offset : gauge.transposed.turnLanes(this.measured, this.measured);
+    const alongX = lanesAt(dipoles + MOMENTS);
+    const alongY = lanesAt(dipoles + MOMENTS + VECTOR_ROWS_BYTES);
+    const alongZ = lanesAt(dipoles + MOMENTS + 2 * VECTOR_ROWS_BYTES);
+    const inverse = f32x4.div(f32x4.splat(1), lengths);
+    const inverseSquare = mul4(inverse, inverse);
+    const bending = dot4(pulled.x, pulled.y, pulled.z, alongX.dot(offset), alongY.dot(offset), alongZ.dot(offset));
+    const trace = add4(add4(alongX.x, alongY.y), alongZ.z);
+    const second = sub4(trace, mul4(f32x4.splat(3), mul4(bending, inverseSquare)));
+    const angles = mul4(mul4(add4(lanesAt(dipoles + VECTOR_AREA).dot(offset), second), inverseSquare), inverse);
+    const doubts = mul4(mul4(v128.load(dipoles, SPREAD), inverseSquare), inverseSquare);
+    const isFar = f32x4.gt(lengths, add4(mul4(v128.load(dipoles, RADIUS), f32x4.splat(radii)), f32x4.splat(floor)));
+    this.angles = add4(this.angles, v128.and(isFar, angles));
+    this.doubts = add4(this.doubts, v128.and(isFar, doubts));
+    return i32x4.bitmask(v128.andnot(filledSlots(gauge.placement.mesh.nodes + node), isFar));
+  }
+
+  leafAngle(point: Vec3, link: u32): f64 {
+    const placement = this.gauge.placement;
+    let angle: f64 = 0;
+    for (let lane: u32 = 0; lane < leafSize(link); lane++) {
+      placement.loadTriangle(triangleIn(placement.mesh.leaf(link), lane), this.corners);
+      angle += solidAngle(point, this.corners);
+    }
+    return angle;
+  }
+
+  /** NaN for a point on the surface. */
+  totalAngle(point: Vec3, radii: f32, floor: f32): f64 {
+    const nodes = this.gauge.placement.mesh.nodes;
+    this.angles = f32x4.splat(0);
+    this.doubts = f32x4.splat(0);
+    let angle: f64 = 0;
+    store<u32>(this.stack, CROWN);
+    for (let top = this.stack + LANE_BYTES; top > this.stack; ) {
+      top -= LANE_BYTES;
+      const link = load<u32>(top);
+      if (isLeaf(link)) {
+        angle += this.leafAngle(point, link);
+        continue;
+      }
+      for (let lanes = this.addFarChildren(link, radii, floor); lanes; lanes &= lanes - 1, top += LANE_BYTES) {
+        store<u32>(top, load<u32>(nodes + link + ctz(lanes) * LANE_BYTES, LINKS));
+      }
+    }
+    return angle + this.determinant * f64(sumOfLanes(this.angles));
+  }
+
+  /** A point on the surface is inside. The loop ends, since the doubt is 0 once no cluster is far. */
+  contains(point: Vec3): bool {
+    const mark = scratchMark();
+    const framed = take<Vec3>();
+    const floor = f32(MIN_MARGINS * this.gauge.place(point, framed));
+    this.probe.spread(framed);
+    rewind(mark);
+    const stretch = this.gauge.stretch;
+    let excess: f64 = 0;
+    let doubt: f64 = Infinity;
+    for (let radii = FIRST_DISTANCE * stretch; abs(excess) < doubt && doubt > NEGLIGIBLE_DOUBT; radii *= 2) {
+      excess = abs(this.totalAngle(point, radii, floor)) - HALF_WINDING;
+      doubt = DOUBT_FACTOR * f64(stretch * stretch * stretch * stretch * sumOfLanes(this.doubts));
+    }
+    return !(excess < 0);
+  }
+}
+
+export function takeWinding(placement: Placement): Winding {
+  const winding = take<Winding>();
+  const gauge = takeGauge(placement);
+  winding.gauge = gauge;
+  winding.determinant = takeMatrix().setInverse(takeGaugeMatrix(placement, gauge.unit), 1);
+  winding.probe = takeLanes();
+  winding.offset = takeLanes();
+  winding.measured = takeLanes();
+  winding.corners = take<Triangle>();
+  winding.stack = takeBytes(VISIT_STACK_BYTES);
+  return winding;
+}

@@ -1,0 +1,130 @@
+// A point against a triangle: whether it lies on it or behind it, exactly, and how far from it.
+import { dot, greater, largestMagnitude, lengthSquared, lesser, ROUNDOFF, unitScale } from "../math/scalar";
+import { between, nextCorner, Triangle, Vec3, vector } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { orient2d, orient3d } from "../predicates/orientation";
+import { dropOnFace, edgeWeight, Foot } from "./closest";
+import { NO_AXIS, segmentsMeet, shadowAxis, shadowContains } from "./flat";
+
+export function liesOnTriangle(point: Vec3, triangle: Triangle): bool {
+  if (orient3d(triangle.a, triangle.b, triangle.c, point) !== 0) return false;
+  const axis = shadowAxis(triangle);
+  if (axis !== NO_AXIS) return shadowContains(triangle, point, axis);
+  return segmentsMeet(point, point, triangle.a, triangle.b) || segmentsMeet(point, point, triangle.b, triangle.c);
+}
+
+export const PASSES_BY = 0;
+export const PASSES_THROUGH = 1;
+export const STARTS_ON = 2;
+
+/** The side of an edge's shadow that a point on it moves to when it is nudged by (0, ε, ε²). */
+function nudgedSide(tail: Vec3, head: Vec3): i32 {
+  if (head.z !== tail.z) return head.z < tail.z ? 1 : -1;
+  return i32(head.y > tail.y) - i32(head.y < tail.y);
+}
+
+/**
+ * What the ray along +x from a point does to a triangle. The ray is nudged off every edge, the same way for all
+ * triangles, so the passes through a closed mesh are odd exactly when the point is inside.
+ */
+export function passAlongX(point: Vec3, triangle: Triangle): i32 {
+  let sides = 0;
+  let nudgedSides = 0;
+  for (let tail: u32 = 0; tail < 3; tail++) {
+    const head = triangle.corner(nextCorner(tail));
+    const side = orient2d(triangle.corner(tail), head, point, 0);
+    if (side * sides < 0) return PASSES_BY;
+    sides += side;
+    nudgedSides += side !== 0 ? side : nudgedSide(triangle.corner(tail), head);
+  }
+  const side = orient3d(triangle.a, triangle.b, triangle.c, point);
+  if (side === 0) return liesOnTriangle(point, triangle) ? STARTS_ON : PASSES_BY;
+  return nudgedSides === -3 * side ? PASSES_THROUGH : PASSES_BY;
+}
+
+/** A computed distance this small, as a share of the offsets to the corners, may truly be 0. It errs by under 16u. */
+const DISTANCE_ERROR: f64 = 64 * ROUNDOFF;
+/** The `tail` of a nearest point that is on no edge. */
+export const ON_FACE: u32 = 3;
+
+/** The point of a triangle that is nearest to another point. */
+@unmanaged
+export class Nearest {
+  /** 0 exactly when the other point lies on the triangle. */
+  distance: f64;
+  /** The weights of the second and the third corner. */
+  u: f64;
+  v: f64;
+  /** The first corner of the edge that it is on, and how far along that it is. */
+  along: f64;
+  tail: u32;
+
+  /** On a vertex it is that vertex, bit for bit. */
+  pointOn(triangle: Triangle): Vec3 {
+    if (this.tail === ON_FACE) return triangle.pointAt(this.u, this.v);
+    return between(triangle.corner(this.tail), triangle.corner(nextCorner(this.tail)), this.along);
+  }
+}
+
+/**
+ * Returns the lesser of `best` and the squared distance from the origin to an edge. The formula is symmetric in the two
+ * ends, so all the triangles at an edge or a vertex tie.
+ * @inline
+ */
+function approachEdge(p: Vec3, q: Vec3, tail: u32, best: f64, out: Nearest): f64 {
+  const ex = q.x - p.x;
+  const ey = q.y - p.y;
+  const ez = q.z - p.z;
+  const pastP = greater(0, -dot(p.x, p.y, p.z, ex, ey, ez));
+  const beforeQ = greater(0, dot(q.x, q.y, q.z, ex, ey, ez));
+  const end = select(p, q, pastP <= beforeQ);
+  // 0 / 0, for an edge without length, gives 0.
+  const share = greater(0, lesser(pastP, beforeQ) / (pastP + beforeQ));
+  const step = pastP <= beforeQ ? share : -share;
+  const squared = lengthSquared(end.x + step * ex, end.y + step * ey, end.z + step * ez);
+  if (squared >= best) return best;
+  out.tail = tail;
+  out.along = end === p ? share : 1 - share;
+  return squared;
+}
+
+/** @inline */
+function offsetSize(corner: Vec3, point: Vec3): f64 {
+  return largestMagnitude(corner.x - point.x, corner.y - point.y, corner.z - point.z);
+}
+
+/** @inline */
+function setOffset(out: Vec3, corner: Vec3, point: Vec3, scale: f64): void {
+  out.set(scale * (corner.x - point.x), scale * (corner.y - point.y), scale * (corner.z - point.z));
+}
+
+/** Writes the triangle as seen from a point, scaled by a power of two to a size of about 1. Returns that scale. */
+export function centreOn(point: Vec3, triangle: Triangle, out: Triangle): f64 {
+  const size = greater(offsetSize(triangle.a, point), offsetSize(triangle.b, point));
+  const scale = unitScale(greater(size, offsetSize(triangle.c, point)));
+  setOffset(out.a, triangle.a, point, scale);
+  setOffset(out.b, triangle.b, point, scale);
+  setOffset(out.c, triangle.c, point, scale);
+  return scale;
+}
+
+export function findNearest(point: Vec3, triangle: Triangle, out: Nearest): void {
+  const mark = scratchMark();
+  const offsets = take<Triangle>();
+  const scale = centreOn(point, triangle, offsets);
+  let squared = approachEdge(offsets.a, offsets.b, 0, Infinity, out);
+  squared = approachEdge(offsets.b, offsets.c, 1, squared, out);
+  squared = approachEdge(offsets.c, offsets.a, 2, squared, out);
+  const foot = take<Foot>();
+  const toFace = dropOnFace(vector(0, 0, 0), offsets, foot);
+  if (toFace < Infinity) {
+    out.tail = ON_FACE;
+    squared = lesser(squared, toFace);
+  }
+  out.u = out.tail === ON_FACE ? foot.u : edgeWeight(1, out.tail, out.along);
+  out.v = out.tail === ON_FACE ? foot.v : edgeWeight(2, out.tail, out.along);
+  const distance = sqrt(squared);
+  const isOn = distance <= DISTANCE_ERROR && liesOnTriangle(point, triangle);
+  out.distance = isOn ? 0 : greater(distance / scale, f64.MIN_VALUE);
+  rewind(mark);
+}

@@ -1,0 +1,187 @@
+// Lower bounds on distances in the world, from the f32 boxes and triangles in a tree's frame.
+//
+// The gauge is the pose's linear part, scaled so that no column is longer than 1. A bound is the height of a plane
+// that has the whole box or triangle behind it. Any plane gives a true one, so a poor direction only costs tightness.
+import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
+import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
+import { Matrix, takeMatrix } from "../math/matrix";
+import { greater, largestMagnitude, lesser, ROUNDOFF_F32 } from "../math/scalar";
+import { Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Mapping } from "./mapping";
+import { CORNER_A, CORNER_B, CORNER_C, gather } from "./mesh";
+import { MAX_X, MAX_Y, MAX_Z, MIN_X, MIN_Y, MIN_Z } from "./node";
+import { MAPPING_ERROR, Placement } from "./placement";
+
+/**
+ * A height is a sum over three axes of a direction's coordinate, up to √3 and off by 7U, times an offset that is off
+ * by 3U of the points' coordinates. With the products, sums and the direction's length, that is under 64U of those
+ * coordinates. This is twice that, which also pays for a step along a path.
+ */
+export const HEIGHT_ERROR: f64 = 128 * f64(ROUNDOFF_F32);
+/** Beyond this in the frame, squares could overflow f32. */
+export const MAX_FRAME_COORDINATE: f64 = 1e15;
+/** A pose that stretches and shears by less than this counts as even, and its bounds are loose by as much. */
+const EVEN_TOLERANCE: f64 = 1e-5;
+
+/** The world's length for a unit of the frame, along the axis that the pose stretches most. */
+export function longestUnit(placement: Placement): f64 {
+  const pose = placement.pose;
+  const longest = greater(greater(pose.column(0).length(), pose.column(1).length()), pose.column(2).length());
+  return longest / placement.mesh.scale;
+}
+
+/** From the frame to the world's axes, in multiples of `unit`. */
+export function takeGaugeMatrix(placement: Placement, unit: f64): Matrix {
+  const matrix = takeMatrix();
+  const factor = 1 / (unit * placement.mesh.scale);
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    const column = placement.pose.column(axis);
+    matrix.column(axis).set(factor * column.x, factor * column.y, factor * column.z);
+  }
+  return matrix;
+}
+
+/** @inline */
+function lowestSide(normal: v128, low: v128, high: v128, point: v128): v128 {
+  return min4(mul4(normal, sub4(low, point)), mul4(normal, sub4(high, point)));
+}
+
+/** From a point to the nearest points of a node's four boxes, in the frame. @inline */
+export function offsetsToBoxes(node: usize, point: Lanes3, out: Lanes3): Lanes3 {
+  return out.set(
+    sub4(max4(min4(point.x, v128.load(node, MAX_X)), v128.load(node, MIN_X)), point.x),
+    sub4(max4(min4(point.y, v128.load(node, MAX_Y)), v128.load(node, MIN_Y)), point.y),
+    sub4(max4(min4(point.z, v128.load(node, MAX_Z)), v128.load(node, MIN_Z)), point.z),
+  );
+}
+
+@unmanaged
+export class Gauge {
+  placement: Placement;
+  /** A length in the world is at least this times the same length here. */
+  unit: f64;
+  /** If so, the frame itself serves as the gauge. */
+  isEven: bool;
+  /** The most that the gauge stretches any direction by. */
+  stretch: f32;
+  forward: Mapping;
+  transposed: Mapping;
+
+  /** Turns vectors of the frame into those of the gauge, in place. @inline */
+  measure(vectors: Lanes3): Lanes3 {
+    return this.isEven ? vectors : this.forward.turnLanes(vectors, vectors);
+  }
+
+  /**
+   * Writes a point's place in the frame, and returns the margin that heights above it need. The inverse pose need not
+   * be accurate, since the way back is measured. A point too far for f32 gets the origin, and a margin that is Infinity.
+   */
+  place(point: Vec3, out: Vec3): f64 {
+    const placement = this.placement;
+    const mesh = placement.mesh;
+    const pose = placement.pose;
+    placement.mapPoint(point, out);
+    if (!(out.magnitude() < MAX_FRAME_COORDINATE)) {
+      out.set(0, 0, 0);
+      return Infinity;
+    }
+    const x = out.x / mesh.scale + mesh.originX;
+    const y = out.y / mesh.scale + mesh.originY;
+    const z = out.z / mesh.scale + mesh.originZ;
+    const miss = largestMagnitude(
+      pose.place(0, x, y, z) - point.x,
+      pose.place(1, x, y, z) - point.y,
+      pose.place(2, x, y, z) - point.z,
+    );
+    const rounding = MAPPING_ERROR * (placement.reach + pose.largestReach(abs(x), abs(y), abs(z)));
+    return (2 * miss + rounding) / this.unit + HEIGHT_ERROR * (1 + out.magnitude());
+  }
+
+  /** The heights of a node's boxes above a point, and in `direction` the way to each. An empty slot gives anything. */
+  boxHeights(node: usize, point: Lanes3, direction: Lanes3): v128 {
+    const lengths = this.measure(offsetsToBoxes(node, point, direction)).lengths();
+    direction.scale(f32x4.div(f32x4.splat(1), lengths));
+    if (this.isEven) return lengths;
+    const x = this.transposed.turn(0, direction.x, direction.y, direction.z);
+    const y = this.transposed.turn(1, direction.x, direction.y, direction.z);
+    const z = this.transposed.turn(2, direction.x, direction.y, direction.z);
+    const onX = lowestSide(x, v128.load(node, MIN_X), v128.load(node, MAX_X), point.x);
+    const onY = lowestSide(y, v128.load(node, MIN_Y), v128.load(node, MAX_Y), point.y);
+    return add4(add4(onX, onY), lowestSide(z, v128.load(node, MIN_Z), v128.load(node, MAX_Z), point.z));
+  }
+
+  /** Makes a leaf's packet, as seen from a point, in the gauge. @inline */
+  gatherAround(leaf: usize, point: Lanes3, packet: usize): void {
+    gather(this.placement.mesh, leaf, packet);
+    this.measure(lanesAt(packet + CORNER_A).setDifference(lanesAt(packet + CORNER_A), point));
+    this.measure(lanesAt(packet + CORNER_B).setDifference(lanesAt(packet + CORNER_B), point));
+    this.measure(lanesAt(packet + CORNER_C).setDifference(lanesAt(packet + CORNER_C), point));
+  }
+}
+
+export function takeGauge(placement: Placement): Gauge {
+  const gauge = take<Gauge>();
+  gauge.placement = placement;
+  gauge.unit = longestUnit(placement);
+  const matrix = takeGaugeMatrix(placement, gauge.unit);
+  // By Gershgorin's theorem, the squares of all stretches lie within a row's sum of that row's diagonal.
+  let least: f64 = 1;
+  let most: f64 = 0;
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    const column = matrix.column(axis);
+    const skew = abs(column.dot(matrix.column((axis + 1) % 3))) + abs(column.dot(matrix.column((axis + 2) % 3)));
+    least = lesser(least, column.dot(column) - skew);
+    most = greater(most, column.dot(column) + skew);
+  }
+  gauge.isEven = least > 1 - EVEN_TOLERANCE;
+  gauge.stretch = f32(sqrt(most));
+  if (gauge.isEven) {
+    gauge.unit *= sqrt(least);
+  } else {
+    gauge.forward = take<Mapping>();
+    gauge.forward.setLinear(matrix);
+    gauge.transposed = take<Mapping>();
+    gauge.transposed.setLinear(matrix.transpose());
+  }
+  return gauge;
+}
+
+/** The heights along a direction of the lowest corners of a packet's triangles. @inline */
+export function lowestHeights(packet: usize, direction: Lanes3): v128 {
+  const lowest = min4(direction.dot(lanesAt(packet + CORNER_A)), direction.dot(lanesAt(packet + CORNER_B)));
+  return min4(lowest, direction.dot(lanesAt(packet + CORNER_C)));
+}
+
+/** Writes the point of each edge that is nearest to the origin, and returns its squared distance. @inline */
+function approachEdges(tail: Lanes3, head: Lanes3, edge: Lanes3, out: Lanes3): v128 {
+  edge.setDifference(head, tail);
+  // An edge without length gives NaN, and so its tail.
+  const along = max4(f32x4.splat(0), f32x4.div(f32x4.neg(tail.dot(edge)), edge.dot(edge)));
+  return out.setAlong(tail, edge, min4(along, f32x4.splat(1))).dot(out);
+}
+
+/**
+ * The heights of a packet's triangles above the origin, and in `direction` the way to each. The better of two planes,
+ * the face's own and that across the way to the rim, makes it the distance without a test for the region.
+ */
+export function triangleHeights(packet: usize, direction: Lanes3): v128 {
+  const mark = scratchMark();
+  const a = lanesAt(packet + CORNER_A);
+  const b = lanesAt(packet + CORNER_B);
+  const c = lanesAt(packet + CORNER_C);
+  const edge = takeLanes();
+  const lastEdge = takeLanes();
+  const other = takeLanes();
+  const toFirst = approachEdges(a, b, edge, direction);
+  const toSecond = approachEdges(b, c, edge, other);
+  direction.takeWhere(f32x4.lt(toSecond, toFirst), other);
+  direction.takeWhere(f32x4.lt(approachEdges(c, a, lastEdge, other), min4(toFirst, toSecond)), other);
+  const byRim = lowestHeights(packet, direction.normalize());
+  other.setCross(edge, lastEdge).normalize();
+  other.scale(v128.bitselect(f32x4.splat(-1), f32x4.splat(1), f32x4.lt(other.dot(a), f32x4.splat(0))));
+  const byFace = lowestHeights(packet, other);
+  direction.takeWhere(f32x4.lt(byRim, byFace), other);
+  rewind(mark);
+  return max4(byRim, byFace);
+}

@@ -1,0 +1,150 @@
+import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
+import { fieldOutputs, input, output, resultOf, runBatch } from "../runtime/batch.js";
+import { checkOptions, checkReach } from "../runtime/check.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
+import { writeBody } from "../shapes/body.js";
+import type { Target } from "../shapes/shape.js";
+import { readRule, writeSolid } from "../shapes/solid.js";
+import type { Where } from "./where.js";
+
+export interface PointOptions {
+  /** Anything further than this is left out. What is at exactly this distance counts. */
+  maxDistance?: number;
+}
+
+export interface SolidOptions {
+  /**
+   * "parity", the default, is exact and ignores which way the triangles face, but throws OPEN_MESH unless the mesh is
+   * closed. "winding" asks for a winding number of at least 1/2 in size, and suits oriented meshes with holes or
+   * overlapping shells.
+   */
+  rule?: "parity" | "winding";
+}
+
+/** One entry for each point. A miss has the distance Infinity, the numbers -1, and a point of NaN. */
+export interface ClosestPoints {
+  distance: Float64Array<ArrayBuffer>;
+  /** Three numbers for each point. */
+  point: Float64Array<ArrayBuffer>;
+  triangle: Int32Array<ArrayBuffer>;
+  body: Int32Array<ArrayBuffer>;
+}
+
+const CLOSEST_FIELDS = {
+  distance: [Float64Array, 1],
+  point: [Float64Array, 3],
+  triangle: [Int32Array, 1],
+  body: [Int32Array, 1],
+} as const;
+
+/** @internal */
+export function readMaxDistance(options: PointOptions | undefined): number {
+  return checkReach("maxDistance", checkOptions(options).maxDistance, Infinity);
+}
+
+/** Room for the kernel to sort the points in. */
+function reserveOrder(scratch: Scratch, count: number): number {
+  return scratch.reserve(2 * count * LIST_ENTRY_BYTES);
+}
+
+/** The nearest point of the target's surface, or null if there is none within `maxDistance`. */
+export function closestPoint(
+  target: Target,
+  point: Vec3Like,
+  options?: PointOptions,
+): (Where & { distance: number; point: Vec3 }) | null {
+  const max = readMaxDistance(options);
+  return call((scratch, kernels) => {
+    const from = scratch.writeVector("point", point);
+    const length = scratch.reserveSlots(1);
+    const nearest = scratch.reserveSlots(3);
+    const id = scratch.reserveSlots(1);
+    kernels.closestPointBatch(writeBody(scratch, "target", target), from, 1, max, 0, length, nearest, id);
+    const distance = scratch.slot(length, 0);
+    if (distance === Infinity) return null;
+    return { distance, point: scratch.vector(nearest, 0), triangle: scratch.heap.u32[id >>> 2], part: -1, body: -1 };
+  });
+}
+
+/** {@link closestPoint} for many points, three numbers each. */
+export function closestPointBatch(
+  target: Target,
+  points: Numbers,
+  options?: PointOptions & { out?: ClosestPoints },
+): ClosestPoints {
+  const max = readMaxDistance(options);
+  const out = options?.out;
+  const batch = input("points", points, 3);
+  const columns = fieldOutputs(CLOSEST_FIELDS, batch.count, out);
+  call((scratch, kernels) => {
+    const body = writeBody(scratch, "target", target);
+    runBatch([batch], [columns.distance, columns.point, columns.triangle], !!out, (count, [from], to) =>
+      kernels.closestPointBatch(body, from, count, max, reserveOrder(scratch, count), to[0], to[1], to[2]),
+    );
+  });
+  columns.body.values.fill(-1);
+  return out ?? resultOf(columns);
+}
+
+/** Whether a point is inside the target, or on its surface. */
+export function contains(target: Target, point: Vec3Like, options?: SolidOptions): boolean {
+  const rule = readRule(checkOptions(options).rule);
+  return call((scratch, kernels) => {
+    const from = scratch.writeVector("point", point);
+    const inside = scratch.reserveSlots(1);
+    kernels.containsBatch(writeSolid(scratch, "target", target, rule), from, 1, rule, inside);
+    return (scratch.heap.u32[inside >>> 2] & 0xff) !== 0;
+  });
+}
+
+/** {@link contains} for many points: 1 for each that is inside, and 0 for the others. */
+export function containsBatch(
+  target: Target,
+  points: Numbers,
+  options?: SolidOptions & { out?: Uint8Array },
+): Uint8Array<ArrayBuffer> {
+  const rule = readRule(checkOptions(options).rule);
+  const out = options?.out;
+  const batch = input("points", points, 3);
+  const result = output("out", Uint8Array, 1, batch.count, out);
+  call((scratch, kernels) => {
+    const body = writeSolid(scratch, "target", target, rule);
+    runBatch([batch], [result], !!out, (count, [from], [to]) => kernels.containsBatch(body, from, count, rule, to));
+  });
+  return result.values as Uint8Array<ArrayBuffer>;
+}
+
+/** The distance to the target's surface, negative inside, and clamped to ±`maxDistance`. */
+export function signedDistance(target: Target, point: Vec3Like, options?: SolidOptions & PointOptions): number {
+  const max = readMaxDistance(options);
+  const rule = readRule(options?.rule);
+  return call((scratch, kernels) => {
+    const from = scratch.writeVector("point", point);
+    const distance = scratch.reserveSlots(1);
+    const body = writeSolid(scratch, "target", target, rule);
+    kernels.signedDistanceBatch(body, from, 1, max, rule, reserveOrder(scratch, 1), distance);
+    return scratch.slot(distance, 0);
+  });
+}
+
+/** {@link signedDistance} for many points. */
+export function signedDistanceBatch(
+  target: Target,
+  points: Numbers,
+  options?: SolidOptions & PointOptions & { out?: Float64Array },
+): Float64Array<ArrayBuffer> {
+  const max = readMaxDistance(options);
+  const rule = readRule(options?.rule);
+  const out = options?.out;
+  const batch = input("points", points, 3);
+  const result = output("out", Float64Array, 1, batch.count, out);
+  call((scratch, kernels) => {
+    const body = writeSolid(scratch, "target", target, rule);
+    runBatch([batch], [result], !!out, (count, [from], [to]) =>
+      kernels.signedDistanceBatch(body, from, count, max, rule, reserveOrder(scratch, count), to),
+    );
+  });
+  return result.values as Float64Array<ArrayBuffer>;
+}
