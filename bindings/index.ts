@@ -1,5 +1,5 @@
 export { type Impact, type ImpactOptions, timeOfImpact } from "./queries/impacts.js";
-export { type IntersectionOptions, type Intersections, intersections, intersects } from "./queries/intersections.js";
+export { type IntersectionOptions, type Intersections, intersections, intersects, selfIntersections } from "./queries/intersections.js";
 export {
   type ClosestPoints,
   closestPoint,
@@ -46,3 +46,4 @@ export { Deformation, type MeshData, MeshShape } from "./shapes/mesh.js";
 export type { Points } from "./shapes/points.js";
 export type { Pose } from "./shapes/pose.js";
 export { type Body, Motion, Placed, Shape, type Target } from "./shapes/shape.js";
+export { distance, type Gap } from "./queries/distance.js";

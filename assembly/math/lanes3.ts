@@ -58,6 +58,13 @@ export class Lanes3 {
     return dot4(this.x, this.y, this.z, other.x, other.y, other.z);
   }
 
+  /** Reverses the vectors that point away from `other`. @inline */
+  turnTowards(other: Lanes3): Lanes3 {
+    const agreement = this.dot(other);
+    const signs = v128.xor(agreement, f32x4.abs(agreement));
+    return this.set(v128.xor(this.x, signs), v128.xor(this.y, signs), v128.xor(this.z, signs));
+  }
+
   /** Never less than the truth by more than 4U. @inline */
   lengths(): v128 {
     return f32x4.sqrt(max4(f32x4.splat(MIN_SQUARE), this.dot(this)));

@@ -1,7 +1,7 @@
 // Vectors and triangles as views of packed f64. The functions that return a new vector take it from the scratch
 // stack, for their caller to rewind. That costs two to three times as much as locals, which hot paths use instead.
 import { take } from "../memory/scratch";
-import { dot, largestMagnitude, lengthSquared, unitScale } from "./scalar";
+import { dot, greater, largestMagnitude, lengthSquared, unitScale } from "./scalar";
 
 export const VEC3_BYTES: u32 = 24;
 export const TRIANGLE_BYTES: u32 = 72;
@@ -152,4 +152,28 @@ export function triangleAt(triangles: usize, index: u32 = 0): Triangle {
 /** @inline */
 export function nextCorner(corner: u32): u32 {
   return (1 << corner) & 3;
+}
+
+/** @inline */
+function offsetSize(corner: Vec3, point: Vec3): f64 {
+  return largestMagnitude(corner.x - point.x, corner.y - point.y, corner.z - point.z);
+}
+
+/** The largest coordinate of an offset from a point to a corner. @inline */
+export function reachFrom(point: Vec3, triangle: Triangle): f64 {
+  return greater(greater(offsetSize(triangle.a, point), offsetSize(triangle.b, point)), offsetSize(triangle.c, point));
+}
+
+/** @inline */
+function setOffset(out: Vec3, corner: Vec3, point: Vec3, scale: f64): void {
+  out.set(scale * (corner.x - point.x), scale * (corner.y - point.y), scale * (corner.z - point.z));
+}
+
+/** The triangle as seen from a point, times `scale`. @inline */
+export function takeCentred(point: Vec3, triangle: Triangle, scale: f64): Triangle {
+  const centred = take<Triangle>();
+  setOffset(centred.a, triangle.a, point, scale);
+  setOffset(centred.b, triangle.b, point, scale);
+  setOffset(centred.c, triangle.c, point, scale);
+  return centred;
 }

@@ -47,6 +47,14 @@ export const LINE_CROSSES = 0;
 export const LINE_PARALLEL = 1;
 export const LINE_COINCIDENT = 2;
 
+// The gap between two bodies, as f64 slots.
+export const GAP_DISTANCE = 0;
+export const GAP_POINT_A = 1;
+export const GAP_POINT_B = 4;
+export const GAP_TRIANGLE_A = 7;
+export const GAP_TRIANGLE_B = 8;
+export const GAP_SLOTS = 9;
+
 export const QUERY_VERTEX_FACE = 0;
 export const QUERY_EDGE_EDGE = 1;
 export const QUERY_TRIANGLES = 2;

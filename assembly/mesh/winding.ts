@@ -6,11 +6,11 @@
 import { add4, dot4, mul4, sub4, sumOfLanes } from "../math/lanes";
 import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { takeMatrix } from "../math/matrix";
-import { ROUNDOFF } from "../math/scalar";
-import { cross, minus, Triangle, Vec3 } from "../math/vector";
+import { ROUNDOFF, unitScale } from "../math/scalar";
+import { cross, minus, reachFrom, takeCentred, Triangle, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { orient3d } from "../predicates/orientation";
-import { centreOn, liesOnTriangle } from "../primitives/point-triangle";
+import { liesOnTriangle } from "../primitives/point-triangle";
 import { Gauge, takeGauge, takeGaugeMatrix } from "../tree/gauge";
 import { CROWN, filledSlots, isLeaf, LANE_BYTES, LINKS, leafSize, triangleIn } from "../tree/node";
 import { Placement } from "../tree/placement";
@@ -33,8 +33,7 @@ const VOLUME_NOISE: f64 = 256 * ROUNDOFF;
 /** Van Oosterom and Strackee (1983). It is positive behind the triangle, and NaN on it. */
 function solidAngle(point: Vec3, triangle: Triangle): f64 {
   const mark = scratchMark();
-  const seen = take<Triangle>();
-  centreOn(point, triangle, seen);
+  const seen = takeCentred(point, triangle, unitScale(reachFrom(point, triangle)));
   const a = seen.a;
   const b = seen.b;
   const c = seen.c;

@@ -1,7 +1,7 @@
 // Closest points of segments and triangles. Every candidate is a real pair of points, and ill-conditioned steps work
 // square to a side, so slivers and parallel edges are as accurate as anything else.
-import { clampToUnit, dot, lengthSquared } from "../math/scalar";
-import { nextCorner, Triangle, Vec3 } from "../math/vector";
+import { clampToUnit, dot, greater, lengthSquared, unitScale } from "../math/scalar";
+import { nextCorner, reachFrom, takeCentred, Triangle, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 
 /** A pair of points, each given by its weights for its triangle's second and third corner. */
@@ -27,7 +27,8 @@ export function edgeWeight(corner: u32, tail: u32, along: f64): f64 {
   return corner === tail ? 1 - along : corner === nextCorner(tail) ? along : 0;
 }
 
-function approachEdges(a: Triangle, tailA: u32, b: Triangle, tailB: u32, best: Closest): void {
+/** Keeps the closest points of two edges if they are nearer than the `best` so far. */
+export function approachEdges(a: Triangle, tailA: u32, b: Triangle, tailB: u32, best: Closest): void {
   const p = a.corner(tailA);
   const q = a.corner(nextCorner(tailA));
   const r = b.corner(tailB);
@@ -108,4 +109,13 @@ export function closestOfTriangles(a: Triangle, b: Triangle, best: Closest): voi
     for (let tailB: u32 = 0; tailB < 3; tailB++) approachEdges(a, corner, b, tailB, best);
   }
   rewind(mark);
+}
+
+/** The same for triangles of any size. Returns their distance. */
+export function gapBetween(a: Triangle, b: Triangle, best: Closest): f64 {
+  const mark = scratchMark();
+  const scale = unitScale(greater(reachFrom(a.a, a), reachFrom(a.a, b)));
+  closestOfTriangles(takeCentred(a.a, a, scale), takeCentred(a.a, b, scale), best);
+  rewind(mark);
+  return sqrt(best.distanceSquared) / scale;
 }

@@ -1,6 +1,6 @@
 // A point against a triangle: whether it lies on it or behind it, exactly, and how far from it.
-import { dot, greater, largestMagnitude, lengthSquared, lesser, ROUNDOFF, unitScale } from "../math/scalar";
-import { between, nextCorner, Triangle, Vec3, vector } from "../math/vector";
+import { dot, greater, lengthSquared, lesser, ROUNDOFF, unitScale } from "../math/scalar";
+import { between, nextCorner, reachFrom, takeCentred, Triangle, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { orient2d, orient3d } from "../predicates/orientation";
 import { dropOnFace, edgeWeight, Foot } from "./closest";
@@ -88,30 +88,10 @@ function approachEdge(p: Vec3, q: Vec3, tail: u32, best: f64, out: Nearest): f64
   return squared;
 }
 
-/** @inline */
-function offsetSize(corner: Vec3, point: Vec3): f64 {
-  return largestMagnitude(corner.x - point.x, corner.y - point.y, corner.z - point.z);
-}
-
-/** @inline */
-function setOffset(out: Vec3, corner: Vec3, point: Vec3, scale: f64): void {
-  out.set(scale * (corner.x - point.x), scale * (corner.y - point.y), scale * (corner.z - point.z));
-}
-
-/** Writes the triangle as seen from a point, scaled by a power of two to a size of about 1. Returns that scale. */
-export function centreOn(point: Vec3, triangle: Triangle, out: Triangle): f64 {
-  const size = greater(offsetSize(triangle.a, point), offsetSize(triangle.b, point));
-  const scale = unitScale(greater(size, offsetSize(triangle.c, point)));
-  setOffset(out.a, triangle.a, point, scale);
-  setOffset(out.b, triangle.b, point, scale);
-  setOffset(out.c, triangle.c, point, scale);
-  return scale;
-}
-
 export function findNearest(point: Vec3, triangle: Triangle, out: Nearest): void {
   const mark = scratchMark();
-  const offsets = take<Triangle>();
-  const scale = centreOn(point, triangle, offsets);
+  const scale = unitScale(reachFrom(point, triangle));
+  const offsets = takeCentred(point, triangle, scale);
   let squared = approachEdge(offsets.a, offsets.b, 0, Infinity, out);
   squared = approachEdge(offsets.b, offsets.c, 1, squared, out);
   squared = approachEdge(offsets.c, offsets.a, 2, squared, out);

@@ -1,7 +1,7 @@
 // Directions that part two triangles. The candidates include every direction in which closest points can lie, and each
 // is square to its edges to within rounding, so the widest gap among them is the distance, to rounding.
 import { greater, lesser, unitScale } from "../math/scalar";
-import { cross, minus, nextCorner, Triangle, times, unitAxis, Vec3, vector } from "../math/vector";
+import { cross, minus, nextCorner, reachFrom, takeCentred, Triangle, times, unitAxis, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 
 /** A unit direction. The gap is how far the lowest corner of A lies above the highest of B. */
@@ -117,26 +117,12 @@ export class Separation {
 /** A cosine this small is rounding: the motion runs along the plane, not into it. */
 const GLANCING: f64 = 1e-9;
 
-function takeShifted(triangle: Triangle, origin: Vec3): Triangle {
-  const shifted = take<Triangle>();
-  for (let k: u32 = 0; k < 3; k++) shifted.corner(k).copy(minus(triangle.corner(k), origin));
-  return shifted;
-}
-
-function magnitudeOf(triangle: Triangle): f64 {
-  return greater(greater(triangle.a.magnitude(), triangle.b.magnitude()), triangle.c.magnitude());
-}
-
 /** The origin of the result is the first corner of `a`. */
 export function takeSeparation(a: Triangle, b: Triangle): Separation {
   const pair = take<Separation>();
-  pair.a = takeShifted(a, a.a);
-  pair.b = takeShifted(b, a.a);
-  pair.scale = unitScale(greater(magnitudeOf(pair.a), magnitudeOf(pair.b)));
-  for (let k: u32 = 0; k < 3; k++) {
-    pair.a.corner(k).copy(times(pair.a.corner(k), pair.scale));
-    pair.b.corner(k).copy(times(pair.b.corner(k), pair.scale));
-  }
+  pair.scale = unitScale(greater(reachFrom(a.a, a), reachFrom(a.a, b)));
+  pair.a = takeCentred(a.a, a, pair.scale);
+  pair.b = takeCentred(a.a, b, pair.scale);
   pair.candidates = takeBytes(MAX_CANDIDATES * offsetof<Candidate>());
   pair.count = 0;
   pair.addSquareToBoth(edgeOf(pair.b, 0), edgeOf(pair.b, 1));

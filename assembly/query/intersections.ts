@@ -3,6 +3,7 @@ import { Triangle, vectorAt } from "../math/vector";
 import { entryAt, sortEntries, takeList } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { findPairs } from "../mesh/intersections";
+import { findSelfPairs } from "../mesh/self-intersections";
 import { commonSegment } from "../primitives/triangle-triangle";
 import { Body, takePlacement } from "../tree/placement";
 
@@ -11,6 +12,15 @@ export function findIntersections(a: Body, b: Body, enough: u32, entries: usize,
   const mark = scratchMark();
   const pairs = takeList(entries, capacity);
   findPairs(takePlacement(a), takePlacement(b), pairs, enough);
+  rewind(mark);
+  return pairs.count;
+}
+
+/** The same for a mesh against itself. The mesh must be welded. */
+export function findSelfIntersections(body: Body, enough: u32, entries: usize, capacity: u32): u32 {
+  const mark = scratchMark();
+  const pairs = takeList(entries, capacity);
+  findSelfPairs(body.mesh, pairs, enough);
   rewind(mark);
   return pairs.count;
 }

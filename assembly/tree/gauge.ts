@@ -178,9 +178,7 @@ export function triangleHeights(packet: usize, direction: Lanes3): v128 {
   direction.takeWhere(f32x4.lt(toSecond, toFirst), other);
   direction.takeWhere(f32x4.lt(approachEdges(c, a, lastEdge, other), min4(toFirst, toSecond)), other);
   const byRim = lowestHeights(packet, direction.normalize());
-  other.setCross(edge, lastEdge).normalize();
-  other.scale(v128.bitselect(f32x4.splat(-1), f32x4.splat(1), f32x4.lt(other.dot(a), f32x4.splat(0))));
-  const byFace = lowestHeights(packet, other);
+  const byFace = lowestHeights(packet, other.setCross(edge, lastEdge).normalize().turnTowards(a));
   direction.takeWhere(f32x4.lt(byRim, byFace), other);
   rewind(mark);
   return max4(byRim, byFace);

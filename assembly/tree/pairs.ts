@@ -4,6 +4,9 @@ import { take, takeBytes } from "../memory/scratch";
 import { Mesh } from "./mesh";
 import {
   CROWN,
+  EMPTY,
+  isLeaf,
+  NODE_BYTES,
   LANE_BYTES,
   LEAF_FLAG,
   LINKS,
@@ -50,14 +53,22 @@ export class PairWalk {
   keys: usize;
 }
 
-export function takePairWalk(a: Mesh, b: Mesh, bToA: Matrix): PairWalk {
+function takeWalk(a: Mesh, b: Mesh, unitOfB: f64): PairWalk {
   const walk = take<PairWalk>();
   walk.nodesA = a.nodes;
   walk.nodesB = b.nodes;
-  walk.unitOfB = f32((bToA.column(0).length() + bToA.column(1).length() + bToA.column(2).length()) / 3);
+  walk.unitOfB = f32(unitOfB);
   walk.stack = takeBytes(STACK_BYTES);
   walk.keys = takeBytes(WIDTH * LANE_BYTES);
   return walk;
+}
+
+export function takePairWalk(a: Mesh, b: Mesh, bToA: Matrix): PairWalk {
+  return takeWalk(a, b, (bToA.column(0).length() + bToA.column(1).length() + bToA.column(2).length()) / 3);
+}
+
+export function takeSelfWalk(mesh: Mesh): PairWalk {
+  return takeWalk(mesh, mesh, 1);
 }
 
 /** The sum of a box's three sides. @inline */
@@ -122,4 +133,20 @@ export function walkPairs<V extends PairVisitor>(
   first.slotB = slotB;
   first.key = -Infinity;
   for (let top = walk.stack + PENDING_BYTES; top > walk.stack; ) top = takeSteps<V>(visitor, walk, top);
+}
+
+function walkNode<V extends PairVisitor>(visitor: V, walk: PairWalk, node: u32): void {
+  for (let lane: u32 = 0; lane < WIDTH && !visitor.isDone(); lane++) {
+    const slot = node + lane * LANE_BYTES;
+    const link = load<u32>(walk.nodesA + slot, LINKS);
+    if (link === EMPTY) continue;
+    if (isLeaf(link)) visitor.visitLeaves(link, link);
+    const earlier = visitor.children(true, slot, node, walk.keys) & ((1 << lane) - 1);
+    for (let lanes = earlier; lanes; lanes &= lanes - 1) walkPairs<V>(visitor, walk, node + ctz(lanes) * LANE_BYTES, slot);
+  }
+}
+
+/** Visits each pair of leaves of one tree once, and each leaf with itself. A pair parts at exactly one node. */
+export function walkWithin<V extends PairVisitor>(visitor: V, walk: PairWalk, nodeCount: u32): void {
+  for (let index: u32 = 0; index < nodeCount; index++) walkNode<V>(visitor, walk, index * NODE_BYTES);
 }

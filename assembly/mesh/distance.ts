@@ -1,0 +1,122 @@
+// The closest points of two placed meshes. Pairs of boxes are opened nearest first.
+import { greater } from "../math/scalar";
+import { Triangle, Vec3, vectorAt } from "../math/vector";
+import { GAP_DISTANCE, GAP_POINT_A, GAP_POINT_B, GAP_TRIANGLE_A, GAP_TRIANGLE_B } from "../memory/layout";
+import { take } from "../memory/scratch";
+import { setSlot, slotAddress } from "../memory/slots";
+import { Closest, gapBetween } from "../primitives/closest";
+import { commonSegment, trianglesMeet } from "../primitives/triangle-triangle";
+import { Gaps, takeGaps } from "../tree/gaps";
+import { leafSize, liveLanes, pairKey, triangleId, triangleIn } from "../tree/node";
+import { takePairWalk, walkPairs } from "../tree/pairs";
+import { takeRelation } from "../tree/mapping";
+import { Placement } from "../tree/placement";
+
+const NO_PAIR: u64 = u64.MAX_VALUE;
+
+@unmanaged
+class GapFinder {
+  a: Placement;
+  b: Placement;
+  gaps: Gaps;
+  cornersA: Triangle;
+  cornersB: Triangle;
+  closest: Closest;
+  // The best pair so far. Until there is one, the distance is the limit.
+  distance: f64;
+  key: u64;
+  triangleA: usize;
+  triangleB: usize;
+  keyBound: f32;
+
+  /** @inline */
+  isOrdered(): bool {
+    return true;
+  }
+
+  isDone(): bool {
+    return this.distance === 0 && this.key === 0;
+  }
+
+  bound(): f32 {
+    return this.keyBound;
+  }
+
+  children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32 {
+    const slotSide = select(this.b, this.a, nodeIsA).mesh.nodes;
+    return this.gaps.children(nodeIsA, slotSide + slot, select(this.a, this.b, nodeIsA).mesh.nodes + node, this.keyBound, keys);
+  }
+
+  setLimit(distance: f64): void {
+    this.distance = distance;
+    this.keyBound = this.gaps.keyFor(distance);
+  }
+
+  /** Leaves the details in the corners and in `closest`. */
+  measure(triangleA: usize, triangleB: usize): f64 {
+    this.a.loadTriangle(triangleA, this.cornersA);
+    this.b.loadTriangle(triangleB, this.cornersB);
+    if (trianglesMeet(this.cornersA, this.cornersB)) return 0;
+    if (this.distance === 0) return Infinity;
+    return greater(gapBetween(this.cornersA, this.cornersB, this.closest), f64.MIN_VALUE);
+  }
+
+  consider(triangleA: usize, triangleB: usize, key: u64): void {
+    if (this.distance === 0 && key > this.key) return;
+    const distance = this.measure(triangleA, triangleB);
+    if (distance > this.distance || (distance === this.distance && key > this.key)) return;
+    this.key = key;
+    this.triangleA = triangleA;
+    this.triangleB = triangleB;
+    this.setLimit(distance);
+  }
+
+  visitLeaves(linkA: u32, linkB: u32): void {
+    const leafA = this.a.mesh.leaf(linkA);
+    const leafB = this.b.mesh.leaf(linkB);
+    // Once the meshes are known to meet, only a lower pair is of interest.
+    if (this.distance === 0 && pairKey(lowestId(leafA), lowestId(leafB)) > this.key) return;
+    this.gaps.loadLeaves(leafA, leafB);
+    for (let laneB: u32 = 0; laneB < leafSize(linkB); laneB++) {
+      for (let lanes = this.gaps.nearTriangles(laneB, liveLanes(linkA), this.keyBound); lanes; lanes &= lanes - 1) {
+        const key = pairKey(triangleId(leafA, ctz(lanes)), triangleId(leafB, laneB));
+        this.consider(triangleIn(leafA, ctz(lanes)), triangleIn(leafB, laneB), key);
+      }
+    }
+  }
+
+  writePoints(pointA: Vec3, pointB: Vec3): void {
+    if (this.measure(this.triangleA, this.triangleB) === 0) {
+      commonSegment(this.cornersA, this.cornersB, pointA, pointB);
+      pointB.copy(pointA);
+    } else {
+      pointA.copy(this.cornersA.pointAt(this.closest.uA, this.closest.vA));
+      pointB.copy(this.cornersB.pointAt(this.closest.uB, this.closest.vB));
+    }
+  }
+}
+
+function lowestId(leaf: usize): u32 {
+  return min(min(triangleId(leaf, 0), triangleId(leaf, 1)), min(triangleId(leaf, 2), triangleId(leaf, 3)));
+}
+
+/** Fills the GAP slots of `out`, unless the meshes are further apart than `maxDistance` or one is empty. */
+export function findGap(a: Placement, b: Placement, maxDistance: f64, out: usize): bool {
+  if (a.mesh.triangleCount === 0 || b.mesh.triangleCount === 0) return false;
+  const finder = take<GapFinder>();
+  finder.a = a;
+  finder.b = b;
+  finder.gaps = takeGaps(a, b);
+  finder.cornersA = take<Triangle>();
+  finder.cornersB = take<Triangle>();
+  finder.closest = take<Closest>();
+  finder.key = NO_PAIR;
+  finder.setLimit(maxDistance);
+  walkPairs<GapFinder>(finder, takePairWalk(a.mesh, b.mesh, takeRelation(b, a, 0).map));
+  if (finder.key === NO_PAIR) return false;
+  setSlot(out, GAP_DISTANCE, finder.distance);
+  setSlot(out, GAP_TRIANGLE_A, f64(u32(finder.key >> 32)));
+  setSlot(out, GAP_TRIANGLE_B, f64(u32(finder.key)));
+  finder.writePoints(vectorAt(slotAddress(out, GAP_POINT_A)), vectorAt(slotAddress(out, GAP_POINT_B)));
+  return true;
+}
