@@ -1,6 +1,7 @@
 // What the bindings call. Kernels trust their input, never allocate, and leave the scratch stack as they found it.
 export { classifyMotion } from "./math/matrix";
 export { idTableBytes } from "./memory/id-table";
+export { addToChecksum, startChecksum } from "./memory/checksum";
 export { findBadCoordinate, widenFloats } from "./memory/scan";
 export { useScratch } from "./memory/scratch";
 export { assignOwners, isClosed, weld } from "./mesh/adjacency";
@@ -16,9 +17,13 @@ export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/p
 export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
 export { trianglesMeetBatch } from "./query/triangles";
 export { nodeBytes, planTree, treeBytes, workspaceBytes, writeIndices, writeTree } from "./tree/build";
+export { fitOrientedBoxes } from "./tree/fit-oriented-boxes";
 export { countUp, markUsedVertices, setPositions, startMesh } from "./tree/mesh";
 export { bodyReach } from "./tree/placement";
+export { orientedBoxBytes } from "./tree/oriented-boxes";
+export { checkOutline, outlineBytes, readOutline, writeOutline } from "./tree/outline";
 export { refitAndJudge, refitInto } from "./tree/refit";
+export { fitSpheres, sphereBytes } from "./tree/spheres";
 
 /** Where the module's own constants end. */
 export function heapStart(): usize {

@@ -42,6 +42,10 @@ export function spreadZ(a: v128): v128 {
   return v128.shuffle<f32>(a, a, 2, 2, 2, 2);
 }
 
+export function spreadW(a: v128): v128 {
+  return v128.shuffle<f32>(a, a, 3, 3, 3, 3);
+}
+
 /** @inline */
 export function dot4(ax: v128, ay: v128, az: v128, bx: v128, by: v128, bz: v128): v128 {
   return add4(add4(mul4(ax, bx), mul4(ay, by)), mul4(az, bz));
@@ -51,6 +55,18 @@ export function dot4(ax: v128, ay: v128, az: v128, bx: v128, by: v128, bz: v128)
 export function sumOfLanes(a: v128): f32 {
   const pairs = add4(a, swapHalves(a));
   return f32x4.extract_lane(pairs, 0) + f32x4.extract_lane(pairs, 1);
+}
+
+/** The least of the four lanes. @inline */
+export function least4(a: v128): f32 {
+  const pairs = min4(a, swapHalves(a));
+  return f32x4.extract_lane(min4(pairs, spreadY(pairs)), 0);
+}
+
+/** The greatest of the four lanes. @inline */
+export function greatest4(a: v128): f32 {
+  const pairs = max4(a, swapHalves(a));
+  return f32x4.extract_lane(max4(pairs, spreadY(pairs)), 0);
 }
 
 /** a0 b0 a1 b1. */

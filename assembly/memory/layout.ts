@@ -15,6 +15,16 @@ export const NOT_FOUND = -1;
 // A mesh's header starts with its bounds, as six f64. The rest is the kernels' own.
 export const MESH_BYTES = 256;
 
+/** The version of a saved tree's outline. A file with any other has its tree built again. */
+export const TREE_LAYOUT = 1;
+export const OUTLINE_SOUND = 0;
+export const OUTLINE_BAD_COUNTS = 1;
+export const OUTLINE_BAD_NODE = 2;
+export const OUTLINE_TOO_DEEP = 3;
+export const OUTLINE_BAD_ORDER = 4;
+/** The state of a running checksum. */
+export const CHECKSUM_BYTES = 20;
+
 // A body is a mesh at a pose: a column-major 4 by 4 matrix of f64, then the mesh's address.
 export const BODY_MESH = 128;
 export const BODY_BYTES = 144;

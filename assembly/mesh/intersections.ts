@@ -4,11 +4,12 @@ import { Triangle } from "../math/vector";
 import { List } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
 import { trianglesMeet } from "../primitives/triangle-triangle";
-import { Mapping, overlappingChildren, takeMapping, takeRelation } from "../tree/mapping";
+import { Mapping, overlappingChildren, Relation, takeMapping, takeRelation } from "../tree/mapping";
 import { CORNER_A, CORNER_B, CORNER_C, gather, PACKET_BYTES } from "../tree/mesh";
 import {
   AXIS_BYTES,
   BOX_SLACK,
+  CROWN,
   LANE_BYTES,
   leafSize,
   liveLanes,
@@ -21,9 +22,12 @@ import {
   triangleIn,
   WIDTH,
 } from "../tree/node";
+import { ORIENTED_BYTES, overlappingOrientedBoxes } from "../tree/oriented-boxes";
 import { takePairWalk, walkPairs } from "../tree/pairs";
 import { Placement } from "../tree/placement";
 import { highestCorner, lowestCorner } from "../tree/refit";
+import { overlappingSpheres, SPHERES_BYTES } from "../tree/spheres";
+import { stretchOf, takeVolumeMap, VolumeMap, volumeOffset } from "../tree/volumes";
 
 /** @inline */
 function turnCorner(mapping: Mapping, corner: usize): void {
@@ -134,6 +138,73 @@ class PairFinder {
   }
 }
 
+/** Prunes with oriented boxes or with spheres, and leaves the rest to a PairFinder. */
+@unmanaged
+class VolumeFinder {
+  finder: PairFinder;
+  volumesA: usize;
+  volumesB: usize;
+  aToB: VolumeMap;
+  bToA: VolumeMap;
+  hasSpheres: bool;
+
+  /** @inline */
+  isOrdered(): bool {
+    return false;
+  }
+
+  isDone(): bool {
+    return this.finder.isDone();
+  }
+
+  bound(): f32 {
+    return Infinity;
+  }
+
+  /** @inline */
+  children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32 {
+    const toNode = select(this.bToA, this.aToB, nodeIsA);
+    const ofSlot = select(this.volumesB, this.volumesA, nodeIsA);
+    const ofNode = select(this.volumesA, this.volumesB, nodeIsA);
+    if (this.hasSpheres) {
+      const sphere = ofSlot + volumeOffset(slot, SPHERES_BYTES);
+      return overlappingSpheres(toNode, sphere, ofNode + volumeOffset(node, SPHERES_BYTES));
+    }
+    // The tree's own boxes are cheaper, and are the tighter ones where the surface folds.
+    const lanes = this.finder.children(nodeIsA, slot, node, keys);
+    if (lanes === 0) return 0;
+    const toSlot = select(this.aToB, this.bToA, nodeIsA);
+    const box = ofSlot + volumeOffset(slot, ORIENTED_BYTES);
+    return lanes & overlappingOrientedBoxes(toNode, toSlot, box, ofNode + volumeOffset(node, ORIENTED_BYTES));
+  }
+
+  visitLeaves(linkA: u32, linkB: u32): void {
+    this.finder.visitLeaves(linkA, linkB);
+  }
+}
+
+/** A sphere from the other frame grows by the longest way that it is stretched. Beyond this ratio, boxes prune. */
+const MAX_SPHERE_DISTORTION: f64 = 4;
+
+/** Null unless both meshes have the same other volumes, and the maps suit them. */
+function takeVolumeFinder(finder: PairFinder, aToB: Relation, bToA: Relation): VolumeFinder | null {
+  const a = finder.a.mesh;
+  const b = finder.b.mesh;
+  const hasSpheres = a.spheres !== 0;
+  const volumesA = hasSpheres ? a.spheres : a.orientedBoxes;
+  const volumesB = hasSpheres ? b.spheres : b.orientedBoxes;
+  if (volumesA === 0 || volumesB === 0 || !aToB.fitsF32() || !bToA.fitsF32()) return null;
+  if (hasSpheres && stretchOf(aToB.map) * stretchOf(bToA.map) > MAX_SPHERE_DISTORTION) return null;
+  const result = take<VolumeFinder>();
+  result.finder = finder;
+  result.volumesA = volumesA;
+  result.volumesB = volumesB;
+  result.aToB = takeVolumeMap(aToB);
+  result.bToA = takeVolumeMap(bToA);
+  result.hasSpheres = hasSpheres;
+  return result;
+}
+
 /** Appends pairs until there are no more, or `enough`. */
 export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32): void {
   if (a.mesh.triangleCount === 0 || b.mesh.triangleCount === 0) return;
@@ -161,5 +232,9 @@ export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32):
   const margin = add4(mapping.margin, mul4(rowSums, f32x4.splat(BOX_SLACK)));
   finder.lowShift = mul4(sub4(mapping.shift, margin), f32x4.splat(0.5));
   finder.highShift = mul4(add4(mapping.shift, margin), f32x4.splat(0.5));
-  walkPairs<PairFinder>(finder, takePairWalk(a.mesh, b.mesh, bToA.map));
+  const walk = takePairWalk(a.mesh, b.mesh, bToA.map);
+  const volumeFinder = takeVolumeFinder(finder, aToB, bToA);
+  if (!volumeFinder) walkPairs<PairFinder>(finder, walk);
+  // The walk does not test the roots, and for a round mesh no sphere is tighter than the root's.
+  else if (volumeFinder.children(true, CROWN, CROWN, walk.keys)) walkPairs<VolumeFinder>(volumeFinder, walk);
 }

@@ -35,8 +35,12 @@ const RANGE_BYTES: u32 = 16;
 const STEPS_PER_CALL: u32 = 1024;
 
 /** Each node has four children or over four triangles of its own, so there are at most a third as many as triangles. */
+export function mostNodes(triangleCount: u32): u32 {
+  return triangleCount / 3 + 2;
+}
+
 export function workspaceBytes(triangleCount: u32): u32 {
-  return triangleCount * ITEM_BYTES + (triangleCount / 3 + 2) * ROW_BYTES;
+  return triangleCount * ITEM_BYTES + mostNodes(triangleCount) * ROW_BYTES;
 }
 
 function plannedLinks(mesh: Mesh, workspace: usize, node: u32): usize {
@@ -125,7 +129,7 @@ export function treeBytes(mesh: Mesh): u32 {
   return nodeBytes(mesh) + mesh.leafCount * LEAF_BYTES;
 }
 
-function copyTriple(to: usize, from: usize): void {
+export function copyTriple(to: usize, from: usize): void {
   store<u64>(to, load<u64>(from));
   store<u32>(to, load<u32>(from, 8), 8);
 }
@@ -154,14 +158,23 @@ function writeNode(mesh: Mesh, node: u32, indices: usize, workspace: usize, offs
   return next;
 }
 
-/** The second pass. `tree` has room for `treeBytes`, and is aligned like a node. */
-export function writeTree(mesh: Mesh, indices: usize, workspace: usize, tree: usize): void {
+export function placeTree(mesh: Mesh, tree: usize): void {
   mesh.nodes = tree;
   mesh.leaves = tree + nodeBytes(mesh);
-  let offset: u32 = 0;
-  for (let node: u32 = 0; node < mesh.nodeCount; node++) offset = writeNode(mesh, node, indices, workspace, offset);
+}
+
+/** Once the links and the leaves are written. */
+export function finishTree(mesh: Mesh): void {
   refit(mesh);
   mesh.bestCost = treeCost(mesh);
+}
+
+/** The second pass. `tree` has room for `treeBytes`, and is aligned like a node. */
+export function writeTree(mesh: Mesh, indices: usize, workspace: usize, tree: usize): void {
+  placeTree(mesh, tree);
+  let offset: u32 = 0;
+  for (let node: u32 = 0; node < mesh.nodeCount; node++) offset = writeNode(mesh, node, indices, workspace, offset);
+  finishTree(mesh);
 }
 
 /** Recovers the indices from the leaves, in the caller's order. */

@@ -51,6 +51,9 @@ export class Mesh {
   welded: usize;
   owners: usize;
   dipoles: usize;
+  /** Other volumes for the tree's slots, or 0 if none have been fitted to these positions. */
+  orientedBoxes: usize;
+  spheres: usize;
   vertexCount: u32;
   triangleCount: u32;
   nodeCount: u32;
@@ -244,5 +247,7 @@ function measure<T>(mesh: Mesh): i32 {
 export function setPositions(mesh: Mesh, positions: usize, isWide: bool): i32 {
   mesh.positions = positions;
   mesh.isWide = isWide;
+  mesh.orientedBoxes = 0;
+  mesh.spheres = 0;
   return isWide ? measure<f64>(mesh) : measure<f32>(mesh);
 }

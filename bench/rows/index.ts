@@ -3,16 +3,20 @@ import type { Models } from "../workloads/meshes.js";
 import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { impactRows } from "./impact.js";
+import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
 import { rayRows } from "./rays.js";
 import { startUpRows } from "./start-up.js";
+import { volumeRows } from "./volumes.js";
 
 /** In running order. Scaling stays last: the gigabytes that it leaves behind would disturb the others. */
 const SUBJECTS: ((models: Models) => Row[])[] = [
   buildRows,
+  loadingRows,
   rayRows,
   meshPairRows,
+  volumeRows,
   impactRows,
   memoryRows,
   bundleRows,

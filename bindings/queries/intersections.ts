@@ -2,8 +2,9 @@ import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
 import { checkCount, checkInclude, checkOptions } from "../runtime/check.js";
 import { collect, listArray, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
-import { writeBody } from "../shapes/body.js";
+import { meshOf, writeBody } from "../shapes/body.js";
 import type { Body, Target } from "../shapes/shape.js";
+import { prepareVolumes } from "../shapes/volumes.js";
 
 export interface IntersectionOptions<Field extends "segments" = "segments"> {
   /** The most pairs to return. */
@@ -25,10 +26,12 @@ export interface Intersections {
 
 /** Whether two bodies have a common point. It is exact, and touching counts. A mesh is a surface, not a solid. */
 export function intersects(a: Body, b: Target): boolean {
-  return call(
-    (scratch, kernels) =>
-      kernels.findIntersections(writeBody(scratch, "a", a), writeBody(scratch, "b", b), 1, 0, 0) > 0,
-  );
+  return call((scratch, kernels) => {
+    const bodyA = writeBody(scratch, "a", a);
+    const bodyB = writeBody(scratch, "b", b);
+    prepareVolumes(scratch, meshOf("a", a), meshOf("b", b));
+    return kernels.findIntersections(bodyA, bodyB, 1, 0, 0) > 0;
+  });
 }
 
 /** Every pair of triangles with a common point. It is exact, for coplanar and collapsed triangles too. */
@@ -44,6 +47,7 @@ export function intersections<Field extends "segments" = never>(
   const result = call((scratch, kernels): Intersections => {
     const bodyA = writeBody(scratch, "a", a);
     const bodyB = writeBody(scratch, "b", b);
+    prepareVolumes(scratch, meshOf("a", a), meshOf("b", b));
     const found = collect(scratch, "intersecting pairs; set a limit", (entries, capacity) =>
       kernels.findIntersections(bodyA, bodyB, Math.min(most + 1, TOO_MANY), entries, capacity),
     );

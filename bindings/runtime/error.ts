@@ -31,3 +31,8 @@ export function invalid(name: string, expected: string, value: unknown): CaromEr
 export function tooLarge(name: string, count: number, limit: number, things: string): CaromError {
   return new CaromError("TOO_LARGE", `${name} has ${count} ${things}, but the limit is ${limit}`);
 }
+
+/** @internal */
+export function damaged(fault: string): CaromError {
+  return new CaromError("BAD_FILE", `the saved mesh is damaged: ${fault}`);
+}

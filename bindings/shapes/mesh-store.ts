@@ -1,11 +1,32 @@
 // What a mesh keeps in WebAssembly memory: its record, its vertices, its tree, and whatever queries have derived.
-import { MAX_COORDINATE, MESH_BYTES, NOT_FOUND } from "../../assembly/memory/layout.js";
+import {
+  MAX_COORDINATE,
+  MESH_BYTES,
+  NOT_FOUND,
+  OUTLINE_BAD_COUNTS,
+  OUTLINE_BAD_NODE,
+  OUTLINE_BAD_ORDER,
+  OUTLINE_SOUND,
+  OUTLINE_TOO_DEEP,
+} from "../../assembly/memory/layout.js";
 import { badNumber, type FloatArray, isWithin, newArray, type TypedArray } from "../runtime/check.js";
-import { CaromError } from "../runtime/error.js";
+import { CaromError, damaged } from "../runtime/error.js";
 import type { Holdings } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
-import type { Vertices } from "./points.js";
+import type { Layout, Vertices } from "./points.js";
 import { badIndex, type Triangles } from "./triangles.js";
+import type { Volume } from "./volumes.js";
+
+/** What a mesh is made from. The arrays may be the caller's own, and their values have not been checked. */
+export interface MeshSource {
+  /** That of the positions which the caller will pass from now on. */
+  layout: Layout;
+  vertices: Vertices;
+  triangles: Triangles;
+  volume: Volume;
+  /** Present for a saved mesh, with its tree's outline if that is of use. */
+  saved?: { outline?: Uint8Array };
+}
 
 /** Data that only some queries need. It is built on first use, and again on the first use after an update. */
 export interface Derived {
@@ -19,6 +40,13 @@ export interface Derived {
 const PADDING_BYTES = 8;
 const TRIPLE_BYTES = 3 * Uint32Array.BYTES_PER_ELEMENT;
 
+const OUTLINE_FAULTS: Record<number, string> = {
+  [OUTLINE_BAD_COUNTS]: "its tree has too many or too few nodes or triangles",
+  [OUTLINE_BAD_NODE]: "its tree has a malformed node",
+  [OUTLINE_TOO_DEEP]: "its tree is too deep",
+  [OUTLINE_BAD_ORDER]: "its tree does not hold each triangle once",
+};
+
 function vertexBytes({ values }: Vertices): number {
   return values.byteLength + PADDING_BYTES;
 }
@@ -27,16 +55,21 @@ function typeOf({ values }: Vertices): typeof Float32Array | typeof Float64Array
   return values.BYTES_PER_ELEMENT === Float32Array.BYTES_PER_ELEMENT ? Float32Array : Float64Array;
 }
 
-/** Copies the vertices to `address`, checks those that are used, and makes them the record's. */
-function attachVertices(scratch: Scratch, record: number, vertices: Vertices, address: number): void {
+/** Copies the vertices to `address` and makes them the record's. Returns the error if one that is used is bad. */
+function tryVertices(scratch: Scratch, record: number, vertices: Vertices, address: number): CaromError | undefined {
   const { name, values, stride, offset } = vertices;
   const type = typeOf(vertices);
   const copy = scratch.view<FloatArray>(type, address, values.length);
   copy.set(values);
   const bad = scratch.kernels.setPositions(record, address, Number(type === Float64Array));
-  if (bad === NOT_FOUND) return;
+  if (bad === NOT_FOUND) return undefined;
   const axis = copy.subarray(3 * bad, 3 * bad + 3).findIndex((value) => !isWithin(value, MAX_COORDINATE));
-  throw badNumber(`${name}[${offset + bad * stride + axis}]`, copy[3 * bad + axis]);
+  return badNumber(`${name}[${offset + bad * stride + axis}]`, copy[3 * bad + axis]);
+}
+
+function attachVertices(scratch: Scratch, record: number, vertices: Vertices, address: number): void {
+  const error = tryVertices(scratch, record, vertices, address);
+  if (error) throw error;
 }
 
 function copyRecord(scratch: Scratch, from: number, to: number = scratch.reserve(MESH_BYTES)): number {
@@ -49,6 +82,7 @@ export class MeshStore {
   readonly record: number;
   readonly vertexCount: number;
   readonly triangleCount: number;
+  readonly volume: Volume;
   /** Counts the updates. */
   version = 0;
   readonly #holdings: Holdings;
@@ -57,8 +91,10 @@ export class MeshStore {
   #positions: number;
   #tree: number;
 
-  constructor(scratch: Scratch, holdings: Holdings, vertices: Vertices, { count, indices }: Triangles) {
+  constructor(scratch: Scratch, holdings: Holdings, { vertices, triangles, volume, saved }: MeshSource) {
     const { kernels } = scratch;
+    const { count, indices } = triangles;
+    this.volume = volume;
     this.#holdings = holdings;
     this.vertexCount = vertices.count;
     this.triangleCount = count;
@@ -70,9 +106,27 @@ export class MeshStore {
     if (indices) scratch.heap.u32.set(indices, corners >>> 2);
     else kernels.countUp(corners, 3 * count);
     const bad = kernels.markUsedVertices(this.record, corners);
-    if (bad !== NOT_FOUND) throw badIndex(indices as TypedArray, bad, vertices.count);
-    attachVertices(scratch, this.record, vertices, this.#positions);
-    this.#tree = this.#buildTree(scratch, corners);
+    const error =
+      bad === NOT_FOUND
+        ? tryVertices(scratch, this.record, vertices, this.#positions)
+        : badIndex(indices as TypedArray, bad, vertices.count);
+    if (error) throw saved ? damaged(error.message) : error;
+    this.#tree = saved?.outline ? this.#readTree(scratch, corners, saved.outline) : this.#buildTree(scratch, corners);
+  }
+
+  get coordinateBytes(): number {
+    return this.#type.BYTES_PER_ELEMENT;
+  }
+
+  #readTree(scratch: Scratch, indices: number, outline: Uint8Array): number {
+    const { kernels } = scratch;
+    const copy = scratch.reserve(outline.length);
+    scratch.view(Uint8Array, copy, outline.length).set(outline);
+    const fault = kernels.checkOutline(this.record, copy, outline.length, scratch.reserve(this.triangleCount));
+    if (fault !== OUTLINE_SOUND) throw damaged(OUTLINE_FAULTS[fault]);
+    const tree = this.#holdings.allocate(kernels.treeBytes(this.record) >>> 0);
+    kernels.readOutline(this.record, indices, copy, tree);
+    return tree;
   }
 
   #buildTree(scratch: Scratch, indices: number): number {
@@ -136,6 +190,11 @@ export class MeshStore {
   writeIndices(scratch: Scratch, address: number = scratch.reserve(this.triangleCount * TRIPLE_BYTES)): number {
     scratch.kernels.writeIndices(this.record, address);
     return address;
+  }
+
+  /** Good until the next allocation. */
+  viewPositionBytes(scratch: Scratch): Uint8Array {
+    return scratch.view(Uint8Array, this.#positions, 3 * this.vertexCount * this.coordinateBytes);
   }
 
   copyPositions(scratch: Scratch): FloatArray {

@@ -1,20 +1,48 @@
-import { isArrayLike, isObject } from "../runtime/check.js";
+import { checkChoice, checkOptions, isArrayLike, isObject } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import { STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { isClosed } from "./adjacency.js";
-import { MeshStore } from "./mesh-store.js";
+import { readMeshFile, writeMeshFile } from "./mesh-file.js";
+import { type MeshSource, MeshStore } from "./mesh-store.js";
 import { type Layout, type Points, readLayout, readVertices, type Vertices } from "./points.js";
 import { recordOf, Shape } from "./shape.js";
 import { readTriangles } from "./triangles.js";
+import { VOLUMES } from "./volumes.js";
 
 export interface MeshData extends Points {
   /** Three for each triangle. Without them, every three vertices are a triangle. Unused vertices take no part. */
   indices?: Numbers;
 }
 
+export interface MeshOptions {
+  /**
+   * What prunes `intersects` and `intersections` between two meshes that both ask for it: axis-aligned boxes, which are
+   * the default, oriented boxes or spheres. It changes speed, never answers.
+   */
+  volume?: "aabb" | "obb" | "sphere";
+}
+
 const STORE: unique symbol = Symbol("mesh");
+
+/** How `deserialize` gets a saved mesh past the constructor. */
+class Opened {
+  readonly source: MeshSource;
+
+  constructor(source: MeshSource) {
+    this.source = source;
+  }
+}
+
+function readSource(data: MeshData, options: MeshOptions | undefined): MeshSource {
+  if (!isObject(data) || isArrayLike(data)) throw invalid("data", "an object with positions", data);
+  const { volume = "aabb" } = checkOptions(options);
+  checkChoice("volume", volume, VOLUMES);
+  const layout = readLayout(data);
+  const vertices = readVertices("positions", data.positions, layout);
+  return { layout, vertices, triangles: readTriangles(data.indices, vertices.count), volume };
+}
 
 /** A two-sided surface of triangles, with a tree over them. It keeps a copy of the data, which may be empty. */
 export class MeshShape extends Shape {
@@ -25,17 +53,15 @@ export class MeshShape extends Shape {
   readonly [STORE]: MeshStore;
   readonly #layout: Layout;
 
-  constructor(data: MeshData) {
+  constructor(data: MeshData, options?: MeshOptions) {
     super();
-    if (!isObject(data) || isArrayLike(data)) throw invalid("data", "an object with positions", data);
-    this.#layout = readLayout(data);
-    const vertices = readVertices("positions", data.positions, this.#layout);
-    const triangles = readTriangles(data.indices, vertices.count);
-    this.vertexCount = vertices.count;
-    this.triangleCount = triangles.count;
+    const source = data instanceof Opened ? data.source : readSource(data, options);
+    this.#layout = source.layout;
+    this.vertexCount = source.vertices.count;
+    this.triangleCount = source.triangles.count;
     const state = this[STATE];
     try {
-      this[STORE] = call((scratch) => new MeshStore(scratch, state.holdings, vertices, triangles));
+      this[STORE] = call((scratch) => new MeshStore(scratch, state.holdings, source));
     } catch (error) {
       state.holdings.release();
       throw error;
@@ -74,6 +100,21 @@ export class MeshShape extends Shape {
     const store = storeOf("the mesh", this);
     const data = call((scratch) => ({ positions: store.copyPositions(scratch), indices: store.copyIndices(scratch) }));
     return data as ReturnType<MeshShape["toMeshData"]>;
+  }
+
+  /** The mesh as it is now, with its tree, its layout and its options. Every later release can open these bytes. */
+  serialize(): Uint8Array<ArrayBuffer> {
+    const store = storeOf("the mesh", this);
+    return call((scratch) => writeMeshFile(scratch, store, this.#layout));
+  }
+
+  /**
+   * The mesh that `serialize` saved, in a fraction of the time that building it takes. The bytes are not kept.
+   * @throws CaromError BAD_FILE, if they are cut, altered, foreign, or in the format of a later release.
+   */
+  static deserialize(bytes: Uint8Array | ArrayBuffer): MeshShape {
+    const opened = new Opened(call((scratch) => readMeshFile(scratch, bytes)));
+    return new MeshShape(opened as unknown as MeshData);
   }
 
   #readMoved(name: string, positions: Numbers): Vertices {

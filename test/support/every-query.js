@@ -16,7 +16,13 @@ export function answerEveryQuery(buffer) {
   const placed = narrow.at({ position: take(1, 3), quaternion: take(4, 4), scale: [1, -1.5, 0.75] });
   const rays = take(8000, 6 * 1000);
   const queries = take(0, 72 * 200);
+  const crossing = (volume) => {
+    const shape = new carom.MeshShape(narrow.toMeshData(), { volume });
+    return carom.intersections(shape, shape.at({ quaternion: take(4, 4) }));
+  };
   const answers = {
+    serialize: carom.MeshShape.deserialize(wide.serialize()).serialize(),
+    volumes: ["obb", "sphere"].map(crossing),
     raycastBatch: carom.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),
     raycastAll: [0, 1, 2, 3, 4, 5, 6, 7].map((i) => carom.raycastAll(wide, take(6 * i, 3), take(100 + i, 3))),
     occludedBatch: carom.occludedBatch(wide, rays, { maxDistance: 0.5 }),

@@ -1,0 +1,94 @@
+// Oriented boxes: how they lie in memory, and the test between two trees' boxes.
+//
+// A box is a centre c, three axes and three half sizes h. Its reach r is the sum of the magnitudes in c and h, which
+// bounds the length of any point in it. The axes are exactly orthonormal ones, rounded, and on those exact axes the box
+// holds its triangles.
+//
+// Along an axis u of a box P, a box Q with axes v from the other frame is apart from it if
+//
+//   |u · (M cQ + t - cP)| > hP + Σ hQ |u · M v| + margin.
+//
+// No term of that meets more than 16 roundings, those of M, u and v included. P's terms add up to at most rP. Q's add up
+// to at most √3 σ rQ, where σ is the map's stretch, since |u|ᵀ |M| |v| is within M's Frobenius norm. So the error is
+// under 16U rP + 28U σ rQ, besides that of t, and a slack of 32U r in each box covers it.
+import { abs4, add4, dot4, mul4, spread4, spreadW, spreadX, spreadY, spreadZ, sub4 } from "../math/lanes";
+import { Mesh } from "./mesh";
+import { ROW_BYTES } from "./node";
+import { VolumeMap } from "./volumes";
+
+/** Three rows: x, y and z. */
+export const VECTOR_BYTES: u32 = 48;
+export const CENTRE: u32 = 0;
+export const AXES: u32 = 48;
+export const HALF_SIZES: u32 = 192;
+export const SLACK: u32 = 240;
+export const ORIENTED_BYTES: u32 = 256;
+
+export function orientedBoxBytes(mesh: Mesh): u32 {
+  return mesh.nodeCount * ORIENTED_BYTES;
+}
+
+/** The dot products of four vectors in rows with four in lanes. @inline */
+export function dotRows(rows: usize, x: v128, y: v128, z: v128): v128 {
+  return dot4(v128.load(rows), v128.load(rows, ROW_BYTES), v128.load(rows, 2 * ROW_BYTES), x, y, z);
+}
+
+/** The same with one xyz vector. @inline */
+function dotVector(rows: usize, vector: v128): v128 {
+  return dotRows(rows, spreadX(vector), spreadY(vector), spreadZ(vector));
+}
+
+/** Half an edge of one box, in the other frame. @inline */
+function mappedEdge(map: VolumeMap, box: usize, axis: u32): v128 {
+  return mul4(map.turn(box + AXES + axis * VECTOR_BYTES), spread4(box + HALF_SIZES + axis * ROW_BYTES));
+}
+
+/** The lanes of `boxes` that are not apart from `box` on their own axes. @inline */
+function meetOnTheirAxes(toBoxes: VolumeMap, box: usize, boxes: usize): v128 {
+  const centre = add4(toBoxes.turn(box + CENTRE), toBoxes.shift);
+  const x = sub4(spreadX(centre), v128.load(boxes, CENTRE));
+  const y = sub4(spreadY(centre), v128.load(boxes, CENTRE + ROW_BYTES));
+  const z = sub4(spreadZ(centre), v128.load(boxes, CENTRE + 2 * ROW_BYTES));
+  const edge0 = mappedEdge(toBoxes, box, 0);
+  const edge1 = mappedEdge(toBoxes, box, 1);
+  const edge2 = mappedEdge(toBoxes, box, 2);
+  const margin = add4(add4(toBoxes.margin, v128.load(boxes, SLACK)), mul4(toBoxes.stretch, spread4(box + SLACK)));
+  let meet = i32x4.splat(-1);
+  for (let index: u32 = 0; index < 3; index++) {
+    const axis = boxes + AXES + index * VECTOR_BYTES;
+    const own = add4(v128.load(boxes + index * ROW_BYTES, HALF_SIZES), margin);
+    const other = add4(add4(abs4(dotVector(axis, edge0)), abs4(dotVector(axis, edge1))), abs4(dotVector(axis, edge2)));
+    meet = v128.and(meet, f32x4.le(abs4(dotRows(axis, x, y, z)), add4(own, other)));
+  }
+  return meet;
+}
+
+/** How far along a normal each of four boxes reaches by one of its axes. @inline */
+function reachBy(boxes: usize, axis: u32, normal: v128): v128 {
+  const halfSizes = v128.load(boxes + axis * ROW_BYTES, HALF_SIZES);
+  return mul4(abs4(dotVector(boxes + AXES + axis * VECTOR_BYTES, normal)), halfSizes);
+}
+
+/** The lanes of `boxes` that are not apart from `box` on its axes. @inline */
+function meetOnItsAxes(toBox: VolumeMap, box: usize, boxes: usize): v128 {
+  const x = spread4(box + CENTRE);
+  const y = spread4(box + CENTRE + ROW_BYTES);
+  const z = spread4(box + CENTRE + 2 * ROW_BYTES);
+  const margin = add4(add4(toBox.margin, spread4(box + SLACK)), mul4(toBox.stretch, v128.load(boxes, SLACK)));
+  let meet = i32x4.splat(-1);
+  for (let index: u32 = 0; index < 3; index++) {
+    const axis = box + AXES + index * VECTOR_BYTES;
+    const normal = toBox.pullBack(axis);
+    const middle = dot4(spread4(axis), spread4(axis + ROW_BYTES), spread4(axis + 2 * ROW_BYTES), x, y, z);
+    const offset = add4(dotVector(boxes + CENTRE, normal), sub4(spreadW(normal), middle));
+    const own = add4(spread4(box + HALF_SIZES + index * ROW_BYTES), margin);
+    const other = add4(add4(reachBy(boxes, 0, normal), reachBy(boxes, 1, normal)), reachBy(boxes, 2, normal));
+    meet = v128.and(meet, f32x4.le(abs4(offset), add4(own, other)));
+  }
+  return meet;
+}
+
+/** A bit for each of a node's `boxes` that `box` may touch, judged along the three axes of each. @inline */
+export function overlappingOrientedBoxes(toBoxes: VolumeMap, toBox: VolumeMap, box: usize, boxes: usize): u32 {
+  return i32x4.bitmask(v128.and(meetOnTheirAxes(toBoxes, box, boxes), meetOnItsAxes(toBox, box, boxes)));
+}

@@ -1,0 +1,174 @@
+// A tree as it is saved, in layout 1 of docs/saving.md: the order of the triangles, then a byte for each slot.
+//
+// An outline has no boxes, which are fitted afresh, and no addresses: a node's place follows from the preorder. So no
+// bytes can describe a wrong box, a cycle or a shared node, and the checks here cover the rest of what walks assume.
+// If a tree that passes them ever stops suiting the walks, as with a lower MAX_DEPTH, raise TREE_LAYOUT.
+import {
+  OUTLINE_BAD_COUNTS,
+  OUTLINE_BAD_NODE,
+  OUTLINE_BAD_ORDER,
+  OUTLINE_SOUND,
+  OUTLINE_TOO_DEEP,
+} from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { copyTriple, finishTree, mostNodes, placeTree } from "./build";
+import { Mesh } from "./mesh";
+import {
+  EMPTY,
+  isLeaf,
+  LANE_BYTES,
+  LEAF_BYTES,
+  LEAF_IDS,
+  LINKS,
+  leafLink,
+  leafSize,
+  MAX_DEPTH,
+  NODE_BYTES,
+  TRIPLE_BYTES,
+  triangleId,
+  triangleIn,
+  WIDTH,
+} from "./node";
+
+// A slot's byte is one of these, or the number of triangles in its leaf.
+const NO_CHILD: u32 = 0;
+const INNER_NODE: u32 = 5;
+const ID_BYTES: u32 = 4;
+
+export function outlineBytes(mesh: Mesh): u32 {
+  return mesh.triangleCount * ID_BYTES + mesh.nodeCount * WIDTH;
+}
+
+export function writeOutline(mesh: Mesh, outline: usize): void {
+  let order = outline;
+  let code = outline + mesh.triangleCount * ID_BYTES;
+  for (let node: u32 = 0; node < mesh.nodeCount; node++) {
+    for (let lane: u32 = 0; lane < WIDTH; lane++) {
+      const link = load<u32>(mesh.nodes + node * NODE_BYTES + lane * LANE_BYTES, LINKS);
+      const size = isLeaf(link) ? leafSize(link) : 0;
+      store<u8>(code++, isLeaf(link) ? size : link === EMPTY ? NO_CHILD : INNER_NODE);
+      for (let i: u32 = 0; i < size; i++, order += ID_BYTES) store<u32>(order, triangleId(mesh.leaf(link), i));
+    }
+  }
+}
+
+/** Goes through an outline in preorder, and counts what it has passed. */
+@unmanaged
+class Reader {
+  mesh: Mesh;
+  order: usize;
+  codes: usize;
+  nodes: u32;
+  leaves: u32;
+  triangles: u32;
+
+  /** @inline */
+  code(node: u32, lane: u32): u32 {
+    return load<u8>(this.codes + node * WIDTH + lane);
+  }
+
+  /** Checks the next node and all below it. The crown is at depth 0. */
+  check(depth: u32): i32 {
+    if (depth > MAX_DEPTH) return OUTLINE_TOO_DEEP;
+    if (this.nodes === this.mesh.nodeCount) return OUTLINE_BAD_COUNTS;
+    const node = this.nodes++;
+    let children: u32 = 0;
+    for (let lane: u32 = 0; lane < WIDTH; lane++) {
+      const code = this.code(node, lane);
+      if (code === NO_CHILD) continue;
+      if (code > INNER_NODE || lane !== children) return OUTLINE_BAD_NODE;
+      children++;
+      if (code === INNER_NODE) {
+        const fault = this.check(depth + 1);
+        if (fault !== OUTLINE_SOUND) return fault;
+      } else {
+        this.leaves++;
+        this.triangles += code;
+      }
+    }
+    return (depth === 0 ? children <= 1 : children >= 2) ? OUTLINE_SOUND : OUTLINE_BAD_NODE;
+  }
+
+  /** Writes the next leaf's triangle numbers, and returns its link. @inline */
+  readLeaf(size: u32): u32 {
+    const offset = this.leaves++ * LEAF_BYTES;
+    const leaf = this.mesh.leaves + offset;
+    const ids = this.order + this.triangles * ID_BYTES;
+    this.triangles += size;
+    for (let lane: u32 = 0; lane < WIDTH; lane++) {
+      store<u32>(leaf + lane * LANE_BYTES, load<u32>(ids + min(lane, size - 1) * ID_BYTES), LEAF_IDS);
+    }
+    return leafLink(offset, size);
+  }
+
+  /** Writes the next node and all below it, and returns its link. Its own leaves come first, as the builder has it. */
+  readNode(): u32 {
+    const node = this.nodes++;
+    const links = this.mesh.nodes + node * NODE_BYTES + LINKS;
+    for (let lane: u32 = 0; lane < WIDTH; lane++) {
+      const code = this.code(node, lane);
+      if (code === INNER_NODE) continue;
+      store<u32>(links + lane * LANE_BYTES, code === NO_CHILD ? EMPTY : this.readLeaf(code));
+    }
+    for (let lane: u32 = 0; lane < WIDTH; lane++) {
+      if (this.code(node, lane) === INNER_NODE) store<u32>(links + lane * LANE_BYTES, this.readNode());
+    }
+    return node * NODE_BYTES;
+  }
+}
+
+function takeReader(mesh: Mesh, outline: usize): Reader {
+  const reader = take<Reader>();
+  reader.mesh = mesh;
+  reader.order = outline;
+  reader.codes = outline + mesh.triangleCount * ID_BYTES;
+  reader.nodes = 0;
+  reader.leaves = 0;
+  reader.triangles = 0;
+  return reader;
+}
+
+function isPermutation(order: usize, count: u32, seen: usize): bool {
+  memory.fill(seen, 0, count);
+  for (let i: u32 = 0; i < count; i++) {
+    const id = load<u32>(order + i * ID_BYTES);
+    if (id >= count || load<bool>(seen + id)) return false;
+    store<bool>(seen + id, true);
+  }
+  return true;
+}
+
+/**
+ * Takes any bytes, and returns an OUTLINE code. A sound outline gives the mesh its counts of nodes and leaves.
+ * `workspace` has a byte for each triangle.
+ */
+export function checkOutline(mesh: Mesh, outline: usize, length: u32, workspace: usize): i32 {
+  const count = mesh.triangleCount;
+  if (length < count * ID_BYTES || length % WIDTH !== 0) return OUTLINE_BAD_COUNTS;
+  mesh.nodeCount = (length - count * ID_BYTES) / WIDTH;
+  if (mesh.nodeCount > mostNodes(count)) return OUTLINE_BAD_COUNTS;
+  const mark = scratchMark();
+  const reader = takeReader(mesh, outline);
+  const fault = reader.check(0);
+  const addsUp = reader.nodes === mesh.nodeCount && reader.triangles === count;
+  mesh.leafCount = reader.leaves;
+  rewind(mark);
+  if (fault !== OUTLINE_SOUND) return fault;
+  if (!addsUp) return OUTLINE_BAD_COUNTS;
+  return isPermutation(outline, count, workspace) ? OUTLINE_SOUND : OUTLINE_BAD_ORDER;
+}
+
+/** As `writeTree`, from an outline that has been checked. */
+export function readOutline(mesh: Mesh, indices: usize, outline: usize, tree: usize): void {
+  const mark = scratchMark();
+  placeTree(mesh, tree);
+  takeReader(mesh, outline).readNode();
+  rewind(mark);
+  // A pass of its own has no branch to mispredict, so its cache misses overlap.
+  for (let leaf = mesh.leaves, end = leaf + mesh.leafCount * LEAF_BYTES; leaf < end; leaf += LEAF_BYTES) {
+    for (let lane: u32 = 0; lane < WIDTH; lane++) {
+      copyTriple(triangleIn(leaf, lane), indices + triangleId(leaf, lane) * TRIPLE_BYTES);
+    }
+  }
+  finishTree(mesh);
+}

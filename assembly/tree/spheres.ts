@@ -1,0 +1,86 @@
+// A sphere for every slot of a tree: rows x, y, z and radius.
+//
+// A sphere Q from the other frame is apart from P if |M cQ + t - cP| > rP + σ rQ + margin, where σ is the map's stretch.
+// With R = |c| + r, the left side is off by under 5U RP + 9√3 U σ RQ and the right by under 6U of itself, squaring
+// included. A radius as measured is short by under 5U R. So a slack of 32U R in each radius covers all three.
+import { add4, dot4, greatest4, max4, mul4, spread4, spreadX, spreadY, spreadZ, sub4 } from "../math/lanes";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { slotCentre } from "./mapping";
+import { CORNER_A, CORNER_B, CORNER_C, Mesh, PACKET_BYTES } from "./mesh";
+import { BOX_SLACK, EMPTY, LANE_BYTES, LINKS, NODE_BYTES, ROW_BYTES } from "./node";
+import { MIN_DRIFT } from "./placement";
+import { clearVolumes, enclose, VolumeMap, volumeOffset } from "./volumes";
+
+const RADIUS: u32 = 48;
+export const SPHERES_BYTES: u32 = 64;
+
+export function sphereBytes(mesh: Mesh): u32 {
+  return mesh.nodeCount * SPHERES_BYTES;
+}
+
+/** From four points in rows to four in lanes. @inline */
+function distancesSquared(rows: usize, x: v128, y: v128, z: v128): v128 {
+  const dx = sub4(v128.load(rows), x);
+  const dy = sub4(v128.load(rows, ROW_BYTES), y);
+  const dz = sub4(v128.load(rows, 2 * ROW_BYTES), z);
+  return dot4(dx, dy, dz, dx, dy, dz);
+}
+
+/** The centre is in every lane. */
+@unmanaged
+class Ball {
+  x: v128;
+  y: v128;
+  z: v128;
+  radiiSquared: v128;
+
+  /** @inline */
+  include(packet: usize): void {
+    const a = distancesSquared(packet + CORNER_A, this.x, this.y, this.z);
+    const b = distancesSquared(packet + CORNER_B, this.x, this.y, this.z);
+    const c = distancesSquared(packet + CORNER_C, this.x, this.y, this.z);
+    this.radiiSquared = max4(max4(this.radiiSquared, a), max4(b, c));
+  }
+}
+
+/** About the centre of the slot's box, and out to the farthest vertex. */
+function fitSphere(mesh: Mesh, slot: usize, sphere: usize): void {
+  const link = load<u32>(slot, LINKS);
+  if (link === EMPTY) return;
+  const mark = scratchMark();
+  const ball = take<Ball>();
+  const half = f32x4.splat(0.5);
+  ball.x = mul4(half, slotCentre(slot, 0));
+  ball.y = mul4(half, slotCentre(slot, 1));
+  ball.z = mul4(half, slotCentre(slot, 2));
+  ball.radiiSquared = f32x4.splat(0);
+  enclose<Ball>(ball, mesh, link, takeBytes(PACKET_BYTES));
+  v128.store32_lane(sphere, ball.x, 0);
+  v128.store32_lane(sphere, ball.y, 0, ROW_BYTES);
+  v128.store32_lane(sphere, ball.z, 0, 2 * ROW_BYTES);
+  const radius = sqrt(greatest4(ball.radiiSquared));
+  const reach = abs(load<f32>(sphere)) + abs(load<f32>(sphere, ROW_BYTES)) + abs(load<f32>(sphere, 2 * ROW_BYTES));
+  // The last term covers squares that underflow.
+  store<f32>(sphere, radius + BOX_SLACK * (reach + radius) + f32(MIN_DRIFT), RADIUS);
+  rewind(mark);
+}
+
+/** `spheres` has room for `sphereBytes`. They are the mesh's until its positions change. */
+export function fitSpheres(mesh: Mesh, spheres: usize): void {
+  clearVolumes(spheres, sphereBytes(mesh));
+  for (let node: u32 = 0; node < mesh.nodeCount * NODE_BYTES; node += NODE_BYTES) {
+    for (let slot = node; slot < node + ROW_BYTES; slot += LANE_BYTES) {
+      fitSphere(mesh, mesh.nodes + slot, spheres + volumeOffset(slot, SPHERES_BYTES));
+    }
+  }
+  mesh.spheres = spheres;
+}
+
+/** A bit for each of a node's `spheres` that `sphere` may touch. A square that overflows is still in order. @inline */
+export function overlappingSpheres(toSpheres: VolumeMap, sphere: usize, spheres: usize): u32 {
+  const centre = add4(toSpheres.turn(sphere), toSpheres.shift);
+  const radius = add4(mul4(toSpheres.stretch, spread4(sphere + RADIUS)), toSpheres.margin);
+  const reach = add4(v128.load(spheres, RADIUS), radius);
+  const gaps = distancesSquared(spheres, spreadX(centre), spreadY(centre), spreadZ(centre));
+  return i32x4.bitmask(f32x4.le(gaps, mul4(reach, reach)));
+}
