@@ -1,27 +1,35 @@
 // What the bindings call. Kernels trust their input, never allocate, and leave the scratch stack as they found it.
 export { classifyMotion } from "./math/matrix";
-export { idTableBytes } from "./memory/id-table";
 export { addToChecksum, startChecksum } from "./memory/checksum";
+export { idTableBytes } from "./memory/id-table";
 export { findBadCoordinate, widenFloats } from "./memory/scan";
 export { useScratch } from "./memory/scratch";
 export { assignOwners, isClosed, weld } from "./mesh/adjacency";
 export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
+export { sortFeaturePairs } from "./mesh/feature-impacts";
 export { meetTriangle } from "./primitives/segment-triangle";
 export { planeBetween } from "./primitives/separation";
 export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } from "./primitives/simple";
 export { trianglesMeet } from "./primitives/triangle-triangle";
 export { distance } from "./query/distance";
-export { primitiveImpacts, timeOfImpact } from "./query/impacts";
+export {
+  describeFeatureImpacts,
+  findFeatureImpacts,
+  primitiveImpacts,
+  selfTimeOfImpact,
+  timeOfImpact,
+} from "./query/impacts";
 export { findIntersections, findSelfIntersections, writePairs, writeSegments } from "./query/intersections";
 export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/points";
 export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
+export { sweepSphereBatch } from "./query/sweeps";
 export { trianglesMeetBatch } from "./query/triangles";
 export { nodeBytes, planTree, treeBytes, workspaceBytes, writeIndices, writeTree } from "./tree/build";
 export { fitOrientedBoxes } from "./tree/fit-oriented-boxes";
 export { countUp, markUsedVertices, setPositions, startMesh } from "./tree/mesh";
-export { bodyReach } from "./tree/placement";
 export { orientedBoxBytes } from "./tree/oriented-boxes";
 export { checkOutline, outlineBytes, readOutline, writeOutline } from "./tree/outline";
+export { bodyReach } from "./tree/placement";
 export { refitAndJudge, refitInto } from "./tree/refit";
 export { fitSpheres, sphereBytes } from "./tree/spheres";
 

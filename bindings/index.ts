@@ -1,5 +1,13 @@
-export { type Impact, type ImpactOptions, timeOfImpact } from "./queries/impacts.js";
-export { type IntersectionOptions, type Intersections, intersections, intersects, selfIntersections } from "./queries/intersections.js";
+export { distance, type Gap } from "./queries/distance.js";
+export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
+export { type Impact, type ImpactOptions, type Slide, selfTimeOfImpact, timeOfImpact } from "./queries/impacts.js";
+export {
+  type IntersectionOptions,
+  type Intersections,
+  intersections,
+  intersects,
+  selfIntersections,
+} from "./queries/intersections.js";
 export {
   type ClosestPoints,
   closestPoint,
@@ -37,6 +45,7 @@ export {
   raycastBatch,
 } from "./queries/ray-batches.js";
 export { occluded, type RayHit, type RayOptions, raycast, raycastAll } from "./queries/rays.js";
+export { type Sweeps, sweepSphere, sweepSphereBatch } from "./queries/sweeps.js";
 export type { Where } from "./queries/where.js";
 export { CaromError } from "./runtime/error.js";
 export type { Handle } from "./runtime/handle.js";
@@ -46,4 +55,3 @@ export { Deformation, type MeshData, type MeshOptions, MeshShape } from "./shape
 export type { Points } from "./shapes/points.js";
 export type { Pose } from "./shapes/pose.js";
 export { type Body, Motion, Placed, Shape, type Target } from "./shapes/shape.js";
-export { distance, type Gap } from "./queries/distance.js";

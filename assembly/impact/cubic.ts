@@ -1,7 +1,7 @@
 // Four moving points lie in one plane when the cubic j·(e × f) is 0, where e and f are the two edges (or two sides of
 // the face) and j joins the two features. Within the separation s of each other, they keep it within s|e × f|.
 import { add2, dot2, greatest2, high2, least2, low2, max2, min2, mul2, sub2, swapHalves } from "../math/lanes";
-import { firstRoot, greater, largestMagnitude, lengthSquared, lesser, ROUNDOFF } from "../math/scalar";
+import { firstRoot, greater, largestMagnitude, lengthSquared, lerp, lesser, ROUNDOFF } from "../math/scalar";
 import { Path } from "./path";
 
 /** Each term of a coefficient passes through at most 11 roundings, the subtraction of the inputs included. */
@@ -75,6 +75,31 @@ export class Cubic {
     }
     const eSize = largestMagnitude(largerEnd(ex), largerEnd(ey), largerEnd(ez));
     this.edgeSize = greater(eSize, largestMagnitude(largerEnd(fx), largerEnd(fy), largerEnd(fz)));
+  }
+
+  /** For the vertex a and the face bcd, or the edges ab and cd. @inline */
+  loadFeatures(edgeEdge: bool, a: Path, b: Path, c: Path, d: Path, scale: f64, separation: f64): void {
+    this.load(edgeEdge ? c : b, a, edgeEdge ? a : b, edgeEdge ? b : c, d, scale, separation);
+  }
+
+  /** The earlier (0) or the later (1) of the times at which the slope is 0, or NaN. */
+  turningTime(which: i32): f64 {
+    const first = low2(this.inner) - low2(this.outer);
+    const middle = high2(this.inner) - low2(this.inner);
+    const halfLinear = middle - first;
+    const square = high2(this.outer) - high2(this.inner) - middle - halfLinear;
+    const sum = -halfLinear - copysign<f64>(sqrt(halfLinear * halfLinear - square * first), halfLinear);
+    return which === 0 ? lesser(first / sum, sum / square) : greater(first / sum, sum / square);
+  }
+
+  /** 0 unless the value is clear of the band. */
+  signAt(time: f64): i32 {
+    const b1 = low2(this.inner);
+    const b2 = high2(this.inner);
+    const middle = lerp(b1, b2, time);
+    const early = lerp(lerp(low2(this.outer), b1, time), middle, time);
+    const value = lerp(early, lerp(middle, lerp(b2, high2(this.outer), time), time), time);
+    return abs(value) > 2 * this.band ? (value > 0 ? 1 : -1) : 0;
   }
 
   /** A Bernstein polynomial stays between its least and its greatest coefficient. @inline */

@@ -1,7 +1,7 @@
 // Points that move on straight lines over time 0 to 1. A coordinate keeps its start and end in the two lanes of an
 // f64x2, so one instruction works on both ends of the step.
-import { highHalves, lowHalves } from "../math/lanes";
-import { TRIANGLE_BYTES, Triangle, triangleAt, Vec3, vectorAt } from "../math/vector";
+import { high2, highHalves, low2, lowHalves } from "../math/lanes";
+import { TRIANGLE_BYTES, Triangle, triangleAt, Vec3, vector, vectorAt } from "../math/vector";
 import { takeBytes } from "../memory/scratch";
 
 export const PATH_BYTES: u32 = 48;
@@ -23,6 +23,24 @@ export class Path {
     this.x = lowHalves(startXY, endXY);
     this.y = highHalves(startXY, endXY);
     this.z = f64x2(start.z, end.z);
+  }
+
+  start(): Vec3 {
+    return vector(low2(this.x), low2(this.y), low2(this.z));
+  }
+
+  end(): Vec3 {
+    return vector(high2(this.x), high2(this.y), high2(this.z));
+  }
+
+  copy(from: Path): void {
+    memory.copy(changetype<usize>(this), changetype<usize>(from), PATH_BYTES);
+  }
+
+  /** @inline */
+  equals(other: Path): bool {
+    const onXY = v128.and(f64x2.eq(this.x, other.x), f64x2.eq(this.y, other.y));
+    return i64x2.bitmask(v128.and(onXY, f64x2.eq(this.z, other.z))) === 3;
   }
 }
 

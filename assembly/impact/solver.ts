@@ -25,6 +25,8 @@ export class ImpactSearch {
   separation: f64;
   /** Negative for the default. */
   tolerance: f64;
+  /** An earlier impact goes unseen. */
+  start: f64;
   /** A later impact counts as a miss. It cuts the search short, and changes no earlier answer. */
   deadline: f64;
   /** Whether the last impact found was one at the limit of rounds. */
@@ -35,6 +37,7 @@ export function takeImpactSearch(separation: f64, tolerance: f64): ImpactSearch 
   const search = take<ImpactSearch>();
   search.separation = separation;
   search.tolerance = tolerance;
+  search.start = 0;
   search.deadline = 1;
   search.undecided = false;
   return search;
@@ -60,7 +63,7 @@ function runRounds(hull: Hull, cubic: Cubic, size: f64, scale: f64, search: Impa
   // Steps aim at the wall, and a hit is called a little short of it, so that the rounds come to an end.
   const wall = separation + margin;
   const hitGap = separation + greater(2 * margin, tolerance);
-  let time: f64 = 0;
+  let time = search.start;
   for (let round = 1; time <= search.deadline; round++) {
     time = cubic.advance(time);
     if (time > search.deadline) break;
@@ -89,8 +92,7 @@ function featureImpact(edgeEdge: bool, a: Path, b: Path, c: Path, d: Path, searc
   const scale = unitScale(abs(size));
   const mark = scratchMark();
   const cubic = take<Cubic>();
-  if (edgeEdge) cubic.load(c, a, a, b, d, scale, scale * search.separation);
-  else cubic.load(b, a, b, c, d, scale, scale * search.separation);
+  cubic.loadFeatures(edgeEdge, a, b, c, d, scale, scale * search.separation);
   let time: f64 = Infinity;
   if (!cubic.staysClear()) time = runRounds(takeHull(edgeEdge, a, b, c, d, scale), cubic, size, scale, search);
   rewind(mark);

@@ -20,6 +20,16 @@ export class Lanes3 {
     return this;
   }
 
+  /** @inline */
+  row(axis: u32): v128 {
+    return v128.load(changetype<usize>(this) + axis * sizeof<v128>());
+  }
+
+  /** @inline */
+  setRow(axis: u32, row: v128): void {
+    v128.store(changetype<usize>(this) + axis * sizeof<v128>(), row);
+  }
+
   /** One vector, rounded, in every lane. */
   spread(vector: Vec3): Lanes3 {
     return this.set(f32x4.splat(f32(vector.x)), f32x4.splat(f32(vector.y)), f32x4.splat(f32(vector.z)));

@@ -97,6 +97,11 @@ export function times(a: Vec3, factor: f64): Vec3 {
   return vector(a.x * factor, a.y * factor, a.z * factor);
 }
 
+/** It never gives -0. */
+export function reversed(a: Vec3): Vec3 {
+  return vector(0 - a.x, 0 - a.y, 0 - a.z);
+}
+
 export function cross(a: Vec3, b: Vec3): Vec3 {
   return vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }

@@ -106,3 +106,18 @@ export function sortEntries(entries: usize, count: u32, spare: usize): void {
   }
   if (from !== entries) memory.copy(entries, from, count * LIST_ENTRY_BYTES);
 }
+
+/** Sorts by `key`, then by `first`, then by `second`. */
+export function sortEntriesFully(entries: usize, count: u32, spare: usize): void {
+  for (let pass = 0; pass < 2; pass++) {
+    // The sort is stable, so the lesser key goes first. The key waits in the place of the two other words.
+    for (let i: u32 = 0; i < count; i++) {
+      const entry = entryAt(entries, i);
+      const key = entry.key;
+      entry.key = (u64(entry.first) << 32) | u64(entry.second);
+      entry.first = u32(key >> 32);
+      entry.second = u32(key);
+    }
+    sortEntries(entries, count, spare);
+  }
+}

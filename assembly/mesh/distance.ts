@@ -7,9 +7,9 @@ import { setSlot, slotAddress } from "../memory/slots";
 import { Closest, gapBetween } from "../primitives/closest";
 import { commonSegment, trianglesMeet } from "../primitives/triangle-triangle";
 import { Gaps, takeGaps } from "../tree/gaps";
+import { takeRelation } from "../tree/mapping";
 import { leafSize, liveLanes, pairKey, triangleId, triangleIn } from "../tree/node";
 import { takePairWalk, walkPairs } from "../tree/pairs";
-import { takeRelation } from "../tree/mapping";
 import { Placement } from "../tree/placement";
 
 const NO_PAIR: u64 = u64.MAX_VALUE;
@@ -44,7 +44,13 @@ class GapFinder {
 
   children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32 {
     const slotSide = select(this.b, this.a, nodeIsA).mesh.nodes;
-    return this.gaps.children(nodeIsA, slotSide + slot, select(this.a, this.b, nodeIsA).mesh.nodes + node, this.keyBound, keys);
+    return this.gaps.children(
+      nodeIsA,
+      slotSide + slot,
+      select(this.a, this.b, nodeIsA).mesh.nodes + node,
+      this.keyBound,
+      keys,
+    );
   }
 
   setLimit(distance: f64): void {

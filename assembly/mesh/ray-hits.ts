@@ -1,6 +1,6 @@
 // Turns the triangles that a ray crossed into the hits that the caller sees.
 import { Vec3 } from "../math/vector";
-import { copyEntry, entryAt, sortEntries } from "../memory/list";
+import { copyEntry, entryAt, sortEntriesFully } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { areCollinear, unitNormal } from "../predicates/orientation";
 import { crossingPoint, INTERIOR } from "../primitives/line-triangle";
@@ -60,23 +60,9 @@ function takeRim(): Rim {
   return rim;
 }
 
-function sortByDistanceThenId(entries: usize, count: u32, spare: usize): void {
-  for (let pass = 0; pass < 2; pass++) {
-    // The sort is stable, so the lesser key goes first. The distance waits in the place of the two other words.
-    for (let i: u32 = 0; i < count; i++) {
-      const entry = entryAt(entries, i);
-      const key = entry.key;
-      entry.key = (u64(entry.first) << 32) | u64(entry.second);
-      entry.first = u32(key >> 32);
-      entry.second = u32(key);
-    }
-    sortEntries(entries, count, spare);
-  }
-}
-
 /** Sorts the list, and keeps the lowest triangle of each crossing. Returns how many are left. */
 export function mergeHits(query: RayQuery, ray: Ray, entries: usize, count: u32, spare: usize): u32 {
-  sortByDistanceThenId(entries, count, spare);
+  sortEntriesFully(entries, count, spare);
   const mark = scratchMark();
   const rim = takeRim();
   const earlier = takeRim();

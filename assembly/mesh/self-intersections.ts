@@ -7,10 +7,12 @@ import { Triangle } from "../math/vector";
 import { List } from "../memory/list";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { neighboursCross } from "../primitives/neighbours";
+import { nodeSizes, slotSize } from "../tree/mapping";
 import { CORNER_A, CORNER_B, CORNER_C, gather, Mesh, PACKET_BYTES } from "../tree/mesh";
 import {
   AXIS_BYTES,
   LANE_BYTES,
+  LEAF_BYTES,
   leafSize,
   liveLanes,
   MAX_X,
@@ -21,9 +23,7 @@ import {
   triangleId,
   triangleIn,
   vertexOf,
-  LEAF_BYTES,
 } from "../tree/node";
-import { nodeSizes, slotSize } from "../tree/mapping";
 import { takeSelfWalk, walkWithin } from "../tree/pairs";
 import { fitTriangles } from "../tree/refit";
 
@@ -132,7 +132,14 @@ class Shadows {
   cornerIsClear(tail: u32, head: u32, edgeU: v128, edgeV: v128, other: Shadows, corner: u32, error: v128): v128 {
     const vertex = other.vertex(corner);
     const isEnd = v128.or(i32x4.eq(vertex, this.vertex(tail)), i32x4.eq(vertex, this.vertex(head)));
-    return isClear(edgeU, edgeV, sub4(other.u(corner), this.u(tail)), sub4(other.v(corner), this.v(tail)), error, isEnd);
+    return isClear(
+      edgeU,
+      edgeV,
+      sub4(other.u(corner), this.u(tail)),
+      sub4(other.v(corner), this.v(tail)),
+      error,
+      isEnd,
+    );
   }
 
   /** @inline */

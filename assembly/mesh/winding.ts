@@ -7,7 +7,7 @@ import { add4, dot4, mul4, sub4, sumOfLanes } from "../math/lanes";
 import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { takeMatrix } from "../math/matrix";
 import { ROUNDOFF, unitScale } from "../math/scalar";
-import { cross, minus, reachFrom, takeCentred, Triangle, Vec3 } from "../math/vector";
+import { cross, minus, reachFrom, Triangle, takeCentred, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { orient3d } from "../predicates/orientation";
 import { liesOnTriangle } from "../primitives/point-triangle";

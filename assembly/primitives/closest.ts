@@ -1,7 +1,7 @@
 // Closest points of segments and triangles. Every candidate is a real pair of points, and ill-conditioned steps work
 // square to a side, so slivers and parallel edges are as accurate as anything else.
 import { clampToUnit, dot, greater, lengthSquared, unitScale } from "../math/scalar";
-import { nextCorner, reachFrom, takeCentred, Triangle, Vec3 } from "../math/vector";
+import { nextCorner, reachFrom, Triangle, takeCentred, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 
 /** A pair of points, each given by its weights for its triangle's second and third corner. */

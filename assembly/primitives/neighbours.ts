@@ -29,7 +29,10 @@ function pointApart(corner: Vec3, p: Vec3, q: Vec3, r: Vec3, s: Vec3): bool {
   const fromS = minus(corner, s);
   const across = plus(plus(toP, toQ), plus(fromR, fromS));
   return (
-    isSurelyAhead(toP, across) && isSurelyAhead(toQ, across) && isSurelyAhead(fromR, across) && isSurelyAhead(fromS, across)
+    isSurelyAhead(toP, across) &&
+    isSurelyAhead(toQ, across) &&
+    isSurelyAhead(fromR, across) &&
+    isSurelyAhead(fromS, across)
   );
 }
 

@@ -1,6 +1,6 @@
 // A point against a triangle: whether it lies on it or behind it, exactly, and how far from it.
 import { dot, greater, lengthSquared, lesser, ROUNDOFF, unitScale } from "../math/scalar";
-import { between, nextCorner, reachFrom, takeCentred, Triangle, Vec3, vector } from "../math/vector";
+import { between, nextCorner, reachFrom, Triangle, takeCentred, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { orient2d, orient3d } from "../predicates/orientation";
 import { dropOnFace, edgeWeight, Foot } from "./closest";

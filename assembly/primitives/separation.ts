@@ -1,7 +1,18 @@
 // Directions that part two triangles. The candidates include every direction in which closest points can lie, and each
 // is square to its edges to within rounding, so the widest gap among them is the distance, to rounding.
 import { greater, lesser, unitScale } from "../math/scalar";
-import { cross, minus, nextCorner, reachFrom, takeCentred, Triangle, times, unitAxis, Vec3, vector } from "../math/vector";
+import {
+  cross,
+  minus,
+  nextCorner,
+  reachFrom,
+  Triangle,
+  takeCentred,
+  times,
+  unitAxis,
+  Vec3,
+  vector,
+} from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 
 /** A unit direction. The gap is how far the lowest corner of A lies above the highest of B. */

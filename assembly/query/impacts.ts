@@ -1,10 +1,14 @@
 // Times of impact, of bare features and of bodies.
 import { loadPaths, MovingTriangles, PATH_BYTES, pathAt } from "../impact/path";
+import { Impact } from "../impact/report";
 import { edgeEdgeImpact, takeImpactSearch, trianglesImpact, vertexFaceImpact } from "../impact/solver";
 import { TRIANGLE_BYTES, VEC3_BYTES } from "../math/vector";
 import { QUERY_EDGE_EDGE, QUERY_TRIANGLES } from "../memory/layout";
+import { takeList } from "../memory/list";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
+import { describeFeatures, FeatureColumns, findFeaturePairs } from "../mesh/feature-impacts";
 import { firstImpact } from "../mesh/first-impact";
+import { selfImpact } from "../mesh/self-impact";
 import { Body } from "../tree/placement";
 import { takeTrack } from "../tree/sweep";
 
@@ -44,10 +48,69 @@ export function timeOfImpact(
   endB: Body,
   separation: f64,
   tolerance: f64,
-  impact: usize,
+  impact: Impact,
 ): i32 {
   const mark = scratchMark();
   const status = firstImpact(takeTrack(startA, endA), takeTrack(startB, endB), separation, tolerance, impact);
   rewind(mark);
   return status;
+}
+
+/** As `timeOfImpact`. `clearances` is 0, or for a mesh that slides, room for an f64 for each vertex. */
+export function selfTimeOfImpact(
+  start: Body,
+  end: Body,
+  separation: f64,
+  tolerance: f64,
+  clearances: usize,
+  impact: Impact,
+): i32 {
+  const mark = scratchMark();
+  const status = selfImpact(takeTrack(start, end), separation, tolerance, clearances, impact);
+  rewind(mark);
+  return status;
+}
+
+/** Lists pairs of features, and returns how many it found before it had `enough`. For one mesh, B's bodies are A's. */
+export function findFeatureImpacts(
+  startA: Body,
+  endA: Body,
+  startB: Body,
+  endB: Body,
+  separation: f64,
+  tolerance: f64,
+  enough: u32,
+  entries: usize,
+  capacity: u32,
+): u32 {
+  const mark = scratchMark();
+  const a = takeTrack(startA, endA);
+  const list = takeList(entries, capacity);
+  findFeaturePairs(
+    a,
+    startB === startA ? a : takeTrack(startB, endB),
+    takeImpactSearch(separation, tolerance),
+    list,
+    enough,
+  );
+  rewind(mark);
+  return list.count;
+}
+
+/** Fills the columns for some entries of that list. */
+export function describeFeatureImpacts(
+  startA: Body,
+  endA: Body,
+  startB: Body,
+  endB: Body,
+  separation: f64,
+  tolerance: f64,
+  entries: usize,
+  count: u32,
+  columns: FeatureColumns,
+): void {
+  const mark = scratchMark();
+  const search = takeImpactSearch(separation, tolerance);
+  describeFeatures(takeTrack(startA, endA), takeTrack(startB, endB), search, entries, count, columns);
+  rewind(mark);
 }

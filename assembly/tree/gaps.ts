@@ -127,8 +127,22 @@ export class Gaps {
   children(nodeIsA: bool, slot: usize, node: usize, bound: f32, keys: usize): u32 {
     const one = select(this.b, this.a, nodeIsA);
     const four = select(this.a, this.b, nodeIsA);
-    one.setBoxes(slotCentre(slot, 0), slotCentre(slot, 1), slotCentre(slot, 2), slotSize(slot, 0), slotSize(slot, 1), slotSize(slot, 2));
-    four.setBoxes(nodeCentres(node, 0), nodeCentres(node, 1), nodeCentres(node, 2), nodeSizes(node, 0), nodeSizes(node, 1), nodeSizes(node, 2));
+    one.setBoxes(
+      slotCentre(slot, 0),
+      slotCentre(slot, 1),
+      slotCentre(slot, 2),
+      slotSize(slot, 0),
+      slotSize(slot, 1),
+      slotSize(slot, 2),
+    );
+    four.setBoxes(
+      nodeCentres(node, 0),
+      nodeCentres(node, 1),
+      nodeCentres(node, 2),
+      nodeSizes(node, 0),
+      nodeSizes(node, 1),
+      nodeSizes(node, 2),
+    );
     const offset = this.offset.setDifference(four.centres, one.centres);
     let best = f32x4.splat(-Infinity);
     if (this.baseline > 0) {

@@ -6,7 +6,6 @@ import {
   CROWN,
   EMPTY,
   isLeaf,
-  NODE_BYTES,
   LANE_BYTES,
   LEAF_FLAG,
   LINKS,
@@ -17,6 +16,7 @@ import {
   MIN_X,
   MIN_Y,
   MIN_Z,
+  NODE_BYTES,
   WIDTH,
 } from "./node";
 
@@ -142,7 +142,8 @@ function walkNode<V extends PairVisitor>(visitor: V, walk: PairWalk, node: u32):
     if (link === EMPTY) continue;
     if (isLeaf(link)) visitor.visitLeaves(link, link);
     const earlier = visitor.children(true, slot, node, walk.keys) & ((1 << lane) - 1);
-    for (let lanes = earlier; lanes; lanes &= lanes - 1) walkPairs<V>(visitor, walk, node + ctz(lanes) * LANE_BYTES, slot);
+    for (let lanes = earlier; lanes; lanes &= lanes - 1)
+      walkPairs<V>(visitor, walk, node + ctz(lanes) * LANE_BYTES, slot);
   }
 }
 

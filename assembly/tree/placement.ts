@@ -4,8 +4,8 @@
 // inverse N of the pose's linear part M. N need not be accurate, since its error is measured: a posed point
 // M x + t + e comes back as x + (N M - I) x + N e, where the rounding e is at most 4u (|M||x| + |t|).
 import { Matrix, takeMatrix } from "../math/matrix";
-import { ROUNDOFF } from "../math/scalar";
-import { Triangle, Vec3 } from "../math/vector";
+import { greater, ROUNDOFF } from "../math/scalar";
+import { minus, plus, Triangle, times, Vec3 } from "../math/vector";
 import { BODY_MESH } from "../memory/layout";
 import { take } from "../memory/scratch";
 import { Mesh } from "./mesh";
@@ -69,6 +69,12 @@ export class Placement {
     return out.set(toFrame.place(0, x, y, z), toFrame.place(1, x, y, z), toFrame.place(2, x, y, z));
   }
 
+  /** A vertex, in the world. @inline */
+  loadVertex(vertex: u32, out: Vec3): void {
+    this.mesh.loadVertex(vertex, out);
+    if (!this.isIdentity) this.poseVertex(out);
+  }
+
   /** A leaf's triangle, in the world. */
   loadTriangle(triangle: usize, out: Triangle): void {
     this.mesh.loadTriangle(triangle, out);
@@ -105,4 +111,19 @@ export function takePlacementOn(mesh: Mesh, pose: Matrix, basis: Matrix): Placem
 
 export function takePlacement(body: Body): Placement {
   return takePlacementOn(body.mesh, body.pose, body.pose);
+}
+
+/** The middle of the mesh's bounds, in the world. */
+export function centreOf(placement: Placement): Vec3 {
+  const centre = times(plus(placement.mesh.min, placement.mesh.max), 0.5);
+  placement.poseVertex(centre);
+  return centre;
+}
+
+/** The length in the world of the longest side of the mesh's bounds. */
+export function sizeOf(placement: Placement): f64 {
+  const sides = minus(placement.mesh.max, placement.mesh.min);
+  let size: f64 = 0;
+  for (let axis: u32 = 0; axis < 3; axis++) size = greater(size, sides.at(axis) * placement.pose.column(axis).length());
+  return size;
 }

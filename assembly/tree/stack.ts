@@ -69,3 +69,13 @@ export function pruneStack(stack: usize, top: usize, bound: f32): usize {
   }
   return kept;
 }
+
+const LANE_BITS = memory.data<i32>([1, 2, 4, 8], 16);
+
+/** The one of some lanes that has the least key. Keys are not negative. @inline */
+export function leastLane(keys: v128, lanes: u32): u32 {
+  const unwanted = i32x4.eq(v128.and(i32x4.splat(lanes), v128.load(LANE_BITS)), i32x4.splat(0));
+  const marked = v128.or(v128.or(v128.and(keys, v128.load(KEY_BITS)), v128.load(LANE_OFFSETS)), unwanted);
+  const halves = i32x4.min_u(marked, v128.shuffle<i32>(marked, marked, 2, 3, 0, 1));
+  return (min<u32>(i32x4.extract_lane(halves, 0), i32x4.extract_lane(halves, 1)) >> 2) & 3;
+}

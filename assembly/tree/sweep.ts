@@ -14,7 +14,7 @@ import { Body, MIN_DRIFT, Placement, takePlacement, takePlacementOn } from "./pl
 
 /** Covers the few roundings in a time, in f64 and in f32. */
 const TIME_ERROR: f64 = 8 * ROUNDOFF;
-const WINDOW_TIME_ERROR: f32 = 1e-6;
+export const WINDOW_TIME_ERROR: f32 = 1e-6;
 
 /** A mesh at both ends of a step. If it deforms, the two are different meshes with trees of the same shape. */
 @unmanaged
@@ -152,7 +152,7 @@ class Boxes {
 }
 
 /** The share of the window that passes before a gap, linear in time, has closed. It is 1 or more if it never does. @inline */
-function closingTime(gap: v128, finalGap: v128): v128 {
+export function closingTime(gap: v128, finalGap: v128): v128 {
   const zero = f32x4.splat(0);
   const open = max4(zero, gap);
   // 0 / 0 is NaN, which the caller's maximum ignores.

@@ -1,4 +1,11 @@
-import { GAP_DISTANCE, GAP_POINT_A, GAP_POINT_B, GAP_SLOTS, GAP_TRIANGLE_A, GAP_TRIANGLE_B } from "../../assembly/memory/layout.js";
+import {
+  GAP_DISTANCE,
+  GAP_POINT_A,
+  GAP_POINT_B,
+  GAP_SLOTS,
+  GAP_TRIANGLE_A,
+  GAP_TRIANGLE_B,
+} from "../../assembly/memory/layout.js";
 import { call } from "../runtime/runtime.js";
 import type { Vec3 } from "../runtime/types.js";
 import { writeBody } from "../shapes/body.js";

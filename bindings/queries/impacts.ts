@@ -11,12 +11,13 @@ import {
   STATUS_UNDECIDED,
 } from "../../assembly/memory/layout.js";
 import { checkLength, checkOptions } from "../runtime/check.js";
-import { CaromError } from "../runtime/error.js";
+import { CaromError, invalid } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
-import { writeTrack } from "../shapes/body.js";
-import type { Deformation } from "../shapes/mesh.js";
+import { OWNERS } from "../shapes/adjacency.js";
+import { meshOf, writeTrack } from "../shapes/body.js";
+import { Deformation } from "../shapes/mesh.js";
 import type { Body, Motion, Target } from "../shapes/shape.js";
 import { onTriangle, type Where } from "./where.js";
 
@@ -28,6 +29,15 @@ export interface ImpactOptions {
    * default is 1e-9 of the longest edge for bare coordinates, and 1e-9 of the smaller shape for shapes.
    */
   tolerance?: number;
+}
+
+export interface Slide {
+  /**
+   * Lets things slide along each other, or part. A piece that starts at the gap g counts only if it would be passed
+   * through, or if the gap would fall below both g and `separation - tolerance` by more than rounding. The time is then
+   * that of the first contact with it.
+   */
+  slide?: boolean;
 }
 
 export interface Impact {
@@ -50,6 +60,13 @@ export function readImpactOptions(options: ImpactOptions | undefined): Required<
     separation: checkLength("separation", separation, 0),
     tolerance: checkLength("tolerance", tolerance, DEFAULT_TOLERANCE),
   };
+}
+
+/** @internal */
+export function readSlide(options: Slide | undefined): boolean {
+  const { slide = false } = checkOptions(options);
+  if (typeof slide !== "boolean") throw invalid("slide", "true or false", slide);
+  return slide;
 }
 
 function readImpact(scratch: Scratch, status: number, impact: number): Impact | null {
@@ -75,7 +92,7 @@ export function timeOfImpact(
   options?: ImpactOptions,
 ): Impact | null {
   const { separation, tolerance } = readImpactOptions(options);
-  if ((options as { slide?: unknown } | undefined)?.slide) {
+  if (readSlide(options as Slide)) {
     throw new CaromError("UNSUPPORTED", "slide is not supported when a is a mesh");
   }
   return call((scratch, kernels) => {
@@ -92,5 +109,23 @@ export function timeOfImpact(
       impact,
     );
     return readImpact(scratch, status, impact);
+  });
+}
+
+/**
+ * The first contact of a deforming mesh with itself, or null. Features that share a position at both times are left out,
+ * and a crossing that was there before is not reported. `a` is the lower triangle.
+ */
+export function selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide): Impact | null {
+  const { separation, tolerance } = readImpactOptions(options);
+  const slide = readSlide(options);
+  if (!(deformation instanceof Deformation)) throw invalid("deformation", "mesh.deforming(endPositions)", deformation);
+  return call((scratch, kernels) => {
+    const { start, end } = writeTrack(scratch, "deformation", deformation);
+    const mesh = meshOf("deformation", deformation);
+    mesh.derive(scratch, OWNERS);
+    const clearances = slide ? scratch.reserveSlots(mesh.vertexCount) : 0;
+    const impact = scratch.reserveSlots(IMPACT_SLOTS);
+    return readImpact(scratch, kernels.selfTimeOfImpact(start, end, separation, tolerance, clearances, impact), impact);
   });
 }

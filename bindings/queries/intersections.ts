@@ -2,7 +2,10 @@ import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
 import { checkCount, checkInclude, checkOptions } from "../runtime/check.js";
 import { collect, listArray, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { WELDING } from "../shapes/adjacency.js";
 import { meshOf, writeBody } from "../shapes/body.js";
+import { type MeshShape, storeOf } from "../shapes/mesh.js";
 import type { Body, Target } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
 
@@ -24,32 +27,37 @@ export interface Intersections {
   truncated: boolean;
 }
 
-/** Whether two bodies have a common point. It is exact, and touching counts. A mesh is a surface, not a solid. */
-export function intersects(a: Body, b: Target): boolean {
-  return call((scratch, kernels) => {
-    const bodyA = writeBody(scratch, "a", a);
-    const bodyB = writeBody(scratch, "b", b);
-    prepareVolumes(scratch, meshOf("a", a), meshOf("b", b));
-    return kernels.findIntersections(bodyA, bodyB, 1, 0, 0) > 0;
-  });
+/** Two bodies' records, and the kernel that lists their pairs until it has `enough`. */
+interface Search {
+  bodyA: number;
+  bodyB: number;
+  find(enough: number, entries: number, capacity: number): number;
 }
 
-/** Every pair of triangles with a common point. It is exact, for coplanar and collapsed triangles too. */
-export function intersections<Field extends "segments" = never>(
-  a: Body,
-  b: Body,
-  options?: IntersectionOptions<Field>,
+function searchPair(scratch: Scratch, a: Body, b: Body): Search {
+  const bodyA = writeBody(scratch, "a", a);
+  const bodyB = writeBody(scratch, "b", b);
+  prepareVolumes(scratch, meshOf("a", a), meshOf("b", b));
+  return { bodyA, bodyB, find: (...list) => scratch.kernels.findIntersections(bodyA, bodyB, ...list) };
+}
+
+/** Whether two bodies have a common point. It is exact, and touching counts. A mesh is a surface, not a solid. */
+export function intersects(a: Body, b: Target): boolean {
+  return call((scratch) => searchPair(scratch, a, b).find(1, 0, 0) > 0);
+}
+
+function listPairs<Field extends "segments">(
+  options: IntersectionOptions<Field> | undefined,
+  prepare: (scratch: Scratch) => Search,
 ): Intersections & Required<Pick<Intersections, Field>> {
   const { limit, include, out } = checkOptions(options);
   const most = limit === Infinity ? limit : checkCount("limit", limit, 0, Infinity);
   const hasSegments = checkInclude(include, out, ["segments"]).length > 0;
   const { pairs: oldPairs, segments: oldSegments } = out ?? {};
   const result = call((scratch, kernels): Intersections => {
-    const bodyA = writeBody(scratch, "a", a);
-    const bodyB = writeBody(scratch, "b", b);
-    prepareVolumes(scratch, meshOf("a", a), meshOf("b", b));
+    const { bodyA, bodyB, find } = prepare(scratch);
     const found = collect(scratch, "intersecting pairs; set a limit", (entries, capacity) =>
-      kernels.findIntersections(bodyA, bodyB, Math.min(most + 1, TOO_MANY), entries, capacity),
+      find(Math.min(most + 1, TOO_MANY), entries, capacity),
     );
     const count = Math.min(found.count, most);
     const pairs = listArray("out.pairs", Int32Array, 2 * count, oldPairs) as Int32Array<ArrayBuffer>;
@@ -65,4 +73,28 @@ export function intersections<Field extends "segments" = never>(
     return { count, pairs, ...(segments && { segments }), truncated: found.count > count };
   });
   return (out ? Object.assign(out, result) : result) as Intersections & Required<Pick<Intersections, Field>>;
+}
+
+/** Every pair of triangles with a common point. It is exact, for coplanar and collapsed triangles too. */
+export function intersections<Field extends "segments" = never>(
+  a: Body,
+  b: Body,
+  options?: IntersectionOptions<Field>,
+): Intersections & Required<Pick<Intersections, Field>> {
+  return listPairs(options, (scratch) => searchPair(scratch, a, b));
+}
+
+/**
+ * Every pair of a mesh's triangles with a common point beyond the vertex or edge that they share, the lower one first.
+ * It is exact. Vertices at one position count as one, and triangles without area are left out.
+ */
+export function selfIntersections<Field extends "segments" = never>(
+  mesh: MeshShape,
+  options?: IntersectionOptions<Field>,
+): Intersections & Required<Pick<Intersections, Field>> {
+  return listPairs(options, (scratch) => {
+    storeOf("mesh", mesh).derive(scratch, WELDING);
+    const body = writeBody(scratch, "mesh", mesh);
+    return { bodyA: body, bodyB: body, find: (...list) => scratch.kernels.findSelfIntersections(body, ...list) };
+  });
 }

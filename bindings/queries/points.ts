@@ -64,7 +64,7 @@ export function closestPoint(
     kernels.closestPointBatch(writeBody(scratch, "target", target), from, 1, max, 0, length, nearest, id);
     const distance = scratch.slot(length, 0);
     if (distance === Infinity) return null;
-    return { distance, point: scratch.vector(nearest, 0), triangle: scratch.heap.u32[id >>> 2], part: -1, body: -1 };
+    return { distance, point: scratch.vector(nearest, 0), triangle: scratch.integer(id), part: -1, body: -1 };
   });
 }
 
@@ -95,7 +95,7 @@ export function contains(target: Target, point: Vec3Like, options?: SolidOptions
     const from = scratch.writeVector("point", point);
     const inside = scratch.reserveSlots(1);
     kernels.containsBatch(writeSolid(scratch, "target", target, rule), from, 1, rule, inside);
-    return (scratch.heap.u32[inside >>> 2] & 0xff) !== 0;
+    return scratch.byte(inside) !== 0;
   });
 }
 

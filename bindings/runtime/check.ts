@@ -35,12 +35,15 @@ export function badNumber(name: string, value: unknown): CaromError {
   return new CaromError("TOO_LARGE", `${name} is ${value}, but the limit is ±${MAX_COORDINATE}`);
 }
 
-/** A length that may be left out. */
-export function checkLength(name: string, value: unknown, fallback: number): number {
-  if (value === undefined) return fallback;
+export function checkSize(name: string, value: unknown): number {
   if (!isWithin(value, MAX_COORDINATE)) throw badNumber(name, value);
   if (value < 0) throw invalid(name, "0 or more", value);
   return value;
+}
+
+/** A size that may be left out. */
+export function checkLength(name: string, value: unknown, fallback: number): number {
+  return value === undefined ? fallback : checkSize(name, value);
 }
 
 /** How far a query looks, which may be without end. */

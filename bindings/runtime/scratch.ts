@@ -99,6 +99,15 @@ export class Scratch {
     return this.heap.f64[(record >>> 3) + slot];
   }
 
+  integer(address: number): number {
+    return this.heap.u32[address >>> 2] | 0;
+  }
+
+  /** The first of a word's bytes. */
+  byte(address: number): number {
+    return this.heap.u32[address >>> 2] & 0xff;
+  }
+
   vector(record: number, slot: number): Vec3 {
     const { f64 } = this.heap;
     const at = (record >>> 3) + slot;

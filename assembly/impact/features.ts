@@ -1,0 +1,195 @@
+// A vertex and a face, or two edges, on their paths: when they meet, and how they lie at a given time.
+import { high2, low2, sub2 } from "../math/lanes";
+import { greater, lerp, unitScale } from "../math/scalar";
+import { between, cross, minus, reachFrom, Triangle, takeCentred, times, Vec3, vector } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { approachEdges, Closest } from "../primitives/closest";
+import { findNearest, Nearest, ON_FACE } from "../primitives/point-triangle";
+import { describeContact } from "./contact";
+import { Path, takeMovingTriangles } from "./path";
+import { edgeEdgeImpact, GAP_ERROR, ImpactSearch, vertexFaceImpact } from "./solver";
+
+/** The vertex a and the face bcd, or the edges ab and cd. */
+@unmanaged
+export class Features {
+  a: Path;
+  b: Path;
+  c: Path;
+  d: Path;
+  edgeEdge: bool;
+
+  path(index: u32): Path {
+    return load<Path>(changetype<usize>(this) + index * sizeof<usize>());
+  }
+
+  /** @inline */
+  set(a: Path, b: Path, c: Path, d: Path): void {
+    this.a = a;
+    this.b = b;
+    this.c = c;
+    this.d = d;
+  }
+
+  /** @inline */
+  impact(search: ImpactSearch): f64 {
+    if (this.edgeEdge) return edgeEdgeImpact(this.a, this.b, this.c, this.d, search);
+    return vertexFaceImpact(this.a, this.b, this.c, this.d, search);
+  }
+
+  /** A point at `time`, as seen from a. Subtracting first keeps the digits of a scene that is far away. */
+  offsetAt(path: Path, time: f64, out: Vec3): void {
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const ends = sub2(path.at(axis), this.a.at(axis));
+      out.setAt(axis, lerp(low2(ends), high2(ends), time));
+    }
+  }
+
+  /** The first feature at `time`, as a collapsed triangle. */
+  takeFirst(time: f64): Triangle {
+    const triangle = take<Triangle>();
+    triangle.a.set(0, 0, 0);
+    this.offsetAt(this.edgeEdge ? this.b : this.a, time, triangle.b);
+    triangle.c.copy(triangle.b);
+    return triangle;
+  }
+
+  takeSecond(time: f64): Triangle {
+    const triangle = take<Triangle>();
+    this.offsetAt(this.edgeEdge ? this.c : this.b, time, triangle.a);
+    this.offsetAt(this.edgeEdge ? this.d : this.c, time, triangle.b);
+    this.offsetAt(this.d, time, triangle.c);
+    return triangle;
+  }
+
+  /** The largest coordinate of an offset from a, during the step. The solver's rounding is relative to twice that. */
+  size(): f64 {
+    let size: f64 = 0;
+    for (let i: u32 = 3; i < 12; i++) {
+      const ends = f64x2.abs(sub2(this.path(i / 3).at(i % 3), this.a.at(i % 3)));
+      size = greater(size, greater(low2(ends), high2(ends)));
+    }
+    return size;
+  }
+}
+
+/** Two sides at a smaller sine than this give no good normal. */
+const MIN_SINE: f64 = 1e-5;
+/** 2^20. The way between two points that are this many roundings apart is good to 1e-8. */
+const CLEAR_GAP: f64 = 1048576;
+
+/** The closest points of two features at one time. The weights of each feature are as in `Closest`. */
+@unmanaged
+export class Touch {
+  distance: f64;
+  closest: Closest;
+  /** Whether the points lie inside the face, or inside both edges, so that the features' own normal joins them. */
+  isInterior: bool;
+  /** From the second feature to the first. It is there once `findNormal` has run. */
+  normal: Vec3;
+
+  measure(features: Features, time: f64): f64 {
+    const mark = scratchMark();
+    const first = features.takeFirst(time);
+    const second = features.takeSecond(time);
+    const closest = this.closest;
+    const side = minus(second.b, second.a);
+    const otherSide = features.edgeEdge ? take<Vec3>().copy(first.b) : minus(second.c, second.a);
+    if (features.edgeEdge) {
+      const scale = unitScale(greater(first.b.magnitude(), reachFrom(first.a, second)));
+      closest.distanceSquared = Infinity;
+      approachEdges(takeCentred(first.a, first, scale), 0, takeCentred(first.a, second, scale), 0, closest);
+      this.distance = sqrt(closest.distanceSquared) / scale;
+      this.isInterior = closest.uA > 0 && closest.uA < 1 && closest.uB > 0 && closest.uB < 1;
+    } else {
+      const nearest = take<Nearest>();
+      findNearest(first.a, second, nearest);
+      closest.set(0, 0, 0, nearest.u, nearest.v);
+      this.distance = nearest.distance;
+      this.isInterior = nearest.tail === ON_FACE;
+    }
+    side.normalize();
+    otherSide.normalize();
+    this.isInterior = this.normal.copy(cross(side, otherSide)).magnitude() > MIN_SINE && this.isInterior;
+    rewind(mark);
+    return this.distance;
+  }
+
+  /** From the second feature's closest point to the first's, with both held at their weights. */
+  offsetAt(features: Features, time: f64): Vec3 {
+    const closest = this.closest;
+    return minus(
+      features.takeFirst(time).pointAt(closest.uA, 0),
+      features.takeSecond(time).pointAt(closest.uB, closest.vB),
+    );
+  }
+
+  /** For features that touch at a rim, to rounding: the whole search for a direction that parts them. */
+  searchNormal(features: Features, time: f64, approach: Vec3): void {
+    const moving = takeMovingTriangles();
+    for (let k: u32 = 0; k < 3; k++) {
+      moving.startA.corner(k).copy(features.takeFirst(0).corner(k));
+      moving.endA.corner(k).copy(features.takeFirst(1).corner(k));
+      moving.startB.corner(k).copy(features.takeSecond(0).corner(k));
+      moving.endB.corner(k).copy(features.takeSecond(1).corner(k));
+    }
+    describeContact(moving, time, approach, 0, take<Vec3>(), this.normal);
+  }
+
+  /** Measures too. Features that touch to rounding are pushed back the way that they came. */
+  findNormal(features: Features, time: f64): Vec3 {
+    const mark = scratchMark();
+    const normal = this.normal;
+    const distance = this.measure(features, time);
+    const rounding = (GAP_ERROR / 32) * features.size();
+    const offset = this.offsetAt(features, time);
+    if (this.isInterior) {
+      normal.normalize();
+      let side = normal.dot(offset);
+      if (abs(side) <= rounding) side = normal.dot(minus(this.offsetAt(features, 0), this.offsetAt(features, 1)));
+      if (side < 0) normal.copy(times(normal, -1));
+    } else if (distance > CLEAR_GAP * rounding) {
+      normal.copy(offset).normalize();
+    } else {
+      this.searchNormal(features, time, minus(this.offsetAt(features, 1), this.offsetAt(features, 0)));
+    }
+    rewind(mark);
+    // Adding 0 turns -0 into 0.
+    return normal.set(normal.x + 0, normal.y + 0, normal.z + 0);
+  }
+
+  /** The four weights, in the order of the features' points. */
+  weight(features: Features, index: u32): f64 {
+    const closest = this.closest;
+    if (features.edgeEdge) {
+      const along = index < 2 ? closest.uA : closest.uB;
+      return index % 2 === 0 ? 1 - along : along;
+    }
+    return index === 0
+      ? 1
+      : index === 1
+        ? greater(0, 1 - closest.uB - closest.vB)
+        : index === 2
+          ? closest.uB
+          : closest.vB;
+  }
+
+  /** The closest point of the first or of the second feature, in the world. */
+  point(features: Features, time: f64, isFirst: bool): Vec3 {
+    const closest = this.closest;
+    const triangle = isFirst ? features.takeFirst(time) : features.takeSecond(time);
+    const anchor = isFirst ? features.a : features.edgeEdge ? features.c : features.b;
+    const start = between(anchor.start(), anchor.end(), time);
+    const within = takeCentred(triangle.a, triangle, 1).pointAt(
+      isFirst ? closest.uA : closest.uB,
+      isFirst ? 0 : closest.vB,
+    );
+    return vector(start.x + within.x, start.y + within.y, start.z + within.z);
+  }
+}
+
+export function takeTouch(): Touch {
+  const touch = take<Touch>();
+  touch.closest = take<Closest>();
+  touch.normal = take<Vec3>();
+  return touch;
+}

@@ -1,0 +1,110 @@
+// Which boxes and triangles of two meshes, or of one mesh with itself, can touch while their vertices move on lines.
+import { GAP_ERROR } from "../impact/solver";
+import { greater } from "../math/scalar";
+import { minus } from "../math/vector";
+import { take, takeBytes } from "../memory/scratch";
+import { gather, PACKET_BYTES } from "../tree/mesh";
+import { LANE_BYTES, leafSize, liveLanes, NODE_BYTES, WIDTH } from "../tree/node";
+import { PairVisitor, takePairWalk, takeSelfWalk, walkPairs, walkWithin } from "../tree/pairs";
+import { centreOf, Placement, sizeOf } from "../tree/placement";
+import { fitTriangles } from "../tree/refit";
+import { SelfSweep, takeSelfSweep } from "../tree/self-sweep";
+import { Sweep, Track, takeSweep, WINDOW_TIME_ERROR } from "../tree/sweep";
+
+@unmanaged
+export class Encounter {
+  a: Track;
+  b: Track;
+  // Only one of these is there.
+  sweep: Sweep;
+  selfSweep: SelfSweep;
+  /** Pairs with a larger key are left out. */
+  bound: f32;
+  packet: usize;
+  /** The boxes of a leaf's triangles, at the start and then at the end of the step. */
+  boxesA: usize;
+  boxesB: usize;
+
+  get isSelf(): bool {
+    return this.a === this.b;
+  }
+
+  /** Leaves out, from now on, what can only touch after `time`. */
+  setDeadline(time: f64): void {
+    this.bound = this.isSelf ? f32(time) + WINDOW_TIME_ERROR : this.sweep.keyFor(time);
+  }
+
+  /** @inline */
+  touching(nodeIsA: bool, slotStart: usize, slotEnd: usize, nodeStart: usize, nodeEnd: usize): u32 {
+    if (this.isSelf) return this.selfSweep.children(slotStart, slotEnd, nodeStart, nodeEnd, this.bound);
+    return this.sweep.children(nodeIsA, slotStart, slotEnd, nodeStart, nodeEnd, this.bound);
+  }
+
+  /** As in `PairVisitor`. */
+  children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32 {
+    const slotSide = select(this.b, this.a, nodeIsA);
+    const nodeSide = select(this.a, this.b, nodeIsA);
+    const lanes = this.touching(
+      nodeIsA,
+      slotSide.start.mesh.nodes + slot,
+      slotSide.end.mesh.nodes + slot,
+      nodeSide.start.mesh.nodes + node,
+      nodeSide.end.mesh.nodes + node,
+    );
+    v128.store(keys, this.isSelf ? this.selfSweep.before : this.sweep.before);
+    return lanes;
+  }
+
+  fitLeaf(track: Track, link: u32, boxes: usize): void {
+    const leaf = track.start.mesh.leaf(link);
+    gather(track.start.mesh, leaf, this.packet);
+    fitTriangles(this.packet, boxes);
+    if (track.end.mesh !== track.start.mesh) gather(track.end.mesh, leaf, this.packet);
+    fitTriangles(this.packet, boxes + NODE_BYTES);
+  }
+
+  /** Bit WIDTH × laneB + laneA is set where two triangles can touch. A leaf with itself gives each pair once. */
+  trianglePairs(linkA: u32, linkB: u32): u32 {
+    const boxesA = this.boxesA;
+    const isOneLeaf = this.isSelf && linkA === linkB;
+    this.fitLeaf(this.a, linkA, boxesA);
+    this.fitLeaf(this.b, linkB, this.boxesB);
+    let pairs: u32 = 0;
+    for (let laneB: u32 = 0; laneB < leafSize(linkB); laneB++) {
+      const slot = this.boxesB + laneB * LANE_BYTES;
+      const near = this.touching(true, slot, slot + NODE_BYTES, boxesA, boxesA + NODE_BYTES);
+      pairs |= (near & (isOneLeaf ? (1 << laneB) - 1 : liveLanes(linkA))) << (WIDTH * laneB);
+    }
+    return pairs;
+  }
+
+  /** Gives the visitor every pair of leaves that can touch. */
+  walk<V extends PairVisitor>(visitor: V): void {
+    const a = this.a.start.mesh;
+    const b = this.b.start.mesh;
+    if (a.triangleCount === 0 || b.triangleCount === 0) return;
+    if (this.isSelf) walkWithin<V>(visitor, takeSelfWalk(a), a.nodeCount);
+    else if (!this.sweep.isEmpty) walkPairs<V>(visitor, takePairWalk(a, b, this.sweep.bToA.start.map));
+  }
+}
+
+/** A bound on the coordinates of an offset between the two meshes. */
+function spanOf(a: Placement, b: Placement): f64 {
+  return minus(centreOf(a), centreOf(b)).magnitude() + 2 * (sizeOf(a) + sizeOf(b));
+}
+
+/** The solver may call a hit at a gap of up to `hitGap`, plus its rounding. For one mesh, `a` and `b` are the same. */
+export function takeEncounter(a: Track, b: Track, hitGap: f64): Encounter {
+  const encounter = take<Encounter>();
+  // Boxes must touch whenever the solver may call a hit, or the answer would depend on the order of the walk.
+  const separation = hitGap + GAP_ERROR * greater(spanOf(a.start, b.start), spanOf(a.end, b.end));
+  encounter.a = a;
+  encounter.b = b;
+  if (a === b) encounter.selfSweep = takeSelfSweep(a.start.mesh, a.end.mesh, separation);
+  else encounter.sweep = takeSweep(a, b, separation);
+  encounter.bound = Infinity;
+  encounter.packet = takeBytes(PACKET_BYTES);
+  encounter.boxesA = takeBytes(2 * NODE_BYTES);
+  encounter.boxesB = takeBytes(2 * NODE_BYTES);
+  return encounter;
+}

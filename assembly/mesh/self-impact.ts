@@ -1,0 +1,87 @@
+// The first impact of a deforming mesh with itself.
+import { Features, takeTouch } from "../impact/features";
+import { PATH_BYTES, pathAt } from "../impact/path";
+import { Impact } from "../impact/report";
+import { ImpactSearch, RELATIVE_TOLERANCE, takeImpactSearch } from "../impact/solver";
+import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
+import { reversed } from "../math/vector";
+import { STATUS_MISS } from "../memory/layout";
+import { take, takeBytes } from "../memory/scratch";
+import { sizeOf } from "../tree/placement";
+import { Track } from "../tree/sweep";
+import { takeEncounter } from "./encounter";
+import { FeaturePair, walkFeatures } from "./feature-pairs";
+import { Slide, takeSlide } from "./slide";
+
+@unmanaged
+class SelfImpactFinder {
+  search: ImpactSearch;
+  slides: bool;
+  slide: Slide;
+  // The best impact so far, with a copy of its paths.
+  time: f64;
+  key: u64;
+  features: Features;
+  isSwapped: bool;
+  undecided: bool;
+
+  isDone(): bool {
+    return false;
+  }
+
+  keep(pair: FeaturePair, time: f64): void {
+    if (time === this.time && pair.key >= this.key) return;
+    if (this.slides && !this.slide.stops(pair)) return;
+    this.time = time;
+    this.key = pair.key;
+    this.isSwapped = pair.isSwapped;
+    this.undecided = this.search.undecided;
+    this.features.edgeEdge = pair.features.edgeEdge;
+    for (let k: u32 = 0; k < 4; k++) this.features.path(k).copy(pair.features.path(k));
+    this.search.deadline = time;
+    pair.encounter.setDeadline(time);
+  }
+
+  /** @inline */
+  visit(pair: FeaturePair): void {
+    const time = pair.features.impact(this.search);
+    if (time <= this.search.deadline) this.keep(pair, time);
+  }
+}
+
+/**
+ * What a gap can lose when the caller cuts the step and stores the positions. Each of two points moves by √3 times its
+ * coordinates' error, which is one rounding in f32, or up to five in f64 for the blend itself.
+ */
+function storageError(track: Track): f64 {
+  const isWide = track.start.mesh.isWide && track.end.mesh.isWide;
+  return greater(track.start.reach, track.end.reach) * (isWide ? 20 * ROUNDOFF : 4 * f64(ROUNDOFF_F32));
+}
+
+/**
+ * Returns a STATUS. A negative tolerance asks for the default. `clearances` is 0, or for a mesh that slides, room for an
+ * f64 for each vertex.
+ */
+export function selfImpact(track: Track, separation: f64, givenTolerance: f64, clearances: usize, out: Impact): i32 {
+  const error = storageError(track);
+  const tolerance = givenTolerance < 0 ? greater(RELATIVE_TOLERANCE * sizeOf(track.start), 2 * error) : givenTolerance;
+  // Stopping a little short keeps the stored positions apart. A mesh that slides stops shorter, so that it has a gap to keep.
+  const cushion = lesser(error, 0.5 * tolerance);
+  const standoff = clearances ? 0.5 * tolerance : cushion;
+  const finder = take<SelfImpactFinder>();
+  const paths = takeBytes(4 * PATH_BYTES);
+  finder.search = takeImpactSearch(separation + standoff, tolerance - standoff);
+  finder.slides = clearances !== 0;
+  finder.slide = takeSlide(track, separation - tolerance, cushion, clearances);
+  finder.time = Infinity;
+  finder.features = take<Features>();
+  finder.features.set(pathAt(paths, 0), pathAt(paths, 1), pathAt(paths, 2), pathAt(paths, 3));
+  walkFeatures<SelfImpactFinder>(finder, takeEncounter(track, track, separation + tolerance));
+  if (finder.time > 1) return STATUS_MISS;
+
+  const touch = takeTouch();
+  const normal = touch.findNormal(finder.features, finder.time);
+  out.normal.copy(finder.isSwapped ? reversed(normal) : normal);
+  out.point.copy(touch.point(finder.features, finder.time, finder.isSwapped));
+  return out.finish(finder.time, finder.key, finder.undecided);
+}

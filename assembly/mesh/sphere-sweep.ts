@@ -1,0 +1,110 @@
+// The first triangle of a placed mesh that a moving ball touches. To the solver, the ball is a vertex with a separation.
+import { Features, Touch, takeTouch } from "../impact/features";
+import { PATH_BYTES, pathAt } from "../impact/path";
+import { GAP_ERROR, ImpactSearch, takeImpactSearch } from "../impact/solver";
+import { greater, ROUNDOFF } from "../math/scalar";
+import { Triangle, Vec3 } from "../math/vector";
+import { take, takeBytes } from "../memory/scratch";
+import { Course, takeCourse } from "../tree/course";
+import { CROWN, EMPTY, isLeaf, LINKS, NO_TRIANGLE, triangleId, triangleIn } from "../tree/node";
+import { Placement } from "../tree/placement";
+import { KEY_ERROR, leastLane, pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
+
+/** The caller's own blend of the two ends rounds each coordinate by up to 5u. Stopping this short keeps it on its side. */
+const BLEND_ERROR: f64 = 10 * ROUNDOFF;
+
+@unmanaged
+export class SphereSweep {
+  placement: Placement;
+  course: Course;
+  search: ImpactSearch;
+  features: Features;
+  touch: Touch;
+  corners: Triangle;
+  stack: usize;
+  // The best impact so far.
+  time: f64;
+  id: u32;
+  triangle: usize;
+  undecided: bool;
+
+  loadFace(triangle: usize): Features {
+    this.placement.loadTriangle(triangle, this.corners);
+    for (let k: u32 = 0; k < 3; k++) this.features.path(k + 1).set(this.corners.corner(k), this.corners.corner(k));
+    return this.features;
+  }
+
+  consider(triangle: usize, id: u32): void {
+    if (this.time === 0 && id > this.id) return;
+    const time = this.loadFace(triangle).impact(this.search);
+    if (time > this.search.deadline || (time === this.time && id > this.id)) return;
+    this.time = time;
+    this.id = id;
+    this.triangle = triangle;
+    this.undecided = this.search.undecided;
+    this.search.deadline = time;
+    this.course.setDeadline(time);
+  }
+
+  /** Earliest first, since one impact often rules out the others. */
+  visitLeaf(link: u32, key: f32): void {
+    const course = this.course;
+    const leaf = this.placement.mesh.leaf(link);
+    for (let lanes = course.triangles(link, key); lanes; lanes &= i32x4.bitmask(f32x4.le(course.keys, course.bound))) {
+      const lane = leastLane(course.keys, lanes);
+      lanes &= ~(1 << lane);
+      this.consider(triangleIn(leaf, lane), triangleId(leaf, lane));
+    }
+  }
+
+  /** Returns whether the ball touches anything on its way. */
+  run(from: Vec3, to: Vec3, radius: f64): bool {
+    const course = this.course;
+    const farthest = greater(from.magnitude(), to.magnitude());
+    this.time = Infinity;
+    this.id = NO_TRIANGLE;
+    this.undecided = false;
+    this.search.separation = radius + BLEND_ERROR * farthest;
+    this.search.deadline = 1;
+    this.features.a.set(from, to);
+    if (!course.aim(from, to, this.search.separation + GAP_ERROR * (farthest + this.placement.reach))) return false;
+    const nodes = this.placement.mesh.nodes;
+    let top = startStack(this.stack);
+    let key: f32 = 0;
+    for (let link = load<u32>(nodes + CROWN, LINKS); link !== EMPTY; link = visitAt(top).link) {
+      if (isLeaf(link)) {
+        this.visitLeaf(link, key * (1 - KEY_ERROR));
+      } else {
+        const wanted = course.children(nodes + link);
+        top = pushChildren(nodes + link, wanted, course.keys, top);
+      }
+      do {
+        top -= VISIT_BYTES;
+        key = visitAt(top).key;
+      } while (key > f32x4.extract_lane(course.bound, 0));
+    }
+    return this.id !== NO_TRIANGLE;
+  }
+
+  /** The point on the mesh and the normal of the impact that `run` found. */
+  describe(point: Vec3, normal: Vec3): void {
+    normal.copy(this.touch.findNormal(this.loadFace(this.triangle), this.time));
+    point.copy(this.corners.pointAt(this.touch.closest.uB, this.touch.closest.vB));
+  }
+}
+
+export function takeSphereSweep(placement: Placement): SphereSweep {
+  const sweep = take<SphereSweep>();
+  const paths = takeBytes(4 * PATH_BYTES);
+  sweep.placement = placement;
+  sweep.course = takeCourse(placement);
+  // A wider tolerance would let a neighbour's edge report before the face that the ball lands on, and tilt the normal.
+  sweep.search = takeImpactSearch(0, 0);
+  sweep.features = take<Features>();
+  sweep.features.edgeEdge = false;
+  sweep.features.set(pathAt(paths, 0), pathAt(paths, 1), pathAt(paths, 2), pathAt(paths, 3));
+  sweep.touch = takeTouch();
+  sweep.corners = take<Triangle>();
+  sweep.stack = takeBytes(VISIT_STACK_BYTES);
+  return sweep;
+}

@@ -1,0 +1,63 @@
+// When, within a step, two boxes of one deforming mesh can touch. It is `Sweep` without the maps between two frames.
+import { max4, min4, mul4, spread4, sub4 } from "../math/lanes";
+import { lesser } from "../math/scalar";
+import { take } from "../memory/scratch";
+import { Mesh } from "./mesh";
+import { AXIS_BYTES, BOX_SLACK, MAX_X, MIN_X } from "./node";
+import { MIN_DRIFT } from "./placement";
+import { closingTime, WINDOW_TIME_ERROR } from "./sweep";
+
+/** How far a node's boxes lie above a slot's on one axis, less the margin. @inline */
+function gapsAbove(slot: usize, node: usize, weight: v128, margin: v128): v128 {
+  return sub4(mul4(sub4(v128.load(node, MIN_X), spread4(slot + MAX_X)), weight), margin);
+}
+
+/** @inline */
+function gapsBelow(slot: usize, node: usize, weight: v128, margin: v128): v128 {
+  return sub4(mul4(sub4(spread4(slot + MIN_X), v128.load(node, MAX_X)), weight), margin);
+}
+
+/** `closingTime` for whichever of two opposite gaps is open at first. @inline */
+function eitherClosingTime(above: v128, below: v128, finalAbove: v128, finalBelow: v128): v128 {
+  return closingTime(max4(above, below), v128.bitselect(finalBelow, finalAbove, f32x4.lt(above, below)));
+}
+
+@unmanaged
+export class SelfSweep {
+  /** The keys of the last test: the earliest times. */
+  before: v128;
+  /** These bring lengths in the frames at the two ends of the step to one unit. */
+  startWeight: v128;
+  endWeight: v128;
+  margin: v128;
+
+  /** As in `Sweep`. */
+  children(slotStart: usize, slotEnd: usize, nodeStart: usize, nodeEnd: usize, bound: f32): u32 {
+    let before = f32x4.splat(0);
+    let after = before;
+    for (let rows: u32 = 0; rows < AXIS_BYTES * 3; rows += AXIS_BYTES) {
+      const firstAbove = gapsAbove(slotStart + rows, nodeStart + rows, this.startWeight, this.margin);
+      const firstBelow = gapsBelow(slotStart + rows, nodeStart + rows, this.startWeight, this.margin);
+      const lastAbove = gapsAbove(slotEnd + rows, nodeEnd + rows, this.endWeight, this.margin);
+      const lastBelow = gapsBelow(slotEnd + rows, nodeEnd + rows, this.endWeight, this.margin);
+      before = max4(before, eitherClosingTime(firstAbove, firstBelow, lastAbove, lastBelow));
+      after = max4(after, eitherClosingTime(lastAbove, lastBelow, firstAbove, firstBelow));
+    }
+    this.before = before;
+    return i32x4.bitmask(f32x4.le(before, min4(f32x4.splat(bound), sub4(f32x4.splat(1 + WINDOW_TIME_ERROR), after))));
+  }
+}
+
+/** A weight that f32 cannot hold would turn an empty slot's Infinity into NaN. This one errs by under MIN_DRIFT. */
+const MIN_WEIGHT: f32 = 1e-30;
+
+/** Points within `separation` of each other count as touching. */
+export function takeSelfSweep(start: Mesh, end: Mesh, separation: f64): SelfSweep {
+  const sweep = take<SelfSweep>();
+  const unit = lesser(start.scale, end.scale);
+  sweep.startWeight = f32x4.splat(max(f32(unit / start.scale), MIN_WEIGHT));
+  sweep.endWeight = f32x4.splat(max(f32(unit / end.scale), MIN_WEIGHT));
+  // A margin wider than the frames is as good as any.
+  sweep.margin = f32x4.splat(f32(lesser(8, separation * unit + MIN_DRIFT)) * (1 + BOX_SLACK));
+  return sweep;
+}

@@ -1,0 +1,117 @@
+import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
+import type { Fields } from "../runtime/batch.js";
+import { checkOut, type TypedArray } from "../runtime/check.js";
+import { invalid } from "../runtime/error.js";
+import { collect, listArray, TOO_MANY } from "../runtime/list.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { OWNERS } from "../shapes/adjacency.js";
+import { meshOf, writeTrack } from "../shapes/body.js";
+import { Deformation, MeshShape } from "../shapes/mesh.js";
+import type { Body, Motion } from "../shapes/shape.js";
+import { type ImpactOptions, readImpactOptions } from "./impacts.js";
+
+/** Pairs of features, sorted by their vertices. With `out`, the arrays may be longer than `count` needs. */
+export interface FeaturePairs {
+  count: number;
+  /** Four for each pair: the vertex and the face's three, or the ends of A's edge and of B's, each lower end first. */
+  vertices: Uint32Array<ArrayBuffer>;
+  time: Float64Array<ArrayBuffer>;
+  /** 1 where the work limit ran out. The time is still safe. */
+  undecided: Uint8Array<ArrayBuffer>;
+  /** The gap at `time`. */
+  distance: Float64Array<ArrayBuffer>;
+  /** Three for each pair: the unit vector that pushes A's feature away. Within one mesh, that is the first feature. */
+  normal: Float64Array<ArrayBuffer>;
+  /** One for each vertex. They place the closest point of each feature, so those of a feature add up to 1. */
+  weights: Float64Array<ArrayBuffer>;
+}
+
+export interface FeatureImpacts {
+  /** `faceInA` is 1 where the vertex is B's and the face A's. Those pairs come last. */
+  vertexFace: FeaturePairs & { faceInA: Uint8Array<ArrayBuffer> };
+  edgeEdge: FeaturePairs;
+}
+
+type Field = Exclude<keyof FeatureImpacts["vertexFace"], "count">;
+type Arrays = Partial<Record<Field, TypedArray>>;
+
+/** In the order of the kernel's record. */
+const LAYOUTS: Fields<Field> = {
+  vertices: [Uint32Array, 4],
+  time: [Float64Array, 1],
+  undecided: [Uint8Array, 1],
+  distance: [Float64Array, 1],
+  normal: [Float64Array, 3],
+  weights: [Float64Array, 4],
+  faceInA: [Uint8Array, 1],
+};
+const FIELDS = Object.keys(LAYOUTS) as Field[];
+const EDGE_FIELDS = FIELDS.filter((field) => field !== "faceInA");
+const CHUNK_PAIRS = 4096;
+
+function makeArrays(name: string, fields: Field[], count: number, old: Arrays): Arrays {
+  const entries = fields.map((field) => {
+    const [type, width] = LAYOUTS[field];
+    return [field, listArray(`out.${name}.${field}`, type, count * width, old[field])];
+  });
+  return Object.fromEntries(entries);
+}
+
+type Describe = (entries: number, count: number, columns: number) => void;
+
+function fillArrays(scratch: Scratch, arrays: Arrays, entries: number, count: number, describe: Describe): void {
+  const addresses = Object.values(LAYOUTS).map(([type, width]) =>
+    scratch.reserve(Math.min(count, CHUNK_PAIRS) * width * type.BYTES_PER_ELEMENT),
+  );
+  const columns = scratch.reserve(addresses.length * Uint32Array.BYTES_PER_ELEMENT);
+  scratch.heap.u32.set(addresses, columns >>> 2);
+  for (let first = 0; first < count; first += CHUNK_PAIRS) {
+    const length = Math.min(CHUNK_PAIRS, count - first);
+    describe(entries + first * LIST_ENTRY_BYTES, length, columns);
+    FIELDS.forEach((field, i) => {
+      const [type, width] = LAYOUTS[field];
+      arrays[field]?.set(scratch.view(type, addresses[i], length * width), first * width);
+    });
+  }
+}
+
+/**
+ * Every vertex-face and edge-edge pair that meets during a step, once each, as a cloth solver needs them. Without `b`,
+ * it is `a` against itself, less the pairs that share a position at both times.
+ */
+export function featureImpacts(
+  a: Deformation | MeshShape,
+  b?: Motion | Deformation | Body,
+  options?: ImpactOptions & { out?: FeatureImpacts },
+): FeatureImpacts {
+  const { separation, tolerance } = readImpactOptions(options);
+  if (!(a instanceof Deformation || a instanceof MeshShape))
+    throw invalid("a", "a mesh or mesh.deforming(endPositions)", a);
+  const out = checkOut(options?.out);
+  const faceList = out && checkOut(out.vertexFace ?? null, "out.vertexFace");
+  const edgeList = out && checkOut(out.edgeEdge ?? null, "out.edgeEdge");
+  const [oldFaces, oldEdges] = [{ ...faceList }, { ...edgeList }];
+  const [vertexFace, edgeEdge] = call((scratch, kernels) => {
+    const trackA = writeTrack(scratch, "a", a);
+    const trackB = b === undefined ? trackA : writeTrack(scratch, "b", b);
+    meshOf("a", a).derive(scratch, OWNERS);
+    if (b !== undefined) meshOf("b", b).derive(scratch, OWNERS);
+    const step = [trackA.start, trackA.end, trackB.start, trackB.end, separation, tolerance] as const;
+    const { entries, count } = collect(scratch, "pairs of features", (list, capacity) =>
+      kernels.findFeatureImpacts(...step, TOO_MANY, list, capacity),
+    );
+    const faceCount = kernels.sortFeaturePairs(entries, count, scratch.reserve(count * LIST_ENTRY_BYTES));
+    const faces = makeArrays("vertexFace", FIELDS, faceCount, oldFaces);
+    const edges = makeArrays("edgeEdge", EDGE_FIELDS, count - faceCount, oldEdges);
+    const describe: Describe = (list, length, columns) =>
+      kernels.describeFeatureImpacts(...step, list, length, columns);
+    fillArrays(scratch, faces, entries, faceCount, describe);
+    fillArrays(scratch, edges, entries + faceCount * LIST_ENTRY_BYTES, count - faceCount, describe);
+    return [
+      Object.assign(faceList ?? {}, { count: faceCount }, faces),
+      Object.assign(edgeList ?? {}, { count: count - faceCount }, edges),
+    ];
+  });
+  return (out ?? { vertexFace, edgeEdge }) as FeatureImpacts;
+}
