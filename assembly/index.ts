@@ -1,4 +1,7 @@
 // What the bindings call. Kernels trust their input, never allocate, and leave the scratch stack as they found it.
+export { buildBsp } from "./bsp/build";
+export { bspContains, bspContainsBatch } from "./bsp/contains";
+export { bspTrace } from "./bsp/trace";
 export { classifyMotion } from "./math/matrix";
 export { addToChecksum, startChecksum } from "./memory/checksum";
 export { idTableBytes } from "./memory/id-table";

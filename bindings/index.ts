@@ -1,3 +1,4 @@
+export { BspTree } from "./queries/bsp-tree.js";
 export { distance, type Gap } from "./queries/distance.js";
 export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
 export { type Impact, type ImpactOptions, type Slide, selfTimeOfImpact, timeOfImpact } from "./queries/impacts.js";

@@ -89,3 +89,14 @@ export const STATUS_UNDECIDED = 3;
 export const MOTION_TRANSLATES = 0;
 export const MOTION_TURNS = 1;
 export const MOTION_NOT_RIGID = 2;
+
+/** What the builder of a BSP tree may use for the tree and its own working records together. */
+export const MAX_BSP_BYTES = 1 << 27;
+// Why the builder of a BSP tree gave up.
+export const BSP_NEEDS_ROOM = -1;
+export const BSP_TOO_INTRICATE = -2;
+
+// Where a trace enters a solid, as f64 slots.
+export const TRACE_TIME = 0;
+export const TRACE_NORMAL = 1;
+export const TRACE_SLOTS = 4;

@@ -6,6 +6,15 @@ import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 
 const LIMB_BYTES: u32 = 4;
 const LIMB_RANGE: f64 = 4294967296;
+/** What making a number costs, beside its limbs, in products of two limbs. */
+const SETUP_EFFORT = 8;
+
+let effort: u32 = 0;
+
+/** A count, which wraps round, of the work done in this file. A caller whose own work is capped takes differences. */
+export function exactEffort(): u32 {
+  return effort;
+}
 
 /** sign × the sum over i of limb(i) × 2^(32 (exponent + i)). Neither end limb is 0, and zero has no limbs. */
 @unmanaged
@@ -49,6 +58,7 @@ export class Exact {
     if (other.sign === 0) return other;
     const product = takeExact(this.sign * other.sign, this.exponent + other.exponent, this.length + other.length);
     const width = other.length;
+    effort += this.length * width;
     for (let i = 0; i < this.length; i++) {
       const factor = this.limb(i);
       let carry: u64 = 0;
@@ -67,6 +77,7 @@ export class Exact {
 function takeExact(sign: i32, exponent: i32, length: i32): Exact {
   const address = takeBytes(offsetof<Exact>() + usize(length) * LIMB_BYTES);
   const value = changetype<Exact>(address);
+  effort += SETUP_EFFORT + length;
   value.sign = sign;
   value.exponent = exponent;
   value.length = length;

@@ -113,5 +113,5 @@ export function featureImpacts(
       Object.assign(edgeList ?? {}, { count: count - faceCount }, edges),
     ];
   });
-  return (out ?? { vertexFace, edgeEdge }) as FeatureImpacts;
+  return (out ?? { vertexFace, edgeEdge }) as unknown as FeatureImpacts;
 }

@@ -67,3 +67,32 @@ export class Holdings {
     this.#blocks = undefined;
   }
 }
+
+/** @internal */
+export interface ResourceState {
+  holdings: Holdings;
+  /** The address of the kernels' record. A shape's starts with its bounds. */
+  record: number;
+}
+
+/** A handle on a record that the kernels read. */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: Symbol.dispose is set below, under the key that the engine has
+export abstract class Resource {
+  /** @internal */
+  readonly [STATE]: ResourceState = { holdings: new Holdings(this), record: 0 };
+
+  dispose(): void {
+    this[STATE].holdings.release();
+  }
+}
+export interface Resource extends Handle {}
+Resource.prototype[DISPOSE] = function (this: Resource): void {
+  this.dispose();
+};
+
+/** @internal */
+export function recordOf(name: string, resource: Resource): number {
+  const { holdings, record } = resource[STATE];
+  holdings.check(name);
+  return record;
+}

@@ -1,12 +1,12 @@
 // Bodies and motions, as the kernels read them. Write these last: the caller's getters could dispose of the shape.
 import { BODY_BYTES, BODY_MESH, MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { CaromError, invalid } from "../runtime/error.js";
-import { STATE } from "../runtime/handle.js";
+import { recordOf, STATE } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, storeOf } from "./mesh.js";
 import type { MeshStore } from "./mesh-store.js";
 import { IDENTITY, type Matrix } from "./pose.js";
-import { type Body, Motion, Placed, recordOf, Shape } from "./shape.js";
+import { type Body, Motion, Placed, Shape } from "./shape.js";
 
 function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
   const address = scratch.reserve(BODY_BYTES);

@@ -1,13 +1,13 @@
 import { checkChoice, checkOptions, isArrayLike, isObject } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
-import { STATE } from "../runtime/handle.js";
+import { recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { isClosed } from "./adjacency.js";
 import { readMeshFile, writeMeshFile } from "./mesh-file.js";
 import { type MeshSource, MeshStore } from "./mesh-store.js";
 import { type Layout, type Points, readLayout, readVertices, type Vertices } from "./points.js";
-import { recordOf, Shape } from "./shape.js";
+import { Shape } from "./shape.js";
 import { readTriangles } from "./triangles.js";
 import { VOLUMES } from "./volumes.js";
 

@@ -1,23 +1,13 @@
 import { MOTION_NOT_RIGID, MOTION_TURNS } from "../../assembly/memory/layout.js";
 import { CaromError } from "../runtime/error.js";
-import { DISPOSE, type Handle, Holdings, STATE } from "../runtime/handle.js";
+import { Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3 } from "../runtime/types.js";
 import { type Matrix, type Pose, readPose } from "./pose.js";
 
-/** @internal */
-export interface ShapeState {
-  holdings: Holdings;
-  /** The address of the kernels' record, which starts with the bounds. */
-  record: number;
-}
-
 /** Geometry in its own frame. One shape can stand at any number of poses. */
-// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: Symbol.dispose is set below, under the key that the engine has
-export abstract class Shape {
+export abstract class Shape extends Resource {
   abstract readonly kind: string;
-  /** @internal */
-  readonly [STATE]: ShapeState = { holdings: new Holdings(this), record: 0 };
 
   /** The box round the shape, in its own frame. It is all zeros for an empty mesh. */
   get bounds(): { min: Vec3; max: Vec3 } {
@@ -47,21 +37,6 @@ export abstract class Shape {
     }
     return Motion.create(this, { start, end, turns: kind === MOTION_TURNS });
   }
-
-  dispose(): void {
-    this[STATE].holdings.release();
-  }
-}
-export interface Shape extends Handle {}
-Shape.prototype[DISPOSE] = function (this: Shape): void {
-  this.dispose();
-};
-
-/** @internal */
-export function recordOf(name: string, shape: Shape): number {
-  const { holdings, record } = shape[STATE];
-  holdings.check(name);
-  return record;
 }
 
 /** A shape at a pose, from {@link Shape.at}. */

@@ -1,0 +1,79 @@
+// The room and the work that a build may use. Once either has run out, the build unwinds and its tree is dropped.
+import { BSP_NEEDS_ROOM, BSP_TOO_INTRICATE } from "../memory/layout";
+import { take } from "../memory/scratch";
+import { exactEffort } from "../predicates/exact";
+import { Bsp, marginFor } from "./tree";
+
+/** A unit of work is about that of measuring one corner against one plane. This many take a few seconds. */
+const MAX_WORK: u32 = 3 << 27;
+const EFFORT_PER_WORK: u32 = 2;
+const ALIGNMENT: u32 = 8;
+
+function aligned(bytes: u32): u32 {
+  return (bytes + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+}
+
+/** The tree grows up from the start of one workspace, and a stack of fragments grows down from its end. */
+@unmanaged
+export class Builder {
+  margin: f64;
+  /** That of the block in hand. */
+  flatness: f64;
+  tree: Bsp;
+  treeBytes: u32;
+  /** The offset of the stack's last record. */
+  stack: u32;
+  /** All the work but that of exact arithmetic, which is what `exactEffort` has gained since `firstEffort`. */
+  plainWork: u32;
+  firstEffort: u32;
+  /** 0, or why the build has stopped. */
+  failure: i32;
+
+  /** @inline */
+  get work(): u32 {
+    return this.plainWork + (exactEffort() - this.firstEffort) / EFFORT_PER_WORK;
+  }
+
+  /** Returns whether the build goes on. @inline */
+  spend(work: u32): bool {
+    this.plainWork += work;
+    if (this.work > MAX_WORK) this.failure = BSP_TOO_INTRICATE;
+    return this.failure === 0;
+  }
+
+  /** Returns whether the build goes on. It must be asked before `append` and `push`. @inline */
+  hasRoom(bytes: u32): bool {
+    if (aligned(bytes) > this.stack - this.treeBytes) this.failure = BSP_NEEDS_ROOM;
+    return this.failure === 0;
+  }
+
+  /** The end of the tree, where a record may be drafted before it is appended or copied. */
+  get free(): usize {
+    return this.tree.at<usize>(this.treeBytes);
+  }
+
+  /** Returns the offset of the new bytes. */
+  append(bytes: u32): u32 {
+    const offset = this.treeBytes;
+    this.treeBytes += aligned(bytes);
+    return offset;
+  }
+
+  /** Returns the address of the new bytes. */
+  push(bytes: u32): usize {
+    this.stack -= aligned(bytes);
+    return this.tree.at<usize>(this.stack);
+  }
+}
+
+export function takeBuilder(tree: Bsp, workspaceBytes: u32, earlierWork: u32): Builder {
+  const builder = take<Builder>();
+  builder.margin = marginFor(tree.size);
+  builder.tree = tree;
+  builder.treeBytes = aligned(offsetof<Bsp>());
+  builder.stack = workspaceBytes;
+  builder.plainWork = earlierWork;
+  builder.firstEffort = exactEffort();
+  builder.failure = 0;
+  return builder;
+}

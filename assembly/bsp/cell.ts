@@ -1,0 +1,83 @@
+// A convex cell while it is being built, and how it gets an anchor: a point in it whose parity is known exactly.
+// The path from the parent's anchor stays in the parent, so it can cross only the parent's triangles. No label
+// depends on which way a triangle faces.
+import { greater, lesser } from "../math/scalar";
+import { Vec3 } from "../math/vector";
+import { Fragment } from "./fragment";
+import { Bsp, ENTRY_BYTES, Node } from "./tree";
+
+@unmanaged
+export class Cell {
+  /** The anchor, in the mesh's own coordinates. */
+  x: f64;
+  y: f64;
+  z: f64;
+  /** 1 in front of `node`, and -1 behind it. */
+  side: f64;
+  /** The node that split the parent. The root, at depth 0, has neither. */
+  node: Node;
+  parent: Cell;
+  depth: u32;
+  /** The offset of the block that it is in, if any. */
+  block: u32;
+  /** The addresses of its fragments, at most one for each triangle. */
+  fragments: usize;
+  count: u32;
+  parity: u32;
+  isAnchored: bool;
+
+  get anchor(): Vec3 {
+    return changetype<Vec3>(this);
+  }
+
+  /** @inline */
+  fragment(index: u32): Fragment {
+    return load<Fragment>(this.fragments + index * ENTRY_BYTES);
+  }
+
+  /** @inline */
+  add(fragment: Fragment): void {
+    store<Fragment>(this.fragments + this.count++ * ENTRY_BYTES, fragment);
+  }
+
+  /** How far a point, relative to the origin, is from the last slab. It is negative unless it is on this side. @inline */
+  clearance(x: f64, y: f64, z: f64): f64 {
+    return this.side * this.node.cut.height(x, y, z) - this.node.thickness;
+  }
+}
+
+/** Whether a point in the mesh's own coordinates is in the cell, and so in no slab. */
+export function holds(tree: Bsp, cell: Cell, point: Vec3): bool {
+  const x = point.x - tree.minX;
+  const y = point.y - tree.minY;
+  const z = point.z - tree.minZ;
+  for (; cell.depth > 0; cell = cell.parent) {
+    if (!(cell.clearance(x, y, z) >= 0)) return false;
+  }
+  return true;
+}
+
+/** Any fraction would do. This one keeps clear of the round numbers at which models have their edges. */
+export const OFF_CENTRE: f64 = 0.4713;
+
+/**
+ * Looks for a point of the cell on the line through `base` that is square to the cell's last plane, and makes it the
+ * anchor. Returns whether there was one.
+ */
+export function findAnchor(tree: Bsp, cell: Cell, base: Vec3): bool {
+  const direction = cell.node.cut.normal;
+  let last = tree.size;
+  let first = -last;
+  for (let bound = cell; bound.depth > 0; bound = bound.parent) {
+    const rate = bound.side * bound.node.cut.normal.dot(direction);
+    const clearance = bound.clearance(base.x, base.y, base.z);
+    if (rate > 0) first = greater(first, -clearance / rate);
+    else if (rate < 0) last = lesser(last, -clearance / rate);
+  }
+  if (!(first < last)) return false;
+  const step = first + OFF_CENTRE * (last - first);
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    cell.anchor.setAt(axis, tree.origin.at(axis) + (base.at(axis) + step * direction.at(axis)));
+  }
+  return holds(tree, cell, cell.anchor);
+}

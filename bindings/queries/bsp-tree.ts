@@ -1,0 +1,90 @@
+import { BSP_NEEDS_ROOM, MAX_BSP_BYTES, TRACE_NORMAL, TRACE_SLOTS, TRACE_TIME } from "../../assembly/memory/layout.js";
+import { input, output, runBatch } from "../runtime/batch.js";
+import { checkOptions } from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import { type Holdings, Resource, recordOf, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
+import { isClosed } from "../shapes/adjacency.js";
+import { type MeshShape, storeOf } from "../shapes/mesh.js";
+import type { MeshStore } from "../shapes/mesh-store.js";
+
+/** Enough for most meshes. A build that runs out of room starts again with more. */
+const FIRST_BYTES_PER_TRIANGLE = 1024;
+const LEAST_BYTES = 1 << 20;
+const GROWTH = 8;
+
+/** Returns the tree's address, or why there is none. Each attempt gives its workspace back before the next. */
+function attempt(holdings: Holdings, mesh: number, room: number, work: number): number {
+  return call((scratch, kernels) => {
+    const workspace = scratch.reserve(room);
+    const bytes = kernels.buildBsp(mesh, workspace, room, work);
+    if (bytes < 0) return bytes;
+    const tree = holdings.allocate(bytes);
+    scratch.heap.u32.copyWithin(tree >>> 2, workspace >>> 2, (workspace + bytes) >>> 2);
+    return tree;
+  });
+}
+
+function build(scratch: Scratch, holdings: Holdings, { record, triangleCount }: MeshStore): number {
+  const work = scratch.reserve(Uint32Array.BYTES_PER_ELEMENT);
+  scratch.heap.u32[work >>> 2] = 0;
+  for (let room = Math.max(LEAST_BYTES, triangleCount * FIRST_BYTES_PER_TRIANGLE); ; room *= GROWTH) {
+    const result = attempt(holdings, record, Math.min(room, MAX_BSP_BYTES), work);
+    if (result >= 0) return result;
+    if (result === BSP_NEEDS_ROOM && room < MAX_BSP_BYTES) continue;
+    const cause = result === BSP_NEEDS_ROOM ? `more than ${MAX_BSP_BYTES / 2 ** 20} MiB` : "too much work";
+    throw new CaromError("TOO_LARGE", `mesh has ${triangleCount} triangles, and its BSP tree would take ${cause}`);
+  }
+}
+
+/** A solid-leaf BSP tree of a closed mesh, in the mesh's own frame. It is a snapshot, and outlasts the mesh. */
+export class BspTree extends Resource {
+  /** @throws CaromError OPEN_MESH if the mesh is not closed, and TOO_LARGE if the tree would pass its limits. */
+  constructor(mesh: MeshShape) {
+    super();
+    const store = storeOf("mesh", mesh);
+    if (!call((scratch) => isClosed(scratch, store))) {
+      throw new CaromError(
+        "OPEN_MESH",
+        "mesh is not closed, so it has no inside: an edge has an odd number of triangles",
+      );
+    }
+    this[STATE].record = call((scratch) => build(scratch, this[STATE].holdings, store));
+  }
+
+  /** Whether the point is in the solid or on its surface. It is exact, and ignores which way the triangles face. */
+  contains(point: Vec3Like): boolean {
+    return call((scratch, kernels) => {
+      const address = scratch.writeVector("point", point);
+      return kernels.bspContains(recordOf("the tree", this), address) !== 0;
+    });
+  }
+
+  /** {@link BspTree.contains} for many points, each three numbers: 1 for each that is inside, and 0 for the others. */
+  containsBatch(points: Numbers, options?: { out?: Uint8Array }): Uint8Array<ArrayBuffer> {
+    const { out } = checkOptions(options);
+    const batch = input("points", points, 3);
+    const result = output("out", Uint8Array, 1, batch.count, out);
+    const tree = recordOf("the tree", this);
+    call((_, kernels) =>
+      runBatch([batch], [result], !!out, (count, [from], [to]) => kernels.bspContainsBatch(tree, from, count, to)),
+    );
+    return result.values as Uint8Array<ArrayBuffer>;
+  }
+
+  /**
+   * When, from 0 to 1, a moving point first touches the solid, and the outward unit normal there. If it starts inside
+   * or on the surface, the time is 0 and the normal opposes the motion, or is +z if there is none.
+   */
+  trace(from: Vec3Like, to: Vec3Like): { time: number; normal: Vec3 } | null {
+    return call((scratch, kernels) => {
+      const start = scratch.writeVector("from", from);
+      const end = scratch.writeVector("to", to);
+      const hit = scratch.reserveSlots(TRACE_SLOTS);
+      if (!kernels.bspTrace(recordOf("the tree", this), start, end, hit)) return null;
+      return { time: scratch.slot(hit, TRACE_TIME), normal: scratch.vector(hit, TRACE_NORMAL) };
+    });
+  }
+}
