@@ -15,7 +15,7 @@ const FEW = 3;
 const FORGIVEN_SHARE = 5e-4;
 
 /** The wrong answers among `count` questions. The inexact peers are forgiven a few, and the others none. */
-export class Mistakes {
+class Mistakes {
   private readonly byName = new Map<string, string[]>();
   private readonly judge: string;
   private readonly count: number;
@@ -53,6 +53,27 @@ export function checkSameLists(
   for (const { name, value } of others) {
     checkTotal(`answers from ${name}`, value.length, first.value.length);
     for (let i = 0; i < value.length; i++) mistakes.check(name, `${item} ${i}`, value[i], first.value[i]);
+  }
+  mistakes.report(note);
+}
+
+/**
+ * Settles every difference by `truthOf`, which also judges the first few entries, so that it keeps a run of carom alone
+ * honest. Notes what the f32 peers get wrong, and throws for any other wrong answer.
+ */
+export function checkByBruteForce(
+  item: string,
+  answers: Answer<ArrayLike<number>>[],
+  truthOf: (index: number) => number,
+  note: Context["note"],
+  spotChecks = 8,
+): void {
+  const first = answers[0].value;
+  const mistakes = new Mistakes("brute force", first.length);
+  for (let i = 0; i < first.length; i++) {
+    if (i >= spotChecks && answers.every(({ value }) => agree(value[i], first[i]))) continue;
+    const truth = truthOf(i);
+    for (const { name, value } of answers) mistakes.check(name, `${item} ${i}`, value[i], truth);
   }
   mistakes.report(note);
 }

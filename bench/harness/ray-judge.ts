@@ -1,11 +1,8 @@
 // Settles differences between ray casts by trying every triangle.
 import type { Mesh } from "../workloads/meshes.js";
-import { agree, Mistakes } from "./agreement.js";
+import { checkByBruteForce } from "./agreement.js";
 import type { Answer } from "./contest.js";
 import type { Context } from "./row.js";
-
-/** So many rays are judged even when all agree, as carom does when it runs alone. */
-const SPOT_CHECKS = 8;
 
 /** Möller and Trumbore's test in f64: on purpose not the method of carom or of the pure-JS version. */
 function bruteForce({ positions, indices }: Mesh, rays: Float32Array, ray: number): number {
@@ -40,20 +37,11 @@ function bruteForce({ positions, indices }: Mesh, rays: Float32Array, ray: numbe
   return nearest * Math.hypot(dx, dy, dz);
 }
 
-/** Notes the rays that the f32 peers get wrong, and throws for any other wrong answer. */
 export function checkRays(
   mesh: Mesh,
   rays: Float32Array,
   answers: Answer<Float64Array>[],
   note: Context["note"],
 ): void {
-  const count = rays.length / 6;
-  const mistakes = new Mistakes("brute force", count);
-  for (let ray = 0; ray < count; ray++) {
-    const first = answers[0].value[ray];
-    if (ray >= SPOT_CHECKS && answers.every(({ value }) => agree(value[ray], first))) continue;
-    const truth = bruteForce(mesh, rays, ray);
-    for (const { name, value } of answers) mistakes.check(name, `ray ${ray}`, value[ray], truth);
-  }
-  mistakes.report(note);
+  checkByBruteForce("ray", answers, (ray) => bruteForce(mesh, rays, ray), note);
 }

@@ -1,3 +1,4 @@
+import * as carom from "carom";
 import {
   edgeEdgeImpactBatch,
   intersections,
@@ -8,7 +9,7 @@ import {
   raycastBatch,
   vertexFaceImpactBatch,
 } from "carom";
-import { eachRay, type Library } from "./library.js";
+import { eachRay, type Library, shareAnIndex } from "./library.js";
 
 const origin = [0, 0, 0];
 const direction = [0, 0, 0];
@@ -33,8 +34,20 @@ export const library: Library<MeshShape> = {
       }
       return raycast(shape, origin, direction)?.distance ?? Infinity;
     }),
+  closestDistances: (shape, points) => carom.closestPointBatch(shape, points).distance,
+  insideByParity: (shape, points) => carom.containsBatch(shape, points),
+  insideByWinding: (shape, points) => carom.containsBatch(shape, points, { rule: "winding" }),
+  sweepTimes: (shape, paths, radius) => carom.sweepSphereBatch(shape, paths, radius).time,
   intersects: (a, b, pose) => intersects(a, b.at(pose.matrix)),
   countIntersections: (a, b, pose) => intersections(a, b.at(pose.matrix)).count,
+  distance: (a, b, pose) => carom.distance(a, b.at(pose.matrix))?.distance ?? Infinity,
+  countSelfIntersections(shape, { indices }) {
+    const { count, pairs } = carom.selfIntersections(shape);
+    let apart = 0;
+    for (let i = 0; i < count; i++) if (!shareAnIndex(indices, pairs[2 * i], pairs[2 * i + 1])) apart++;
+    return apart;
+  },
+  update: (shape, positions) => shape.update(positions),
   vertexFaceImpacts: (queries) => vertexFaceImpactBatch(queries),
   edgeEdgeImpacts: (queries) => edgeEdgeImpactBatch(queries),
 };

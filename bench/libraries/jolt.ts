@@ -58,7 +58,7 @@ function createPart(positions: Float32Array, indices: Uint32Array, purpose: Purp
     for (let word = 0; word < TRIANGLE_WORDS; word++) HEAPU32[at + word] = word < 3 ? indices[k + word] : 0;
   }
   settings.Sanitize();
-  settings.mMaxTrianglesPerLeaf = purpose === "rays" ? 4 : 8;
+  settings.mMaxTrianglesPerLeaf = purpose === "rays" || purpose === "sweeps" ? 4 : 8;
   settings.mBuildQuality =
     purpose === "build"
       ? jolt.MeshShapeSettings_EBuildQuality_FavorBuildSpeed
@@ -68,7 +68,7 @@ function createPart(positions: Float32Array, indices: Uint32Array, purpose: Purp
   return create(settings);
 }
 
-function fill(vector: Instance<"Vec3" | "RVec3">, numbers: Float32Array, at: number, scale: number): void {
+function fill(vector: Instance<"Vec3" | "RVec3">, numbers: ArrayLike<number>, at: number, scale: number): void {
   vector.Set(scale * numbers[at], scale * numbers[at + 1], scale * numbers[at + 2]);
 }
 
@@ -82,6 +82,31 @@ function cast(placed: Instance<"TransformedShape">, rays: Float32Array): Float64
     const fraction = hit.mFraction;
     return fraction < 1 ? RAY_REACH * fraction : Infinity;
   });
+}
+
+function sweep(placed: Instance<"TransformedShape">, paths: Float64Array, radius: number): Float64Array {
+  const sphere = new jolt.SphereShape(SCALE * radius);
+  sphere.AddRef();
+  const one = new jolt.Vec3(1, 1, 1);
+  const shapeCast = new jolt.RShapeCast(sphere, one, jolt.RMat44.prototype.sIdentity(), one);
+  const settings = new jolt.ShapeCastSettings();
+  settings.mBackFaceModeTriangles = jolt.EBackFaceMode_CollideWithBackFaces;
+  settings.mActiveEdgeMode = jolt.EActiveEdgeMode_CollideWithAll;
+  const filter = new jolt.ShapeFilter();
+  const collector = new jolt.CastShapeClosestHitCollisionCollector();
+  const [{ mCenterOfMassStart, mDirection }, { mOrigin }, { mHit }] = [shapeCast, ray, collector];
+  const travel = (at: number): number => SCALE * (paths[at + 3] - paths[at]);
+  const times = eachRay(paths, (at) => {
+    fill(mOrigin, paths, at, SCALE);
+    mCenterOfMassStart.SetTranslation(mOrigin);
+    mDirection.Set(travel(at), travel(at + 1), travel(at + 2));
+    collector.Reset();
+    placed.CastShape(shapeCast, settings, zero, collector, filter);
+    return collector.HadHit() ? mHit.mFraction : Infinity;
+  });
+  for (const made of [collector, filter, settings, shapeCast, one]) jolt.destroy(made);
+  sphere.Release();
+  return times;
 }
 
 export const library: Library<Instance<"TransformedShape">> = {
@@ -112,4 +137,5 @@ export const library: Library<Instance<"TransformedShape">> = {
   },
   raycastBatch: cast,
   raycastEach: cast,
+  sweepTimes: sweep,
 };

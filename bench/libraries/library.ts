@@ -3,7 +3,8 @@ import type { Mesh } from "../workloads/meshes.js";
 import type { Pose } from "../workloads/poses.js";
 
 /** What a tree is built for. A library may use the settings that suit it best. */
-export type Purpose = "build" | "memory" | "rays" | "intersects" | "intersections";
+export type Purpose =
+  "build" | "memory" | "rays" | "intersects" | "intersections" | "points" | "sweeps" | "distance" | "self" | "update";
 
 /** A job that a library cannot do is left out. Distances and times are Infinity for a miss. */
 export interface Library<Tree = unknown> {
@@ -18,9 +19,19 @@ export interface Library<Tree = unknown> {
   raycastBatch(tree: Tree, rays: Float32Array): Float64Array;
   /** The same by one call for each ray. */
   raycastEach?(tree: Tree, rays: Float32Array): Float64Array;
+  closestDistances?(tree: Tree, points: Float32Array): Float64Array;
+  /** 1 for a point inside, else 0. */
+  insideByParity?(tree: Tree, points: Float32Array): Uint8Array | Float64Array;
+  insideByWinding?(tree: Tree, points: Float32Array): Uint8Array | Float64Array;
+  /** When a sphere on each path (from, to) first touches the mesh. */
+  sweepTimes?(tree: Tree, paths: Float64Array, radius: number): Float64Array;
   /** The pose places `b` in the frame of `a`. */
   intersects?(a: Tree, b: Tree, pose: Pose): boolean;
   countIntersections?(a: Tree, b: Tree, pose: Pose): number;
+  distance?(a: Tree, b: Tree, pose: Pose): number;
+  /** Of the pairs of triangles that share no index. `mesh` is what the tree was built from. */
+  countSelfIntersections?(tree: Tree, mesh: Mesh): number;
+  update?(tree: Tree, positions: Float32Array): void;
   vertexFaceImpacts?(queries: Float64Array): Float64Array;
   edgeEdgeImpacts?(queries: Float64Array): Float64Array;
 }
@@ -31,9 +42,19 @@ export function ableTo<Job extends keyof Library>(job: Job, libraries: Library[]
   return libraries.filter((library): library is LibraryWith<Job> => library[job] !== undefined);
 }
 
-/** Collects `cast(offset)` for each ray of six numbers. */
-export function eachRay(rays: Float32Array, cast: (offset: number) => number): Float64Array {
-  const distances = new Float64Array(rays.length / 6);
-  for (let ray = 0; ray < distances.length; ray++) distances[ray] = cast(6 * ray);
-  return distances;
+/** Collects `query(offset)` for each record of `stride` numbers. */
+export function each(records: ArrayLike<number>, stride: number, query: (offset: number) => number): Float64Array {
+  const answers = new Float64Array(records.length / stride);
+  for (let i = 0; i < answers.length; i++) answers[i] = query(stride * i);
+  return answers;
+}
+
+export const eachRay = (rays: ArrayLike<number>, cast: (offset: number) => number): Float64Array => each(rays, 6, cast);
+
+export function shareAnIndex(indices: ArrayLike<number>, s: number, t: number): boolean {
+  for (let corner = 3 * s; corner < 3 * s + 3; corner++) {
+    const v = indices[corner];
+    if (v === indices[3 * t] || v === indices[3 * t + 1] || v === indices[3 * t + 2]) return true;
+  }
+  return false;
 }

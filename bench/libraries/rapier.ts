@@ -2,7 +2,7 @@
 // and those of Collider allocate and free each vector.
 import { init, RotationOps, TriMesh, VectorOps } from "@dimforge/rapier3d-simd-compat";
 import { RAY_REACH } from "../workloads/rays.js";
-import { eachRay, type Library } from "./library.js";
+import { each, eachRay, type Library } from "./library.js";
 
 type RawShape = ReturnType<TriMesh["intoRaw"]>;
 type RawVector = ReturnType<typeof VectorOps.intoRaw>;
@@ -10,6 +10,7 @@ type RawVector = ReturnType<typeof VectorOps.intoRaw>;
 await init();
 const [zero, origin, direction] = [0, 1, 2].map(() => VectorOps.intoRaw(VectorOps.zeros()));
 const unturned = RotationOps.intoRaw(RotationOps.identity());
+const nearest = new Float32Array(3);
 
 function fill(vector: RawVector, numbers: ArrayLike<number>, at: number): RawVector {
   vector.x = numbers[at];
@@ -50,6 +51,13 @@ export const library: Library<RawShape> = {
   },
   raycastBatch: cast,
   raycastEach: cast,
+  closestDistances: (shape, points) =>
+    each(points, 3, (at) => {
+      const projection = shape.projectPoint(zero, unturned, fill(origin, points, at), false);
+      projection.point(nearest);
+      projection.free();
+      return Math.hypot(nearest[0] - points[at], nearest[1] - points[at + 1], nearest[2] - points[at + 2]);
+    }),
   intersects(a, b, { rotation: [x, y, z, w], translation }) {
     const turned = RotationOps.intoRaw({ x, y, z, w });
     const touching = a.intersectsShape(zero, unturned, b, fill(origin, translation, 0), turned);

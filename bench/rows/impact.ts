@@ -5,20 +5,20 @@ import { formatCount } from "../harness/report.js";
 import type { Row } from "../harness/row.js";
 import { ableTo } from "../libraries/library.js";
 import { edgeEdgeCandidates, vertexFaceCandidates } from "../workloads/candidates.js";
-import { cloth } from "../workloads/cloth.js";
+import { BENCHMARK_CLOTH, cloth } from "../workloads/cloth.js";
 
-const SIDE = 161;
-/** `hits` is how many collide in exact arithmetic. */
+const SIDE = BENCHMARK_CLOTH.side;
 const KINDS = [
-  { kind: "vertex-face", job: "vertexFaceImpacts", candidatesOf: vertexFaceCandidates, pairs: 76_754, hits: 5_250 },
-  { kind: "edge-edge", job: "edgeEdgeImpacts", candidatesOf: edgeEdgeCandidates, pairs: 251_211, hits: 23_660 },
+  { kind: "vertex-face", job: "vertexFaceImpacts", candidatesOf: vertexFaceCandidates, pairs: 76_754 },
+  { kind: "edge-edge", job: "edgeEdgeImpacts", candidatesOf: edgeEdgeCandidates, pairs: 251_211 },
 ] as const;
 
 export const impactRows = (): Row[] =>
-  KINDS.map(({ kind, job, candidatesOf, pairs, hits }) => ({
+  KINDS.map(({ kind, job, candidatesOf, pairs }) => ({
     name: `cubic solve, ${kind}, cloth(${SIDE})`,
     unit: "ms",
     run({ libraries, note }) {
+      const hits = BENCHMARK_CLOTH[job];
       const queries = candidatesOf(cloth(SIDE));
       return contest(
         ableTo(job, libraries),

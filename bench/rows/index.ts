@@ -2,12 +2,15 @@ import type { Row } from "../harness/row.js";
 import type { Models } from "../workloads/meshes.js";
 import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
+import { deformingRows } from "./deforming.js";
 import { impactRows } from "./impact.js";
 import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
+import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { startUpRows } from "./start-up.js";
+import { sweepRows } from "./sweeps.js";
 import { volumeRows } from "./volumes.js";
 
 /** In running order. Scaling stays last: the gigabytes that it leaves behind would disturb the others. */
@@ -15,8 +18,11 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   buildRows,
   loadingRows,
   rayRows,
+  pointRows,
+  sweepRows,
   meshPairRows,
   volumeRows,
+  deformingRows,
   impactRows,
   memoryRows,
   bundleRows,

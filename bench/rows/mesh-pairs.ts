@@ -35,4 +35,27 @@ function pairRow(query: keyof typeof QUERIES, model: Model): Row {
   };
 }
 
-export const meshPairRows = ({ main }: Models): Row[] => [pairRow("intersects", main), pairRow("intersections", main)];
+const distanceRow = (model: Model): Row => ({
+  name: `distance, ${model.name}`,
+  unit: "ms",
+  run({ libraries, note }) {
+    const input = poses(20, 1.2, 1.5);
+    return contestOnTrees(
+      ableTo("distance", libraries),
+      model.load(),
+      "distance",
+      (library, tree) => input.map((pose) => library.distance(tree, tree, pose)),
+      (answers) => {
+        const mean = answers[0].value.reduce((sum, gap) => sum + gap) / input.length;
+        note(`a mean gap of ${mean.toFixed(6)} in ${input.length} poses`);
+        checkSameLists("pose", answers, note);
+      },
+    );
+  },
+});
+
+export const meshPairRows = ({ main }: Models): Row[] => [
+  pairRow("intersects", main),
+  pairRow("intersections", main),
+  distanceRow(main),
+];

@@ -7,6 +7,14 @@ export interface Cloth {
   indices: Uint32Array;
 }
 
+/** The size that the rows use, and what exact arithmetic finds in its step. */
+export const BENCHMARK_CLOTH = {
+  side: 161,
+  firstImpact: 0.34542722,
+  vertexFaceImpacts: 5_250,
+  edgeEdgeImpacts: 23_660,
+};
+
 /**
  * One step of a sheet of `side` by `side` vertices, folded into four wrinkled layers. It starts free of contact,
  * and its top layer is pushed through the one below.

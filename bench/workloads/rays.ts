@@ -15,3 +15,9 @@ export function rays(count: number): Float32Array {
   }
   return numbers;
 }
+
+/** The same rays as paths (from, to) of length `RAY_REACH`. */
+export function paths(count: number): Float64Array {
+  const numbers = rays(count);
+  return Float64Array.from(numbers, (value, i) => (i % 6 < 3 ? value : numbers[i - 3] + RAY_REACH * value));
+}

@@ -1,0 +1,77 @@
+// Answers about points and moving spheres by trying every triangle.
+import type { Mesh } from "../workloads/meshes.js";
+import type { Vector } from "../workloads/random.js";
+
+type Triangle = [Vector, Vector, Vector];
+
+const subtract = (a: Vector, b: Vector): Vector => [a[0] - b[0], a[1] - b[1], a[2] - b[2]];
+const dot = (a: Vector, b: Vector): number => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+const length = (a: Vector): number => Math.sqrt(dot(a, a));
+const cross = (a: Vector, b: Vector): Vector => [
+  a[1] * b[2] - a[2] * b[1],
+  a[2] * b[0] - a[0] * b[2],
+  a[0] * b[1] - a[1] * b[0],
+];
+const lerp = (a: Vector, b: Vector, t: number): Vector => [
+  a[0] + t * (b[0] - a[0]),
+  a[1] + t * (b[1] - a[1]),
+  a[2] + t * (b[2] - a[2]),
+];
+
+export const vectorAt = (numbers: ArrayLike<number>, i: number): Vector => [
+  numbers[3 * i],
+  numbers[3 * i + 1],
+  numbers[3 * i + 2],
+];
+
+export function trianglesOf({ positions, indices }: Mesh): Triangle[] {
+  const corner = (k: number): Vector => vectorAt(positions, indices[k]);
+  return Array.from({ length: indices.length / 3 }, (_, t) => [corner(3 * t), corner(3 * t + 1), corner(3 * t + 2)]);
+}
+
+function distanceToSegment(point: Vector, a: Vector, b: Vector): number {
+  const edge = subtract(b, a);
+  const along = Math.min(Math.max(dot(subtract(point, a), edge) / dot(edge, edge) || 0, 0), 1);
+  return length(subtract(point, lerp(a, b, along)));
+}
+
+function distanceToTriangle(point: Vector, [a, b, c]: Triangle): number {
+  const normal = cross(subtract(b, a), subtract(c, a));
+  const within = (p: Vector, q: Vector): boolean => dot(cross(subtract(q, p), subtract(point, p)), normal) > 0;
+  if (within(a, b) && within(b, c) && within(c, a)) return Math.abs(dot(subtract(point, a), normal)) / length(normal);
+  return Math.min(distanceToSegment(point, a, b), distanceToSegment(point, b, c), distanceToSegment(point, c, a));
+}
+
+export const distanceToMesh = (triangles: Triangle[], point: Vector): number =>
+  triangles.reduce((least, triangle) => Math.min(least, distanceToTriangle(point, triangle)), Infinity);
+
+/** The sum of the triangles' solid angles, by the formula of Van Oosterom and Strackee, in whole turns. */
+export function windingNumber(triangles: Triangle[], point: Vector): number {
+  let sum = 0;
+  for (const triangle of triangles) {
+    const [a, b, c] = triangle.map((corner) => subtract(corner, point));
+    const [la, lb, lc] = [length(a), length(b), length(c)];
+    sum += Math.atan2(dot(a, cross(b, c)), la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb);
+  }
+  return sum / (2 * Math.PI);
+}
+
+/** When a sphere first touches the mesh, or Infinity. */
+export function sweepTime(triangles: Triangle[], from: Vector, to: Vector, radius: number): number {
+  let first = Infinity;
+  for (const triangle of triangles) {
+    const [a, b, c] = triangle;
+    if (distanceToSegment(a, from, to) > radius + Math.max(length(subtract(b, a)), length(subtract(c, a)))) continue;
+    const gap = (time: number): number => distanceToTriangle(lerp(from, to, time), triangle) - radius;
+    // The gap is convex in time. So the first contact, or else the least gap, lies before any time at which the
+    // sphere touches or recedes, and after any other.
+    let [early, late] = [0, 1];
+    for (let round = 0; round < 40; round++) {
+      const middle = (early + late) / 2;
+      if (gap(middle) <= 0 || gap(middle + 1e-9) > gap(middle)) late = middle;
+      else early = middle;
+    }
+    if (gap(late) <= 0) first = Math.min(first, late);
+  }
+  return first;
+}

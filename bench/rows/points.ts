@@ -1,0 +1,68 @@
+import { checkByBruteForce } from "../harness/agreement.js";
+import { contestOnTrees } from "../harness/contest.js";
+import { distanceToMesh, trianglesOf, vectorAt, windingNumber } from "../harness/point-judge.js";
+import { formatCount } from "../harness/report.js";
+import type { Row } from "../harness/row.js";
+import { ableTo } from "../libraries/library.js";
+import type { Model, Models } from "../workloads/meshes.js";
+import { points } from "../workloads/points.js";
+import { capped } from "../workloads/variants.js";
+
+const POINT_COUNT = 20_000;
+
+const closestRow = (model: Model): Row => ({
+  name: `closest points, ${model.name}`,
+  unit: "ms",
+  run({ libraries, note }) {
+    const input = points(POINT_COUNT);
+    return contestOnTrees(
+      ableTo("closestDistances", libraries),
+      model.load(),
+      "points",
+      (library, tree) => library.closestDistances(tree, input),
+      (answers) => {
+        note(`${formatCount(POINT_COUNT)} points`);
+        const triangles = trianglesOf(model.load());
+        checkByBruteForce("point", answers, (i) => distanceToMesh(triangles, vectorAt(input, i)), note);
+      },
+    );
+  },
+});
+
+const RULES = {
+  parity: { job: "insideByParity", isInside: (winding: number) => Math.round(winding) % 2 !== 0 },
+  winding: { job: "insideByWinding", isInside: (winding: number) => Math.abs(winding) >= 0.5 },
+} as const;
+
+/** Few points fall inside a model, so it takes this many to be sure of judging some that do. */
+const INSIDE_SPOT_CHECKS = 50;
+
+function containsRow(rule: keyof typeof RULES, model: Model): Row {
+  const { job, isInside } = RULES[rule];
+  return {
+    name: `contains by ${rule}, ${model.name}${rule === "parity" ? " with its holes capped" : ""}`,
+    unit: "ms",
+    run({ libraries, note }) {
+      const mesh = rule === "parity" ? capped(model.load()) : model.load();
+      const input = points(POINT_COUNT);
+      return contestOnTrees(
+        ableTo(job, libraries),
+        mesh,
+        "rays",
+        (library, tree) => library[job](tree, input),
+        (answers) => {
+          note(`${formatCount(answers[0].value.filter(Boolean).length)} of ${formatCount(POINT_COUNT)} are inside`);
+          const triangles = trianglesOf(mesh);
+          const truth = (i: number): number => Number(isInside(windingNumber(triangles, vectorAt(input, i))));
+          checkByBruteForce("point", answers, truth, note, INSIDE_SPOT_CHECKS);
+        },
+      );
+    },
+  };
+}
+
+export const pointRows = ({ main }: Models): Row[] => [
+  closestRow(main),
+  containsRow("parity", main),
+  containsRow("winding", main),
+];
