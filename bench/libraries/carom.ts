@@ -1,5 +1,7 @@
-import * as carom from "carom";
 import {
+  closestPointBatch,
+  containsBatch,
+  distance,
   edgeEdgeImpactBatch,
   intersections,
   intersects,
@@ -7,6 +9,8 @@ import {
   memoryUsage,
   raycast,
   raycastBatch,
+  selfIntersections,
+  sweepSphereBatch,
   vertexFaceImpactBatch,
 } from "carom";
 import { eachRay, type Library, shareAnIndex } from "./library.js";
@@ -34,15 +38,15 @@ export const library: Library<MeshShape> = {
       }
       return raycast(shape, origin, direction)?.distance ?? Infinity;
     }),
-  closestDistances: (shape, points) => carom.closestPointBatch(shape, points).distance,
-  insideByParity: (shape, points) => carom.containsBatch(shape, points),
-  insideByWinding: (shape, points) => carom.containsBatch(shape, points, { rule: "winding" }),
-  sweepTimes: (shape, paths, radius) => carom.sweepSphereBatch(shape, paths, radius).time,
+  closestDistances: (shape, points) => closestPointBatch(shape, points).distance,
+  insideByParity: (shape, points) => containsBatch(shape, points),
+  insideByWinding: (shape, points) => containsBatch(shape, points, { rule: "winding" }),
+  sweepTimes: (shape, paths, radius) => sweepSphereBatch(shape, paths, radius).time,
   intersects: (a, b, pose) => intersects(a, b.at(pose.matrix)),
   countIntersections: (a, b, pose) => intersections(a, b.at(pose.matrix)).count,
-  distance: (a, b, pose) => carom.distance(a, b.at(pose.matrix))?.distance ?? Infinity,
+  distance: (a, b, pose) => distance(a, b.at(pose.matrix))?.distance ?? Infinity,
   countSelfIntersections(shape, { indices }) {
-    const { count, pairs } = carom.selfIntersections(shape);
+    const { count, pairs } = selfIntersections(shape);
     let apart = 0;
     for (let i = 0; i < count; i++) if (!shareAnIndex(indices, pairs[2 * i], pairs[2 * i + 1])) apart++;
     return apart;

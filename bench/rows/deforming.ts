@@ -1,6 +1,5 @@
 // What a mesh that changes shape asks for in every frame.
-import * as carom from "carom";
-import { MeshShape } from "carom";
+import { featureImpacts, MeshShape, selfTimeOfImpact } from "carom";
 import { agree, checkSameLists, checkTotal } from "../harness/agreement.js";
 import { contest, contestOnTrees } from "../harness/contest.js";
 import { checkRays } from "../harness/ray-judge.js";
@@ -91,14 +90,14 @@ function clothRow(query: string, step: (shape: MeshShape, end: Float64Array) => 
 }
 
 function firstImpact(shape: MeshShape, end: Float64Array): string {
-  const time = carom.selfTimeOfImpact(shape.deforming(end))?.time ?? Infinity;
+  const time = selfTimeOfImpact(shape.deforming(end))?.time ?? Infinity;
   const { firstImpact } = BENCHMARK_CLOTH;
   if (!agree(time, firstImpact)) throw new Disagreement(`a first impact at ${time}, where it is at ${firstImpact}`);
   return `the first impact is at ${time.toFixed(8)}`;
 }
 
 function everyImpact(shape: MeshShape, end: Float64Array): string {
-  const { vertexFace, edgeEdge } = carom.featureImpacts(shape.deforming(end));
+  const { vertexFace, edgeEdge } = featureImpacts(shape.deforming(end));
   checkTotal("vertex-face impacts", vertexFace.count, BENCHMARK_CLOTH.vertexFaceImpacts);
   checkTotal("edge-edge impacts", edgeEdge.count, BENCHMARK_CLOTH.edgeEdgeImpacts);
   return `${vertexFace.count} vertex-face and ${edgeEdge.count} edge-edge pairs collide`;
