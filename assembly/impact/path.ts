@@ -1,6 +1,6 @@
 // Points that move on straight lines over time 0 to 1. A coordinate keeps its start and end in the two lanes of an
 // f64x2, so one instruction works on both ends of the step.
-import { high2, highHalves, low2, lowHalves } from "../math/lanes";
+import { high2, low2 } from "../math/lanes";
 import { TRIANGLE_BYTES, Triangle, triangleAt, Vec3, vector, vectorAt } from "../math/vector";
 import { takeBytes } from "../memory/scratch";
 
@@ -18,10 +18,8 @@ export class Path {
 
   /** @inline */
   set(start: Vec3, end: Vec3): void {
-    const startXY = v128.load(changetype<usize>(start));
-    const endXY = v128.load(changetype<usize>(end));
-    this.x = lowHalves(startXY, endXY);
-    this.y = highHalves(startXY, endXY);
+    this.x = f64x2(start.x, end.x);
+    this.y = f64x2(start.y, end.y);
     this.z = f64x2(start.z, end.z);
   }
 

@@ -30,6 +30,11 @@ export class Lanes3 {
     v128.store(changetype<usize>(this) + axis * sizeof<v128>(), row);
   }
 
+  /** @inline */
+  copy(from: Lanes3): Lanes3 {
+    return this.set(from.x, from.y, from.z);
+  }
+
   /** One vector, rounded, in every lane. */
   spread(vector: Vec3): Lanes3 {
     return this.set(f32x4.splat(f32(vector.x)), f32x4.splat(f32(vector.y)), f32x4.splat(f32(vector.z)));

@@ -6,11 +6,9 @@
 import { add4, dot4, mul4, sub4, sumOfLanes } from "../math/lanes";
 import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { takeMatrix } from "../math/matrix";
-import { ROUNDOFF, unitScale } from "../math/scalar";
-import { cross, minus, reachFrom, Triangle, takeCentred, Vec3 } from "../math/vector";
+import { Triangle, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { orient3d } from "../predicates/orientation";
-import { liesOnTriangle } from "../primitives/point-triangle";
+import { solidAngle } from "../primitives/solid-angle";
 import { Gauge, takeGauge, takeGaugeMatrix } from "../tree/gauge";
 import { CROWN, filledSlots, isLeaf, LANE_BYTES, LINKS, leafSize, triangleIn } from "../tree/node";
 import { Placement } from "../tree/placement";
@@ -27,29 +25,6 @@ const NEGLIGIBLE_DOUBT: f64 = 0.005 * 2 * HALF_WINDING;
 const DOUBT_FACTOR: f64 = 2;
 /** Nearer than this many margins, f32 does not resolve the offset to a cluster. */
 const MIN_MARGINS: f64 = 16;
-/** Below this, a volume of a triangle scaled to about 1 may have the wrong sign. */
-const VOLUME_NOISE: f64 = 256 * ROUNDOFF;
-
-/** Van Oosterom and Strackee (1983). It is positive behind the triangle, and NaN on it. */
-function solidAngle(point: Vec3, triangle: Triangle): f64 {
-  const mark = scratchMark();
-  const seen = takeCentred(point, triangle, unitScale(reachFrom(point, triangle)));
-  const a = seen.a;
-  const b = seen.b;
-  const c = seen.c;
-  let volume = a.dot(cross(minus(b, a), minus(c, a)));
-  const lengthA = sqrt(a.dot(a));
-  const lengthB = sqrt(b.dot(b));
-  const lengthC = sqrt(c.dot(c));
-  const base = lengthA * (lengthB * lengthC + b.dot(c)) + lengthB * a.dot(c) + lengthC * a.dot(b);
-  rewind(mark);
-  if (abs(volume) <= VOLUME_NOISE && base <= VOLUME_NOISE) {
-    const side = orient3d(triangle.a, triangle.b, triangle.c, point);
-    if (side === 0) return liesOnTriangle(point, triangle) ? NaN : 0;
-    volume = copysign<f64>(volume, -f64(side));
-  }
-  return 2 * Math.atan2(volume, base);
-}
 
 @unmanaged
 export class Winding {
@@ -70,7 +45,7 @@ export class Winding {
     const gauge = this.gauge;
     const dipoles = dipolesOf(gauge.placement.mesh, node);
     const offset = this.offset.setDifference(lanesAt(dipoles + CENTRE), this.probe);
-    const lengths = gauge.measure(this.measured.set(offset.x, offset.y, offset.z)).lengths();
+    const lengths = gauge.measure(this.measured.copy(offset)).lengths();
     const pulled = gauge.isEven ? offset : gauge.transposed.turnLanes(this.measured, this.measured);
     const alongX = lanesAt(dipoles + MOMENTS);
     const alongY = lanesAt(dipoles + MOMENTS + VECTOR_ROWS_BYTES);

@@ -8,8 +8,8 @@ import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { clampToUnit, greater, lesser, ROUNDOFF } from "../math/scalar";
 import { between, minus, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { Gauge, HEIGHT_ERROR, takeGauge, triangleHeights } from "./gauge";
-import { CORNER_B, PACKET_BYTES } from "./mesh";
+import { Gauge, HEIGHT_ERROR, lowestHeights, takeGauge, triangleHeights } from "./gauge";
+import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "./mesh";
 import { AXIS_BYTES, filledSlots, liveLanes, MAX_X, MIN_X } from "./node";
 import { MAPPING_ERROR, Placement } from "./placement";
 import { WINDOW_TIME_ERROR } from "./sweep";
@@ -41,8 +41,9 @@ export class Course {
   travel: Lanes3;
   inverse: Lanes3;
   padding: Lanes3;
-  /** The travel in the gauge. */
+  /** The travel in the gauge, and its direction. */
   velocity: Lanes3;
+  heading: Lanes3;
   point: Lanes3;
   direction: Lanes3;
   packet: usize;
@@ -74,7 +75,7 @@ export class Course {
       const reach = ((radius + rounding) / this.gauge.unit) * (1 + HEIGHT_ERROR) + margin;
       this.reach = f32x4.splat(f32(lesser(MAX_REACH, reach)));
       this.start.spread(first);
-      this.gauge.measure(this.velocity.spread(minus(last, first)));
+      this.heading.copy(this.gauge.measure(this.velocity.spread(minus(last, first)))).normalize();
       for (let axis: u32 = 0; axis < 3; axis++) {
         const travel = last.at(axis) - first.at(axis);
         const padding = this.spans.at(axis) * radius * (1 + HEIGHT_ERROR) + 2 * drift + margin;
@@ -122,10 +123,20 @@ export class Course {
     return v128.and(wanted, f32x4.le(this.keys, exit));
   }
 
+  /** A mask of the packet's triangles that lie to one side of the whole line of the course, and out of reach. @inline */
+  passesBy(packet: usize): v128 {
+    const heading = this.heading;
+    const aside = this.direction.setAlong(lanesAt(packet + CORNER_A), lanesAt(packet + CORNER_B), f32x4.splat(1));
+    aside.setAlong(aside, lanesAt(packet + CORNER_C), f32x4.splat(1));
+    aside.setAlong(aside, heading, f32x4.neg(aside.dot(heading)));
+    // Rounding leaves the direction not quite square to the course, which the ball's approach along it pays for.
+    const lowest = sub4(lowestHeights(packet, aside), f32x4.abs(aside.dot(this.velocity)));
+    return f32x4.gt(lowest, mul4(this.reach, aside.lengths()));
+  }
+
   /** A bit for each triangle of a leaf that the ball may touch, given the leaf's key. It leaves their keys in `keys`. */
   triangles(link: u32, key: f32): u32 {
     const packet = this.packet;
-    let lanes = liveLanes(link);
     let keys = f32x4.splat(key);
     let last = keys;
     this.gauge.gatherAround(
@@ -133,6 +144,7 @@ export class Course {
       this.point.setAlong(this.start, this.travel, keys),
       packet,
     );
+    let lanes = liveLanes(link) & ~i32x4.bitmask(this.passesBy(packet));
     for (let step = 0; step < TRIANGLE_STEPS && lanes; step++) {
       const back = sub4(last, min4(keys, this.bound));
       for (let corner = packet; step > 0 && corner < packet + PACKET_BYTES; corner += CORNER_B) {
@@ -160,6 +172,7 @@ export function takeCourse(placement: Placement): Course {
   course.inverse = takeLanes();
   course.padding = takeLanes();
   course.velocity = takeLanes();
+  course.heading = takeLanes();
   course.point = takeLanes();
   course.direction = takeLanes();
   course.packet = takeBytes(PACKET_BYTES);

@@ -150,7 +150,7 @@ export class Gaps {
       best = add4(sub4(heading.dot(offset), add4(one.reach(heading), four.reach(heading))), this.headingBias);
     }
     offset.setAlong(offset, one.shift, f32x4.splat(1));
-    const direction = this.direction.set(offset.x, offset.y, offset.z).normalize();
+    const direction = this.direction.copy(offset).normalize();
     const gaps = this.boxGaps(direction);
     best = max4(best, add4(gaps, this.bias));
     const limit = f32x4.splat(bound);
@@ -196,7 +196,7 @@ export class Gaps {
     for (let row: u32 = 0; row < PACKET_BYTES; row += ROW_BYTES) {
       v128.store(single + row, spread4(this.b.packet + row + laneB * LANE_BYTES));
     }
-    const offset = this.offset.set(this.a.shift.x, this.a.shift.y, this.a.shift.z);
+    const offset = this.offset.copy(this.a.shift);
     for (let corner: u32 = 0; corner < PACKET_BYTES; corner += CORNER_B) {
       const step = this.direction.setDifference(lanesAt(single + corner), lanesAt(packetA + corner));
       offset.setAlong(offset, step, f32x4.splat(1.0 / 3));

@@ -1,5 +1,5 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
-import { fieldOutputs, input, output, resultOf, runBatch } from "../runtime/batch.js";
+import { checkBatch, fieldOutputs, input, output, resultOf, runBatch } from "../runtime/batch.js";
 import { checkOptions, checkReach } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -44,6 +44,9 @@ export function readMaxDistance(options: PointOptions | undefined): number {
   return checkReach("maxDistance", checkOptions(options).maxDistance, Infinity);
 }
 
+/** The more points are sorted together, the nearer each is to the last. This many still fit the scratch arena. */
+const SORTED_CHUNK = 20480;
+
 /** Room for the kernel to sort the points in. */
 function reserveOrder(scratch: Scratch, count: number): number {
   return scratch.reserve(2 * count * LIST_ENTRY_BYTES);
@@ -76,7 +79,7 @@ export function closestPointBatch(
 ): ClosestPoints {
   const max = readMaxDistance(options);
   const out = options?.out;
-  const batch = input("points", points, 3);
+  const batch = { ...input("points", points, 3), chunk: SORTED_CHUNK };
   const columns = fieldOutputs(CLOSEST_FIELDS, batch.count, out);
   call((scratch, kernels) => {
     const body = writeBody(scratch, "target", target);
@@ -109,9 +112,10 @@ export function containsBatch(
   const out = options?.out;
   const batch = input("points", points, 3);
   const result = output("out", Uint8Array, 1, batch.count, out);
+  checkBatch([batch]);
   call((scratch, kernels) => {
     const body = writeSolid(scratch, "target", target, rule);
-    runBatch([batch], [result], !!out, (count, [from], [to]) => kernels.containsBatch(body, from, count, rule, to));
+    runBatch([batch], [result], false, (count, [from], [to]) => kernels.containsBatch(body, from, count, rule, to));
   });
   return result.values as Uint8Array<ArrayBuffer>;
 }
@@ -138,11 +142,12 @@ export function signedDistanceBatch(
   const max = readMaxDistance(options);
   const rule = readRule(options?.rule);
   const out = options?.out;
-  const batch = input("points", points, 3);
+  const batch = { ...input("points", points, 3), chunk: SORTED_CHUNK };
   const result = output("out", Float64Array, 1, batch.count, out);
+  checkBatch([batch]);
   call((scratch, kernels) => {
     const body = writeSolid(scratch, "target", target, rule);
-    runBatch([batch], [result], !!out, (count, [from], [to]) =>
+    runBatch([batch], [result], false, (count, [from], [to]) =>
       kernels.signedDistanceBatch(body, from, count, max, rule, reserveOrder(scratch, count), to),
     );
   });

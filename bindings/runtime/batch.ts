@@ -32,6 +32,8 @@ export interface Input extends Column {
   name: string;
   count: number;
   check: ChunkCheck;
+  /** How many items go in a chunk, if that is not to follow from their size. */
+  chunk?: number;
 }
 
 /** Small enough for a chunk to stay in the second-level cache beside the tree. */
@@ -125,19 +127,27 @@ function runChunk(
   });
 }
 
-/** If the outputs are the caller's own (`isReused`), all input is checked before the first of them changes. */
-export function runBatch(
-  inputs: readonly [Input, ...Columns<Input>],
-  outputs: Columns<Output>,
-  isReused: boolean,
-  job: ChunkJob,
-): void {
-  const [{ count, width }] = inputs;
-  const chunk = Math.floor(CHUNK_BYTES / (width * Float64Array.BYTES_PER_ELEMENT));
-  for (let first = chunk; isReused && first < count; first += chunk) {
-    runChunk(inputs, [], first, Math.min(chunk, count - first));
-  }
-  for (let first = 0; first < count; first += chunk) {
+type Inputs = readonly [Input, ...Columns<Input>];
+
+function chunkOf([{ width, chunk }]: Inputs): number {
+  return chunk ?? Math.floor(CHUNK_BYTES / (width * Float64Array.BYTES_PER_ELEMENT));
+}
+
+function runChunks(inputs: Inputs, outputs: Columns<Output>, start: number, job?: ChunkJob): void {
+  const [{ count }] = inputs;
+  const chunk = chunkOf(inputs);
+  for (let first = start; first < count; first += chunk) {
     runChunk(inputs, outputs, first, Math.min(chunk, count - first), job);
   }
+}
+
+/** For a query that has something to build before its first chunk. */
+export function checkBatch(inputs: Inputs): void {
+  runChunks(inputs, [], 0);
+}
+
+/** If the outputs are the caller's own (`isReused`), all input is checked before the first of them changes. */
+export function runBatch(inputs: Inputs, outputs: Columns<Output>, isReused: boolean, job: ChunkJob): void {
+  if (isReused) runChunks(inputs, [], chunkOf(inputs));
+  runChunks(inputs, outputs, 0, job);
 }
