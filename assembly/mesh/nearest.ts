@@ -5,11 +5,22 @@ import { lesser } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
 import { take, takeBytes } from "../memory/scratch";
 import { findNearest, Nearest } from "../primitives/point-triangle";
-import { Gauge, lowestHeights, offsetsToBoxes, takeGauge, triangleHeights } from "../tree/gauge";
-import { CORNER_A, PACKET_BYTES } from "../tree/mesh";
-import { CROWN, EMPTY, filledSlots, isLeaf, LINKS, liveLanes, NO_TRIANGLE, triangleId, triangleIn } from "../tree/node";
+import { Gauge, lowestHeights, squaredDistancesToBoxes, takeGauge, triangleHeights } from "../tree/gauge";
+import { CORNER_A, Mesh, PACKET_BYTES } from "../tree/mesh";
+import {
+  CROWN,
+  EMPTY,
+  filledSlots,
+  LANE_BYTES,
+  LINKS,
+  leafSlots,
+  liveLanes,
+  NO_TRIANGLE,
+  triangleId,
+  triangleIn,
+} from "../tree/node";
 import { Placement } from "../tree/placement";
-import { KEY_ERROR, pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
+import { KEY_ERROR, leastLane, pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
 
 @unmanaged
 export class NearestSearch {
@@ -56,34 +67,49 @@ export class NearestSearch {
     this.setLimit(distance);
   }
 
-  /** @inline */
-  visitLeaf(link: u32): void {
+  /** For a leaf whose packet has been gathered round the point. */
+  searchPacket(link: u32): void {
     const leaf = this.gauge.placement.mesh.leaf(link);
-    const packet = this.packet;
-    this.gauge.gatherAround(leaf, this.probe, packet);
-    // The way to one corner is cheap, and already far tighter than a box.
-    const corner = lanesAt(packet + CORNER_A);
-    const rough = max4(f32x4.splat(0), lowestHeights(packet, corner));
-    const limit = mul4(corner.dot(corner), f32x4.splat(this.reachSquared));
-    if (!(liveLanes(link) & ~i32x4.bitmask(f32x4.gt(mul4(rough, rough), limit)))) return;
-    const heights = triangleHeights(packet, this.direction);
-    for (let lanes = liveLanes(link); ; lanes &= lanes - 1) {
+    const heights = triangleHeights(this.packet, this.direction);
+    for (let lanes = liveLanes(link); ; ) {
       lanes &= i32x4.bitmask(f32x4.le(heights, f32x4.splat(this.reach)));
       if (!lanes) return;
-      this.consider(triangleIn(leaf, ctz(lanes)), triangleId(leaf, ctz(lanes)));
+      const lane = leastLane(max4(f32x4.splat(0), heights), lanes);
+      lanes &= ~(1 << lane);
+      this.consider(triangleIn(leaf, lane), triangleId(leaf, lane));
     }
   }
 
-  /** Pushes the children that are within reach, keyed by their squared heights. Returns the new top. @inline */
-  open(node: usize, top: usize): usize {
-    let keys: v128;
-    if (this.gauge.isEven) {
-      keys = offsetsToBoxes(node, this.probe, this.direction).dot(this.direction);
-    } else {
-      const heights = max4(f32x4.splat(0), this.gauge.boxHeights(node, this.probe, this.direction));
-      keys = v128.bitselect(mul4(heights, heights), f32x4.splat(Infinity), filledSlots(node));
+  /** Whether a leaf is worth a closer look. The way to one corner is cheap, and already far tighter than a box. @inline */
+  isWithinReach(mesh: Mesh, link: u32): bool {
+    const packet = this.packet;
+    this.gauge.gatherAround(mesh.leaf(link), this.probe, packet);
+    const corner = lanesAt(packet + CORNER_A);
+    const heights = max4(f32x4.splat(0), lowestHeights(packet, corner));
+    return !i32x4.all_true(f32x4.gt(mul4(heights, heights), mul4(corner.dot(corner), f32x4.splat(this.reachSquared))));
+  }
+
+  /** The squared heights of a node's boxes, and Infinity for an empty slot. */
+  unevenKeys(node: usize): v128 {
+    const heights = max4(f32x4.splat(0), this.gauge.boxHeights(node, this.probe, this.direction));
+    return v128.bitselect(mul4(heights, heights), f32x4.splat(Infinity), filledSlots(node));
+  }
+
+  /**
+   * Opens a node, and looks at its leaves at once: that spares them the stack, and lets their reads overlap. It pushes the
+   * other children that are within reach, and returns the new top.
+   * @inline
+   */
+  open(mesh: Mesh, node: usize, top: usize): usize {
+    const keys = this.gauge.isEven ? squaredDistancesToBoxes(node, this.probe) : this.unevenKeys(node);
+    const leaves = leafSlots(node);
+    const near = i32x4.bitmask(v128.and(leaves, f32x4.le(keys, f32x4.splat(this.reachSquared))));
+    for (let lanes = near; lanes; lanes &= lanes - 1) {
+      const link = load<u32>(node + ctz(lanes) * LANE_BYTES, LINKS);
+      if (this.isWithinReach(mesh, link)) this.searchPacket(link);
     }
-    return pushChildren(node, f32x4.le(keys, f32x4.splat(this.reachSquared)), keys, top);
+    const wanted = v128.andnot(f32x4.le(keys, f32x4.splat(this.reachSquared)), leaves);
+    return v128.any_true(wanted) ? pushChildren(node, wanted, keys, top) : top;
   }
 
   /** Returns whether any triangle is within the limit. The last answer is tried first, since it is often nearly right. */
@@ -95,14 +121,15 @@ export class NearestSearch {
     this.id = NO_TRIANGLE;
     this.setLimit(maxDistance);
     if (lastId !== NO_TRIANGLE) this.consider(this.triangle, lastId);
-    const nodes = this.gauge.placement.mesh.nodes;
+    const mesh = this.gauge.placement.mesh;
     let top = startStack(this.stack);
-    for (let link = load<u32>(nodes + CROWN, LINKS); link !== EMPTY; link = visitAt(top).link) {
-      if (isLeaf(link)) this.visitLeaf(link);
-      else top = this.open(nodes + link, top);
+    let link = CROWN;
+    do {
+      top = this.open(mesh, mesh.nodes + link, top);
       do top -= VISIT_BYTES;
       while (visitAt(top).key > this.reachSquared);
-    }
+      link = visitAt(top).link;
+    } while (link !== EMPTY);
     return this.id !== NO_TRIANGLE;
   }
 

@@ -88,6 +88,17 @@ function approachEdge(p: Vec3, q: Vec3, tail: u32, best: f64, out: Nearest): f64
   return squared;
 }
 
+/** Whether the face may come nearer to the origin than its rim: seen from the rim's nearest point, it slopes that way. @inline */
+function leansIn(triangle: Triangle, rim: Nearest): bool {
+  const p = triangle.corner(rim.tail);
+  const q = triangle.corner(nextCorner(rim.tail));
+  const apex = triangle.corner(nextCorner(nextCorner(rim.tail)));
+  const x = p.x + rim.along * (q.x - p.x);
+  const y = p.y + rim.along * (q.y - p.y);
+  const z = p.z + rim.along * (q.z - p.z);
+  return dot(x, y, z, apex.x - x, apex.y - y, apex.z - z) < DISTANCE_ERROR;
+}
+
 export function findNearest(point: Vec3, triangle: Triangle, out: Nearest): void {
   const mark = scratchMark();
   const scale = unitScale(reachFrom(point, triangle));
@@ -96,7 +107,7 @@ export function findNearest(point: Vec3, triangle: Triangle, out: Nearest): void
   squared = approachEdge(offsets.b, offsets.c, 1, squared, out);
   squared = approachEdge(offsets.c, offsets.a, 2, squared, out);
   const foot = take<Foot>();
-  const toFace = dropOnFace(vector(0, 0, 0), offsets, foot);
+  const toFace = leansIn(offsets, out) ? dropOnFace(vector(0, 0, 0), offsets, foot) : Infinity;
   if (toFace < Infinity) {
     out.tail = ON_FACE;
     squared = lesser(squared, toFace);

@@ -2,7 +2,7 @@
 //
 // The gauge is the pose's linear part, scaled so that no column is longer than 1. A bound is the height of a plane
 // that has the whole box or triangle behind it. Any plane gives a true one, so a poor direction only costs tightness.
-import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
+import { add4, dot4, max4, min4, mul4, sub4 } from "../math/lanes";
 import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { Matrix, takeMatrix } from "../math/matrix";
 import { greater, largestMagnitude, lesser, ROUNDOFF_F32 } from "../math/scalar";
@@ -47,13 +47,17 @@ function lowestSide(normal: v128, low: v128, high: v128, point: v128): v128 {
   return min4(mul4(normal, sub4(low, point)), mul4(normal, sub4(high, point)));
 }
 
-/** From a point to the nearest points of a node's four boxes, in the frame. @inline */
-export function offsetsToBoxes(node: usize, point: Lanes3, out: Lanes3): Lanes3 {
-  return out.set(
-    sub4(max4(min4(point.x, v128.load(node, MAX_X)), v128.load(node, MIN_X)), point.x),
-    sub4(max4(min4(point.y, v128.load(node, MAX_Y)), v128.load(node, MIN_Y)), point.y),
-    sub4(max4(min4(point.z, v128.load(node, MAX_Z)), v128.load(node, MIN_Z)), point.z),
-  );
+/** From a coordinate to the nearest one within each of four boxes, given that axis's rows. @inline */
+function offsetsOnAxis(rows: usize, point: v128): v128 {
+  return sub4(max4(min4(point, v128.load(rows, MAX_X)), v128.load(rows, MIN_X)), point);
+}
+
+/** In the frame. An empty slot gives Infinity. @inline */
+export function squaredDistancesToBoxes(node: usize, point: Lanes3): v128 {
+  const x = offsetsOnAxis(node, point.x);
+  const y = offsetsOnAxis(node + MIN_Y, point.y);
+  const z = offsetsOnAxis(node + MIN_Z, point.z);
+  return dot4(x, y, z, x, y, z);
 }
 
 @unmanaged
@@ -100,7 +104,12 @@ export class Gauge {
 
   /** The heights of a node's boxes above a point, and in `direction` the way to each. An empty slot gives anything. */
   boxHeights(node: usize, point: Lanes3, direction: Lanes3): v128 {
-    const lengths = this.measure(offsetsToBoxes(node, point, direction)).lengths();
+    direction.set(
+      offsetsOnAxis(node, point.x),
+      offsetsOnAxis(node + MIN_Y, point.y),
+      offsetsOnAxis(node + MIN_Z, point.z),
+    );
+    const lengths = this.measure(direction).lengths();
     direction.scale(f32x4.div(f32x4.splat(1), lengths));
     if (this.isEven) return lengths;
     const x = this.transposed.turn(0, direction.x, direction.y, direction.z);

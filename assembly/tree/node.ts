@@ -65,6 +65,11 @@ export function filledSlots(node: usize): v128 {
   return i32x4.ne(v128.load(node, LINKS), i32x4.splat(EMPTY));
 }
 
+/** A mask of the slots of a node that hold leaves. @inline */
+export function leafSlots(node: usize): v128 {
+  return i32x4.shr_s(i32x4.shl(v128.load(node, LINKS), 31), 31);
+}
+
 /** A triangle is named by the address of its three vertex numbers. */
 export function triangleIn(leaf: usize, lane: u32): usize {
   return leaf + lane * TRIPLE_BYTES;
