@@ -59,22 +59,29 @@ export function checkSameLists(
 
 /**
  * Settles every difference by `truthOf`, which also judges the first few entries, so that it keeps a run of carom alone
- * honest. Notes what the f32 peers get wrong, and throws for any other wrong answer.
+ * honest. Notes what the f32 peers get wrong, and throws for any other wrong answer. An f32 peer's answer that is
+ * within `roughly` of the truth is counted, but not as wrong.
  */
 export function checkByBruteForce(
   item: string,
   answers: Answer<ArrayLike<number>>[],
   truthOf: (index: number) => number,
   note: Context["note"],
-  spotChecks = 8,
+  { spotChecks = 8, roughly = 0 } = {},
 ): void {
   const first = answers[0].value;
   const mistakes = new Mistakes("brute force", first.length);
+  const roughCounts = new Map<string, number>();
   for (let i = 0; i < first.length; i++) {
     if (i >= spotChecks && answers.every(({ value }) => agree(value[i], first[i]))) continue;
     const truth = truthOf(i);
-    for (const { name, value } of answers) mistakes.check(name, `${item} ${i}`, value[i], truth);
+    for (const { name, value } of answers) {
+      const isRough = INEXACT.has(name) && !agree(value[i], truth) && Math.abs(value[i] - truth) <= roughly;
+      if (isRough) roughCounts.set(name, (roughCounts.get(name) ?? 0) + 1);
+      else mistakes.check(name, `${item} ${i}`, value[i], truth);
+    }
   }
+  for (const [name, count] of roughCounts) note(`${name} is off by ${TOLERANCE} to ${roughly} in ${count}`);
   mistakes.report(note);
 }
 

@@ -35,10 +35,13 @@ function distanceToSegment(point: Vector, a: Vector, b: Vector): number {
   return length(subtract(point, lerp(a, b, along)));
 }
 
+const isLeftOf = (from: Vector, to: Vector, point: Vector, up: Vector): boolean =>
+  dot(cross(subtract(to, from), subtract(point, from)), up) > 0;
+
 function distanceToTriangle(point: Vector, [a, b, c]: Triangle): number {
   const normal = cross(subtract(b, a), subtract(c, a));
-  const within = (p: Vector, q: Vector): boolean => dot(cross(subtract(q, p), subtract(point, p)), normal) > 0;
-  if (within(a, b) && within(b, c) && within(c, a)) return Math.abs(dot(subtract(point, a), normal)) / length(normal);
+  if (isLeftOf(a, b, point, normal) && isLeftOf(b, c, point, normal) && isLeftOf(c, a, point, normal))
+    return Math.abs(dot(subtract(point, a), normal)) / length(normal);
   return Math.min(distanceToSegment(point, a, b), distanceToSegment(point, b, c), distanceToSegment(point, c, a));
 }
 
@@ -56,22 +59,43 @@ export function windingNumber(triangles: Triangle[], point: Vector): number {
   return sum / (2 * Math.PI);
 }
 
-/** When a sphere first touches the mesh, or Infinity. */
-export function sweepTime(triangles: Triangle[], from: Vector, to: Vector, radius: number): number {
-  let first = Infinity;
-  for (const triangle of triangles) {
-    const [a, b, c] = triangle;
-    if (distanceToSegment(a, from, to) > radius + Math.max(length(subtract(b, a)), length(subtract(c, a)))) continue;
-    const gap = (time: number): number => distanceToTriangle(lerp(from, to, time), triangle) - radius;
-    // The gap is convex in time. So the first contact, or else the least gap, lies before any time at which the
-    // sphere touches or recedes, and after any other.
-    let [early, late] = [0, 1];
-    for (let round = 0; round < 40; round++) {
-      const middle = (early + late) / 2;
-      if (gap(middle) <= 0 || gap(middle + 1e-9) > gap(middle)) late = middle;
-      else early = middle;
-    }
-    if (gap(late) <= 0) first = Math.min(first, late);
+function sweepTime(triangle: Triangle, from: Vector, to: Vector, radius: number): number {
+  const gap = (time: number): number => distanceToTriangle(lerp(from, to, time), triangle) - radius;
+  // The gap is convex in time. So the first contact, or else the least gap, lies before any time at which the sphere
+  // touches or recedes, and after any other.
+  let [early, late] = [0, 1];
+  for (let round = 0; round < 30; round++) {
+    const middle = (early + late) / 2;
+    const now = gap(middle);
+    if (now <= 0 || gap(middle + 1e-9) > now) late = middle;
+    else early = middle;
   }
-  return first;
+  return gap(late) <= 0 ? late : Infinity;
+}
+
+/** Returns a function that gives when a sphere first touches the mesh, or Infinity. */
+export function sweepJudge(triangles: Triangle[]): (from: Vector, to: Vector, radius: number) => number {
+  // To save time, a ball round each first corner rules out the triangles that are far from the path's line.
+  const balls = Float64Array.from(
+    triangles.flatMap(([a, b, c]) => [...a, Math.max(length(subtract(b, a)), length(subtract(c, a)))]),
+  );
+  return (from, to, radius) => {
+    const way = subtract(to, from);
+    const [dx, dy, dz] = way.map((value) => value / length(way));
+    const near: { triangle: Triangle; notBefore: number }[] = [];
+    for (let at = 0; at < balls.length; at += 4) {
+      const x = balls[at] - from[0];
+      const y = balls[at + 1] - from[1];
+      const z = balls[at + 2] - from[2];
+      const along = x * dx + y * dy + z * dz;
+      const reach = radius + balls[at + 3];
+      if (x * x + y * y + z * z - along * along > reach * reach) continue;
+      near.push({ triangle: triangles[at / 4], notBefore: (along - reach) / length(way) });
+    }
+    let first = Infinity;
+    for (const { triangle, notBefore } of near.sort((p, q) => p.notBefore - q.notBefore)) {
+      if (notBefore < first) first = Math.min(first, sweepTime(triangle, from, to, radius));
+    }
+    return first;
+  };
 }

@@ -54,7 +54,7 @@ function containsRow(rule: keyof typeof RULES, model: Model): Row {
           note(`${formatCount(answers[0].value.filter(Boolean).length)} of ${formatCount(POINT_COUNT)} are inside`);
           const triangles = trianglesOf(mesh);
           const truth = (i: number): number => Number(isInside(windingNumber(triangles, vectorAt(input, i))));
-          checkByBruteForce("point", answers, truth, note, INSIDE_SPOT_CHECKS);
+          checkByBruteForce("point", answers, truth, note, { spotChecks: INSIDE_SPOT_CHECKS });
         },
       );
     },
