@@ -14,6 +14,7 @@ const mesh = (data) => () => new MeshShape({ positions: TRIANGLE, ...data });
 const cast = (options) => () => raycast(cube, ORIGIN, FORWARD, options);
 const castBatch = (options) => () => raycastBatch(cube, RAY, options);
 const place = (pose) => () => cube.at(pose);
+const swelling = () => cube.deforming(cubeMesh(-1, 3).positions);
 
 function failureOf(job) {
   try {
@@ -97,6 +98,36 @@ const INVALID = [
   ["a negative radius", () => carom.spheresOverlap([0, 0, 0, 1], [0, 0, 0, -1]), /radius, b\[3\].*-1/],
   ["a plane without a normal", () => carom.pointPlaneDistance(ORIGIN, [0, 0, 0, 1]), /normal of plane/],
   ["a line of one point", () => carom.intersectLinePlane(ORIGIN, ORIGIN, [0, 0, 1, 0]), /same point/],
+  ["too few new positions", () => cube.update(TRIANGLE), /positions.*8.*3/],
+  ["NaN in new positions", () => cube.update(zeros(24).with(23, NaN)), /positions\[23\].*NaN/],
+  ["NaN in a point", () => carom.closestPoint(cube, [0, 0, NaN]), /point\[2\].*NaN/],
+  ["a short point", () => carom.contains(cube, [1, 1]), /point must be/],
+  ["a cut point", () => carom.closestPointBatch(cube, zeros(4)), /points.length.*multiple of 3.*4/],
+  ["Infinity among points", () => carom.containsBatch(cube, zeros(6).with(4, Infinity)), /points\[4\].*Infinity/],
+  ["a negative reach", () => carom.closestPoint(cube, ORIGIN, { maxDistance: -1 }), /maxDistance.*-1/],
+  ["NaN for a clamp", () => carom.signedDistanceBatch(cube, ORIGIN, { maxDistance: NaN }), /maxDistance.*NaN/],
+  ["an unknown rule", () => carom.signedDistance(cube, ORIGIN, { rule: "evenodd" }), /rule must be one of.*"evenodd"/],
+  ["closest points that do not fit", () => carom.closestPointBatch(cube, ORIGIN, { out: carom.closestPointBatch(cube, []) }), /out.distance.*length 1.*length 0/],
+  ["flags that do not fit", () => carom.containsBatch(cube, ORIGIN, { out: new Uint8Array(2) }), /out.*length 1.*length 2/],
+  ["f32 for signed distances", () => carom.signedDistanceBatch(cube, ORIGIN, { out: new Float32Array(1) }), /out.*Float64Array/],
+  ["a motion for a distance", () => carom.distance(cube.moving({}, {}), cube), /a must be a shape.*Motion/],
+  ["text for a gap's limit", () => carom.distance(cube, cube, { maxDistance: "1" }), /maxDistance.*"1"/],
+  ["a placed mesh against itself", () => carom.selfIntersections(cube.at({})), /mesh must be.*Placed/],
+  ["a negative limit on pairs", () => carom.selfIntersections(cube, { limit: -1 }), /limit.*-1/],
+  ["a mesh for a deformation", () => carom.selfTimeOfImpact(cube), /deformation must be.*MeshShape/],
+  ["a negative tolerance", () => carom.selfTimeOfImpact(swelling(), { tolerance: -1 }), /tolerance.*-1/],
+  ["text for slide", () => carom.selfTimeOfImpact(swelling(), { slide: "no" }), /slide.*"no"/],
+  ["a motion for a cloth", () => carom.featureImpacts(cube.moving({}, {})), /a must be.*Motion/],
+  ["options in the place of b", () => carom.featureImpacts(swelling(), { separation: 1 }), /b must be/],
+  ["NaN for a separation", () => carom.featureImpacts(cube, cube, { separation: NaN }), /separation.*NaN/],
+  ["an out without lists", () => carom.featureImpacts(cube, cube, { out: {} }), /out.vertexFace/],
+  ["NaN in a path", () => carom.sweepSphere(cube, ORIGIN, [NaN, 0, 0], 1), /to\[0\].*NaN/],
+  ["no radius", () => carom.sweepSphere(cube, ORIGIN, FORWARD), /radius.*undefined/],
+  ["a bullet of negative size", () => carom.sweepSphere(cube, ORIGIN, FORWARD, -1), /radius.*-1/],
+  ["a cut path", () => carom.sweepSphereBatch(cube, zeros(9), 1), /paths.length.*multiple of 6.*9/],
+  ["too many radii", () => carom.sweepSphereBatch(cube, RAY, [1, 2]), /radius.*1 numbers.*length 2/],
+  ["a negative one among radii", () => carom.sweepSphereBatch(cube, zeros(12), [1, -2]), /radius\[1\].*-2/],
+  ["sweeps that do not fit", () => carom.sweepSphereBatch(cube, RAY, 1, { out: carom.sweepSphereBatch(cube, [], 1) }), /out.time.*length 1.*length 0/],
 ];
 
 test.each(INVALID)("%s is INVALID_INPUT, with the cause named", (_, job, words) => {
@@ -110,6 +141,11 @@ const TOO_LARGE = [
   ["a count of vertices", mesh({ positions: { length: 3e9 } }), /1000000000 vertices.*limit/],
   ["a count of triangles", mesh({ indices: { length: 3e8 } }), /100000000 triangles.*limit/],
   ["a batch", () => raycastBatch(cube, { length: 6e12 }), /no memory/],
+  ["a new position", () => cube.update(zeros(24).with(5, -1e61)), /positions\[5\] is -1e\+61/],
+  ["a point", () => carom.closestPoint(cube, [0, 1e200, 0]), /point\[1\] is 1e\+200/],
+  ["a point in a batch", () => carom.containsBatch(cube, [0, 0, 1e200]), /points\[2\] is 1e\+200/],
+  ["the end of a path", () => carom.sweepSphere(cube, ORIGIN, [0, 0, 1e200], 1), /to\[2\] is 1e\+200/],
+  ["a radius", () => carom.sweepSphere(cube, ORIGIN, FORWARD, 1e200), /radius is 1e\+200/],
 ];
 
 test.each(TOO_LARGE)("%s beyond the limit is TOO_LARGE", (_, job, words) => {
@@ -130,8 +166,36 @@ test("every use of a disposed shape is DISPOSED, also through what was made from
     () => carom.intersections(cube, placed),
     () => timeOfImpact(motion, cube),
     () => timeOfImpact(cube, deformation),
+    () => gone.closed,
+    () => gone.update(TRIANGLE),
+    () => carom.closestPoint(gone, ORIGIN),
+    () => carom.containsBatch(placed, []),
+    () => carom.signedDistance(placed, ORIGIN),
+    () => carom.distance(cube, gone),
+    () => carom.selfIntersections(gone),
+    () => carom.selfTimeOfImpact(deformation),
+    () => carom.featureImpacts(cube, motion),
+    () => carom.sweepSphere(placed, ORIGIN, FORWARD, 1),
   ];
   for (const use of uses) expectRefusal(use, "DISPOSED", /has been disposed/);
+});
+
+test("a deformation is refused once its mesh has been updated", () => {
+  const shape = new MeshShape({ positions: TRIANGLE });
+  const stale = shape.deforming(TRIANGLE);
+  shape.update(TRIANGLE);
+  const uses = [
+    () => timeOfImpact(stale, cube),
+    () => carom.selfTimeOfImpact(stale),
+    () => carom.featureImpacts(stale),
+    () => carom.featureImpacts(cube, stale),
+  ];
+  for (const use of uses) expectRefusal(use, "INVALID_INPUT", /updated/);
+});
+
+test("a sweep with slide is UNSUPPORTED", () => {
+  expectRefusal(() => carom.sweepSphere(cube, ORIGIN, FORWARD, 1, { slide: true }), "UNSUPPORTED", /slide/);
+  expectRefusal(() => carom.sweepSphereBatch(cube, RAY, 1, { slide: true }), "UNSUPPORTED", /slide/);
 });
 
 test("a shape that an argument's getter disposes of is not read", () => {

@@ -26,3 +26,5 @@ export const readGzippedJson = (folder, ending) =>
   readdirSync(join(root, folder))
     .filter((name) => name.endsWith(ending))
     .map((name) => JSON.parse(gunzipSync(readFileSync(join(root, folder, name)))));
+
+export const readJson = (path) => JSON.parse(readFileSync(join(root, path), "utf8"));

@@ -20,6 +20,10 @@ export function answerEveryQuery(buffer) {
     const shape = new carom.MeshShape(narrow.toMeshData(), { volume });
     return carom.intersections(shape, shape.at({ quaternion: take(4, 4) }));
   };
+  const points = take(8000, 3 * 300);
+  // Each triangle twice over makes a closed mesh.
+  const closed = new carom.MeshShape({ positions: [...soup(0), ...soup(0)] });
+  const shaken = wide.deforming(soup(0).map((value, i) => value + numbers[4000 + i] / 8));
   const answers = {
     serialize: carom.MeshShape.deserialize(wide.serialize()).serialize(),
     volumes: ["obb", "sphere"].map(crossing),
@@ -32,6 +36,14 @@ export function answerEveryQuery(buffer) {
       wide.deforming(soup(0).map((value) => value + 5)),
       narrow.at({ position: [4, 4, 4] }),
     ),
+    closestPointBatch: carom.closestPointBatch(placed, points),
+    containsBatch: carom.containsBatch(closed, [...points, ...soup(0)]),
+    signedDistanceBatch: carom.signedDistanceBatch(placed, points, { rule: "winding" }),
+    distance: carom.distance(placed, wide.at({ position: [5, 1, 0] })),
+    selfIntersections: carom.selfIntersections(wide, { include: ["segments"] }),
+    selfTimeOfImpact: carom.selfTimeOfImpact(shaken, { separation: 0.001, slide: true }),
+    featureImpacts: carom.featureImpacts(shaken, placed),
+    sweepSphereBatch: carom.sweepSphereBatch(placed, rays, 0.01),
     trianglesIntersectBatch: carom.trianglesIntersectBatch(queries.map((value) => Math.round(2 * value))),
     vertexFaceImpactBatch: carom.vertexFaceImpactBatch(queries),
     edgeEdgeImpactBatch: carom.edgeEdgeImpactBatch(queries, { separation: 0.01 }),

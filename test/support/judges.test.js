@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { nudge, quotient, rootOfQuotient, toIntegers } from "./exact.js";
 import { differs, expectBothOutcomes, expectNoFaults } from "./expectations.js";
 import { firstContact, JUDGE_SHORTFALL } from "./impact-judge.js";
+import { crossingJudge, distanceJudge, selfMeetingPairs, windingNumber } from "./mesh-judge.js";
 import { cubeMesh, sphereMesh, trianglesOf } from "./meshes.js";
 import { seededRandom } from "./random.js";
 import { crossingsOf, rayJudge } from "./ray-judge.js";
@@ -62,4 +63,37 @@ test.each([
     const { first } = meetingTimes([ORIGIN], hit.corners, ORIGIN, direction);
     return differs(hit.distance, first * length(direction), 1e-15) && "the distances differ";
   });
+});
+
+test("the judges of distance, crossings and winding follow the closed form for a cube", () => {
+  const random = seededRandom(83);
+  const triangles = trianglesOf(cubeMesh(-2, 2));
+  const [nearest, crossings] = [distanceJudge(triangles), crossingJudge(random, triangles)];
+  expectNoFaults(
+    repeat(100, () => random.gridPoint(3)),
+    (point) => {
+      const depth = 2 - Math.max(...point.map(Math.abs));
+      const gap = depth >= 0 ? depth : length(point.map((value) => Math.max(Math.abs(value) - 2, 0)));
+      if (differs(nearest([[point]]).distance, gap, 1e-15)) return "the distance";
+      if (crossings(point) !== (depth === 0 ? "surface" : Number(depth > 0))) return "the crossings";
+      return depth !== 0 && differs(windingNumber(triangles, point), Number(depth > 0), 1e-14) && "the winding number";
+    },
+  );
+});
+
+test("neighbours count as meeting only beyond what they share", () => {
+  const first = chunks([0, 0, 0, 4, 0, 0, 0, 4, 0], 3);
+  const meets = (...corners) => selfMeetingPairs([first, chunks([0, 0, 0, ...corners], 3)]).length;
+  expect([
+    meets(1, 1, -1, 1, 1, 1),
+    meets(2, 0, 0, 1, -1, 1),
+    meets(4, 0, 0, 9, 1, 0),
+    meets(0, 4, 0, 4, 0, 0),
+  ]).toEqual([1, 1, 1, 1]);
+  expect([
+    meets(-1, 1, -1, -1, 1, 1),
+    meets(4, 0, 0, 1, 1, 1),
+    meets(4, 0, 0, 1, -1, 0),
+    meets(1, 1, 0, 2, 2, 0),
+  ]).toEqual([0, 0, 0, 0]);
 });

@@ -111,3 +111,16 @@ export const copiesOf = (triangle, count) =>
     triangle,
     repeat(3 * count, (i) => i % 3),
   );
+
+/** Several meshes as one. */
+export function joined(...meshes) {
+  const [vertices, faces] = [[], []];
+  for (const mesh of meshes) {
+    faces.push([...mesh.indices].map((index) => index + vertices.length));
+    vertices.push(...verticesOf(mesh));
+  }
+  return meshOf(vertices, faces);
+}
+
+/** The mesh with each face, a list of three indices, replaced. An empty list drops it. */
+export const mapFaces = (mesh, change) => meshOf(verticesOf(mesh), chunks(mesh.indices, 3).map(change));
