@@ -92,13 +92,17 @@ export class Cubic {
     return which === 0 ? lesser(first / sum, sum / square) : greater(first / sum, sum / square);
   }
 
-  /** 0 unless the value is clear of the band. */
-  signAt(time: f64): i32 {
+  valueAt(time: f64): f64 {
     const b1 = low2(this.inner);
     const b2 = high2(this.inner);
     const middle = lerp(b1, b2, time);
     const early = lerp(lerp(low2(this.outer), b1, time), middle, time);
-    const value = lerp(early, lerp(middle, lerp(b2, high2(this.outer), time), time), time);
+    return lerp(early, lerp(middle, lerp(b2, high2(this.outer), time), time), time);
+  }
+
+  /** 0 unless the value is clear of the band. */
+  signAt(time: f64): i32 {
+    const value = this.valueAt(time);
     return abs(value) > 2 * this.band ? (value > 0 ? 1 : -1) : 0;
   }
 

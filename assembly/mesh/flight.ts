@@ -1,7 +1,8 @@
 // Many rays in flight at once. Each gets one step a round, so that their cache misses overlap, and rays that need the
 // same kind of step are queued together, so that no branch has to guess which it is.
 import { take, takeBytes } from "../memory/scratch";
-import { EMPTY, isLeaf, LEAF_FLAG, LINKS, leafOffset, triangleIn, vertexOf } from "../tree/node";
+import { touchVertices } from "../tree/mesh";
+import { EMPTY, isLeaf, LEAF_FLAG, LINKS, leafOffset } from "../tree/node";
 import { RAY_BYTES, Ray } from "./ray";
 import { RayQuery } from "./raycast";
 
@@ -22,13 +23,6 @@ export interface RaySource {
 function enqueue(end: usize, ray: Ray, belongs: bool): usize {
   store<Ray>(end, ray);
   return end + usize(belongs) * POINTER_BYTES;
-}
-
-/** @inline */
-function touchTriangle(positions: usize, vertexBytes: u32, triangle: usize): u32 {
-  const first = load<u32>(positions + vertexBytes * vertexOf(triangle, 0));
-  const second = load<u32>(positions + vertexBytes * vertexOf(triangle, 1), 4);
-  return first ^ second ^ load<u32>(positions + vertexBytes * vertexOf(triangle, 2), 8);
 }
 
 /** Every ray waits in one of three queues. */
@@ -89,16 +83,12 @@ class Flight {
     const mesh = this.query.placement.mesh;
     const leaves = mesh.leaves;
     const positions = mesh.positions;
-    const vertexBytes: u32 = mesh.isWide ? 24 : 12;
+    const vertexBytes = mesh.vertexBytes;
     let touched: u32 = 0;
     for (let at = this.atLeaf; at < end; at += POINTER_BYTES)
       touched ^= load<u32>(leaves + leafOffset(load<Ray>(at).link));
     for (let at = this.atLeaf; at < end; at += POINTER_BYTES) {
-      const leaf = leaves + leafOffset(load<Ray>(at).link);
-      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 0));
-      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 1));
-      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 2));
-      touched ^= touchTriangle(positions, vertexBytes, triangleIn(leaf, 3));
+      touched ^= touchVertices(positions, vertexBytes, leaves + leafOffset(load<Ray>(at).link));
     }
     this.touched = touched;
   }

@@ -6,7 +6,8 @@ import { greater, ROUNDOFF } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
 import { take, takeBytes } from "../memory/scratch";
 import { Course, takeCourse } from "../tree/course";
-import { CROWN, EMPTY, isLeaf, LINKS, NO_TRIANGLE, triangleId, triangleIn } from "../tree/node";
+import { Mesh, touchVertices } from "../tree/mesh";
+import { CROWN, EMPTY, isLeaf, LINKS, leafOffset, NO_TRIANGLE, triangleId, triangleIn } from "../tree/node";
 import { Placement } from "../tree/placement";
 import { KEY_ERROR, leastLane, pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
 
@@ -22,6 +23,13 @@ export class SphereSweep {
   touch: Touch;
   corners: Triangle;
   stack: usize;
+  top: usize;
+  /** What to visit next, which is EMPTY at the end, and its key. */
+  link: u32;
+  key: f32;
+  /** The sweep's place in its batch. */
+  index: u32;
+  touched: u32;
   // The best impact so far.
   time: f64;
   id: u32;
@@ -57,9 +65,7 @@ export class SphereSweep {
     }
   }
 
-  /** Returns whether the ball touches anything on its way. */
-  run(from: Vec3, to: Vec3, radius: f64): bool {
-    const course = this.course;
+  start(from: Vec3, to: Vec3, radius: f64): void {
     const farthest = greater(from.magnitude(), to.magnitude());
     this.time = Infinity;
     this.id = NO_TRIANGLE;
@@ -67,26 +73,41 @@ export class SphereSweep {
     this.search.separation = radius + BLEND_ERROR * farthest;
     this.search.deadline = 1;
     this.features.a.set(from, to);
-    if (!course.aim(from, to, this.search.separation + GAP_ERROR * (farthest + this.placement.reach))) return false;
-    const nodes = this.placement.mesh.nodes;
-    let top = startStack(this.stack);
-    let key: f32 = 0;
-    for (let link = load<u32>(nodes + CROWN, LINKS); link !== EMPTY; link = visitAt(top).link) {
-      if (isLeaf(link)) {
-        this.visitLeaf(link, key * (1 - KEY_ERROR));
-      } else {
-        const wanted = course.children(nodes + link);
-        top = pushChildren(nodes + link, wanted, course.keys, top);
-      }
-      do {
-        top -= VISIT_BYTES;
-        key = visitAt(top).key;
-      } while (key > f32x4.extract_lane(course.bound, 0));
-    }
-    return this.id !== NO_TRIANGLE;
+    const isNear = this.course.aim(from, to, this.search.separation + GAP_ERROR * (farthest + this.placement.reach));
+    this.link = isNear ? load<u32>(this.placement.mesh.nodes + CROWN, LINKS) : EMPTY;
+    this.key = 0;
+    this.top = startStack(this.stack);
   }
 
-  /** The point on the mesh and the normal of the impact that `run` found. */
+  /** Reads the next node or leaf, so that the cache misses of several sweeps overlap. @inline */
+  touchNext(mesh: Mesh): void {
+    const next = select(mesh.leaves, mesh.nodes, isLeaf(this.link)) + leafOffset(this.link);
+    this.touched = load<u32>(next) ^ load<u32>(next + select<u32>(0, LINKS, isLeaf(this.link)));
+  }
+
+  /** The same for that leaf's vertices. The first leaf stands in for a node, which spares a branch. @inline */
+  touchNextVertices(mesh: Mesh): void {
+    this.touched = touchVertices(mesh.positions, mesh.vertexBytes, mesh.leaf(select(this.link, 0, isLeaf(this.link))));
+  }
+
+  step(): void {
+    const course = this.course;
+    let top = this.top;
+    if (isLeaf(this.link)) {
+      this.visitLeaf(this.link, this.key * (1 - KEY_ERROR));
+    } else {
+      const node = this.placement.mesh.nodes + this.link;
+      const wanted = course.children(node);
+      top = pushChildren(node, wanted, course.keys, top);
+    }
+    do top -= VISIT_BYTES;
+    while (visitAt(top).key > f32x4.extract_lane(course.bound, 0));
+    this.top = top;
+    this.link = visitAt(top).link;
+    this.key = visitAt(top).key;
+  }
+
+  /** The point on the mesh and the normal of the impact that was found. */
   describe(point: Vec3, normal: Vec3): void {
     normal.copy(this.touch.findNormal(this.loadFace(this.triangle), this.time));
     point.copy(this.corners.pointAt(this.touch.closest.uB, this.touch.closest.vB));

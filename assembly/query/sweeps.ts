@@ -1,8 +1,78 @@
 // Balls on straight paths. A path is six f64: where it starts and where it ends. A single one is a batch of one.
 import { vectorAt } from "../math/vector";
-import { rewind, scratchMark } from "../memory/scratch";
-import { takeSphereSweep } from "../mesh/sphere-sweep";
-import { Body, takePlacement } from "../tree/placement";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
+import { Mesh } from "../tree/mesh";
+import { EMPTY, NO_TRIANGLE } from "../tree/node";
+import { Body, Placement, takePlacement } from "../tree/placement";
+
+/** Each gets one step a round, so that their cache misses overlap. */
+const SWEEPS_IN_FLIGHT: u32 = 12;
+
+@unmanaged
+class SweepBatch {
+  paths: usize;
+  count: u32;
+  radius: f64;
+  radii: usize;
+  times: usize;
+  points: usize;
+  normals: usize;
+  triangles: usize;
+  undecided: usize;
+  /** The first path that has not been started. */
+  next: u32;
+
+  finish(sweep: SphereSweep): void {
+    const mark = scratchMark();
+    const index = sweep.index;
+    if (sweep.id !== NO_TRIANGLE) sweep.describe(vectorAt(this.points, index), vectorAt(this.normals, index));
+    else vectorAt(this.normals, index).copy(vectorAt(this.points, index).set(NaN, NaN, NaN));
+    store<f64>(this.times + index * sizeof<f64>(), sweep.time);
+    store<u32>(this.triangles + index * sizeof<u32>(), sweep.id);
+    store<u8>(this.undecided + index, u8(sweep.undecided));
+    rewind(mark);
+  }
+
+  /** Starts the next path that comes near the mesh. Returns false if there is none. */
+  launch(sweep: SphereSweep): bool {
+    while (this.next < this.count) {
+      const index = this.next++;
+      const radius = this.radii ? load<f64>(this.radii + index * sizeof<f64>()) : this.radius;
+      sweep.index = index;
+      sweep.start(vectorAt(this.paths, index * 2), vectorAt(this.paths, index * 2 + 1), radius);
+      if (sweep.link !== EMPTY) return true;
+      this.finish(sweep);
+    }
+    return false;
+  }
+
+  /** Gives each sweep of a list a step, and returns the list's new end. */
+  runRound(mesh: Mesh, first: usize, end: usize): usize {
+    for (let at = first; at < end; at += sizeof<usize>()) load<SphereSweep>(at).touchNext(mesh);
+    for (let at = first; at < end; at += sizeof<usize>()) load<SphereSweep>(at).touchNextVertices(mesh);
+    let kept = first;
+    for (let at = first; at < end; at += sizeof<usize>()) {
+      const sweep = load<SphereSweep>(at);
+      sweep.step();
+      if (sweep.link === EMPTY) this.finish(sweep);
+      if (sweep.link === EMPTY && !this.launch(sweep)) continue;
+      store<SphereSweep>(kept, sweep);
+      kept += sizeof<usize>();
+    }
+    return kept;
+  }
+
+  run(placement: Placement): void {
+    const first = takeBytes(SWEEPS_IN_FLIGHT * sizeof<usize>());
+    let end = first;
+    for (let i: u32 = 0; i < SWEEPS_IN_FLIGHT && this.next < this.count; i++) {
+      store<SphereSweep>(end, takeSphereSweep(placement));
+      if (this.launch(load<SphereSweep>(end))) end += sizeof<usize>();
+    }
+    while (end > first) end = this.runRound(placement.mesh, first, end);
+  }
+}
 
 /** `radii` is 0 if all paths have the one `radius`. */
 export function sweepSphereBatch(
@@ -18,19 +88,17 @@ export function sweepSphereBatch(
   undecided: usize,
 ): void {
   const mark = scratchMark();
-  const sweep = takeSphereSweep(takePlacement(body));
-  const sweepMark = scratchMark();
-  for (let i: u32 = 0; i < count; i++) {
-    const size = radii ? load<f64>(radii + i * sizeof<f64>()) : radius;
-    if (sweep.run(vectorAt(paths, i * 2), vectorAt(paths, i * 2 + 1), size)) {
-      sweep.describe(vectorAt(points, i), vectorAt(normals, i));
-    } else {
-      vectorAt(normals, i).copy(vectorAt(points, i).set(NaN, NaN, NaN));
-    }
-    store<f64>(times + i * sizeof<f64>(), sweep.time);
-    store<u32>(triangles + i * sizeof<u32>(), sweep.id);
-    store<u8>(undecided + i, u8(sweep.undecided));
-    rewind(sweepMark);
-  }
+  const batch = take<SweepBatch>();
+  batch.paths = paths;
+  batch.count = count;
+  batch.radius = radius;
+  batch.radii = radii;
+  batch.times = times;
+  batch.points = points;
+  batch.normals = normals;
+  batch.triangles = triangles;
+  batch.undecided = undecided;
+  batch.next = 0;
+  batch.run(takePlacement(body));
   rewind(mark);
 }

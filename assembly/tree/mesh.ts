@@ -80,6 +80,10 @@ export class Mesh {
     return greater(abs(this.min.at(axis)), abs(this.max.at(axis)));
   }
 
+  get vertexBytes(): u32 {
+    return this.isWide ? 24 : 12;
+  }
+
   leaf(link: u32): usize {
     return this.leaves + leafOffset(link);
   }
@@ -174,6 +178,21 @@ export function gather(mesh: Mesh, leaf: usize, packet: usize): void {
   gatherNarrowCorner(positions, origin, scale, leaf, packet + CORNER_A);
   gatherNarrowCorner(positions, origin, scale, leaf + 4, packet + CORNER_B);
   gatherNarrowCorner(positions, origin, scale, leaf + 8, packet + CORNER_C);
+}
+
+/** @inline */
+function touchTriangle(positions: usize, vertexBytes: u32, triangle: usize): u32 {
+  const first = load<u32>(positions + vertexBytes * vertexOf(triangle, 0));
+  const second = load<u32>(positions + vertexBytes * vertexOf(triangle, 1), 4);
+  return first ^ second ^ load<u32>(positions + vertexBytes * vertexOf(triangle, 2), 8);
+}
+
+/** WebAssembly has no prefetch, so this reads a leaf's vertices. The caller stores the result, to keep the reads. @inline */
+export function touchVertices(positions: usize, vertexBytes: u32, leaf: usize): u32 {
+  const first = touchTriangle(positions, vertexBytes, triangleIn(leaf, 0));
+  const second = touchTriangle(positions, vertexBytes, triangleIn(leaf, 1));
+  const third = touchTriangle(positions, vertexBytes, triangleIn(leaf, 2));
+  return first ^ second ^ third ^ touchTriangle(positions, vertexBytes, triangleIn(leaf, 3));
 }
 
 export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, usedVertices: usize): void {
