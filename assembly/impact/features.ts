@@ -1,5 +1,5 @@
 // A vertex and a face, or two edges, on their paths: when they meet, and how they lie at a given time.
-import { high2, low2, sub2 } from "../math/lanes";
+import { greatest2, high2, low2, max2, sub2 } from "../math/lanes";
 import { greater, lerp, unitScale } from "../math/scalar";
 import { between, cross, minus, reachFrom, Triangle, takeCentred, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -8,6 +8,12 @@ import { findNearest, Nearest, ON_FACE } from "../primitives/point-triangle";
 import { describeContact } from "./contact";
 import { Path, takeMovingTriangles } from "./path";
 import { edgeEdgeImpact, GAP_ERROR, ImpactSearch, vertexFaceImpact } from "./solver";
+
+/** @inline */
+function reachOf(path: Path, from: Path): v128 {
+  const onXY = max2(f64x2.abs(sub2(path.x, from.x)), f64x2.abs(sub2(path.y, from.y)));
+  return max2(onXY, f64x2.abs(sub2(path.z, from.z)));
+}
 
 /** The vertex a and the face bcd, or the edges ab and cd. */
 @unmanaged
@@ -38,10 +44,10 @@ export class Features {
 
   /** A point at `time`, as seen from a. Subtracting first keeps the digits of a scene that is far away. */
   offsetAt(path: Path, time: f64, out: Vec3): void {
-    for (let axis: u32 = 0; axis < 3; axis++) {
-      const ends = sub2(path.at(axis), this.a.at(axis));
-      out.setAt(axis, lerp(low2(ends), high2(ends), time));
-    }
+    const x = sub2(path.x, this.a.x);
+    const y = sub2(path.y, this.a.y);
+    const z = sub2(path.z, this.a.z);
+    out.set(lerp(low2(x), high2(x), time), lerp(low2(y), high2(y), time), lerp(low2(z), high2(z), time));
   }
 
   /** The first feature at `time`, as a collapsed triangle. */
@@ -63,13 +69,16 @@ export class Features {
 
   /** The largest coordinate of an offset from a, during the step. The solver's rounding is relative to twice that. */
   size(): f64 {
-    let size: f64 = 0;
-    for (let i: u32 = 3; i < 12; i++) {
-      const ends = f64x2.abs(sub2(this.path(i / 3).at(i % 3), this.a.at(i % 3)));
-      size = greater(size, greater(low2(ends), high2(ends)));
-    }
-    return size;
+    return greatest2(max2(max2(reachOf(this.b, this.a), reachOf(this.c, this.a)), reachOf(this.d, this.a)));
   }
+}
+
+/** With paths of its own. */
+export function takeFeatures(edgeEdge: bool): Features {
+  const features = take<Features>();
+  features.set(take<Path>(), take<Path>(), take<Path>(), take<Path>());
+  features.edgeEdge = edgeEdge;
+  return features;
 }
 
 /** Two sides at a smaller sine than this give no good normal. */
@@ -84,6 +93,8 @@ export class Touch {
   closest: Closest;
   /** Whether the points lie inside the face, or inside both edges, so that the features' own normal joins them. */
   isInterior: bool;
+  /** From the second point to the first. */
+  offset: Vec3;
   /** From the second feature to the first. It is there once `findNormal` has run. */
   normal: Vec3;
 
@@ -107,14 +118,15 @@ export class Touch {
       this.distance = nearest.distance;
       this.isInterior = nearest.tail === ON_FACE;
     }
-    side.normalize();
-    otherSide.normalize();
-    this.isInterior = this.normal.copy(cross(side, otherSide)).magnitude() > MIN_SINE && this.isInterior;
+    const scale = unitScale(greater(side.magnitude(), otherSide.magnitude()));
+    const normal = this.normal.copy(cross(side.copy(times(side, scale)), otherSide.copy(times(otherSide, scale))));
+    this.isInterior = this.isInterior && normal.magnitude() > MIN_SINE * side.magnitude() * otherSide.magnitude();
+    this.offset.copy(minus(first.pointAt(closest.uA, 0), second.pointAt(closest.uB, closest.vB)));
     rewind(mark);
     return this.distance;
   }
 
-  /** From the second feature's closest point to the first's, with both held at their weights. */
+  /** The offset at another time, with both points held at their weights. */
   offsetAt(features: Features, time: f64): Vec3 {
     const closest = this.closest;
     return minus(
@@ -141,7 +153,7 @@ export class Touch {
     const normal = this.normal;
     const distance = this.measure(features, time);
     const rounding = (GAP_ERROR / 32) * features.size();
-    const offset = this.offsetAt(features, time);
+    const offset = this.offset;
     if (this.isInterior) {
       normal.normalize();
       let side = normal.dot(offset);
@@ -190,6 +202,7 @@ export class Touch {
 export function takeTouch(): Touch {
   const touch = take<Touch>();
   touch.closest = take<Closest>();
+  touch.offset = take<Vec3>();
   touch.normal = take<Vec3>();
   return touch;
 }

@@ -7,7 +7,7 @@ import { take } from "../memory/scratch";
 import { Path } from "./path";
 
 /** The hull is scaled to a size of about 1, so these limits are relative. They keep squares within the range of f64. */
-const MIN_LENGTH_SQUARED: f64 = 1e-290;
+export const MIN_LENGTH_SQUARED: f64 = 1e-290;
 const MAX_TURN_SQUARED: f64 = 1e60;
 
 // What the best plane was found from: one of these, or a side, named by its first corner.

@@ -11,14 +11,14 @@ import { Hull, takeHull } from "./hull";
 import { loadPaths, MovingTriangles, PATH_BYTES, Path, pathAt } from "./path";
 
 /** The roundings in a plane's proof add up to under 120u of the query's size, and at least 5/8 of this applies. */
-const PLANE_ERROR: f64 = 256 * ROUNDOFF;
+export const PLANE_ERROR: f64 = 256 * ROUNDOFF;
 /** Covers underflow. The query is scaled to a size of about 1, so this is relative. */
 const UNDERFLOW_ERROR: f64 = 1e-30;
 /** The default tolerance, as a share of the edges' size. */
 export const RELATIVE_TOLERANCE: f64 = 1e-9;
 /** What rounding can add to the gap at a hit, as a share of the largest distance between the features: 2^-43. */
 export const GAP_ERROR: f64 = 1024 * ROUNDOFF;
-const MAX_ROUNDS = 1000;
+export const MAX_ROUNDS = 1000;
 
 @unmanaged
 export class ImpactSearch {

@@ -1,12 +1,11 @@
 // The first impact of a deforming mesh with itself.
-import { Features, takeTouch } from "../impact/features";
-import { PATH_BYTES, pathAt } from "../impact/path";
+import { Features, takeFeatures, takeTouch } from "../impact/features";
 import { Impact } from "../impact/report";
 import { ImpactSearch, RELATIVE_TOLERANCE, takeImpactSearch } from "../impact/solver";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
 import { reversed } from "../math/vector";
 import { STATUS_MISS } from "../memory/layout";
-import { take, takeBytes } from "../memory/scratch";
+import { take } from "../memory/scratch";
 import { sizeOf } from "../tree/placement";
 import { Track } from "../tree/sweep";
 import { takeEncounter } from "./encounter";
@@ -69,13 +68,11 @@ export function selfImpact(track: Track, separation: f64, givenTolerance: f64, c
   const cushion = lesser(error, 0.5 * tolerance);
   const standoff = clearances ? 0.5 * tolerance : cushion;
   const finder = take<SelfImpactFinder>();
-  const paths = takeBytes(4 * PATH_BYTES);
   finder.search = takeImpactSearch(separation + standoff, tolerance - standoff);
   finder.slides = clearances !== 0;
   finder.slide = takeSlide(track, separation - tolerance, cushion, clearances);
   finder.time = Infinity;
-  finder.features = take<Features>();
-  finder.features.set(pathAt(paths, 0), pathAt(paths, 1), pathAt(paths, 2), pathAt(paths, 3));
+  finder.features = takeFeatures(false);
   walkFeatures<SelfImpactFinder>(finder, takeEncounter(track, track, separation + tolerance));
   if (finder.time > 1) return STATUS_MISS;
 

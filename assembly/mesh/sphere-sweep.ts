@@ -1,6 +1,7 @@
-// The first triangle of a placed mesh that a moving ball touches. To the solver, the ball is a vertex with a separation.
-import { Features, Touch, takeTouch } from "../impact/features";
-import { PATH_BYTES, pathAt } from "../impact/path";
+// The first triangle of a placed mesh that a moving ball touches.
+
+import { ballImpact } from "../impact/ball";
+import { takeFeatures, takeTouch } from "../impact/features";
 import { GAP_ERROR, ImpactSearch, takeImpactSearch } from "../impact/solver";
 import { greater, ROUNDOFF } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
@@ -19,8 +20,8 @@ export class SphereSweep {
   placement: Placement;
   course: Course;
   search: ImpactSearch;
-  features: Features;
-  touch: Touch;
+  from: Vec3;
+  to: Vec3;
   corners: Triangle;
   stack: usize;
   top: usize;
@@ -36,15 +37,10 @@ export class SphereSweep {
   triangle: usize;
   undecided: bool;
 
-  loadFace(triangle: usize): Features {
-    this.placement.loadTriangle(triangle, this.corners);
-    for (let k: u32 = 0; k < 3; k++) this.features.path(k + 1).set(this.corners.corner(k), this.corners.corner(k));
-    return this.features;
-  }
-
   consider(triangle: usize, id: u32): void {
     if (this.time === 0 && id > this.id) return;
-    const time = this.loadFace(triangle).impact(this.search);
+    this.placement.loadTriangle(triangle, this.corners);
+    const time = ballImpact(this.from, this.to, this.corners, this.search);
     if (time > this.search.deadline || (time === this.time && id > this.id)) return;
     this.time = time;
     this.id = id;
@@ -72,7 +68,8 @@ export class SphereSweep {
     this.undecided = false;
     this.search.separation = radius + BLEND_ERROR * farthest;
     this.search.deadline = 1;
-    this.features.a.set(from, to);
+    this.from = from;
+    this.to = to;
     const isNear = this.course.aim(from, to, this.search.separation + GAP_ERROR * (farthest + this.placement.reach));
     this.link = isNear ? load<u32>(this.placement.mesh.nodes + CROWN, LINKS) : EMPTY;
     this.key = 0;
@@ -85,9 +82,9 @@ export class SphereSweep {
     this.touched = load<u32>(next) ^ load<u32>(next + select<u32>(0, LINKS, isLeaf(this.link)));
   }
 
-  /** The same for that leaf's vertices. The first leaf stands in for a node, which spares a branch. @inline */
+  /** The same for that leaf's vertices. @inline */
   touchNextVertices(mesh: Mesh): void {
-    this.touched = touchVertices(mesh.positions, mesh.vertexBytes, mesh.leaf(select(this.link, 0, isLeaf(this.link))));
+    if (isLeaf(this.link)) this.touched = touchVertices(mesh.positions, mesh.vertexBytes, mesh.leaf(this.link));
   }
 
   step(): void {
@@ -109,22 +106,23 @@ export class SphereSweep {
 
   /** The point on the mesh and the normal of the impact that was found. */
   describe(point: Vec3, normal: Vec3): void {
-    normal.copy(this.touch.findNormal(this.loadFace(this.triangle), this.time));
-    point.copy(this.corners.pointAt(this.touch.closest.uB, this.touch.closest.vB));
+    const corners = this.corners;
+    const features = takeFeatures(false);
+    const touch = takeTouch();
+    this.placement.loadTriangle(this.triangle, corners);
+    features.a.set(this.from, this.to);
+    for (let k: u32 = 0; k < 3; k++) features.path(k + 1).set(corners.corner(k), corners.corner(k));
+    normal.copy(touch.findNormal(features, this.time));
+    point.copy(corners.pointAt(touch.closest.uB, touch.closest.vB));
   }
 }
 
 export function takeSphereSweep(placement: Placement): SphereSweep {
   const sweep = take<SphereSweep>();
-  const paths = takeBytes(4 * PATH_BYTES);
   sweep.placement = placement;
   sweep.course = takeCourse(placement);
   // A wider tolerance would let a neighbour's edge report before the face that the ball lands on, and tilt the normal.
   sweep.search = takeImpactSearch(0, 0);
-  sweep.features = take<Features>();
-  sweep.features.edgeEdge = false;
-  sweep.features.set(pathAt(paths, 0), pathAt(paths, 1), pathAt(paths, 2), pathAt(paths, 3));
-  sweep.touch = takeTouch();
   sweep.corners = take<Triangle>();
   sweep.stack = takeBytes(VISIT_STACK_BYTES);
   return sweep;

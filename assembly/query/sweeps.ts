@@ -7,7 +7,7 @@ import { EMPTY, NO_TRIANGLE } from "../tree/node";
 import { Body, Placement, takePlacement } from "../tree/placement";
 
 /** Each gets one step a round, so that their cache misses overlap. */
-const SWEEPS_IN_FLIGHT: u32 = 12;
+const SWEEPS_IN_FLIGHT: u32 = 8;
 
 @unmanaged
 class SweepBatch {

@@ -1,0 +1,96 @@
+// A point on a line against a triangle that stands still, under the contract of the general solver. Their distance is
+// convex in time, so stepping to each separating plane in turn is Newton's method, and never passes a contact.
+import { dot, greater, largestMagnitude, lengthSquared, lesser, unitScale } from "../math/scalar";
+import { reachFrom, Triangle, takeCentred, Vec3, vector } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { MIN_LENGTH_SQUARED } from "./hull";
+import { ImpactSearch, MAX_ROUNDS, PLANE_ERROR } from "./solver";
+
+@unmanaged
+class Approach {
+  /** As seen from the point, now. */
+  corners: Triangle;
+  velocity: Vec3;
+  // The best plane so far: its gap, and how fast that closes.
+  gap: f64;
+  speed: f64;
+
+  /** @inline */
+  tryDirection(x: f64, y: f64, z: f64): void {
+    const corners = this.corners;
+    const firstTwo = lesser(
+      dot(x, y, z, corners.ax, corners.ay, corners.az),
+      dot(x, y, z, corners.bx, corners.by, corners.bz),
+    );
+    const lowest = lesser(firstTwo, dot(x, y, z, corners.cx, corners.cy, corners.cz));
+    const squared = lengthSquared(x, y, z);
+    if (!(lowest > 0 && squared > MIN_LENGTH_SQUARED)) return;
+    const inverse = 1 / sqrt(squared);
+    if (lowest * inverse <= this.gap) return;
+    this.gap = lowest * inverse;
+    this.speed = inverse * dot(x, y, z, this.velocity.x, this.velocity.y, this.velocity.z);
+  }
+
+  /** Tries the way to an edge's inside, or to its tail if that is nearer than both its edges. */
+  tryRim(previous: Vec3, tail: Vec3, head: Vec3): void {
+    const ex = head.x - tail.x;
+    const ey = head.y - tail.y;
+    const ez = head.z - tail.z;
+    if (dot(tail.x, tail.y, tail.z, ex, ey, ez) >= 0) {
+      const back = dot(tail.x, tail.y, tail.z, tail.x - previous.x, tail.y - previous.y, tail.z - previous.z);
+      if (back <= 0) this.tryDirection(tail.x, tail.y, tail.z);
+    } else if (dot(head.x, head.y, head.z, ex, ey, ez) > 0) {
+      // e × (a × e) stays square to the edge near contact.
+      const momentX = tail.y * ez - tail.z * ey;
+      const momentY = tail.z * ex - tail.x * ez;
+      const momentZ = tail.x * ey - tail.y * ex;
+      this.tryDirection(ey * momentZ - ez * momentY, ez * momentX - ex * momentZ, ex * momentY - ey * momentX);
+    }
+  }
+}
+
+/** A normal of the face. Unless one side is first made square to the other, a sliver's is lost to cancellation. @inline */
+function takeNormal(face: Triangle): Vec3 {
+  const ex = face.bx - face.ax;
+  const ey = face.by - face.ay;
+  const ez = face.bz - face.az;
+  const along = dot(face.cx - face.ax, face.cy - face.ay, face.cz - face.az, ex, ey, ez) / lengthSquared(ex, ey, ez);
+  const fx = face.cx - face.ax - along * ex;
+  const fy = face.cy - face.ay - along * ey;
+  const fz = face.cz - face.az - along * ez;
+  return vector(ey * fz - ez * fy, ez * fx - ex * fz, ex * fy - ey * fx);
+}
+
+/** When the point comes within the separation, to rounding, or Infinity. It is never later than the truth. */
+export function ballImpact(from: Vec3, to: Vec3, face: Triangle, search: ImpactSearch): f64 {
+  const mark = scratchMark();
+  const travel = largestMagnitude(to.x - from.x, to.y - from.y, to.z - from.z);
+  const scale = unitScale(greater(reachFrom(from, face), travel));
+  const start = takeCentred(from, face, scale);
+  const normal = takeNormal(start);
+  const approach = take<Approach>();
+  const velocity = vector(scale * (to.x - from.x), scale * (to.y - from.y), scale * (to.z - from.z));
+  approach.velocity = velocity;
+  const wall = scale * search.separation + PLANE_ERROR;
+  const roundMark = scratchMark();
+  let time: f64 = 0;
+  for (let round = 1; time <= search.deadline; round++) {
+    rewind(roundMark);
+    const corners = takeCentred(vector(time * velocity.x, time * velocity.y, time * velocity.z), start, 1);
+    const side = copysign<f64>(1, normal.dot(corners.a));
+    approach.corners = corners;
+    approach.gap = 0;
+    approach.tryDirection(side * normal.x, side * normal.y, side * normal.z);
+    // The face's own plane is the first to be reached from afar, and often proves a miss.
+    if (round > 1 || approach.gap <= wall + PLANE_ERROR) {
+      approach.tryRim(corners.c, corners.a, corners.b);
+      approach.tryRim(corners.a, corners.b, corners.c);
+      approach.tryRim(corners.b, corners.c, corners.a);
+    }
+    search.undecided = approach.gap > wall + PLANE_ERROR;
+    if (!search.undecided || round === MAX_ROUNDS) break;
+    time = approach.speed > 0 ? time + (approach.gap - wall) / approach.speed : Infinity;
+  }
+  rewind(mark);
+  return time <= search.deadline ? time : Infinity;
+}
