@@ -27,12 +27,14 @@ export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/p
 export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
 export { sweepSphereBatch } from "./query/sweeps";
 export { trianglesMeetBatch } from "./query/triangles";
+export { buildCompound, compoundBytes, refitCompound } from "./scene/composite";
+export { bodyReach } from "./shape/shape";
+export { startSolid } from "./shape/solid";
 export { nodeBytes, planTree, treeBytes, workspaceBytes, writeIndices, writeTree } from "./tree/build";
 export { fitOrientedBoxes } from "./tree/fit-oriented-boxes";
 export { countUp, markUsedVertices, setPositions, startMesh } from "./tree/mesh";
 export { orientedBoxBytes } from "./tree/oriented-boxes";
 export { checkOutline, outlineBytes, readOutline, writeOutline } from "./tree/outline";
-export { bodyReach } from "./tree/placement";
 export { refitAndJudge, refitInto } from "./tree/refit";
 export { fitSpheres, sphereBytes } from "./tree/spheres";
 

@@ -32,6 +32,19 @@ export class Matrix {
     return this.turn(row, x, y, z) + this.at(row, 3);
   }
 
+  /** One coordinate of a direction that is mapped by the transpose, as normals and support directions are. @inline */
+  pull(column: u32, x: f64, y: f64, z: f64): f64 {
+    return dot(this.at(0, column), this.at(1, column), this.at(2, column), x, y, z);
+  }
+
+  /** Maps a point, in place. @inline */
+  move(point: Vec3): Vec3 {
+    const x = point.x;
+    const y = point.y;
+    const z = point.z;
+    return point.set(this.place(0, x, y, z), this.place(1, x, y, z), this.place(2, x, y, z));
+  }
+
   /** The most that a coordinate of a mapped direction can be, given the most that those of the direction are. @inline */
   reach(row: u32, x: f64, y: f64, z: f64): f64 {
     return dot(abs(this.at(row, 0)), abs(this.at(row, 1)), abs(this.at(row, 2)), x, y, z);

@@ -34,6 +34,11 @@ export class Vec3 {
   }
 
   /** @inline */
+  addScaled(other: Vec3, factor: f64): Vec3 {
+    return this.set(this.x + factor * other.x, this.y + factor * other.y, this.z + factor * other.z);
+  }
+
+  /** @inline */
   equals(other: Vec3): bool {
     return this.x === other.x && this.y === other.y && this.z === other.z;
   }
@@ -104,6 +109,13 @@ export function reversed(a: Vec3): Vec3 {
 
 export function cross(a: Vec3, b: Vec3): Vec3 {
   return vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+/** A unit vector that is square to one that is not zero. */
+export function perpendicularTo(a: Vec3): Vec3 {
+  const other = abs(a.x) > abs(a.y) ? vector(-a.z, 0, a.x) : vector(0, a.z, -a.y);
+  other.normalize();
+  return other;
 }
 
 /** The point at `time` on the line through two points: exact at both, and in any coordinate that they share. */

@@ -4,6 +4,7 @@
 export const MAX_COORDINATE = 1e60;
 export const MAX_TRIANGLES = 1 << 25;
 export const MAX_VERTICES = 3 << 25;
+export const MAX_PARTS = 1 << 20;
 export const MAX_LIST_LENGTH = 1 << 25;
 
 /** The stack on which one instance's kernels keep their working records. */
@@ -12,8 +13,29 @@ export const KERNEL_SCRATCH_BYTES = 1 << 18;
 /** What a scan returns when all is well. */
 export const NOT_FOUND = -1;
 
-// A mesh's header starts with its bounds, as six f64. The rest is the kernels' own.
+// A shape's record starts with its bounds, as six f64. The rest is the kernels' own.
 export const MESH_BYTES = 256;
+export const SOLID_BYTES = 96;
+/** A compound's bodies follow its record. */
+export const COMPOSITE_BYTES = 128;
+/** Stands for Infinity in bounds. It is above every real coordinate, and its square is finite. */
+export const UNBOUNDED = 1e100;
+
+export const KIND_MESH = 0;
+export const KIND_SPHERE = 1;
+export const KIND_CAPSULE = 2;
+export const KIND_BOX = 3;
+export const KIND_CYLINDER = 4;
+export const KIND_CONE = 5;
+export const KIND_HULL = 6;
+export const KIND_HALF_SPACE = 7;
+export const KIND_COMPOSITE = 8;
+
+// A body is a shape at a pose: a column-major 4 by 4 matrix of f64, the shape's address, and two i32.
+export const BODY_SHAPE = 128;
+export const BODY_PART = 132;
+export const BODY_ID = 136;
+export const BODY_BYTES = 144;
 
 /** The version of a saved tree's outline. A file with any other has its tree built again. */
 export const TREE_LAYOUT = 1;
@@ -24,10 +46,6 @@ export const OUTLINE_TOO_DEEP = 3;
 export const OUTLINE_BAD_ORDER = 4;
 /** The state of a running checksum. */
 export const CHECKSUM_BYTES = 20;
-
-// A body is a mesh at a pose: a column-major 4 by 4 matrix of f64, then the mesh's address.
-export const BODY_MESH = 128;
-export const BODY_BYTES = 144;
 
 /** An entry of a list that a kernel fills. */
 export const LIST_ENTRY_BYTES = 16;

@@ -19,6 +19,12 @@ export function copyEntry(to: Entry, from: Entry): void {
   v128.store(changetype<usize>(to), v128.load(changetype<usize>(from)));
 }
 
+/** A key that sorts as the number does. */
+export function orderedBits(value: f64): u64 {
+  const bits = reinterpret<i64>(value + 0);
+  return u64(bits ^ ((bits >> 63) | i64.MIN_VALUE));
+}
+
 @unmanaged
 export class List {
   entries: usize;

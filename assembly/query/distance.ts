@@ -1,7 +1,8 @@
 // How far two bodies are from each other.
 import { rewind, scratchMark } from "../memory/scratch";
 import { findGap } from "../mesh/distance";
-import { Body, takePlacement } from "../tree/placement";
+import { Body } from "../shape/shape";
+import { takePlacement } from "../tree/placement";
 
 /** Fills the GAP slots, and returns whether the bodies are within `maxDistance`. */
 export function distance(a: Body, b: Body, maxDistance: f64, gap: usize): bool {

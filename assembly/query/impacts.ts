@@ -9,7 +9,7 @@ import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { describeFeatures, FeatureColumns, findFeaturePairs } from "../mesh/feature-impacts";
 import { firstImpact } from "../mesh/first-impact";
 import { selfImpact } from "../mesh/self-impact";
-import { Body } from "../tree/placement";
+import { Body } from "../shape/shape";
 import { takeTrack } from "../tree/sweep";
 
 /** Writes a time, or Infinity, for each of `count` queries of one QUERY kind. */

@@ -5,7 +5,9 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { findPairs } from "../mesh/intersections";
 import { findSelfPairs } from "../mesh/self-intersections";
 import { commonSegment } from "../primitives/triangle-triangle";
-import { Body, takePlacement } from "../tree/placement";
+import { Body } from "../shape/shape";
+import { meshOf } from "../tree/mesh";
+import { takePlacement } from "../tree/placement";
 
 /** Lists intersecting pairs of triangles, and returns how many it found before it had `enough`. */
 export function findIntersections(a: Body, b: Body, enough: u32, entries: usize, capacity: u32): u32 {
@@ -20,7 +22,7 @@ export function findIntersections(a: Body, b: Body, enough: u32, entries: usize,
 export function findSelfIntersections(body: Body, enough: u32, entries: usize, capacity: u32): u32 {
   const mark = scratchMark();
   const pairs = takeList(entries, capacity);
-  findSelfPairs(body.mesh, pairs, enough);
+  findSelfPairs(meshOf(body), pairs, enough);
   rewind(mark);
   return pairs.count;
 }

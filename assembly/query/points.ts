@@ -9,7 +9,8 @@ import { takeNearestSearch } from "../mesh/nearest";
 import { Ray } from "../mesh/ray";
 import { FIND_PARITY, takeRay, takeRayQuery } from "../mesh/raycast";
 import { takeWinding } from "../mesh/winding";
-import { Body, Placement, takePlacement } from "../tree/placement";
+import { Body } from "../shape/shape";
+import { Placement, takePlacement } from "../tree/placement";
 
 /** `order` has room for two list entries for each point. `nearest` and `triangles` may be 0. */
 export function closestPointBatch(

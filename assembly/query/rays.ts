@@ -18,8 +18,9 @@ import { fly } from "../mesh/flight";
 import { Ray } from "../mesh/ray";
 import { describeHit, mergeHits } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRay, takeRayQuery } from "../mesh/raycast";
+import { Body } from "../shape/shape";
 import { NO_TRIANGLE } from "../tree/node";
-import { Body, takePlacement } from "../tree/placement";
+import { takePlacement } from "../tree/placement";
 
 const INPUT_BYTES: u32 = 2 * VEC3_BYTES;
 

@@ -2,9 +2,10 @@
 import { vectorAt } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
+import { Body } from "../shape/shape";
 import { Mesh } from "../tree/mesh";
 import { EMPTY, NO_TRIANGLE } from "../tree/node";
-import { Body, Placement, takePlacement } from "../tree/placement";
+import { Placement, takePlacement } from "../tree/placement";
 
 /** Each gets one step a round, so that their cache misses overlap. */
 const SWEEPS_IN_FLIGHT: u32 = 8;

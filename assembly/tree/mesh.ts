@@ -20,19 +20,14 @@ import {
 import { greater, lesser, unitScale } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
 import { MAX_COORDINATE, MESH_BYTES, NOT_FOUND } from "../memory/layout";
+import { Body, Shape } from "../shape/shape";
 import { leafOffset, ROW_BYTES, TRIPLE_BYTES, triangleIn, vertexOf } from "./node";
 
 /** 2^100, which f32 can hold. A mesh under 2^-100 across only fills less of its frame. */
 const MAX_SCALE: f64 = 1.2676506002282294e30;
 
 @unmanaged
-export class Mesh {
-  minX: f64;
-  minY: f64;
-  minZ: f64;
-  maxX: f64;
-  maxY: f64;
-  maxZ: f64;
+export class Mesh extends Shape {
   originX: f64;
   originY: f64;
   originZ: f64;
@@ -63,21 +58,8 @@ export class Mesh {
   /** Whether the positions are f64. */
   isWide: bool;
 
-  get min(): Vec3 {
-    return changetype<Vec3>(this);
-  }
-
-  get max(): Vec3 {
-    return changetype<Vec3>(changetype<usize>(this) + offsetof<Mesh>("maxX"));
-  }
-
   get origin(): Vec3 {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<Mesh>("originX"));
-  }
-
-  /** The largest magnitude of a coordinate on one axis. @inline */
-  extent(axis: u32): f64 {
-    return greater(abs(this.min.at(axis)), abs(this.max.at(axis)));
   }
 
   get vertexBytes(): u32 {
@@ -193,6 +175,11 @@ export function touchVertices(positions: usize, vertexBytes: u32, leaf: usize): 
   const second = touchTriangle(positions, vertexBytes, triangleIn(leaf, 1));
   const third = touchTriangle(positions, vertexBytes, triangleIn(leaf, 2));
   return first ^ second ^ third ^ touchTriangle(positions, vertexBytes, triangleIn(leaf, 3));
+}
+
+/** For a body that is a mesh. */
+export function meshOf(body: Body): Mesh {
+  return changetype<Mesh>(body.shape);
 }
 
 export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, usedVertices: usize): void {

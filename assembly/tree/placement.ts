@@ -6,30 +6,9 @@
 import { Matrix, takeMatrix } from "../math/matrix";
 import { greater, ROUNDOFF } from "../math/scalar";
 import { minus, plus, Triangle, times, Vec3 } from "../math/vector";
-import { BODY_MESH } from "../memory/layout";
 import { take } from "../memory/scratch";
-import { Mesh } from "./mesh";
-
-/** The record that the bindings write. */
-@unmanaged
-export class Body {
-  get pose(): Matrix {
-    return changetype<Matrix>(this);
-  }
-
-  get mesh(): Mesh {
-    return load<Mesh>(changetype<usize>(this), BODY_MESH);
-  }
-}
-
-function reachOf(mesh: Mesh, pose: Matrix): f64 {
-  return pose.largestReach(mesh.extent(0), mesh.extent(1), mesh.extent(2)) + pose.translation.magnitude();
-}
-
-/** A bound on the body's coordinates in the world. */
-export function bodyReach(body: Body): f64 {
-  return reachOf(body.mesh, body.pose);
-}
+import { Body, reachOf } from "../shape/shape";
+import { Mesh, meshOf } from "./mesh";
 
 /** Covers e, the rounding of the residual N M - I, and that of mapping a point or a direction: under 8u each. */
 export const MAPPING_ERROR: f64 = 32 * ROUNDOFF;
@@ -53,11 +32,7 @@ export class Placement {
 
   /** @inline */
   poseVertex(point: Vec3): void {
-    const pose = this.pose;
-    const x = point.x;
-    const y = point.y;
-    const z = point.z;
-    point.set(pose.place(0, x, y, z), pose.place(1, x, y, z), pose.place(2, x, y, z));
+    this.pose.move(point);
   }
 
   /** From the world into the frame. @inline */
@@ -110,7 +85,7 @@ export function takePlacementOn(mesh: Mesh, pose: Matrix, basis: Matrix): Placem
 }
 
 export function takePlacement(body: Body): Placement {
-  return takePlacementOn(body.mesh, body.pose, body.pose);
+  return takePlacementOn(meshOf(body), body.pose, body.pose);
 }
 
 /** The middle of the mesh's bounds, in the world. */

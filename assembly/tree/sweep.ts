@@ -8,9 +8,11 @@
 import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
 import { clampToUnit, greater, lerp, lesser, ROUNDOFF } from "../math/scalar";
 import { take } from "../memory/scratch";
+import { Body } from "../shape/shape";
 import { Mapping, nodeCentres, nodeSizes, Relation, slotCentre, slotSize, takeRelation } from "./mapping";
+import { meshOf } from "./mesh";
 import { ROW_BYTES } from "./node";
-import { Body, MIN_DRIFT, Placement, takePlacement, takePlacementOn } from "./placement";
+import { MIN_DRIFT, Placement, takePlacement, takePlacementOn } from "./placement";
 
 /** Covers the few roundings in a time, in f64 and in f32. */
 const TIME_ERROR: f64 = 8 * ROUNDOFF;
@@ -26,7 +28,7 @@ export class Track {
 export function takeTrack(start: Body, end: Body): Track {
   const track = take<Track>();
   track.start = takePlacement(start);
-  track.end = takePlacementOn(end.mesh, end.pose, start.pose);
+  track.end = takePlacementOn(meshOf(end), end.pose, start.pose);
   return track;
 }
 

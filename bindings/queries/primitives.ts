@@ -8,7 +8,7 @@ import {
   MEETING_TIME,
 } from "../../assembly/memory/layout.js";
 import { input, output, runBatch } from "../runtime/batch.js";
-import { checkOptions } from "../runtime/check.js";
+import { checkOptions, readPlane } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -22,9 +22,7 @@ function writeSphere(scratch: Scratch, name: string, sphere: Numbers): number {
 }
 
 function writePlane(scratch: Scratch, plane: Numbers): number {
-  const address = scratch.writeNumbers("plane", plane, 4, Number.MAX_VALUE);
-  if (scratch.vector(address, 0).some((value) => value !== 0)) return address;
-  throw new CaromError("INVALID_INPUT", "the normal of plane, its first three numbers, is zero");
+  return scratch.writeFloats(readPlane(plane));
 }
 
 function checkRepresentable(what: string, values: number[]): void {

@@ -68,6 +68,12 @@ export function checkOptions<T extends object>(options: T | undefined): Partial<
   return options;
 }
 
+/** An object that must be there, with the named `fields`. */
+export function checkRecord<T extends object>(name: string, value: T, fields: string): T {
+  if (!isObject(value) || isArrayLike(value)) throw invalid(name, `an object with ${fields}`, value);
+  return value;
+}
+
 export function checkChoice<T extends string>(name: string, value: unknown, choices: readonly T[]): T {
   if (!choices.includes(value as T)) throw invalid(name, `one of "${choices.join('", "')}"`, value);
   return value as T;
@@ -143,4 +149,12 @@ export function readVector(
   const numbers = [x, y, z, w];
   const bad = numbers.findIndex((number) => !isWithin(number, limit));
   throw badNumber(isArray ? `${name}[${bad}]` : `${name}.${AXES[bad]}`, numbers[bad]);
+}
+
+/** Four finite numbers, of which the first three are not all 0. */
+export function readPlane(plane: unknown): Float64Array {
+  if (!isArrayLike(plane) || plane.length !== 4) throw invalid("plane", "4 numbers", plane);
+  const numbers = readVector("plane", plane, 4, Number.MAX_VALUE, new Float64Array(4));
+  if (numbers[0] !== 0 || numbers[1] !== 0 || numbers[2] !== 0) return numbers;
+  throw new CaromError("INVALID_INPUT", "the normal of plane, its first three numbers, is zero");
 }

@@ -28,25 +28,35 @@ const forgotten = new FinalizationRegistry<Holdings>((holdings) => holdings.rele
  * @internal
  */
 export class Holdings {
-  #blocks: number[] | undefined = [];
+  #blocks: number[] = [];
+  #kept: Holdings[] = [];
+  #isDisposed = false;
+  /** The handle itself, and each other holder that keeps these. */
+  #users = 1;
 
   constructor(owner: object) {
     forgotten.register(owner, this);
   }
 
-  /** Throws if they have been released. */
+  /** Throws if the handle has ended. */
   check(name: string): void {
-    if (!this.#blocks) throw new CaromError("DISPOSED", `${name} has been disposed`);
+    if (this.#isDisposed) throw new CaromError("DISPOSED", `${name} has been disposed`);
+  }
+
+  /** Makes another handle's blocks last as long as these do. */
+  keep(other: Holdings): void {
+    other.#users++;
+    this.#kept.push(other);
   }
 
   allocate(bytes: number): number {
     const address = start().heap.allocate(bytes);
-    this.#blocks?.push(address);
+    this.#blocks.push(address);
     return address;
   }
 
   free(address: number): void {
-    this.#blocks = this.#blocks?.filter((block) => block !== address);
+    this.#blocks = this.#blocks.filter((block) => block !== address);
     start().heap.free(address);
   }
 
@@ -62,9 +72,17 @@ export class Holdings {
     return address;
   }
 
+  /** Ends the handle. */
   release(): void {
-    for (const address of this.#blocks ?? []) start().heap.free(address);
-    this.#blocks = undefined;
+    if (this.#isDisposed) return;
+    this.#isDisposed = true;
+    this.#leave();
+  }
+
+  #leave(): void {
+    if (--this.#users > 0) return;
+    for (const address of this.#blocks.splice(0)) start().heap.free(address);
+    for (const other of this.#kept.splice(0)) other.#leave();
   }
 }
 

@@ -1,34 +1,64 @@
 // Bodies and motions, as the kernels read them. Write these last: the caller's getters could dispose of the shape.
-import { BODY_BYTES, BODY_MESH, MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { BODY_BYTES, BODY_ID, BODY_PART, BODY_SHAPE, MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { recordOf, STATE } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, storeOf } from "./mesh.js";
 import type { MeshStore } from "./mesh-store.js";
 import { IDENTITY, type Matrix } from "./pose.js";
-import { type Body, Motion, Placed, Shape } from "./shape.js";
+import { type Body, freshRecord, Motion, Placed, Shape } from "./shape.js";
 
-function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
-  const address = scratch.reserve(BODY_BYTES);
+/** Writes a body at an address that has room for it. */
+export function putBody(
+  scratch: Scratch,
+  address: number,
+  name: string,
+  record: number,
+  matrix: Matrix,
+  part = -1,
+): number {
   const { f64, u32 } = scratch.heap;
   for (let i = 0; i < 16; i++) f64[(address >>> 3) + i] = matrix[i];
-  u32[(address + BODY_MESH) >>> 2] = record;
-  if (matrix !== IDENTITY && scratch.kernels.bodyReach(address) > MAX_COORDINATE) {
-    throw new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
-  }
+  u32[(address + BODY_SHAPE) >>> 2] = record;
+  u32[(address + BODY_PART) >>> 2] = part;
+  u32[(address + BODY_ID) >>> 2] = -1;
+  if (matrix !== IDENTITY) checkBodyReach(scratch, name, address);
   return address;
 }
 
-export function writeBody(scratch: Scratch, name: string, body: unknown): number {
-  if (body instanceof Shape) return writeRecord(scratch, name, recordOf(name, body), IDENTITY);
-  if (body instanceof Placed) return writeRecord(scratch, name, recordOf(name, body.shape), body[STATE]);
-  throw invalid(name, "a shape or shape.at(pose)", body);
+export function checkBodyReach(scratch: Scratch, name: string, address: number): void {
+  if (scratch.kernels.bodyReach(address) <= MAX_COORDINATE) return;
+  throw new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
 }
 
-/** The mesh of a body, a motion or a deformation that has been written. */
+function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
+  return putBody(scratch, scratch.reserve(BODY_BYTES), name, record, matrix);
+}
+
+function notABody(name: string, value: unknown): CaromError {
+  return invalid(name, "a shape or shape.at(pose)", value);
+}
+
+export function placedOf(name: string, body: unknown): Placed {
+  if (body instanceof Placed) return body;
+  if (body instanceof Shape) return Placed.create(body, IDENTITY);
+  throw notABody(name, body);
+}
+
+export function writeBody(scratch: Scratch, name: string, body: unknown): number {
+  if (body instanceof Shape) return writeRecord(scratch, name, freshRecord(name, body), IDENTITY);
+  if (body instanceof Placed) return writeRecord(scratch, name, freshRecord(name, body.shape), body[STATE]);
+  throw notABody(name, body);
+}
+
+/** The shape of a body, a motion or a deformation that has been written. */
+export function shapeOf(mover: Body | Motion | Deformation): Shape {
+  return mover instanceof Shape ? mover : mover instanceof Deformation ? mover.mesh : mover.shape;
+}
+
+/** The same, where that must be a mesh. */
 export function meshOf(name: string, mover: Body | Motion | Deformation): MeshStore {
-  const shape = mover instanceof Shape ? mover : mover instanceof Deformation ? mover.mesh : mover.shape;
-  return storeOf(name, shape);
+  return storeOf(name, shapeOf(mover));
 }
 
 /** A body at the start and at the end of a step. */
@@ -39,7 +69,7 @@ export interface Track {
 
 export function writeTrack(scratch: Scratch, name: string, mover: unknown): Track {
   if (mover instanceof Motion) {
-    const record = recordOf(name, mover.shape);
+    const record = freshRecord(name, mover.shape);
     const { start, end, turns } = mover[STATE];
     if (turns) throw new CaromError("UNSUPPORTED", `${name} turns, but a moving mesh can only translate or deform`);
     return { start: writeRecord(scratch, name, record, start), end: writeRecord(scratch, name, record, end) };

@@ -79,6 +79,8 @@ function copyRecord(scratch: Scratch, from: number, to: number = scratch.reserve
 
 /** Every change is made on a copy of the record, which replaces the real one only when nothing can fail any more. */
 export class MeshStore {
+  /** Counts the updates of all meshes, so that what holds many can tell at once that none has changed. */
+  static updates = 0;
   readonly record: number;
   readonly vertexCount: number;
   readonly triangleCount: number;
@@ -161,6 +163,7 @@ export class MeshStore {
     this.#positions = positions;
     this.#type = typeOf(vertices);
     this.version++;
+    MeshStore.updates++;
     for (const [kind, address] of this.#derived) {
       if (kind.outlastsUpdates) continue;
       this.#derived.delete(kind);

@@ -1,4 +1,4 @@
-import { checkChoice, checkOptions, isArrayLike, isObject } from "../runtime/check.js";
+import { checkChoice, checkOptions, checkRecord } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import { recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
@@ -7,7 +7,7 @@ import { isClosed } from "./adjacency.js";
 import { readMeshFile, writeMeshFile } from "./mesh-file.js";
 import { type MeshSource, MeshStore } from "./mesh-store.js";
 import { type Layout, type Points, readLayout, readVertices, type Vertices } from "./points.js";
-import { Shape } from "./shape.js";
+import { Shape, TRAITS } from "./shape.js";
 import { readTriangles } from "./triangles.js";
 import { VOLUMES } from "./volumes.js";
 
@@ -36,7 +36,7 @@ class Opened {
 }
 
 function readSource(data: MeshData, options: MeshOptions | undefined): MeshSource {
-  if (!isObject(data) || isArrayLike(data)) throw invalid("data", "an object with positions", data);
+  checkRecord("data", data, "positions");
   const { volume = "aabb" } = checkOptions(options);
   checkChoice("volume", volume, VOLUMES);
   const layout = readLayout(data);
@@ -67,6 +67,7 @@ export class MeshShape extends Shape {
       throw error;
     }
     state.record = this[STORE].record;
+    this[TRAITS].meshes = [this[STORE]];
   }
 
   /** Whether every edge has an even number of triangles. Vertices at one position count as one. */

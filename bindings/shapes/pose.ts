@@ -124,3 +124,35 @@ export function readPose(name: string, pose: unknown): Matrix {
     elements === undefined ? readParts(name, pose) : readMatrix(`${name}.elements`, elements),
   );
 }
+
+/** Columns that are square to each other and equally long to within this, relative, scale evenly. */
+const EVEN_TOLERANCE = 1e-5;
+
+/** @internal */
+export function checkEvenScale(name: string, m: Matrix): void {
+  const product = (i: number, j: number): number => m[i] * m[j] + m[i + 1] * m[j + 1] + m[i + 2] * m[j + 2];
+  const x = product(0, 0);
+  const y = product(4, 4);
+  const z = product(8, 8);
+  const least = Math.min(x, y, z);
+  // An error of e in a length is one of 2e in its square.
+  const isEqual = Math.max(x, y, z) - least <= 2 * EVEN_TOLERANCE * least;
+  const skew = Math.max(Math.abs(product(0, 4)), Math.abs(product(0, 8)), Math.abs(product(4, 8)));
+  if (isEqual && skew <= EVEN_TOLERANCE * least) return;
+  const fault = isEqual ? "shears" : `scales by ${[x, y, z].map((square) => Math.sqrt(square)).join(", ")}`;
+  throw new CaromError("INVALID_INPUT", `a round shape needs even scale, but ${name} ${fault}`);
+}
+
+/**
+ * The pose `inner`, and then `outer`.
+ * @internal
+ */
+export function multiply(outer: Matrix, inner: Matrix): Matrix {
+  return IDENTITY.map((last, i) => {
+    const row = i & 3;
+    const column = i - row;
+    if (row === 3) return last;
+    const turned = outer[row] * inner[column] + outer[4 + row] * inner[column + 1] + outer[8 + row] * inner[column + 2];
+    return column === 12 ? turned + outer[12 + row] : turned;
+  });
+}

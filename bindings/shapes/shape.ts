@@ -1,24 +1,65 @@
-import { MOTION_NOT_RIGID, MOTION_TURNS } from "../../assembly/memory/layout.js";
+import { MOTION_NOT_RIGID, MOTION_TURNS, UNBOUNDED } from "../../assembly/memory/layout.js";
 import { CaromError } from "../runtime/error.js";
 import { Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3 } from "../runtime/types.js";
-import { type Matrix, type Pose, readPose } from "./pose.js";
+import type { MeshStore } from "./mesh-store.js";
+import { checkEvenScale, type Matrix, type Pose, readPose } from "./pose.js";
+
+/**
+ * What the bindings must know of a shape, or of any of its parts.
+ * @internal
+ */
+export interface Traits {
+  /** It needs even scale. */
+  isRound: boolean;
+  hasHalfSpace: boolean;
+  meshes: readonly MeshStore[];
+  /** Brings the record up to date with the parts. */
+  refresh?: () => void;
+}
+
+/** @internal */
+export const TRAITS: unique symbol = Symbol("traits");
+
+const NO_MESHES: readonly MeshStore[] = [];
+
+/**
+ * The address of a shape's record, which is up to date.
+ * @internal
+ */
+export function freshRecord(name: string, shape: Shape): number {
+  const record = recordOf(name, shape);
+  shape[TRAITS].refresh?.();
+  return record;
+}
+
+function poseFor(shape: Shape, name: string, pose: Pose): Matrix {
+  const matrix = readPose(name, pose);
+  if (shape[TRAITS].isRound) checkEvenScale(name, matrix);
+  return matrix;
+}
+
+function unbound(corner: Vec3): Vec3 {
+  return corner.map((value) => (Math.abs(value) < UNBOUNDED ? value : value * Infinity)) as Vec3;
+}
 
 /** Geometry in its own frame. One shape can stand at any number of poses. */
 export abstract class Shape extends Resource {
   abstract readonly kind: string;
+  /** @internal */
+  readonly [TRAITS]: Traits = { isRound: false, hasHalfSpace: false, meshes: NO_MESHES, refresh: undefined };
 
-  /** The box round the shape, in its own frame. It is all zeros for an empty mesh. */
+  /** The box round the shape, in its own frame. It is all zeros for an empty shape, and infinite for a half-space. */
   get bounds(): { min: Vec3; max: Vec3 } {
-    const record = recordOf("the shape", this);
-    return call((scratch) => ({ min: scratch.vector(record, 0), max: scratch.vector(record, 3) }));
+    const record = freshRecord("the shape", this);
+    return call((scratch) => ({ min: unbound(scratch.vector(record, 0)), max: unbound(scratch.vector(record, 3)) }));
   }
 
   /** The shape at a pose. It is cheap, copies no geometry, and needs no disposal. */
   at(pose: Pose): Placed {
     recordOf("the shape", this);
-    return Placed.create(this, readPose("pose", pose));
+    return Placed.create(this, poseFor(this, "pose", pose));
   }
 
   /**
@@ -27,7 +68,7 @@ export abstract class Shape extends Resource {
    */
   moving(from: Pose, to: Pose): Motion {
     recordOf("the shape", this);
-    const start = readPose("from", from);
+    const start = poseFor(this, "from", from);
     const end = readPose("to", to);
     const kind = call((scratch, kernels) =>
       kernels.classifyMotion(scratch.writeNumbers("from", start, 16), scratch.writeNumbers("to", end, 16)),

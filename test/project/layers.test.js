@@ -4,7 +4,22 @@ import { expect, test } from "vitest";
 import { ROOT } from "../support/node-process.js";
 
 const LAYERS = {
-  assembly: ["memory", "math", "predicates", "primitives", "impact", "tree", "mesh", "bsp", "query", "index.ts"],
+  assembly: [
+    "memory",
+    "math",
+    "predicates",
+    "primitives",
+    "impact",
+    "shape",
+    "convex",
+    "tree",
+    "mesh",
+    "bsp",
+    "scene",
+    "pair",
+    "query",
+    "index.ts",
+  ],
   bindings: ["runtime", "shapes", "queries", "index.ts"],
 };
 /** All that the bindings may know of the kernels. */

@@ -1,0 +1,207 @@
+// The depth of two cores that overlap, by van den Bergen's expanding polytope (2001). The answer is the best direction
+// that was probed, so it is a true way out even where rounding spoils the polytope, or where the rounds run out.
+import { lesser } from "../math/scalar";
+import { minus, perpendicularTo, unitAxis, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { Difference, HEIGHT_NOISE } from "./difference";
+import { faceNormal, Vertex, weightAcross } from "./simplex";
+
+/** Two curved sides need about 100 to reach rounding. */
+const MAX_VERTICES: u32 = 192;
+const MAX_FACES: u32 = 2 * MAX_VERTICES;
+const MAX_EDGES: u32 = 3 * MAX_FACES;
+const FACE_BYTES: u32 = 48;
+
+@unmanaged
+class Face {
+  // The outward unit normal, and the plane's height along it.
+  x: f64;
+  y: f64;
+  z: f64;
+  height: f64;
+  a: Vertex;
+  b: Vertex;
+  c: Vertex;
+
+  get normal(): Vec3 {
+    return changetype<Vec3>(this);
+  }
+
+  /** The least weight of the origin's foot, which is negative if that falls outside. */
+  leastWeight(): f64 {
+    const first = weightAcross(this.b, this.c, this.normal);
+    const second = weightAcross(this.c, this.a, this.normal);
+    const third = weightAcross(this.a, this.b, this.normal);
+    return lesser(lesser(first, second), third) / (first + second + third);
+  }
+}
+
+@unmanaged
+class Shell {
+  faces: usize;
+  faceCount: u32;
+  /** The rim of the faces that were just removed. An edge is the addresses of its two ends. */
+  edges: usize;
+  edgeCount: u32;
+
+  face(index: u32): Face {
+    return changetype<Face>(this.faces + index * FACE_BYTES);
+  }
+
+  addFace(a: Vertex, b: Vertex, c: Vertex): void {
+    const face = this.face(this.faceCount++);
+    face.a = a;
+    face.b = b;
+    face.c = c;
+    const normal = faceNormal(a, b, c, face.normal);
+    const inverse = 1 / sqrt(normal.dot(normal));
+    normal.set(inverse * normal.x, inverse * normal.y, inverse * normal.z);
+    // A face without area gives NaN, so it is never the nearest and never seen.
+    face.height = normal.dot(a.point);
+  }
+
+  /** An edge between two removed faces comes twice, and cancels. */
+  addEdge(tail: Vertex, head: Vertex): void {
+    const edge = u64(changetype<usize>(tail)) | (u64(changetype<usize>(head)) << 32);
+    const end = this.edges + this.edgeCount * sizeof<u64>();
+    for (let at = this.edges; at < end; at += sizeof<u64>()) {
+      if (load<u64>(at) !== rotl<u64>(edge, 32)) continue;
+      store<u64>(at, load<u64>(end - sizeof<u64>()));
+      this.edgeCount--;
+      return;
+    }
+    store<u64>(end, edge);
+    this.edgeCount++;
+  }
+
+  /** Replaces the faces that see a point by a fan to it. Returns false if there is no room. */
+  expandTo(apex: Vertex): bool {
+    this.edgeCount = 0;
+    for (let i: u32 = 0; i < this.faceCount; ) {
+      const face = this.face(i);
+      if (!(face.normal.dot(apex.point) - face.height > HEIGHT_NOISE / 2)) {
+        i++;
+        continue;
+      }
+      this.addEdge(face.a, face.b);
+      this.addEdge(face.b, face.c);
+      this.addEdge(face.c, face.a);
+      memory.copy(changetype<usize>(face), changetype<usize>(this.face(--this.faceCount)), FACE_BYTES);
+    }
+    if (this.faceCount + this.edgeCount > MAX_FACES) return false;
+    for (let i: u32 = 0, at = this.edges; i < this.edgeCount; i++, at += sizeof<u64>()) {
+      this.addFace(load<Vertex>(at), load<Vertex>(at, sizeof<u32>()), apex);
+    }
+    return this.edgeCount > 0;
+  }
+
+  nearest(): Face {
+    let best = this.face(0);
+    let least: f64 = Infinity;
+    for (let i: u32 = 0; i < this.faceCount; i++) {
+      const height = this.face(i).height;
+      best = select(this.face(i), best, height < least);
+      least = lesser(least, height);
+    }
+    return best;
+  }
+
+  /** Of the faces that are as near as one, to rounding, and face its way, that which best holds the origin's foot. */
+  underFoot(nearest: Face): Face {
+    let best = nearest;
+    let bestWeight = nearest.leastWeight();
+    for (let i: u32 = 0; i < this.faceCount && bestWeight < 0; i++) {
+      const face = this.face(i);
+      if (!(face.height <= nearest.height + 4 * HEIGHT_NOISE && face.normal.dot(nearest.normal) > SAME_WAY)) continue;
+      if (!(face.leastWeight() > bestWeight)) continue;
+      best = face;
+      bestWeight = face.leastWeight();
+    }
+    return best;
+  }
+}
+
+/** The cosine of 1e-4 radians. */
+const SAME_WAY: f64 = 1 - 5e-9;
+
+/** Drops the points that rounding cannot tell from the hull of those before them, so that the rest span their space. */
+function dropFlatPoints(difference: Difference): void {
+  const simplex = difference.simplex;
+  for (let count = simplex.count; count > 1; count = simplex.count) {
+    const last = minus(simplex.vertex(count - 1).point, simplex.v0.point);
+    let spread = last.magnitude();
+    if (count > 2) {
+      const normal = faceNormal(simplex.v0, simplex.v1, simplex.v2, simplex.normal);
+      const base = count === 3 ? minus(simplex.v1.point, simplex.v0.point).length() : normal.length();
+      spread = (count === 3 ? normal.length() : abs(normal.dot(last))) / base;
+    }
+    if (spread > HEIGHT_NOISE / 4) return;
+    simplex.count--;
+  }
+}
+
+/** Grows the simplex to a tetrahedron. Returns false if it finds on the way that the cores only touch. */
+function inflate(difference: Difference): bool {
+  const simplex = difference.simplex;
+  dropFlatPoints(difference);
+  for (; simplex.count < 4; simplex.count++) {
+    let across = unitAxis(1);
+    if (simplex.count === 2) across = perpendicularTo(minus(simplex.v1.point, simplex.v0.point));
+    if (simplex.count === 3) faceNormal(simplex.v0, simplex.v1, simplex.v2, across).normalize();
+    const next = simplex.vertex(simplex.count);
+    const height = difference.probe(-across.x, -across.y, -across.z, next);
+    // The cores are not apart, so no gap can be wider than rounding.
+    if (difference.probe(across.x, across.y, across.z, next) >= -HEIGHT_NOISE) {
+      difference.normal.copy(across);
+      return false;
+    }
+    if (height >= -HEIGHT_NOISE) {
+      difference.normal.set(-across.x, -across.y, -across.z);
+      return false;
+    }
+  }
+  return true;
+}
+
+/** For a simplex whose hull has the origin. It leaves the deepest points in the simplex. */
+export function findDepth(difference: Difference): void {
+  const mark = scratchMark();
+  const simplex = difference.simplex;
+  if (inflate(difference)) {
+    const apex = minus(simplex.v3.point, simplex.v0.point);
+    if (faceNormal(simplex.v0, simplex.v1, simplex.v2, simplex.normal).dot(apex) > 0) simplex.swap(0, 1);
+    const shell = take<Shell>();
+    const corners = takeBytes(4 * offsetof<Vertex>());
+    shell.faces = takeBytes(MAX_FACES * FACE_BYTES);
+    shell.edges = takeBytes(MAX_EDGES * sizeof<u64>());
+    shell.faceCount = 0;
+    for (let i: u32 = 0; i < 4; i++) cornerAt(corners, i).copy(simplex.vertex(i));
+    shell.addFace(cornerAt(corners, 0), cornerAt(corners, 1), cornerAt(corners, 2));
+    for (let i: u32 = 0; i < 3; i++)
+      shell.addFace(cornerAt(corners, (i + 1) % 3), cornerAt(corners, i), cornerAt(corners, 3));
+    expand(difference, shell);
+  }
+  rewind(mark);
+}
+
+function cornerAt(corners: usize, index: u32): Vertex {
+  return changetype<Vertex>(corners + index * offsetof<Vertex>());
+}
+
+function expand(difference: Difference, shell: Shell): void {
+  const simplex = difference.simplex;
+  for (let count: u32 = 4; ; count++) {
+    let face = shell.nearest();
+    if (Number.isNaN(face.height)) return;
+    const apex = take<Vertex>();
+    const height = difference.probe(-face.x, -face.y, -face.z, apex);
+    const isDone = -height - face.height <= HEIGHT_NOISE || count === MAX_VERTICES;
+    if (isDone && height >= difference.gap - HEIGHT_NOISE) difference.normal.set(-face.x, -face.y, -face.z);
+    if (isDone) face = shell.underFoot(face);
+    simplex.v0.copy(face.a);
+    simplex.v1.copy(face.b);
+    simplex.v2.copy(face.c);
+    simplex.count = 3;
+    if (isDone || !shell.expandTo(apex)) return;
+  }
+}

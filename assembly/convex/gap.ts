@@ -1,0 +1,109 @@
+// The signed distance of two pieces, with its direction and its points.
+import { clampToUnit } from "../math/scalar";
+import { between, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { boxesDepth, guessDirection } from "./closed-forms";
+import { Difference, HEIGHT_NOISE, takeDifference } from "./difference";
+import { findDepth } from "./epa";
+import { areApart } from "./gjk";
+import { Piece } from "./piece";
+
+@unmanaged
+export class Gap {
+  difference: Difference;
+  /** Negative for an overlap. Along `normal` the pieces keep at least this, to rounding. */
+  distance: f64;
+  /** Whether the distance is the true one. An overlap of the cores that was not measured has the radii's. */
+  coresApart: bool;
+  /** Whether the simplex has the closest or the deepest points. */
+  hasPoints: bool;
+  pointA: Vec3;
+  pointB: Vec3;
+
+  /** The unit vector that pushes A out of B. */
+  get normal(): Vec3 {
+    return this.difference.normal;
+  }
+
+  /** What rounding can do to the distance. Pieces that are this near count as touching. */
+  get noise(): f64 {
+    return HEIGHT_NOISE / this.difference.scale;
+  }
+
+  /** The distance, as far as it is positive. The search may end early with any gap above `limit`. */
+  measure(a: Piece, b: Piece, limit: f64 = Infinity): f64 {
+    const mark = scratchMark();
+    const difference = this.difference;
+    const radii = a.radius + b.radius;
+    difference.start(a, b);
+    this.coresApart = areApart(difference, guessDirection(a, b), limit + radii + this.noise);
+    this.distance = (this.coresApart ? difference.gap / difference.scale : 0) - radii;
+    this.hasPoints = true;
+    rewind(mark);
+    return this.distance;
+  }
+
+  /** The same, with the depth of an overlap. */
+  measureSigned(a: Piece, b: Piece, limit: f64 = Infinity): f64 {
+    const difference = this.difference;
+    this.hasPoints = !boxesDepth(difference, a, b);
+    if (this.hasPoints) {
+      this.measure(a, b, limit);
+      if (!this.coresApart) findDepth(difference);
+    }
+    this.distance = difference.gap / difference.scale - (a.radius + b.radius);
+    // Adding 0 turns -0 into 0.
+    this.normal.set(this.normal.x + 0, this.normal.y + 0, this.normal.z + 0);
+    return this.distance;
+  }
+
+  /** The gap along any unit direction. It replaces the last measurement. */
+  along(a: Piece, b: Piece, normal: Vec3): f64 {
+    const difference = this.difference;
+    difference.start(a, b);
+    difference.simplex.count = 1;
+    this.hasPoints = true;
+    this.distance = difference.probe(normal.x, normal.y, normal.z, difference.simplex.v0) / difference.scale;
+    this.distance -= a.radius + b.radius;
+    return this.distance;
+  }
+
+  findCorePoints(): void {
+    const mark = scratchMark();
+    const difference = this.difference;
+    if (!this.hasPoints && !areApart(difference, guessDirection(difference.a, difference.b), Infinity)) {
+      const normal = take<Vec3>().copy(this.normal);
+      findDepth(difference);
+      this.normal.copy(normal);
+    }
+    this.hasPoints = true;
+    difference.simplex.weigh();
+    difference.simplex.writePoints(this.pointA, this.pointB);
+    rewind(mark);
+  }
+
+  /** Puts `pointA` and `pointB` on the two surfaces, at the ends of the gap. */
+  findPoints(): void {
+    this.findCorePoints();
+    this.pointA.addScaled(this.normal, -this.difference.a.radius);
+    this.pointB.addScaled(this.normal, this.difference.b.radius);
+  }
+
+  /** After `measure` has found no gap: makes both points one that the pieces have in common. */
+  findCommonPoint(): void {
+    const mark = scratchMark();
+    const radiusA = this.difference.a.radius;
+    this.findCorePoints();
+    this.pointA.copy(between(this.pointA, this.pointB, clampToUnit(radiusA / (radiusA + this.difference.b.radius))));
+    this.pointB.copy(this.pointA);
+    rewind(mark);
+  }
+}
+
+export function takeGap(): Gap {
+  const gap = take<Gap>();
+  gap.difference = takeDifference();
+  gap.pointA = take<Vec3>();
+  gap.pointB = take<Vec3>();
+  return gap;
+}

@@ -1,0 +1,192 @@
+// A convex piece, as every pair query sees it: a core of unit size under a matrix, grown by a radius. Its coordinates
+// are offsets from an origin near the pair, so a scene that is far away keeps its digits.
+import { Matrix, takeMatrix } from "../math/matrix";
+import { greater, unitScale } from "../math/scalar";
+import { cross, minus, perpendicularTo, plus, Triangle, times, Vec3 } from "../math/vector";
+import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_HULL, KIND_SPHERE } from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Polytope } from "../shape/polytope";
+import { Body } from "../shape/shape";
+import { evenScale, Solid } from "../shape/solid";
+
+/** The kind of a point, a segment or a triangle. Its corners are the first columns of its matrix, plus the translation. */
+export const CORNERS = -1;
+
+@unmanaged
+export class Piece {
+  /** CORNERS, or the KIND of a box, a cylinder, a cone or a hull. */
+  kind: i32;
+  cornerCount: u32;
+  radius: f64;
+  pose: Matrix;
+  polytope: Polytope;
+  /** The last support vertex of a hull. */
+  hint: u32;
+  /** The most that a coordinate of the unposed core can be. */
+  unitSize: Vec3;
+
+  /** The unposed point that is furthest along an unposed direction. Returns its number, if the core has corners. */
+  unitSupport(x: f64, y: f64, z: f64, out: Vec3): u32 {
+    const kind = this.kind;
+    if (kind === CORNERS) {
+      const second = this.cornerCount > 1 && y > x;
+      const corner = this.cornerCount > 2 && z > greater(x, y) ? 2 : u32(second);
+      out.set(f64(corner === 0), f64(corner === 1), f64(corner === 2));
+      return corner;
+    }
+    if (kind === KIND_BOX) {
+      out.set(x > 0 ? 1 : -1, y > 0 ? 1 : -1, z > 0 ? 1 : -1);
+      return u32(x > 0) | (u32(y > 0) << 1) | (u32(z > 0) << 2);
+    }
+    if (kind === KIND_HULL) {
+      this.hint = this.polytope.supportVertex(x, y, z, this.hint);
+      out.copy(this.polytope.vertex(this.hint));
+      return this.hint;
+    }
+    const scale = unitScale(greater(abs(x), abs(z)));
+    const across = sqrt(scale * x * (scale * x) + scale * z * (scale * z));
+    const isTop = kind === KIND_CONE ? 2 * y * scale > across : y > 0;
+    if (across === 0 || (isTop && kind === KIND_CONE)) out.set(0, isTop ? 1 : -1, 0);
+    else out.set((scale * x) / across, isTop ? 1 : -1, (scale * z) / across);
+    return u32(isTop);
+  }
+
+  /** The point of the core that is furthest along a direction. @inline */
+  support(x: f64, y: f64, z: f64, out: Vec3): u32 {
+    const pose = this.pose;
+    const id = this.unitSupport(pose.pull(0, x, y, z), pose.pull(1, x, y, z), pose.pull(2, x, y, z), out);
+    pose.move(out);
+    return id;
+  }
+
+  /** One of the CORNERS. */
+  corner(index: u32): Vec3 {
+    return plus(this.pose.column(index), this.pose.translation);
+  }
+
+  /** A bound on the coordinates of the core, less its translation, under any matrix. @inline */
+  reachUnder(matrix: Matrix): f64 {
+    if (this.kind !== CORNERS) return matrix.largestReach(this.unitSize.x, this.unitSize.y, this.unitSize.z);
+    return greater(greater(matrix.column(0).magnitude(), matrix.column(1).magnitude()), matrix.column(2).magnitude());
+  }
+
+  /** A bound on the piece's coordinates, to which its rounding is relative. */
+  extent(): f64 {
+    return this.reachUnder(this.pose) + this.pose.translation.magnitude() + this.radius;
+  }
+
+  /** A point inside the core. */
+  centre(): Vec3 {
+    const centre = take<Vec3>();
+    if (this.kind === KIND_HULL) centre.copy(this.polytope.centre);
+    else if (this.kind !== CORNERS) centre.set(0, 0, 0);
+    else centre.set(1.0 / 3, 1.0 / 3, 1.0 / 3);
+    return this.kind === CORNERS && this.cornerCount === 2
+      ? centre.copy(this.pose.translation)
+      : this.pose.move(centre);
+  }
+
+  /** Any convex shape. */
+  setSolid(body: Body, origin: Vec3): Piece {
+    const solid = changetype<Solid>(body.shape);
+    const from = body.pose;
+    const pose = this.pose;
+    const kind = solid.kind;
+    this.kind = kind;
+    this.radius = solid.radius > 0 ? solid.radius * evenScale(from) : 0;
+    this.unitSize.set(1, 1, 1);
+    pose.translation.set(from.translation.x - origin.x, from.translation.y - origin.y, from.translation.z - origin.z);
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const size = kind === KIND_HULL ? 1 : solid.size.at(axis);
+      const column = from.column(axis);
+      pose.column(axis).set(size * column.x, size * column.y, size * column.z);
+    }
+    if (kind === KIND_HULL) {
+      this.polytope = solid.polytope;
+      this.hint = 0;
+      this.unitSize.set(solid.extent(0), solid.extent(1), solid.extent(2));
+    } else if (kind === KIND_SPHERE || kind === KIND_CAPSULE) {
+      const top = pose.column(1);
+      this.kind = CORNERS;
+      this.cornerCount = solid.sizeY > 0 ? 2 : 1;
+      pose.column(0).set(-top.x, -top.y, -top.z);
+    }
+    return this;
+  }
+
+  /** The first `count` corners of a triangle in the world. The others must repeat one of those. */
+  setCorners(triangle: Triangle, count: u32, origin: Vec3): Piece {
+    this.kind = CORNERS;
+    this.cornerCount = count;
+    this.radius = 0;
+    this.pose.translation.set(0, 0, 0);
+    for (let k: u32 = 0; k < 3; k++) {
+      const corner = triangle.corner(k);
+      this.pose.column(k).set(corner.x - origin.x, corner.y - origin.y, corner.z - origin.z);
+    }
+    return this;
+  }
+
+  /** The box with a centre and half sizes in a frame that `pose` takes to the world. */
+  setBox(pose: Matrix, centre: Vec3, half: Vec3, origin: Vec3): Piece {
+    this.kind = KIND_BOX;
+    this.radius = 0;
+    this.unitSize.set(1, 1, 1);
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const column = pose.column(axis);
+      const size = half.at(axis);
+      const shift = pose.translation.at(axis) - origin.at(axis);
+      this.pose.column(axis).set(size * column.x, size * column.y, size * column.z);
+      this.pose.translation.setAt(axis, pose.turn(axis, centre.x, centre.y, centre.z) + shift);
+    }
+    return this;
+  }
+
+  /**
+   * A half-space, for a partner that stays within `reach` of `centre`. It becomes a box with its top in the plane, so
+   * wide and deep that no other side can matter. So no query needs a case for it.
+   */
+  setHalfSpace(body: Body, origin: Vec3, centre: Vec3, reach: f64): Piece {
+    const mark = scratchMark();
+    const normal = take<Vec3>();
+    const height = heightAbove(body, origin, centre, normal);
+    // A point on the plane has no size of its own, and any will do.
+    const size = reach + abs(height) > 0 ? 2 / unitScale(reach + abs(height)) : 1;
+    const tangent = perpendicularTo(normal);
+    this.kind = KIND_BOX;
+    this.radius = 0;
+    this.unitSize.set(1, 1, 1);
+    this.pose.column(0).copy(times(tangent, size));
+    this.pose.column(1).copy(times(normal, size));
+    this.pose.column(2).copy(times(cross(tangent, normal), size));
+    this.pose.translation.copy(minus(centre, times(normal, height + size)));
+    rewind(mark);
+    return this;
+  }
+}
+
+/** The height of `origin + offset` above a posed half-space. It writes the outward unit normal. */
+export function heightAbove(body: Body, origin: Vec3, offset: Vec3, normal: Vec3): f64 {
+  const mark = scratchMark();
+  const solid = changetype<Solid>(body.shape);
+  const scale = unitScale(solid.normal.magnitude());
+  const x = scale * solid.normal.x;
+  const y = scale * solid.normal.y;
+  const z = scale * solid.normal.z;
+  const inverse = takeMatrix();
+  inverse.setInverse(body.pose, 1);
+  normal.set(inverse.pull(0, x, y, z) + 0, inverse.pull(1, x, y, z) + 0, inverse.pull(2, x, y, z) + 0);
+  const length = normal.length();
+  normal.normalize();
+  const height =
+    normal.dot(minus(origin, body.pose.translation)) - (scale * solid.offset) / length + normal.dot(offset);
+  rewind(mark);
+  return height;
+}
+
+export function takePiece(): Piece {
+  const piece = take<Piece>();
+  piece.pose = takeMatrix();
+  piece.unitSize = take<Vec3>();
+  return piece;
+}

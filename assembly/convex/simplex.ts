@@ -1,0 +1,229 @@
+// Up to four points of the difference A - B of two cores, and the way from the origin to their hull.
+//
+// The way is chosen by the widest gap, never by the least distance: near contact, distances tie to rounding while their
+// directions are far apart. Each direction is made square to its edge or face, since a nearest point is then noise.
+import { dot, greater, lengthSquared, lesser } from "../math/scalar";
+import { Vec3 } from "../math/vector";
+import { take } from "../memory/scratch";
+
+/** The points are scaled to a size of about 1, so this is relative. It keeps squares within the range of f64. */
+const MIN_LENGTH_SQUARED: f64 = 1e-290;
+
+@unmanaged
+export class Vertex {
+  // The difference, scaled.
+  x: f64;
+  y: f64;
+  z: f64;
+  // The point of A and the point of B.
+  ax: f64;
+  ay: f64;
+  az: f64;
+  bx: f64;
+  by: f64;
+  bz: f64;
+  weight: f64;
+
+  get point(): Vec3 {
+    return changetype<Vec3>(this);
+  }
+
+  get onA(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Vertex>("ax"));
+  }
+
+  get onB(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Vertex>("bx"));
+  }
+
+  /** @inline */
+  height(x: f64, y: f64, z: f64): f64 {
+    return dot(this.x, this.y, this.z, x, y, z);
+  }
+
+  copy(from: Vertex): void {
+    for (let at: usize = 0; at < offsetof<Vertex>(); at += sizeof<v128>()) {
+      v128.store(changetype<usize>(this) + at, v128.load(changetype<usize>(from) + at));
+    }
+  }
+}
+
+/** The normal of a triangle. Unless one side is first made square to the other, a sliver's is lost to cancellation. */
+export function faceNormal(a: Vertex, b: Vertex, c: Vertex, out: Vec3): Vec3 {
+  const ex = b.x - a.x;
+  const ey = b.y - a.y;
+  const ez = b.z - a.z;
+  const along = dot(c.x - a.x, c.y - a.y, c.z - a.z, ex, ey, ez) / lengthSquared(ex, ey, ez);
+  const fx = c.x - a.x - along * ex;
+  const fy = c.y - a.y - along * ey;
+  const fz = c.z - a.z - along * ez;
+  return out.set(ey * fz - ez * fy, ez * fx - ex * fz, ex * fy - ey * fx);
+}
+
+/** The weight of the corner across from the edge pq, times the normal's square. @inline */
+export function weightAcross(p: Vertex, q: Vertex, normal: Vec3): f64 {
+  const ex = q.x - p.x;
+  const ey = q.y - p.y;
+  const ez = q.z - p.z;
+  return dot(normal.x, normal.y, normal.z, p.y * ez - p.z * ey, p.z * ex - p.x * ez, p.x * ey - p.y * ex);
+}
+
+@unmanaged
+export class Simplex {
+  // The newest is the last.
+  v0: Vertex;
+  v1: Vertex;
+  v2: Vertex;
+  v3: Vertex;
+  count: u32;
+  /** The best unit direction, and the height along it of the lowest point. */
+  direction: Vec3;
+  gap: f64;
+  /** A bit for each point that the direction comes from. */
+  kept: u32;
+  normal: Vec3;
+
+  vertex(index: u32): Vertex {
+    return load<Vertex>(changetype<usize>(this) + index * sizeof<usize>());
+  }
+
+  swap(index: u32, other: u32): void {
+    const vertex = this.vertex(index);
+    store<Vertex>(changetype<usize>(this) + index * sizeof<usize>(), this.vertex(other));
+    store<Vertex>(changetype<usize>(this) + other * sizeof<usize>(), vertex);
+  }
+
+  /** Keeps a direction if it is the best so far. Returns whether no point is lower than the `members`. @inline */
+  tryDirection(x: f64, y: f64, z: f64, members: u32): bool {
+    let own: f64 = Infinity;
+    let others: f64 = Infinity;
+    for (let i: u32 = 0; i < this.count; i++) {
+      const height = this.vertex(i).height(x, y, z);
+      if ((members >> i) & 1) own = lesser(own, height);
+      else others = lesser(others, height);
+    }
+    const squared = lengthSquared(x, y, z);
+    if (!(squared > MIN_LENGTH_SQUARED)) return false;
+    const inverse = 1 / sqrt(squared);
+    const gap = lesser(own, others) * inverse;
+    if (gap > this.gap) {
+      this.gap = gap;
+      this.kept = members;
+      this.direction.set(x * inverse, y * inverse, z * inverse);
+    }
+    return others >= own;
+  }
+
+  /** Returns whether the origin's foot on the face is the nearest point. */
+  tryFace(first: u32, second: u32): bool {
+    const newest = this.count - 1;
+    const a = this.vertex(newest);
+    const b = this.vertex(first);
+    const c = this.vertex(second);
+    const normal = faceNormal(a, b, c, this.normal);
+    const side = copysign<f64>(1, a.height(normal.x, normal.y, normal.z));
+    const members = (1 << newest) | (1 << first) | (1 << second);
+    if (!this.tryDirection(side * normal.x, side * normal.y, side * normal.z, members)) return false;
+    return weightAcross(a, b, normal) >= 0 && weightAcross(c, a, normal) >= 0 && weightAcross(b, c, normal) >= 0;
+  }
+
+  /** The same for an edge. */
+  tryEdge(other: u32): bool {
+    const newest = this.count - 1;
+    const a = this.vertex(newest);
+    const b = this.vertex(other);
+    const ex = b.x - a.x;
+    const ey = b.y - a.y;
+    const ez = b.z - a.z;
+    if (a.height(ex, ey, ez) >= 0) return false;
+    if (b.height(ex, ey, ez) <= 0) return this.tryDirection(b.x, b.y, b.z, 1 << other);
+    const momentX = a.y * ez - a.z * ey;
+    const momentY = a.z * ex - a.x * ez;
+    const momentZ = a.x * ey - a.y * ex;
+    const members = (1 << newest) | (1 << other);
+    return this.tryDirection(
+      ey * momentZ - ez * momentY,
+      ez * momentX - ex * momentZ,
+      ex * momentY - ey * momentX,
+      members,
+    );
+  }
+
+  /** Finds the direction, among the parts that have the newest point. The gap is not above 0 if the hull has the origin. */
+  solve(): f64 {
+    const newest = this.count - 1;
+    this.gap = -Infinity;
+    if (newest >= 2 && this.tryFace(0, 1)) return this.gap;
+    if (newest === 3 && (this.tryFace(0, 2) || this.tryFace(1, 2))) return this.gap;
+    for (let other: u32 = 0; other < newest; other++) if (this.tryEdge(other)) return this.gap;
+    const a = this.vertex(newest);
+    this.tryDirection(a.x, a.y, a.z, 1 << newest);
+    return this.gap;
+  }
+
+  /** Drops the points that the direction does not come from. */
+  reduce(): void {
+    let count: u32 = 0;
+    for (let kept = this.kept; kept; kept &= kept - 1) this.swap(count++, ctz(kept));
+    this.count = count;
+  }
+
+  /** Gives the points the weights of the origin's foot, none negative. */
+  weigh(): void {
+    const a = this.v0;
+    const b = this.v1;
+    const c = this.v2;
+    a.weight = 1;
+    if (this.count === 2) {
+      a.weight = b.height(b.x - a.x, b.y - a.y, b.z - a.z);
+      b.weight = a.height(a.x - b.x, a.y - b.y, a.z - b.z);
+    } else if (this.count === 3) {
+      const normal = faceNormal(a, b, c, this.normal);
+      a.weight = weightAcross(b, c, normal);
+      b.weight = weightAcross(c, a, normal);
+      c.weight = weightAcross(a, b, normal);
+    } else if (this.count === 4) {
+      for (let i: u32 = 0; i < 4; i++) {
+        const base = this.vertex((i + 1) & 3);
+        const normal = faceNormal(base, this.vertex((i + 2) & 3), this.vertex((i + 3) & 3), this.normal);
+        this.vertex(i).weight = abs(normal.dot(base.point));
+      }
+    }
+    let sum: f64 = 0;
+    for (let i: u32 = 0; i < this.count; i++) sum += this.vertex(i).weight = greater(0, this.vertex(i).weight);
+    for (let i: u32 = 0; i < this.count; i++)
+      this.vertex(i).weight = sum > 0 ? this.vertex(i).weight / sum : f64(i === 0);
+  }
+
+  /** The two points that those weights give. A coordinate that all of a side's points share is kept exactly. */
+  writePoints(onA: Vec3, onB: Vec3): void {
+    const first = this.v0;
+    onA.copy(first.onA);
+    onB.copy(first.onB);
+    for (let i: u32 = 1; i < this.count; i++) {
+      const vertex = this.vertex(i);
+      const weight = vertex.weight;
+      onA.set(
+        onA.x + weight * (vertex.ax - first.ax),
+        onA.y + weight * (vertex.ay - first.ay),
+        onA.z + weight * (vertex.az - first.az),
+      );
+      onB.set(
+        onB.x + weight * (vertex.bx - first.bx),
+        onB.y + weight * (vertex.by - first.by),
+        onB.z + weight * (vertex.bz - first.bz),
+      );
+    }
+  }
+}
+
+export function takeSimplex(): Simplex {
+  const simplex = take<Simplex>();
+  simplex.v0 = take<Vertex>();
+  simplex.v1 = take<Vertex>();
+  simplex.v2 = take<Vertex>();
+  simplex.v3 = take<Vertex>();
+  simplex.direction = take<Vec3>();
+  simplex.normal = take<Vec3>();
+  return simplex;
+}

@@ -1,0 +1,75 @@
+// Axis-aligned boxes in f64, for the trees over a compound's parts and a world's bodies.
+import { Matrix } from "../math/matrix";
+import { greater, lesser } from "../math/scalar";
+import { Vec3 } from "../math/vector";
+import { KIND_MESH, UNBOUNDED } from "../memory/layout";
+import { Body } from "../shape/shape";
+
+/** 2^-48. It covers the roundings by which a pose of a pose differs from their product. */
+const POSING_ERROR: f64 = 3.552713678800501e-15;
+/** A round shape may stand out of its posed bounds by the unevenness that its pose, and its compound's, may have. */
+const UNEVENNESS: f64 = 4e-5;
+
+@unmanaged
+export class Box {
+  minX: f64;
+  minY: f64;
+  minZ: f64;
+  maxX: f64;
+  maxY: f64;
+  maxZ: f64;
+
+  get min(): Vec3 {
+    return changetype<Vec3>(this);
+  }
+
+  get max(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Box>("maxX"));
+  }
+
+  set(min: Vec3, max: Vec3): Box {
+    this.min.copy(min);
+    this.max.copy(max);
+    return this;
+  }
+
+  /** The box round another under a pose. A side without end stays at ±UNBOUNDED. `box` must not be this one. */
+  setPosed(box: Box, pose: Matrix, error: f64 = POSING_ERROR): Box {
+    for (let row: u32 = 0; row < 3; row++) {
+      let low = pose.at(row, 3) - error * abs(pose.at(row, 3));
+      let high = pose.at(row, 3) + error * abs(pose.at(row, 3));
+      for (let column: u32 = 0; column < 3; column++) {
+        const factor = pose.at(row, column);
+        if (factor === 0) continue;
+        const lowest = (factor > 0 ? box.min : box.max).at(column);
+        const highest = (factor > 0 ? box.max : box.min).at(column);
+        low += abs(lowest) < UNBOUNDED ? factor * lowest - error * abs(factor * lowest) : -Infinity;
+        high += abs(highest) < UNBOUNDED ? factor * highest + error * abs(factor * highest) : Infinity;
+      }
+      this.min.setAt(row, greater(-UNBOUNDED, low));
+      this.max.setAt(row, lesser(UNBOUNDED, high));
+    }
+    return this;
+  }
+
+  /** A box that surely holds a body. */
+  setAround(body: Body): Box {
+    this.setPosed(changetype<Box>(body.shape), body.pose);
+    const shape = body.shape;
+    if (shape.kind === KIND_MESH) return this;
+    const half = greater(greater(this.maxX - this.minX, this.maxY - this.minY), this.maxZ - this.minZ) / 2;
+    return this.grow(half < UNBOUNDED / 4 ? UNEVENNESS * half : 0);
+  }
+
+  grow(margin: f64): Box {
+    this.min.set(this.minX - margin, this.minY - margin, this.minZ - margin);
+    this.max.set(this.maxX + margin, this.maxY + margin, this.maxZ + margin);
+    return this;
+  }
+
+  setUnion(a: Box, b: Box): Box {
+    this.min.set(lesser(a.minX, b.minX), lesser(a.minY, b.minY), lesser(a.minZ, b.minZ));
+    this.max.set(greater(a.maxX, b.maxX), greater(a.maxY, b.maxY), greater(a.maxZ, b.maxZ));
+    return this;
+  }
+}

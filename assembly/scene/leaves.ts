@@ -1,0 +1,167 @@
+// Hands out the bodies of a target that a query may concern, most promising first, each posed in the world. A target
+// that is no composite is its own only leaf, so a query has one loop for every kind of target.
+import { greater, lesser } from "../math/scalar";
+import { Vec3 } from "../math/vector";
+import { KIND_COMPOSITE } from "../memory/layout";
+import { take, takeBytes } from "../memory/scratch";
+import { Body, takeBody } from "../shape/shape";
+import { Box } from "./box";
+import { Composite, isEmptyMesh, MAX_HEIGHT, NO_NODE } from "./composite";
+
+/** 2^-36. Keys fall short by this share, which is more than any query's answer errs by. */
+const KEY_ERROR: f64 = 1.4551915228366852e-11;
+
+/** What a query looks for: a box in the world, and a key for each box of the target, which nothing inside can beat. */
+@unmanaged
+export class Probe extends Box {
+  velocityX: f64;
+  velocityY: f64;
+  velocityZ: f64;
+  /** Boxes with a larger key are left out. The query lowers it as it goes. */
+  bound: f64;
+  /** A point of a target that turns strays from its line by this share of its distance from `pivot`. */
+  swing: f64;
+  pivot: Vec3;
+  /** If so, a key is the distance. If not, it is the time at which this box, at its velocity, reaches the other. */
+  byDistance: bool;
+
+  get velocity(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Probe>("velocityX"));
+  }
+
+  strayOf(box: Box): f64 {
+    let reach: f64 = 0;
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      reach += greater(box.max.at(axis) - this.pivot.at(axis), this.pivot.at(axis) - box.min.at(axis));
+    }
+    return this.swing * reach;
+  }
+
+  /** It is NaN for a box that is never reached, so no bound admits it. */
+  keyOf(box: Box): f64 {
+    const stray = this.swing > 0 ? this.strayOf(box) : 0;
+    let entry: f64 = 0;
+    let exit: f64 = Infinity;
+    let squares: f64 = 0;
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const ahead = box.min.at(axis) - this.max.at(axis) - stray;
+      const beyond = box.max.at(axis) - this.min.at(axis) + stray;
+      const speed = this.velocity.at(axis);
+      if (speed !== 0) {
+        entry = greater(entry, (speed > 0 ? ahead : beyond) / speed);
+        exit = lesser(exit, (speed > 0 ? beyond : ahead) / speed);
+      } else if (ahead > 0 || beyond < 0) {
+        if (!this.byDistance) return NaN;
+        squares += greater(ahead, -beyond) * greater(ahead, -beyond);
+      }
+    }
+    const key = (1 - KEY_ERROR) * (this.byDistance ? sqrt(squares) : entry);
+    return key <= exit ? key : NaN;
+  }
+}
+
+/** For what overlaps its box. Give it a velocity and a bound for a sweep or a ray. */
+export function takeProbe(): Probe {
+  const probe = take<Probe>();
+  probe.velocity.set(0, 0, 0);
+  probe.bound = 0;
+  probe.swing = 0;
+  probe.byDistance = false;
+  return probe;
+}
+
+/** For what is within `bound` of its box. */
+export function takeDistanceProbe(bound: f64): Probe {
+  const probe = takeProbe();
+  probe.byDistance = true;
+  probe.bound = bound;
+  return probe;
+}
+
+@unmanaged
+class Pending {
+  key: f64;
+  node: u32;
+}
+const PENDING_BYTES: u32 = 16;
+
+@unmanaged
+export class Leaves {
+  /** What `next` found. It is good until the next call. */
+  leaf: Body;
+  target: Body;
+  probe: Probe;
+  isPending: bool;
+  // For a composite.
+  isPosed: bool;
+  stack: usize;
+  top: usize;
+  box: Box;
+  child: Body;
+
+  push(index: u32, key: f64): void {
+    if (!(key <= this.probe.bound)) return;
+    changetype<Pending>(this.top).key = key;
+    changetype<Pending>(this.top).node = index;
+    this.top += PENDING_BYTES;
+  }
+
+  keyOf(index: u32): f64 {
+    const node = changetype<Composite>(this.target.shape).node(index);
+    return this.probe.keyOf(this.isPosed ? this.box.setPosed(node, this.target.pose) : node);
+  }
+
+  /** Begins again, for the probe as it is now. */
+  start(): Leaves {
+    const shape = this.target.shape;
+    this.top = this.stack;
+    this.isPending = shape.kind !== KIND_COMPOSITE && !isEmptyMesh(shape);
+    if (shape.kind !== KIND_COMPOSITE) return this;
+    const root = changetype<Composite>(shape).root;
+    if (root !== NO_NODE) this.push(root, this.keyOf(root));
+    return this;
+  }
+
+  /** Moves on to the next leaf, if there is one. */
+  next(): bool {
+    if (this.isPending) {
+      this.isPending = false;
+      return true;
+    }
+    const composite = changetype<Composite>(this.target.shape);
+    while (this.top > this.stack) {
+      this.top -= PENDING_BYTES;
+      const pending = changetype<Pending>(this.top);
+      if (pending.key > this.probe.bound) continue;
+      const node = composite.node(pending.node);
+      if (node.left === NO_NODE) {
+        this.leaf = this.isPosed
+          ? this.child.compose(this.target, composite.body(node.right))
+          : composite.body(node.right);
+        return true;
+      }
+      const left = this.keyOf(node.left);
+      const right = this.keyOf(node.right);
+      const isLeftFirst = !(right < left);
+      this.push(isLeftFirst ? node.right : node.left, isLeftFirst ? right : left);
+      this.push(isLeftFirst ? node.left : node.right, isLeftFirst ? left : right);
+    }
+    return false;
+  }
+}
+
+/** Call `start` once the probe is ready. An empty mesh is never a leaf. */
+export function takeLeaves(target: Body, probe: Probe): Leaves {
+  const leaves = take<Leaves>();
+  leaves.target = target;
+  leaves.leaf = target;
+  leaves.probe = probe;
+  leaves.stack = 0;
+  if (target.shape.kind === KIND_COMPOSITE) {
+    leaves.isPosed = !target.pose.isIdentity();
+    leaves.stack = takeBytes((MAX_HEIGHT + 2) * PENDING_BYTES);
+    leaves.box = take<Box>();
+    leaves.child = takeBody();
+  }
+  return leaves;
+}

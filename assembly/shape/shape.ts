@@ -1,0 +1,97 @@
+// What the records of all shapes start with, and a shape at a pose.
+import { Matrix } from "../math/matrix";
+import { greater } from "../math/scalar";
+import { Vec3 } from "../math/vector";
+import { BODY_BYTES, BODY_ID, BODY_PART, BODY_SHAPE, UNBOUNDED } from "../memory/layout";
+import { takeBytes } from "../memory/scratch";
+
+@unmanaged
+export class Shape {
+  // The bounds. A side without end is at ±UNBOUNDED.
+  minX: f64;
+  minY: f64;
+  minZ: f64;
+  maxX: f64;
+  maxY: f64;
+  maxZ: f64;
+  /** One of the KIND codes. */
+  kind: i32;
+
+  get min(): Vec3 {
+    return changetype<Vec3>(this);
+  }
+
+  get max(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Shape>("maxX"));
+  }
+
+  /** The largest magnitude of a coordinate on one axis. @inline */
+  extent(axis: u32): f64 {
+    return greater(abs(this.min.at(axis)), abs(this.max.at(axis)));
+  }
+
+  /** The same, but 0 for an axis without end. */
+  finiteExtent(axis: u32): f64 {
+    return this.extent(axis) < UNBOUNDED ? this.extent(axis) : 0;
+  }
+}
+
+/** The record that the bindings write, and that a composite keeps for each of its children. */
+@unmanaged
+export class Body {
+  get pose(): Matrix {
+    return changetype<Matrix>(this);
+  }
+
+  get shape(): Shape {
+    return load<Shape>(changetype<usize>(this), BODY_SHAPE);
+  }
+
+  /** Its number in a compound, or -1. */
+  get part(): i32 {
+    return load<i32>(changetype<usize>(this), BODY_PART);
+  }
+
+  /** Its number in a world, or -1. */
+  get id(): i32 {
+    return load<i32>(changetype<usize>(this), BODY_ID);
+  }
+
+  /** Makes this a composite's child, as that composite is posed. */
+  compose(parent: Body, child: Body): Body {
+    const origin = child.pose.translation;
+    const pose = parent.pose;
+    this.pose.setProduct(pose, child.pose, 1);
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      this.pose.translation.setAt(axis, pose.place(axis, origin.x, origin.y, origin.z));
+    }
+    store<Shape>(changetype<usize>(this), child.shape, BODY_SHAPE);
+    store<i32>(changetype<usize>(this), max(parent.part, child.part), BODY_PART);
+    store<i32>(changetype<usize>(this), max(parent.id, child.id), BODY_ID);
+    return this;
+  }
+
+  copy(from: Body): Body {
+    memory.copy(changetype<usize>(this), changetype<usize>(from), BODY_BYTES);
+    return this;
+  }
+
+  /** Ties between bodies go to the lowest id, and then to the lowest part. */
+  get rank(): u64 {
+    return (u64(u32(this.id + 1)) << 32) | u64(u32(this.part + 1));
+  }
+}
+
+export function takeBody(): Body {
+  return changetype<Body>(takeBytes(BODY_BYTES));
+}
+
+export function reachOf(shape: Shape, pose: Matrix): f64 {
+  const reach = pose.largestReach(shape.finiteExtent(0), shape.finiteExtent(1), shape.finiteExtent(2));
+  return reach + pose.translation.magnitude();
+}
+
+/** A bound on the body's coordinates in the world, as far as they have one. */
+export function bodyReach(body: Body): f64 {
+  return reachOf(body.shape, body.pose);
+}

@@ -1,0 +1,59 @@
+// The records of the convex shapes and of the half-space. A convex shape is every point within `radius` of a core.
+import { Matrix } from "../math/matrix";
+import { Vec3 } from "../math/vector";
+import { KIND_HALF_SPACE, SOLID_BYTES, UNBOUNDED } from "../memory/layout";
+import { Polytope } from "./polytope";
+import { Shape } from "./shape";
+
+@unmanaged
+export class Solid extends Shape {
+  // The half sizes of the core: all 0 for a sphere, and the radius twice for a cylinder or a cone.
+  // A half-space has its plane in these four.
+  sizeX: f64;
+  sizeY: f64;
+  sizeZ: f64;
+  radius: f64;
+  /** A hull's core. */
+  polytope: Polytope;
+
+  get size(): Vec3 {
+    return changetype<Vec3>(changetype<usize>(this) + offsetof<Solid>("sizeX"));
+  }
+
+  /** Of a half-space, which is the points x with normal·x ≤ offset. It may have any length. */
+  get normal(): Vec3 {
+    return this.size;
+  }
+
+  get offset(): f64 {
+    return this.radius;
+  }
+}
+
+/** What a pose of even scale multiplies a radius by. */
+export function evenScale(pose: Matrix): f64 {
+  const first = pose.column(0).length();
+  // This mean is exact for three equal lengths.
+  return first + (pose.column(1).length() - first + (pose.column(2).length() - first)) / 3;
+}
+
+function boundHalfSpace(solid: Solid): void {
+  const normal = solid.normal;
+  solid.min.set(-UNBOUNDED, -UNBOUNDED, -UNBOUNDED);
+  solid.max.set(UNBOUNDED, UNBOUNDED, UNBOUNDED);
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    if (normal.at((axis + 1) % 3) !== 0 || normal.at((axis + 2) % 3) !== 0) continue;
+    (normal.at(axis) > 0 ? solid.max : solid.min).setAt(axis, solid.offset / normal.at(axis) + 0);
+  }
+}
+
+/** For every KIND but a hull, which has more to it. */
+export function startSolid(solid: Solid, kind: i32, x: f64, y: f64, z: f64, radius: f64): void {
+  assert(offsetof<Solid>() <= usize(SOLID_BYTES));
+  solid.kind = kind;
+  solid.size.set(x, y, z);
+  solid.radius = radius;
+  solid.max.set(x + radius, y + radius, z + radius);
+  solid.min.set(0 - solid.maxX, 0 - solid.maxY, 0 - solid.maxZ);
+  if (kind === KIND_HALF_SPACE) boundHalfSpace(solid);
+}

@@ -1,0 +1,88 @@
+import { BODY_BYTES, COMPOSITE_BYTES, LIST_ENTRY_BYTES, MAX_PARTS } from "../../assembly/memory/layout.js";
+import { invalid, tooLarge } from "../runtime/error.js";
+import { recordOf, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { checkBodyReach, placedOf, putBody } from "./body.js";
+import { MeshStore } from "./mesh-store.js";
+import { checkEvenScale, type Matrix, multiply, readPose } from "./pose.js";
+import { type Body, type Placed, Shape, TRAITS } from "./shape.js";
+
+/** A shape that is no compound, its pose in a compound, and the part that it is or comes from. */
+interface Leaf {
+  shape: Shape;
+  matrix: Matrix;
+  part: number;
+}
+
+/** The union of its parts. It follows a part's `update`, and keeps a part that has been disposed. */
+export class CompoundShape extends Shape {
+  readonly kind = "compound";
+  readonly parts: readonly Placed[];
+  readonly #leaves: Leaf[];
+
+  /** A part that is a compound itself counts as one part. */
+  constructor(parts: readonly Body[]) {
+    super();
+    if (!Array.isArray(parts)) throw invalid("parts", "an array of shapes or shape.at(pose)", parts);
+    if (parts.length > MAX_PARTS) throw tooLarge("the compound", parts.length, MAX_PARTS, "parts");
+    this.parts = Object.freeze(Array.from(parts, (part, i) => placedOf(`parts[${i}]`, part)));
+    const count = this.parts.reduce((sum, { shape }) => sum + (#leaves in shape ? shape.#leaves.length : 1), 0);
+    if (count > MAX_PARTS) throw tooLarge("the compound", count, MAX_PARTS, "parts, with those of its compounds");
+    this.#leaves = this.parts.flatMap((placed, part) => CompoundShape.#leavesOf(placed, part));
+    try {
+      call((scratch) => this.#build(scratch));
+    } catch (error) {
+      this[STATE].holdings.release();
+      throw error;
+    }
+  }
+
+  static #leavesOf(placed: Placed, part: number): Leaf[] {
+    const { shape } = placed;
+    const name = `parts[${part}]`;
+    recordOf(name, shape);
+    if (!(#leaves in shape)) return [{ shape, matrix: placed[STATE], part }];
+    return shape.#leaves.map((leaf) => {
+      const matrix = readPose(name, multiply(placed[STATE], leaf.matrix));
+      if (leaf.shape[TRAITS].isRound) checkEvenScale(name, matrix);
+      return { shape: leaf.shape, matrix, part };
+    });
+  }
+
+  #build(scratch: Scratch): void {
+    const { kernels } = scratch;
+    const state = this[STATE];
+    const traits = this[TRAITS];
+    const count = this.#leaves.length;
+    const record = state.holdings.allocate(kernels.compoundBytes(count) >>> 0);
+    this.#leaves.forEach(({ shape, matrix, part }, i) => {
+      putBody(scratch, record + COMPOSITE_BYTES + i * BODY_BYTES, `parts[${part}]`, shape[STATE].record, matrix, part);
+    });
+    kernels.buildCompound(record, count, scratch.reserve(2 * count * LIST_ENTRY_BYTES));
+    state.record = record;
+    const meshes: MeshStore[] = [];
+    for (const shape of new Set(this.#leaves.map((leaf) => leaf.shape))) {
+      state.holdings.keep(shape[STATE].holdings);
+      traits.isRound ||= shape[TRAITS].isRound;
+      traits.hasHalfSpace ||= shape[TRAITS].hasHalfSpace;
+      meshes.push(...shape[TRAITS].meshes);
+    }
+    traits.meshes = meshes;
+    let seen = MeshStore.updates;
+    let versions = sumOfVersions(meshes);
+    traits.refresh = () => {
+      if (seen === MeshStore.updates) return;
+      if (versions !== sumOfVersions(meshes)) {
+        for (let i = 0; i < count; i++) checkBodyReach(scratch, "a part", record + COMPOSITE_BYTES + i * BODY_BYTES);
+        kernels.refitCompound(record);
+      }
+      seen = MeshStore.updates;
+      versions = sumOfVersions(meshes);
+    };
+  }
+}
+
+function sumOfVersions(meshes: readonly MeshStore[]): number {
+  return meshes.reduce((sum, mesh) => sum + mesh.version, 0);
+}

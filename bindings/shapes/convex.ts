@@ -1,0 +1,116 @@
+// The convex shapes that a few sizes describe. Each is centred on the origin, with its axis along y.
+import {
+  KIND_BOX,
+  KIND_CAPSULE,
+  KIND_CONE,
+  KIND_CYLINDER,
+  KIND_HALF_SPACE,
+  KIND_SPHERE,
+  MAX_COORDINATE,
+  SOLID_BYTES,
+} from "../../assembly/memory/layout.js";
+import { checkRecord, checkSize, readPlane, readVector } from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import { STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
+import { Shape, TRAITS } from "./shape.js";
+
+function startSolid(shape: Shape, kind: number, [x, y, z]: Numbers & Iterable<number>, radius: number): void {
+  const state = shape[STATE];
+  state.record = state.holdings.allocate(SOLID_BYTES);
+  call((_, kernels) => kernels.startSolid(state.record, kind, x, y, z, radius));
+  shape[TRAITS].isRound = kind !== KIND_BOX && kind !== KIND_HALF_SPACE;
+  shape[TRAITS].hasHalfSpace = kind === KIND_HALF_SPACE;
+}
+
+interface AxialSize {
+  radius: number;
+  halfHeight: number;
+}
+
+function readAxialSize(size: AxialSize): AxialSize {
+  const { radius, halfHeight } = checkRecord("size", size, "radius and halfHeight");
+  return { radius: checkSize("radius", radius), halfHeight: checkSize("halfHeight", halfHeight) };
+}
+
+/** A solid ball. */
+export class SphereShape extends Shape {
+  readonly kind = "sphere";
+  readonly radius: number;
+
+  constructor(size: { radius: number }) {
+    super();
+    this.radius = checkSize("radius", checkRecord("size", size, "radius").radius);
+    startSolid(this, KIND_SPHERE, [0, 0, 0], this.radius);
+  }
+}
+
+/** A solid box. It takes any pose, uneven scale and shear included. */
+export class BoxShape extends Shape {
+  readonly kind = "box";
+  readonly halfExtents: Readonly<Vec3>;
+
+  constructor(size: { halfExtents: Vec3Like }) {
+    super();
+    const { halfExtents } = checkRecord("size", size, "halfExtents");
+    const [x, y, z] = readVector("halfExtents", halfExtents, 3, MAX_COORDINATE, new Float64Array(4));
+    this.halfExtents = Object.freeze([x, y, z].map((half, axis) => checkSize(`halfExtents[${axis}]`, half)) as Vec3);
+    startSolid(this, KIND_BOX, this.halfExtents, 0);
+  }
+}
+
+/** Every point within `radius` of the segment from y = -halfHeight to y = halfHeight. */
+export class CapsuleShape extends Shape {
+  readonly kind = "capsule";
+  readonly radius: number;
+  readonly halfHeight: number;
+
+  constructor(size: { radius: number; halfHeight: number }) {
+    super();
+    ({ radius: this.radius, halfHeight: this.halfHeight } = readAxialSize(size));
+    startSolid(this, KIND_CAPSULE, [0, this.halfHeight, 0], this.radius);
+  }
+}
+
+/** A solid cylinder with flat ends at y = ±halfHeight. */
+export class CylinderShape extends Shape {
+  readonly kind = "cylinder";
+  readonly radius: number;
+  readonly halfHeight: number;
+
+  constructor(size: { radius: number; halfHeight: number }) {
+    super();
+    ({ radius: this.radius, halfHeight: this.halfHeight } = readAxialSize(size));
+    startSolid(this, KIND_CYLINDER, [this.radius, this.halfHeight, this.radius], 0);
+  }
+}
+
+/** A solid cone with its base at y = -halfHeight and its apex at y = halfHeight. */
+export class ConeShape extends Shape {
+  readonly kind = "cone";
+  readonly radius: number;
+  readonly halfHeight: number;
+
+  constructor(size: { radius: number; halfHeight: number }) {
+    super();
+    ({ radius: this.radius, halfHeight: this.halfHeight } = readAxialSize(size));
+    startSolid(this, KIND_CONE, [this.radius, this.halfHeight, this.radius], 0);
+  }
+}
+
+/** The points with ax + by + cz ≤ d, for the plane [a, b, c, d]. It takes any pose. */
+export class HalfSpaceShape extends Shape {
+  readonly kind = "halfSpace";
+  readonly plane: readonly [a: number, b: number, c: number, d: number];
+
+  constructor(size: { plane: Numbers }) {
+    super();
+    const [a, b, c, d] = readPlane(checkRecord("size", size, "plane").plane);
+    if (!(Math.abs(d) <= MAX_COORDINATE * Math.max(Math.abs(a), Math.abs(b), Math.abs(c)))) {
+      throw new CaromError("TOO_LARGE", `plane is further from the origin than the limit of ${MAX_COORDINATE}`);
+    }
+    this.plane = Object.freeze([a, b, c, d] as const);
+    startSolid(this, KIND_HALF_SPACE, [a, b, c], d);
+  }
+}
