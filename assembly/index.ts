@@ -2,7 +2,9 @@
 export { buildBsp } from "./bsp/build";
 export { bspContains, bspContainsBatch } from "./bsp/contains";
 export { bspTrace } from "./bsp/trace";
+export { contactListBytes } from "./convex/contact-list";
 export { classifyMotion } from "./math/matrix";
+export { blendPoses } from "./math/mover";
 export { addToChecksum, startChecksum } from "./memory/checksum";
 export { idTableBytes } from "./memory/id-table";
 export { findBadCoordinate, widenFloats } from "./memory/scan";
@@ -14,6 +16,7 @@ export { meetTriangle } from "./primitives/segment-triangle";
 export { planeBetween } from "./primitives/separation";
 export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } from "./primitives/simple";
 export { trianglesMeet } from "./primitives/triangle-triangle";
+export { findContacts } from "./query/contacts";
 export { distance } from "./query/distance";
 export {
   describeFeatureImpacts,
@@ -22,7 +25,7 @@ export {
   selfTimeOfImpact,
   timeOfImpact,
 } from "./query/impacts";
-export { findIntersections, findSelfIntersections, writePairs, writeSegments } from "./query/intersections";
+export { findIntersections, findSelfIntersections, sortPairs, writePairs, writeSegments } from "./query/intersections";
 export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/points";
 export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
 export { sweepSphereBatch } from "./query/sweeps";

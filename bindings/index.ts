@@ -1,4 +1,5 @@
 export { BspTree } from "./queries/bsp-tree.js";
+export { type Contact, contacts } from "./queries/contacts.js";
 export { distance, type Gap } from "./queries/distance.js";
 export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
 export { type Impact, type ImpactOptions, type Slide, selfTimeOfImpact, timeOfImpact } from "./queries/impacts.js";

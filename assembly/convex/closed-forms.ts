@@ -20,8 +20,8 @@ function shorten(offset: Vec3, piece: Piece): void {
  */
 export function guessDirection(a: Piece, b: Piece): Vec3 {
   const direction = minus(a.centre(), b.centre());
-  if (a.kind === CORNERS && a.cornerCount === 1) shorten(direction, b);
-  else if (b.kind === CORNERS && b.cornerCount === 1) shorten(direction, a);
+  if (a.isBall) shorten(direction, b);
+  else if (b.isBall) shorten(direction, a);
   return direction.normalize() ? direction : direction.set(0, 1, 0);
 }
 

@@ -57,17 +57,6 @@ export class Gap {
     return this.distance;
   }
 
-  /** The gap along any unit direction. It replaces the last measurement. */
-  along(a: Piece, b: Piece, normal: Vec3): f64 {
-    const difference = this.difference;
-    difference.start(a, b);
-    difference.simplex.count = 1;
-    this.hasPoints = true;
-    this.distance = difference.probe(normal.x, normal.y, normal.z, difference.simplex.v0) / difference.scale;
-    this.distance -= a.radius + b.radius;
-    return this.distance;
-  }
-
   findCorePoints(): void {
     const mark = scratchMark();
     const difference = this.difference;

@@ -1,10 +1,11 @@
 // A convex piece, as every pair query sees it: a core of unit size under a matrix, grown by a radius. Its coordinates
 // are offsets from an origin near the pair, so a scene that is far away keeps its digits.
 import { Matrix, takeMatrix } from "../math/matrix";
-import { greater, unitScale } from "../math/scalar";
-import { cross, minus, perpendicularTo, plus, Triangle, times, Vec3 } from "../math/vector";
+import { greater, lesser, unitScale } from "../math/scalar";
+import { cross, minus, perpendicularTo, plus, Triangle, times, Vec3, vectorAt } from "../math/vector";
 import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_HULL, KIND_SPHERE } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { unitNormal } from "../predicates/orientation";
 import { Polytope } from "../shape/polytope";
 import { Body } from "../shape/shape";
 import { evenScale, Solid } from "../shape/solid";
@@ -19,6 +20,8 @@ export class Piece {
   cornerCount: u32;
   radius: f64;
   pose: Matrix;
+  /** A hull's record, and its core. */
+  solid: Solid;
   polytope: Polytope;
   /** The last support vertex of a hull. */
   hint: u32;
@@ -57,6 +60,42 @@ export class Piece {
     const id = this.unitSupport(pose.pull(0, x, y, z), pose.pull(1, x, y, z), pose.pull(2, x, y, z), out);
     pose.move(out);
     return id;
+  }
+
+  get isBall(): bool {
+    return this.kind === CORNERS && this.cornerCount === 1;
+  }
+
+  /** The unit normal of three CORNERS. Returns false, and writes zero, if they have no area. */
+  faceNormal(out: Vec3): bool {
+    const mark = scratchMark();
+    const triangle = take<Triangle>();
+    for (let k: u32 = 0; k < 3; k++) triangle.corner(k).copy(this.pose.column(k));
+    const hasArea = unitNormal(triangle, out);
+    rewind(mark);
+    return hasArea;
+  }
+
+  /** The radius of some ball that fits inside. */
+  inradius(): f64 {
+    if (this.kind === CORNERS) return this.radius;
+    const mark = scratchMark();
+    const inverse = takeMatrix();
+    let unit: f64 = 0.5;
+    if (this.kind === KIND_HULL) {
+      const polytope = this.polytope;
+      unit = polytope.facetCount > 0 ? Infinity : 0;
+      for (let facet: u32 = 0; facet < polytope.facetCount; facet++) {
+        const corner = polytope.vertex(load<u32>(polytope.facetRims.start(facet)));
+        const normal = vectorAt(polytope.facetNormals, facet);
+        unit = lesser(unit, normal.dot(corner) - normal.dot(polytope.centre));
+      }
+    }
+    inverse.setInverse(this.pose, 1);
+    // A flat core gives NaN.
+    const core = greater(0, unit / (2 * inverse.largestReach(1, 1, 1)));
+    rewind(mark);
+    return core + this.radius;
   }
 
   /** One of the CORNERS. */
@@ -102,6 +141,7 @@ export class Piece {
       pose.column(axis).set(size * column.x, size * column.y, size * column.z);
     }
     if (kind === KIND_HULL) {
+      this.solid = solid;
       this.polytope = solid.polytope;
       this.hint = 0;
       this.unitSize.set(solid.extent(0), solid.extent(1), solid.extent(2));
@@ -182,6 +222,18 @@ export function heightAbove(body: Body, origin: Vec3, offset: Vec3, normal: Vec3
     normal.dot(minus(origin, body.pose.translation)) - (scale * solid.offset) / length + normal.dot(offset);
   rewind(mark);
   return height;
+}
+
+/** How far A lies beyond B along a unit direction. It is negative if they overlap along it. */
+export function gapAlong(a: Piece, b: Piece, normal: Vec3): f64 {
+  const mark = scratchMark();
+  const onA = take<Vec3>();
+  const onB = take<Vec3>();
+  a.support(-normal.x, -normal.y, -normal.z, onA);
+  b.support(normal.x, normal.y, normal.z, onB);
+  const gap = normal.dot(onA.addScaled(onB, -1)) - (a.radius + b.radius);
+  rewind(mark);
+  return gap;
 }
 
 export function takePiece(): Piece {

@@ -2,7 +2,7 @@
 import { MOTION_NOT_RIGID, MOTION_TRANSLATES, MOTION_TURNS } from "../memory/layout";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { dot, greater, nextAxis } from "./scalar";
-import { Vec3 } from "./vector";
+import { Vec3, vector } from "./vector";
 
 const COLUMN_BYTES: u32 = 32;
 export const MATRIX_BYTES: u32 = 4 * COLUMN_BYTES;
@@ -35,6 +35,17 @@ export class Matrix {
   /** One coordinate of a direction that is mapped by the transpose, as normals and support directions are. @inline */
   pull(column: u32, x: f64, y: f64, z: f64): f64 {
     return dot(this.at(0, column), this.at(1, column), this.at(2, column), x, y, z);
+  }
+
+  turned(direction: Vec3): Vec3 {
+    const x = direction.x;
+    const y = direction.y;
+    const z = direction.z;
+    return vector(this.turn(0, x, y, z), this.turn(1, x, y, z), this.turn(2, x, y, z));
+  }
+
+  pulled(direction: Vec3): Vec3 {
+    return vector(this.column(0).dot(direction), this.column(1).dot(direction), this.column(2).dot(direction));
   }
 
   /** Maps a point, in place. @inline */

@@ -5,6 +5,7 @@ export const MAX_COORDINATE = 1e60;
 export const MAX_TRIANGLES = 1 << 25;
 export const MAX_VERTICES = 3 << 25;
 export const MAX_PARTS = 1 << 20;
+export const MAX_CONTACTS = 1 << 22;
 export const MAX_LIST_LENGTH = 1 << 25;
 
 /** The stack on which one instance's kernels keep their working records. */
@@ -75,13 +76,28 @@ export const LINE_CROSSES = 0;
 export const LINE_PARALLEL = 1;
 export const LINE_COINCIDENT = 2;
 
-// The gap between two bodies, as f64 slots.
-export const GAP_DISTANCE = 0;
-export const GAP_POINT_A = 1;
-export const GAP_POINT_B = 4;
-export const GAP_TRIANGLE_A = 7;
-export const GAP_TRIANGLE_B = 8;
-export const GAP_SLOTS = 9;
+// Which piece of a target an answer is about, as three f64 slots.
+export const WHERE_TRIANGLE = 0;
+export const WHERE_PART = 1;
+export const WHERE_BODY = 2;
+
+// A gap (a distance and two points) or an impact (a time, a point and a normal), as f64 slots.
+export const REPORT_VALUE = 0;
+export const REPORT_FIRST_VECTOR = 1;
+export const REPORT_SECOND_VECTOR = 4;
+export const REPORT_A = 7;
+export const REPORT_B = 10;
+export const REPORT_SLOTS = 13;
+
+// A contact, as f64 slots.
+export const CONTACT_POINT_A = 0;
+export const CONTACT_POINT_B = 3;
+export const CONTACT_NORMAL = 6;
+export const CONTACT_DEPTH = 9;
+export const CONTACT_ID = 10;
+export const CONTACT_A = 11;
+export const CONTACT_B = 14;
+export const CONTACT_SLOTS = 18;
 
 export const QUERY_VERTEX_FACE = 0;
 export const QUERY_EDGE_EDGE = 1;
@@ -89,14 +105,6 @@ export const QUERY_TRIANGLES = 2;
 
 /** Asks for the tolerance that suits the sizes involved. */
 export const DEFAULT_TOLERANCE = -1;
-
-// An impact, as f64 slots.
-export const IMPACT_TIME = 0;
-export const IMPACT_POINT = 1;
-export const IMPACT_NORMAL = 4;
-export const IMPACT_TRIANGLE_A = 7;
-export const IMPACT_TRIANGLE_B = 8;
-export const IMPACT_SLOTS = 9;
 
 export const STATUS_MISS = 0;
 export const STATUS_HIT = 1;

@@ -7,3 +7,7 @@ export function slotAddress(record: usize, slot: i32): usize {
 export function setSlot(record: usize, slot: i32, value: f64): void {
   store<f64>(slotAddress(record, slot), value);
 }
+
+export function getSlot(record: usize, slot: i32): f64 {
+  return load<f64>(slotAddress(record, slot));
+}

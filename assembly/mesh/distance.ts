@@ -1,11 +1,10 @@
 // The closest points of two placed meshes. Pairs of boxes are opened nearest first.
 import { greater } from "../math/scalar";
-import { Triangle, Vec3, vectorAt } from "../math/vector";
-import { GAP_DISTANCE, GAP_POINT_A, GAP_POINT_B, GAP_TRIANGLE_A, GAP_TRIANGLE_B } from "../memory/layout";
+import { Triangle, Vec3 } from "../math/vector";
 import { take } from "../memory/scratch";
-import { setSlot, slotAddress } from "../memory/slots";
 import { Closest, gapBetween } from "../primitives/closest";
 import { commonSegment, trianglesMeet } from "../primitives/triangle-triangle";
+import { GapReport } from "../shape/report";
 import { Gaps, takeGaps } from "../tree/gaps";
 import { takeRelation } from "../tree/mapping";
 import { leafSize, liveLanes, pairKey, triangleId, triangleIn } from "../tree/node";
@@ -106,8 +105,8 @@ function lowestId(leaf: usize): u32 {
   return min(min(triangleId(leaf, 0), triangleId(leaf, 1)), min(triangleId(leaf, 2), triangleId(leaf, 3)));
 }
 
-/** Fills the GAP slots of `out`, unless the meshes are further apart than `maxDistance` or one is empty. */
-export function findGap(a: Placement, b: Placement, maxDistance: f64, out: usize): bool {
+/** Fills the report, unless the meshes are further apart than `maxDistance` or one is empty. */
+export function findGap(a: Placement, b: Placement, maxDistance: f64, out: GapReport): bool {
   if (a.mesh.triangleCount === 0 || b.mesh.triangleCount === 0) return false;
   const finder = take<GapFinder>();
   finder.a = a;
@@ -120,9 +119,7 @@ export function findGap(a: Placement, b: Placement, maxDistance: f64, out: usize
   finder.setLimit(maxDistance);
   walkPairs<GapFinder>(finder, takePairWalk(a.mesh, b.mesh, takeRelation(b, a, 0).map));
   if (finder.key === NO_PAIR) return false;
-  setSlot(out, GAP_DISTANCE, finder.distance);
-  setSlot(out, GAP_TRIANGLE_A, f64(u32(finder.key >> 32)));
-  setSlot(out, GAP_TRIANGLE_B, f64(u32(finder.key)));
-  finder.writePoints(vectorAt(slotAddress(out, GAP_POINT_A)), vectorAt(slotAddress(out, GAP_POINT_B)));
+  out.setValue(finder.distance, finder.key);
+  finder.writePoints(out.pointA, out.pointB);
   return true;
 }

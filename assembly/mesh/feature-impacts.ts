@@ -1,4 +1,6 @@
 // Every pair of features that meets during a step. An entry holds the four vertex numbers, below two flags.
+
+import { takeMovingPiece } from "../convex/moving-piece";
 import { takeTouch } from "../impact/features";
 import { ImpactSearch, RELATIVE_TOLERANCE } from "../impact/solver";
 import { greater } from "../math/scalar";
@@ -8,8 +10,11 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { pairKey } from "../tree/node";
 import { sizeOf } from "../tree/placement";
 import { Track } from "../tree/sweep";
-import { takeEncounter } from "./encounter";
+import { takeChase, takeQuarry } from "./chase";
+import { Encounter, takeEncounter } from "./encounter";
 import { FeaturePair, takeFeaturePair, walkFeatures } from "./feature-pairs";
+import { takeMovingMesh } from "./moving-mesh";
+import { TurningFeatures } from "./turning-features";
 
 const EDGE_EDGE: u32 = 1 << 31;
 const FACE_IN_A: u32 = 1 << 30;
@@ -26,14 +31,43 @@ class FeatureLister {
 
   /** @inline */
   visit(pair: FeaturePair): void {
-    if (pair.features.impact(this.search) > 1) return;
+    if (pair.features.impact(this.search) <= 1) this.add(pair);
+  }
+
+  add(pair: FeaturePair): void {
     const flags = pair.features.edgeEdge ? EDGE_EDGE : pair.isSwapped && !pair.encounter.isSelf ? FACE_IN_A : 0;
     this.list.append(pairKey(flags | pair.vertex(0), pair.vertex(1)), pair.vertex(2), pair.vertex(3));
   }
 }
 
+/** The same walk for a B that turns. */
+function chaseFeatures(lister: FeatureLister, encounter: Encounter, turning: TurningFeatures, reach: f64): void {
+  const a = takeMovingMesh(encounter.a.start, encounter.a.end, turning.still, turning.origin);
+  const b = takeMovingMesh(encounter.b.start, encounter.b.start, turning.mover, turning.origin);
+  if (a.start.mesh.triangleCount === 0 || b.start.mesh.triangleCount === 0) return;
+  const chase = takeChase(takeQuarry(takeMovingPiece()).forMesh(a), takeQuarry(takeMovingPiece()).forMesh(b), reach);
+  const pair = takeFeaturePair(encounter);
+  while (!lister.isDone() && chase.next()) {
+    for (
+      let bits = pair.openTriangles(chase.a.triangle, chase.a.id, chase.b.triangle, chase.b.id);
+      bits;
+      bits &= bits - 1
+    ) {
+      pair.choose(ctz(bits));
+      if (turning.impact(pair.features, pair.isSwapped, lister.search) <= 1) lister.add(pair);
+    }
+  }
+}
+
 /** Appends pairs until there are no more, or `enough`. For one mesh, `a` and `b` are the same. */
-export function findFeaturePairs(a: Track, b: Track, search: ImpactSearch, list: List, enough: u32): void {
+export function findFeaturePairs(
+  a: Track,
+  b: Track,
+  turning: TurningFeatures,
+  search: ImpactSearch,
+  list: List,
+  enough: u32,
+): void {
   const lister = take<FeatureLister>();
   lister.search = search;
   lister.list = list;
@@ -41,7 +75,9 @@ export function findFeaturePairs(a: Track, b: Track, search: ImpactSearch, list:
   // No edge is longer on an axis than three sides of its mesh's bounds.
   const longest = 3 * greater(greater(sizeOf(a.start), sizeOf(a.end)), greater(sizeOf(b.start), sizeOf(b.end)));
   const tolerance = search.tolerance < 0 ? RELATIVE_TOLERANCE * longest : search.tolerance;
-  walkFeatures<FeatureLister>(lister, takeEncounter(a, b, search.separation + tolerance));
+  const encounter = takeEncounter(a, b, search.separation + tolerance);
+  if (turning.mover.angle > 0) chaseFeatures(lister, encounter, turning, search.separation + tolerance);
+  else walkFeatures<FeatureLister>(lister, encounter);
 }
 
 /** Sorts that list, and returns how many of its entries, which come first, are of a vertex and a face. */
@@ -68,6 +104,7 @@ export class FeatureColumns {
 export function describeFeatures(
   a: Track,
   b: Track,
+  turning: TurningFeatures,
   search: ImpactSearch,
   entries: usize,
   count: u32,
@@ -88,7 +125,9 @@ export function describeFeatures(
     pair.loadCorner(2, second, entry.first);
     pair.loadCorner(3, second, entry.second);
     pair.use(edgeEdge, 0, 1, 2, 3);
-    const time = features.impact(search);
+    const turns = turning.mover.angle > 0;
+    const time = turns ? turning.impact(features, faceInA, search) : features.impact(search);
+    if (turns) turning.straighten(features, faceInA, time);
     const normal = touch.findNormal(features, time);
     v128.store(out.vertices + i * sizeof<v128>(), v128.load(pair.vertices));
     store<f64>(out.times + i * sizeof<f64>(), time);

@@ -2,12 +2,12 @@
 // once they can only touch after the best impact so far.
 import { describeContact } from "../impact/contact";
 import { MovingTriangles, takeMovingTriangles } from "../impact/path";
-import { Impact } from "../impact/report";
 import { ImpactSearch, RELATIVE_TOLERANCE, takeImpactSearch, trianglesImpact } from "../impact/solver";
 import { lesser } from "../math/scalar";
 import { minus } from "../math/vector";
 import { STATUS_MISS } from "../memory/layout";
 import { take } from "../memory/scratch";
+import { Impact } from "../shape/report";
 import { pairKey, triangleId, triangleIn, WIDTH } from "../tree/node";
 import { centreOf, sizeOf } from "../tree/placement";
 import { Track } from "../tree/sweep";
@@ -77,11 +77,13 @@ class ImpactFinder {
 }
 
 /** Returns a STATUS. A negative tolerance asks for the default. */
-export function firstImpact(a: Track, b: Track, separation: f64, tolerance: f64, out: Impact): i32 {
+export function firstImpact(a: Track, b: Track, separation: f64, tolerance: f64, deadline: f64, out: Impact): i32 {
   const fine = RELATIVE_TOLERANCE * lesser(sizeOf(a.start), sizeOf(b.start));
   const finder = take<ImpactFinder>();
   finder.search = takeImpactSearch(separation, tolerance < 0 ? fine : tolerance);
   finder.encounter = takeEncounter(a, b, separation + finder.search.tolerance);
+  finder.search.deadline = deadline;
+  finder.encounter.setDeadline(deadline);
   finder.moving = takeMovingTriangles();
   finder.time = Infinity;
   finder.encounter.walk<ImpactFinder>(finder);

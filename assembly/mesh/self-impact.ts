@@ -1,11 +1,11 @@
 // The first impact of a deforming mesh with itself.
 import { Features, takeFeatures, takeTouch } from "../impact/features";
-import { Impact } from "../impact/report";
 import { ImpactSearch, RELATIVE_TOLERANCE, takeImpactSearch } from "../impact/solver";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
 import { reversed } from "../math/vector";
 import { STATUS_MISS } from "../memory/layout";
 import { take } from "../memory/scratch";
+import { Impact } from "../shape/report";
 import { sizeOf } from "../tree/placement";
 import { Track } from "../tree/sweep";
 import { takeEncounter } from "./encounter";

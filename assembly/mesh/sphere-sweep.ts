@@ -70,7 +70,12 @@ export class SphereSweep {
     this.search.deadline = 1;
     this.from = from;
     this.to = to;
-    const isNear = this.course.aim(from, to, this.search.separation + GAP_ERROR * (farthest + this.placement.reach));
+    const isNear = this.course.aim(
+      from,
+      to,
+      this.search.separation + GAP_ERROR * (farthest + this.placement.reach),
+      false,
+    );
     this.link = isNear ? load<u32>(this.placement.mesh.nodes + CROWN, LINKS) : EMPTY;
     this.key = 0;
     this.top = startStack(this.stack);

@@ -1,14 +1,17 @@
 // Times of impact, of bare features and of bodies.
 import { loadPaths, MovingTriangles, PATH_BYTES, pathAt } from "../impact/path";
-import { Impact } from "../impact/report";
 import { edgeEdgeImpact, takeImpactSearch, trianglesImpact, vertexFaceImpact } from "../impact/solver";
+import { takeMover } from "../math/mover";
 import { TRIANGLE_BYTES, VEC3_BYTES } from "../math/vector";
 import { QUERY_EDGE_EDGE, QUERY_TRIANGLES } from "../memory/layout";
 import { takeList } from "../memory/list";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { describeFeatures, FeatureColumns, findFeaturePairs } from "../mesh/feature-impacts";
-import { firstImpact } from "../mesh/first-impact";
 import { selfImpact } from "../mesh/self-impact";
+import { TurningFeatures, takeTurningFeatures } from "../mesh/turning-features";
+import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
+import { takeSide } from "../pair/leaf-pairs";
+import { Impact } from "../shape/report";
 import { Body } from "../shape/shape";
 import { takeTrack } from "../tree/sweep";
 
@@ -40,7 +43,7 @@ export function primitiveImpacts(
   rewind(mark);
 }
 
-/** Each body is given at the start and at the end of the step. Fills the IMPACT slots, and returns a STATUS. */
+/** Each body is given at the start and at the end of the step. Returns a STATUS. */
 export function timeOfImpact(
   startA: Body,
   endA: Body,
@@ -48,10 +51,16 @@ export function timeOfImpact(
   endB: Body,
   separation: f64,
   tolerance: f64,
+  slides: bool,
   impact: Impact,
 ): i32 {
   const mark = scratchMark();
-  const status = firstImpact(takeTrack(startA, endA), takeTrack(startB, endB), separation, tolerance, impact);
+  const status = sidesImpact(
+    takeSide(startA, endA),
+    takeSide(startB, endB),
+    takeImpactQuery(separation, tolerance, slides),
+    impact,
+  );
   rewind(mark);
   return status;
 }
@@ -69,6 +78,11 @@ export function selfTimeOfImpact(
   const status = selfImpact(takeTrack(start, end), separation, tolerance, clearances, impact);
   rewind(mark);
   return status;
+}
+
+/** A stands at the identity, whether it deforms or not. */
+function turningOf(startA: Body, startB: Body, endB: Body): TurningFeatures {
+  return takeTurningFeatures(takeMover(startA.pose, startA.pose), takeMover(startB.pose, endB.pose));
 }
 
 /** Lists pairs of features, and returns how many it found before it had `enough`. For one mesh, B's bodies are A's. */
@@ -89,6 +103,7 @@ export function findFeatureImpacts(
   findFeaturePairs(
     a,
     startB === startA ? a : takeTrack(startB, endB),
+    turningOf(startA, startB, endB),
     takeImpactSearch(separation, tolerance),
     list,
     enough,
@@ -111,6 +126,14 @@ export function describeFeatureImpacts(
 ): void {
   const mark = scratchMark();
   const search = takeImpactSearch(separation, tolerance);
-  describeFeatures(takeTrack(startA, endA), takeTrack(startB, endB), search, entries, count, columns);
+  describeFeatures(
+    takeTrack(startA, endA),
+    takeTrack(startB, endB),
+    turningOf(startA, startB, endB),
+    search,
+    entries,
+    count,
+    columns,
+  );
   rewind(mark);
 }

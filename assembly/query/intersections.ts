@@ -1,49 +1,59 @@
 // Where two bodies meet.
-import { Triangle, vectorAt } from "../math/vector";
-import { entryAt, sortEntries, takeList } from "../memory/list";
-import { rewind, scratchMark, take } from "../memory/scratch";
-import { findPairs } from "../mesh/intersections";
+import { VEC3_BYTES } from "../math/vector";
+import { copyEntry, entryAt, sortEntries, takeList } from "../memory/list";
+import { rewind, scratchMark } from "../memory/scratch";
 import { findSelfPairs } from "../mesh/self-intersections";
-import { commonSegment } from "../primitives/triangle-triangle";
+import { takeStillPairs } from "../pair/leaf-pairs";
+import { takeMeetings } from "../pair/overlap";
 import { Body } from "../shape/shape";
-import { meshOf } from "../tree/mesh";
 import { takePlacement } from "../tree/placement";
 
-/** Lists intersecting pairs of triangles, and returns how many it found before it had `enough`. */
-export function findIntersections(a: Body, b: Body, enough: u32, entries: usize, capacity: u32): u32 {
-  const mark = scratchMark();
-  const pairs = takeList(entries, capacity);
-  findPairs(takePlacement(a), takePlacement(b), pairs, enough);
-  rewind(mark);
-  return pairs.count;
+/**
+ * Lists the pairs of triangles, or of other pieces, that meet, and returns how many it found before it had `enough`.
+ * `segments` is 0, or has room for two points for each entry.
+ */
+export function findIntersections(a: Body, b: Body, enough: u32, entries: usize, capacity: u32, segments: usize): u32 {
+  const start = scratchMark();
+  const meetings = takeMeetings(takeList(entries, capacity), enough, segments);
+  const pairs = takeStillPairs(a, b, 0, 0, false);
+  for (const mark = scratchMark(); !meetings.isFull && pairs.next(); rewind(mark)) meetings.addLeaves(pairs.a, pairs.b);
+  rewind(start);
+  return meetings.list.count;
 }
 
 /** The same for a mesh against itself. The mesh must be welded. */
-export function findSelfIntersections(body: Body, enough: u32, entries: usize, capacity: u32): u32 {
+export function findSelfIntersections(body: Body, enough: u32, entries: usize, capacity: u32, segments: usize): u32 {
   const mark = scratchMark();
-  const pairs = takeList(entries, capacity);
-  findSelfPairs(meshOf(body), pairs, enough);
+  const meetings = takeMeetings(takeList(entries, capacity), enough, segments);
+  const placement = takePlacement(body);
+  findSelfPairs(placement.mesh, meetings.list, enough);
+  meetings.adopt(0, placement, placement);
   rewind(mark);
-  return pairs.count;
+  return meetings.list.count;
 }
 
-/** Sorts that list, and writes two triangle numbers for each entry. `pairs` is as large as the list. */
-export function writePairs(entries: usize, count: u32, pairs: usize): void {
-  sortEntries(entries, count, pairs);
-  for (let i: u32 = 0; i < count; i++) store<u64>(pairs + i * sizeof<u64>(), rotl<u64>(entryAt(entries, i).key, 32));
-}
-
-/** Writes two points for each entry. */
-export function writeSegments(a: Body, b: Body, entries: usize, count: u32, segments: usize): void {
-  const mark = scratchMark();
-  const placementA = takePlacement(a);
-  const placementB = takePlacement(b);
-  const triangleA = take<Triangle>();
-  const triangleB = take<Triangle>();
+/** Sorts that list, and keeps each pair of numbers once, since parts can repeat them. Returns how many are left. */
+export function sortPairs(entries: usize, count: u32, spare: usize): u32 {
+  sortEntries(entries, count, spare);
+  let kept: u32 = 0;
   for (let i: u32 = 0; i < count; i++) {
-    placementA.loadTriangle(entryAt(entries, i).first, triangleA);
-    placementB.loadTriangle(entryAt(entries, i).second, triangleB);
-    commonSegment(triangleA, triangleB, vectorAt(segments, 2 * i), vectorAt(segments, 2 * i + 1));
+    if (kept === 0 || entryAt(entries, i).key !== entryAt(entries, kept - 1).key)
+      copyEntry(entryAt(entries, kept++), entryAt(entries, i));
   }
-  rewind(mark);
+  return kept;
+}
+
+/** Writes two triangle numbers for each entry. */
+export function writePairs(entries: usize, count: u32, pairs: usize): void {
+  for (let i: u32 = 0; i < count; i++) {
+    store<i32>(pairs + i * sizeof<u64>(), i32(entryAt(entries, i).key >> 32) - 1);
+    store<i32>(pairs + i * sizeof<u64>(), i32(entryAt(entries, i).key) - 1, sizeof<i32>());
+  }
+}
+
+/** Writes the segments in the order of the entries. */
+export function writeSegments(entries: usize, count: u32, segments: usize, out: usize): void {
+  for (let i: u32 = 0; i < count; i++) {
+    memory.copy(out + i * 2 * VEC3_BYTES, segments + entryAt(entries, i).first * 2 * VEC3_BYTES, 2 * VEC3_BYTES);
+  }
 }

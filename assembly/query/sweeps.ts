@@ -1,10 +1,24 @@
 // Balls on straight paths. A path is six f64: where it starts and where it ends. A single one is a batch of one.
 import { vectorAt } from "../math/vector";
+import {
+  DEFAULT_TOLERANCE,
+  KIND_MESH,
+  KIND_SPHERE,
+  REPORT_B,
+  STATUS_MISS,
+  STATUS_UNDECIDED,
+  WHERE_BODY,
+  WHERE_TRIANGLE,
+} from "../memory/layout";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
-import { Body } from "../shape/shape";
+import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
+import { takeSide } from "../pair/leaf-pairs";
+import { Impact } from "../shape/report";
+import { Body, takeBodyAtOrigin } from "../shape/shape";
+import { Solid, startSolid } from "../shape/solid";
 import { Mesh } from "../tree/mesh";
-import { EMPTY, NO_TRIANGLE } from "../tree/node";
+import { EMPTY, NO_TRIANGLE, pairKey } from "../tree/node";
 import { Placement, takePlacement } from "../tree/placement";
 
 /** Each gets one step a round, so that their cache misses overlap. */
@@ -16,32 +30,71 @@ class SweepBatch {
   count: u32;
   radius: f64;
   radii: usize;
+  // The arrays of the result. They are 0 for a single path, whose answer stays in `impact`.
   times: usize;
   points: usize;
   normals: usize;
   triangles: usize;
+  bodies: usize;
   undecided: usize;
+  impact: Impact;
+  status: i32;
   /** The first path that has not been started. */
   next: u32;
 
+  radiusOf(index: u32): f64 {
+    return this.radii ? load<f64>(this.radii + index * sizeof<f64>()) : this.radius;
+  }
+
+  record(index: u32, status: i32): void {
+    const impact = this.impact;
+    this.status = status;
+    if (!this.times) return;
+    if (status === STATUS_MISS) {
+      impact.setValue(Infinity, pairKey(NO_TRIANGLE, NO_TRIANGLE));
+      impact.point.copy(impact.normal.set(NaN, NaN, NaN));
+    }
+    vectorAt(this.points, index).copy(impact.point);
+    vectorAt(this.normals, index).copy(impact.normal);
+    store<f64>(this.times + index * sizeof<f64>(), impact.value);
+    store<i32>(this.triangles + index * sizeof<i32>(), i32(impact.slot(REPORT_B + WHERE_TRIANGLE)));
+    store<i32>(this.bodies + index * sizeof<i32>(), i32(impact.slot(REPORT_B + WHERE_BODY)));
+    store<u8>(this.undecided + index, u8(status === STATUS_UNDECIDED));
+  }
+
   finish(sweep: SphereSweep): void {
     const mark = scratchMark();
-    const index = sweep.index;
-    if (sweep.id !== NO_TRIANGLE) sweep.describe(vectorAt(this.points, index), vectorAt(this.normals, index));
-    else vectorAt(this.normals, index).copy(vectorAt(this.points, index).set(NaN, NaN, NaN));
-    store<f64>(this.times + index * sizeof<f64>(), sweep.time);
-    store<u32>(this.triangles + index * sizeof<u32>(), sweep.id);
-    store<u8>(this.undecided + index, u8(sweep.undecided));
+    let status = STATUS_MISS;
+    if (sweep.id !== NO_TRIANGLE) {
+      sweep.describe(this.impact.point, this.impact.normal);
+      status = this.impact.finish(sweep.time, pairKey(NO_TRIANGLE, sweep.id), sweep.undecided);
+    }
+    this.record(sweep.index, status);
     rewind(mark);
+  }
+
+  /** For any target, as a sphere that moves. */
+  runAsShapes(target: Body, slides: bool): void {
+    const sphere = take<Solid>();
+    const start = takeBodyAtOrigin(sphere);
+    const end = takeBodyAtOrigin(sphere);
+    const side = takeSide(target, target);
+    const query = takeImpactQuery(0, slides ? DEFAULT_TOLERANCE : 0, slides);
+    const mark = scratchMark();
+    for (let index: u32 = 0; index < this.count; index++, rewind(mark)) {
+      startSolid(sphere, KIND_SPHERE, 0, 0, 0, this.radiusOf(index));
+      start.pose.translation.copy(vectorAt(this.paths, index * 2));
+      end.pose.translation.copy(vectorAt(this.paths, index * 2 + 1));
+      this.record(index, sidesImpact(takeSide(start, end), side, query, this.impact));
+    }
   }
 
   /** Starts the next path that comes near the mesh. Returns false if there is none. */
   launch(sweep: SphereSweep): bool {
     while (this.next < this.count) {
       const index = this.next++;
-      const radius = this.radii ? load<f64>(this.radii + index * sizeof<f64>()) : this.radius;
       sweep.index = index;
-      sweep.start(vectorAt(this.paths, index * 2), vectorAt(this.paths, index * 2 + 1), radius);
+      sweep.start(vectorAt(this.paths, index * 2), vectorAt(this.paths, index * 2 + 1), this.radiusOf(index));
       if (sweep.link !== EMPTY) return true;
       this.finish(sweep);
     }
@@ -64,7 +117,7 @@ class SweepBatch {
     return kept;
   }
 
-  run(placement: Placement): void {
+  runOnMesh(placement: Placement): void {
     const first = takeBytes(SWEEPS_IN_FLIGHT * sizeof<usize>());
     let end = first;
     for (let i: u32 = 0; i < SWEEPS_IN_FLIGHT && this.next < this.count; i++) {
@@ -75,19 +128,22 @@ class SweepBatch {
   }
 }
 
-/** `radii` is 0 if all paths have the one `radius`. */
+/** `radii` is 0 if all paths have the one `radius`. Returns the STATUS of the last path, and leaves it in `impact`. */
 export function sweepSphereBatch(
   body: Body,
   paths: usize,
   count: u32,
   radius: f64,
   radii: usize,
+  slides: bool,
+  impact: Impact,
   times: usize,
   points: usize,
   normals: usize,
   triangles: usize,
+  bodies: usize,
   undecided: usize,
-): void {
+): i32 {
   const mark = scratchMark();
   const batch = take<SweepBatch>();
   batch.paths = paths;
@@ -100,6 +156,10 @@ export function sweepSphereBatch(
   batch.triangles = triangles;
   batch.undecided = undecided;
   batch.next = 0;
-  batch.run(takePlacement(body));
+  batch.bodies = bodies;
+  batch.impact = impact;
+  if (body.shape.kind === KIND_MESH && !slides) batch.runOnMesh(takePlacement(body));
+  else batch.runAsShapes(body, slides);
   rewind(mark);
+  return batch.status;
 }

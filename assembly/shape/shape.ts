@@ -1,7 +1,7 @@
 // What the records of all shapes start with, and a shape at a pose.
 import { Matrix } from "../math/matrix";
 import { greater } from "../math/scalar";
-import { Vec3 } from "../math/vector";
+import { plus, times, Vec3 } from "../math/vector";
 import { BODY_BYTES, BODY_ID, BODY_PART, BODY_SHAPE, UNBOUNDED } from "../memory/layout";
 import { takeBytes } from "../memory/scratch";
 
@@ -86,6 +86,16 @@ export function takeBody(): Body {
   return changetype<Body>(takeBytes(BODY_BYTES));
 }
 
+export function takeBodyAtOrigin(shape: Shape): Body {
+  const address = takeBytes(BODY_BYTES);
+  memory.fill(address, 0, BODY_BYTES);
+  for (let axis: u32 = 0; axis < 3; axis++) changetype<Matrix>(address).column(axis).setAt(axis, 1);
+  store<Shape>(address, shape, BODY_SHAPE);
+  store<i32>(address, -1, BODY_PART);
+  store<i32>(address, -1, BODY_ID);
+  return changetype<Body>(address);
+}
+
 export function reachOf(shape: Shape, pose: Matrix): f64 {
   const reach = pose.largestReach(shape.finiteExtent(0), shape.finiteExtent(1), shape.finiteExtent(2));
   return reach + pose.translation.magnitude();
@@ -94,4 +104,26 @@ export function reachOf(shape: Shape, pose: Matrix): f64 {
 /** A bound on the body's coordinates in the world, as far as they have one. */
 export function bodyReach(body: Body): f64 {
   return reachOf(body.shape, body.pose);
+}
+
+/** The middle of the bounds, in the world. */
+export function posedCentre(shape: Shape, pose: Matrix): Vec3 {
+  return pose.move(times(plus(shape.min, shape.max), 0.5));
+}
+
+/** The length in the world of the longest side of the bounds. */
+export function posedSize(shape: Shape, pose: Matrix): f64 {
+  let size: f64 = 0;
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    size = greater(size, (shape.max.at(axis) - shape.min.at(axis)) * pose.column(axis).length());
+  }
+  return size;
+}
+
+export function centreOfBody(body: Body): Vec3 {
+  return posedCentre(body.shape, body.pose);
+}
+
+export function sizeOfBody(body: Body): f64 {
+  return posedSize(body.shape, body.pose);
 }

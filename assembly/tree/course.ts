@@ -1,4 +1,5 @@
-// A ball on a straight course through a tree's frame. Everything here is f32, and only rules things out.
+// A ball on a straight course through a tree's frame. It may have a segment or a box for its core, to stand in for any
+// convex shape. Everything here is f32, and only rules things out.
 //
 // The course is first cut, in f64, to the window in which the ball is near the frame at all, so f32 has to resolve only
 // that, however long the course is. Keys are shares of the window. Each comes from a plane that has a box or a triangle
@@ -6,11 +7,11 @@
 import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
 import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { clampToUnit, greater, lesser, ROUNDOFF } from "../math/scalar";
-import { between, minus, Vec3, vector } from "../math/vector";
+import { between, minus, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { Gauge, HEIGHT_ERROR, lowestHeights, takeGauge, triangleHeights } from "./gauge";
+import { Gauge, HEIGHT_ERROR, lowestHeights, MAX_FRAME_COORDINATE, takeGauge, triangleHeights } from "./gauge";
 import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "./mesh";
-import { AXIS_BYTES, filledSlots, liveLanes, MAX_X, MIN_X } from "./node";
+import { AXIS_BYTES, filledSlots, LANE_BYTES, liveLanes, MAX_X, MIN_X } from "./node";
 import { MAPPING_ERROR, Placement } from "./placement";
 import { WINDOW_TIME_ERROR } from "./sweep";
 
@@ -20,8 +21,6 @@ const TIME_ERROR: f64 = 8 * ROUNDOFF;
 const MIN_TRAVEL: f64 = 1e-18;
 /** A reach beyond this is as good as Infinity, which would give NaN. */
 const MAX_REACH: f64 = 1e18;
-/** The second step towards a triangle rules out most near misses. A third does not pay. */
-const TRIANGLE_STEPS = 2;
 
 @unmanaged
 export class Course {
@@ -31,7 +30,15 @@ export class Course {
   bound: v128;
   /** Those of the last test. */
   keys: v128;
+  /** 1 for a ball that stands and grows, so that its keys are distances in the gauge. Otherwise 0. */
+  growth: v128;
   gauge: Gauge;
+  /** The half axes of the core, in the gauge, and how far they reach together on each axis of the frame. */
+  axes: usize;
+  axisCount: u32;
+  coreReach: Vec3;
+  /** Towards a triangle. The second rules out most near misses. A third does not pay. */
+  steps: i32;
   /** The most that a unit of the world's length moves each coordinate of the frame. */
   spans: Vec3;
   opening: f64;
@@ -48,6 +55,39 @@ export class Course {
   direction: Lanes3;
   packet: usize;
 
+  axis(index: u32): Lanes3 {
+    return lanesAt(this.axes + index * offsetof<Lanes3>());
+  }
+
+  /** Gives the core one more half axis, in the world. */
+  addAxis(half: Vec3): void {
+    const framed = this.gauge.placement.toFrame.turned(half);
+    if (this.axisCount === 0) this.coreReach.set(0, 0, 0);
+    this.coreReach.addScaled(vector(abs(framed.x), abs(framed.y), abs(framed.z)), 1);
+    const measured = this.gauge.isEven ? framed : times(half, 1 / this.gauge.unit);
+    // A core that is too large for f32 has a margin that admits everything.
+    this.axis(this.axisCount++).spread(measured.magnitude() < MAX_FRAME_COORDINATE ? measured : vector(0, 0, 0));
+    if (!(measured.magnitude() < MAX_FRAME_COORDINATE)) this.coreReach.set(Infinity, Infinity, Infinity);
+  }
+
+  /** How far the core reaches along directions. @inline */
+  coreHeights(direction: Lanes3): v128 {
+    let heights = f32x4.splat(0);
+    for (let i: u32 = 0; i < this.axisCount; i++) heights = add4(heights, f32x4.abs(direction.dot(this.axis(i))));
+    return heights;
+  }
+
+  /** Turns the way from the core's middle to some points, at `heights`, into the way from its nearest points. */
+  aimFromCore(heights: v128): Lanes3 {
+    const direction = this.direction.scale(max4(f32x4.splat(0), heights));
+    for (let i: u32 = 0; i < this.axisCount; i++) {
+      const axis = this.axis(i);
+      const along = min4(f32x4.splat(1), max4(f32x4.splat(-1), f32x4.div(direction.dot(axis), axis.dot(axis))));
+      direction.setAlong(direction, axis, f32x4.neg(along));
+    }
+    return direction.normalize();
+  }
+
   /** Cuts the window to where one coordinate, linear from `from` to `to`, is within ±`limit`. */
   cutWindow(from: f64, to: f64, limit: f64): void {
     if (lesser(from, to) > limit || greater(from, to) < -limit) this.closing = -1;
@@ -56,7 +96,7 @@ export class Course {
   }
 
   /** Returns false if the ball stays clear of the whole frame. Points within `radius` of the course count as touching. */
-  aim(from: Vec3, to: Vec3, radius: f64): bool {
+  aim(from: Vec3, to: Vec3, radius: f64, grows: bool): bool {
     const mark = scratchMark();
     const placement = this.gauge.placement;
     const first = placement.mapPoint(from, take<Vec3>());
@@ -65,23 +105,27 @@ export class Course {
     const drift = placement.drift + placement.gain * rounding;
     this.opening = 0;
     this.closing = 1;
-    for (let axis: u32 = 0; axis < 3; axis++) {
-      this.cutWindow(first.at(axis), last.at(axis), 1 + drift + this.spans.at(axis) * radius);
+    this.growth = f32x4.splat(grows ? 1 : 0);
+    this.steps = from.equals(to) ? 1 : 2;
+    const core = this.axisCount > 0 ? this.coreReach : this.coreReach.set(0, 0, 0);
+    for (let axis: u32 = 0; axis < 3 && !grows; axis++) {
+      this.cutWindow(first.at(axis), last.at(axis), 1 + drift + this.spans.at(axis) * radius + core.at(axis));
     }
     const isNear = this.opening <= this.closing;
     if (isNear) {
       const startMargin = this.gauge.place(between(from, to, this.opening), first);
-      const margin = startMargin + this.gauge.place(between(from, to, this.closing), last);
+      const margin =
+        startMargin + this.gauge.place(between(from, to, this.closing), last) + HEIGHT_ERROR * core.magnitude();
       const reach = ((radius + rounding) / this.gauge.unit) * (1 + HEIGHT_ERROR) + margin;
       this.reach = f32x4.splat(f32(lesser(MAX_REACH, reach)));
       this.start.spread(first);
       this.heading.copy(this.gauge.measure(this.velocity.spread(minus(last, first)))).normalize();
       for (let axis: u32 = 0; axis < 3; axis++) {
         const travel = last.at(axis) - first.at(axis);
-        const padding = this.spans.at(axis) * radius * (1 + HEIGHT_ERROR) + 2 * drift + margin;
+        const padding = this.spans.at(axis) * radius * (1 + HEIGHT_ERROR) + core.at(axis) + 2 * drift + margin;
         this.travel.setRow(axis, f32x4.splat(f32(travel)));
         this.inverse.setRow(axis, f32x4.splat(f32(1 / copysign<f64>(greater(abs(travel), MIN_TRAVEL), travel))));
-        this.padding.setRow(axis, f32x4.splat(f32(lesser(MAX_REACH, padding))));
+        this.padding.setRow(axis, f32x4.splat(f32(grows ? MAX_REACH : lesser(MAX_REACH, padding))));
       }
       this.setDeadline(1);
     }
@@ -95,10 +139,28 @@ export class Course {
     this.bound = f32x4.splat(f32(share) + 5 * WINDOW_TIME_ERROR);
   }
 
+  /** The same for a ball that grows, and a distance in the world. */
+  setDistance(distance: f64): void {
+    this.bound = f32x4.splat(f32(lesser(MAX_REACH, (distance / this.gauge.unit) * (1 + HEIGHT_ERROR))));
+  }
+
+  key(lane: u32): f32 {
+    return load<f32>(changetype<usize>(this) + lane * LANE_BYTES, offsetof<Course>("keys"));
+  }
+
+  /** A time before which nothing with this key is touched. */
+  timeBefore(key: f32): f64 {
+    return greater(0, this.opening + (this.closing - this.opening) * f64(key - 5 * WINDOW_TIME_ERROR));
+  }
+
   /** Moves each key on to when the ball reaches a plane at `heights` along `direction`. That may be never. @inline */
   advance(keys: v128, heights: v128): v128 {
     const zero = f32x4.splat(0);
-    const wait = f32x4.div(max4(zero, sub4(heights, this.reach)), max4(zero, this.direction.dot(this.velocity)));
+    const reach = add4(add4(this.reach, mul4(this.growth, keys)), this.coreHeights(this.direction));
+    const wait = f32x4.div(
+      max4(zero, sub4(heights, reach)),
+      max4(zero, add4(this.direction.dot(this.velocity), this.growth)),
+    );
     // 0 / 0, for a ball that is already there and moves away, is NaN, which the maximum ignores.
     return add4(keys, max4(zero, wait));
   }
@@ -119,7 +181,14 @@ export class Course {
     if (!v128.any_true(wanted)) return wanted;
     // A box that is grown on each axis has corners that the ball does not. One step rounds them off.
     const point = this.point.setAlong(this.start, this.travel, min4(entry, this.bound));
-    this.keys = this.advance(entry, this.gauge.boxHeights(node, point, this.direction));
+    const heights = this.gauge.boxHeights(node, point, this.direction);
+    this.keys = this.advance(entry, heights);
+    if (this.axisCount > 0) {
+      this.keys = max4(
+        this.keys,
+        this.advance(entry, this.gauge.boxHeightsAlong(node, point, this.aimFromCore(heights))),
+      );
+    }
     return v128.and(wanted, f32x4.le(this.keys, exit));
   }
 
@@ -131,7 +200,8 @@ export class Course {
     aside.setAlong(aside, heading, f32x4.neg(aside.dot(heading)));
     // Rounding leaves the direction not quite square to the course, which the ball's approach along it pays for.
     const lowest = sub4(lowestHeights(packet, aside), f32x4.abs(aside.dot(this.velocity)));
-    return f32x4.gt(lowest, mul4(this.reach, aside.lengths()));
+    const reach = add4(this.reach, mul4(this.growth, this.bound));
+    return f32x4.gt(sub4(lowest, this.coreHeights(aside)), mul4(reach, aside.lengths()));
   }
 
   /** A bit for each triangle of a leaf that the ball may touch, given the leaf's key. It leaves their keys in `keys`. */
@@ -145,13 +215,16 @@ export class Course {
       packet,
     );
     let lanes = liveLanes(link) & ~i32x4.bitmask(this.passesBy(packet));
-    for (let step = 0; step < TRIANGLE_STEPS && lanes; step++) {
+    for (let step = 0; step < this.steps && lanes; step++) {
       const back = sub4(last, min4(keys, this.bound));
       for (let corner = packet; step > 0 && corner < packet + PACKET_BYTES; corner += CORNER_B) {
         lanesAt(corner).setAlong(lanesAt(corner), this.velocity, back);
       }
       last = min4(keys, this.bound);
-      keys = this.advance(keys, triangleHeights(packet, this.direction));
+      const heights = triangleHeights(packet, this.direction);
+      const next = this.advance(keys, heights);
+      keys =
+        this.axisCount > 0 ? max4(next, this.advance(keys, lowestHeights(packet, this.aimFromCore(heights)))) : next;
       lanes &= i32x4.bitmask(f32x4.le(keys, this.bound));
     }
     this.keys = keys;
@@ -167,6 +240,9 @@ export function takeCourse(placement: Placement): Course {
   for (let axis: u32 = 0; axis < 3; axis++) {
     course.spans.setAt(axis, vector(toFrame.at(axis, 0), toFrame.at(axis, 1), toFrame.at(axis, 2)).length());
   }
+  course.axes = takeBytes(3 * offsetof<Lanes3>());
+  course.axisCount = 0;
+  course.coreReach = take<Vec3>();
   course.start = takeLanes();
   course.travel = takeLanes();
   course.inverse = takeLanes();

@@ -111,10 +111,14 @@ export class Gauge {
     );
     const lengths = this.measure(direction).lengths();
     direction.scale(f32x4.div(f32x4.splat(1), lengths));
-    if (this.isEven) return lengths;
-    const x = this.transposed.turn(0, direction.x, direction.y, direction.z);
-    const y = this.transposed.turn(1, direction.x, direction.y, direction.z);
-    const z = this.transposed.turn(2, direction.x, direction.y, direction.z);
+    return this.isEven ? lengths : this.boxHeightsAlong(node, point, direction);
+  }
+
+  /** The same along given unit directions. */
+  boxHeightsAlong(node: usize, point: Lanes3, direction: Lanes3): v128 {
+    const x = this.isEven ? direction.x : this.transposed.turn(0, direction.x, direction.y, direction.z);
+    const y = this.isEven ? direction.y : this.transposed.turn(1, direction.x, direction.y, direction.z);
+    const z = this.isEven ? direction.z : this.transposed.turn(2, direction.x, direction.y, direction.z);
     const onX = lowestSide(x, v128.load(node, MIN_X), v128.load(node, MAX_X), point.x);
     const onY = lowestSide(y, v128.load(node, MIN_Y), v128.load(node, MAX_Y), point.y);
     return add4(add4(onX, onY), lowestSide(z, v128.load(node, MIN_Z), v128.load(node, MAX_Z), point.z));

@@ -4,10 +4,10 @@
 // inverse N of the pose's linear part M. N need not be accurate, since its error is measured: a posed point
 // M x + t + e comes back as x + (N M - I) x + N e, where the rounding e is at most 4u (|M||x| + |t|).
 import { Matrix, takeMatrix } from "../math/matrix";
-import { greater, ROUNDOFF } from "../math/scalar";
-import { minus, plus, Triangle, times, Vec3 } from "../math/vector";
+import { ROUNDOFF } from "../math/scalar";
+import { Triangle, Vec3 } from "../math/vector";
 import { take } from "../memory/scratch";
-import { Body, reachOf } from "../shape/shape";
+import { Body, posedCentre, posedSize, reachOf } from "../shape/shape";
 import { Mesh, meshOf } from "./mesh";
 
 /** Covers e, the rounding of the residual N M - I, and that of mapping a point or a direction: under 8u each. */
@@ -88,17 +88,10 @@ export function takePlacement(body: Body): Placement {
   return takePlacementOn(meshOf(body), body.pose, body.pose);
 }
 
-/** The middle of the mesh's bounds, in the world. */
 export function centreOf(placement: Placement): Vec3 {
-  const centre = times(plus(placement.mesh.min, placement.mesh.max), 0.5);
-  placement.poseVertex(centre);
-  return centre;
+  return posedCentre(placement.mesh, placement.pose);
 }
 
-/** The length in the world of the longest side of the mesh's bounds. */
 export function sizeOf(placement: Placement): f64 {
-  const sides = minus(placement.mesh.max, placement.mesh.min);
-  let size: f64 = 0;
-  for (let axis: u32 = 0; axis < 3; axis++) size = greater(size, sides.at(axis) * placement.pose.column(axis).length());
-  return size;
+  return posedSize(placement.mesh, placement.pose);
 }

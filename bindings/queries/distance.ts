@@ -1,17 +1,17 @@
 import {
-  GAP_DISTANCE,
-  GAP_POINT_A,
-  GAP_POINT_B,
-  GAP_SLOTS,
-  GAP_TRIANGLE_A,
-  GAP_TRIANGLE_B,
+  REPORT_A,
+  REPORT_B,
+  REPORT_FIRST_VECTOR,
+  REPORT_SECOND_VECTOR,
+  REPORT_SLOTS,
+  REPORT_VALUE,
 } from "../../assembly/memory/layout.js";
 import { call } from "../runtime/runtime.js";
 import type { Vec3 } from "../runtime/types.js";
-import { writeBody } from "../shapes/body.js";
+import { checkPair, writeBody } from "../shapes/body.js";
 import type { Body, Target } from "../shapes/shape.js";
 import { type PointOptions, readMaxDistance } from "./points.js";
-import { onTriangle, type Where } from "./where.js";
+import { readWhere, type Where } from "./where.js";
 
 export interface Gap {
   /** 0 exactly when the two intersect. Then both points are one that they have in common. */
@@ -26,14 +26,17 @@ export interface Gap {
 export function distance(a: Body, b: Target, options?: PointOptions): Gap | null {
   const max = readMaxDistance(options);
   return call((scratch, kernels) => {
-    const gap = scratch.reserveSlots(GAP_SLOTS);
-    if (!kernels.distance(writeBody(scratch, "a", a), writeBody(scratch, "b", b), max, gap)) return null;
+    const gap = scratch.reserveSlots(REPORT_SLOTS);
+    const bodyA = writeBody(scratch, "a", a);
+    const bodyB = writeBody(scratch, "b", b);
+    checkPair(a, b);
+    if (!kernels.distance(bodyA, bodyB, max, gap)) return null;
     return {
-      distance: scratch.slot(gap, GAP_DISTANCE),
-      pointA: scratch.vector(gap, GAP_POINT_A),
-      pointB: scratch.vector(gap, GAP_POINT_B),
-      a: onTriangle(scratch.slot(gap, GAP_TRIANGLE_A)),
-      b: onTriangle(scratch.slot(gap, GAP_TRIANGLE_B)),
+      distance: scratch.slot(gap, REPORT_VALUE),
+      pointA: scratch.vector(gap, REPORT_FIRST_VECTOR),
+      pointB: scratch.vector(gap, REPORT_SECOND_VECTOR),
+      a: readWhere(scratch, gap, REPORT_A),
+      b: readWhere(scratch, gap, REPORT_B),
     };
   });
 }

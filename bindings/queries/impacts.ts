@@ -1,11 +1,11 @@
 import {
   DEFAULT_TOLERANCE,
-  IMPACT_NORMAL,
-  IMPACT_POINT,
-  IMPACT_SLOTS,
-  IMPACT_TIME,
-  IMPACT_TRIANGLE_A,
-  IMPACT_TRIANGLE_B,
+  REPORT_A,
+  REPORT_B,
+  REPORT_FIRST_VECTOR,
+  REPORT_SECOND_VECTOR,
+  REPORT_SLOTS,
+  REPORT_VALUE,
   STATUS_INITIAL,
   STATUS_MISS,
   STATUS_UNDECIDED,
@@ -16,10 +16,10 @@ import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
 import { OWNERS } from "../shapes/adjacency.js";
-import { meshOf, writeTrack } from "../shapes/body.js";
+import { checkPair, meshOf, shapeOf, writeTrack } from "../shapes/body.js";
 import { Deformation } from "../shapes/mesh.js";
-import type { Body, Motion, Target } from "../shapes/shape.js";
-import { onTriangle, type Where } from "./where.js";
+import { type Body, type Motion, type Target, TRAITS } from "../shapes/shape.js";
+import { readWhere, type Where } from "./where.js";
 
 export interface ImpactOptions {
   /** Coming this close counts as contact. The default is 0. */
@@ -69,36 +69,39 @@ export function readSlide(options: Slide | undefined): boolean {
   return slide;
 }
 
-function readImpact(scratch: Scratch, status: number, impact: number): Impact | null {
+/** @internal */
+export function readImpact(scratch: Scratch, status: number, impact: number): Impact | null {
   if (status === STATUS_MISS) return null;
   return {
-    time: scratch.slot(impact, IMPACT_TIME),
+    time: scratch.slot(impact, REPORT_VALUE),
     status: status === STATUS_UNDECIDED ? "undecided" : status === STATUS_INITIAL ? "initial" : "hit",
-    point: scratch.vector(impact, IMPACT_POINT),
-    normal: scratch.vector(impact, IMPACT_NORMAL),
-    a: onTriangle(scratch.slot(impact, IMPACT_TRIANGLE_A)),
-    b: onTriangle(scratch.slot(impact, IMPACT_TRIANGLE_B)),
+    point: scratch.vector(impact, REPORT_FIRST_VECTOR),
+    normal: scratch.vector(impact, REPORT_SECOND_VECTOR),
+    a: readWhere(scratch, impact, REPORT_A),
+    b: readWhere(scratch, impact, REPORT_B),
   };
 }
 
 /**
- * The first contact, over time 0 to 1, of two meshes that translate, deform or stand still, or null. It never misses
+ * The first contact, over time 0 to 1, of two things that move, turn, deform or stand still, or null. It never misses
  * one, however thin or fast they are.
- * @throws CaromError UNSUPPORTED if a mesh turns.
+ * @throws CaromError UNSUPPORTED for `slide` if `a` has a mesh.
  */
 export function timeOfImpact(
   a: Motion | Deformation | Body,
   b: Motion | Deformation | Target,
-  options?: ImpactOptions,
+  options?: ImpactOptions & Slide,
 ): Impact | null {
   const { separation, tolerance } = readImpactOptions(options);
-  if (readSlide(options as Slide)) {
-    throw new CaromError("UNSUPPORTED", "slide is not supported when a is a mesh");
-  }
+  const slide = readSlide(options);
   return call((scratch, kernels) => {
     const trackA = writeTrack(scratch, "a", a);
     const trackB = writeTrack(scratch, "b", b);
-    const impact = scratch.reserveSlots(IMPACT_SLOTS);
+    checkPair(a, b);
+    if (slide && shapeOf(a)[TRAITS].meshes.length > 0) {
+      throw new CaromError("UNSUPPORTED", "slide is not supported when a is a mesh");
+    }
+    const impact = scratch.reserveSlots(REPORT_SLOTS);
     const status = kernels.timeOfImpact(
       trackA.start,
       trackA.end,
@@ -106,6 +109,7 @@ export function timeOfImpact(
       trackB.end,
       separation,
       tolerance,
+      Number(slide),
       impact,
     );
     return readImpact(scratch, status, impact);
@@ -125,7 +129,7 @@ export function selfTimeOfImpact(deformation: Deformation, options?: ImpactOptio
     const mesh = meshOf("deformation", deformation);
     mesh.derive(scratch, OWNERS);
     const clearances = slide ? scratch.reserveSlots(mesh.vertexCount) : 0;
-    const impact = scratch.reserveSlots(IMPACT_SLOTS);
+    const impact = scratch.reserveSlots(REPORT_SLOTS);
     return readImpact(scratch, kernels.selfTimeOfImpact(start, end, separation, tolerance, clearances, impact), impact);
   });
 }

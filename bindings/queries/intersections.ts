@@ -4,9 +4,9 @@ import { collect, listArray, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { WELDING } from "../shapes/adjacency.js";
-import { meshOf, writeBody } from "../shapes/body.js";
+import { checkPair, shapeOf, writeBody } from "../shapes/body.js";
 import { type MeshShape, storeOf } from "../shapes/mesh.js";
-import type { Body, Target } from "../shapes/shape.js";
+import { type Body, type Target, TRAITS } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
 
 export interface IntersectionOptions<Field extends "segments" = "segments"> {
@@ -19,7 +19,7 @@ export interface IntersectionOptions<Field extends "segments" = "segments"> {
 
 export interface Intersections {
   count: number;
-  /** A's triangle and then B's, for each pair, sorted. */
+  /** A's triangle and then B's, for each pair, sorted. A side that is no mesh has -1. */
   pairs: Int32Array<ArrayBuffer>;
   /** Six numbers for each pair: the ends of what the two have in common. If that has area, some segment within it. */
   segments?: Float64Array<ArrayBuffer>;
@@ -27,23 +27,32 @@ export interface Intersections {
   truncated: boolean;
 }
 
-/** Two bodies' records, and the kernel that lists their pairs until it has `enough`. */
+/** A kernel that lists pairs until it has `enough`, and their segments unless that address is 0. */
+type Find = (enough: number, entries: number, capacity: number, segments: number) => number;
+
 interface Search {
-  bodyA: number;
-  bodyB: number;
-  find(enough: number, entries: number, capacity: number): number;
+  find: Find;
+  /** Whether parts can give one pair of numbers twice, so that a count says little until the list is sorted. */
+  canRepeat?: boolean;
 }
+
+const SEGMENT_BYTES = 6 * Float64Array.BYTES_PER_ELEMENT;
 
 function searchPair(scratch: Scratch, a: Body, b: Body): Search {
   const bodyA = writeBody(scratch, "a", a);
   const bodyB = writeBody(scratch, "b", b);
-  prepareVolumes(scratch, meshOf("a", a), meshOf("b", b));
-  return { bodyA, bodyB, find: (...list) => scratch.kernels.findIntersections(bodyA, bodyB, ...list) };
+  checkPair(a, b);
+  prepareVolumes(scratch, shapeOf(a)[TRAITS].meshes, shapeOf(b)[TRAITS].meshes);
+  return {
+    find: (enough, entries, capacity, segments) =>
+      scratch.kernels.findIntersections(bodyA, bodyB, enough, entries, capacity, segments),
+    canRepeat: shapeOf(a).kind === "compound" || shapeOf(b).kind === "compound",
+  };
 }
 
-/** Whether two bodies have a common point. It is exact, and touching counts. A mesh is a surface, not a solid. */
+/** Whether two bodies have a common point. Touching counts. It is exact for two meshes, which are surfaces, not solids. */
 export function intersects(a: Body, b: Target): boolean {
-  return call((scratch) => searchPair(scratch, a, b).find(1, 0, 0) > 0);
+  return call((scratch) => searchPair(scratch, a, b).find(1, 0, 0, 0) > 0);
 }
 
 function listPairs<Field extends "segments">(
@@ -55,22 +64,26 @@ function listPairs<Field extends "segments">(
   const hasSegments = checkInclude(include, out, ["segments"]).length > 0;
   const { pairs: oldPairs, segments: oldSegments } = out ?? {};
   const result = call((scratch, kernels): Intersections => {
-    const { bodyA, bodyB, find } = prepare(scratch);
-    const found = collect(scratch, "intersecting pairs; set a limit", (entries, capacity) =>
-      find(Math.min(most + 1, TOO_MANY), entries, capacity),
-    );
-    const count = Math.min(found.count, most);
+    const { find, canRepeat } = prepare(scratch);
+    const enough = canRepeat ? TOO_MANY : Math.min(most + 1, TOO_MANY);
+    let unsorted = 0;
+    const found = collect(scratch, "intersecting pairs; set a limit", (entries, capacity) => {
+      unsorted = hasSegments ? scratch.reserve(capacity * SEGMENT_BYTES) : 0;
+      return find(enough, entries, capacity, unsorted);
+    });
+    const space = scratch.reserve(found.count * (hasSegments ? SEGMENT_BYTES : LIST_ENTRY_BYTES));
+    const total = kernels.sortPairs(found.entries, found.count, space);
+    const count = Math.min(total, most);
     const pairs = listArray("out.pairs", Int32Array, 2 * count, oldPairs) as Int32Array<ArrayBuffer>;
     const segments =
       hasSegments && (listArray("out.segments", Float64Array, 6 * count, oldSegments) as Float64Array<ArrayBuffer>);
-    const space = scratch.reserve(count * (segments ? 6 * Float64Array.BYTES_PER_ELEMENT : LIST_ENTRY_BYTES));
     kernels.writePairs(found.entries, count, space);
     pairs.set(scratch.view(Int32Array, space, 2 * count));
     if (segments) {
-      kernels.writeSegments(bodyA, bodyB, found.entries, count, space);
+      kernels.writeSegments(found.entries, count, unsorted, space);
       segments.set(scratch.view(Float64Array, space, 6 * count));
     }
-    return { count, pairs, ...(segments && { segments }), truncated: found.count > count };
+    return { count, pairs, ...(segments && { segments }), truncated: total > count };
   });
   return (out ? Object.assign(out, result) : result) as Intersections & Required<Pick<Intersections, Field>>;
 }
@@ -95,6 +108,6 @@ export function selfIntersections<Field extends "segments" = never>(
   return listPairs(options, (scratch) => {
     storeOf("mesh", mesh).derive(scratch, WELDING);
     const body = writeBody(scratch, "mesh", mesh);
-    return { bodyA: body, bodyB: body, find: (...list) => scratch.kernels.findSelfIntersections(body, ...list) };
+    return { find: (...list) => scratch.kernels.findSelfIntersections(body, ...list) };
   });
 }

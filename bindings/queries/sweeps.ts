@@ -1,13 +1,11 @@
-import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { MAX_COORDINATE, REPORT_SLOTS } from "../../assembly/memory/layout.js";
 import { type ChunkCheck, fieldOutputs, input, inputFor, resultOf, runBatch } from "../runtime/batch.js";
 import { checkSize, isObject } from "../runtime/check.js";
-import { CaromError } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3Like } from "../runtime/types.js";
 import { writeBody } from "../shapes/body.js";
 import type { Target } from "../shapes/shape.js";
-import { type Impact, readSlide, type Slide } from "./impacts.js";
-import { onTriangle } from "./where.js";
+import { type Impact, readImpact, readSlide, type Slide } from "./impacts.js";
 
 /** One entry for each path. A miss has the time Infinity, the numbers -1, and vectors of NaN. */
 export interface Sweeps {
@@ -38,10 +36,6 @@ const checkRadii: ChunkCheck = (scratch, { name }, address, first, count) => {
   }
 };
 
-function refuseSlide(options: Slide | undefined): void {
-  if (readSlide(options)) throw new CaromError("UNSUPPORTED", "slide is not supported for a swept sphere");
-}
-
 /** The first contact of a ball that moves on a line, or null. The radius may be 0. It never passes through a wall. */
 export function sweepSphere(
   target: Target,
@@ -50,35 +44,19 @@ export function sweepSphere(
   radius: number,
   options?: Slide,
 ): Impact | null {
-  refuseSlide(options);
+  const slide = Number(readSlide(options));
   checkSize("radius", radius);
   return call((scratch, kernels) => {
     const path = scratch.reserveSlots(6);
     scratch.putVector(path, "from", from);
     scratch.putVector(path + 3 * Float64Array.BYTES_PER_ELEMENT, "to", to);
-    const [times, point, normal, triangle, undecided] = [1, 3, 3, 1, 1].map((slots) => scratch.reserveSlots(slots));
-    kernels.sweepSphereBatch(
-      writeBody(scratch, "target", target),
-      path,
-      1,
-      radius,
-      0,
-      times,
-      point,
-      normal,
-      triangle,
-      undecided,
+    const impact = scratch.reserveSlots(REPORT_SLOTS);
+    const body = writeBody(scratch, "target", target);
+    return readImpact(
+      scratch,
+      kernels.sweepSphereBatch(body, path, 1, radius, 0, slide, impact, 0, 0, 0, 0, 0, 0),
+      impact,
     );
-    const time = scratch.slot(times, 0);
-    if (time === Infinity) return null;
-    return {
-      time,
-      status: scratch.byte(undecided) ? "undecided" : time === 0 ? "initial" : "hit",
-      point: scratch.vector(point, 0),
-      normal: scratch.vector(normal, 0),
-      a: onTriangle(-1),
-      b: onTriangle(scratch.integer(triangle)),
-    };
   });
 }
 
@@ -89,19 +67,19 @@ export function sweepSphereBatch(
   radius: number | Numbers,
   options?: Slide & { out?: Sweeps },
 ): Sweeps {
-  refuseSlide(options);
+  const slide = Number(readSlide(options));
   const out = options?.out;
   const batch = input("paths", paths, 6);
   const radii = isObject(radius) ? inputFor(batch, "radius", radius as Numbers, checkRadii) : undefined;
   const size = radii ? 0 : checkSize("radius", radius);
   const columns = fieldOutputs(SWEEP_FIELDS, batch.count, out);
-  const { time, point, normal, triangle, undecided } = columns;
+  const { time, point, normal, triangle, body: bodies, undecided } = columns;
   call((scratch, kernels) => {
     const body = writeBody(scratch, "target", target);
-    runBatch([batch, radii], [time, point, normal, triangle, undecided], !!out, (count, [from, sizes], to) =>
-      kernels.sweepSphereBatch(body, from, count, size, sizes, to[0], to[1], to[2], to[3], to[4]),
+    const impact = scratch.reserveSlots(REPORT_SLOTS);
+    runBatch([batch, radii], [time, point, normal, triangle, bodies, undecided], !!out, (count, [from, sizes], to) =>
+      kernels.sweepSphereBatch(body, from, count, size, sizes, slide, impact, to[0], to[1], to[2], to[3], to[4], to[5]),
     );
   });
-  columns.body.values.fill(-1);
   return out ?? resultOf(columns);
 }

@@ -1,14 +1,21 @@
+import { WHERE_BODY, WHERE_PART, WHERE_TRIANGLE } from "../../assembly/memory/layout.js";
+import type { Scratch } from "../runtime/scratch.js";
+
 /** Which piece of a target an answer is about. */
 export interface Where {
-  /** The caller's number of a mesh's triangle. */
+  /** The caller's number of a mesh's triangle, or -1 off meshes. */
   triangle: number;
-  /** -1 for a mesh. */
+  /** The place among a compound's parts, or -1 off compounds. */
   part: number;
   /** -1 for a single body. */
   body: number;
 }
 
 /** @internal */
-export function onTriangle(triangle: number): Where {
-  return { triangle, part: -1, body: -1 };
+export function readWhere(scratch: Scratch, record: number, first: number): Where {
+  return {
+    triangle: scratch.slot(record, first + WHERE_TRIANGLE) | 0,
+    part: scratch.slot(record, first + WHERE_PART) | 0,
+    body: scratch.slot(record, first + WHERE_BODY) | 0,
+  };
 }

@@ -6,7 +6,7 @@ import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, storeOf } from "./mesh.js";
 import type { MeshStore } from "./mesh-store.js";
 import { IDENTITY, type Matrix } from "./pose.js";
-import { type Body, freshRecord, Motion, Placed, Shape } from "./shape.js";
+import { type Body, freshRecord, Motion, Placed, Shape, TRAITS } from "./shape.js";
 
 /** Writes a body at an address that has room for it. */
 export function putBody(
@@ -56,7 +56,14 @@ export function shapeOf(mover: Body | Motion | Deformation): Shape {
   return mover instanceof Shape ? mover : mover instanceof Deformation ? mover.mesh : mover.shape;
 }
 
-/** The same, where that must be a mesh. */
+/** For two that have been written. */
+export function checkPair(a: Body | Motion | Deformation, b: Body | Motion | Deformation): void {
+  if (shapeOf(a)[TRAITS].hasHalfSpace && shapeOf(b)[TRAITS].hasHalfSpace) {
+    throw new CaromError("UNSUPPORTED", "both a and b have a half-space, and two of those have no bounded answer");
+  }
+}
+
+/** The same as `shapeOf`, where that must be a mesh. */
 export function meshOf(name: string, mover: Body | Motion | Deformation): MeshStore {
   return storeOf(name, shapeOf(mover));
 }
@@ -70,8 +77,7 @@ export interface Track {
 export function writeTrack(scratch: Scratch, name: string, mover: unknown): Track {
   if (mover instanceof Motion) {
     const record = freshRecord(name, mover.shape);
-    const { start, end, turns } = mover[STATE];
-    if (turns) throw new CaromError("UNSUPPORTED", `${name} turns, but a moving mesh can only translate or deform`);
+    const { start, end } = mover[STATE];
     return { start: writeRecord(scratch, name, record, start), end: writeRecord(scratch, name, record, end) };
   }
   if (mover instanceof Deformation) {

@@ -1,5 +1,5 @@
-import { MOTION_NOT_RIGID, MOTION_TURNS, UNBOUNDED } from "../../assembly/memory/layout.js";
-import { CaromError } from "../runtime/error.js";
+import { MOTION_NOT_RIGID, UNBOUNDED } from "../../assembly/memory/layout.js";
+import { CaromError, invalid } from "../runtime/error.js";
 import { Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3 } from "../runtime/types.js";
@@ -63,8 +63,8 @@ export abstract class Shape extends Resource {
   }
 
   /**
-   * The shape on its way from one pose to another, over time 0 to 1. Its origin moves on a line.
-   * The poses must differ by a rigid motion, to 1e-5 relative.
+   * The shape on its way from one pose to another, over time 0 to 1. Its origin moves on a line, and it
+   * turns evenly by the shortest arc. The poses must differ by a rigid motion, to 1e-5 relative.
    */
   moving(from: Pose, to: Pose): Motion {
     recordOf("the shape", this);
@@ -76,7 +76,7 @@ export abstract class Shape extends Resource {
     if (kind === MOTION_NOT_RIGID) {
       throw new CaromError("INVALID_INPUT", "from and to must differ by a rigid motion, but differ in scale or shear");
     }
-    return Motion.create(this, { start, end, turns: kind === MOTION_TURNS });
+    return Motion.create(this, { start, end });
   }
 }
 
@@ -110,7 +110,6 @@ export class Placed {
 export interface Path {
   start: Matrix;
   end: Matrix;
-  turns: boolean;
 }
 
 /** A shape that moves rigidly over a step, from {@link Shape.moving}. */
@@ -131,6 +130,20 @@ export class Motion {
   /** @internal */
   get [STATE](): Path {
     return this.#path;
+  }
+
+  /** The shape where it is at a time from 0 to 1. */
+  at(time: number): Placed {
+    if (typeof time !== "number" || !(time >= 0 && time <= 1)) throw invalid("time", "a number from 0 to 1", time);
+    recordOf("the shape", this.shape);
+    const { start, end } = this.#path;
+    if (time === 0 || time === 1) return Placed.create(this.shape, time === 0 ? start : end);
+    const matrix = call((scratch, kernels) => {
+      const pose = scratch.writeNumbers("from", start, 16);
+      kernels.blendPoses(scratch.writeNumbers("from", start, 16), scratch.writeNumbers("to", end, 16), time, pose);
+      return start.map((_, i) => scratch.slot(pose, i) + 0);
+    });
+    return Placed.create(this.shape, matrix);
   }
 }
 

@@ -17,12 +17,18 @@ const DERIVED: Record<Exclude<Volume, "aabb">, Derived> = {
   },
 };
 
-/** Gives two meshes their volumes, if they ask for the same kind. The kernels find them in the meshes' records. */
-export function prepareVolumes(scratch: Scratch, a: MeshStore, b: MeshStore): void {
-  if (a.volume === "aabb" || a.volume !== b.volume) return;
+function fitFor(scratch: Scratch, meshes: readonly MeshStore[], others: readonly MeshStore[]): void {
+  for (const mesh of meshes) {
+    const { volume } = mesh;
+    if (volume !== "aabb" && others.some((other) => other.volume === volume)) mesh.derive(scratch, DERIVED[volume]);
+  }
+}
+
+/** Gives meshes their volumes, if the other side asks for the same kind. The kernels find them in the meshes' records. */
+export function prepareVolumes(scratch: Scratch, a: readonly MeshStore[], b: readonly MeshStore[]): void {
   try {
-    a.derive(scratch, DERIVED[a.volume]);
-    b.derive(scratch, DERIVED[a.volume]);
+    fitFor(scratch, a, b);
+    fitFor(scratch, b, a);
   } catch (error) {
     // Without the memory for them, the tree's own boxes give the same answers.
     if (!(error instanceof CaromError)) throw error;

@@ -1,0 +1,260 @@
+// The contacts of a query. Like any list, it fills the room that it was given and goes on counting.
+import { greater, lesser } from "../math/scalar";
+import { cross, minus, perpendicularTo, Vec3, vectorAt } from "../math/vector";
+import {
+  CONTACT_A,
+  CONTACT_B,
+  CONTACT_DEPTH,
+  CONTACT_ID,
+  CONTACT_NORMAL,
+  CONTACT_POINT_A,
+  CONTACT_POINT_B,
+  CONTACT_SLOTS,
+  LIST_ENTRY_BYTES,
+  WHERE_BODY,
+  WHERE_TRIANGLE,
+} from "../memory/layout";
+import { entryAt, orderedBits, sortEntries } from "../memory/list";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { getSlot, setSlot, slotAddress } from "../memory/slots";
+import { writeWhere } from "../shape/report";
+import { Body } from "../shape/shape";
+import { scramble } from "./facet";
+
+export const CONTACT_BYTES: u32 = CONTACT_SLOTS * 8;
+/** Normals that round to the same multiples of 1 / this are those of one face. */
+const NORMAL_STEPS: f64 = 1000;
+/** A point replaces an earlier choice only if it is better by this share, so that rounding does not decide ties. */
+const HYSTERESIS: f64 = 1e-6;
+
+/** A view of the CONTACT slots. */
+@unmanaged
+export class Contact {
+  slot(index: i32): f64 {
+    return getSlot(changetype<usize>(this), index);
+  }
+
+  vectorAt(index: i32): Vec3 {
+    return vectorAt(slotAddress(changetype<usize>(this), index));
+  }
+
+  get point(): Vec3 {
+    return this.vectorAt(CONTACT_POINT_A);
+  }
+
+  get normal(): Vec3 {
+    return this.vectorAt(CONTACT_NORMAL);
+  }
+
+  get depth(): f64 {
+    return this.slot(CONTACT_DEPTH);
+  }
+
+  get id(): u32 {
+    return u32(this.slot(CONTACT_ID));
+  }
+}
+
+function normalKey(normal: Vec3): u64 {
+  let key: u64 = 0;
+  for (let axis: u32 = 0; axis < 3; axis++) key = (key << 11) | u64(i64(nearest(NORMAL_STEPS * (normal.at(axis) + 1))));
+  return key;
+}
+
+@unmanaged
+export class ContactList {
+  records: usize;
+  /** Room to sort in: a record and two entries for each contact. */
+  spare: usize;
+  entries: usize;
+  capacity: u32;
+  count: u32;
+  /** The largest that `count` has been. */
+  needed: u32;
+  deepest: f64;
+  // What is being added: two leaves, whose first is B if `isSwapped`, the second's triangle, and the pair's origin.
+  first: Body;
+  second: Body;
+  isSwapped: bool;
+  triangle: i32;
+  origin: Vec3;
+
+  contact(index: u32): Contact {
+    return changetype<Contact>(this.records + index * CONTACT_BYTES);
+  }
+
+  /** The point is on the first leaf, and the normal pushes that one out. Points stay offsets until `finishPair`. */
+  add(point: Vec3, normal: Vec3, depth: f64, code: u32): void {
+    this.deepest = greater(this.deepest, depth);
+    this.needed = max(this.needed, ++this.count);
+    if (this.count > this.capacity) return;
+    const contact = this.contact(this.count - 1);
+    const record = changetype<usize>(contact);
+    const parts = scramble(u32(this.first.part) + scramble(u32(this.second.part) + scramble(this.triangle)));
+    contact.point.copy(point);
+    contact.normal.copy(normal);
+    setSlot(record, CONTACT_DEPTH, depth + 0);
+    setSlot(record, CONTACT_ID, f64(scramble(code + parts) >> 2));
+    writeWhere(record, this.isSwapped ? CONTACT_B : CONTACT_A, this.first, -1);
+    writeWhere(record, this.isSwapped ? CONTACT_A : CONTACT_B, this.second, this.triangle);
+  }
+
+  /** The contact that an entry stands for. */
+  listed(index: u32): Contact {
+    return this.contact(entryAt(this.entries, index).first);
+  }
+
+  sort(count: u32): void {
+    sortEntries(this.entries, count, this.entries + this.capacity * LIST_ENTRY_BYTES);
+  }
+
+  /** Moves the entry, among those from `from` to `to`, that is furthest along a direction to `from`. Returns how far. */
+  promote(from: u32, to: u32, base: Vec3, direction: Vec3, noise: f64): f64 {
+    let best = from;
+    let furthest: f64 = -Infinity;
+    for (let i = from; i < to; i++) {
+      const height = direction.dot(this.listed(i).point) - direction.dot(base);
+      if (i > from && height <= furthest + HYSTERESIS * abs(furthest) + noise) continue;
+      best = i;
+      furthest = height;
+    }
+    this.moveUp(best, from);
+    return furthest;
+  }
+
+  /** The others keep their order. */
+  moveUp(from: u32, to: u32): void {
+    const index = entryAt(this.entries, from).first;
+    for (let i = from; i > to; i--) entryAt(this.entries, i).first = entryAt(this.entries, i - 1).first;
+    entryAt(this.entries, to).first = index;
+  }
+
+  /** How far a point is outside the polygon of the entries from `from` to `to`, of which there are up to three. */
+  outside(point: Vec3, from: u32, to: u32, normal: Vec3): f64 {
+    const first = this.listed(from).point;
+    if (to === from + 1) return cross(minus(point, first), normal).length();
+    let furthest: f64 = -Infinity;
+    for (let i = from; i < to; i++) {
+      const tail = this.listed(i).point;
+      const across = cross(minus(this.listed(i + 1 === to ? from : i + 1).point, tail), normal);
+      across.normalize();
+      const inner = across.dot(minus(this.listed(i === from ? to - 1 : i - 1).point, tail));
+      furthest = greater(furthest, (to === from + 3 && inner > 0 ? -1 : 1) * across.dot(minus(point, tail)));
+    }
+    return furthest;
+  }
+
+  /** Brings up to four entries of one face to its front: those that span the most, with the deepest. Returns their end. */
+  choose(from: u32, to: u32, noise: f64): u32 {
+    const normal = this.listed(from).normal;
+    const tangent = perpendicularTo(normal);
+    // A slant, so that the sides of an aligned box do not tie.
+    this.promote(from, to, this.listed(from).point, cross(tangent, normal).addScaled(tangent, 0.618), noise);
+    const mark = scratchMark();
+    let end = from + 1;
+    for (; end < min(from + 4, to); end++) {
+      let best = to;
+      let furthest = noise;
+      for (let i = end; i < to; i++) {
+        const height = this.outside(this.listed(i).point, from, end, normal);
+        rewind(mark);
+        if (height <= furthest) continue;
+        best = i;
+        furthest = height * (1 + HYSTERESIS) + noise;
+      }
+      if (best === to) break;
+      this.moveUp(best, end);
+    }
+    let deepest = from;
+    for (let i = from + 1; i < to; i++)
+      if (this.listed(i).depth > this.listed(deepest).depth + (i < end ? 0 : noise)) deepest = i;
+    if (deepest < end) return end;
+    let closest = from;
+    let least: f64 = Infinity;
+    for (let i = from; i < end; i++) {
+      const distance = cross(minus(this.listed(i).point, this.listed(deepest).point), normal).length();
+      if (distance < least) closest = i;
+      least = lesser(least, distance);
+    }
+    if (end < from + 4 && least > noise) closest = end++;
+    entryAt(this.entries, closest).first = entryAt(this.entries, deepest).first;
+    return end;
+  }
+
+  /** Copies a contact to the spare room, with both its points, in the world, for A and B as the caller gave them. */
+  publish(contact: Contact, index: u32): void {
+    const out = changetype<Contact>(this.spare + index * CONTACT_BYTES);
+    memory.copy(changetype<usize>(out), changetype<usize>(contact), CONTACT_BYTES);
+    const onFirst = out.vectorAt(this.isSwapped ? CONTACT_POINT_B : CONTACT_POINT_A).copy(contact.point);
+    const onSecond = out.vectorAt(this.isSwapped ? CONTACT_POINT_A : CONTACT_POINT_B).copy(contact.point);
+    onFirst.addScaled(this.origin, 1);
+    onSecond.addScaled(contact.normal, contact.depth).addScaled(this.origin, 1);
+    const sign: f64 = this.isSwapped ? -1 : 1;
+    out.normal.set(0, 0, 0).addScaled(contact.normal, sign);
+  }
+
+  /** Ends a pair of leaves whose contacts begin at `start`: each of its faces keeps four. */
+  finishPair(start: u32, noise: f64): void {
+    if (this.needed > this.capacity) return;
+    const count = this.count - start;
+    for (let i: u32 = 0; i < count; i++) {
+      const contact = this.contact(start + i);
+      entryAt(this.entries, i).key = (normalKey(contact.normal) << 30) | u64(contact.id);
+      entryAt(this.entries, i).first = start + i;
+    }
+    this.sort(count);
+    const mark = scratchMark();
+    let kept: u32 = 0;
+    for (let from: u32 = 0, to: u32 = 1; from < count; from = to++) {
+      while (to < count && entryAt(this.entries, to).key >> 30 === entryAt(this.entries, from).key >> 30) to++;
+      const end = to === from + 1 ? to : this.choose(from, to, noise);
+      for (let i = from; i < end; i++) this.publish(this.listed(i), kept++);
+      rewind(mark);
+    }
+    memory.copy(changetype<usize>(this.contact(start)), this.spare, kept * CONTACT_BYTES);
+    this.count = start + kept;
+  }
+
+  /** Makes the ids of the contacts from `start` on unique, and puts the deepest first. */
+  finish(start: u32): void {
+    const count = this.count - start;
+    if (this.needed > this.capacity || count < 2) return;
+    for (let i: u32 = 0; i < count; i++) {
+      entryAt(this.entries, i).key =
+        (u64(i64(this.contact(start + i).slot(CONTACT_B + WHERE_BODY) + 1)) << 32) | this.contact(start + i).id;
+      entryAt(this.entries, i).first = start + i;
+    }
+    this.sort(count);
+    for (let i: u32 = 0, free: u64 = 0; i < count; i++) {
+      const contact = this.listed(i);
+      const key = max(free, entryAt(this.entries, i).key);
+      const triangle = greater(contact.slot(CONTACT_A + WHERE_TRIANGLE), contact.slot(CONTACT_B + WHERE_TRIANGLE));
+      setSlot(changetype<usize>(contact), CONTACT_ID, f64(u32(key)));
+      free = key + 1;
+      entryAt(this.entries, i).key = ((key >> 32) << 32) | u64(i64(triangle + 1));
+    }
+    this.sort(count);
+    for (let i: u32 = 0; i < count; i++) entryAt(this.entries, i).key = orderedBits(-this.listed(i).depth);
+    this.sort(count);
+    for (let i: u32 = 0; i < count; i++)
+      memory.copy(this.spare + i * CONTACT_BYTES, changetype<usize>(this.listed(i)), CONTACT_BYTES);
+    memory.copy(changetype<usize>(this.contact(start)), this.spare, count * CONTACT_BYTES);
+  }
+}
+
+export function contactListBytes(capacity: u32): f64 {
+  return f64(capacity) * f64(2 * (CONTACT_BYTES + LIST_ENTRY_BYTES));
+}
+
+/** In the `contactListBytes` at `records`. */
+export function takeContactList(records: usize, capacity: u32): ContactList {
+  const list = take<ContactList>();
+  list.records = records;
+  list.spare = records + capacity * CONTACT_BYTES;
+  list.entries = list.spare + capacity * CONTACT_BYTES;
+  list.capacity = capacity;
+  list.count = 0;
+  list.needed = 0;
+  list.deepest = -Infinity;
+  return list;
+}

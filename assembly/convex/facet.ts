@@ -1,0 +1,207 @@
+// The part of a piece that faces a direction: a polygon, a segment or a point of its core.
+import { unitScale } from "../math/scalar";
+import { cross, minus, times, Vec3, vector, vectorAt } from "../math/vector";
+import { KIND_BOX, KIND_CONE, KIND_HULL } from "../memory/layout";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { CORNERS, Piece } from "./piece";
+
+/** A longer rim is thinned out. */
+const MAX_RIM: u32 = 32;
+/** Clipping by each side of one rim adds a point to the other. */
+const MAX_POINTS: u32 = 2 * MAX_RIM + 2;
+/** A disc stands for itself as a polygon with this many corners, fixed to it, so that they keep their numbers. */
+const DISC_CORNERS: u32 = 16;
+/** The numbers of the two ends of a curved side. */
+const SIDE_ENDS: u32 = 2 * DISC_CORNERS;
+
+@unmanaged
+export class Corner extends Vec3 {
+  /** Names the corner, or the two edges that cross here. */
+  code: u32;
+  /** Names the edge that starts here. */
+  edge: u32;
+}
+const CORNER_BYTES: u32 = 32;
+
+/** Spreads a number's bits, so that sums of codes rarely collide. */
+export function scramble(value: u32): u32 {
+  const mixed = (value ^ (value >> 15)) * 0x2c1b3c6d;
+  return (mixed ^ (mixed >> 12)) * 0x297a2d39;
+}
+
+@unmanaged
+export class Facet {
+  corners: usize;
+  count: u32;
+  /** A unit normal, either way round, or zero if there is no area. */
+  normal: Vec3;
+  piece: Piece;
+  /** Tells the two pieces' codes apart. */
+  side: u32;
+
+  corner(index: u32): Corner {
+    return changetype<Corner>(this.corners + index * CORNER_BYTES);
+  }
+
+  next(index: u32): Corner {
+    return this.corner(index + 1 === this.count ? 0 : index + 1);
+  }
+
+  append(point: Vec3, code: u32, edge: u32): void {
+    if (this.count === MAX_POINTS) return;
+    const corner = this.corner(this.count++);
+    corner.copy(point);
+    corner.code = code;
+    corner.edge = edge;
+  }
+
+  /** Takes an unposed point, and its number in the piece. */
+  add(x: f64, y: f64, z: f64, index: u32): void {
+    const corner = this.corner(this.count++);
+    this.piece.pose.move(corner.set(x, y, z));
+    corner.code = scramble(2 * index + this.side + 1);
+  }
+
+  /** The posed normal of a plane, from its unposed one. It is as long as the areas that it spans. */
+  posedNormal(x: f64, y: f64, z: f64): Vec3 {
+    const pose = this.piece.pose;
+    const scale = unitScale(pose.largestReach(1, 1, 1));
+    const a = times(pose.column(0), scale);
+    const b = times(pose.column(1), scale);
+    const c = times(pose.column(2), scale);
+    return times(cross(b, c), x).addScaled(cross(c, a), y).addScaled(cross(a, b), z);
+  }
+
+  /** Keeps a normal if it is more nearly along `direction` than the last. */
+  offer(normal: Vec3, direction: Vec3): bool {
+    if (!normal.normalize() || abs(normal.dot(direction)) <= abs(this.normal.dot(direction))) return false;
+    this.normal.copy(normal);
+    return true;
+  }
+
+  setBoxFace(direction: Vec3): void {
+    const pose = this.piece.pose;
+    const scale = unitScale(pose.largestReach(1, 1, 1));
+    const top = this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
+    let axis: u32 = 0;
+    for (let index: u32 = 0; index < 3; index++) {
+      if (this.offer(cross(times(pose.column((index + 1) % 3), scale), pose.column((index + 2) % 3)), direction))
+        axis = index;
+    }
+    // A box that has shrunk to a segment has no normal, and any face with that segment will do.
+    if (this.normal.magnitude() === 0 && pose.column(0).magnitude() > 0) axis = 1;
+    for (let k: u32 = 0; k < 4; k++) {
+      const bits = (top & (1 << axis)) | (((k ^ (k >> 1)) & 1) << ((axis + 1) % 3)) | ((k >> 1) << ((axis + 2) % 3));
+      this.add(bits & 1 ? 1 : -1, bits & 2 ? 1 : -1, bits & 4 ? 1 : -1, bits);
+    }
+  }
+
+  /** Of the facets at the furthest vertex, that which faces the direction most squarely. */
+  setHullFacet(direction: Vec3): void {
+    const polytope = this.piece.polytope;
+    const top = this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
+    const handedness: f64 = this.posedNormal(1, 0, 0).dot(this.piece.pose.column(0)) < 0 ? -1 : 1;
+    const mark = scratchMark();
+    let best = polytope.facetCount;
+    let bestCosine: f64 = -Infinity;
+    for (
+      let at = polytope.vertexFacets.start(top);
+      polytope.facetCount > 0 && at < polytope.vertexFacets.end(top);
+      at += 4
+    ) {
+      const unposed = vectorAt(polytope.facetNormals, load<u32>(at));
+      const normal = this.posedNormal(unposed.x, unposed.y, unposed.z);
+      normal.normalize();
+      if (handedness * normal.dot(direction) > bestCosine) {
+        best = load<u32>(at);
+        bestCosine = handedness * this.normal.copy(normal).dot(direction);
+      }
+      rewind(mark);
+    }
+    if (best === polytope.facetCount) {
+      for (let index: u32 = 0; index < min<u32>(polytope.vertexCount, 2); index++) this.addHullVertex(index);
+      return;
+    }
+    const start = polytope.facetRims.start(best);
+    const length = u32(polytope.facetRims.end(best) - start) / 4;
+    const kept = min(length, MAX_RIM);
+    for (let k: u32 = 0; k < kept; k++) this.addHullVertex(load<u32>(start + ((k * length) / kept) * 4));
+  }
+
+  addHullVertex(index: u32): void {
+    const vertex = this.piece.polytope.vertex(index);
+    this.add(vertex.x, vertex.y, vertex.z, index);
+  }
+
+  /** A flat end of a cylinder or a cone, or else the line of its side. */
+  setRoundFacet(direction: Vec3): void {
+    const pose = this.piece.pose;
+    const isCone = this.piece.kind === KIND_CONE;
+    const outward = pose.pulled(direction);
+    const axis = this.posedNormal(0, 1, 0);
+    outward.y = 0;
+    if (!outward.normalize()) outward.x = 1;
+    const side = this.posedNormal(outward.x, isCone ? 0.5 : 0, outward.z);
+    const end: f64 = direction.dot(pose.column(1)) > 0 && !isCone ? 1 : -1;
+    const facesApex = isCone && direction.dot(pose.column(1)) > 0;
+    this.offer(side, direction);
+    if (!facesApex && this.offer(axis, direction)) {
+      for (let k: u32 = 0; k < DISC_CORNERS; k++) {
+        const angle = (2 * Math.PI * f64(k)) / f64(DISC_CORNERS);
+        this.add(Math.cos(angle), end, Math.sin(angle), k + (end > 0 ? DISC_CORNERS : 0));
+      }
+      return;
+    }
+    this.normal.set(0, 0, 0);
+    this.add(outward.x, -1, outward.z, SIDE_ENDS);
+    this.add(isCone ? 0 : outward.x, 1, isCone ? 0 : outward.z, SIDE_ENDS + 1);
+  }
+
+  nameEdges(): void {
+    for (let k: u32 = 0; k < this.count; k++) this.corner(k).edge = scramble(this.corner(k).code + this.next(k).code);
+  }
+
+  set(piece: Piece, side: u32, direction: Vec3): void {
+    this.piece = piece;
+    this.side = side;
+    this.count = 0;
+    this.normal.set(0, 0, 0);
+    if (piece.kind === KIND_BOX) {
+      this.setBoxFace(direction);
+    } else if (piece.kind === KIND_HULL) {
+      this.setHullFacet(direction);
+    } else if (piece.kind !== CORNERS) {
+      this.setRoundFacet(direction);
+    } else {
+      for (let k: u32 = 0; k < piece.cornerCount; k++) this.add(f64(k === 0), f64(k === 1), f64(k === 2), k);
+      if (piece.cornerCount === 3) piece.faceNormal(this.normal);
+    }
+    this.nameEdges();
+  }
+
+  /** Leaves the side of a polygon that is at its furthest corner, and most nearly square to the direction. */
+  keepLeadingEdge(direction: Vec3): void {
+    if (this.count <= 2) return;
+    let top: u32 = 0;
+    for (let k: u32 = 1; k < this.count; k++)
+      if (direction.dot(this.corner(k)) > direction.dot(this.corner(top))) top = k;
+    const before = (top + this.count - 1) % this.count;
+    const back = minus(this.corner(before), this.corner(top));
+    const forth = minus(this.next(top), this.corner(top));
+    const tail = back.normalize() && (!forth.normalize() || back.dot(direction) > forth.dot(direction)) ? before : top;
+    const from = take<Corner>();
+    const to = take<Corner>();
+    memory.copy(changetype<usize>(from), changetype<usize>(this.corner(tail)), CORNER_BYTES);
+    memory.copy(changetype<usize>(to), changetype<usize>(this.next(tail)), CORNER_BYTES);
+    this.count = 0;
+    this.append(from, from.code, from.edge);
+    this.append(to, to.code, from.edge);
+  }
+}
+
+export function takeFacet(): Facet {
+  const facet = take<Facet>();
+  facet.corners = takeBytes(MAX_POINTS * CORNER_BYTES);
+  facet.normal = vector(0, 0, 0);
+  return facet;
+}

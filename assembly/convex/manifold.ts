@@ -1,0 +1,151 @@
+// The points at which two pieces rest on each other along a normal: the corners of the overlap of their facing parts.
+import { clampToUnit, greater } from "../math/scalar";
+import { between, cross, minus, reversed, times, Vec3, vector } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { ContactList } from "./contact-list";
+import { Facet, takeFacet } from "./facet";
+import { Gap } from "./gap";
+import { Piece } from "./piece";
+
+/** A facet at a smaller cosine than this to the normal is too steep to measure heights from. */
+const MIN_COSINE: f64 = 0.3;
+/** B's facet is the base unless A's is squarer by this much, so that the choice does not flicker. */
+const PREFERENCE: f64 = 1e-9;
+/** Edges at a smaller sine than this lie along each other, and rest on two points. */
+const PARALLEL_SINE: f64 = 0.02;
+/** A deepest point within this many roundings of the true depth needs no other beside it. */
+const DEPTH_NOISES: f64 = 64;
+
+/** Keeps what is behind a plane. `edge` names the edge that the plane goes through. */
+function clip(from: Facet, to: Facet, tail: Vec3, outward: Vec3, slack: f64, edge: u32): void {
+  const offset = outward.dot(tail);
+  to.count = 0;
+  for (let k: u32 = 0; k < from.count; k++) {
+    const corner = from.corner(k);
+    const next = from.next(k);
+    const height = outward.dot(corner) - offset;
+    const nextHeight = outward.dot(next) - offset;
+    if (height <= slack) to.append(corner, corner.code, corner.edge);
+    // A segment has one edge, not two.
+    if (height <= slack === nextHeight <= slack || (from.count === 2 && k === 1)) continue;
+    const crossing = between(corner, next, clampToUnit(height / (height - nextHeight)));
+    to.append(crossing, edge + corner.edge, height <= slack && from.count > 2 ? edge : corner.edge);
+  }
+}
+
+@unmanaged
+class Overlap {
+  base: Facet;
+  /** The other piece's facet, as far as it has been clipped. */
+  rest: Facet;
+  spare: Facet;
+  slack: f64;
+
+  cut(tail: Vec3, outward: Vec3, edge: u32): void {
+    if (!outward.normalize()) return;
+    const clipped = this.spare;
+    clip(this.rest, clipped, tail, outward, this.slack, edge);
+    this.spare = this.rest;
+    this.rest = clipped;
+  }
+
+  /** To the prism over the base, along the normal. */
+  cutToFace(normal: Vec3): void {
+    const base = this.base;
+    const first = base.corner(0);
+    const middle = between(between(first, base.corner(base.count / 3), 0.5), base.corner((2 * base.count) / 3), 0.3);
+    for (let k: u32 = 0; k < base.count && this.rest.count > 0; k++) {
+      const mark = scratchMark();
+      const tail = base.corner(k);
+      const across = cross(minus(base.next(k), tail), normal);
+      const side = across.dot(times(minus(middle, tail), 1 / this.slack));
+      this.cut(tail, side > 0 ? reversed(across) : across, tail.edge);
+      rewind(mark);
+    }
+    // Where two of the base's edges meet, the point is the base's own corner, whichever facet was clipped.
+    for (let i: u32 = 0; i < this.rest.count; i++) {
+      const point = this.rest.corner(i);
+      for (let k: u32 = 0; k < base.count; k++) {
+        if (point.code === base.corner(k).edge + base.next(k).edge) point.code = base.next(k).code;
+      }
+    }
+  }
+
+  /** For two segments. Returns the normal of the base's plane, or zero unless they lie along each other. */
+  cutToEdge(normal: Vec3): Vec3 {
+    const base = this.base;
+    const along = minus(base.corner(1), base.corner(0));
+    const other = minus(this.rest.corner(1), this.rest.corner(0));
+    if (!along.normalize() || !other.normalize()) return vector(0, 0, 0);
+    if (abs(cross(along, other).dot(normal)) > PARALLEL_SINE) return vector(0, 0, 0);
+    const level = take<Vec3>().copy(along).addScaled(normal, -along.dot(normal));
+    this.cut(base.corner(0), reversed(level), base.corner(0).code);
+    this.cut(base.corner(1), level, base.corner(1).code);
+    const upright = cross(along, cross(normal, along));
+    upright.normalize();
+    return upright;
+  }
+}
+
+/**
+ * Adds the points whose depth along a unit normal, which pushes A out of B, is from `least` to `most`. Returns the
+ * greatest of their depths.
+ */
+export function addOverlap(
+  a: Piece,
+  b: Piece,
+  normal: Vec3,
+  least: f64,
+  most: f64,
+  noise: f64,
+  list: ContactList,
+): f64 {
+  const mark = scratchMark();
+  const facetA = takeFacet();
+  const facetB = takeFacet();
+  facetA.set(a, 0, reversed(normal));
+  facetB.set(b, 1, normal);
+  const baseIsA = abs(facetA.normal.dot(normal)) > abs(facetB.normal.dot(normal)) + PREFERENCE;
+  const overlap = take<Overlap>();
+  overlap.base = baseIsA ? facetA : facetB;
+  overlap.rest = baseIsA ? facetB : facetA;
+  overlap.spare = takeFacet();
+  overlap.slack = noise;
+  let plane = overlap.base.normal;
+  if (abs(plane.dot(normal)) >= MIN_COSINE) {
+    overlap.cutToFace(normal);
+  } else {
+    facetA.keepLeadingEdge(reversed(normal));
+    facetB.keepLeadingEdge(normal);
+    plane = facetA.count === 2 && facetB.count === 2 ? overlap.cutToEdge(normal) : vector(0, 0, 0);
+  }
+  const cosine = plane.dot(normal);
+  let deepest: f64 = -Infinity;
+  for (let k: u32 = 0; k < overlap.rest.count && abs(cosine) >= MIN_COSINE; k++) {
+    const point = overlap.rest.corner(k);
+    const height = plane.dot(minus(point, overlap.base.corner(0))) / cosine;
+    const depth = a.radius + b.radius + (baseIsA ? height : -height);
+    if (depth < least - noise || depth > most) continue;
+    const onA = take<Vec3>()
+      .copy(point)
+      .addScaled(normal, baseIsA ? -height - a.radius : -a.radius);
+    list.add(onA, normal, depth, point.code);
+    deepest = greater(deepest, depth);
+  }
+  rewind(mark);
+  return deepest;
+}
+
+/** The same along the normal of a gap that was just measured, with its deepest point if the facets miss that. */
+export function addManifold(gap: Gap, margin: f64, list: ContactList): void {
+  const a = gap.difference.a;
+  const b = gap.difference.b;
+  const depth = 0 - gap.distance;
+  const deepest =
+    a.isBall || b.isBall
+      ? -Infinity
+      : addOverlap(a, b, gap.normal, -margin, depth + DEPTH_NOISES * gap.noise, gap.noise, list);
+  if (deepest >= depth - DEPTH_NOISES * gap.noise) return;
+  gap.findPoints();
+  list.add(gap.pointA, gap.normal, depth, 0);
+}

@@ -1,0 +1,156 @@
+// Hands out the pairs of pieces that may meet under any motion, earliest first. One side is a mesh, and the other a mesh
+// or a single piece. Boxes are pieces too, and a few rough rounds of advancement bound when two of them can touch.
+import { Advance, takeAdvance } from "../convex/advance";
+import { MovingPiece } from "../convex/moving-piece";
+import { GAP_ERROR } from "../impact/solver";
+import { greater } from "../math/scalar";
+import { take, takeBytes } from "../memory/scratch";
+import {
+  CROWN,
+  EMPTY,
+  isLeaf,
+  LANE_BYTES,
+  LINKS,
+  leafSize,
+  MAX_DEPTH,
+  triangleId,
+  triangleIn,
+  WIDTH,
+} from "../tree/node";
+import { MovingMesh } from "./moving-mesh";
+
+const ROUGH_ROUNDS = 4;
+/** Boxes that come within this share of their size are opened. */
+const ROUGH_TOLERANCE: f64 = 0.05;
+
+// A part of a tree is a slot, or one triangle of that slot's leaf, with its lane in bits that a slot leaves free.
+const IS_TRIANGLE: u32 = 64;
+const LANE_SHIFT: u32 = 4;
+const SLOT_BITS: u32 = ~(IS_TRIANGLE | (3 << LANE_SHIFT));
+
+@unmanaged
+export class Quarry {
+  /** It is not there for a single piece, whose part is IS_TRIANGLE. */
+  mesh: MovingMesh;
+  isMesh: bool;
+  piece: MovingPiece;
+  part: u32;
+
+  get link(): u32 {
+    return load<u32>(this.mesh.start.mesh.nodes + (this.part & SLOT_BITS), LINKS);
+  }
+
+  get triangle(): usize {
+    return triangleIn(this.mesh.start.mesh.leaf(this.link), (this.part >> LANE_SHIFT) & 3);
+  }
+
+  get id(): u32 {
+    return triangleId(this.mesh.start.mesh.leaf(this.link), (this.part >> LANE_SHIFT) & 3);
+  }
+
+  /** Makes the piece stand for the parts of a mesh. */
+  forMesh(mesh: MovingMesh): Quarry {
+    this.mesh = mesh;
+    this.isMesh = true;
+    return this;
+  }
+
+  load(part: u32): void {
+    this.part = part;
+    if (!this.isMesh) return;
+    if (part & IS_TRIANGLE) this.mesh.loadTriangle(this.triangle, this.piece);
+    else this.mesh.loadBox(part, this.piece);
+  }
+
+  /** That of a box. What cannot be opened has none. */
+  get size(): f64 {
+    return this.part & IS_TRIANGLE ? -1 : this.piece.piece.reachUnder(this.piece.piece.pose);
+  }
+}
+
+export function takeQuarry(piece: MovingPiece): Quarry {
+  const quarry = take<Quarry>();
+  quarry.piece = piece;
+  quarry.isMesh = false;
+  return quarry;
+}
+
+@unmanaged
+class Pending {
+  time: f64;
+  partA: u32;
+  partB: u32;
+}
+const PENDING_BYTES: u32 = 16;
+/** Each step takes one pair and leaves up to four, one level further down one of the trees. */
+const STACK_BYTES: u32 = (2 * (MAX_DEPTH + 2) * (WIDTH - 1) + WIDTH) * PENDING_BYTES;
+
+@unmanaged
+export class Chase {
+  /** After `next`, their pieces are the pair, which cannot touch before `time`. */
+  a: Quarry;
+  b: Quarry;
+  time: f64;
+  /** Its deadline may fall between calls. */
+  rough: Advance;
+  reach: f64;
+  stack: usize;
+  top: usize;
+
+  /** Pushes the pair that is loaded, below the earlier ones that are above `base`. */
+  push(time: f64, base: usize): void {
+    if (time > this.rough.deadline) return;
+    let place = this.top;
+    for (; place > base && changetype<Pending>(place - PENDING_BYTES).time < time; place -= PENDING_BYTES) {
+      v128.store(place, v128.load(place - PENDING_BYTES));
+    }
+    changetype<Pending>(place).time = time;
+    changetype<Pending>(place).partA = this.a.part;
+    changetype<Pending>(place).partB = this.b.part;
+    this.top += PENDING_BYTES;
+  }
+
+  open(side: Quarry, time: f64): void {
+    const base = this.top;
+    const slot = side.part;
+    const link = side.link;
+    for (let lane: u32 = 0; lane < (isLeaf(link) ? leafSize(link) : WIDTH); lane++) {
+      const part = isLeaf(link) ? slot | IS_TRIANGLE | (lane << LANE_SHIFT) : link + lane * LANE_BYTES;
+      if (!isLeaf(link) && load<u32>(side.mesh.start.mesh.nodes + part, LINKS) === EMPTY) continue;
+      side.load(part);
+      const size = greater(this.a.size, this.b.size);
+      this.push(size < 0 ? time : this.rough.run(this.reach, ROUGH_TOLERANCE * size, time), base);
+    }
+  }
+
+  /** Moves on to the next pair, if there is one. */
+  next(): bool {
+    while (this.top > this.stack) {
+      this.top -= PENDING_BYTES;
+      const pending = changetype<Pending>(this.top);
+      this.time = pending.time;
+      if (this.time > this.rough.deadline) continue;
+      this.a.load(pending.partA);
+      this.b.load(pending.partB);
+      if (this.a.part & this.b.part & IS_TRIANGLE) return true;
+      this.open(this.a.size > this.b.size ? this.a : this.b, this.time);
+    }
+    return false;
+  }
+}
+
+/** Pieces within `reach` of each other count as touching. B is a mesh, and no mesh is empty. */
+export function takeChase(a: Quarry, b: Quarry, reach: f64): Chase {
+  const chase = take<Chase>();
+  chase.a = a;
+  chase.b = b;
+  chase.rough = takeAdvance(a.piece, b.piece, b.mesh.origin);
+  chase.rough.maxRounds = ROUGH_ROUNDS;
+  // A box's slack does not cover the rounding of the pose.
+  chase.reach = reach + GAP_ERROR * (b.mesh.start.reach + (a.isMesh ? a.mesh.start.reach : 0));
+  chase.stack = chase.top = takeBytes(STACK_BYTES);
+  a.part = a.isMesh ? CROWN : IS_TRIANGLE;
+  b.part = CROWN;
+  chase.push(0, chase.stack);
+  return chase;
+}

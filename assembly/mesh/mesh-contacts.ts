@@ -1,0 +1,116 @@
+// The contacts of a convex piece with the triangles of a mesh.
+import { ContactList } from "../convex/contact-list";
+import { Gap, takeGap } from "../convex/gap";
+import { addManifold, addOverlap } from "../convex/manifold";
+import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
+import { gapAlong, Piece } from "../convex/piece";
+import { greater } from "../math/scalar";
+import { Vec3, vector } from "../math/vector";
+import { take, takeBytes } from "../memory/scratch";
+import { MovingMesh } from "./moving-mesh";
+import { takeNearTriangles } from "./near-triangles";
+import { Rims, takeRims } from "./rims";
+
+/** A triangle whose own normal was not real, with the one that stands in for it. */
+@unmanaged
+class Doubt extends Vec3 {
+  depth: f64;
+  noise: f64;
+  triangle: usize;
+  id: u32;
+  isApart: bool;
+}
+const DOUBT_BYTES: u32 = 56;
+const MAX_DOUBTS: u32 = 256;
+/** Depths within this share of each other are those of one plane, as f32 leaves it. */
+const SAME_DEPTH: f64 = 1e-3;
+
+@unmanaged
+class MeshContacts {
+  piece: Piece;
+  mesh: MovingMesh;
+  triangle: MovingPiece;
+  rims: Rims;
+  gap: Gap;
+  margin: f64;
+  list: ContactList;
+  /** The deepest real contact so far. */
+  depth: f64;
+  normal: Vec3;
+  doubts: usize;
+  doubtCount: u32;
+  /** The deepest overlap that had no real normal, in case nothing else comes of it. */
+  last: Doubt;
+  lastPoint: Vec3;
+
+  /**
+   * A stand-in can be far deeper than the overlap: a box that has sunk into a table is also deep behind the table's
+   * side. It is left out if the deepest real contact already takes the piece clear of that triangle.
+   */
+  settleDoubts(): void {
+    for (let i: u32 = 0; i < this.doubtCount; i++) {
+      const doubt = changetype<Doubt>(this.doubts + i * DOUBT_BYTES);
+      const triangle = this.mesh.loadTriangle(doubt.triangle, this.triangle).piece;
+      const enough = this.depth + SAME_DEPTH * abs(this.depth) + doubt.noise;
+      if (this.depth > -Infinity && doubt.depth > enough && -gapAlong(this.piece, triangle, this.normal) <= enough)
+        continue;
+      this.list.triangle = doubt.id;
+      addOverlap(this.piece, triangle, doubt, -this.margin, doubt.isApart ? 0 : Infinity, doubt.noise, this.list);
+    }
+    this.doubtCount = 0;
+  }
+
+  visit(address: usize, id: u32): void {
+    const gap = this.gap;
+    const triangle = this.mesh.loadTriangle(address, this.triangle).piece;
+    if (gap.measureSigned(this.piece, triangle, this.margin) > this.margin + gap.noise) return;
+    if (this.rims.isReal(gap, 0)) {
+      this.list.triangle = id;
+      if (-gap.distance > this.depth) this.normal.copy(gap.normal);
+      this.depth = greater(this.depth, -gap.distance);
+      addManifold(gap, this.margin, this.list);
+    } else if (this.rims.gap > -Infinity) {
+      const doubt = changetype<Doubt>(this.doubts + this.doubtCount++ * DOUBT_BYTES);
+      doubt.copy(this.rims.normal);
+      doubt.depth = -this.rims.gap;
+      doubt.noise = gap.noise;
+      doubt.triangle = address;
+      doubt.id = id;
+      doubt.isApart = gap.distance > gap.noise;
+      if (-gap.distance > this.last.depth) {
+        gap.findPoints();
+        this.lastPoint.copy(gap.pointB).addScaled(doubt, gap.distance);
+        this.last.copy(doubt);
+        this.last.depth = -gap.distance;
+        this.last.id = id;
+      }
+      if (this.doubtCount === MAX_DOUBTS) this.settleDoubts();
+    }
+  }
+}
+
+/** Adds the contacts at the start of the mesh's motion. The piece is the list's first leaf. */
+export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, list: ContactList): void {
+  const contacts = take<MeshContacts>();
+  const start = list.count;
+  contacts.piece = piece;
+  contacts.mesh = mesh;
+  contacts.triangle = takeMovingPiece();
+  contacts.rims = takeRims(mesh);
+  contacts.gap = takeGap();
+  contacts.margin = margin;
+  contacts.list = list;
+  contacts.depth = -Infinity;
+  contacts.normal = take<Vec3>();
+  contacts.doubts = takeBytes(MAX_DOUBTS * DOUBT_BYTES);
+  contacts.doubtCount = 0;
+  contacts.last = take<Doubt>();
+  contacts.last.depth = -Infinity;
+  contacts.lastPoint = take<Vec3>();
+  const near = takeNearTriangles(mesh.start).around(piece, mesh.origin, vector(0, 0, 0), margin, false);
+  while (near.next()) contacts.visit(near.triangle, near.id);
+  contacts.settleDoubts();
+  if (list.count > start || contacts.last.depth === -Infinity) return;
+  list.triangle = contacts.last.id;
+  list.add(contacts.lastPoint, contacts.last, contacts.last.depth, 0);
+}

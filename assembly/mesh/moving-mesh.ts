@@ -1,0 +1,73 @@
+// A placed mesh that stands, moves rigidly or deforms, as convex pieces: its triangles and the boxes of its tree.
+import { MovingPiece } from "../convex/moving-piece";
+import { Piece } from "../convex/piece";
+import { Mover } from "../math/mover";
+import { Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { AXIS_BYTES, MAX_X, MIN_X } from "../tree/node";
+import { Placement } from "../tree/placement";
+
+function setSlotBox(piece: Piece, placement: Placement, slot: u32, origin: Vec3): void {
+  const mark = scratchMark();
+  const mesh = placement.mesh;
+  const centre = take<Vec3>();
+  const half = take<Vec3>();
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    const low = f64(load<f32>(mesh.nodes + slot + axis * AXIS_BYTES, MIN_X)) / mesh.scale;
+    const high = f64(load<f32>(mesh.nodes + slot + axis * AXIS_BYTES, MAX_X)) / mesh.scale;
+    centre.setAt(axis, 0.5 * (low + high) + mesh.origin.at(axis));
+    half.setAt(axis, 0.5 * (high - low));
+  }
+  piece.setBox(placement.pose, centre, half, origin);
+  rewind(mark);
+}
+
+@unmanaged
+export class MovingMesh {
+  start: Placement;
+  /** Another mesh with a tree of the same shape if it deforms, and otherwise the same as `start`. */
+  end: Placement;
+  mover: Mover;
+  origin: Vec3;
+  /** The last triangle that was loaded, in the world, at the start. */
+  corners: Triangle;
+
+  get deforms(): bool {
+    return this.end !== this.start;
+  }
+
+  setMoving(out: MovingPiece): MovingPiece {
+    return this.deforms ? out.deform(this.mover) : out.follow(this.mover, this.origin);
+  }
+
+  loadTriangle(triangle: usize, out: MovingPiece): MovingPiece {
+    if (this.deforms) {
+      this.end.loadTriangle(triangle, this.corners);
+      out.piece.setCorners(this.corners, 3, this.origin);
+      out.markEnd();
+    }
+    this.start.loadTriangle(triangle, this.corners);
+    out.piece.setCorners(this.corners, 3, this.origin);
+    return this.setMoving(out);
+  }
+
+  /** Vertices that move on lines stay within the blend of their boxes. */
+  loadBox(slot: u32, out: MovingPiece): MovingPiece {
+    if (this.deforms) {
+      setSlotBox(out.piece, this.end, slot, this.origin);
+      out.markEnd();
+    }
+    setSlotBox(out.piece, this.start, slot, this.origin);
+    return this.setMoving(out);
+  }
+}
+
+export function takeMovingMesh(start: Placement, end: Placement, mover: Mover, origin: Vec3): MovingMesh {
+  const mesh = take<MovingMesh>();
+  mesh.start = start;
+  mesh.end = end;
+  mesh.mover = mover;
+  mesh.origin = origin;
+  mesh.corners = take<Triangle>();
+  return mesh;
+}

@@ -1,0 +1,116 @@
+// Which normals a mesh can give at a triangle's rim. One is real if no triangle at that point rises above its plane,
+// which rules out those of flat and concave edges. Neighbours are found by position, so soups and T-junctions count.
+import { Gap } from "../convex/gap";
+import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
+import { gapAlong, Piece } from "../convex/piece";
+import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
+import { cross, minus, reachFrom, reversed, Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { findNearest, Nearest } from "../primitives/point-triangle";
+import { MovingMesh } from "./moving-mesh";
+import { NearTriangles, takeNearTriangles } from "./near-triangles";
+
+/** Normals within about this angle of each other count as the same. */
+const SAME_ANGLE: f64 = 1e-9;
+/** However coarse the coordinates are, a triangle further off than this share of another's size is no neighbour. */
+const MAX_CRACK: f64 = 1e-4;
+
+/** Whether a corner of a triangle lies above the plane through a point. */
+function risesAbove(triangle: Piece, point: Vec3, normal: Vec3, slack: f64): bool {
+  for (let k: u32 = 0; k < 3; k++) {
+    const offset = minus(triangle.corner(k), point);
+    if (normal.dot(offset) > SAME_ANGLE * offset.magnitude() + slack) return true;
+  }
+  return false;
+}
+
+/** The normal of a triangle, on the side of a point, or of `fallback` if that is in its plane. Returns false if it has none. */
+export function normalTowards(triangle: Piece, point: Vec3, fallback: Vec3, out: Vec3): bool {
+  if (!triangle.faceNormal(out)) return false;
+  const offset = minus(point, triangle.corner(0));
+  const height = out.dot(offset);
+  if ((abs(height) > 16 * ROUNDOFF * offset.magnitude() ? height : out.dot(fallback)) < 0) out.copy(reversed(out));
+  return true;
+}
+
+@unmanaged
+export class Rims {
+  mesh: MovingMesh;
+  near: NearTriangles;
+  neighbour: MovingPiece;
+  /** The face's normal that stands in for one that is not real, and the gap along it. That is -Infinity if there is none. */
+  normal: Vec3;
+  gap: f64;
+
+  offer(piece: Piece, triangle: Piece, normal: Vec3, noise: f64): void {
+    const gap = gapAlong(piece, triangle, normal);
+    if (gap <= this.gap + noise) return;
+    this.gap = gap;
+    this.normal.copy(normal);
+  }
+
+  /**
+   * Whether the normal of a gap is real. It has just been measured at `time` between a piece and the triangle that the
+   * mesh loaded last. If it is not, the stand-in is the shallowest way out among the triangle's own normal and those of
+   * the neighbours that it lies behind.
+   */
+  isReal(gap: Gap, time: f64): bool {
+    const mark = scratchMark();
+    const piece = gap.difference.a;
+    const triangle = gap.difference.b;
+    const centre = piece.centre();
+    const face = take<Vec3>();
+    const hasFace = normalTowards(triangle, centre, gap.normal, face);
+    const isSquare = hasFace && cross(face, gap.normal).magnitude() <= SAME_ANGLE;
+    this.gap = -Infinity;
+    // Across a gap, the side that the centre is on does not matter.
+    let isReal = !isSquare || face.dot(gap.normal) > 0 || gap.distance > gap.noise;
+    if (hasFace && !(isSquare && isReal)) this.offer(piece, triangle, face, 0);
+    if (!isSquare) isReal = this.searchNeighbours(gap, time, centre);
+    rewind(mark);
+    return isReal;
+  }
+
+  searchNeighbours(gap: Gap, time: f64, centre: Vec3): bool {
+    const piece = gap.difference.a;
+    const triangle = gap.difference.b;
+    const start = this.mesh.start;
+    const corners = take<Triangle>();
+    const nearest = take<Nearest>();
+    gap.findPoints();
+    for (let k: u32 = 0; k < 3; k++) corners.corner(k).copy(triangle.corner(k));
+    findNearest(gap.pointB, corners, nearest);
+    const point = nearest.pointOn(corners);
+    const startPoint = this.mesh.corners.pointAt(nearest.u, nearest.v);
+    const stored = start.mesh.isWide
+      ? 0
+      : lesser(4 * f64(ROUNDOFF_F32) * start.reach, MAX_CRACK * reachFrom(point, corners));
+    const crack = greater(64 * ROUNDOFF * start.reach, stored);
+    const normal = take<Vec3>();
+    const mark = scratchMark();
+    let isReal = true;
+    for (const near = this.near.aroundPoint(startPoint, crack); near.next(); rewind(mark)) {
+      this.mesh.loadTriangle(near.triangle, this.neighbour);
+      findNearest(startPoint, this.mesh.corners, nearest);
+      const slack = nearest.distance + gap.noise + 8 * ROUNDOFF * start.reach;
+      if (nearest.distance > crack || !risesAbove(this.neighbour.setTime(time), point, gap.normal, slack)) continue;
+      isReal = false;
+      if (
+        !normalTowards(this.neighbour.piece, centre, gap.normal, normal) ||
+        risesAbove(triangle, point, normal, slack)
+      )
+        continue;
+      this.offer(piece, triangle, normal, gap.noise);
+    }
+    return isReal;
+  }
+}
+
+export function takeRims(mesh: MovingMesh): Rims {
+  const rims = take<Rims>();
+  rims.mesh = mesh;
+  rims.near = takeNearTriangles(mesh.start);
+  rims.neighbour = takeMovingPiece();
+  rims.normal = take<Vec3>();
+  return rims;
+}

@@ -1,0 +1,72 @@
+// A pair of features of which one belongs to a mesh that turns, and so is on no line.
+import { Advance, takeAdvance } from "../convex/advance";
+import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
+import { Features } from "../impact/features";
+import { ImpactSearch, RELATIVE_TOLERANCE } from "../impact/solver";
+import { Mover } from "../math/mover";
+import { greater } from "../math/scalar";
+import { minus, plus, Triangle, times, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+
+@unmanaged
+export class TurningFeatures {
+  advance: Advance;
+  /** A's vertices are on lines, and B's follow this. */
+  mover: Mover;
+  still: Mover;
+  origin: Vec3;
+
+  /** Makes a piece of `count` of the paths. Returns the longest side. */
+  load(features: Features, first: u32, count: u32, turns: bool, out: MovingPiece): f64 {
+    const corners = take<Triangle>();
+    for (let k: u32 = 0; k < 3; k++) corners.corner(k).copy(features.path(first + min(k, count - 1)).end());
+    out.piece.setCorners(corners, count, this.origin);
+    out.markEnd();
+    for (let k: u32 = 0; k < 3; k++) corners.corner(k).copy(features.path(first + min(k, count - 1)).start());
+    out.piece.setCorners(corners, count, this.origin);
+    if (turns) out.follow(this.mover, this.origin);
+    else out.deform(this.still);
+    return greater(minus(corners.b, corners.a).magnitude(), minus(corners.c, corners.a).magnitude());
+  }
+
+  /** As `Features.impact`. Of B's paths, only the starts are read. */
+  impact(features: Features, firstIsB: bool, search: ImpactSearch): f64 {
+    const mark = scratchMark();
+    const advance = this.advance;
+    const split: u32 = features.edgeEdge ? 2 : 1;
+    const longest = greater(
+      this.load(features, 0, split, firstIsB, advance.a),
+      this.load(features, split, 4 - split, !firstIsB, advance.b),
+    );
+    const time = advance.run(
+      search.separation,
+      search.tolerance < 0 ? RELATIVE_TOLERANCE * longest : search.tolerance,
+      0,
+    );
+    search.undecided = advance.undecided;
+    rewind(mark);
+    return time;
+  }
+
+  /** After `impact`: makes B's paths their tangents at that time, so that the features can be described as any are. */
+  straighten(features: Features, firstIsB: bool, time: f64): void {
+    const turning = firstIsB ? this.advance.a : this.advance.b;
+    const count = turning.setTime(time).cornerCount;
+    for (let k: u32 = 0; k < count; k++) {
+      const velocity = turning.velocityOf(turning.piece.corner(k));
+      const point = plus(turning.piece.corner(k), this.origin);
+      features
+        .path(firstIsB ? k : 4 - count + k)
+        .set(minus(point, times(velocity, time)), plus(point, times(velocity, 1 - time)));
+    }
+  }
+}
+
+export function takeTurningFeatures(still: Mover, mover: Mover): TurningFeatures {
+  const turning = take<TurningFeatures>();
+  turning.mover = mover;
+  turning.still = still;
+  turning.origin = mover.pivot;
+  turning.advance = takeAdvance(takeMovingPiece(), takeMovingPiece(), turning.origin);
+  return turning;
+}

@@ -1,0 +1,66 @@
+// The closest points of two leaves.
+import { Gap, takeGap } from "../convex/gap";
+import { Piece, takePiece } from "../convex/piece";
+import { plus, Triangle, vector } from "../math/vector";
+import { take } from "../memory/scratch";
+import { findGap } from "../mesh/distance";
+import { takeNearTriangles } from "../mesh/near-triangles";
+import { GapReport } from "../shape/report";
+import { Body } from "../shape/shape";
+import { NO_TRIANGLE, pairKey } from "../tree/node";
+import { takePlacement } from "../tree/placement";
+import { Pairing, takePairing } from "./pairing";
+
+/** A gap within rounding is none. Beyond `limit`, the result is only some number that is beyond it too. */
+function measure(gap: Gap, a: Piece, b: Piece, limit: f64): f64 {
+  return gap.measure(a, b, limit) > gap.noise ? gap.distance : 0;
+}
+
+/** Leaves the nearest triangle in `second`, and returns its number. */
+function findNearestTriangle(pairing: Pairing, first: Piece, second: Piece, gap: Gap, limit: f64): u32 {
+  const placement = takePlacement(pairing.second);
+  const near = takeNearTriangles(placement).around(first, pairing.origin, vector(0, 0, 0), 0, true);
+  const corners = take<Triangle>();
+  let least = limit;
+  let id = NO_TRIANGLE;
+  let triangle: usize = 0;
+  for (near.course.setDistance(least); near.next(); near.course.setDistance(least)) {
+    if (least === 0 && near.id > id) continue;
+    placement.loadTriangle(near.triangle, corners);
+    const distance = measure(gap, first, second.setCorners(corners, 3, pairing.origin), least);
+    if (distance > least || (distance === least && near.id > id)) continue;
+    least = distance;
+    id = near.id;
+    triangle = near.triangle;
+  }
+  if (id !== NO_TRIANGLE) {
+    placement.loadTriangle(triangle, corners);
+    second.setCorners(corners, 3, pairing.origin);
+  }
+  return id;
+}
+
+/** Fills the report and returns true, unless the leaves are further apart than `limit`. */
+export function findLeafGap(a: Body, b: Body, limit: f64, out: GapReport): bool {
+  const pairing = takePairing(a, b);
+  if (pairing.hasTwoMeshes) return findGap(takePlacement(a), takePlacement(b), limit, out);
+  const first = pairing.load(pairing.first, 0, takePiece());
+  const second = takePiece();
+  const gap = takeGap();
+  let triangle = NO_TRIANGLE;
+  if (pairing.hasMesh) {
+    triangle = findNearestTriangle(pairing, first, second, gap, limit);
+    if (triangle === NO_TRIANGLE) return false;
+  } else {
+    pairing.load(pairing.second, 0, second);
+  }
+  const distance = measure(gap, first, second, limit);
+  if (distance > limit) return false;
+  if (distance > 0) gap.findPoints();
+  else gap.findCommonPoint();
+  const isSwapped = pairing.isSwapped;
+  out.pointA.copy(plus(isSwapped ? gap.pointB : gap.pointA, pairing.origin));
+  out.pointB.copy(plus(isSwapped ? gap.pointA : gap.pointB, pairing.origin));
+  out.setValue(distance, isSwapped ? pairKey(triangle, NO_TRIANGLE) : pairKey(NO_TRIANGLE, triangle));
+  return true;
+}

@@ -1,0 +1,36 @@
+// The first impact of two bodies, over all their pairs of leaves.
+
+import { STATUS_MISS } from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Impact, takeReport } from "../shape/report";
+import { ImpactQuery, leafImpact } from "./impact";
+import { Side, takeLeafPairs } from "./leaf-pairs";
+
+export function takeImpactQuery(separation: f64, tolerance: f64, slides: bool): ImpactQuery {
+  const query = take<ImpactQuery>();
+  query.separation = separation;
+  query.tolerance = tolerance;
+  query.slides = slides;
+  return query;
+}
+
+/** Returns a STATUS. */
+export function sidesImpact(a: Side, b: Side, query: ImpactQuery, out: Impact): i32 {
+  const start = scratchMark();
+  const pairs = takeLeafPairs(a, b, query.separation + max<f64>(query.tolerance, 0), 1, false);
+  const candidate = takeReport<Impact>();
+  const mark = scratchMark();
+  let status = STATUS_MISS;
+  for (query.deadline = 1; pairs.next(); rewind(mark)) {
+    const found = leafImpact(pairs.a, a, pairs.b, b, query, candidate);
+    if (found === STATUS_MISS) continue;
+    candidate.setBodies(pairs.a, pairs.b);
+    if (status !== STATUS_MISS && !candidate.precedes(out)) continue;
+    status = found;
+    out.copy(candidate);
+    query.deadline = out.value;
+    pairs.setBound(out.value);
+  }
+  rewind(start);
+  return status;
+}

@@ -1,0 +1,236 @@
+// The first impact of two leaves, under any motion.
+import { Advance, takeAdvance } from "../convex/advance";
+import { takeContactList } from "../convex/contact-list";
+import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
+import { gapAlong } from "../convex/piece";
+import { RELATIVE_TOLERANCE } from "../impact/solver";
+import { greater, lesser } from "../math/scalar";
+import { minus, plus, reversed, Vec3 } from "../math/vector";
+import { KIND_HALF_SPACE, STATUS_MISS } from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { takeChase, takeQuarry } from "../mesh/chase";
+import { firstImpact } from "../mesh/first-impact";
+import { addMeshContacts } from "../mesh/mesh-contacts";
+import { MovingMesh, takeMovingMesh } from "../mesh/moving-mesh";
+import { takeNearTriangles } from "../mesh/near-triangles";
+import { normalTowards, takeRims } from "../mesh/rims";
+import { Impact } from "../shape/report";
+import { Body, centreOfBody, sizeOfBody, takeBody } from "../shape/shape";
+import { NO_TRIANGLE, pairKey } from "../tree/node";
+import { takePlacement } from "../tree/placement";
+import { takeTrack } from "../tree/sweep";
+import { Side } from "./leaf-pairs";
+import { Pairing, takePairing } from "./pairing";
+
+/** A piece that slides may sink by this many errors a step, which is more than the solver calls a hit at. */
+const SINKING_ERRORS: f64 = 4;
+/** It stops at a quarter of the tolerance, which must leave it room for that. */
+const SLIDING_ERRORS: f64 = 16 * SINKING_ERRORS;
+/** A piece that strays from its line by less than this share of its reach is pruned as if it kept to it. */
+const SMALL_SWING: f64 = 0.1;
+
+@unmanaged
+export class ImpactQuery {
+  separation: f64;
+  /** Negative for the default. */
+  tolerance: f64;
+  slides: bool;
+  /** A later impact counts as a miss. */
+  deadline: f64;
+}
+
+@unmanaged
+class PieceSearch {
+  query: ImpactQuery;
+  pairing: Pairing;
+  advance: Advance;
+  tolerance: f64;
+  /** That of the second leaf, if it is a mesh. */
+  mesh: MovingMesh;
+  /** The least gap to the mesh at the start, or NaN until it is needed. */
+  clearance: f64;
+  // The best impact so far.
+  time: f64;
+  key: u64;
+  triangleA: usize;
+  triangleB: usize;
+  undecided: bool;
+
+  /** Whether the pair would sink below what a start at `gap` allows. It never sinks half way through the other. */
+  sinks(gap: f64, tolerance: f64): bool {
+    const advance = this.advance;
+    const rounding = SINKING_ERRORS * advance.error();
+    const thickness = advance.a.piece.inradius() + advance.b.piece.inradius();
+    const level =
+      greater(lesser(gap, this.query.separation - tolerance), lesser(gap, 3 * rounding - 0.5 * thickness)) - rounding;
+    advance.deadline = 1;
+    const time = advance.run(level, 0, 0);
+    advance.deadline = lesser(this.time, this.query.deadline);
+    return time <= 1;
+  }
+
+  findClearance(): f64 {
+    if (!Number.isNaN(this.clearance)) return this.clearance;
+    const list = takeContactList(0, 0);
+    addMeshContacts(
+      this.advance.a.setTime(0),
+      this.mesh,
+      this.query.separation + SLIDING_ERRORS * this.advance.error(),
+      list,
+    );
+    this.clearance = -list.deepest;
+    return this.clearance;
+  }
+
+  /** The rule for sliding, for a pair that comes into contact. */
+  stops(tolerance: f64): bool {
+    const advance = this.advance;
+    const gap = advance.gapAt(0, -Infinity);
+    if (!this.sinks(gap, tolerance)) return false;
+    if (!this.pairing.hasMesh) return true;
+    // Unless the piece comes down onto the triangle's plane, this may be the way onto a surface that it already rests on.
+    const clearance = this.findClearance();
+    const piece = advance.a.setTime(0);
+    const triangle = advance.b.setTime(0);
+    const normal = take<Vec3>();
+    const height = normalTowards(triangle, piece.centre(), advance.gap.normal, normal)
+      ? gapAlong(piece, triangle, normal)
+      : -Infinity;
+    const isAbove = height > greater(this.query.separation, 0) + tolerance;
+    return isAbove || clearance >= gap || this.sinks(clearance, tolerance);
+  }
+
+  /** For the two pieces that are loaded, which cannot touch before `start`. */
+  consider(start: f64, triangleA: usize, triangleB: usize, key: u64): void {
+    if (this.time === 0 && key > this.key) return;
+    const advance = this.advance;
+    const slides = this.query.slides;
+    const tolerance = slides ? greater(this.tolerance, SLIDING_ERRORS * advance.error()) : this.tolerance;
+    const time = advance.run(this.query.separation, tolerance, start);
+    if (time > advance.deadline || (time === this.time && key > this.key)) return;
+    const undecided = advance.undecided;
+    const mark = scratchMark();
+    const stops = !slides || this.stops(tolerance);
+    rewind(mark);
+    if (!stops) return;
+    this.time = advance.deadline = time;
+    this.key = key;
+    this.triangleA = triangleA;
+    this.triangleB = triangleB;
+    this.undecided = undecided || (slides && advance.undecided);
+  }
+
+  /** For a piece that keeps close to a line, as the mesh sees it. */
+  searchAlongLine(): void {
+    const moving = this.advance.a;
+    const mesh = this.mesh;
+    const travel = minus(moving.mover.velocity, mesh.mover.velocity);
+    const reach = this.query.separation + this.tolerance + moving.swing + moving.drift;
+    const near = takeNearTriangles(mesh.start).around(moving.piece, mesh.origin, travel, reach, false);
+    for (near.course.setDeadline(this.advance.deadline); near.next(); near.course.setDeadline(this.advance.deadline)) {
+      mesh.loadTriangle(near.triangle, this.advance.b);
+      this.consider(near.course.timeBefore(near.key), 0, near.triangle, pairKey(NO_TRIANGLE, near.id));
+    }
+  }
+
+  /** `first` is there if the first leaf is a mesh too. */
+  chase(first: MovingMesh): void {
+    const hasTwo = this.pairing.hasTwoMeshes;
+    const a = takeQuarry(this.advance.a);
+    const chase = takeChase(
+      hasTwo ? a.forMesh(first) : a,
+      takeQuarry(this.advance.b).forMesh(this.mesh),
+      this.query.separation + this.tolerance,
+    );
+    for (chase.rough.deadline = this.advance.deadline; chase.next(); chase.rough.deadline = this.advance.deadline) {
+      this.consider(
+        chase.time,
+        hasTwo ? a.triangle : 0,
+        chase.b.triangle,
+        pairKey(hasTwo ? a.id : NO_TRIANGLE, chase.b.id),
+      );
+    }
+  }
+
+  describe(first: MovingMesh, out: Impact): i32 {
+    const advance = this.advance;
+    const pairing = this.pairing;
+    const gap = advance.gap;
+    if (pairing.hasTwoMeshes) first.loadTriangle(this.triangleA, advance.a);
+    if (pairing.hasMesh) this.mesh.loadTriangle(this.triangleB, advance.b);
+    advance.gapAt(this.time, -Infinity);
+    gap.findPoints();
+    let normal = gap.normal;
+    if (pairing.hasMesh && !pairing.hasTwoMeshes) {
+      const rims = takeRims(this.mesh);
+      if (!rims.isReal(gap, this.time) && rims.gap > -Infinity) normal = rims.normal;
+    }
+    out.point.copy(plus(pairing.isSwapped ? gap.pointA : gap.pointB, pairing.origin));
+    out.normal.copy(pairing.isSwapped ? reversed(normal) : reversed(reversed(normal)));
+    return out.finish(this.time, pairing.isSwapped ? rotl<u64>(this.key, 32) : this.key, this.undecided);
+  }
+}
+
+/** Where a leaf of a side ends. */
+function endOf(leaf: Body, side: Side): Body {
+  if (leaf === side.start) return side.end;
+  const end = takeBody().copy(leaf);
+  side.mover.poseAt(leaf.pose, 1, end.pose);
+  return end;
+}
+
+function movingMeshOf(leaf: Body, side: Side, origin: Vec3): MovingMesh {
+  const start = takePlacement(leaf);
+  return takeMovingMesh(start, side.deforms ? takePlacement(side.end) : start, side.mover, origin);
+}
+
+/** How far a leaf can get from where it starts, as the other side sees it. */
+function travelOf(leaf: Body, side: Side, other: Side): f64 {
+  const centre = centreOfBody(leaf);
+  const size = 2 * sizeOfBody(leaf);
+  const shift = minus(side.mover.velocity, other.mover.velocity).length();
+  const own = side.deforms
+    ? minus(centreOfBody(side.end), centre).length() + 2 * sizeOfBody(side.end)
+    : side.mover.swing * (minus(centre, side.mover.pivot).length() + size);
+  return shift + own + other.mover.swing * (minus(centre, other.mover.pivot).length() + size + shift + own);
+}
+
+function loadMoving(pairing: Pairing, leaf: Body, side: Side, other: Side, separation: f64, out: MovingPiece): void {
+  const partner = leaf === pairing.first ? pairing.second : pairing.first;
+  pairing.load(leaf, leaf.shape.kind === KIND_HALF_SPACE ? separation + travelOf(partner, other, side) : 0, out.piece);
+  out.follow(side.mover, pairing.origin);
+}
+
+/** Returns a STATUS. Of the report's places, it fills only the triangles. */
+export function leafImpact(a: Body, sideA: Side, b: Body, sideB: Side, query: ImpactQuery, out: Impact): i32 {
+  const pairing = takePairing(a, b);
+  if (pairing.hasTwoMeshes && sideA.mover.angle === 0 && sideB.mover.angle === 0) {
+    const trackA = takeTrack(a, endOf(a, sideA));
+    return firstImpact(trackA, takeTrack(b, endOf(b, sideB)), query.separation, query.tolerance, query.deadline, out);
+  }
+  const first = pairing.isSwapped ? sideB : sideA;
+  const second = pairing.isSwapped ? sideA : sideB;
+  const search = take<PieceSearch>();
+  const advance = takeAdvance(takeMovingPiece(), takeMovingPiece(), pairing.origin);
+  advance.deadline = query.deadline;
+  search.query = query;
+  search.pairing = pairing;
+  search.advance = advance;
+  search.tolerance = query.tolerance < 0 ? RELATIVE_TOLERANCE * lesser(sizeOfBody(a), sizeOfBody(b)) : query.tolerance;
+  search.clearance = NaN;
+  search.time = Infinity;
+  let firstMesh = changetype<MovingMesh>(0);
+  if (pairing.hasTwoMeshes) firstMesh = movingMeshOf(pairing.first, first, pairing.origin);
+  else loadMoving(pairing, pairing.first, first, second, query.separation, advance.a);
+  if (pairing.hasMesh) {
+    search.mesh = movingMeshOf(pairing.second, second, pairing.origin);
+    const keepsLine =
+      !pairing.hasTwoMeshes && advance.a.swing + advance.a.drift <= SMALL_SWING * advance.a.piece.extent();
+    if (keepsLine && second.mover.isLinear && !second.deforms) search.searchAlongLine();
+    else search.chase(firstMesh);
+  } else {
+    loadMoving(pairing, pairing.second, second, first, query.separation, advance.b);
+    search.consider(0, 0, 0, pairKey(NO_TRIANGLE, NO_TRIANGLE));
+  }
+  return search.time <= 1 ? search.describe(firstMesh, out) : STATUS_MISS;
+}

@@ -1,0 +1,104 @@
+// Hands out the pairs of leaves of two bodies that a query may concern. This is the one place where a pair query meets
+// a composite.
+import { GAP_ERROR } from "../impact/solver";
+import { Mover, takeMover } from "../math/mover";
+import { minus } from "../math/vector";
+import { KIND_COMPOSITE } from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Box } from "../scene/box";
+import { Leaves, takeLeaves, takeProbe } from "../scene/leaves";
+import { Body, bodyReach } from "../shape/shape";
+
+/** A body over a step. One that deforms has another mesh at its end. */
+@unmanaged
+export class Side {
+  start: Body;
+  end: Body;
+  mover: Mover;
+
+  get deforms(): bool {
+    return this.end.shape !== this.start.shape;
+  }
+}
+
+export function takeSide(start: Body, end: Body): Side {
+  const side = take<Side>();
+  side.start = start;
+  side.end = end;
+  side.mover = takeMover(start.pose, end.pose);
+  return side;
+}
+
+@unmanaged
+export class LeafPairs {
+  sideA: Side;
+  sideB: Side;
+  leavesA: Leaves;
+  leavesB: Leaves;
+  margin: f64;
+  hasLeafA: bool;
+
+  get a(): Body {
+    return this.leavesA.leaf;
+  }
+
+  get b(): Body {
+    return this.leavesB.leaf;
+  }
+
+  /** Leaves out, from now on, what is further or later than this. */
+  setBound(bound: f64): void {
+    this.leavesA.probe.bound = bound;
+    this.leavesB.probe.bound = bound;
+  }
+
+  /** Starts a walk over one side for a body of the other. */
+  aim(leaves: Leaves, target: Side, body: Body, side: Side): void {
+    if (target.start.shape.kind === KIND_COMPOSITE) {
+      const probe = leaves.probe;
+      const mark = scratchMark();
+      probe.setAround(body);
+      if (side.deforms) probe.setUnion(probe, take<Box>().setAround(side.end));
+      probe.swing = side.mover.swing;
+      probe.pivot = side.mover.pivot;
+      const travel = side.mover.velocity.magnitude() + target.mover.velocity.magnitude();
+      const rounding = GAP_ERROR * (bodyReach(body) + bodyReach(target.start) + travel);
+      probe.grow(this.margin + rounding + (probe.swing > 0 ? probe.strayOf(probe) : 0));
+      probe.velocity.copy(minus(side.mover.velocity, target.mover.velocity));
+      probe.swing = target.mover.swing;
+      probe.pivot = target.mover.pivot;
+      rewind(mark);
+    }
+    leaves.start();
+  }
+
+  /** Moves on to the next pair, if there is one. */
+  next(): bool {
+    while (!(this.hasLeafA && this.leavesB.next())) {
+      this.hasLeafA = this.leavesA.next();
+      if (!this.hasLeafA) return false;
+      this.aim(this.leavesB, this.sideB, this.a, this.sideA);
+    }
+    return true;
+  }
+}
+
+/** For leaves that come within `margin` of each other by the time `bound`, or if `byDistance`, are within `bound`. */
+export function takeLeafPairs(a: Side, b: Side, margin: f64, bound: f64, byDistance: bool): LeafPairs {
+  const pairs = take<LeafPairs>();
+  pairs.sideA = a;
+  pairs.sideB = b;
+  pairs.leavesA = takeLeaves(a.start, takeProbe());
+  pairs.leavesB = takeLeaves(b.start, takeProbe());
+  pairs.leavesA.probe.byDistance = pairs.leavesB.probe.byDistance = byDistance;
+  pairs.margin = margin;
+  pairs.hasLeafA = false;
+  pairs.setBound(bound);
+  pairs.aim(pairs.leavesA, a, b.start, b);
+  return pairs;
+}
+
+/** The same for two bodies that stand. */
+export function takeStillPairs(a: Body, b: Body, margin: f64, bound: f64, byDistance: bool): LeafPairs {
+  return takeLeafPairs(takeSide(a, a), takeSide(b, b), margin, bound, byDistance);
+}

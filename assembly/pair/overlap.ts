@@ -1,0 +1,90 @@
+// Where two leaves meet.
+import { Gap, takeGap } from "../convex/gap";
+import { Piece, takePiece } from "../convex/piece";
+import { Triangle, vector, vectorAt } from "../math/vector";
+import { entryAt, List } from "../memory/list";
+import { take } from "../memory/scratch";
+import { findPairs } from "../mesh/intersections";
+import { takeNearTriangles } from "../mesh/near-triangles";
+import { commonSegment } from "../primitives/triangle-triangle";
+import { Body } from "../shape/shape";
+import { pairKey } from "../tree/node";
+import { Placement, takePlacement } from "../tree/placement";
+import { Pairing, takePairing } from "./pairing";
+
+/** An entry's key is its two triangle numbers, each plus 1 so that -1 sorts first. `first` is the place of its segment. */
+@unmanaged
+export class Meetings {
+  list: List;
+  enough: u32;
+  /** Two points for each entry that the list has room for, or 0 if they are not wanted. */
+  segments: usize;
+
+  get isFull(): bool {
+    return this.list.count >= this.enough;
+  }
+
+  /** Takes over the entries that a mesh query has made since `start`, which hold the addresses of their triangles. */
+  adopt(start: u32, a: Placement, b: Placement): void {
+    const triangleA = take<Triangle>();
+    const triangleB = take<Triangle>();
+    for (let i = start; i < min(this.list.count, this.list.capacity); i++) {
+      const entry = entryAt(this.list.entries, i);
+      if (this.segments) {
+        a.loadTriangle(entry.first, triangleA);
+        b.loadTriangle(entry.second, triangleB);
+        commonSegment(triangleA, triangleB, vectorAt(this.segments, i * 2), vectorAt(this.segments, i * 2 + 1));
+      }
+      entry.key += pairKey(1, 1);
+      entry.first = i;
+    }
+  }
+
+  /** Adds the two pieces of a gap, if they meet. */
+  addPieces(pairing: Pairing, gap: Gap, first: Piece, second: Piece, triangle: i32): void {
+    if (gap.measure(first, second, 0) > gap.noise) return;
+    const index = this.list.count;
+    this.list.append(pairing.isSwapped ? pairKey(triangle + 1, 0) : pairKey(0, triangle + 1), index, 0);
+    if (!this.segments || index >= this.list.capacity) return;
+    gap.findCommonPoint();
+    vectorAt(this.segments, index * 2 + 1).copy(
+      vectorAt(this.segments, index * 2)
+        .copy(gap.pointA)
+        .addScaled(pairing.origin, 1),
+    );
+  }
+
+  addLeaves(a: Body, b: Body): void {
+    const pairing = takePairing(a, b);
+    if (pairing.hasTwoMeshes) {
+      const start = this.list.count;
+      const placementA = takePlacement(a);
+      const placementB = takePlacement(b);
+      findPairs(placementA, placementB, this.list, this.enough);
+      this.adopt(start, placementA, placementB);
+      return;
+    }
+    const first = pairing.load(pairing.first, 0, takePiece());
+    const second = takePiece();
+    const gap = takeGap();
+    if (!pairing.hasMesh) {
+      this.addPieces(pairing, gap, first, pairing.load(pairing.second, 0, second), -1);
+      return;
+    }
+    const placement = takePlacement(pairing.second);
+    const near = takeNearTriangles(placement).around(first, pairing.origin, vector(0, 0, 0), 0, false);
+    const corners = take<Triangle>();
+    while (!this.isFull && near.next()) {
+      placement.loadTriangle(near.triangle, corners);
+      this.addPieces(pairing, gap, first, second.setCorners(corners, 3, pairing.origin), near.id);
+    }
+  }
+}
+
+export function takeMeetings(list: List, enough: u32, segments: usize): Meetings {
+  const meetings = take<Meetings>();
+  meetings.list = list;
+  meetings.enough = enough;
+  meetings.segments = segments;
+  return meetings;
+}

@@ -1,0 +1,79 @@
+// Two leaves, made ready for a pair query. Each is convex, a half-space or a mesh. They are put in an order of their
+// own, so that swapping A and B cannot change a bit of the answer, and a mesh is always the second.
+import { Piece } from "../convex/piece";
+import { minus, Vec3 } from "../math/vector";
+import { KIND_HALF_SPACE, KIND_HULL, KIND_MESH } from "../memory/layout";
+import { take } from "../memory/scratch";
+import { Body, centreOfBody, sizeOfBody } from "../shape/shape";
+import { Solid } from "../shape/solid";
+
+/** The first of some f64 in which two records differ, as a difference. */
+function compare(a: usize, b: usize, count: u32): f64 {
+  for (let at: u32 = 0; at < count * 8; at += 8) {
+    if (load<f64>(a + at) !== load<f64>(b + at)) return load<f64>(a + at) - load<f64>(b + at);
+  }
+  return 0;
+}
+
+/** It goes by content alone, since addresses differ from run to run. */
+function belongsAfter(a: Body, b: Body): bool {
+  const kind = a.shape.kind;
+  // A mesh has the kind 0, which this puts last.
+  if (kind === KIND_MESH || kind !== b.shape.kind) return u32(kind - 1) > u32(b.shape.kind - 1);
+  const solidA = changetype<Solid>(a.shape);
+  const solidB = changetype<Solid>(b.shape);
+  let order = compare(changetype<usize>(solidA), changetype<usize>(solidB), 6);
+  if (order === 0) order = solidA.radius - solidB.radius;
+  if (order === 0 && kind === KIND_HULL && solidA !== solidB) {
+    const count = solidA.polytope.vertexCount;
+    order = f64(count) - f64(solidB.polytope.vertexCount);
+    if (order === 0) order = compare(solidA.polytope.vertices, solidB.polytope.vertices, count * 3);
+  }
+  for (let column = 3; column >= 0 && order === 0; column--) {
+    order = compare(changetype<usize>(a.pose.column(column)), changetype<usize>(b.pose.column(column)), 3);
+  }
+  return order > 0;
+}
+
+@unmanaged
+export class Pairing {
+  first: Body;
+  second: Body;
+  /** Whether the first is B. */
+  isSwapped: bool;
+  /** The point of the world that the pieces' coordinates start from. */
+  origin: Vec3;
+
+  get hasMesh(): bool {
+    return this.second.shape.kind === KIND_MESH;
+  }
+
+  get hasTwoMeshes(): bool {
+    return this.first.shape.kind === KIND_MESH;
+  }
+
+  /** Sets a piece to one of the two, which is no mesh. Its partner may stray from where it is by `travel`. */
+  load(body: Body, travel: f64, out: Piece): Piece {
+    if (body.shape.kind !== KIND_HALF_SPACE) return out.setSolid(body, this.origin);
+    const partner = body === this.first ? this.second : this.first;
+    return out.setHalfSpace(
+      body,
+      this.origin,
+      minus(centreOfBody(partner), this.origin),
+      2 * sizeOfBody(partner) + travel,
+    );
+  }
+}
+
+/** No more than one may be a half-space. */
+export function takePairing(a: Body, b: Body): Pairing {
+  const pairing = take<Pairing>();
+  pairing.isSwapped = belongsAfter(a, b);
+  pairing.first = pairing.isSwapped ? b : a;
+  pairing.second = pairing.isSwapped ? a : b;
+  const kind = pairing.first.shape.kind;
+  const anchor = kind === KIND_HALF_SPACE ? pairing.second : pairing.first;
+  pairing.origin =
+    anchor.shape.kind === KIND_MESH || anchor.shape.kind === KIND_HULL ? centreOfBody(anchor) : anchor.pose.translation;
+  return pairing;
+}

@@ -1,0 +1,88 @@
+import {
+  CONTACT_A,
+  CONTACT_B,
+  CONTACT_DEPTH,
+  CONTACT_ID,
+  CONTACT_NORMAL,
+  CONTACT_POINT_A,
+  CONTACT_POINT_B,
+  CONTACT_SLOTS,
+  MAX_CONTACTS,
+} from "../../assembly/memory/layout.js";
+import { checkLength, checkOptions } from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Vec3 } from "../runtime/types.js";
+import { checkPair, shapeOf, writeBody } from "../shapes/body.js";
+import { type Body, type Target, TRAITS } from "../shapes/shape.js";
+import { readWhere, type Where } from "./where.js";
+
+export interface Contact {
+  /** On the two surfaces. B's point is A's plus `depth` times `normal`. */
+  pointA: Vec3;
+  pointB: Vec3;
+  /** The unit vector that pushes A out of B. */
+  normal: Vec3;
+  /** Negative across a gap within `margin`. */
+  depth: number;
+  /** Unique within the pair, and unchanged while the same features touch. */
+  id: number;
+  a: Where;
+  b: Where;
+}
+
+/** Fits the arena, and holds the contacts of most pairs before each face is cut to four. */
+const FIRST_CAPACITY = 2048;
+
+/** @internal */
+export function readContact(scratch: Scratch, records: number, index: number): Contact {
+  const first = index * CONTACT_SLOTS;
+  return {
+    pointA: scratch.vector(records, first + CONTACT_POINT_A),
+    pointB: scratch.vector(records, first + CONTACT_POINT_B),
+    normal: scratch.vector(records, first + CONTACT_NORMAL),
+    depth: scratch.slot(records, first + CONTACT_DEPTH),
+    id: scratch.slot(records, first + CONTACT_ID) | 0,
+    a: readWhere(scratch, records, first + CONTACT_A),
+    b: readWhere(scratch, records, first + CONTACT_B),
+  };
+}
+
+/**
+ * Runs a kernel that returns a count of contacts, or the room that it needs as a negative number.
+ * @internal
+ */
+export function collectContacts(scratch: Scratch, fill: (records: number, capacity: number) => number): Contact[] {
+  for (let capacity = FIRST_CAPACITY; ; ) {
+    const records = scratch.reserve(scratch.kernels.contactListBytes(capacity));
+    const count = fill(records, capacity);
+    if (count >= 0) {
+      const found: Contact[] = [];
+      for (let i = 0; i < count; i++) found.push(readContact(scratch, records, i));
+      return found;
+    }
+    capacity = -count;
+    if (capacity > MAX_CONTACTS) throw new CaromError("TOO_LARGE", `more than ${MAX_CONTACTS} points are in contact`);
+  }
+}
+
+/**
+ * Where two bodies touch or overlap, or are within `margin` of that: deepest first, and up to four points for each face
+ * that rests on another. No normal comes from a flat or concave edge of a mesh.
+ * @throws CaromError UNSUPPORTED unless one side is convex, or a compound of convex parts.
+ */
+export function contacts(a: Body, b: Target, options?: { margin?: number }): Contact[] {
+  const margin = checkLength("margin", checkOptions(options).margin, 0);
+  return call((scratch, kernels) => {
+    const bodyA = writeBody(scratch, "a", a);
+    const bodyB = writeBody(scratch, "b", b);
+    checkPair(a, b);
+    if (shapeOf(a)[TRAITS].meshes.length > 0 && shapeOf(b)[TRAITS].meshes.length > 0) {
+      throw new CaromError("UNSUPPORTED", "contacts needs a convex side, but both a and b have a mesh");
+    }
+    return collectContacts(scratch, (records, capacity) =>
+      kernels.findContacts(bodyA, bodyB, margin, records, capacity),
+    );
+  });
+}
