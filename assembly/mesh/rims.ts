@@ -64,7 +64,7 @@ export class Rims {
     const isSquare = hasFace && cross(face, gap.normal).magnitude() <= SAME_ANGLE;
     this.gap = -Infinity;
     // Across a gap, the side that the centre is on does not matter.
-    let isReal = !isSquare || face.dot(gap.normal) > 0 || gap.distance > gap.noise;
+    let isReal: bool = !isSquare || face.dot(gap.normal) > 0 || gap.distance > gap.noise;
     if (hasFace && !(isSquare && isReal)) this.offer(piece, triangle, face, 0);
     if (!isSquare) isReal = this.searchNeighbours(gap, time, centre);
     rewind(mark);
