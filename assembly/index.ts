@@ -3,6 +3,8 @@ export { buildBsp } from "./bsp/build";
 export { bspContains, bspContainsBatch } from "./bsp/contains";
 export { bspTrace } from "./bsp/trace";
 export { contactListBytes } from "./convex/contact-list";
+export { findHull, hullWorkspaceBytes } from "./hull/faces";
+export { hullRecordBytes, hullVertexCount, writeHullMesh, writeHullRecord } from "./hull/record";
 export { classifyMotion } from "./math/matrix";
 export { blendPoses } from "./math/mover";
 export { addToChecksum, startChecksum } from "./memory/checksum";

@@ -55,6 +55,7 @@ export { init, memoryUsage } from "./runtime/init.js";
 export type { Numbers, QuatLike, Vec3, Vec3Like } from "./runtime/types.js";
 export { CompoundShape } from "./shapes/compound.js";
 export { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape } from "./shapes/convex.js";
+export { HullShape } from "./shapes/hull.js";
 export { Deformation, type MeshData, type MeshOptions, MeshShape } from "./shapes/mesh.js";
 export type { Points } from "./shapes/points.js";
 export type { Pose } from "./shapes/pose.js";

@@ -6,6 +6,7 @@ export const MAX_TRIANGLES = 1 << 25;
 export const MAX_VERTICES = 3 << 25;
 export const MAX_PARTS = 1 << 20;
 export const MAX_CONTACTS = 1 << 22;
+export const MAX_HULL_POINTS = 1 << 22;
 export const MAX_LIST_LENGTH = 1 << 25;
 
 /** The stack on which one instance's kernels keep their working records. */

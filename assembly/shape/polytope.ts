@@ -1,6 +1,16 @@
 // The hull of some points, as the queries read it. It may be a point, a segment or a flat polygon, which has two facets.
-import { greater } from "../math/scalar";
+import { dominantAxis, dot, greater, lengthSquared, nextAxis, ROUNDOFF } from "../math/scalar";
 import { Vec3, vectorAt } from "../math/vector";
+import { NO_WORD, Words } from "../memory/words";
+import { isFurther } from "../predicates/fine";
+import { UNDERFLOW_ERROR } from "../predicates/orientation";
+
+/** Up to this many vertices, looking at them all is quicker than a climb. */
+export const MAX_SCANNED: u32 = 24;
+/** A vertex with more neighbours than this is a hub, whose neighbours are searched by halves. */
+export const MAX_PLAIN_VALENCE: u32 = 48;
+/** Two heights of three roundings each, and the bound's own. */
+const RISE_ERROR: f64 = 8 * ROUNDOFF;
 
 /** Runs of u32, packed: run i is from `starts[i]` up to `starts[i + 1]` of `items`. */
 @unmanaged
@@ -10,12 +20,40 @@ export class Runs {
 
   /** The address of a run's first item. That of the next run is where it ends. @inline */
   start(index: u32): usize {
-    return this.items + load<u32>(this.starts + index * sizeof<u32>()) * sizeof<u32>();
+    return this.items + this.first(index) * sizeof<u32>();
   }
 
   /** @inline */
   end(index: u32): usize {
     return this.start(index + 1);
+  }
+
+  /** The place of a run's first item among all items. @inline */
+  first(index: u32): u32 {
+    return changetype<Words>(this.starts).at(index);
+  }
+
+  /** @inline */
+  length(index: u32): u32 {
+    return this.first(index + 1) - this.first(index);
+  }
+
+  /** @inline */
+  item(place: u32): u32 {
+    return changetype<Words>(this.items).at(place);
+  }
+
+  /** The place after one in a run, going round. */
+  after(index: u32, place: u32): u32 {
+    return place + 1 === this.first(index + 1) ? this.first(index) : place + 1;
+  }
+
+  setFirst(index: u32, place: u32): void {
+    changetype<Words>(this.starts).set(index, place);
+  }
+
+  setItem(place: u32, value: u32): void {
+    changetype<Words>(this.items).set(place, value);
   }
 }
 
@@ -24,21 +62,45 @@ export class Polytope {
   /** Packed xyz. Each is a true corner. */
   vertices: usize;
   vertexCount: u32;
+  /** For each vertex, the lowest number that the caller has for it. They ascend. */
+  pointNumbers: Words;
   /** A point inside. */
   centre: Vec3;
-  /** For each vertex, those that an edge of the exact hull joins it to. */
+  /** For each vertex, those that an edge of the exact hull joins it to, clockwise from outside. */
   neighbours: Runs;
+  /** For each place in `neighbours`, the face on the left of the edge that leads there. The next place has the right one. */
+  edgeFaces: Words;
+  /** The faces are the exact ones: strictly convex polygons, no two in one plane but for the sides of a flat hull. */
+  faceCount: u32;
+  /** Packed outward unit normals. */
+  faceNormals: usize;
+  /** For each face, its vertices, counter-clockwise from outside. */
+  faces: Runs;
   /** A facet is what a thing can rest on: neighbouring faces that are in one plane to about the rounding of f32. */
   facetCount: u32;
   /** Packed outward unit normals. */
   facetNormals: usize;
-  /** For each facet, its rim's vertices, counter-clockwise from outside. */
+  /** For each facet, its rim's vertices, counter-clockwise from outside. Those on a straight stretch are left out. */
   facetRims: Runs;
   /** For each vertex, the facets that it belongs to. */
   vertexFacets: Runs;
+  /**
+   * An f32 for each place in a hub's `neighbours`. Where that place halves a range, it bounds how far the range's unit
+   * directions are from the chord between its ends.
+   */
+  bulges: usize;
+  /** Where climbs start: the support vertex for each cell on a cube of directions, `seedWidth` squared cells a side. */
+  seeds: Words;
+  seedWidth: u32;
+  /** The largest magnitude of a coordinate. */
+  reach: f64;
 
   vertex(index: u32): Vec3 {
     return vectorAt(this.vertices, index);
+  }
+
+  faceNormal(face: u32): Vec3 {
+    return vectorAt(this.faceNormals, face);
   }
 
   /** @inline */
@@ -51,11 +113,100 @@ export class Polytope {
   supportVertex(x: f64, y: f64, z: f64, start: u32): u32 {
     let best = start;
     let highest = this.height(best, x, y, z);
+    if (this.vertexCount > MAX_SCANNED) {
+      const seed = this.seed(x, y, z);
+      return this.climb(x, y, z, this.height(seed, x, y, z) > highest ? seed : start);
+    }
     for (let index: u32 = 0; index < this.vertexCount; index++) {
       const height = this.height(index, x, y, z);
       best = select(index, best, height > highest);
       highest = greater(highest, height);
     }
     return best;
+  }
+
+  /** The hull is exactly convex and each step exactly upwards, so this ends, and only at the top. */
+  climb(x: f64, y: f64, z: f64, start: u32): u32 {
+    let top = start;
+    for (let next = start; next !== NO_WORD; next = this.higherNeighbour(top, x, y, z)) top = next;
+    return top;
+  }
+
+  /** A neighbour that is further along a direction, exactly, or NO_WORD if there is none. */
+  higherNeighbour(index: u32, x: f64, y: f64, z: f64): u32 {
+    const neighbours = this.neighbours;
+    const first = neighbours.first(index);
+    const end = neighbours.first(index + 1);
+    if (end - first > MAX_PLAIN_VALENCE) return this.higherAtHub(index, x, y, z);
+    let best = index;
+    let highest: f64 = -Infinity;
+    for (let place = first; place < end; place++) {
+      const other = neighbours.item(place);
+      const height = this.height(other, x, y, z);
+      best = select(other, best, height > highest);
+      highest = greater(highest, height);
+    }
+    const own = this.height(index, x, y, z);
+    const noise = RISE_ERROR * this.reach * (abs(x) + abs(y) + abs(z)) + UNDERFLOW_ERROR;
+    if (highest - own > noise) return best;
+    if (highest - own < -noise) return NO_WORD;
+    for (let place = first; place < end; place++) {
+      const other = neighbours.item(place);
+      if (this.height(other, x, y, z) - own >= -noise && this.rises(index, place, x, y, z)) return other;
+    }
+    return NO_WORD;
+  }
+
+  private seed(x: f64, y: f64, z: f64): u32 {
+    const axis = dominantAxis(x, y, z);
+    const major = select(x, select(y, z, axis === 1), axis === 0);
+    const width = this.seedWidth;
+    const half = 0.5 * f64(width);
+    const scale = half / abs(major);
+    // The conversion saturates, and gives 0 for NaN.
+    const row = min(u32(half + scale * select(y, select(z, x, axis === 1), axis === 0)), width - 1);
+    const column = min(u32(half + scale * select(z, select(x, y, axis === 1), axis === 0)), width - 1);
+    return this.seeds.at(((2 * axis + u32(major < 0)) * width + row) * width + column);
+  }
+
+  /** The direction through the middle of a cell of `seeds`. */
+  seedDirection(cell: u32, out: Vec3): void {
+    const width = this.seedWidth;
+    const side = cell / (width * width);
+    const axis = side >> 1;
+    out.setAt(axis, side & 1 ? -f64(width) : f64(width));
+    out.setAt(nextAxis(axis), f64(2 * ((cell / width) % width) + 1) - f64(width));
+    out.setAt(nextAxis(nextAxis(axis)), f64(2 * (cell % width) + 1) - f64(width));
+  }
+
+  private rises(index: u32, place: u32, x: f64, y: f64, z: f64): bool {
+    return isFurther(this.vertex(this.neighbours.item(place)), this.vertex(index), x, y, z);
+  }
+
+  /** The direction times the unit vector along an edge. It is NaN if a square underflows, and then prunes nothing. */
+  private slope(index: u32, place: u32, x: f64, y: f64, z: f64): f64 {
+    const from = this.vertex(index);
+    const to = this.vertex(this.neighbours.item(place));
+    const squared = lengthSquared(to.x - from.x, to.y - from.y, to.z - from.z);
+    return squared > UNDERFLOW_ERROR ? dot(to.x - from.x, to.y - from.y, to.z - from.z, x, y, z) / sqrt(squared) : NaN;
+  }
+
+  private higherAtHub(index: u32, x: f64, y: f64, z: f64): u32 {
+    const first = this.neighbours.first(index);
+    const last = this.neighbours.first(index + 1) - 1;
+    if (this.rises(index, first, x, y, z)) return this.neighbours.item(first);
+    if (this.rises(index, last, x, y, z)) return this.neighbours.item(last);
+    return this.higherBetween(index, first, last, x, y, z);
+  }
+
+  private higherBetween(index: u32, low: u32, high: u32, x: f64, y: f64, z: f64): u32 {
+    if (high - low < 2) return NO_WORD;
+    const middle = (low + high) >> 1;
+    const bulge = f64(load<f32>(this.bulges + middle * sizeof<f32>()));
+    const ends = max(this.slope(index, low, x, y, z), this.slope(index, high, x, y, z));
+    if (ends + bulge * (abs(x) + abs(y) + abs(z)) < -UNDERFLOW_ERROR) return NO_WORD;
+    if (this.rises(index, middle, x, y, z)) return this.neighbours.item(middle);
+    const found = this.higherBetween(index, low, middle, x, y, z);
+    return found !== NO_WORD ? found : this.higherBetween(index, middle, high, x, y, z);
   }
 }

@@ -38,13 +38,18 @@ export function readLayout({ stride, offset }: Points): Layout {
  * The values may be the caller's own array.
  * @internal
  */
-export function readVertices(name: string, positions: Numbers, { stride, offset }: Layout): Vertices {
+export function readVertices(
+  name: string,
+  positions: Numbers,
+  { stride, offset }: Layout,
+  limit = MAX_VERTICES,
+): Vertices {
   const isPacked = stride === 3 && offset === 0;
   const length = isPacked ? 3 * checkRecords(name, positions, 3) : checkRecords(name, positions, 1);
   if (length > 0 && offset + 3 > length)
     throw invalid("offset", `the start of a vertex among ${length} ${name}`, offset);
   const count = length === 0 ? 0 : Math.floor((length - offset - 3) / stride) + 1;
-  if (count > MAX_VERTICES) throw tooLarge(name, count, MAX_VERTICES, "vertices");
+  if (count > limit) throw tooLarge(name, count, limit, "vertices");
   const source = toTyped(name, positions);
   const type = typeName(source) === "Float32Array" ? Float32Array : Float64Array;
   if (isPacked && typeName(source) === type.name) return { name, stride, offset, count, values: source as FloatArray };

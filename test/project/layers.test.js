@@ -12,6 +12,7 @@ const LAYERS = {
     "impact",
     "shape",
     "convex",
+    "hull",
     "tree",
     "mesh",
     "bsp",

@@ -1,0 +1,51 @@
+import { MAX_HULL_POINTS, NOT_FOUND } from "../../assembly/memory/layout.js";
+import { badNumber, checkLength, checkRecord } from "../runtime/check.js";
+import { invalid } from "../runtime/error.js";
+import { recordOf, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import { type Points, readLayout, readVertices } from "./points.js";
+import { Shape, TRAITS } from "./shape.js";
+
+/** The convex hull of some points, grown by `radius`. One point, a segment or a flat polygon is fine. */
+export class HullShape extends Shape {
+  readonly kind = "hull";
+  readonly radius: number;
+
+  constructor(data: Points & { radius?: number }) {
+    super();
+    const { positions, radius } = checkRecord("data", data, "positions");
+    this.radius = checkLength("radius", radius, 0);
+    const { values, count, stride, offset } = readVertices("positions", positions, readLayout(data), MAX_HULL_POINTS);
+    if (count === 0) throw invalid("positions.length", "enough for one point", 0);
+    const state = this[STATE];
+    call((scratch, kernels) => {
+      const points = scratch.writeFloats(values);
+      const bad = kernels.findBadCoordinate(points, 3 * count);
+      if (bad !== NOT_FOUND) {
+        throw badNumber(`positions[${offset + stride * Math.floor(bad / 3) + (bad % 3)}]`, values[bad]);
+      }
+      const hull = kernels.findHull(points, count, scratch.reserve(kernels.hullWorkspaceBytes(count)));
+      state.record = state.holdings.allocate(kernels.hullRecordBytes(hull));
+      kernels.writeHullRecord(state.record, hull, this.radius);
+    });
+    this[TRAITS].isRound = this.radius > 0;
+  }
+
+  /**
+   * The hull without its radius, as a closed mesh: its corners, in the order of your points, and outward triangles.
+   * A flat hull has both its sides, and a point or a segment has no triangles.
+   */
+  toMeshData(): { positions: Float64Array<ArrayBuffer>; indices: Uint32Array<ArrayBuffer> } {
+    const record = recordOf("the shape", this);
+    return call((scratch, kernels) => {
+      const count = kernels.hullVertexCount(record);
+      const positions = scratch.reserveSlots(3 * count);
+      const indices = scratch.reserve(6 * count * Uint32Array.BYTES_PER_ELEMENT);
+      const triangleCount = kernels.writeHullMesh(record, positions, indices);
+      return {
+        positions: scratch.view(Float64Array, positions, 3 * count).slice(),
+        indices: scratch.view(Uint32Array, indices, 3 * triangleCount).slice(),
+      };
+    });
+  }
+}
