@@ -1,22 +1,34 @@
 import {
+  BoxShape,
+  CapsuleShape,
   closestPointBatch,
+  contacts,
   containsBatch,
   distance,
   edgeEdgeImpactBatch,
+  HullShape,
   intersections,
   intersects,
   MeshShape,
   memoryUsage,
   raycast,
   raycastBatch,
+  type Shape,
   selfIntersections,
   sweepSphereBatch,
+  timeOfImpact,
   vertexFaceImpactBatch,
 } from "carom";
-import { eachRay, type Library, shareAnIndex } from "./library.js";
+import type { Solid } from "../workloads/solids.js";
+import { each, eachRay, type Library, shareAnIndex } from "./library.js";
 
 const origin = [0, 0, 0];
 const direction = [0, 0, 0];
+
+function shapeOf(solid: Solid): Shape {
+  if (solid.kind === "box") return new BoxShape(solid);
+  return solid.kind === "capsule" ? new CapsuleShape(solid) : new HullShape(solid);
+}
 
 export const library: Library<MeshShape> = {
   name: "carom",
@@ -42,6 +54,26 @@ export const library: Library<MeshShape> = {
   insideByParity: (shape, points) => containsBatch(shape, points),
   insideByWinding: (shape, points) => containsBatch(shape, points, { rule: "winding" }),
   sweepTimes: (shape, paths, radius) => sweepSphereBatch(shape, paths, radius).time,
+  capsuleSweepTimes(mesh, capsule, moves) {
+    const shape = shapeOf(capsule);
+    const times = each(
+      moves,
+      1,
+      (i) => timeOfImpact(shape.moving(moves[i][0].matrix, moves[i][1].matrix), mesh)?.time ?? Infinity,
+    );
+    shape.dispose();
+    return times;
+  },
+  contactDepths(solid, pairs) {
+    const shape = shapeOf(solid);
+    const depths = each(
+      pairs,
+      1,
+      (i) => contacts(shape.at(pairs[i][0].matrix), shape.at(pairs[i][1].matrix))[0]?.depth ?? 0,
+    );
+    shape.dispose();
+    return depths;
+  },
   intersects: (a, b, pose) => intersects(a, b.at(pose.matrix)),
   countIntersections: (a, b, pose) => intersections(a, b.at(pose.matrix)).count,
   distance: (a, b, pose) => distance(a, b.at(pose.matrix))?.distance ?? Infinity,

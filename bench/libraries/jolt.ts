@@ -1,10 +1,12 @@
 // Only the multithreaded build of Jolt is compiled with SIMD. The queries still run on the calling thread.
 import initJolt from "jolt-physics/wasm-multithread";
+import type { Pose } from "../workloads/poses.js";
 import { RAY_REACH } from "../workloads/rays.js";
-import { eachRay, type Library, type Purpose } from "./library.js";
+import type { Capsule, Move, Solid } from "../workloads/solids.js";
+import { each, eachRay, type Library, type Purpose } from "./library.js";
 
 const jolt = await initJolt();
-type Instance<Name extends "Shape" | "ShapeSettings" | "TransformedShape" | "Vec3" | "RVec3"> = InstanceType<
+type Instance<Name extends "Shape" | "ShapeSettings" | "TransformedShape" | "Vec3" | "RVec3" | "RMat44"> = InstanceType<
   (typeof jolt)[Name]
 >;
 
@@ -32,6 +34,9 @@ const world = startWorld();
 const ray = new jolt.RRayCast();
 const hit = new jolt.RayCastResult();
 const zero = new jolt.RVec3(0, 0, 0);
+const one = new jolt.Vec3(1, 1, 1);
+const vector = new jolt.Vec3();
+const filter = new jolt.ShapeFilter();
 const unturned = new jolt.Quat(0, 0, 0, 1);
 
 /** Uses up the settings. The caller must release the shape. */
@@ -84,29 +89,93 @@ function cast(placed: Instance<"TransformedShape">, rays: Float32Array): Float64
   });
 }
 
-function sweep(placed: Instance<"TransformedShape">, paths: Float64Array, radius: number): Float64Array {
-  const sphere = new jolt.SphereShape(SCALE * radius);
-  sphere.AddRef();
-  const one = new jolt.Vec3(1, 1, 1);
-  const shapeCast = new jolt.RShapeCast(sphere, one, jolt.RMat44.prototype.sIdentity(), one);
+/** The caller must release the shape. Boxes and hulls keep their sharp edges, which Jolt would round by default. */
+function shapeOf(solid: Solid, scale: number): Instance<"Shape"> {
+  if (solid.kind === "capsule")
+    return create(new jolt.CapsuleShapeSettings(scale * solid.halfHeight, scale * solid.radius));
+  if (solid.kind === "box") {
+    fill(vector, solid.halfExtents, 0, scale);
+    return create(new jolt.BoxShapeSettings(vector, 0));
+  }
+  const settings = new jolt.ConvexHullShapeSettings();
+  settings.mMaxConvexRadius = 0;
+  for (let at = 0; at < solid.positions.length; at += 3) {
+    fill(vector, solid.positions, at, scale);
+    settings.mPoints.push_back(vector);
+  }
+  return create(settings);
+}
+
+/** Straight into its heap, which takes no call at all. */
+function writePose(matrix: Instance<"RMat44">, pose: Pose, scale: number): void {
+  const { HEAPF32 } = jolt;
+  const at = jolt.getPointer(matrix) / 4;
+  for (let k = 0; k < 15; k++) HEAPF32[at + k] = k < 12 ? pose.matrix[k] : scale * pose.matrix[k];
+}
+
+/** Uses up the shape. `aim` sets the start and the travel of each sweep. */
+function sweep(
+  placed: Instance<"TransformedShape">,
+  shape: Instance<"Shape">,
+  count: number,
+  aim: (index: number, start: Instance<"RMat44">, travel: Instance<"Vec3">) => void,
+): Float64Array {
+  const shapeCast = new jolt.RShapeCast(shape, one, jolt.RMat44.prototype.sIdentity(), one);
   const settings = new jolt.ShapeCastSettings();
   settings.mBackFaceModeTriangles = jolt.EBackFaceMode_CollideWithBackFaces;
   settings.mActiveEdgeMode = jolt.EActiveEdgeMode_CollideWithAll;
-  const filter = new jolt.ShapeFilter();
   const collector = new jolt.CastShapeClosestHitCollisionCollector();
-  const [{ mCenterOfMassStart, mDirection }, { mOrigin }, { mHit }] = [shapeCast, ray, collector];
-  const travel = (at: number): number => SCALE * (paths[at + 3] - paths[at]);
-  const times = eachRay(paths, (at) => {
-    fill(mOrigin, paths, at, SCALE);
-    mCenterOfMassStart.SetTranslation(mOrigin);
-    mDirection.Set(travel(at), travel(at + 1), travel(at + 2));
+  const [{ mCenterOfMassStart, mDirection }, { mHit }] = [shapeCast, collector];
+  const times = each({ length: count }, 1, (i) => {
+    aim(i, mCenterOfMassStart, mDirection);
     collector.Reset();
     placed.CastShape(shapeCast, settings, zero, collector, filter);
     return collector.HadHit() ? mHit.mFraction : Infinity;
   });
-  for (const made of [collector, filter, settings, shapeCast, one]) jolt.destroy(made);
-  sphere.Release();
+  for (const made of [collector, settings, shapeCast]) jolt.destroy(made);
+  shape.Release();
   return times;
+}
+
+function sweepSpheres(placed: Instance<"TransformedShape">, paths: Float64Array, radius: number): Float64Array {
+  const { mOrigin } = ray;
+  const along = (at: number): number => SCALE * (paths[at + 3] - paths[at]);
+  return sweep(placed, create(new jolt.SphereShapeSettings(SCALE * radius)), paths.length / 6, (i, start, travel) => {
+    fill(mOrigin, paths, 6 * i, SCALE);
+    start.SetTranslation(mOrigin);
+    travel.Set(along(6 * i), along(6 * i + 1), along(6 * i + 2));
+  });
+}
+
+function sweepCapsules(placed: Instance<"TransformedShape">, capsule: Capsule, moves: Move[]): Float64Array {
+  const along = ([from, to]: Move, axis: number): number => SCALE * (to.translation[axis] - from.translation[axis]);
+  return sweep(placed, shapeOf(capsule, SCALE), moves.length, (i, start, travel) => {
+    writePose(start, moves[i][0], SCALE);
+    travel.Set(along(moves[i], 0), along(moves[i], 1), along(moves[i], 2));
+  });
+}
+
+/** Its tolerances are made for shapes of about a metre, so these are not enlarged. */
+function contactDepths(solid: Solid, pairs: [Pose, Pose][]): Float64Array {
+  const shape = shapeOf(solid, 1);
+  const placed = new jolt.TransformedShape();
+  placed.mShape = shape;
+  const matrix = jolt.RMat44.prototype.sIdentity();
+  const settings = new jolt.CollideShapeSettings();
+  const collector = new jolt.CollideShapeClosestHitCollisionCollector();
+  const [{ mShapePositionCOM, mShapeRotation }, { mHit }] = [placed, collector];
+  const depths = each(pairs, 1, (i) => {
+    const [a, { translation, rotation }] = pairs[i];
+    writePose(matrix, a, 1);
+    fill(mShapePositionCOM, translation, 0, 1);
+    mShapeRotation.Set(rotation[0], rotation[1], rotation[2], rotation[3]);
+    collector.Reset();
+    placed.CollideShape(shape, one, matrix, settings, zero, collector, filter);
+    return collector.HadHit() ? mHit.mPenetrationDepth : 0;
+  });
+  for (const made of [collector, settings, placed]) jolt.destroy(made);
+  shape.Release();
+  return depths;
 }
 
 export const library: Library<Instance<"TransformedShape">> = {
@@ -137,5 +206,7 @@ export const library: Library<Instance<"TransformedShape">> = {
   },
   raycastBatch: cast,
   raycastEach: cast,
-  sweepTimes: sweep,
+  sweepTimes: sweepSpheres,
+  capsuleSweepTimes: sweepCapsules,
+  contactDepths,
 };

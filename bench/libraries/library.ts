@@ -1,6 +1,7 @@
 // The one interface behind which every library is driven, each in the fastest way found.
 import type { Mesh } from "../workloads/meshes.js";
 import type { Pose } from "../workloads/poses.js";
+import type { Capsule, Move, Solid } from "../workloads/solids.js";
 
 /** What a tree is built for. A library may use the settings that suit it best. */
 export type Purpose =
@@ -25,6 +26,10 @@ export interface Library<Tree = unknown> {
   insideByWinding?(tree: Tree, points: Float32Array): Uint8Array | Float64Array;
   /** When a sphere on each path (from, to) first touches the mesh. */
   sweepTimes?(tree: Tree, paths: Float64Array, radius: number): Float64Array;
+  /** The same for a capsule that does not turn. */
+  capsuleSweepTimes?(tree: Tree, capsule: Capsule, moves: Move[]): Float64Array;
+  /** Places two copies of the solid, and gives the depth of their deepest contact, or 0 if they have none. */
+  contactDepths?(solid: Solid, pairs: [Pose, Pose][]): Float64Array;
   /** The pose places `b` in the frame of `a`. */
   intersects?(a: Tree, b: Tree, pose: Pose): boolean;
   countIntersections?(a: Tree, b: Tree, pose: Pose): number;
@@ -43,7 +48,7 @@ export function ableTo<Job extends keyof Library>(job: Job, libraries: Library[]
 }
 
 /** Collects `query(offset)` for each record of `stride` numbers. */
-export function each(records: ArrayLike<number>, stride: number, query: (offset: number) => number): Float64Array {
+export function each(records: ArrayLike<unknown>, stride: number, query: (offset: number) => number): Float64Array {
   const answers = new Float64Array(records.length / stride);
   for (let i = 0; i < answers.length; i++) answers[i] = query(stride * i);
   return answers;

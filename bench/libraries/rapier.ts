@@ -1,22 +1,54 @@
 // Raw shapes and vectors stay in WebAssembly memory. The methods of Shape would build the mesh again on every call,
 // and those of Collider allocate and free each vector.
-import { init, RotationOps, TriMesh, VectorOps } from "@dimforge/rapier3d-simd-compat";
+import {
+  Capsule,
+  ConvexPolyhedron,
+  Cuboid,
+  init,
+  RotationOps,
+  TriMesh,
+  VectorOps,
+} from "@dimforge/rapier3d-simd-compat";
+import type { Pose } from "../workloads/poses.js";
 import { RAY_REACH } from "../workloads/rays.js";
+import type { Solid } from "../workloads/solids.js";
 import { each, eachRay, type Library } from "./library.js";
 
 type RawShape = ReturnType<TriMesh["intoRaw"]>;
 type RawVector = ReturnType<typeof VectorOps.intoRaw>;
 
+/** Its searches on capsules stop at a fixed tolerance. At their own size, one sweep in two is off by over 1e-3. */
+const CAPSULE_SCALE = 100;
+
 await init();
 const [zero, origin, direction] = [0, 1, 2].map(() => VectorOps.intoRaw(VectorOps.zeros()));
 const unturned = RotationOps.intoRaw(RotationOps.identity());
 const nearest = new Float32Array(3);
+/** A depth or a time, then two points and two normals. */
+const components = new Float32Array(13);
 
-function fill(vector: RawVector, numbers: ArrayLike<number>, at: number): RawVector {
-  vector.x = numbers[at];
-  vector.y = numbers[at + 1];
-  vector.z = numbers[at + 2];
+function fill(vector: RawVector, numbers: ArrayLike<number>, at: number, scale = 1): RawVector {
+  vector.x = scale * numbers[at];
+  vector.y = scale * numbers[at + 1];
+  vector.z = scale * numbers[at + 2];
   return vector;
+}
+
+/** A raw rotation cannot be changed, so each pose needs a new one, which the caller must free. */
+const rotationOf = ({ rotation: [x, y, z, w] }: Pose) => RotationOps.intoRaw({ x, y, z, w });
+
+function shapeOf(solid: Solid): RawShape {
+  if (solid.kind === "box") return new Cuboid(...solid.halfExtents).intoRaw();
+  if (solid.kind === "capsule")
+    return new Capsule(CAPSULE_SCALE * solid.halfHeight, CAPSULE_SCALE * solid.radius).intoRaw();
+  return new ConvexPolyhedron(solid.positions).intoRaw();
+}
+
+/** Uses up the result. */
+function firstComponent(result: { getComponents(out: Float32Array): void; free(): void }): number {
+  result.getComponents(components);
+  result.free();
+  return components[0];
 }
 
 function cast(shape: RawShape, rays: Float32Array): Float64Array {
@@ -34,7 +66,8 @@ function webAssemblyBytes(): number {
 
 export const library: Library<RawShape> = {
   name: "Rapier",
-  build: ({ positions, indices }) => new TriMesh(positions, indices).intoRaw(),
+  build: ({ positions, indices }, purpose) =>
+    new TriMesh(purpose === "sweeps" ? positions.map((x) => CAPSULE_SCALE * x) : positions, indices).intoRaw(),
   dispose: (shape) => shape.free(),
   bytesHeld(mesh) {
     // Rapier does not say. But once its free space is used up, its memory grows by what each further copy holds.
@@ -58,9 +91,47 @@ export const library: Library<RawShape> = {
       projection.free();
       return Math.hypot(nearest[0] - points[at], nearest[1] - points[at + 1], nearest[2] - points[at + 2]);
     }),
-  intersects(a, b, { rotation: [x, y, z, w], translation }) {
-    const turned = RotationOps.intoRaw({ x, y, z, w });
-    const touching = a.intersectsShape(zero, unturned, b, fill(origin, translation, 0), turned);
+  capsuleSweepTimes(mesh, capsule, moves) {
+    const shape = shapeOf(capsule);
+    const times = each(moves, 1, (i) => {
+      const [from, { translation: to }] = moves[i];
+      const turned = rotationOf(from);
+      fill(origin, from.translation, 0, CAPSULE_SCALE);
+      direction.x = CAPSULE_SCALE * (to[0] - from.translation[0]);
+      direction.y = CAPSULE_SCALE * (to[1] - from.translation[1]);
+      direction.z = CAPSULE_SCALE * (to[2] - from.translation[2]);
+      const hit = mesh.castShape(zero, unturned, zero, shape, origin, turned, direction, 0, 1, true);
+      turned.free();
+      return hit ? firstComponent(hit) : Infinity;
+    });
+    shape.free();
+    return times;
+  },
+  contactDepths(solid, pairs) {
+    const shape = shapeOf(solid);
+    const scale = solid.kind === "capsule" ? CAPSULE_SCALE : 1;
+    const depths = each(pairs, 1, (i) => {
+      const [a, b] = pairs[i];
+      const turnedA = rotationOf(a);
+      const turnedB = rotationOf(b);
+      const contact = shape.contactShape(
+        fill(origin, a.translation, 0, scale),
+        turnedA,
+        shape,
+        fill(direction, b.translation, 0, scale),
+        turnedB,
+        0,
+      );
+      turnedA.free();
+      turnedB.free();
+      return contact ? -firstComponent(contact) / scale : 0;
+    });
+    shape.free();
+    return depths;
+  },
+  intersects(a, b, pose) {
+    const turned = rotationOf(pose);
+    const touching = a.intersectsShape(zero, unturned, b, fill(origin, pose.translation, 0), turned);
     turned.free();
     return touching;
   },

@@ -2,6 +2,7 @@ import type { Row } from "../harness/row.js";
 import type { Models } from "../workloads/meshes.js";
 import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
+import { contactRows } from "./contacts.js";
 import { deformingRows } from "./deforming.js";
 import { impactRows } from "./impact.js";
 import { loadingRows } from "./loading.js";
@@ -20,6 +21,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   rayRows,
   pointRows,
   sweepRows,
+  contactRows,
   meshPairRows,
   volumeRows,
   deformingRows,

@@ -19,13 +19,18 @@ function rigidMatrix([x, y, z, w]: Quaternion, translation: Vector): Float64Arra
   return Float64Array.from(columns.flat());
 }
 
+export const rigidPose = (rotation: Quaternion, translation: Vector): Pose => ({
+  rotation,
+  translation,
+  matrix: rigidMatrix(rotation, translation),
+});
+
 /** Randomly turned poses, `near` to `far` from the origin. From 0.1 to 0.7, two normalised meshes mostly collide. */
 export function poses(count: number, near: number, far: number): Pose[] {
   const random = seededRandom(3);
   return Array.from({ length: count }, () => {
     const halfAngle = Math.PI * random();
     const rotation: Quaternion = [...randomVector(random, Math.sin(halfAngle)), Math.cos(halfAngle)];
-    const translation = randomVector(random, near + (far - near) * random());
-    return { rotation, translation, matrix: rigidMatrix(rotation, translation) };
+    return rigidPose(rotation, randomVector(random, near + (far - near) * random()));
   });
 }
