@@ -180,13 +180,14 @@ test("a mesh that keeps one orientation, given in parts, counts as translating",
   expect(timeOfImpact(motion, cube).status).toBe("hit");
 });
 
-test.each([1, 1e-3])("a mesh that turns by %d radians is refused, on either side", (angle) => {
-  const cube = new MeshShape(CUBE);
-  const turning = cube.moving(
-    { position: [5, 0, 0] },
-    { quaternion: [0, 0, Math.sin(angle / 2), Math.cos(angle / 2)] },
-  );
-  const unsupported = expect.objectContaining({ code: "UNSUPPORTED" });
-  expect(() => timeOfImpact(turning, cube)).toThrow(unsupported);
-  expect(() => timeOfImpact(cube, turning)).toThrow(unsupported);
+test.each([1, 1e-3])("a mesh that turns by %d radians is met by its corner, on either side", (angle) => {
+  const cube = new MeshShape(cubeMesh(-1, 1));
+  const turning = cube.moving({}, { quaternion: [0, 0, Math.sin(angle / 2), Math.cos(angle / 2)] });
+  // The wall stands where a corner has got to after a quarter of the turn.
+  const wall = cube.at({ position: [9 + Math.cos(angle / 4) + Math.sin(angle / 4), 0, 0], scale: 9 });
+  for (const { time, status } of [timeOfImpact(turning, wall), timeOfImpact(wall, turning)]) {
+    expect(status).toBe("hit");
+    expect(time).toBeLessThanOrEqual(0.25);
+    expect(time).toBeGreaterThan(0.25 - 1e-8 / angle);
+  }
 });

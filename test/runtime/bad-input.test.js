@@ -4,6 +4,9 @@ import { cubeMesh } from "../support/meshes.js";
 
 const { CaromError, MeshShape, memoryUsage, raycast, raycastBatch, timeOfImpact } = carom;
 const cube = new MeshShape(cubeMesh(0, 2));
+const ball = new carom.SphereShape({ radius: 1 });
+const ground = new carom.HalfSpaceShape({ plane: [0, 1, 0, 0] });
+const [withMesh, withGround] = [cube, ground].map((part) => new carom.CompoundShape([ball, part]));
 const TRIANGLE = [0, 0, 0, 1, 0, 0, 0, 1, 0];
 const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
 const ORIGIN = [1, 0.5, -1];
@@ -128,6 +131,19 @@ const INVALID = [
   ["too many radii", () => carom.sweepSphereBatch(cube, RAY, [1, 2]), /radius.*1 numbers.*length 2/],
   ["a negative one among radii", () => carom.sweepSphereBatch(cube, zeros(12), [1, -2]), /radius\[1\].*-2/],
   ["sweeps that do not fit", () => carom.sweepSphereBatch(cube, RAY, 1, { out: carom.sweepSphereBatch(cube, [], 1) }), /out.time.*length 1.*length 0/],
+  ["text for a sweep's slide", () => carom.sweepSphere(cube, ORIGIN, FORWARD, 1, { slide: "yes" }), /slide.*"yes"/],
+  ["a bare radius", () => new carom.SphereShape(1), /size must be an object with radius/],
+  ["a half-space without a normal", () => new carom.HalfSpaceShape({ plane: [0, 0, 0, 1] }), /normal of plane/],
+  ["NaN in a half-space", () => new carom.HalfSpaceShape({ plane: [0, 1, 0, NaN] }), /plane\[3\].*NaN/],
+  ["a shape for parts", () => new carom.CompoundShape(ball), /parts must be an array/],
+  ["a motion for a part", () => new carom.CompoundShape([ball, ball.moving({}, {})]), /parts\[1\].*Motion/],
+  ["a sphere that swells", () => ball.moving({}, { scale: 2 }), /rigid motion/],
+  ["a motion that shears", () => ground.moving({}, IDENTITY.with(4, 0.001)), /rigid motion/],
+  ["NaN for a time", () => ball.moving({}, {}).at(NaN), /time.*NaN/],
+  ["no time", () => ball.moving({}, {}).at(), /time.*undefined/],
+  ["a negative margin", () => carom.contacts(ball, cube, { margin: -1 }), /margin.*-1/],
+  ["NaN for a margin", () => carom.contacts(ball, ball, { margin: NaN }), /margin.*NaN/],
+  ["a motion for contacts", () => carom.contacts(ball.moving({}, {}), cube), /a must be a shape.*Motion/],
 ];
 
 test.each(INVALID)("%s is INVALID_INPUT, with the cause named", (_, job, words) => {
@@ -145,6 +161,8 @@ const TOO_LARGE = [
   ["a point", () => carom.closestPoint(cube, [0, 1e200, 0]), /point\[1\] is 1e\+200/],
   ["a point in a batch", () => carom.containsBatch(cube, [0, 0, 1e200]), /points\[2\] is 1e\+200/],
   ["the end of a path", () => carom.sweepSphere(cube, ORIGIN, [0, 0, 1e200], 1), /to\[2\] is 1e\+200/],
+  ["a size", () => new carom.ConeShape({ radius: 1, halfHeight: 1e200 }), /halfHeight is 1e\+200/],
+  ["a posed sphere", () => carom.contacts(ball.at({ position: [9e59, 0, 0], scale: 9e59 }), ball), /pose of a/],
   ["a radius", () => carom.sweepSphere(cube, ORIGIN, FORWARD, 1e200), /radius is 1e\+200/],
 ];
 
@@ -176,6 +194,9 @@ test("every use of a disposed shape is DISPOSED, also through what was made from
     () => carom.selfTimeOfImpact(deformation),
     () => carom.featureImpacts(cube, motion),
     () => carom.sweepSphere(placed, ORIGIN, FORWARD, 1),
+    () => carom.contacts(ball, placed),
+    () => new carom.CompoundShape([ball, placed]),
+    () => carom.intersects(motion.at(0.5), ball),
   ];
   for (const use of uses) expectRefusal(use, "DISPOSED", /has been disposed/);
 });
@@ -193,9 +214,42 @@ test("a deformation is refused once its mesh has been updated", () => {
   for (const use of uses) expectRefusal(use, "INVALID_INPUT", /updated/);
 });
 
-test("a sweep with slide is UNSUPPORTED", () => {
-  expectRefusal(() => carom.sweepSphere(cube, ORIGIN, FORWARD, 1, { slide: true }), "UNSUPPORTED", /slide/);
-  expectRefusal(() => carom.sweepSphereBatch(cube, RAY, 1, { slide: true }), "UNSUPPORTED", /slide/);
+// biome-ignore format: a case a line
+const UNSUPPORTED = [
+  ["contacts of two meshes", () => carom.contacts(cube, cube.at({ position: [9, 0, 0] })), /convex/],
+  ["contacts of a mesh and a compound with one", () => carom.contacts(cube, withMesh), /convex/],
+  ["slide for a mesh", () => timeOfImpact(cube.moving({}, {}), ball, { slide: true }), /slide/],
+  ["slide for a deformation", () => timeOfImpact(swelling(), ball, { slide: true }), /slide/],
+  ["slide for a compound with a mesh", () => timeOfImpact(withMesh, ball, { slide: true }), /slide/],
+  ["a pair of half-spaces", () => carom.intersects(ground, ground), /half-space/],
+  ["a pair of half-spaces, one in a compound", () => carom.distance(withGround, ground), /half-space/],
+];
+
+test.each(UNSUPPORTED)("%s is UNSUPPORTED, with the cause named", (_, job, words) => {
+  expectRefusal(job, "UNSUPPORTED", words);
+});
+
+test.each([-1, NaN, Infinity, -Infinity, "1", undefined])("a size of %s is refused by every shape, by name", (size) => {
+  const refused = (job, name) => expectRefusal(job, "INVALID_INPUT", new RegExp(`${name}.*${size}`));
+  refused(() => new carom.SphereShape({ radius: size }), "radius");
+  refused(() => new carom.BoxShape({ halfExtents: [1, size, 1] }), "halfExtents\\[1\\]");
+  for (const Axial of [carom.CapsuleShape, carom.CylinderShape, carom.ConeShape]) {
+    refused(() => new Axial({ radius: size, halfHeight: 1 }), "radius");
+    refused(() => new Axial({ radius: 1, halfHeight: size }), "halfHeight");
+  }
+  if (size !== undefined) refused(() => new carom.HullShape({ positions: TRIANGLE, radius: size }), "radius");
+});
+
+test("every round shape refuses uneven scale and shear, and takes a mirror", () => {
+  const size = { radius: 1, halfHeight: 1, positions: TRIANGLE };
+  const classes = [carom.SphereShape, carom.CapsuleShape, carom.CylinderShape, carom.ConeShape, carom.HullShape];
+  for (const shape of [...classes.map((Round) => new Round(size)), withMesh]) {
+    for (const pose of [{ scale: [1, 1.0001, 1] }, IDENTITY.with(4, 0.001)]) {
+      expectRefusal(() => shape.at(pose), "INVALID_INPUT", /pose.*even/);
+      expectRefusal(() => shape.moving(pose, pose), "INVALID_INPUT", /from.*even/);
+    }
+    expect(carom.intersects(shape.at({ scale: [2, -2, 2.000001] }), ball)).toBe(true);
+  }
 });
 
 test("a shape that an argument's getter disposes of is not read", () => {

@@ -24,7 +24,34 @@ export function answerEveryQuery(buffer) {
   // Each triangle twice over makes a closed mesh.
   const closed = new carom.MeshShape({ positions: [...soup(0), ...soup(0)] });
   const shaken = wide.deforming(soup(0).map((value, i) => value + numbers[4000 + i] / 8));
+  const size = { radius: 0.3, halfHeight: 0.4, halfExtents: [0.2, 0.3, 0.4], positions: take(50, 3 * 20) };
+  const classes = [
+    carom.SphereShape,
+    carom.BoxShape,
+    carom.CapsuleShape,
+    carom.CylinderShape,
+    carom.ConeShape,
+    carom.HullShape,
+  ];
+  const poseAt = (start, x = 0) => ({
+    position: [x, numbers[start] / 2, numbers[start + 1] / 2],
+    quaternion: take(start + 2, 4),
+  });
+  const solids = classes.map((Solid) => new Solid(size));
+  const compound = new carom.CompoundShape(solids.map((solid, i) => solid.at(poseAt(200 + 6 * i))));
+  const targets = [...solids, compound, new carom.HalfSpaceShape({ plane: [1, 0.1, 0.2, 0] }), wide];
+  const eachPair = (query) => solids.flatMap((solid, i) => targets.map((target) => query(solid, target, 300 + 12 * i)));
+  const turning = (shape, start) => shape.moving(poseAt(start, 4), poseAt(start + 6, -1));
   const answers = {
+    convexDistance: eachPair((solid, target, start) => carom.distance(solid.at(poseAt(start, 1)), target)),
+    convexIntersections: carom.intersections(compound, placed, { include: ["segments"] }),
+    contacts: eachPair((solid, target, start) => carom.contacts(solid.at(poseAt(start)), target, { margin: 0.05 })),
+    rigidImpacts: eachPair((solid, target, start) => carom.timeOfImpact(turning(solid, start), target)),
+    slide: carom.timeOfImpact(turning(compound, 400), placed, { separation: 0.01, slide: true }),
+    motionAt: turning(compound, 400).at(0.3).matrix,
+    turningMesh: carom.timeOfImpact(turning(narrow, 400), shaken),
+    turningFeatures: carom.featureImpacts(wide, narrow.moving(poseAt(400, 3), poseAt(406, 2))),
+    slidingSweeps: targets.map((target) => carom.sweepSphereBatch(target, take(8000, 6 * 50), 0.05, { slide: true })),
     serialize: carom.MeshShape.deserialize(wide.serialize()).serialize(),
     volumes: ["obb", "sphere"].map(crossing),
     raycastBatch: carom.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),

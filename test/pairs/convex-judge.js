@@ -1,0 +1,206 @@
+// Judges convex answers by support functions and closed forms. A figure is a solid at a pose, in world space.
+import { contacts, distance as distanceOf, intersects } from "carom";
+import { differs } from "../support/expectations.js";
+import { IDENTITY, transform } from "../support/poses.js";
+import {
+  add,
+  chunks,
+  cross,
+  distance,
+  dot,
+  length,
+  lerp,
+  normalOf,
+  repeat,
+  subtract,
+  times,
+  unit,
+} from "../support/vectors.js";
+import { positionOf, shapeOf } from "./solids.js";
+
+const clamp = (value) => Math.min(Math.max(value || 0, 0), 1);
+const edgesOf = (corners) => corners.map((corner, i) => [corner, corners[(i + 1) % corners.length]]);
+
+function distanceToSegment(point, [a, b]) {
+  const edge = subtract(b, a);
+  return distance(point, lerp(a, b, clamp(dot(subtract(point, a), edge) / dot(edge, edge))));
+}
+
+export function distanceToTriangle(point, triangle) {
+  const normal = normalOf(triangle);
+  const edges = edgesOf(triangle);
+  const isAbove = edges.every(([a, b]) => dot(normalOf([a, b, point]), normal) > 0);
+  if (isAbove) return Math.abs(dot(subtract(point, triangle[0]), unit(normal)));
+  return Math.min(...edges.map((edge) => distanceToSegment(point, edge)));
+}
+
+/** Every triangle of the points that has them all behind it. Those of a flat polygon come in both windings. */
+function facesOf(points) {
+  const triples = points.flatMap((a, i) =>
+    points.slice(0, i).flatMap((b, j) => points.slice(0, j).map((c) => [a, b, c])),
+  );
+  return [...triples, ...triples.map((triple) => triple.toReversed())].filter((triangle) => {
+    const [normal, side] = [normalOf(triangle), distance(triangle[0], triangle[1])];
+    const isBehind = (point) => dot(subtract(point, triangle[0]), unit(normal)) <= 1e-13 * side;
+    return length(normal) > 1e-13 * side * side && points.every(isBehind);
+  });
+}
+
+/** The hull of some points, grown by a radius. */
+function polytope(points, radius) {
+  const faces = facesOf(points);
+  const normals = faces.map((face) => unit(normalOf(face)));
+  const edges = faces.length > 0 ? faces.flatMap(edgesOf) : points.flatMap((a) => points.map((b) => [a, b]));
+  const farthest = (way) => points.reduce((best, point) => (dot(point, way) > dot(best, way) ? point : best));
+  const directions = new Map(edges.map(([a, b]) => [`${[`${a}`, `${b}`].sort()}`, subtract(b, a)]));
+  return {
+    normals,
+    edges: [...directions.values()],
+    support: (way) => add(farthest(way), times(way, radius)),
+    signedDistance(point) {
+      const height = Math.max(...faces.map(([corner], i) => dot(subtract(point, corner), normals[i])));
+      if (faces.length === 0) return Math.min(...edges.map((edge) => distanceToSegment(point, edge))) - radius;
+      const toSurface = Math.min(...faces.map((face) => distanceToTriangle(point, face)));
+      return (height < 0 && -height > toSurface / 2 ? height : toSurface) - radius;
+    },
+  };
+}
+
+/** A cylinder or a cone: what the outline from (bottom, -halfHeight) to (top, halfHeight) sweeps round the axis. */
+function revolved(centre, axis, bottom, top, halfHeight) {
+  const corners = [
+    [-bottom, -halfHeight, 0],
+    [bottom, -halfHeight, 0],
+    [top, halfHeight, 0],
+    [-top, halfHeight, 0],
+  ];
+  return {
+    hasRims: true,
+    normals: [axis, times(axis, -1)],
+    edges: [axis],
+    support(way) {
+      const across = cross(cross(axis, way), axis);
+      const [out, up] = [length(across), dot(way, axis)];
+      const [radius, y] = top * out + halfHeight * up > bottom * out - halfHeight * up ? corners[2] : corners[1];
+      return add(add(centre, times(axis, y)), times(across, out > 0 ? radius / out : 0));
+    },
+    signedDistance(point) {
+      const offset = subtract(point, centre);
+      const [out, up] = [length(cross(offset, axis)), dot(offset, axis)];
+      const toOutline = Math.min(...edgesOf(corners).map((edge) => distanceToSegment([out, up, 0], edge)));
+      const isInside =
+        Math.abs(up) < halfHeight && out < bottom + ((top - bottom) * (up + halfHeight)) / (2 * halfHeight);
+      return isInside ? -toOutline : toOutline;
+    },
+  };
+}
+
+function geometryOf(solid, pose) {
+  const { kind, radius = 0, halfHeight = 0 } = solid;
+  const [centre, up] = [positionOf(pose), pose.slice(4, 7)];
+  const scale = length(up);
+  if (kind === "halfSpace") {
+    const normal = solid.plane.slice(0, 3);
+    const anchor = transform(pose, times(normal, solid.plane[3] / dot(normal, normal)));
+    const outward = unit(transform([...pose.slice(0, 12), 0, 0, 0, 1], normal));
+    return { outward, support: () => anchor, signedDistance: (point) => dot(subtract(point, anchor), outward) };
+  }
+  if (kind === "cylinder" || kind === "cone") {
+    return revolved(centre, unit(up), scale * radius, kind === "cone" ? 0 : scale * radius, scale * halfHeight);
+  }
+  const cornerOf = (bits) => solid.halfExtents.map((half, axis) => ((bits >> axis) & 1 ? half : -half));
+  const points =
+    kind === "box" ? repeat(8, cornerOf) : chunks(solid.positions ?? [0, -halfHeight, 0, 0, halfHeight, 0], 3);
+  return polytope(
+    points.map((point) => transform(pose, point)),
+    scale * radius,
+  );
+}
+
+/** `support` takes a unit vector. A half-space has `outward`, and its support holds for that direction alone. */
+export function figureOf(solid, pose = IDENTITY) {
+  return { ...geometryOf(solid, pose), body: shapeOf(solid).at(pose), toJSON: () => ({ solid, pose }) };
+}
+
+/** How far A must go along a unit vector to be clear of B. It is negative if a plane across that vector parts them. */
+export function overlapAlong(a, b, way) {
+  const bounded = a.outward ? times(a.outward, -1) : (b.outward ?? way);
+  if (distance(bounded, way) > 1e-12) return Infinity;
+  return dot(subtract(b.support(way), a.support(times(way, -1))), way);
+}
+
+/** The least overlap found on the axes of faces and pairs of edges, which is the depth of polytopes, and by descent. */
+function leastOverlap(a, b, random) {
+  if (a.outward || b.outward) return overlapAlong(a, b, b.outward ?? times(a.outward, -1));
+  const crossings = a.edges
+    .flatMap((edge) => b.edges.map((other) => cross(edge, other)))
+    .filter((axis) => length(axis) > 0);
+  const axes = [...a.normals, ...b.normals, ...crossings.map(unit), ...repeat(30, random.direction)];
+  let best = { overlap: Infinity };
+  function attempt(way) {
+    const overlap = overlapAlong(a, b, way);
+    if (overlap < best.overlap) best = { overlap, way };
+  }
+  for (const axis of axes) for (const sign of [1, -1]) attempt(times(axis, sign));
+  for (let step = 0.5; step > 1e-7; step *= 0.93) attempt(unit(add(best.way, random.point(step))));
+  return best.overlap;
+}
+
+/** What holds for any list of contacts. */
+export function faultOfList(list, tolerance) {
+  if (new Set(list.map(({ id }) => id)).size < list.length) return "two contacts have one id";
+  for (const [i, { pointA, pointB, normal, depth, id }] of list.entries()) {
+    if (id !== id >>> 0) return "an id is not an unsigned integer";
+    if (i > 0 && !(depth <= list[i - 1].depth)) return "the deepest is not first";
+    if (differs(length(normal), 1, 1e-12)) return "a normal is not a unit vector";
+    if (differs(distance(subtract(pointB, pointA), times(normal, depth)), 0, tolerance))
+      return "pointB - pointA is not depth * normal";
+  }
+}
+
+/** Lengths are right to this, for figures of about unit size. */
+export const ROUNDING = 1e-11;
+/** What a direction or a point may be off by. */
+export const slackOf = (a, b) => (a.hasRims || b.hasRims ? 1e-6 : 1e-10);
+
+function faultOfGap(a, b, { distance: gap, pointA, pointB }) {
+  if (!(Math.max(a.signedDistance(pointA), b.signedDistance(pointB)) <= ROUNDING))
+    return "a nearest point is outside its shape";
+  if (differs(distance(pointA, pointB), gap, gap === 0 ? 0 : ROUNDING))
+    return "the nearest points are not that far apart";
+}
+
+function faultOfManifold(a, b, list, margin) {
+  if (list.length > 4) return "there are more than four contacts";
+  for (const { pointA, pointB, depth } of list) {
+    if (!(depth >= -margin - ROUNDING)) return "a contact is beyond the margin";
+    if (differs(a.signedDistance(pointA), 0, slackOf(a, b))) return "a pointA is off the surface";
+    if (differs(b.signedDistance(pointB), 0, slackOf(a, b))) return "a pointB is off the surface";
+  }
+  return faultOfList(list, slackOf(a, b));
+}
+
+/**
+ * Holds `intersects`, `distance` and `contacts` to certificates. Two points that lie in the shapes bound the gap from
+ * above, and the overlap along the normal bounds it from below. A depth is an overlap that no other direction beats.
+ */
+export function faultOfPair(a, b, random, margin = 10) {
+  const gap = distanceOf(a.body, b.body);
+  const list = contacts(a.body, b.body, { margin });
+  const describe = (fault) => fault && `${fault}, ${JSON.stringify({ gap, list })}`;
+  const fault = faultOfGap(a, b, gap) ?? faultOfManifold(a, b, list, margin);
+  if (fault) return describe(fault);
+  if (intersects(a.body, b.body) !== (gap.distance === 0)) return describe("intersects and distance disagree");
+  if (list.length === 0) return describe(gap.distance <= margin - ROUNDING && "there is no contact");
+  const [{ depth, normal }] = list;
+  if (differs(Math.max(-depth, 0), gap.distance, ROUNDING)) return describe("the depth is not minus the distance");
+  const overlap = overlapAlong(a, b, normal);
+  if (differs(overlap, depth, slackOf(a, b))) return describe(`the overlap along the normal is ${overlap}`);
+  const least = leastOverlap(a, b, random);
+  return describe(least < depth - ROUNDING && `another direction has an overlap of only ${least}`);
+}
+
+export const faultInEitherOrder = (a, b, random, margin) => {
+  const swapped = faultOfPair(b, a, random, margin);
+  return faultOfPair(a, b, random, margin) || (swapped && `swapped, ${swapped}`);
+};

@@ -1,0 +1,87 @@
+// Shapes of round and zero sizes on a lattice, at quarter and eighth turns, exactly or a hair off.
+import { CompoundShape, contacts, distance, intersects, MeshShape, timeOfImpact } from "carom";
+import { expect, test } from "vitest";
+import { differs, expectNoFaults } from "../support/expectations.js";
+import { cubeMesh, latticeSoup } from "../support/meshes.js";
+import { seededRandom } from "../support/random.js";
+import { add, length, repeat, times } from "../support/vectors.js";
+import { faultInEitherOrder, faultOfList, figureOf } from "./convex-judge.js";
+import { box, capsule, cone, cylinder, halfSpace, hull, shapeOf, sphere } from "./solids.js";
+
+const PLACEMENTS = Number(process.env.CAROM_PLACEMENTS ?? 8000);
+const SIZES = [0, 0.5, 1];
+
+function solidsFrom(random) {
+  const axial = [capsule, cylinder, cone].flatMap((make) =>
+    SIZES.flatMap((radius) => SIZES.map((half) => make(radius, half))),
+  );
+  const boxes = [box(0), box(0, 1, 0), box(1, 0, 0.5), box(0.5), box(1), box(1, 0.5, 0.5)];
+  const hulls = repeat(12, (i) =>
+    hull(
+      repeat(1 + (i % 6), () => random.gridPoint(1)),
+      i < 6 ? 0 : 0.5,
+    ),
+  );
+  return [...SIZES.map(sphere), ...axial, ...boxes, ...boxes, ...hulls, halfSpace(), halfSpace([1, 1, 0, 0])];
+}
+
+function poseFrom(random) {
+  const hair = () => random.pick([0, 0, 0, 0, 1e-16, 1e-14, 1e-11, 1e-8]);
+  const eighth = [0, 0, 0, Math.cos(Math.PI / 8)].with(random.integer(0, 2), Math.sin(Math.PI / 8));
+  const [x, y, z, w] = random.pick([[0, 0, 0, 1], eighth, [...random.gridPoint(1), 1], [1, ...random.gridPoint(1)]]);
+  return {
+    position: add(times(random.gridPoint(random.integer(0, 2)), 0.5), random.point(hair())),
+    quaternion: [...add([x, y, z], random.point(hair())), w],
+  };
+}
+
+const isFiniteThroughout = (value) =>
+  typeof value === "number"
+    ? Number.isFinite(value)
+    : typeof value !== "object" || value === null || Object.values(value).every(isFiniteThroughout);
+
+function faultOfPlacement({ first, second, from, to, pose }) {
+  const [a, b] = [first.shape.at(from), second.shape.at(pose)];
+  const [gap, list] = [distance(a, b), contacts(a, b, { margin: 0.25 })];
+  const impact = timeOfImpact(first.shape.moving(from, to), b);
+  const touching = gap.distance === 0;
+  if (!isFiniteThroughout([gap, list, impact]))
+    return `a number is not finite, ${JSON.stringify({ gap, list, impact })}`;
+  if (intersects(a, b) !== touching || intersects(b, a) !== touching) return "intersects and distance disagree";
+  if (touching && impact?.status !== "initial") return "they touch, but the impact is not initial";
+  if (impact && differs(length(impact.normal), 1, 1e-12)) return "the impact's normal is not a unit vector";
+  if (!impact && intersects(first.shape.at(to), b)) return "the contact at the end is missed";
+  if (first.solid && second.solid && gap.distance < 0.24 && list.length === 0) return "there is no contact";
+  return faultOfList(list, 1e-6);
+}
+
+test(`${PLACEMENTS} degenerate placements give finite answers that agree with each other`, {
+  timeout: 3_600_000,
+}, () => {
+  const random = seededRandom(450);
+  const convex = solidsFrom(random).map((solid) => ({ solid, shape: shapeOf(solid) }));
+  const others = [
+    { name: "cube mesh", shape: new MeshShape(cubeMesh(-0.5, 0.5)) },
+    { name: "lattice soup", shape: new MeshShape(latticeSoup(random, 10)) },
+    { name: "compound", shape: new CompoundShape([box(0.5), box(0.5), sphere(0.5)].map(shapeOf)) },
+  ];
+  const bounded = convex.filter(({ solid }) => solid.kind !== "halfSpace");
+  for (let done = 0; done < PLACEMENTS; done += 10_000) {
+    const placements = repeat(Math.min(10_000, PLACEMENTS - done), (i) => {
+      const [first, second] = random.shuffled([random.pick(bounded), random.pick(i % 16 ? convex : others)]);
+      const [from, end] = [poseFrom(random), poseFrom(random)];
+      return { first, second, from, to: i % 3 ? { ...from, position: end.position } : end, pose: poseFrom(random) };
+    });
+    expectNoFaults(placements, faultOfPlacement);
+  }
+});
+
+test("degenerate placements have the right gap and depth", { timeout: 3_600_000 }, () => {
+  const random = seededRandom(451);
+  const solids = solidsFrom(random);
+  const point = shapeOf(sphere(0));
+  const figureFrom = (choices) => figureOf(random.pick(choices), [...point.at(poseFrom(random)).matrix]);
+  const pairs = repeat(Math.min(PLACEMENTS / 10, 20_000), () => [figureFrom(solids.slice(0, -2)), figureFrom(solids)]);
+  expectNoFaults(pairs, ([a, b]) => faultInEitherOrder(a, b, random));
+  expect(pairs.some(([a, b]) => !intersects(a.body, b.body))).toBe(true);
+});

@@ -1,0 +1,311 @@
+// Chains of sweeps, each fed the last one's result, as a character controller makes them.
+import { CompoundShape, distance, intersects, MeshShape, sweepSphere, sweepSphereBatch, timeOfImpact } from "carom";
+import { describe, expect, test } from "vitest";
+import { expectNear } from "../support/expectations.js";
+import { boxMesh, cubeMesh, gridMesh, joined, soupOf, trianglesOf } from "../support/meshes.js";
+import {
+  compose,
+  IDENTITY,
+  randomRigid,
+  randomRotation,
+  scaling,
+  shifted,
+  transform,
+  translation,
+} from "../support/poses.js";
+import { seededRandom } from "../support/random.js";
+import { add, distance as between, cross, dot, length, repeat, subtract, times, unit } from "../support/vectors.js";
+import { figureOf } from "./convex-judge.js";
+import {
+  BOUNDED_KINDS,
+  box,
+  capsule,
+  cone,
+  cylinder,
+  halfSpace,
+  movedTo,
+  positionOf,
+  RANDOM_SOLIDS,
+  scaledSolid,
+  shapeOf,
+  sphere,
+  turn,
+} from "./solids.js";
+
+const SWEEPS = Number(process.env.CAROM_SLIDES ?? 400);
+const LONG = { timeout: 3_600_000 };
+/** How far a whole chain may end up inside something, or off its course. */
+const DRIFT = 1e-7;
+const [X, Y, Z] = [
+  [1, 0, 0],
+  [0, 1, 0],
+  [0, 0, 1],
+];
+const AXES = [X, Y, Z];
+
+const WALKERS = [
+  ...BOUNDED_KINDS.flatMap((kind) =>
+    [0, 0.01].map((separation) => ({ name: `a ${kind} at separation ${separation}`, kind, separation })),
+  ),
+  ...["box", "capsule", "cylinder"].map((kind) => ({ name: `an upright ${kind}`, kind, isUpright: true })),
+  ...[0, 0.3].map((radius) => ({ name: `sweepSphere of radius ${radius}`, radius })),
+];
+
+/** A walker works in the coordinates of its scene, which stands at `frame`. Its position stays in world space. */
+function walkerOf({ kind, radius, separation = 0, isUpright }, random, frame) {
+  const solid = kind ? scaledSolid(RANDOM_SOLIDS[kind](random), 0.6) : sphere(radius);
+  const tilt = isUpright ? turn(X, Math.PI / 2) : randomRotation(random);
+  const [shape, pose, { support }] = [shapeOf(solid), compose(frame, tilt), figureOf(solid, tilt)];
+  const shrunk = compose(pose, scaling(1 - 10 * DRIFT));
+  return {
+    solid,
+    pose,
+    /** How near its centre can come to a wall that lies this way. */
+    reach: (way) => dot(support(way), way) + separation,
+    sweep: (target, from, to) =>
+      kind
+        ? timeOfImpact(shape.moving(movedTo(pose, from), movedTo(pose, to)), target, { slide: true, separation })
+        : sweepSphere(target, from, to, radius, { slide: true }),
+    hasSunk(target, position) {
+      if (separation > 0) return distance(shape.at(movedTo(pose, position)), target).distance < separation - DRIFT;
+      return radius !== 0 && intersects(shape.at(movedTo(shrunk, position)), target);
+    },
+  };
+}
+
+/** The part of a move that goes into none of the planes: along one of them, along a crease, or nothing. */
+function clipped(move, normals) {
+  const alongPlanes = normals.map((normal) => subtract(move, times(normal, dot(move, normal))));
+  const creases = normals.flatMap((normal, i) => normals.slice(0, i).map((other) => unit(cross(normal, other))));
+  const options = [...alongPlanes, ...creases.map((crease) => times(crease, dot(move, crease))), [0, 0, 0]];
+  const allowed = options.filter((option) => normals.every((normal) => dot(option, normal) >= -1e-14 * length(move)));
+  return allowed.reduce((best, option) => (length(option) > length(best) ? option : best));
+}
+
+/**
+ * Walks until the sweeps are used up. `wishAt` gives each frame's move, and `faultOfFrame` judges where it ended, both
+ * in the scene's coordinates. Returns the share of the wishes' length that was covered.
+ */
+function walk({ walker, shape, frame, start, wishAt, faultOfFrame }) {
+  const target = shape.at(frame);
+  const local = (point) => repeat(3, (i) => dot(subtract(point, positionOf(frame)), frame.slice(4 * i, 4 * i + 3)));
+  let position = transform(frame, start);
+  const tally = { sweeps: 0, stops: 0, wished: 0, covered: 0 };
+  function check(fault, details) {
+    if (fault) expect.fail(`${fault} at sweep ${tally.sweeps}: ${JSON.stringify({ ...details, ...walker, frame })}`);
+  }
+  for (let step = 0; tally.sweeps < SWEEPS; step++) {
+    const before = local(position);
+    const wish = wishAt(before, step);
+    const normals = [];
+    let move = transform(movedTo(frame, [0, 0, 0]), wish);
+    while (length(move) > DRIFT && normals.length < 8) {
+      const [from, to] = [position, add(position, move)];
+      const impact = walker.sweep(target, from, to);
+      tally.sweeps++;
+      position = add(from, times(move, impact?.time ?? 1));
+      check(walker.hasSunk(target, position) && "it has sunk", { from, to, impact });
+      if (impact === null) break;
+      // Clipping the move to such a normal would change nothing, so the walker would never get away.
+      check(!(dot(impact.normal, move) < -1e-13 * length(move)) && "it sticks to what it does not move into", {
+        from,
+        to,
+        impact,
+      });
+      check(impact.status === "undecided" && "it is undecided", { from, to, impact });
+      tally.stops++;
+      normals.push(impact.normal);
+      move = clipped(times(move, 1 - impact.time), normals);
+    }
+    const after = local(position);
+    check(faultOfFrame(before, wish, after), { before, wish, after, normals });
+    tally.wished += length(wish);
+    tally.covered += between(before, after);
+  }
+  expect(tally.stops / tally.sweeps, "the share of sweeps that were stopped").toBeGreaterThan(0.2);
+  return tally.covered / tally.wished;
+}
+
+/** Pressed down, towards one spot after another of a grid of 12 cells. */
+function roaming(random) {
+  let goal = [6, 6];
+  return ([x, y], step) => {
+    if (step % 12 === 0) goal = [random.between(2, 10), random.between(2, 10)];
+    const stride = Math.min(1, random.between(0.05, 0.6) / Math.hypot(goal[0] - x, goal[1] - y));
+    return [stride * (goal[0] - x), stride * (goal[1] - y), -random.between(0.01, 0.3)];
+  };
+}
+
+/** Between walls along the axes, a frame must end at its wish, clamped. */
+const clampedBetween = (walker, low, high) => (before, wish, after) => {
+  const limitsOf = (axis) => [low[axis] + walker.reach(times(AXES[axis], -1)), high[axis] - walker.reach(AXES[axis])];
+  const expected = add(before, wish).map((value, axis) =>
+    Math.min(Math.max(value, limitsOf(axis)[0]), limitsOf(axis)[1]),
+  );
+  return !(between(after, expected) <= 3 * DRIFT) && `it is not at ${expected}`;
+};
+
+function heightOn(heights, x, y) {
+  const [i, j] = [Math.floor(x), Math.floor(y)];
+  const [u, v] = [x - i, y - j];
+  const middle = u > v ? heights[i + 1][j] : heights[i][j + 1];
+  return (1 - Math.max(u, v)) * heights[i][j] + Math.abs(u - v) * middle + Math.min(u, v) * heights[i + 1][j + 1];
+}
+
+const asSoup = (mesh) => soupOf(trianglesOf(mesh));
+
+describe.each(WALKERS)(`over ${SWEEPS} chained sweeps, $name`, (description) => {
+  function sceneFrom(seed, isTurned) {
+    const random = seededRandom(seed);
+    const frame = isTurned ? randomRigid(random, 3) : IDENTITY;
+    return { random, frame, walker: walkerOf(description, random, frame) };
+  }
+
+  test.each([
+    ["a flat grid", () => new MeshShape(gridMesh(12)), false],
+    ["a tilted flat soup", () => new MeshShape(asSoup(gridMesh(12))), true],
+    ["a tilted half-space", () => shapeOf(halfSpace([0, 0, 1, 0])), true],
+    ["the top of a tilted box", () => new CompoundShape([shapeOf(box(20, 20, 1)).at({ position: [0, 0, -1] })]), true],
+  ])("loses no way on %s", LONG, (_, makeShape, isTurned) => {
+    const scene = sceneFrom(480, isTurned);
+    const faultOfFrame = clampedBetween(scene.walker, [-Infinity, -Infinity, 0], [Infinity, Infinity, Infinity]);
+    walk({ ...scene, shape: makeShape(), start: [6, 6, 1], wishAt: roaming(scene.random), faultOfFrame });
+  });
+
+  test.each([
+    ["a room", () => new MeshShape(cubeMesh(0, 3)), false],
+    ["a tilted room that is a soup", () => new MeshShape(asSoup(cubeMesh(0, 3))), true],
+    [
+      "a tilted room of half-spaces",
+      () =>
+        new CompoundShape(
+          AXES.flatMap((axis) =>
+            [
+              [...axis, 0],
+              [...times(axis, -1), -3],
+            ].map((plane) => shapeOf(halfSpace(plane))),
+          ),
+        ),
+      true,
+    ],
+  ])("slides along the walls and into the corners of %s", LONG, (_, makeShape, isTurned) => {
+    const scene = sceneFrom(481, isTurned);
+    let pull;
+    function wishAt(_, step) {
+      if (step % 10 === 0) pull = scene.random.direction();
+      return add(times(pull, scene.random.pick([0.3, 0.6, 10])), scene.random.point(0.1));
+    }
+    walk({
+      ...scene,
+      shape: makeShape(),
+      start: [1.5, 1.5, 1.5],
+      wishAt,
+      faultOfFrame: clampedBetween(scene.walker, [0, 0, 0], [3, 3, 3]),
+    });
+  });
+
+  test.each([
+    ["a bumpy grid", (mesh) => mesh, false],
+    ["a tilted bumpy soup", asSoup, true],
+  ])("stays above %s, and keeps going", LONG, (_, formOf, isTurned) => {
+    const scene = sceneFrom(482, isTurned);
+    const heights = repeat(13, () => repeat(13, () => scene.random.between(0, 0.25)));
+    const shape = new MeshShape(formOf(gridMesh(12, (x, y) => heights[x][y])));
+    const faultOfFrame = (_, __, [x, y, z]) => !(z >= heightOn(heights, x, y) - DRIFT) && "it has passed through";
+    expect(walk({ ...scene, shape, start: [6, 6, 1.3], wishAt: roaming(scene.random), faultOfFrame })).toBeGreaterThan(
+      0.6,
+    );
+  });
+
+  test("stays outside a convex shape that it is pressed round, and keeps going", LONG, () => {
+    const scene = sceneFrom(483, true);
+    const { random } = scene;
+    const kind = BOUNDED_KINDS[(3 * WALKERS.indexOf(description)) % BOUNDED_KINDS.length];
+    const solid = scaledSolid(RANDOM_SOLIDS[kind](random), 3);
+    const { signedDistance } = figureOf(solid);
+    let axis;
+    function wishAt(position, step) {
+      if (step % 20 === 0) axis = random.direction();
+      return add(times(unit(cross(axis, position)), 0.3), times(unit(position), -random.between(0.1, 0.3)));
+    }
+    const faultOfFrame = (_, __, after) =>
+      !(signedDistance(after) >= -DRIFT) && `it is inside ${JSON.stringify(solid)}`;
+    expect(walk({ ...scene, shape: shapeOf(solid), start: [0, 0, 4.5], wishAt, faultOfFrame })).toBeGreaterThan(0.4);
+  });
+});
+
+describe("from rest on a flat mesh", () => {
+  const floor = new MeshShape(gridMesh(8));
+  const walled = new MeshShape(joined(gridMesh(8), boxMesh([5, 0, 0], [6, 8, 3])));
+  const UPRIGHT = turn(X, Math.PI / 2);
+  const at = (position) => shifted(UPRIGHT, position);
+
+  describe.each([box(0.5), capsule(0.25, 0.25), sphere(0.5), cylinder(0.5, 0.5), cone(0.5, 0.5)])(
+    "a $kind",
+    (solid) => {
+      const shape = shapeOf(solid);
+      const step = (from, move) => shape.moving(at(from), at(add(from, move)));
+
+      test.each([0.5, 0.499, 0.4])("at height %d slides along or lifts off, but goes no deeper", (z) => {
+        const from = [2, 2, z];
+        expect(timeOfImpact(step(from, [3, 0, 0]), floor).status).toBe("initial");
+        for (const move of [
+          [3, 0, 0],
+          [3, 3, 0],
+          [1, 2.3, 0],
+          [0, 0, 1],
+          [3, 0, 1e-6],
+          [0, 0, 0],
+        ]) {
+          expect(timeOfImpact(step(from, move), floor, { slide: true }), `${move}`).toBeNull();
+        }
+        for (const move of [
+          [3, 0, -1e-6],
+          [0, 0, -9],
+        ]) {
+          const impact = timeOfImpact(step(from, move), floor, { slide: true });
+          expect(impact.time).toBe(0);
+          expectNear(impact.normal, Z, 1e-9);
+        }
+      });
+
+      test("is stopped by a wall, when it gets there", () => {
+        const impact = timeOfImpact(step([2, 2.3, 0.5], [4, 0, 0]), walled, { slide: true });
+        expect(impact.time).toBeCloseTo((3 - (solid.radius ?? 0.5)) / 4, 7);
+        expectNear(impact.normal, [-1, 0, 0], 1e-7);
+      });
+
+      test("may spin about the upright as it slides", () => {
+        const spin = shape.moving(at([2, 2, 0.5]), shifted(compose(turn(Z, 2), UPRIGHT), [5, 3, 0.5]));
+        expect(timeOfImpact(spin, floor, { slide: true })).toBeNull();
+      });
+
+      test("rides on a floor that rises with it, and is caught by one that rises faster", () => {
+        const rising = (height) => floor.moving({}, translation([0, 0, height]));
+        expect(timeOfImpact(step([2, 2, 0.5], [3, 0, 1]), rising(1), { slide: true })).toBeNull();
+        expect(timeOfImpact(step([2, 2, 0.5], [3, 0, 1]), rising(1.1), { slide: true }).time).toBe(0);
+      });
+    },
+  );
+
+  test("a box may not tip into it", () => {
+    const tipping = shapeOf(box(0.5)).moving(translation([2, 2, 0.5]), shifted(turn(Y, Math.PI / 2), [2, 2, 0.5]));
+    expect(timeOfImpact(tipping, floor, { slide: true }).time).toBe(0);
+  });
+
+  test("a batch of spheres slides, lifts off, or is stopped by the floor or a wall", () => {
+    const from = [2, 2.3, 0.5];
+    const paths = [
+      [4, 4, 0.5],
+      [2, 2, 3],
+      [3, 2, 0],
+      [7, 2.3, 0.5],
+    ].flatMap((to) => [...from, ...to]);
+    expect([...sweepSphereBatch(walled, paths, 0.5, { slide: true }).time]).toEqual([
+      Infinity,
+      Infinity,
+      0,
+      expect.closeTo(0.5, 8),
+    ]);
+  });
+});
