@@ -165,17 +165,17 @@ export const slackOf = (a, b) => (a.hasRims || b.hasRims ? 1e-6 : 1e-10);
 
 function faultOfGap(a, b, { distance: gap, pointA, pointB }) {
   if (!(Math.max(a.signedDistance(pointA), b.signedDistance(pointB)) <= ROUNDING))
-    return "a nearest point is outside its shape";
+    return `the nearest points are ${a.signedDistance(pointA)} and ${b.signedDistance(pointB)} outside`;
   if (differs(distance(pointA, pointB), gap, gap === 0 ? 0 : ROUNDING))
-    return "the nearest points are not that far apart";
+    return `the nearest points are ${distance(pointA, pointB)} apart, not ${gap}`;
 }
 
 function faultOfManifold(a, b, list, margin) {
   if (list.length > 4) return "there are more than four contacts";
-  for (const { pointA, pointB, depth } of list) {
+  for (const [i, { pointA, pointB, depth }] of list.entries()) {
     if (!(depth >= -margin - ROUNDING)) return "a contact is beyond the margin";
-    if (differs(a.signedDistance(pointA), 0, slackOf(a, b))) return "a pointA is off the surface";
-    if (differs(b.signedDistance(pointB), 0, slackOf(a, b))) return "a pointB is off the surface";
+    const heights = [a.signedDistance(pointA), b.signedDistance(pointB)];
+    if (heights.some((height) => differs(height, 0, slackOf(a, b)))) return `the points of contact ${i}, of depth ${depth}, are ${heights} off the surfaces`;
   }
   return faultOfList(list, slackOf(a, b));
 }
@@ -187,17 +187,16 @@ function faultOfManifold(a, b, list, margin) {
 export function faultOfPair(a, b, random, margin = 10) {
   const gap = distanceOf(a.body, b.body);
   const list = contacts(a.body, b.body, { margin });
-  const describe = (fault) => fault && `${fault}, ${JSON.stringify({ gap, list })}`;
   const fault = faultOfGap(a, b, gap) ?? faultOfManifold(a, b, list, margin);
-  if (fault) return describe(fault);
-  if (intersects(a.body, b.body) !== (gap.distance === 0)) return describe("intersects and distance disagree");
-  if (list.length === 0) return describe(gap.distance <= margin - ROUNDING && "there is no contact");
+  if (fault) return fault;
+  if (intersects(a.body, b.body) !== (gap.distance === 0)) return "intersects and distance disagree";
+  if (list.length === 0) return gap.distance <= margin - ROUNDING && "there is no contact";
   const [{ depth, normal }] = list;
-  if (differs(Math.max(-depth, 0), gap.distance, ROUNDING)) return describe("the depth is not minus the distance");
+  if (differs(Math.max(-depth, 0), gap.distance, ROUNDING)) return "the depth is not minus the distance";
   const overlap = overlapAlong(a, b, normal);
-  if (differs(overlap, depth, slackOf(a, b))) return describe(`the overlap along the normal is ${overlap}`);
+  if (differs(overlap, depth, slackOf(a, b))) return `the overlap along the normal is ${overlap}, not ${depth}`;
   const least = leastOverlap(a, b, random);
-  return describe(least < depth - ROUNDING && `another direction has an overlap of only ${least}`);
+  return least < depth - ROUNDING && `another direction has an overlap of only ${least}, not ${depth}`;
 }
 
 export const faultInEitherOrder = (a, b, random, margin) => {
