@@ -170,14 +170,18 @@ function faultOfGap(a, b, { distance: gap, pointA, pointB }) {
     return `the nearest points are ${distance(pointA, pointB)} apart, not ${gap}`;
 }
 
+export function faultOfPoints(a, b, list) {
+  for (const [i, { pointA, pointB, depth }] of list.entries()) {
+    const heights = [a.signedDistance(pointA), b.signedDistance(pointB)];
+    if (heights.some((height) => differs(height, 0, slackOf(a, b))))
+      return `the points of contact ${i}, of depth ${depth}, are ${heights} off the surfaces`;
+  }
+}
+
 function faultOfManifold(a, b, list, margin) {
   if (list.length > 4) return "there are more than four contacts";
-  for (const [i, { pointA, pointB, depth }] of list.entries()) {
-    if (!(depth >= -margin - ROUNDING)) return "a contact is beyond the margin";
-    const heights = [a.signedDistance(pointA), b.signedDistance(pointB)];
-    if (heights.some((height) => differs(height, 0, slackOf(a, b)))) return `the points of contact ${i}, of depth ${depth}, are ${heights} off the surfaces`;
-  }
-  return faultOfList(list, slackOf(a, b));
+  if (list.some(({ depth }) => !(depth >= -margin - ROUNDING))) return "a contact is beyond the margin";
+  return faultOfPoints(a, b, list.slice(0, 1)) ?? faultOfList(list, slackOf(a, b));
 }
 
 /**

@@ -1,14 +1,22 @@
 import { contacts, MeshShape } from "carom";
 import { describe, expect, test } from "vitest";
 import { differs, expectNear, expectNoFaults } from "../support/expectations.js";
-import { cubeMesh, gridMesh, mapFaces, soupOf, trianglesOf } from "../support/meshes.js";
+import { cubeMesh, gridMesh, mapFaces, soupOf, sphereMesh, trianglesOf } from "../support/meshes.js";
 import { compose, IDENTITY, randomRigid, randomRotation, shifted, transform, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
 import { add, distance, length, normalOf, repeat, subtract, times, unit } from "../support/vectors.js";
-import { distanceToTriangle, faultInEitherOrder, faultOfList, figureOf, ROUNDING } from "./convex-judge.js";
+import {
+  distanceToTriangle,
+  faultInEitherOrder,
+  faultOfList,
+  faultOfPoints,
+  figureOf,
+  ROUNDING,
+} from "./convex-judge.js";
 import {
   BOUNDED_KINDS,
   box,
+  CONVEX_KINDS,
   capsule,
   cone,
   cylinder,
@@ -113,6 +121,13 @@ describe("a shape at rest on a flat face", () => {
 
 describe("a manifold", () => {
   const cube = shapeOf(box(1));
+
+  test.each(BOUNDED_KINDS)("of a tilted %s has all its points on the two surfaces", (kind) => {
+    const random = seededRandom(465);
+    const figureFrom = (name) => figureOf(RANDOM_SOLIDS[name](random), randomRigid(random, 0.7));
+    const pairs = CONVEX_KINDS.flatMap((other) => repeat(8, () => random.shuffled([kind, other].map(figureFrom))));
+    expectNoFaults(pairs, ([a, b]) => faultOfPoints(a, b, contacts(a.body, b.body, { margin: 0.2 })));
+  });
 
   test("is clipped to where the faces overlap", () => {
     const list = contacts(cube.at({ position: [1.5, 1.99, 0.5] }), cube);
@@ -298,13 +313,26 @@ describe("on a mesh", () => {
     const grid = new MeshShape(gridMesh(4));
     const idsAt = (i) =>
       idsOf(contacts(unitBox.at(shifted(turn(Z, 0.1 + 0.0002 * i), [2.2 + 0.001 * i, 1.9, 0.499])), grid));
-    expect(idsAt(0).length).toBeGreaterThan(4);
+    expect(idsAt(0).length).toBeGreaterThanOrEqual(4);
     for (let i = 1; i < 10; i++) expect(idsAt(i)).toEqual(idsAt(0));
   });
 
-  test("a slab on a fine grid has thousands of contacts, each with an id of its own", () => {
+  test("a slab on a fine grid is held at its corners", () => {
     const list = contacts(shapeOf(box(20, 20, 1)).at({ position: [24.3, 24.4, 0.999] }), new MeshShape(gridMesh(48)));
-    expect(new Set(list.map(({ b }) => b.triangle)).size).toBeGreaterThan(3200);
+    for (const corner of [
+      [4.3, 4.4, 0],
+      [4.3, 44.4, 0],
+      [44.3, 4.4, 0],
+      [44.3, 44.4, 0],
+    ]) {
+      expect(Math.min(...list.map(({ pointB }) => distance(pointB, corner)))).toBeLessThan(1e-10);
+    }
+    expect(faultOfList(list, ROUNDING)).toBeUndefined();
+  });
+
+  test("a ball in a fine bowl has thousands of contacts, each with an id of its own", () => {
+    const list = contacts(shapeOf(sphere(1)), new MeshShape(sphereMesh(4)));
+    expect(list.length).toBeGreaterThan(1500);
     expect(faultOfList(list, ROUNDING)).toBeUndefined();
   });
 

@@ -245,8 +245,8 @@ test("every round shape refuses uneven scale and shear, and takes a mirror", () 
   const classes = [carom.SphereShape, carom.CapsuleShape, carom.CylinderShape, carom.ConeShape, carom.HullShape];
   for (const shape of [...classes.map((Round) => new Round(size)), withMesh]) {
     for (const pose of [{ scale: [1, 1.0001, 1] }, IDENTITY.with(4, 0.001)]) {
-      expectRefusal(() => shape.at(pose), "INVALID_INPUT", /pose.*even/);
-      expectRefusal(() => shape.moving(pose, pose), "INVALID_INPUT", /from.*even/);
+      expectRefusal(() => shape.at(pose), "INVALID_INPUT", /even scale.*pose/);
+      expectRefusal(() => shape.moving(pose, pose), "INVALID_INPUT", /even scale.*from/);
     }
     expect(carom.intersects(shape.at({ scale: [2, -2, 2.000001] }), ball)).toBe(true);
   }
