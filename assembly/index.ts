@@ -14,6 +14,7 @@ export { useScratch } from "./memory/scratch";
 export { assignOwners, isClosed, weld } from "./mesh/adjacency";
 export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
 export { sortFeaturePairs } from "./mesh/feature-impacts";
+export { largestFeature, trackFeatures } from "./pair/tracker";
 export { meetTriangle } from "./primitives/segment-triangle";
 export { planeBetween } from "./primitives/separation";
 export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } from "./primitives/simple";

@@ -3,9 +3,9 @@
 import { largestMagnitude } from "../math/scalar";
 import { vectorAt } from "../math/vector";
 import { entryAt } from "../memory/list";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { rewind, scratchMark } from "../memory/scratch";
 import { NO_WORD, Room, takeRoom, Words } from "../memory/words";
-import { signedVolume } from "../predicates/fine";
+import { takeFinePlane } from "../predicates/fine";
 import { areCollinear, orient2d, Plane } from "../predicates/orientation";
 import { Runs } from "../shape/polytope";
 import { findPolygon } from "./polygon";
@@ -119,8 +119,8 @@ function traceSolid(hull: Hull, surface: Surface): void {
 
 function traceFaces(hull: Hull, room: Room): void {
   const points = hull.points;
-  const plane = take<Plane>();
-  const third = findOffLine(hull, plane);
+  const plane = takeFinePlane();
+  const third = findOffLine(hull, plane.rough);
   if (third === NO_WORD) return;
   const a = vectorAt(points, hull.least);
   const b = vectorAt(points, hull.greatest);
@@ -129,7 +129,7 @@ function traceFaces(hull: Hull, room: Room): void {
   let fourth: u32 = 0;
   let most: f64 = 0;
   for (let index: u32 = 0; index < hull.pointCount; index++) {
-    const volume = signedVolume(plane, a, b, c, vectorAt(points, index));
+    const volume = plane.volumeTo(vectorAt(points, index));
     if (abs(volume) <= abs(most)) continue;
     fourth = index;
     most = volume;

@@ -1,6 +1,6 @@
 // Gathers a polytope's faces into facets. The largest face that is left starts a facet and gives it its plane. Every
 // other member is measured against that plane, never against its neighbour, so a fine curve does not add up to a facet.
-import { clampToUnit, dominantAxis } from "../math/scalar";
+import { clampToUnit, dominantAxis, dot } from "../math/scalar";
 import { cross, minus, Vec3, vectorAt } from "../math/vector";
 import { LIST_ENTRY_BYTES } from "../memory/layout";
 import { entryAt, orderedBits, sortEntries } from "../memory/list";
@@ -55,13 +55,12 @@ class Gatherer {
     const faces = polytope.faces;
     const normal = polytope.faceNormal(seed);
     const origin = polytope.vertex(faces.item(faces.first(seed)));
-    const mark = scratchMark();
-    let fits = normal.dot(polytope.faceNormal(face)) > MIN_ALIGNMENT;
-    for (let place = faces.first(face); fits && place < faces.first(face + 1); place++) {
-      fits = normal.dot(minus(origin, polytope.vertex(faces.item(place)))) <= this.tolerance;
-      rewind(mark);
+    for (let place = faces.first(face); place < faces.first(face + 1); place++) {
+      const vertex = polytope.vertex(faces.item(place));
+      const depth = dot(normal.x, normal.y, normal.z, origin.x - vertex.x, origin.y - vertex.y, origin.z - vertex.z);
+      if (depth > this.tolerance) return false;
     }
-    return fits;
+    return normal.dot(polytope.faceNormal(face)) > MIN_ALIGNMENT;
   }
 
   addFacet(seed: u32): void {

@@ -3,8 +3,7 @@
 import { Vec3, vectorAt } from "../math/vector";
 import { take } from "../memory/scratch";
 import { NO_WORD, Room, Words } from "../memory/words";
-import { signedVolume } from "../predicates/fine";
-import { Plane } from "../predicates/orientation";
+import { FinePlane, takeFinePlane } from "../predicates/fine";
 
 const EDGE_BYTES: usize = 16;
 /** A tile is aligned to this, so that an edge's address gives its tile's. */
@@ -62,7 +61,7 @@ export class Surface {
   lastWaiting: Tile;
   /** The list of points whose tiles have been removed. */
   orphans: u32;
-  plane: Plane;
+  plane: FinePlane;
 
   /** @inline */
   point(index: u32): Vec3 {
@@ -74,7 +73,7 @@ export class Surface {
     const a = this.point(edge.origin);
     const b = this.point(edge.next.origin);
     const c = this.point(edge.next.next.origin);
-    return signedVolume(this.plane.through(a, b, c), a, b, c, this.point(index));
+    return this.plane.through(a, b, c).volumeTo(this.point(index));
   }
 
   /** d is above abc. Each is the first of its duplicates. */
@@ -182,7 +181,7 @@ export class Surface {
     while (next !== NO_WORD) {
       const index = next;
       next = links.at(index);
-      const volume = signedVolume(plane, a, b, c, this.point(index));
+      const volume = plane.volumeTo(this.point(index));
       if (volume <= 0) {
         this.orphan(index);
       } else if (volume > most || (volume === most && this.winsTie(index, furthest))) {
@@ -221,6 +220,6 @@ export function takeSurface(points: usize, count: u32, room: Room): Surface {
   surface.spare = null;
   surface.firstWaiting = null;
   surface.orphans = NO_WORD;
-  surface.plane = take<Plane>();
+  surface.plane = takeFinePlane();
   return surface;
 }

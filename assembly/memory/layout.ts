@@ -100,6 +100,19 @@ export const CONTACT_A = 11;
 export const CONTACT_B = 14;
 export const CONTACT_SLOTS = 18;
 
+// A feature of a hull. Each code is its dimension.
+export const FEATURE_VERTEX = 0;
+export const FEATURE_EDGE = 1;
+export const FEATURE_FACE = 2;
+
+/** A tracker's record is filled with zeros before its first use. */
+export const TRACKER_BYTES = 32;
+// What a tracker finds, as f64 slots.
+export const TRACKED_DISTANCE = 0;
+export const TRACKED_POINT_A = 1;
+export const TRACKED_POINT_B = 4;
+export const TRACKED_SLOTS = 7;
+
 export const QUERY_VERTEX_FACE = 0;
 export const QUERY_EDGE_EDGE = 1;
 export const QUERY_TRIANGLES = 2;

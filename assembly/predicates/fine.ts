@@ -2,8 +2,8 @@
 // of them, so a second one carries each result's rounding error along (Dekker, 1971). Only what is left goes to big integers.
 import { nextAxis, ROUNDOFF } from "../math/scalar";
 import { Vec3, vector } from "../math/vector";
-import { rewind, scratchMark } from "../memory/scratch";
-import { exactOffset, exactPoint, orient3d, Plane, UNDERFLOW_ERROR } from "./orientation";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { exactOffset, exactPoint, orient3d, Plane, UNDERFLOW_ERROR, VOLUME_ERROR } from "./orientation";
 
 /** 2^27 + 1, which cuts an f64 into halves whose products are exact. */
 const SPLITTER: f64 = 134217729;
@@ -13,6 +13,7 @@ const FINE_ERROR: f64 = 256 * ROUNDOFF * ROUNDOFF;
 /** What the last `sum` or `product` left out of its result. */
 let tail: f64 = 0;
 
+/** @inline */
 function sum(a: f64, b: f64): f64 {
   const rounded = a + b;
   const roundedB = rounded - a;
@@ -20,6 +21,7 @@ function sum(a: f64, b: f64): f64 {
   return rounded;
 }
 
+/** @inline */
 function upperHalf(value: f64): f64 {
   const spread = SPLITTER * value;
   return spread - (spread - value);
@@ -42,34 +44,72 @@ function areaTerm(a: Vec3, b: Vec3, c: Vec3, u: u32, v: u32): f64 {
   return product(side, tail, c.at(v), a.at(v));
 }
 
-function fineVolume(a: Vec3, b: Vec3, c: Vec3, d: Vec3): f64 {
-  let volume: f64 = 0;
-  let tails: f64 = 0;
-  let permanent: f64 = 0;
-  for (let axis: u32 = 0; axis < 3; axis++) {
-    const u = nextAxis(axis);
-    const forward = areaTerm(a, b, c, u, nextAxis(u));
-    let areaTail = tail;
-    const backward = areaTerm(a, b, c, nextAxis(u), u);
-    areaTail -= tail;
-    const area = sum(forward, -backward);
-    const term = product(area, areaTail + tail, d.at(axis), a.at(axis));
-    tails += tail;
-    volume = sum(volume, term);
-    tails += tail;
-    permanent += (abs(forward) + abs(backward)) * abs(d.at(axis) - a.at(axis));
+/** The plane through three points, which must stay where they are while it is in use. */
+@unmanaged
+export class FinePlane {
+  a: Vec3;
+  b: Vec3;
+  c: Vec3;
+  rough: Plane;
+  /** What rounding took from the rough normal. It is worked out on first need. */
+  tails: Vec3;
+  hasTails: bool;
+
+  /** @inline */
+  through(a: Vec3, b: Vec3, c: Vec3): FinePlane {
+    this.a = a;
+    this.b = b;
+    this.c = c;
+    this.rough.through(a, b, c);
+    this.hasTails = false;
+    return this;
   }
-  volume += tails;
-  return abs(volume) > FINE_ERROR * permanent + UNDERFLOW_ERROR ? volume : UNDERFLOW_ERROR * orient3d(a, b, c, d);
+
+  /** About six times the volume between the triangle and a point, with the exact sign of `orient3d`. @inline */
+  volumeTo(point: Vec3): f64 {
+    const x = point.x - this.a.x;
+    const y = point.y - this.a.y;
+    const z = point.z - this.a.z;
+    const volume = this.rough.volume(x, y, z);
+    const error = this.rough.volumeError(x, y, z);
+    return abs(volume) > error ? volume : this.fineVolume(point, error);
+  }
+
+  private findTails(): void {
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const u = nextAxis(axis);
+      const forward = areaTerm(this.a, this.b, this.c, u, nextAxis(u));
+      const forwardTail = tail;
+      const backward = areaTerm(this.a, this.b, this.c, nextAxis(u), u);
+      const tails = forwardTail - tail;
+      // The sum itself is the rough normal's coordinate.
+      sum(forward, -backward);
+      this.tails.setAt(axis, tails + tail);
+    }
+    this.hasTails = true;
+  }
+
+  private fineVolume(point: Vec3, roughError: f64): f64 {
+    if (!this.hasTails) this.findTails();
+    let volume: f64 = 0;
+    let tails: f64 = 0;
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const term = product(changetype<Vec3>(this.rough).at(axis), this.tails.at(axis), point.at(axis), this.a.at(axis));
+      tails += tail;
+      volume = sum(volume, term);
+      tails += tail;
+    }
+    volume += tails;
+    if (abs(volume) > (FINE_ERROR / VOLUME_ERROR) * roughError + UNDERFLOW_ERROR) return volume;
+    return UNDERFLOW_ERROR * orient3d(this.a, this.b, this.c, point);
+  }
 }
 
-/** About six times the volume of abcd, with the exact sign of `orient3d`. `plane` is that through a, b and c. @inline */
-export function signedVolume(plane: Plane, a: Vec3, b: Vec3, c: Vec3, d: Vec3): f64 {
-  const x = d.x - a.x;
-  const y = d.y - a.y;
-  const z = d.z - a.z;
-  const volume = plane.volume(x, y, z);
-  return abs(volume) > plane.volumeError(x, y, z) ? volume : fineVolume(a, b, c, d);
+export function takeFinePlane(): FinePlane {
+  const plane = take<FinePlane>();
+  plane.rough = take<Plane>();
+  plane.tails = take<Vec3>();
+  return plane;
 }
 
 /** Whether `to` is strictly further along a direction than `from`. It is exact. */

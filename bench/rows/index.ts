@@ -4,6 +4,7 @@ import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { contactRows } from "./contacts.js";
 import { deformingRows } from "./deforming.js";
+import { hullRows } from "./hulls.js";
 import { impactRows } from "./impact.js";
 import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
@@ -24,6 +25,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   contactRows,
   meshPairRows,
   volumeRows,
+  hullRows,
   deformingRows,
   impactRows,
   memoryRows,

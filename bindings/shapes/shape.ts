@@ -34,7 +34,8 @@ export function freshRecord(name: string, shape: Shape): number {
   return record;
 }
 
-function poseFor(shape: Shape, name: string, pose: Pose): Matrix {
+/** @internal */
+export function poseFor(shape: Shape, name: string, pose: Pose): Matrix {
   const matrix = readPose(name, pose);
   if (shape[TRAITS].isRound) checkEvenScale(name, matrix);
   return matrix;

@@ -1,0 +1,208 @@
+// A vertex, an edge or a face of a posed hull, and the test of its Voronoi region.
+import { Matrix, takeMatrix } from "../math/matrix";
+import { cross, minus, Vec3, vector } from "../math/vector";
+import { FEATURE_EDGE, FEATURE_FACE, FEATURE_VERTEX } from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { NO_WORD, Words } from "../memory/words";
+import { Polytope } from "../shape/polytope";
+import { Solid } from "../shape/solid";
+import { distanceToSegment } from "./facets";
+
+@unmanaged
+export class Feature {
+  /** One of the FEATURE codes. */
+  kind: i32;
+  // An edge's two vertices. A vertex or a face has its number in both.
+  from: u32;
+  to: u32;
+
+  set(kind: i32, from: u32, to: u32): void {
+    this.kind = kind;
+    this.from = from;
+    this.to = to;
+  }
+
+  copy(other: Feature): void {
+    this.set(other.kind, other.from, other.to);
+  }
+
+  /** The part of an edge that has the point at `time`, from 0 to 1. */
+  setOnEdge(from: u32, to: u32, time: f64): void {
+    if (time > 0 && time < 1) this.set(FEATURE_EDGE, from, to);
+    else this.set(FEATURE_VERTEX, time > 0 ? to : from, time > 0 ? to : from);
+  }
+}
+
+/** One of a tracker's two hulls, in the pair's frame: near the origin, and of about unit size. */
+@unmanaged
+export class PosedHull {
+  polytope: Polytope;
+  pose: Matrix;
+  /** Its transpose maps normals. */
+  inverse: Matrix;
+  isMirrored: bool;
+  /** The longest side of the unposed bounds. */
+  size: f64;
+  /** Where the walk is. It lasts from one update to the next. */
+  feature: Feature;
+  point: Vec3;
+  /** Where `findExit` would have it go. */
+  exit: Feature;
+
+  vertex(index: u32): Vec3 {
+    return this.pose.move(take<Vec3>().copy(this.polytope.vertex(index)));
+  }
+
+  /** It is subtracted before it is posed, so a short edge keeps its direction. */
+  edge(from: u32, to: u32): Vec3 {
+    const pose = this.pose;
+    const e = minus(this.polytope.vertex(to), this.polytope.vertex(from));
+    return e.set(pose.turn(0, e.x, e.y, e.z), pose.turn(1, e.x, e.y, e.z), pose.turn(2, e.x, e.y, e.z));
+  }
+
+  normal(face: u32): Vec3 {
+    const normal = pulled(this.inverse, this.polytope.faceNormal(face));
+    normal.normalize();
+    return normal;
+  }
+
+  /** Whether a point is strictly within the prism over a face. */
+  isOver(face: u32, normal: Vec3, point: Vec3): bool {
+    const faces = this.polytope.faces;
+    const mark = scratchMark();
+    for (let place = faces.first(face); place < faces.first(face + 1); place++) {
+      const from = faces.item(place);
+      const left = cross(normal, this.edge(from, faces.item(faces.after(face, place))));
+      const depth = left.dot(minus(point, this.vertex(from)));
+      rewind(mark);
+      if (!(this.isMirrored ? depth < 0 : depth > 0)) return false;
+    }
+    return true;
+  }
+
+  /** The height of a point above a face's plane. */
+  heightOver(face: u32, normal: Vec3, point: Vec3): f64 {
+    const faces = this.polytope.faces;
+    return normal.dot(minus(point, this.vertex(faces.item(faces.first(face)))));
+  }
+
+  /** The vertex that is furthest along a direction, exactly, climbing from the feature. */
+  top(direction: Vec3): u32 {
+    const faces = this.polytope.faces;
+    const from = this.feature.from;
+    const local = pulled(this.pose, direction);
+    const start = this.feature.kind === FEATURE_FACE ? faces.item(faces.first(from)) : from;
+    return this.polytope.climb(local.x, local.y, local.z, start);
+  }
+
+  /**
+   * The other hull's point lies along the unit vector `towards`, which is square to the feature. If that leaves the
+   * feature's Voronoi region, this sets `exit` to the edge or face whose region it enters, and returns how far that
+   * rises towards the point. If not, the result is not above 0.
+   */
+  findExit(towards: Vec3): f64 {
+    const polytope = this.polytope;
+    const from = this.feature.from;
+    const local = pulled(this.pose, towards);
+    if (this.feature.kind === FEATURE_VERTEX) {
+      const to = polytope.higherNeighbour(from, local.x, local.y, local.z);
+      if (to === NO_WORD) return 0;
+      this.exit.set(FEATURE_EDGE, from, to);
+      return local.dot(minus(polytope.vertex(to), polytope.vertex(from)));
+    }
+    return this.feature.kind === FEATURE_EDGE && polytope.faceCount > 0 ? this.findExitOfEdge(local) : 0;
+  }
+
+  private findExitOfEdge(local: Vec3): f64 {
+    const polytope = this.polytope;
+    const neighbours = polytope.neighbours;
+    const feature = this.feature;
+    // The edge is looked up at the end that has fewer.
+    const from = neighbours.length(feature.from) <= neighbours.length(feature.to) ? feature.from : feature.to;
+    const to = feature.from + feature.to - from;
+    let place = neighbours.first(from);
+    while (neighbours.item(place) !== to) place++;
+    const along = minus(polytope.vertex(to), polytope.vertex(from));
+    along.normalize();
+    const left = polytope.edgeFaces.at(place);
+    const right = polytope.edgeFaces.at(neighbours.after(from, place));
+    const leftSlope = cross(polytope.faceNormal(left), along).dot(local);
+    const rightSlope = cross(along, polytope.faceNormal(right)).dot(local);
+    const face = leftSlope > rightSlope ? left : right;
+    this.exit.set(FEATURE_FACE, face, face);
+    return max(leftSlope, rightSlope) * this.size;
+  }
+
+  /**
+   * Finds the feature that has `point`, by looking at them all. `towards` leads away from the hull there. A larger
+   * feature must be nearer than a smaller one by `noise`.
+   */
+  locate(towards: Vec3, noise: f64): void {
+    const polytope = this.polytope;
+    const neighbours = polytope.neighbours;
+    const point = this.point;
+    const mark = scratchMark();
+    let least: f64 = Infinity;
+    for (let from: u32 = 0; from < polytope.vertexCount; from++) {
+      // The place after a vertex's last edge stands for the vertex itself.
+      for (let place = neighbours.first(from), end = neighbours.first(from + 1); place <= end; place++) {
+        const to = place < end ? neighbours.item(place) : from;
+        if (to < from) continue;
+        const distance = distanceToSegment(point, this.vertex(from), this.vertex(to)) + (to > from ? noise : 0);
+        rewind(mark);
+        if (!(distance < least)) continue;
+        least = distance;
+        this.feature.set(to > from ? FEATURE_EDGE : FEATURE_VERTEX, from, to);
+      }
+    }
+    for (let face: u32 = 0; face < polytope.faceCount; face++) {
+      const normal = this.normal(face);
+      const distance = abs(this.heightOver(face, normal, point)) + 2 * noise;
+      if (distance < least && normal.dot(towards) > 0 && this.isOver(face, normal, point)) {
+        least = distance;
+        this.feature.set(FEATURE_FACE, face, face);
+      }
+      rewind(mark);
+    }
+  }
+
+  /** Writes the feature's code, the count of its vertices, and the caller's numbers for them. */
+  describe(out: Words): void {
+    const polytope = this.polytope;
+    const faces = polytope.faces;
+    const feature = this.feature;
+    const isFace = feature.kind === FEATURE_FACE;
+    const count = isFace ? faces.length(feature.from) : u32(feature.kind + 1);
+    out.set(0, feature.kind);
+    out.set(1, count);
+    let lowest: u32 = 0;
+    const first = isFace ? faces.first(feature.from) : 0;
+    for (let i: u32 = 1; isFace && i < count; i++) if (faces.item(first + i) < faces.item(first + lowest)) lowest = i;
+    for (let i: u32 = 0; i < count; i++) {
+      const end = i === 0 ? min(feature.from, feature.to) : max(feature.from, feature.to);
+      out.set(2 + i, polytope.pointNumbers.at(isFace ? faces.item(first + ((lowest + i) % count)) : end));
+    }
+  }
+}
+
+function pulled(matrix: Matrix, v: Vec3): Vec3 {
+  return vector(matrix.pull(0, v.x, v.y, v.z), matrix.pull(1, v.x, v.y, v.z), matrix.pull(2, v.x, v.y, v.z));
+}
+
+/** A hull at a pose, as seen from `origin` and magnified by `scale`. */
+export function takePosedHull(solid: Solid, pose: Matrix, origin: Vec3, scale: f64, feature: Feature): PosedHull {
+  const hull = take<PosedHull>();
+  hull.polytope = solid.polytope;
+  hull.size = 2 * solid.size.magnitude();
+  hull.feature = feature;
+  hull.exit = take<Feature>();
+  hull.point = take<Vec3>();
+  hull.pose = takeMatrix();
+  hull.inverse = takeMatrix();
+  hull.isMirrored = hull.inverse.setInverse(pose, 1) < 0;
+  for (let index: u32 = 0; index < 4; index++) {
+    const column = index < 3 ? pose.column(index) : minus(pose.translation, origin);
+    hull.pose.column(index).set(scale * column.x, scale * column.y, scale * column.z);
+  }
+  return hull;
+}

@@ -1,0 +1,174 @@
+// The closest features of two hulls, by the walk of Lin and Canny (1991). While a closest point lies outside the Voronoi
+// region of the other feature, that feature grows into the next one, and the pair shrinks to the parts that are closest.
+// Each step must shorten the distance, which depends on the pair alone, so no pair comes twice.
+import { HEIGHT_NOISE } from "../convex/difference";
+import { clampToUnit } from "../math/scalar";
+import { cross, minus, reversed, Vec3 } from "../math/vector";
+import { FEATURE_EDGE, FEATURE_FACE, FEATURE_VERTEX } from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { PosedHull } from "./feature";
+
+/** How far a walk's distance may be from the truth: the noise of a height on each hull, and that of the direction. */
+export const WALK_NOISE: f64 = 4 * HEIGHT_NOISE;
+/** After a jump that takes more steps than this, a search from scratch is quicker. */
+const MAX_STEPS = 48;
+
+/** Takes from a vector its part along another, which may be zero. */
+function squareTo(vector: Vec3, along: Vec3): Vec3 {
+  const squared = along.dot(along);
+  return squared > 0 ? vector.addScaled(along, -vector.dot(along) / squared) : vector;
+}
+
+@unmanaged
+export class Walk {
+  /** The two swap places, so that `low` has the feature of fewer dimensions. */
+  low: PosedHull;
+  high: PosedHull;
+  squaredDistance: f64;
+  /** The unit vector from the point of `low` to that of `high`. */
+  direction: Vec3;
+
+  /** Returns whether it has arrived. If not, the hulls touch, or it has met a local minimum, rounding or a long way. */
+  run(): bool {
+    const mark = scratchMark();
+    let last: f64 = Infinity;
+    for (let step = 0; step < MAX_STEPS; step++) {
+      if (!this.shrink()) break;
+      const lowRise = this.low.findExit(this.direction);
+      const highRise = this.high.findExit(reversed(this.direction));
+      if (!(this.squaredDistance < last && max(lowRise, highRise) > HEIGHT_NOISE / 2)) {
+        const hasArrived = this.isProven();
+        rewind(mark);
+        return hasArrived;
+      }
+      last = this.squaredDistance;
+      const growing = lowRise > highRise ? this.low : this.high;
+      growing.feature.copy(growing.exit);
+      rewind(mark);
+    }
+    rewind(mark);
+    return false;
+  }
+
+  /** The gap between the hulls along any direction is a lower bound. Where it meets the distance, both are right. */
+  private isProven(): bool {
+    const direction = this.direction;
+    const low = this.low;
+    const high = this.high;
+    const gap = direction.dot(minus(high.vertex(high.top(reversed(direction))), low.vertex(low.top(direction))));
+    return sqrt(this.squaredDistance) - gap <= WALK_NOISE;
+  }
+
+  /** Finds the closest points of the two features, and shrinks each to the part that has its point. */
+  private shrink(): bool {
+    if (this.low.feature.kind > this.high.feature.kind) {
+      const other = this.low;
+      this.low = this.high;
+      this.high = other;
+    }
+    const low = this.low;
+    const high = this.high;
+    // Two faces can be left over from a search that was not a walk.
+    if (low.feature.kind === FEATURE_FACE) {
+      const faces = low.polytope.faces;
+      low.feature.setOnEdge(faces.item(faces.first(low.feature.from)), 0, 0);
+    }
+    const from = low.feature.from;
+    const to = low.feature.to;
+    this.squaredDistance = Infinity;
+    if (high.feature.kind === FEATURE_FACE) this.tryFace(from, to, high.feature.from);
+    else this.tryEdges(from, to, high.feature.from, high.feature.to);
+    return this.findDirection();
+  }
+
+  /** Keeps two points if they are the closest so far. */
+  private keep(onLow: Vec3, onHigh: Vec3): bool {
+    const offset = minus(onHigh, onLow);
+    if (!(offset.dot(offset) < this.squaredDistance)) return false;
+    this.squaredDistance = offset.dot(offset);
+    this.low.point.copy(onLow);
+    this.high.point.copy(onHigh);
+    return true;
+  }
+
+  /** An edge that pierces the face is not noticed here. No gap can be proven for it afterwards. */
+  private tryFace(from: u32, to: u32, face: u32): void {
+    const normal = this.high.normal(face);
+    const isFromOver = this.tryOver(from, face, normal);
+    const isToOver = to === from ? isFromOver : this.tryOver(to, face, normal);
+    if (isFromOver && isToOver) return;
+    const faces = this.high.polytope.faces;
+    for (let place = faces.first(face); place < faces.first(face + 1); place++) {
+      this.tryEdges(from, to, faces.item(place), faces.item(faces.after(face, place)));
+    }
+  }
+
+  /** Returns whether the vertex has its foot inside the face. */
+  private tryOver(vertex: u32, face: u32, normal: Vec3): bool {
+    const high = this.high;
+    const point = this.low.vertex(vertex);
+    if (!high.isOver(face, normal, point)) return false;
+    const height = high.heightOver(face, normal, point);
+    if (this.keep(point, take<Vec3>().copy(point).addScaled(normal, -height))) {
+      // Behind one side of a flat hull is in front of the other.
+      const side = height < 0 && high.polytope.faceCount === 2 ? 1 - face : face;
+      this.low.feature.set(FEATURE_VERTEX, vertex, vertex);
+      high.feature.set(FEATURE_FACE, side, side);
+    }
+    return true;
+  }
+
+  /** Either edge may be a vertex. */
+  private tryEdges(lowFrom: u32, lowTo: u32, highFrom: u32, highTo: u32): void {
+    const mark = scratchMark();
+    const p = this.low.vertex(lowFrom);
+    const q = this.high.vertex(highFrom);
+    const e = this.low.edge(lowFrom, lowTo);
+    const f = this.high.edge(highFrom, highTo);
+    const offset = minus(q, p);
+    // Seen along f, the closest point of the lines is a point's foot on a line. Edges that are parallel have none.
+    const across = squareTo(take<Vec3>().copy(e), f);
+    const isSkew = across.dot(across) > HEIGHT_NOISE * HEIGHT_NOISE * e.dot(e);
+    let s = isSkew ? clampToUnit(squareTo(take<Vec3>().copy(offset), f).dot(across) / across.dot(across)) : 0;
+    const t = clampToUnit((s * e.dot(f) - offset.dot(f)) / f.dot(f));
+    if (t === 0 || t === 1) s = clampToUnit((t * e.dot(f) + offset.dot(e)) / e.dot(e));
+    if (this.keep(p.addScaled(e, s), q.addScaled(f, t))) {
+      this.low.feature.setOnEdge(lowFrom, lowTo, s);
+      this.high.feature.setOnEdge(highFrom, highTo, t);
+    }
+    rewind(mark);
+  }
+
+  /** Near contact the offset of the points is mostly noise, so the direction is made square to the features. */
+  private findDirection(): bool {
+    const direction = this.direction.copy(minus(this.high.point, this.low.point));
+    const low = this.low.feature;
+    const high = this.high.feature;
+    if (high.kind === FEATURE_FACE) {
+      const normal = this.high.normal(high.from);
+      const isInFront = normal.dot(direction) < 0;
+      direction.set(-normal.x, -normal.y, -normal.z);
+      return isInFront;
+    }
+    const e = this.low.edge(low.from, low.to);
+    const f = this.high.edge(high.from, high.to);
+    if (low.kind === FEATURE_EDGE && high.kind === FEATURE_EDGE) {
+      const across = squareTo(take<Vec3>().copy(e), f);
+      // The edges' common normal is off by u over their sine, and the offset by u over its length.
+      if (across.dot(across) > this.squaredDistance * e.dot(e)) {
+        const normal = cross(across, f);
+        const side = normal.dot(direction);
+        return direction.set(0, 0, 0).addScaled(normal, copysign<f64>(1, side)).normalize();
+      }
+    }
+    return squareTo(direction, high.kind === FEATURE_EDGE ? f : e).normalize();
+  }
+}
+
+export function takeWalk(a: PosedHull, b: PosedHull): Walk {
+  const walk = take<Walk>();
+  walk.low = a;
+  walk.high = b;
+  walk.direction = take<Vec3>();
+  return walk;
+}

@@ -1,0 +1,92 @@
+// Follows the closest features of two hulls from pose to pose. The walk answers whenever it can prove a clear gap.
+// GJK settles the rest, and so decides all touching just as it does for the other queries.
+import { takeGap } from "../convex/gap";
+import { Piece, takePiece } from "../convex/piece";
+import { Feature, PosedHull, takePosedHull } from "../hull/feature";
+import { takeWalk, WALK_NOISE, Walk } from "../hull/walk";
+import { unitScale } from "../math/scalar";
+import { plus, reversed, times, Vec3, vectorAt } from "../math/vector";
+import { FEATURE_VERTEX, TRACKED_DISTANCE, TRACKED_POINT_A, TRACKED_POINT_B, TRACKER_BYTES } from "../memory/layout";
+import { rewind, scratchMark } from "../memory/scratch";
+import { setSlot, slotAddress } from "../memory/slots";
+import { Words } from "../memory/words";
+import { Body } from "../shape/shape";
+import { Solid } from "../shape/solid";
+import { takePairing } from "./pairing";
+
+/** `normal` pushes the hull away from the other. */
+function restartAtSupport(hull: PosedHull, normal: Vec3): void {
+  const vertex = hull.top(reversed(normal));
+  hull.feature.set(FEATURE_VERTEX, vertex, vertex);
+}
+
+/** Returns the gap with the radii taken off, or 0 if there is none. */
+function search(walk: Walk, a: PosedHull, b: PosedHull, pieceA: Piece, pieceB: Piece, scale: f64): f64 {
+  const gap = takeGap();
+  if (gap.measure(pieceA, pieceB) <= gap.noise) return 0;
+  restartAtSupport(a, gap.normal);
+  restartAtSupport(b, reversed(gap.normal));
+  if (!walk.run()) {
+    gap.findCorePoints();
+    a.point.copy(times(gap.pointA, scale));
+    b.point.copy(times(gap.pointB, scale));
+    a.locate(reversed(gap.normal), WALK_NOISE);
+    b.locate(gap.normal, WALK_NOISE);
+    walk.direction.copy(walk.low === a ? reversed(gap.normal) : gap.normal);
+  }
+  return gap.distance;
+}
+
+/** The point of the core, moved out by `shift` along `direction`, in the world. */
+function writePoint(out: usize, hull: PosedHull, direction: Vec3, shift: f64, origin: Vec3, scale: f64): void {
+  vectorAt(out).copy(plus(times(hull.point, 1 / scale).addScaled(direction, shift), origin));
+}
+
+/**
+ * Returns whether the bodies are apart, and if so fills the TRACKED slots and describes the two features. `coreA` and
+ * `coreB` are the bodies' own shapes, or for a box the hull of its corners.
+ */
+export function trackFeatures(
+  tracker: usize,
+  bodyA: Body,
+  bodyB: Body,
+  coreA: Solid,
+  coreB: Solid,
+  out: usize,
+  featureA: Words,
+  featureB: Words,
+): bool {
+  const mark = scratchMark();
+  const pairing = takePairing(bodyA, bodyB);
+  const origin = pairing.origin;
+  const pieceA = takePiece().setSolid(bodyA, origin);
+  const pieceB = takePiece().setSolid(bodyB, origin);
+  const scale = unitScale(pieceA.extent() + pieceB.extent());
+  const a = takePosedHull(coreA, bodyA.pose, origin, scale, changetype<Feature>(tracker));
+  const b = takePosedHull(coreB, bodyB.pose, origin, scale, changetype<Feature>(tracker + TRACKER_BYTES / 2));
+  const walk = takeWalk(a, b);
+  let distance = walk.run() ? sqrt(walk.squaredDistance) / scale - (pieceA.radius + pieceB.radius) : 0;
+  if (distance * scale <= 4 * WALK_NOISE) {
+    distance = pairing.isSwapped
+      ? search(walk, b, a, pieceB, pieceA, scale)
+      : search(walk, a, b, pieceA, pieceB, scale);
+  }
+  if (distance > 0) {
+    const towardsB = walk.low === a ? walk.direction : reversed(walk.direction);
+    setSlot(out, TRACKED_DISTANCE, distance);
+    writePoint(slotAddress(out, TRACKED_POINT_A), a, towardsB, pieceA.radius, origin, scale);
+    writePoint(slotAddress(out, TRACKED_POINT_B), b, towardsB, -pieceB.radius, origin, scale);
+    a.describe(featureA);
+    b.describe(featureB);
+  }
+  rewind(mark);
+  return distance > 0;
+}
+
+/** The most vertices that a feature of a hull can have. */
+export function largestFeature(core: Solid): u32 {
+  const polytope = core.polytope;
+  let most: u32 = 2;
+  for (let face: u32 = 0; face < polytope.faceCount; face++) most = max(most, polytope.faces.length(face));
+  return most;
+}

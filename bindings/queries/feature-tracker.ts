@@ -1,0 +1,123 @@
+import {
+  BODY_BYTES,
+  TRACKED_DISTANCE,
+  TRACKED_POINT_A,
+  TRACKED_POINT_B,
+  TRACKED_SLOTS,
+  TRACKER_BYTES,
+} from "../../assembly/memory/layout.js";
+import { invalid } from "../runtime/error.js";
+import { type Holdings, Resource, recordOf, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Vec3 } from "../runtime/types.js";
+import { putBody } from "../shapes/body.js";
+import { BoxShape } from "../shapes/convex.js";
+import { HullShape } from "../shapes/hull.js";
+import type { Pose } from "../shapes/pose.js";
+import { poseFor } from "../shapes/shape.js";
+
+export interface Feature {
+  kind: "vertex" | "edge" | "face";
+  /**
+   * The numbers of your points, the lowest first. A face's run counter-clockwise from outside, in the shape's own frame.
+   * For a box, bits 0, 1 and 2 mean +x, +y and +z.
+   */
+  vertices: number[];
+}
+
+export interface ClosestFeatures {
+  distance: number;
+  pointA: Vec3;
+  pointB: Vec3;
+  featureA: Feature;
+  featureB: Feature;
+}
+
+/** In the order of the FEATURE codes. */
+const KINDS = ["vertex", "edge", "face"] as const;
+
+interface Tracked {
+  shape: HullShape | BoxShape;
+  /** The record of the hull that is walked. */
+  core: number;
+  /** The room that its largest feature can need. */
+  featureBytes: number;
+}
+
+function checkShape(name: string, shape: HullShape | BoxShape): void {
+  if (!(shape instanceof HullShape || shape instanceof BoxShape))
+    throw invalid(name, "a HullShape or a BoxShape", shape);
+  recordOf(name, shape);
+}
+
+function hullOfBox({ halfExtents }: BoxShape): HullShape {
+  const coordinate = (corner: number, axis: number): number => ((corner >> axis) & 1 ? 1 : -1) * halfExtents[axis];
+  return new HullShape({ positions: Array.from({ length: 24 }, (_, i) => coordinate(Math.floor(i / 3), i % 3)) });
+}
+
+function track(holdings: Holdings, shape: HullShape | BoxShape): Tracked {
+  const hull = shape instanceof BoxShape ? hullOfBox(shape) : shape;
+  const core = hull[STATE].record;
+  holdings.keep(shape[STATE].holdings);
+  if (hull !== shape) {
+    holdings.keep(hull[STATE].holdings);
+    hull.dispose();
+  }
+  const longest = call((_, kernels) => kernels.largestFeature(core));
+  return { shape, core, featureBytes: (2 + longest) * Uint32Array.BYTES_PER_ELEMENT };
+}
+
+function readFeature(scratch: Scratch, address: number): Feature {
+  const { u32 } = scratch.heap;
+  const at = address >>> 2;
+  const vertices: number[] = [];
+  for (let i = 0; i < u32[at + 1]; i++) vertices.push(u32[at + 2 + i]);
+  return { kind: KINDS[u32[at]], vertices };
+}
+
+/** The closest features of two convex polyhedra, walked from the last answer. It keeps a shape that has been disposed. */
+export class FeatureTracker extends Resource {
+  readonly #a: Tracked;
+  readonly #b: Tracked;
+
+  constructor(a: HullShape | BoxShape, b: HullShape | BoxShape) {
+    super();
+    checkShape("a", a);
+    checkShape("b", b);
+    const state = this[STATE];
+    try {
+      this.#a = track(state.holdings, a);
+      this.#b = track(state.holdings, b);
+      state.record = state.holdings.allocate(TRACKER_BYTES);
+    } catch (error) {
+      state.holdings.release();
+      throw error;
+    }
+    call((scratch) => scratch.view(Uint8Array, state.record, TRACKER_BYTES).fill(0));
+  }
+
+  /** Null while the two intersect. The features are those of the cores, and the points lie on the grown surfaces. */
+  update(poseA: Pose, poseB: Pose): ClosestFeatures | null {
+    const a = this.#a;
+    const b = this.#b;
+    const matrixA = poseFor(a.shape, "poseA", poseA);
+    const matrixB = poseFor(b.shape, "poseB", poseB);
+    const record = recordOf("the tracker", this);
+    return call((scratch, kernels) => {
+      const bodyA = putBody(scratch, scratch.reserve(BODY_BYTES), "a", a.shape[STATE].record, matrixA);
+      const bodyB = putBody(scratch, scratch.reserve(BODY_BYTES), "b", b.shape[STATE].record, matrixB);
+      const out = scratch.reserveSlots(TRACKED_SLOTS);
+      const featureA = scratch.reserve(a.featureBytes);
+      const featureB = scratch.reserve(b.featureBytes);
+      if (!kernels.trackFeatures(record, bodyA, bodyB, a.core, b.core, out, featureA, featureB)) return null;
+      return {
+        distance: scratch.slot(out, TRACKED_DISTANCE),
+        pointA: scratch.vector(out, TRACKED_POINT_A),
+        pointB: scratch.vector(out, TRACKED_POINT_B),
+        featureA: readFeature(scratch, featureA),
+        featureB: readFeature(scratch, featureB),
+      };
+    });
+  }
+}
