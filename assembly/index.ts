@@ -15,6 +15,7 @@ export { assignOwners, isClosed, weld } from "./mesh/adjacency";
 export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
 export { sortFeaturePairs } from "./mesh/feature-impacts";
 export { largestFeature, trackFeatures } from "./pair/tracker";
+export { planPatches, writePatches } from "./modelling/tessellate";
 export { meetTriangle } from "./primitives/segment-triangle";
 export { planeBetween } from "./primitives/separation";
 export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } from "./primitives/simple";

@@ -49,6 +49,7 @@ export {
 } from "./queries/ray-batches.js";
 export { occluded, type RayHit, type RayOptions, raycast, raycastAll } from "./queries/rays.js";
 export { type Sweeps, sweepSphere, sweepSphereBatch } from "./queries/sweeps.js";
+export { tessellate } from "./queries/tessellate.js";
 export type { Where } from "./queries/where.js";
 export { CaromError } from "./runtime/error.js";
 export type { Handle } from "./runtime/handle.js";

@@ -136,6 +136,10 @@ export const MAX_BSP_BYTES = 1 << 27;
 export const BSP_NEEDS_ROOM = -1;
 export const BSP_TOO_INTRICATE = -2;
 
+export const MAX_PATCHES = 1 << 21;
+/** How finely one patch and its four sides are cut. */
+export const PATCH_PLAN_BYTES = 24;
+
 // Where a trace enters a solid, as f64 slots.
 export const TRACE_TIME = 0;
 export const TRACE_NORMAL = 1;

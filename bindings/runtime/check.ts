@@ -46,6 +46,11 @@ export function checkLength(name: string, value: unknown, fallback: number): num
   return value === undefined ? fallback : checkSize(name, value);
 }
 
+export function checkPositive(name: string, value: unknown): number {
+  if (!Number.isFinite(value) || (value as number) <= 0) throw invalid(name, "a finite number above 0", value);
+  return value as number;
+}
+
 /** How far a query looks, which may be without end. */
 export function checkReach(name: string, value: unknown, fallback: number): number {
   if (value === undefined) return fallback;

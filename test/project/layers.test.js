@@ -18,6 +18,7 @@ const LAYERS = {
     "bsp",
     "scene",
     "pair",
+    "modelling",
     "query",
     "index.ts",
   ],

@@ -1,0 +1,123 @@
+// A bicubic Bézier patch: its points, its borders, and how fine a grid follows it to a tolerance.
+import { clampToUnit, greater } from "../math/scalar";
+import { between, cross, minus, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
+import { MAX_TRIANGLES } from "../memory/layout";
+import { rewind, scratchMark } from "../memory/scratch";
+
+export const PATCH_BYTES: u32 = 16 * VEC3_BYTES;
+
+/** Sides 0 to 3 run counter-clockwise round the square of (u, v), from (0, 0). u runs along a row. */
+export function borderPoint(patch: usize, side: u32, index: u32): Vec3 {
+  const place = side & 1 ? 3 + 4 * index : index;
+  return vectorAt(patch, side & 2 ? 15 - place : place);
+}
+
+/** Exact where the two are equal, and the same in either order at the middle. */
+function blend(from: f64, to: f64, time: f64): f64 {
+  return time === 0.5 ? (from + to) * 0.5 : from + time * (to - from);
+}
+
+/** The point `step` of `steps` along a cubic. It sets out from the nearer end, so the reversed curve has the same bits. */
+export function writeCurvePoint(a: Vec3, b: Vec3, c: Vec3, d: Vec3, step: u32, steps: u32, out: Vec3): void {
+  if (step * 2 > steps) {
+    writeCurvePoint(d, c, b, a, steps - step, steps, out);
+    return;
+  }
+  const time = f64(step) / f64(steps);
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    const middle = blend(b.at(axis), c.at(axis), time);
+    const early = blend(blend(a.at(axis), b.at(axis), time), middle, time);
+    const late = blend(middle, blend(c.at(axis), d.at(axis), time), time);
+    out.setAt(axis, blend(early, late, time) + 0);
+  }
+}
+
+/** The same for four points that are `stride` vectors apart. */
+export function writeStridedPoint(first: usize, stride: u32, step: u32, steps: u32, out: Vec3): void {
+  const a = vectorAt(first);
+  writeCurvePoint(
+    a,
+    vectorAt(first, stride),
+    vectorAt(first, 2 * stride),
+    vectorAt(first, 3 * stride),
+    step,
+    steps,
+    out,
+  );
+}
+
+/** The longest second difference of the control points, over steps of `first` and `second` places: 1 for u, 4 for v. */
+function longestDifference(patch: usize, first: u32, second: u32): f64 {
+  const mark = scratchMark();
+  const span = first + second;
+  let longest: f64 = 0;
+  for (let i: u32 = 0; i + span < 16; i++) {
+    if ((i & 3) + (span & 3) > 3) continue;
+    const near = minus(vectorAt(patch, i + first), vectorAt(patch, i));
+    longest = greater(longest, minus(minus(vectorAt(patch, i + span), vectorAt(patch, i + second)), near).length());
+  }
+  rewind(mark);
+  return longest;
+}
+
+/**
+ * Whether the patch is a flat convex quadrilateral Q, however unevenly its parameters run over it. The control points,
+ * and so the patch and any mesh on it, are then within d = 2 × slack of Q, with their sides within d of Q's. Both cover
+ * Q's shadow but for a rim of d, so they are within 3d of each other.
+ */
+function isQuadrilateral(patch: usize, slack: f64): bool {
+  const origin = vectorAt(patch);
+  const normal = cross(minus(vectorAt(patch, 15), origin), minus(vectorAt(patch, 12), vectorAt(patch, 3)));
+  if (!normal.normalize()) return false;
+  for (let side: u32 = 0; side < 4; side++) {
+    const tail = borderPoint(patch, side, 0);
+    const head = borderPoint(patch, side, 3);
+    const chord = minus(head, tail);
+    const inwards = cross(normal, chord);
+    if (inwards.dot(minus(borderPoint(patch, (side + 1) & 3, 3), head)) < 0) return false;
+    for (let i: u32 = 0; i < 4; i++) {
+      const point = borderPoint(patch, side, i);
+      const foot = between(tail, head, clampToUnit(minus(point, tail).dot(chord) / chord.dot(chord)));
+      const inner = vectorAt(patch, 5 + (i & 1) + 2 * (i & 2));
+      const height = greater(abs(normal.dot(minus(inner, origin))), abs(normal.dot(minus(point, origin))));
+      if (greater(height, minus(point, foot).length()) > slack || inwards.dot(minus(inner, tail)) < 0) return false;
+    }
+  }
+  return true;
+}
+
+/** Rounds up. What would pass the limits of a mesh, NaN too, becomes a number that still does. */
+function wholeSteps(steps: f64): u32 {
+  return steps < MAX_TRIANGLES ? max(1, u32(ceil(steps))) : MAX_TRIANGLES;
+}
+
+@unmanaged
+export class Grid {
+  columns: u32;
+  rows: u32;
+
+  /**
+   * Take a triangle that spans at most x in u and y in v. By Taylor's theorem, a point of it is within
+   * (A x² + 2B xy + C y²) / 8 of the patch's point with the same parameters, as numbers that span x have a variance of
+   * at most x² / 4. A, B and C bound the second derivatives, which lie in the hull of their own control points.
+   */
+  fit(patch: usize, tolerance: f64): void {
+    const mark = scratchMark();
+    const isFlat = isQuadrilateral(patch, tolerance / 8);
+    rewind(mark);
+    const budget = isFlat ? Infinity : 8 * tolerance;
+    const alongU = (6 * longestDifference(patch, 1, 1)) / budget;
+    const twist = (9 * longestDifference(patch, 1, 4)) / budget;
+    const alongV = (6 * longestDifference(patch, 4, 4)) / budget;
+    // The straighter direction gets half of the budget, by 2xy <= x² + y², and the other all that is left.
+    const isStraighterInU = alongU < alongV;
+    const slight = min(alongU, alongV);
+    const few = wholeSteps(sqrt(2 * (slight + twist)));
+    const left = 1 - slight / (f64(few) * f64(few));
+    const linear = twist / f64(few);
+    const root = (linear + sqrt(linear * linear + max(alongU, alongV) * left)) / left;
+    const many = few < u32(MAX_TRIANGLES) ? wholeSteps(root) : few;
+    this.columns = isStraighterInU ? few : many;
+    this.rows = isStraighterInU ? many : few;
+  }
+}

@@ -1,0 +1,42 @@
+import { MAX_PATCHES, MAX_TRIANGLES, NOT_FOUND, PATCH_PLAN_BYTES } from "../../assembly/memory/layout.js";
+import { badNumber, checkPositive, checkRecord, checkRecords, newArray, toTyped } from "../runtime/check.js";
+import { CaromError, tooLarge } from "../runtime/error.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers } from "../runtime/types.js";
+
+const PATCH_NUMBERS = 48;
+
+/**
+ * Bicubic Bézier patches, each 4 by 4 points row by row, as a mesh that is within `tolerance` of them. Borders with the
+ * same control points, in either direction, get the same vertices, so there are no cracks.
+ * @throws CaromError TOO_LARGE if the tolerance takes more triangles than a mesh may have.
+ */
+export function tessellate(
+  patches: Numbers,
+  options: { tolerance: number },
+): { positions: Float64Array<ArrayBuffer>; indices: Uint32Array<ArrayBuffer> } {
+  const tolerance = checkPositive("tolerance", checkRecord("options", options, "tolerance").tolerance);
+  const count = checkRecords("patches", patches, PATCH_NUMBERS);
+  if (count > MAX_PATCHES) throw tooLarge("patches", count, MAX_PATCHES, "patches");
+  const numbers = toTyped("patches", patches);
+  return call((scratch, kernels) => {
+    const points = scratch.writeFloats(numbers);
+    const bad = kernels.findBadCoordinate(points, numbers.length);
+    if (bad !== NOT_FOUND) throw badNumber(`patches[${bad}]`, numbers[bad]);
+    const plans = scratch.reserve(count * PATCH_PLAN_BYTES);
+    const counts = scratch.reserveSlots(2);
+    kernels.planPatches(points, count, tolerance, scratch.reserve(kernels.idTableBytes(4 * count)), plans, counts);
+    // A triangle brings at most three vertices, so those are within their limit too.
+    if (scratch.slot(counts, 1) > MAX_TRIANGLES) {
+      throw new CaromError("TOO_LARGE", `tolerance is ${tolerance}, which takes more than ${MAX_TRIANGLES} triangles`);
+    }
+    const positions = newArray(Float64Array, 3 * scratch.slot(counts, 0));
+    const indices = newArray(Uint32Array, 3 * scratch.slot(counts, 1));
+    const positionsAt = scratch.reserve(positions.byteLength);
+    const indicesAt = scratch.reserve(indices.byteLength);
+    kernels.writePatches(points, count, plans, positionsAt, indicesAt);
+    positions.set(scratch.view(Float64Array, positionsAt, positions.length));
+    indices.set(scratch.view(Uint32Array, indicesAt, indices.length));
+    return { positions, indices } as ReturnType<typeof tessellate>;
+  });
+}
