@@ -1,5 +1,6 @@
 export { BspTree } from "./queries/bsp-tree.js";
 export { type Contact, contacts } from "./queries/contacts.js";
+export { decompose } from "./queries/decompose.js";
 export { distance, type Gap } from "./queries/distance.js";
 export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
 export { type ClosestFeatures, type Feature, FeatureTracker } from "./queries/feature-tracker.js";

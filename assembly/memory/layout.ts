@@ -140,6 +140,19 @@ export const MAX_PATCHES = 1 << 21;
 /** How finely one patch and its four sides are cut. */
 export const PATCH_PLAN_BYTES = 24;
 
+// The records of a convex decomposition.
+export const SUBJECT_BYTES = 48;
+export const CUT_BYTES = 48;
+export const WRAP_BYTES = 80;
+/** The planes that are tried for each cut. */
+export const CUT_CANDIDATES = 24;
+
+// Where a hull stands out most, and the work that it took to look, as f64 slots.
+export const EXCESS_DISTANCE = 0;
+export const EXCESS_POINT = 1;
+export const EXCESS_STEPS = 4;
+export const EXCESS_SLOTS = 5;
+
 // Where a trace enters a solid, as f64 slots.
 export const TRACE_TIME = 0;
 export const TRACE_NORMAL = 1;
