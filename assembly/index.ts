@@ -36,7 +36,7 @@ export {
 } from "./query/impacts";
 export { findIntersections, findSelfIntersections, sortPairs, writePairs, writeSegments } from "./query/intersections";
 export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/points";
-export { describeCrossings, findBadRay, findCrossings, raycast, raycastBatch } from "./query/rays";
+export { findBadRay, raycast, raycastAll, raycastBatch } from "./query/rays";
 export { sweepSphereBatch } from "./query/sweeps";
 export { trianglesMeetBatch } from "./query/triangles";
 export { buildCompound, compoundBytes, refitCompound } from "./scene/composite";

@@ -102,6 +102,10 @@ export function times(a: Vec3, factor: f64): Vec3 {
   return vector(a.x * factor, a.y * factor, a.z * factor);
 }
 
+export function plusScaled(a: Vec3, b: Vec3, factor: f64): Vec3 {
+  return take<Vec3>().copy(a).addScaled(b, factor);
+}
+
 /** It never gives -0. */
 export function reversed(a: Vec3): Vec3 {
   return vector(0 - a.x, 0 - a.y, 0 - a.z);

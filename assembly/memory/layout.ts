@@ -61,11 +61,11 @@ export const RULE_WINDING = 1;
 
 // A ray hit, as f64 slots.
 export const HIT_DISTANCE = 0;
-export const HIT_TRIANGLE = 1;
-export const HIT_POINT = 2;
-export const HIT_NORMAL = 5;
-export const HIT_BARYCENTRIC = 8;
-export const HIT_SLOTS = 10;
+export const HIT_POINT = 1;
+export const HIT_NORMAL = 4;
+export const HIT_BARYCENTRIC = 7;
+export const HIT_WHERE = 9;
+export const HIT_SLOTS = 12;
 
 // Where a line or a segment meets a plane or a triangle, as f64 slots.
 export const MEETING_TIME = 0;

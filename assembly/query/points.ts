@@ -1,7 +1,9 @@
 // The point queries. A single point is a batch of one.
+import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
+import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { sortPoints } from "../math/morton";
-import { unitAxis, Vec3, vectorAt } from "../math/vector";
-import { RULE_PARITY, SIDE_BOTH } from "../memory/layout";
+import { plus, unitAxis, Vec3, vectorAt } from "../math/vector";
+import { KIND_MESH, RULE_PARITY, SIDE_BOTH } from "../memory/layout";
 import { entryAt } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { fly } from "../mesh/flight";
@@ -9,11 +11,13 @@ import { takeNearestSearch } from "../mesh/nearest";
 import { Ray } from "../mesh/ray";
 import { FIND_PARITY, takeRay, takeRayQuery } from "../mesh/raycast";
 import { takeWinding } from "../mesh/winding";
+import { Leaves, takeDistanceProbe, takeLeaves } from "../scene/leaves";
 import { Body } from "../shape/shape";
+import { NO_TRIANGLE } from "../tree/node";
 import { Placement, takePlacement } from "../tree/placement";
+import { Best, writeNone } from "./best";
 
-/** `order` has room for two list entries for each point. `nearest` and `triangles` may be 0. */
-export function closestPointBatch(
+function closestOnMesh(
   body: Body,
   points: usize,
   count: u32,
@@ -23,7 +27,6 @@ export function closestPointBatch(
   nearest: usize,
   triangles: usize,
 ): void {
-  const mark = scratchMark();
   const search = takeNearestSearch(takePlacement(body));
   const searchMark = scratchMark();
   if (count > 1) sortPoints(points, count, order);
@@ -36,6 +39,93 @@ export function closestPointBatch(
     if (found) search.writePoint(vectorAt(nearest, index));
     else vectorAt(nearest, index).set(NaN, NaN, NaN);
     rewind(searchMark);
+  }
+}
+
+/** One point against any target, leaf by leaf. */
+@unmanaged
+class PointSearch {
+  leaves: Leaves;
+  solid: PosedSolid;
+  surface: SurfacePoint;
+  best: Best;
+  nearest: Vec3;
+
+  start(point: Vec3, maxDistance: f64): Leaves {
+    this.leaves.probe.set(point, point);
+    this.leaves.probe.bound = maxDistance;
+    return this.leaves.start();
+  }
+
+  approach(leaf: Body, point: Vec3): void {
+    if (leaf.shape.kind === KIND_MESH) {
+      const search = takeNearestSearch(takePlacement(leaf));
+      const isBest = search.run(point, this.best.distance) && this.best.takes(search.distance, leaf, search.id);
+      if (isBest) search.writePoint(this.nearest);
+      return;
+    }
+    const distance = abs(this.surface.measure(this.solid.set(leaf), point, false));
+    if (!this.best.takes(distance, leaf, NO_TRIANGLE)) return;
+    this.nearest.copy(distance === 0 ? point : plus(this.solid.origin, this.surface.nearest));
+  }
+
+  /** Leaves the answer in `best` and `nearest`. */
+  findNearest(point: Vec3, maxDistance: f64): void {
+    const mark = scratchMark();
+    this.best.start(maxDistance);
+    this.nearest.set(NaN, NaN, NaN);
+    for (const leaves = this.start(point, maxDistance); leaves.next(); rewind(mark)) {
+      this.approach(leaves.leaf, point);
+      leaves.probe.bound = this.best.distance;
+    }
+  }
+
+  /** Writes a byte: whether any leaf holds the point. */
+  findInside(point: Vec3, rule: i32, inside: usize): void {
+    const mark = scratchMark();
+    store<u8>(inside, 0);
+    for (const leaves = this.start(point, 0); !load<u8>(inside) && leaves.next(); rewind(mark)) {
+      const leaf = leaves.leaf;
+      if (leaf.shape.kind === KIND_MESH) meshContains(leaf, changetype<usize>(point), 1, rule, inside);
+      else store<u8>(inside, u8(this.surface.measure(this.solid.set(leaf), point, true) <= 0));
+    }
+  }
+}
+
+function takePointSearch(target: Body): PointSearch {
+  const search = take<PointSearch>();
+  search.leaves = takeLeaves(target, takeDistanceProbe(0));
+  search.solid = takePosedSolid();
+  search.surface = takeSurfacePoint();
+  search.best = take<Best>();
+  search.nearest = take<Vec3>();
+  return search;
+}
+
+/** `order` has room for two list entries for each point. Arrays after `distances` may be 0, but `nearest` needs `triangles`. */
+export function closestPointBatch(
+  body: Body,
+  points: usize,
+  count: u32,
+  maxDistance: f64,
+  order: usize,
+  distances: usize,
+  nearest: usize,
+  triangles: usize,
+  parts: usize,
+  bodies: usize,
+): void {
+  const mark = scratchMark();
+  if (body.shape.kind === KIND_MESH) {
+    closestOnMesh(body, points, count, maxDistance, order, distances, nearest, triangles);
+    writeNone(count, parts, bodies);
+  } else {
+    const search = takePointSearch(body);
+    for (let i: u32 = 0; i < count; i++) {
+      search.findNearest(vectorAt(points, i), maxDistance);
+      search.best.write(i, distances, triangles, parts, bodies);
+      if (nearest) vectorAt(nearest, i).copy(search.nearest);
+    }
   }
   rewind(mark);
 }
@@ -75,15 +165,24 @@ function containsByParity(placement: Placement, points: usize, count: u32, insid
   batch.finish(ray);
 }
 
-/** Writes a byte for each point. The parity RULE needs a closed mesh, and the other its dipoles. */
-export function containsBatch(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
-  const mark = scratchMark();
+function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
   const placement = takePlacement(body);
   if (rule === RULE_PARITY) {
     containsByParity(placement, points, count, inside);
   } else {
     const winding = takeWinding(placement);
     for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(winding.contains(vectorAt(points, i))));
+  }
+}
+
+/** Writes a byte for each point. The parity RULE needs every mesh closed, and the other their dipoles. */
+export function containsBatch(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
+  const mark = scratchMark();
+  if (body.shape.kind === KIND_MESH) {
+    meshContains(body, points, count, rule, inside);
+  } else {
+    const search = takePointSearch(body);
+    for (let i: u32 = 0; i < count; i++) search.findInside(vectorAt(points, i), rule, inside + i);
   }
   rewind(mark);
 }
@@ -98,7 +197,7 @@ export function signedDistanceBatch(
   order: usize,
   distances: usize,
 ): void {
-  closestPointBatch(body, points, count, maxDistance, order, distances, 0, 0);
+  closestPointBatch(body, points, count, maxDistance, order, distances, 0, 0, 0, 0);
   containsBatch(body, points, count, rule, order);
   for (let i: u32 = 0, at = distances; i < count; i++, at += sizeof<f64>()) {
     const distance = min(load<f64>(at), maxDistance);

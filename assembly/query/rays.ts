@@ -2,25 +2,24 @@
 import { VEC3_BYTES, vectorAt } from "../math/vector";
 import {
   HIT_BARYCENTRIC,
-  HIT_DISTANCE,
   HIT_NORMAL,
   HIT_POINT,
   HIT_SLOTS,
-  HIT_TRIANGLE,
+  KIND_MESH,
   MAX_COORDINATE,
   NOT_FOUND,
-  SIDE_BOTH,
 } from "../memory/layout";
-import { entryAt, takeList } from "../memory/list";
-import { rewind, scratchMark, take } from "../memory/scratch";
-import { setSlot, slotAddress } from "../memory/slots";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { slotAddress } from "../memory/slots";
 import { fly } from "../mesh/flight";
 import { Ray } from "../mesh/ray";
-import { describeHit, mergeHits } from "../mesh/ray-hits";
-import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRay, takeRayQuery } from "../mesh/raycast";
+import { describeHit } from "../mesh/ray-hits";
+import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRayQuery } from "../mesh/raycast";
 import { Body } from "../shape/shape";
 import { NO_TRIANGLE } from "../tree/node";
 import { takePlacement } from "../tree/placement";
+import { writeNone } from "./best";
+import { Cast, takeCast } from "./cast";
 
 const INPUT_BYTES: u32 = 2 * VEC3_BYTES;
 
@@ -36,72 +35,46 @@ export function findBadRay(rays: usize, count: i32): i32 {
   return NOT_FOUND;
 }
 
-function traceOne(query: RayQuery, input: usize, maxDistance: f64): Ray {
-  const ray = takeRay();
-  ray.start(query.placement, vectorAt(input, 0), vectorAt(input, 1), query.minDistance, maxDistance);
-  query.trace(ray);
-  return ray;
-}
-
-function writeHit(query: RayQuery, ray: Ray, distance: f64, id: u32, triangle: usize, hit: usize): void {
-  setSlot(hit, HIT_DISTANCE, distance);
-  setSlot(hit, HIT_TRIANGLE, f64(id));
-  describeHit(
-    query,
-    ray,
-    triangle,
-    slotAddress(hit, HIT_POINT),
-    slotAddress(hit, HIT_NORMAL),
-    slotAddress(hit, HIT_BARYCENTRIC),
-  );
-}
-
 /** Writes the nearest hit's HIT slots. If `hit` is 0, any hit will do. */
 export function raycast(body: Body, input: usize, minDistance: f64, maxDistance: f64, side: i32, hit: usize): bool {
   const mark = scratchMark();
-  const query = takeRayQuery(takePlacement(body), hit ? FIND_NEAREST : FIND_ANY, side, minDistance);
-  const ray = traceOne(query, input, maxDistance);
-  const found = ray.id !== NO_TRIANGLE;
-  if (found && hit) writeHit(query, ray, ray.distance, ray.id, ray.triangle, hit);
+  const found = takeCast(body, hit ? FIND_NEAREST : FIND_ANY, side, minDistance, hit).run(input, maxDistance);
   rewind(mark);
   return found;
 }
 
-/** Lists every triangle that the ray crosses, and returns how many there are. */
-export function findCrossings(
+/**
+ * Writes the HIT slots of every hit, in no order, and returns how many there are. If that is above `capacity`, it is only
+ * a capacity that will do. `hits` has room for that many records, and after them as many list entries.
+ */
+export function raycastAll(
   body: Body,
   input: usize,
   minDistance: f64,
   maxDistance: f64,
   side: i32,
-  entries: usize,
+  hits: usize,
   capacity: u32,
 ): u32 {
   const mark = scratchMark();
-  const query = takeRayQuery(takePlacement(body), FIND_ALL, side, minDistance);
-  query.hits = takeList(entries, capacity);
-  traceOne(query, input, maxDistance);
+  const cast = takeCast(body, FIND_ALL, side, minDistance, hits);
+  cast.capacity = capacity;
+  cast.entries = slotAddress(hits, i32(capacity) * HIT_SLOTS);
+  cast.run(input, maxDistance);
   rewind(mark);
-  return query.hits.count;
-}
-
-/** Turns that list into hits, in order, and returns how many. `hits` has room for one for each entry. */
-export function describeCrossings(body: Body, input: usize, entries: usize, count: u32, hits: usize): u32 {
-  const mark = scratchMark();
-  const query = takeRayQuery(takePlacement(body), FIND_ALL, SIDE_BOTH, 0);
-  const ray = takeRay();
-  ray.start(query.placement, vectorAt(input, 0), vectorAt(input, 1), 0, Infinity);
-  const merged = mergeHits(query, ray, entries, count, hits);
-  for (let i: u32 = 0; i < merged; i++) {
-    const entry = entryAt(entries, i);
-    writeHit(query, ray, reinterpret<f64>(entry.key), entry.first, entry.second, slotAddress(hits, i32(i) * HIT_SLOTS));
-  }
-  rewind(mark);
-  return merged;
+  return cast.count;
 }
 
 function fillWithNaN(address: usize, count: u32): void {
   for (let i: u32 = 0; address && i < count; i++) store<f64>(address + i * sizeof<f64>(), NaN);
+}
+
+/** Copies `width` of a hit's slots to a ray's place in an array, if that is there. A `hit` of 0 gives NaN. */
+function copySlots(array: usize, index: u32, width: u32, hit: usize, slot: i32): void {
+  if (!array) return;
+  const address = array + index * width * sizeof<f64>();
+  if (hit) memory.copy(address, slotAddress(hit, slot), width * sizeof<f64>());
+  else fillWithNaN(address, width);
 }
 
 /** The arrays of a batch. An address of 0 stands for one that is not there. */
@@ -117,11 +90,18 @@ class RayBatch {
   points: usize;
   normals: usize;
   weights: usize;
+  parts: usize;
+  bodies: usize;
+
+  /** @inline */
+  limitOf(index: u32): f64 {
+    return this.maxDistances ? load<f64>(this.maxDistances + index * sizeof<f64>()) : this.maxDistance;
+  }
 
   /** @inline */
   start(ray: Ray): void {
     const input = this.rays + ray.index * INPUT_BYTES;
-    const limit = this.maxDistances ? load<f64>(this.maxDistances + ray.index * sizeof<f64>()) : this.maxDistance;
+    const limit = this.limitOf(ray.index);
     ray.start(this.query.placement, vectorAt(input, 0), vectorAt(input, 1), this.query.minDistance, limit);
   }
 
@@ -149,9 +129,23 @@ class RayBatch {
       fillWithNaN(weights, 2);
     }
   }
+
+  /** For a target that is no mesh, the rays go one by one. */
+  castOne(cast: Cast, index: u32): void {
+    const found = cast.run(this.rays + index * INPUT_BYTES, this.limitOf(index));
+    if (this.occluded) {
+      store<u8>(this.occluded + index, u8(found));
+      return;
+    }
+    const hit = found ? cast.hits : 0;
+    cast.best.write(index, this.distances, this.triangles, this.parts, this.bodies);
+    copySlots(this.points, index, 3, hit, HIT_POINT);
+    copySlots(this.normals, index, 3, hit, HIT_NORMAL);
+    copySlots(this.weights, index, 2, hit, HIT_BARYCENTRIC);
+  }
 }
 
-/** Fills either `occluded`, or `distances`, `triangles` and those of the other three that are not 0. */
+/** Fills either `occluded`, or `distances`, `triangles` and those of the others that are not 0. */
 export function raycastBatch(
   body: Body,
   rays: usize,
@@ -166,10 +160,11 @@ export function raycastBatch(
   points: usize,
   normals: usize,
   weights: usize,
+  parts: usize,
+  bodies: usize,
 ): void {
   const mark = scratchMark();
   const batch = take<RayBatch>();
-  batch.query = takeRayQuery(takePlacement(body), occluded ? FIND_ANY : FIND_NEAREST, side, minDistance);
   batch.rays = rays;
   batch.maxDistance = maxDistance;
   batch.maxDistances = maxDistances;
@@ -179,6 +174,16 @@ export function raycastBatch(
   batch.points = points;
   batch.normals = normals;
   batch.weights = weights;
-  fly<RayBatch>(batch.query, batch, count);
+  batch.parts = parts;
+  batch.bodies = bodies;
+  const goal = occluded ? FIND_ANY : FIND_NEAREST;
+  if (body.shape.kind === KIND_MESH) {
+    batch.query = takeRayQuery(takePlacement(body), goal, side, minDistance);
+    fly<RayBatch>(batch.query, batch, count);
+    writeNone(count, parts, bodies);
+  } else {
+    const cast = takeCast(body, goal, side, minDistance, occluded ? 0 : takeBytes(HIT_SLOTS * sizeof<f64>()));
+    for (let index: u32 = 0; index < count; index++) batch.castOne(cast, index);
+  }
   rewind(mark);
 }

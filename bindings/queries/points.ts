@@ -18,7 +18,7 @@ export interface SolidOptions {
   /**
    * "parity", the default, is exact and ignores which way the triangles face, but throws OPEN_MESH unless the mesh is
    * closed. "winding" asks for a winding number of at least 1/2 in size, and suits oriented meshes with holes or
-   * overlapping shells.
+   * overlapping shells. Only meshes need a rule.
    */
   rule?: "parity" | "winding";
 }
@@ -52,7 +52,10 @@ function reserveOrder(scratch: Scratch, count: number): number {
   return scratch.reserve(2 * count * LIST_ENTRY_BYTES);
 }
 
-/** The nearest point of the target's surface, or null if there is none within `maxDistance`. */
+/**
+ * The nearest point of the target's surface, also from inside, or null if there is none within `maxDistance`. In a
+ * compound, each part's surface counts on its own.
+ */
 export function closestPoint(
   target: Target,
   point: Vec3Like,
@@ -63,11 +66,30 @@ export function closestPoint(
     const from = scratch.writeVector("point", point);
     const length = scratch.reserveSlots(1);
     const nearest = scratch.reserveSlots(3);
-    const id = scratch.reserveSlots(1);
-    kernels.closestPointBatch(writeBody(scratch, "target", target), from, 1, max, 0, length, nearest, id);
+    const triangle = scratch.reserveSlots(1);
+    const part = scratch.reserveSlots(1);
+    const body = scratch.reserveSlots(1);
+    kernels.closestPointBatch(
+      writeBody(scratch, "target", target),
+      from,
+      1,
+      max,
+      0,
+      length,
+      nearest,
+      triangle,
+      part,
+      body,
+    );
     const distance = scratch.slot(length, 0);
     if (distance === Infinity) return null;
-    return { distance, point: scratch.vector(nearest, 0), triangle: scratch.integer(id), part: -1, body: -1 };
+    return {
+      distance,
+      point: scratch.vector(nearest, 0),
+      triangle: scratch.integer(triangle),
+      part: scratch.integer(part),
+      body: scratch.integer(body),
+    };
   });
 }
 
@@ -83,15 +105,14 @@ export function closestPointBatch(
   const columns = fieldOutputs(CLOSEST_FIELDS, batch.count, out);
   call((scratch, kernels) => {
     const body = writeBody(scratch, "target", target);
-    runBatch([batch], [columns.distance, columns.point, columns.triangle], !!out, (count, [from], to) =>
-      kernels.closestPointBatch(body, from, count, max, reserveOrder(scratch, count), to[0], to[1], to[2]),
+    runBatch([batch], [columns.distance, columns.point, columns.triangle, columns.body], !!out, (count, [from], to) =>
+      kernels.closestPointBatch(body, from, count, max, reserveOrder(scratch, count), to[0], to[1], to[2], 0, to[3]),
     );
   });
-  columns.body.values.fill(-1);
   return out ?? resultOf(columns);
 }
 
-/** Whether a point is inside the target, or on its surface. */
+/** Whether a point is inside the target or any of its parts, or on the surface. */
 export function contains(target: Target, point: Vec3Like, options?: SolidOptions): boolean {
   const rule = readRule(checkOptions(options).rule);
   return call((scratch, kernels) => {

@@ -76,12 +76,13 @@ const checkReaches: ChunkCheck = (scratch, { name }, address, first, count) => {
   }
 };
 
-/** The outputs are those of the kernel, in its order. */
+type RayColumns<T> = [any: T, distance: T, triangle: T, point: T, normal: T, barycentric: T, part: T, body: T];
+
 function castBatch(
   target: Target,
   rays: Input,
   options: RayBatchOptions,
-  outputs: (Output | undefined)[],
+  outputs: Partial<RayColumns<Output>>,
   isReused: boolean,
 ): void {
   const { minDistance, maxDistance } = options;
@@ -93,26 +94,8 @@ function castBatch(
   const side = readSide(options.side);
   call((scratch, kernels) => {
     const body = writeBody(scratch, "target", target);
-    runBatch(
-      [rays, limits],
-      outputs,
-      isReused,
-      (count, [from, maxima], [any, distance, triangle, point, normal, weights]) =>
-        kernels.raycastBatch(
-          body,
-          from,
-          count,
-          min,
-          max,
-          maxima,
-          side,
-          any,
-          distance,
-          triangle,
-          point,
-          normal,
-          weights,
-        ),
+    runBatch([rays, limits], outputs, isReused, (count, [from, maxima], to) =>
+      kernels.raycastBatch(body, from, count, min, max, maxima, side, ...(to as RayColumns<number>)),
     );
   });
 }
@@ -128,10 +111,8 @@ export function raycastBatch<Field extends RayField = never>(
   const fields = ["distance", "triangle", "body", ...checkInclude(include, out, OPTIONAL_FIELDS)] as const;
   const batch = input("rays", rays, 6, checkRays);
   const columns = fieldOutputs(LAYOUTS, batch.count, out, fields);
-  const { distance, triangle, point, normal, barycentric } = columns;
-  castBatch(target, batch, settings, [undefined, distance, triangle, point, normal, barycentric], !!out);
-  columns.body.values.fill(-1);
-  columns.part?.values.fill(-1);
+  const { distance, triangle, point, normal, barycentric, part, body } = columns;
+  castBatch(target, batch, settings, [undefined, distance, triangle, point, normal, barycentric, part, body], !!out);
   return (out ?? resultOf(columns)) as RayHits & Required<Pick<RayHits, Field>>;
 }
 

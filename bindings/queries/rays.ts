@@ -4,7 +4,8 @@ import {
   HIT_NORMAL,
   HIT_POINT,
   HIT_SLOTS,
-  HIT_TRIANGLE,
+  HIT_WHERE,
+  LIST_ENTRY_BYTES,
   SIDE_BACK,
   SIDE_BOTH,
   SIDE_FRONT,
@@ -17,14 +18,17 @@ import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3, Vec3Like } from "../runtime/types.js";
 import { writeBody } from "../shapes/body.js";
 import type { Target } from "../shapes/shape.js";
-import type { Where } from "./where.js";
+import { readWhere, type Where } from "./where.js";
 
 export interface RayOptions {
   /** Hits nearer than this are left out. One at exactly this distance counts. */
   minDistance?: number;
   /** Hits further than this are left out. One at exactly this distance counts. */
   maxDistance?: number;
-  /** The default is "both". The front is counter-clockwise, and stays the outside under a mirroring pose. */
+  /**
+   * The default is "both". A triangle's front is counter-clockwise, and stays the outside under a mirroring pose. A ray
+   * enters a solid by its front, and leaves by its back.
+   */
   side?: "both" | "front" | "back";
 }
 
@@ -32,9 +36,9 @@ export interface RayHit extends Where {
   /** In world units, whatever the length of the direction. */
   distance: number;
   point: Vec3;
-  /** The front's unit normal, whichever side was hit. */
+  /** The front's unit normal, whichever side was hit. On a solid it points outward. */
   normal: Vec3;
-  /** The weights of the triangle's second and third vertex. */
+  /** The weights of the triangle's second and third vertex. Off meshes they are 0. */
   barycentric: [number, number];
 }
 
@@ -78,20 +82,28 @@ function writeCast(
 }
 
 function readHit(scratch: Scratch, hits: number, first: number): RayHit {
+  const { triangle, part, body } = readWhere(scratch, hits, first + HIT_WHERE);
   return {
     distance: scratch.slot(hits, first + HIT_DISTANCE),
     point: scratch.vector(hits, first + HIT_POINT),
     normal: scratch.vector(hits, first + HIT_NORMAL),
     barycentric: [scratch.slot(hits, first + HIT_BARYCENTRIC), scratch.slot(hits, first + HIT_BARYCENTRIC + 1)],
-    triangle: scratch.slot(hits, first + HIT_TRIANGLE) | 0,
-    part: -1,
-    body: -1,
+    triangle,
+    part,
+    body,
   };
+}
+
+/** A hit's record, and the list entry that leads to it. */
+const LISTED_HIT_BYTES = HIT_SLOTS * Float64Array.BYTES_PER_ELEMENT + LIST_ENTRY_BYTES;
+
+function compareHits(a: RayHit, b: RayHit): number {
+  return a.distance - b.distance || a.body - b.body || a.part - b.part || a.triangle - b.triangle;
 }
 
 /**
  * The nearest hit, or null. No ray slips between triangles, or past a rim that it touches. A ray in a triangle's plane
- * misses it. The direction may have any length but 0.
+ * misses it, and one that starts inside a solid hits its far side. The direction may have any length but 0.
  */
 export function raycast(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit | null {
   return call((scratch, kernels) => {
@@ -103,17 +115,15 @@ export function raycast(target: Target, origin: Vec3Like, direction: Vec3Like, o
 
 /**
  * Every hit, nearest first. A crossing through a shared edge or vertex is one hit, on the lowest triangle.
- * Sharing goes by position, so soups and T-junctions count.
+ * Sharing goes by position, so soups and T-junctions count. A solid gives its entry and its exit, or one hit for a graze.
  */
 export function raycastAll(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit[] {
   return call((scratch, kernels) => {
     const { body, ray, min, max, side } = writeCast(scratch, target, origin, direction, options);
-    const { entries, count } = collect(scratch, "hits", (list, capacity) =>
-      kernels.findCrossings(body, ray, min, max, side, list, capacity),
-    );
-    const hits = scratch.reserveSlots(count * HIT_SLOTS);
-    const length = kernels.describeCrossings(body, ray, entries, count, hits);
-    return Array.from({ length }, (_, i) => readHit(scratch, hits, i * HIT_SLOTS));
+    const fill = (hits: number, capacity: number): number =>
+      kernels.raycastAll(body, ray, min, max, side, hits, capacity);
+    const { entries, count } = collect(scratch, "hits", fill, LISTED_HIT_BYTES);
+    return Array.from({ length: count }, (_, i) => readHit(scratch, entries, i * HIT_SLOTS)).sort(compareHits);
   });
 }
 

@@ -5,7 +5,7 @@ import { CaromError, invalid } from "./error.js";
 import type { Scratch } from "./scratch.js";
 
 /** Fits the arena, and holds most lists. */
-const FIRST_CAPACITY = 1 << 16;
+const FIRST_BYTES = 1 << 20;
 /** A kernel should stop at this count: the list is then known to be too long. */
 export const TOO_MANY = MAX_LIST_LENGTH + 1;
 
@@ -15,15 +15,19 @@ export interface List {
 }
 
 /** `fill` stores what fits and returns the full count, so a long list takes a second run. */
-export function collect(scratch: Scratch, things: string, fill: (entries: number, capacity: number) => number): List {
-  let entries = scratch.reserve(FIRST_CAPACITY * LIST_ENTRY_BYTES);
-  const count = fill(entries, FIRST_CAPACITY);
+export function collect(
+  scratch: Scratch,
+  things: string,
+  fill: (entries: number, capacity: number) => number,
+  entryBytes: number = LIST_ENTRY_BYTES,
+): List {
+  const capacity = Math.floor(FIRST_BYTES / entryBytes);
+  const first = scratch.reserve(FIRST_BYTES);
+  const count = fill(first, capacity);
   if (count >= TOO_MANY) throw new CaromError("TOO_LARGE", `there are more than ${MAX_LIST_LENGTH} ${things}`);
-  if (count > FIRST_CAPACITY) {
-    entries = scratch.reserve(count * LIST_ENTRY_BYTES);
-    fill(entries, count);
-  }
-  return { entries, count };
+  if (count <= capacity) return { entries: first, count };
+  const entries = scratch.reserve(count * entryBytes);
+  return { entries, count: fill(entries, count) };
 }
 
 /** An array of at least `length`: the caller's if that is long enough, and otherwise one with room to spare. */

@@ -4,9 +4,9 @@ import { checkChoice } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { isClosed } from "./adjacency.js";
-import { meshOf, writeBody } from "./body.js";
+import { shapeOf, writeBody } from "./body.js";
 import type { Derived } from "./mesh-store.js";
-import type { Body } from "./shape.js";
+import { type Body, TRAITS } from "./shape.js";
 
 const RULE_NAMES = ["parity", "winding"] as const;
 
@@ -21,11 +21,14 @@ export function readRule(rule: unknown): number {
 
 export function writeSolid(scratch: Scratch, name: string, body: Body, rule: number): number {
   const address = writeBody(scratch, name, body);
-  const mesh = meshOf(name, body);
-  if (rule === RULE_WINDING) {
-    mesh.derive(scratch, DIPOLES);
-  } else if (!isClosed(scratch, mesh)) {
-    throw new CaromError("OPEN_MESH", `${name} is not closed, so it has no inside by parity; try rule: "winding"`);
+  const shape = shapeOf(body);
+  for (const mesh of shape[TRAITS].meshes) {
+    if (rule === RULE_WINDING) {
+      mesh.derive(scratch, DIPOLES);
+    } else if (!isClosed(scratch, mesh)) {
+      const subject = shape.kind === "mesh" ? name : `a mesh in ${name}`;
+      throw new CaromError("OPEN_MESH", `${subject} is not closed, so it has no inside by parity; try rule: "winding"`);
+    }
   }
   return address;
 }

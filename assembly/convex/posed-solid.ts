@@ -1,0 +1,152 @@
+// A convex shape or a half-space at a pose, ready for rays and points. These come as offsets from its `origin`.
+import { Matrix, takeMatrix } from "../math/matrix";
+import { greater, ROUNDOFF } from "../math/scalar";
+import { Vec3, vector } from "../math/vector";
+import {
+  BODY_BYTES,
+  KIND_BOX,
+  KIND_CAPSULE,
+  KIND_CONE,
+  KIND_HALF_SPACE,
+  KIND_HULL,
+  KIND_SPHERE,
+} from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Body, takeBody } from "../shape/shape";
+import { Solid } from "../shape/solid";
+import { Gap, takeGap } from "./gap";
+import { CORNERS, heightAbove, Piece, takePiece } from "./piece";
+
+/**
+ * What is this near to a surface, as a share of the terms that its height is made of, touches it. The frame has 3u, its
+ * inverse 6u more, an offset and its mapping 4u, and the size 3u.
+ */
+export const TOUCH: f64 = 16 * ROUNDOFF;
+/** The skew that the rounding of a rotation leaves. */
+const ROUNDING_SKEW: f64 = 32 * ROUNDOFF;
+/** Up to this skew, inverting a frame loses less than a bit. */
+const MAX_SKEW: f64 = 0.125;
+
+@unmanaged
+export class PosedSolid {
+  body: Body;
+  /** The shape's KIND, but that a sphere is a capsule, and a box that is much sheared is a hull. */
+  kind: i32;
+  /** The pose's linear part, with columns of about unit length, and its inverse. */
+  frame: Matrix;
+  inverse: Matrix;
+  /** Whether the frame keeps lengths, to rounding. */
+  isRigid: bool;
+  /** The core's half sizes in the frame. */
+  size: Vec3;
+  radius: f64;
+  /** No point is further than this from the origin. */
+  reach: f64;
+  // A half-space is the offsets x with normal·x ≤ level. A cone has the normal of its side at +x here, in the frame.
+  normal: Vec3;
+  level: f64;
+  // For what has no closed form.
+  piece: Piece;
+  point: Piece;
+  gap: Gap;
+
+  get origin(): Vec3 {
+    return this.body.pose.translation;
+  }
+
+  /** The same body as last time costs next to nothing. */
+  set(body: Body): PosedSolid {
+    const last = this.body;
+    const pose = body.pose;
+    if (body.shape === last.shape && pose.translation.equals(this.origin) && pose.hasLinearPartOf(last.pose)) {
+      return this;
+    }
+    const mark = scratchMark();
+    const solid = changetype<Solid>(last.copy(body).shape);
+    this.kind = solid.kind === KIND_SPHERE ? KIND_CAPSULE : solid.kind;
+    if (this.kind === KIND_HALF_SPACE) {
+      this.level = -heightAbove(body, this.origin, vector(0, 0, 0), this.normal);
+      this.reach = Infinity;
+    } else {
+      if (this.kind !== KIND_HULL) this.setFrame(solid, pose);
+      this.radius = this.piece.setSolid(body, this.origin).radius;
+      // No vector is longer than √3 times its largest coordinate.
+      this.reach = 1.75 * this.piece.reachUnder(this.piece.pose) + this.radius;
+    }
+    rewind(mark);
+    return this;
+  }
+
+  setFrame(solid: Solid, pose: Matrix): void {
+    const frame = this.frame;
+    let skew: f64 = 0;
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      // What is round about y stays so in the frame, since x and z are divided alike.
+      const length = pose.column(axis === 2 && this.kind !== KIND_BOX ? 0 : axis).length();
+      const from = pose.column(axis);
+      const column = frame.column(axis).set(from.x / length, from.y / length, from.z / length);
+      this.size.setAt(axis, solid.size.at(axis) * length);
+      for (let other: u32 = 0; other <= axis; other++) {
+        skew = greater(skew, abs(column.dot(frame.column(other)) - f64(other === axis)));
+      }
+    }
+    if (this.kind === KIND_CONE) this.normal.set(2 * this.size.y, this.size.x, 0).normalize();
+    this.isRigid = skew <= ROUNDING_SKEW;
+    if (skew > MAX_SKEW) this.kind = KIND_HULL;
+    else this.inverse.setInverse(frame, 1);
+  }
+
+  /** The unit axis of a capsule, a cylinder or a cone. */
+  get axis(): Vec3 {
+    return this.frame.column(1);
+  }
+
+  toFrame(offset: Vec3): Vec3 {
+    return this.inverse.turned(offset);
+  }
+
+  fromFrame(x: f64, y: f64, z: f64): Vec3 {
+    return this.frame.move(vector(x, y, z));
+  }
+
+  /** What rounding can do to one coordinate of `toFrame`. A box that stands square keeps its thin side's digits. */
+  noiseOn(axis: u32, offset: Vec3): f64 {
+    return TOUCH * this.inverse.reach(axis, abs(offset.x), abs(offset.y), abs(offset.z));
+  }
+
+  /** What rounding can do to a half-space's `normal·offset`. */
+  noiseAbove(offset: Vec3): f64 {
+    const normal = this.normal;
+    return TOUCH * (abs(normal.x * offset.x) + abs(normal.y * offset.y) + abs(normal.z * offset.z));
+  }
+
+  /** The piece that is one point. */
+  pointAt(offset: Vec3): Piece {
+    this.point.pose.translation.copy(offset);
+    return this.point;
+  }
+}
+
+function takeZeroMatrix(): Matrix {
+  const matrix = takeMatrix();
+  for (let column: u32 = 0; column < 4; column++) matrix.column(column).set(0, 0, 0);
+  return matrix;
+}
+
+export function takePosedSolid(): PosedSolid {
+  const solid = take<PosedSolid>();
+  solid.body = takeBody();
+  memory.fill(changetype<usize>(solid.body), 0, BODY_BYTES);
+  solid.frame = takeZeroMatrix();
+  solid.inverse = takeMatrix();
+  solid.size = take<Vec3>();
+  solid.normal = take<Vec3>();
+  solid.piece = takePiece();
+  solid.point = takePiece();
+  solid.point.pose = takeZeroMatrix();
+  solid.point.kind = CORNERS;
+  solid.point.cornerCount = 1;
+  solid.point.radius = 0;
+  solid.gap = takeGap();
+  return solid;
+}

@@ -1,0 +1,51 @@
+// The nearest answer so far among a target's leaves.
+import { Body } from "../shape/shape";
+
+@unmanaged
+export class Best {
+  /** Until there is an answer, the limit. */
+  distance: f64;
+  rank: u64;
+  triangle: u32;
+  part: i32;
+  id: i32;
+
+  get isFound(): bool {
+    return this.rank !== u64.MAX_VALUE;
+  }
+
+  start(maxDistance: f64): void {
+    this.distance = maxDistance;
+    this.rank = u64.MAX_VALUE;
+    this.triangle = u32.MAX_VALUE;
+    this.part = -1;
+    this.id = -1;
+  }
+
+  /** Returns whether this answer is now the best. Ties go to the lowest rank, and then triangle, where -1 is lowest. */
+  takes(distance: f64, leaf: Body, triangle: u32): bool {
+    const rank = leaf.rank;
+    const winsTie = rank < this.rank || (rank === this.rank && i32(triangle) < i32(this.triangle));
+    if (!(distance < this.distance || (distance === this.distance && winsTie))) return false;
+    this.distance = distance;
+    this.rank = rank;
+    this.triangle = triangle;
+    this.part = leaf.part;
+    this.id = leaf.id;
+    return true;
+  }
+
+  /** Fills one place of a batch's arrays. The last three may be 0. */
+  write(index: u32, distances: usize, triangles: usize, parts: usize, bodies: usize): void {
+    store<f64>(distances + index * sizeof<f64>(), this.isFound ? this.distance : Infinity);
+    if (triangles) store<u32>(triangles + index * sizeof<u32>(), this.triangle);
+    if (parts) store<i32>(parts + index * sizeof<i32>(), this.part);
+    if (bodies) store<i32>(bodies + index * sizeof<i32>(), this.id);
+  }
+}
+
+/** A mesh that is the whole target has -1 for every part and body. Either array may be 0. */
+export function writeNone(count: u32, parts: usize, bodies: usize): void {
+  if (parts) memory.fill(parts, 0xff, count * sizeof<i32>());
+  if (bodies) memory.fill(bodies, 0xff, count * sizeof<i32>());
+}
