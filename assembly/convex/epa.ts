@@ -4,6 +4,7 @@ import { lesser } from "../math/scalar";
 import { minus, perpendicularTo, unitAxis, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { Difference, HEIGHT_NOISE } from "./difference";
+import { isAtFoot, polish } from "./polish";
 import { faceNormal, Vertex, weightAcross } from "./simplex";
 
 /** Two curved sides need about 100 to reach rounding. */
@@ -124,26 +125,10 @@ class Shell {
 /** The cosine of 1e-4 radians. */
 const SAME_WAY: f64 = 1 - 5e-9;
 
-/** Drops the points that rounding cannot tell from the hull of those before them, so that the rest span their space. */
-function dropFlatPoints(difference: Difference): void {
-  const simplex = difference.simplex;
-  for (let count = simplex.count; count > 1; count = simplex.count) {
-    const last = minus(simplex.vertex(count - 1).point, simplex.v0.point);
-    let spread = last.magnitude();
-    if (count > 2) {
-      const normal = faceNormal(simplex.v0, simplex.v1, simplex.v2, simplex.normal);
-      const base = count === 3 ? minus(simplex.v1.point, simplex.v0.point).length() : normal.length();
-      spread = (count === 3 ? normal.length() : abs(normal.dot(last))) / base;
-    }
-    if (spread > HEIGHT_NOISE / 4) return;
-    simplex.count--;
-  }
-}
-
 /** Grows the simplex to a tetrahedron. Returns false if it finds on the way that the cores only touch. */
 function inflate(difference: Difference): bool {
   const simplex = difference.simplex;
-  dropFlatPoints(difference);
+  simplex.weigh(HEIGHT_NOISE / 4);
   for (; simplex.count < 4; simplex.count++) {
     let across = unitAxis(1);
     if (simplex.count === 2) across = perpendicularTo(minus(simplex.v1.point, simplex.v0.point));
@@ -180,6 +165,7 @@ export function findDepth(difference: Difference): void {
     for (let i: u32 = 0; i < 3; i++)
       shell.addFace(cornerAt(corners, (i + 1) % 3), cornerAt(corners, i), cornerAt(corners, 3));
     expand(difference, shell);
+    if (!isAtFoot(difference)) polish(difference);
   }
   rewind(mark);
 }

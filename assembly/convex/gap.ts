@@ -66,7 +66,7 @@ export class Gap {
       this.normal.copy(normal);
     }
     this.hasPoints = true;
-    difference.simplex.weigh();
+    difference.simplex.weigh(HEIGHT_NOISE / 4);
     difference.simplex.writePoints(this.pointA, this.pointB);
     rewind(mark);
   }

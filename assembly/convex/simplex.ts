@@ -3,8 +3,9 @@
 // The way is chosen by the widest gap, never by the least distance: near contact, distances tie to rounding while their
 // directions are far apart. Each direction is made square to its edge or face, since a nearest point is then noise.
 import { dot, greater, lengthSquared, lesser } from "../math/scalar";
-import { Vec3 } from "../math/vector";
-import { take } from "../memory/scratch";
+import { Triangle, Vec3, vector } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { findNearest, Nearest } from "../primitives/point-triangle";
 
 /** The points are scaled to a size of about 1, so this is relative. It keeps squares within the range of f64. */
 const MIN_LENGTH_SQUARED: f64 = 1e-290;
@@ -168,31 +169,56 @@ export class Simplex {
     this.count = count;
   }
 
-  /** Gives the points the weights of the origin's foot, none negative. */
-  weigh(): void {
-    const a = this.v0;
-    const b = this.v1;
-    const c = this.v2;
-    a.weight = 1;
-    if (this.count === 2) {
-      a.weight = b.height(b.x - a.x, b.y - a.y, b.z - a.z);
-      b.weight = a.height(a.x - b.x, a.y - b.y, a.z - b.z);
-    } else if (this.count === 3) {
-      const normal = faceNormal(a, b, c, this.normal);
-      a.weight = weightAcross(b, c, normal);
-      b.weight = weightAcross(c, a, normal);
-      c.weight = weightAcross(a, b, normal);
-    } else if (this.count === 4) {
-      for (let i: u32 = 0; i < 4; i++) {
-        const base = this.vertex((i + 1) & 3);
-        const normal = faceNormal(base, this.vertex((i + 2) & 3), this.vertex((i + 3) & 3), this.normal);
-        this.vertex(i).weight = abs(normal.dot(base.point));
-      }
+  /** Gives three of the points the weights of their nearest point to the origin, and the others 0. Returns its distance. */
+  weighFace(first: u32, second: u32, third: u32): f64 {
+    const mark = scratchMark();
+    const face = take<Triangle>();
+    const nearest = take<Nearest>();
+    face.a.copy(this.vertex(first).point);
+    face.b.copy(this.vertex(second).point);
+    face.c.copy(this.vertex(third).point);
+    findNearest(vector(0, 0, 0), face, nearest);
+    for (let i: u32 = 0; i < this.count; i++) this.vertex(i).weight = 0;
+    this.vertex(first).weight = nearest.tail === 1 ? 0 : greater(0, 1 - nearest.u - nearest.v);
+    this.vertex(second).weight += nearest.u;
+    this.vertex(third).weight += nearest.v;
+    rewind(mark);
+    return nearest.distance;
+  }
+
+  /** Returns false unless the origin is inside all four faces, by more than `noise`. */
+  weighVolume(noise: f64): bool {
+    for (let i: u32 = 0; i < 4; i++) {
+      const base = this.vertex((i + 1) & 3);
+      const normal = faceNormal(base, this.vertex((i + 2) & 3), this.vertex((i + 3) & 3), this.normal);
+      const depth = normal.normalize() ? -normal.dot(base.point) : 0;
+      const height = normal.dot(this.vertex(i).point) + depth;
+      if (!(depth * copysign<f64>(1, height) > noise)) return false;
+      this.vertex(i).weight = depth / height;
     }
-    let sum: f64 = 0;
-    for (let i: u32 = 0; i < this.count; i++) sum += this.vertex(i).weight = greater(0, this.vertex(i).weight);
-    for (let i: u32 = 0; i < this.count; i++)
-      this.vertex(i).weight = sum > 0 ? this.vertex(i).weight / sum : f64(i === 0);
+    return true;
+  }
+
+  /** Gives the points the weights of their hull's nearest point to the origin, and drops those that have none. */
+  weigh(noise: f64): void {
+    const last = this.count - 1;
+    if (last === 0) {
+      this.v0.weight = 1;
+    } else if (last < 3) {
+      this.weighFace(0, 1, last);
+    } else if (!this.weighVolume(noise)) {
+      let best: u32 = 0;
+      let least: f64 = Infinity;
+      for (let i: u32 = 0; i < 4; i++) {
+        const distance = this.weighFace(i, (i + 1) & 3, (i + 2) & 3);
+        if (distance < least) best = i;
+        least = lesser(least, distance);
+      }
+      this.weighFace(best, (best + 1) & 3, (best + 2) & 3);
+    }
+    this.kept = 0;
+    for (let i: u32 = 0; i <= last; i++) this.kept |= u32(this.vertex(i).weight > 0) << i;
+    this.reduce();
   }
 
   /** The two points that those weights give. A coordinate that all of a side's points share is kept exactly. */

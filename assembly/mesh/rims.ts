@@ -12,6 +12,7 @@ import { NearTriangles, takeNearTriangles } from "./near-triangles";
 
 /** Normals within about this angle of each other count as the same. */
 const SAME_ANGLE: f64 = 1e-9;
+const ROUGH_ANGLE: f64 = 1e-5;
 /** However coarse the coordinates are, a triangle further off than this share of another's size is no neighbour. */
 const MAX_CRACK: f64 = 1e-4;
 
@@ -61,6 +62,9 @@ export class Rims {
     const centre = piece.centre();
     const face = take<Vec3>();
     const hasFace = normalTowards(triangle, centre, gap.normal, face);
+    // A curved rim on the face gives the face's normal only roughly.
+    const isRough = hasFace && minus(face, gap.normal).magnitude() < ROUGH_ANGLE;
+    if (isRough && gapAlong(piece, triangle, face) >= gap.distance - 4 * gap.noise) gap.normal.copy(face);
     const isSquare = hasFace && cross(face, gap.normal).magnitude() <= SAME_ANGLE;
     this.gap = -Infinity;
     // Across a gap, the side that the centre is on does not matter.
