@@ -1,14 +1,17 @@
 // Solids as plain geometry: `height` is the signed distance, and `support` the most that a point has along a direction.
 import { BoxShape, CapsuleShape, ConeShape, CylinderShape, HullShape, SphereShape } from "carom";
 import { compose, IDENTITY, POSES, randomRigid, scaling, transform } from "../support/poses.js";
-import { add, cross, distance, dot, length, lerp, repeat, subtract, times, unit } from "../support/vectors.js";
+import { add, cross, distance, dot, length, repeat, subtract, times, unit } from "../support/vectors.js";
 
 export const turn = (pose, vector) => transform([...pose.slice(0, 12), 0, 0, 0, 1], vector);
 const columnsOf = (pose) => repeat(3, (i) => pose.slice(4 * i, 4 * i + 3));
 
+/** It is spelled out, since the judges spend most of their time here. */
 function toSegment(point, a, b) {
-  const side = subtract(b, a);
-  return distance(point, lerp(a, b, Math.min(1, Math.max(0, dot(subtract(point, a), side) / dot(side, side) || 0))));
+  const [x, y, z] = [point[0] - a[0], point[1] - a[1], point[2] - a[2]];
+  const [dx, dy, dz] = [b[0] - a[0], b[1] - a[1], b[2] - a[2]];
+  const along = Math.min(1, Math.max(0, (x * dx + y * dy + z * dz) / (dx * dx + dy * dy + dz * dz) || 0));
+  return Math.sqrt((x - along * dx) ** 2 + (y - along * dy) ** 2 + (z - along * dz) ** 2);
 }
 
 /** The least value of a function with one valley, and where that is. */
@@ -28,7 +31,8 @@ export function minimize(valueAt, low, high, rounds = 80) {
 }
 
 /** The hull of a few points, grown by a radius, from all their pairs and triples. */
-function polytope(points, radius) {
+function polytope(corners, radius) {
+  const points = corners.filter((a, i) => corners.findIndex((b) => distance(a, b) === 0) === i);
   const support = (direction) => Math.max(...points.map((point) => dot(point, direction)));
   const edges = points.flatMap((a, i) => points.slice(i).map((b) => [a, b]));
   const faces = edges.flatMap(([a, b]) =>
@@ -42,14 +46,19 @@ function polytope(points, radius) {
   const isOver = (point, { corners, normal }) =>
     corners.every((a, i) => dot(cross(subtract(corners[(i + 1) % 3], a), subtract(point, a)), normal) > 0);
   function height(point) {
-    const above = Math.max(
-      ...faces.map((f) => Math.max(dot(point, f.normal) - f.top, f.bottom - dot(point, f.normal))),
-    );
-    if (faces.length > 0 && above < 0) return above - radius;
-    const drops = faces
-      .filter((f) => isOver(point, f))
-      .map((f) => Math.abs(dot(subtract(point, f.corners[0]), f.normal)));
-    return Math.min(...drops, ...edges.map(([a, b]) => toSegment(point, a, b))) - radius;
+    let above = faces.length > 0 ? -Infinity : 0;
+    for (const { normal, top, bottom } of faces) {
+      const level = dot(point, normal);
+      above = Math.max(above, level - top, bottom - level);
+    }
+    if (above < 0) return above - radius;
+    let least = Infinity;
+    for (const [a, b] of edges) least = Math.min(least, toSegment(point, a, b));
+    for (const face of faces) {
+      const drop = Math.abs(dot(subtract(point, face.corners[0]), face.normal));
+      if (drop < least && isOver(point, face)) least = drop;
+    }
+    return least - radius;
   }
   return { height, support: (direction) => support(direction) + radius };
 }
