@@ -176,9 +176,7 @@ export class ContactList {
       if (distance < least) closest = i;
       least = lesser(least, distance);
     }
-    // It takes over the id of the point that it replaces, so that a face which trembles keeps its four.
     if (end < from + 4 && least > noise) closest = end++;
-    else setSlot(changetype<usize>(this.listed(deepest)), CONTACT_ID, f64(this.listed(closest).id));
     entryAt(this.entries, closest).first = entryAt(this.entries, deepest).first;
     return end;
   }

@@ -112,19 +112,24 @@ export function addOverlap(
   overlap.spare = takeFacet();
   overlap.slack = noise;
   let plane = overlap.base.normal;
+  let sideways = vector(0, 0, 0);
   if (abs(plane.dot(normal)) >= MIN_COSINE) {
     overlap.cutToFace(normal);
   } else {
     facetA.keepLeadingEdge(reversed(normal));
     facetB.keepLeadingEdge(normal);
     plane = facetA.count === 2 && facetB.count === 2 ? overlap.cutToEdge(normal) : vector(0, 0, 0);
+    sideways = cross(minus(overlap.base.corner(1), overlap.base.corner(0)), normal);
+    sideways.normalize();
   }
   const cosine = plane.dot(normal);
   let deepest: f64 = -Infinity;
   for (let k: u32 = 0; k < overlap.rest.count && abs(cosine) >= MIN_COSINE; k++) {
     const point = overlap.rest.corner(k);
-    const height = plane.dot(minus(point, overlap.base.corner(0))) / cosine;
-    const depth = a.radius + b.radius + (baseIsA ? height : -height);
+    const offset = minus(point, overlap.base.corner(0));
+    const height = plane.dot(offset) / cosine;
+    // A point that is beside the other's edge, not over it, is a little less deep than the one where they cross.
+    const depth = a.radius + b.radius + (baseIsA ? height : -height) - PARALLEL_SINE * abs(sideways.dot(offset));
     if (depth < least - noise || depth > most) continue;
     const onA = take<Vec3>()
       .copy(point)

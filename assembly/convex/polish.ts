@@ -8,8 +8,8 @@ import { Vertex } from "./simplex";
 /** Of the scaled size: how far sideways the deepest points may be from each other. */
 const FOOT_TOLERANCE: f64 = 1e-7;
 const LIFT: f64 = 1e-6;
-const MAX_POLISHES = 64;
-const STRIDE_GROWTH: f64 = 1.5;
+const MAX_POLISHES = 128;
+const STRIDE_GROWTH: f64 = 2;
 
 /** Whether the simplex's nearest point is the end of the way out, as it is once the search has converged. */
 export function isAtFoot(difference: Difference): bool {

@@ -19,7 +19,7 @@ import { type Body, type Target, TRAITS } from "../shapes/shape.js";
 import { readWhere, type Where } from "./where.js";
 
 export interface Contact {
-  /** On the two surfaces. B's point is A's plus `depth` times `normal`. */
+  /** On the two surfaces, or for a rounded shape, its radius from its core. B's is A's plus `depth` times `normal`. */
   pointA: Vec3;
   pointB: Vec3;
   /** The unit vector that pushes A out of B. */

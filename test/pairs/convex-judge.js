@@ -119,7 +119,8 @@ function geometryOf(solid, pose) {
 
 /** `support` takes a unit vector. A half-space has `outward`, and its support holds for that direction alone. */
 export function figureOf(solid, pose = IDENTITY) {
-  return { ...geometryOf(solid, pose), body: shapeOf(solid).at(pose), toJSON: () => ({ solid, pose }) };
+  const rounding = ["capsule", "hull"].includes(solid.kind) ? (solid.radius ?? 0) * length(pose.slice(0, 3)) : 0;
+  return { ...geometryOf(solid, pose), rounding, body: shapeOf(solid).at(pose), toJSON: () => ({ solid, pose }) };
 }
 
 /** How far A must go along a unit vector to be clear of B. It is negative if a plane across that vector parts them. */
@@ -170,9 +171,17 @@ function faultOfGap(a, b, { distance: gap, pointA, pointB }) {
     return `the nearest points are ${distance(pointA, pointB)} apart, not ${gap}`;
 }
 
+/** 0 for a point that is a rounded shape's radius from its core, along the normal, or is on any other shape's surface. */
+export function heightOfContact(figure, point, inward) {
+  return figure.signedDistance(add(point, times(inward, figure.rounding))) + figure.rounding;
+}
+
 export function faultOfPoints(a, b, list) {
-  for (const [i, { pointA, pointB, depth }] of list.entries()) {
-    const heights = [a.signedDistance(pointA), b.signedDistance(pointB)];
+  for (const [i, { pointA, pointB, normal, depth }] of list.entries()) {
+    const heights =
+      i === 0
+        ? [a.signedDistance(pointA), b.signedDistance(pointB)]
+        : [heightOfContact(a, pointA, normal), heightOfContact(b, pointB, times(normal, -1))];
     if (heights.some((height) => differs(height, 0, slackOf(a, b))))
       return `the points of contact ${i}, of depth ${depth}, are ${heights} off the surfaces`;
   }

@@ -11,6 +11,7 @@ import {
   faultOfList,
   faultOfPoints,
   figureOf,
+  heightOfContact,
   ROUNDING,
 } from "./convex-judge.js";
 import {
@@ -63,8 +64,9 @@ describe("a shape at rest on a flat face", () => {
     ["a rounded tetrahedron", hull([...ring(3, 0.5, -0.2), Y], 0.1), IDENTITY, 0.3, [3], 0.5],
   ];
 
-  describe.each(RESTING)("such as %s", (_, solid, tilt, height, counts, spread) => {
+  describe.each(RESTING)("such as %s", (name, solid, tilt, height, counts, spread) => {
     const shape = shapeOf(solid);
+    const hasManyCorners = /upright|base|nine/.test(name);
     const poseAt = (x, depth, z, spin) => shifted(compose(turn(Y, spin), tilt), [x, height - depth, z]);
 
     test("has points at the ends of what touches, sunk or within the margin, in any setting and either order", () => {
@@ -110,10 +112,12 @@ describe("a shape at rest on a flat face", () => {
       });
       expectNoFaults(frames.slice(1), ({ list }, i) => {
         const before = frames[i].list;
-        if (`${idsOf(list)}` !== `${idsOf(before)}`) return `the ids were ${idsOf(before)}`;
+        // A face with more than four corners gives up one of its four for whichever is the deepest.
+        const kept = list.filter(({ id }) => idsOf(before).includes(id));
+        if (kept.length < list.length - Number(hasManyCorners)) return `the ids were ${idsOf(before)}`;
         const hasJumped = ({ id, pointA }) =>
           distance(pointA, before.find((contact) => contact.id === id).pointA) > 0.05;
-        return list.some(hasJumped) && "an id has gone to another point";
+        return kept.some(hasJumped) && "an id has gone to another point";
       });
     });
   });
@@ -199,7 +203,7 @@ describe("on a mesh", () => {
       const { pointA, pointB, normal, b } = contact;
       const about = JSON.stringify(contact);
       if (!isRightNormal(normal)) return `a normal is wrong, ${about}`;
-      if (differs(figure.signedDistance(pointA), 0, 1e-6)) return `a pointA is off the surface, ${about}`;
+      if (differs(heightOfContact(figure, pointA, normal), 0, 1e-6)) return `a pointA is off the surface, ${about}`;
       if (differs(distanceToTriangle(pointB, triangles[b.triangle]), 0, 1e-6))
         return `a pointB is off its triangle, ${about}`;
       if (list.filter((other) => other.b.triangle === b.triangle).length > 4) return "a triangle has over four points";
