@@ -2,7 +2,6 @@
 export { buildBsp } from "./bsp/build";
 export { bspContains, bspContainsBatch } from "./bsp/contains";
 export { bspTrace } from "./bsp/trace";
-export { contactListBytes } from "./convex/contact-list";
 export { findHull, hullWorkspaceBytes } from "./hull/faces";
 export { hullRecordBytes, hullVertexCount, writeHullMesh, writeHullRecord } from "./hull/record";
 export { classifyMotion } from "./math/matrix";

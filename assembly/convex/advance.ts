@@ -147,7 +147,7 @@ export class Advance {
     const within = reach * velocity.length();
     const miss = cross(offset, velocity).length();
     rewind(mark);
-    if (distance <= reach) return 0;
+    if (distance <= reach + scale * 2 * this.error()) return 0;
     if (closing <= 0 || miss > within) return Infinity;
     const time = ((distance - reach) * (distance + reach)) / (closing + sqrt((within - miss) * (within + miss)));
     return time <= this.deadline ? time : Infinity;

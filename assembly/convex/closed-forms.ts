@@ -1,5 +1,5 @@
 // What the commonest pairs allow without a search.
-import { clampToUnit, lengthSquared, lesser } from "../math/scalar";
+import { clampToUnit, lengthSquared, lesser, nextAxis } from "../math/scalar";
 import { minus, Vec3 } from "../math/vector";
 import { KIND_BOX } from "../memory/layout";
 import { Difference, HEIGHT_NOISE } from "./difference";
@@ -68,7 +68,7 @@ export function boxesDepth(difference: Difference, a: Piece, b: Piece): bool {
   difference.start(a, b);
   for (let i: u32 = 0; i < 6; i++) {
     const pose = i < 3 ? b.pose : a.pose;
-    tryAxis(difference, pose.column((i + 1) % 3), pose.column((i + 2) % 3));
+    tryAxis(difference, pose.column(nextAxis(i < 3 ? i : i - 3)), pose.column(nextAxis(nextAxis(i < 3 ? i : i - 3))));
     if (difference.gap > HEIGHT_NOISE) return false;
   }
   for (let i: u32 = 0; i < 9; i++) tryAxis(difference, a.pose.column(i % 3), b.pose.column(i / 3));

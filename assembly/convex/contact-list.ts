@@ -51,13 +51,19 @@ export class Contact {
   }
 
   get id(): u32 {
-    return u32(this.slot(CONTACT_ID));
+    return u32(i32(this.slot(CONTACT_ID)));
+  }
+
+  /** A bulk copy is a call out of WebAssembly, which costs more than this loop. */
+  copyTo(address: usize): void {
+    for (let at: u32 = 0; at < CONTACT_BYTES; at += 16)
+      v128.store(address + at, v128.load(changetype<usize>(this) + at));
   }
 }
 
 function normalKey(normal: Vec3): u64 {
   let key: u64 = 0;
-  for (let axis: u32 = 0; axis < 3; axis++) key = (key << 11) | u64(i64(nearest(NORMAL_STEPS * (normal.at(axis) + 1))));
+  for (let axis: u32 = 0; axis < 3; axis++) key = (key << 11) | u64(i32(NORMAL_STEPS * (normal.at(axis) + 1) + 0.5));
   return key;
 }
 
@@ -94,7 +100,7 @@ export class ContactList {
     contact.point.copy(point);
     contact.normal.copy(normal);
     setSlot(record, CONTACT_DEPTH, depth + 0);
-    setSlot(record, CONTACT_ID, f64(scramble(code + parts) >> 2));
+    setSlot(record, CONTACT_ID, f64(i32(scramble(code + parts) >> 2)));
     writeWhere(record, this.isSwapped ? CONTACT_B : CONTACT_A, this.first, -1);
     writeWhere(record, this.isSwapped ? CONTACT_A : CONTACT_B, this.second, this.triangle);
   }
@@ -181,22 +187,24 @@ export class ContactList {
     return end;
   }
 
-  /** Copies a contact to the spare room, with both its points, in the world, for A and B as the caller gave them. */
-  publish(contact: Contact, index: u32): void {
-    const out = changetype<Contact>(this.spare + index * CONTACT_BYTES);
-    memory.copy(changetype<usize>(out), changetype<usize>(contact), CONTACT_BYTES);
-    const onFirst = out.vectorAt(this.isSwapped ? CONTACT_POINT_B : CONTACT_POINT_A).copy(contact.point);
-    const onSecond = out.vectorAt(this.isSwapped ? CONTACT_POINT_A : CONTACT_POINT_B).copy(contact.point);
-    onFirst.addScaled(this.origin, 1);
-    onSecond.addScaled(contact.normal, contact.depth).addScaled(this.origin, 1);
+  /** Gives a contact both its points, in the world, for A and B as the caller gave them. */
+  publish(contact: Contact): Contact {
+    const normal = contact.normal;
+    const other = contact.vectorAt(CONTACT_POINT_B).copy(contact.point);
+    (this.isSwapped ? contact.point : other).addScaled(normal, contact.depth);
+    contact.point.addScaled(this.origin, 1);
+    other.addScaled(this.origin, 1);
     const sign: f64 = this.isSwapped ? -1 : 1;
-    out.normal.set(0, 0, 0).addScaled(contact.normal, sign);
+    normal.set(sign * normal.x + 0, sign * normal.y + 0, sign * normal.z + 0);
+    return contact;
   }
 
   /** Ends a pair of leaves whose contacts begin at `start`: each of its faces keeps four. */
   finishPair(start: u32, noise: f64): void {
     if (this.needed > this.capacity) return;
     const count = this.count - start;
+    if (count === 1) this.publish(this.contact(start));
+    if (count < 2) return;
     for (let i: u32 = 0; i < count; i++) {
       const contact = this.contact(start + i);
       entryAt(this.entries, i).key = (normalKey(contact.normal) << 30) | u64(contact.id);
@@ -208,11 +216,20 @@ export class ContactList {
     for (let from: u32 = 0, to: u32 = 1; from < count; from = to++) {
       while (to < count && entryAt(this.entries, to).key >> 30 === entryAt(this.entries, from).key >> 30) to++;
       const end = to === from + 1 ? to : this.choose(from, to, noise);
-      for (let i = from; i < end; i++) this.publish(this.listed(i), kept++);
+      for (let i = from; i < end; i++) this.publish(this.listed(i)).copyTo(this.spare + kept++ * CONTACT_BYTES);
       rewind(mark);
     }
-    memory.copy(changetype<usize>(this.contact(start)), this.spare, kept * CONTACT_BYTES);
-    this.count = start + kept;
+    this.count = start;
+    this.adopt(this.spare, kept);
+  }
+
+  /** Adds contacts that are finished. */
+  adopt(records: usize, count: u32): void {
+    for (let i: u32 = 0; i < count; i++) {
+      this.needed = max(this.needed, ++this.count);
+      if (this.count <= this.capacity)
+        changetype<Contact>(records + i * CONTACT_BYTES).copyTo(changetype<usize>(this.contact(this.count - 1)));
+    }
   }
 
   /** Makes the ids of the contacts from `start` on unique, and puts the deepest first. */
@@ -236,17 +253,13 @@ export class ContactList {
     this.sort(count);
     for (let i: u32 = 0; i < count; i++) entryAt(this.entries, i).key = orderedBits(-this.listed(i).depth);
     this.sort(count);
-    for (let i: u32 = 0; i < count; i++)
-      memory.copy(this.spare + i * CONTACT_BYTES, changetype<usize>(this.listed(i)), CONTACT_BYTES);
-    memory.copy(changetype<usize>(this.contact(start)), this.spare, count * CONTACT_BYTES);
+    for (let i: u32 = 0; i < count; i++) this.listed(i).copyTo(this.spare + i * CONTACT_BYTES);
+    this.count = start;
+    this.adopt(this.spare, count);
   }
 }
 
-export function contactListBytes(capacity: u32): f64 {
-  return f64(capacity) * f64(2 * (CONTACT_BYTES + LIST_ENTRY_BYTES));
-}
-
-/** In the `contactListBytes` at `records`. */
+/** `records` has CONTACT_ROOM_BYTES for each. */
 export function takeContactList(records: usize, capacity: u32): ContactList {
   const list = take<ContactList>();
   list.records = records;

@@ -87,7 +87,8 @@ class Shell {
       this.addEdge(face.a, face.b);
       this.addEdge(face.b, face.c);
       this.addEdge(face.c, face.a);
-      memory.copy(changetype<usize>(face), changetype<usize>(this.face(--this.faceCount)), FACE_BYTES);
+      const last = changetype<usize>(this.face(--this.faceCount));
+      for (let at: u32 = 0; at < FACE_BYTES; at += 16) v128.store(changetype<usize>(face) + at, v128.load(last + at));
     }
     if (this.faceCount + this.edgeCount > MAX_FACES) return false;
     for (let i: u32 = 0, at = this.edges; i < this.edgeCount; i++, at += sizeof<u64>()) {

@@ -1,5 +1,6 @@
 // The part of a piece that faces a direction: a polygon, a segment or a point of its core.
-import { unitScale } from "../math/scalar";
+import { Matrix, takeMatrix } from "../math/matrix";
+import { nextAxis, unitScale } from "../math/scalar";
 import { cross, minus, times, Vec3, vector, vectorAt } from "../math/vector";
 import { KIND_BOX, KIND_CONE, KIND_HULL } from "../memory/layout";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
@@ -62,14 +63,17 @@ export class Facet {
     corner.code = scramble(2 * index + this.side + 1);
   }
 
-  /** The posed normal of a plane, from its unposed one. It is as long as the areas that it spans. */
-  posedNormal(x: f64, y: f64, z: f64): Vec3 {
+  /** Takes an unposed normal to a posed one, which points the other way if the pose mirrors. */
+  takeCofactors(): Matrix {
     const pose = this.piece.pose;
     const scale = unitScale(pose.largestReach(1, 1, 1));
-    const a = times(pose.column(0), scale);
-    const b = times(pose.column(1), scale);
-    const c = times(pose.column(2), scale);
-    return times(cross(b, c), x).addScaled(cross(c, a), y).addScaled(cross(a, b), z);
+    const cofactors = takeMatrix();
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      cofactors
+        .column(axis)
+        .copy(cross(times(pose.column(nextAxis(axis)), scale), pose.column(nextAxis(nextAxis(axis)))));
+    }
+    return cofactors;
   }
 
   /** Keeps a normal if it is more nearly along `direction` than the last. */
@@ -81,12 +85,11 @@ export class Facet {
 
   setBoxFace(direction: Vec3): void {
     const pose = this.piece.pose;
-    const scale = unitScale(pose.largestReach(1, 1, 1));
+    const cofactors = this.takeCofactors();
     const top = this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
     let axis: u32 = 0;
     for (let index: u32 = 0; index < 3; index++) {
-      if (this.offer(cross(times(pose.column((index + 1) % 3), scale), pose.column((index + 2) % 3)), direction))
-        axis = index;
+      if (this.offer(cofactors.column(index), direction)) axis = index;
     }
     // A box that has shrunk to a segment has no normal, and any face with that segment will do.
     if (this.normal.magnitude() === 0 && pose.column(0).magnitude() > 0) axis = 1;
@@ -100,7 +103,8 @@ export class Facet {
   setHullFacet(direction: Vec3): void {
     const polytope = this.piece.polytope;
     const top = this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
-    const handedness: f64 = this.posedNormal(1, 0, 0).dot(this.piece.pose.column(0)) < 0 ? -1 : 1;
+    const cofactors = this.takeCofactors();
+    const handedness: f64 = cofactors.column(0).dot(this.piece.pose.column(0)) < 0 ? -1 : 1;
     const mark = scratchMark();
     let best = polytope.facetCount;
     let bestCosine: f64 = -Infinity;
@@ -109,8 +113,7 @@ export class Facet {
       polytope.facetCount > 0 && at < polytope.vertexFacets.end(top);
       at += 4
     ) {
-      const unposed = vectorAt(polytope.facetNormals, load<u32>(at));
-      const normal = this.posedNormal(unposed.x, unposed.y, unposed.z);
+      const normal = cofactors.turned(vectorAt(polytope.facetNormals, load<u32>(at)));
       normal.normalize();
       if (handedness * normal.dot(direction) > bestCosine) {
         best = load<u32>(at);
@@ -138,14 +141,14 @@ export class Facet {
     const pose = this.piece.pose;
     const isCone = this.piece.kind === KIND_CONE;
     const outward = pose.pulled(direction);
-    const axis = this.posedNormal(0, 1, 0);
+    const cofactors = this.takeCofactors();
     outward.y = 0;
     if (!outward.normalize()) outward.x = 1;
-    const side = this.posedNormal(outward.x, isCone ? 0.5 : 0, outward.z);
+    const side = cofactors.turned(vector(outward.x, isCone ? 0.5 : 0, outward.z));
     const end: f64 = direction.dot(pose.column(1)) > 0 && !isCone ? 1 : -1;
     const facesApex = isCone && direction.dot(pose.column(1)) > 0;
     this.offer(side, direction);
-    if (!facesApex && this.offer(axis, direction)) {
+    if (!facesApex && this.offer(cofactors.column(1), direction)) {
       for (let k: u32 = 0; k < DISC_CORNERS; k++) {
         const angle = (2 * Math.PI * f64(k)) / f64(DISC_CORNERS);
         this.add(Math.cos(angle), end, Math.sin(angle), k + (end > 0 ? DISC_CORNERS : 0));
@@ -189,13 +192,12 @@ export class Facet {
     const back = minus(this.corner(before), this.corner(top));
     const forth = minus(this.next(top), this.corner(top));
     const tail = back.normalize() && (!forth.normalize() || back.dot(direction) > forth.dot(direction)) ? before : top;
-    const from = take<Corner>();
-    const to = take<Corner>();
-    memory.copy(changetype<usize>(from), changetype<usize>(this.corner(tail)), CORNER_BYTES);
-    memory.copy(changetype<usize>(to), changetype<usize>(this.next(tail)), CORNER_BYTES);
+    const head = take<Vec3>().copy(this.next(tail));
+    const code = this.next(tail).code;
+    const from = this.corner(tail);
     this.count = 0;
     this.append(from, from.code, from.edge);
-    this.append(to, to.code, from.edge);
+    this.append(head, code, this.corner(0).edge);
   }
 }
 

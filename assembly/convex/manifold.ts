@@ -12,7 +12,7 @@ const MIN_COSINE: f64 = 0.3;
 /** B's facet is the base unless A's is squarer by this much, so that the choice does not flicker. */
 const PREFERENCE: f64 = 1e-9;
 /** Edges at a smaller sine than this lie along each other, and rest on two points. */
-const PARALLEL_SINE: f64 = 0.02;
+export const PARALLEL_SINE: f64 = 0.02;
 /** A deepest point within this many roundings of the true depth needs no other beside it. */
 const DEPTH_NOISES: f64 = 64;
 

@@ -5,6 +5,8 @@ import { dot, greater, largestMagnitude, lengthSquared, unitScale } from "./scal
 
 export const VEC3_BYTES: u32 = 24;
 export const TRIANGLE_BYTES: u32 = 72;
+/** Above this, what a squared length loses to underflow is far below its rounding, so it needs no scaling. */
+const MIN_PLAIN_SQUARE: f64 = 1e-250;
 
 @unmanaged
 export class Vec3 {
@@ -61,19 +63,22 @@ export class Vec3 {
 
   /** Safe from overflow and underflow. */
   length(): f64 {
+    const squared = this.dot(this);
+    if (squared > MIN_PLAIN_SQUARE && squared < 1 / MIN_PLAIN_SQUARE) return sqrt(squared);
     const scale = unitScale(this.magnitude());
     return sqrt(lengthSquared(this.x * scale, this.y * scale, this.z * scale)) / scale;
   }
 
   /** Makes the length 1, whatever it was. Returns false, and changes nothing, for the zero vector. */
   normalize(): bool {
-    const scale = unitScale(this.magnitude());
-    const x = this.x * scale;
-    const y = this.y * scale;
-    const z = this.z * scale;
-    const length = sqrt(lengthSquared(x, y, z));
-    if (length === 0) return false;
-    this.set(x / length, y / length, z / length);
+    let squared = this.dot(this);
+    if (!(squared > MIN_PLAIN_SQUARE && squared < 1 / MIN_PLAIN_SQUARE)) {
+      const scale = unitScale(this.magnitude());
+      squared = this.set(this.x * scale, this.y * scale, this.z * scale).dot(this);
+      if (squared === 0) return false;
+    }
+    const length = sqrt(squared);
+    this.set(this.x / length, this.y / length, this.z / length);
     return true;
   }
 }

@@ -99,6 +99,8 @@ export const CONTACT_ID = 10;
 export const CONTACT_A = 11;
 export const CONTACT_B = 14;
 export const CONTACT_SLOTS = 18;
+/** What a list needs for each contact: its slots, and a copy and two entries to sort with. */
+export const CONTACT_ROOM_BYTES = 2 * (8 * CONTACT_SLOTS + LIST_ENTRY_BYTES);
 
 // A feature of a hull. Each code is its dimension.
 export const FEATURE_VERTEX = 0;

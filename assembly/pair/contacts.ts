@@ -1,20 +1,24 @@
-// The contacts of two leaves, of which one is no mesh.
+// The contacts of two bodies.
 import { ContactList } from "../convex/contact-list";
 import { HEIGHT_NOISE } from "../convex/difference";
 import { takeGap } from "../convex/gap";
 import { addManifold } from "../convex/manifold";
 import { takePiece } from "../convex/piece";
+import { addRoundContact } from "../convex/round-contact";
 import { takeMover } from "../math/mover";
+import { KIND_COMPOSITE, KIND_MESH, MAX_CONTACTS } from "../memory/layout";
+import { rewind, scratchMark } from "../memory/scratch";
 import { addMeshContacts } from "../mesh/mesh-contacts";
 import { takeMovingMesh } from "../mesh/moving-mesh";
 import { Body } from "../shape/shape";
 import { takePlacement } from "../tree/placement";
+import { takeStillPairs } from "./leaf-pairs";
 import { takePairing } from "./pairing";
 
 /** Points of one face that are within this many roundings of each other, or of a line, add nothing to it. */
 const SPACING_NOISES: f64 = 256;
 
-export function addLeafContacts(a: Body, b: Body, margin: f64, list: ContactList): void {
+function addLeafContacts(a: Body, b: Body, margin: f64, list: ContactList): void {
   const pairing = takePairing(a, b);
   const first = pairing.load(pairing.first, margin, takePiece());
   const start = list.count;
@@ -34,11 +38,34 @@ export function addLeafContacts(a: Body, b: Body, margin: f64, list: ContactList
     );
     noise = HEIGHT_NOISE * (first.extent() + placement.reach / SPACING_NOISES);
   } else {
-    const gap = takeGap();
-    if (gap.measureSigned(first, pairing.load(pairing.second, margin, takePiece()), margin) > margin + gap.noise)
+    const second = pairing.load(pairing.second, margin, takePiece());
+    if (addRoundContact(first, second, margin, list)) {
+      list.finishPair(start, 0);
       return;
+    }
+    const gap = takeGap();
+    if (gap.measureSigned(first, second, margin) > margin + gap.noise) return;
     addManifold(gap, margin, list);
     noise = gap.noise;
   }
   list.finishPair(start, SPACING_NOISES * noise);
+}
+
+export function isConvexKind(body: Body): bool {
+  return body.shape.kind !== KIND_MESH && body.shape.kind !== KIND_COMPOSITE;
+}
+
+/** Two meshes have none. */
+export function addBodyContacts(a: Body, b: Body, margin: f64, list: ContactList): void {
+  const start = scratchMark();
+  if (isConvexKind(a) && isConvexKind(b)) {
+    addLeafContacts(a, b, margin, list);
+  } else {
+    const pairs = takeStillPairs(a, b, margin, 0, false);
+    for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && pairs.next(); rewind(mark)) {
+      if (pairs.a.shape.kind !== KIND_MESH || pairs.b.shape.kind !== KIND_MESH)
+        addLeafContacts(pairs.a, pairs.b, margin, list);
+    }
+  }
+  rewind(start);
 }

@@ -6,6 +6,7 @@ import {
   CONTACT_NORMAL,
   CONTACT_POINT_A,
   CONTACT_POINT_B,
+  CONTACT_ROOM_BYTES,
   CONTACT_SLOTS,
   MAX_CONTACTS,
 } from "../../assembly/memory/layout.js";
@@ -55,7 +56,7 @@ export function readContact(scratch: Scratch, records: number, index: number): C
  */
 export function collectContacts(scratch: Scratch, fill: (records: number, capacity: number) => number): Contact[] {
   for (let capacity = FIRST_CAPACITY; ; ) {
-    const records = scratch.reserve(scratch.kernels.contactListBytes(capacity));
+    const records = scratch.reserve(capacity * CONTACT_ROOM_BYTES);
     const count = fill(records, capacity);
     if (count >= 0) {
       const found: Contact[] = [];

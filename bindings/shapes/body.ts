@@ -18,11 +18,17 @@ export function putBody(
   part = -1,
 ): number {
   const { f64, u32 } = scratch.heap;
-  for (let i = 0; i < 16; i++) f64[(address >>> 3) + i] = matrix[i];
+  let size = 0;
+  for (let i = 0; i < 16; i++) {
+    f64[(address >>> 3) + i] = matrix[i];
+    size += Math.abs(matrix[i]);
+  }
+  let bounds = 1;
+  for (let i = 0; i < 6; i++) bounds += Math.abs(f64[(record >>> 3) + i]);
   u32[(address + BODY_SHAPE) >>> 2] = record;
   u32[(address + BODY_PART) >>> 2] = part;
   u32[(address + BODY_ID) >>> 2] = -1;
-  if (matrix !== IDENTITY) checkBodyReach(scratch, name, address);
+  if (size * bounds > MAX_COORDINATE && matrix !== IDENTITY) checkBodyReach(scratch, name, address);
   return address;
 }
 

@@ -26,17 +26,38 @@ const LAST_ENTRY_TOLERANCE = 1e-6;
 const DETERMINANT_ERROR = 4 * Number.EPSILON;
 const vectorBuffer = new Float64Array(4);
 
-function readMatrix(name: string, value: unknown): Matrix {
-  if (!isArrayLike(value) || value.length !== 16) throw invalid(name, "16 numbers", value);
-  const matrix: number[] = [];
-  for (let i = 0; i < 16; i++) {
-    const number = value[i];
+/** Throws for the first of 16 numbers that cannot be in an affine matrix. */
+function checkEntries(name: string, entries: readonly unknown[]): void {
+  entries.forEach((number, i) => {
     if (!isWithin(number, MAX_COORDINATE)) throw badNumber(`${name}[${i}]`, number);
     if (i === 15 ? Math.abs(number - 1) > LAST_ENTRY_TOLERANCE : i % 4 === 3 && number !== 0) {
       throw invalid(`${name}[${i}]`, `${IDENTITY[i]} in an affine, column-major matrix`, number);
     }
-    matrix.push(number);
-  }
+  });
+}
+
+function sizeOf(value: unknown): number {
+  return typeof value === "number" ? Math.abs(value) : NaN;
+}
+
+/**
+ * The quick check, which nearly every matrix passes. Each `at` runs it, so it is spelled out.
+ * @internal
+ */
+export function isPlainAffine(m: Numbers, at: number): boolean {
+  const x = sizeOf(m[at]) + sizeOf(m[at + 1]) + sizeOf(m[at + 2]);
+  const y = sizeOf(m[at + 4]) + sizeOf(m[at + 5]) + sizeOf(m[at + 6]);
+  const z = sizeOf(m[at + 8]) + sizeOf(m[at + 9]) + sizeOf(m[at + 10]);
+  const shift = sizeOf(m[at + 12]) + sizeOf(m[at + 13]) + sizeOf(m[at + 14]);
+  return (
+    x + y + z + shift <= MAX_COORDINATE && m[at + 3] === 0 && m[at + 7] === 0 && m[at + 11] === 0 && m[at + 15] === 1
+  );
+}
+
+function readMatrix(name: string, m: unknown): Matrix {
+  if (!isArrayLike(m) || m.length !== 16) throw invalid(name, "16 numbers", m);
+  const matrix = [m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8], m[9], m[10], m[11], m[12], m[13], m[14], m[15]];
+  if (!isPlainAffine(matrix, 0)) checkEntries(name, matrix);
   return matrix;
 }
 
@@ -90,8 +111,33 @@ function readParts(name: string, pose: Record<string, unknown>): Matrix {
   return matrix;
 }
 
+function determinantOf(m: Numbers, at: number): number {
+  const first = m[at] * (m[at + 5] * m[at + 10] - m[at + 6] * m[at + 9]);
+  return (
+    first +
+    m[at + 1] * (m[at + 6] * m[at + 8] - m[at + 4] * m[at + 10]) +
+    m[at + 2] * (m[at + 4] * m[at + 9] - m[at + 5] * m[at + 8])
+  );
+}
+
+function productOf(m: Numbers, i: number, j: number): number {
+  return m[i] * m[j] + m[i + 1] * m[j + 1] + m[i + 2] * m[j + 2];
+}
+
+/**
+ * The quick check: the columns span a fair share of the volume that their lengths could, and none is tiny.
+ * @internal
+ */
+export function isPlainlyInvertible(m: Numbers, at: number): boolean {
+  const x = productOf(m, at, at);
+  const y = productOf(m, at + 4, at + 4);
+  const z = productOf(m, at + 8, at + 8);
+  const volume = determinantOf(m, at);
+  return x > 1e-60 && y > 1e-60 && z > 1e-60 && volume * volume > 1e-12 * x * y * z;
+}
+
 function checkInvertible(name: string, m: Matrix): Matrix {
-  let determinant = 0;
+  if (isPlainlyInvertible(m, 0)) return m;
   let termSizes = 0;
   let largestCofactor = 0;
   for (let column = 0; column < 3; column++) {
@@ -101,11 +147,10 @@ function checkInvertible(name: string, m: Matrix): Matrix {
       const forward = m[next + ((row + 1) % 3)] * m[last + ((row + 2) % 3)];
       const backward = m[next + ((row + 2) % 3)] * m[last + ((row + 1) % 3)];
       largestCofactor = Math.max(largestCofactor, Math.abs(forward - backward));
-      if (column > 0) continue;
-      determinant += m[row] * (forward - backward);
-      termSizes += Math.abs(m[row]) * (Math.abs(forward) + Math.abs(backward));
+      if (column === 0) termSizes += Math.abs(m[row]) * (Math.abs(forward) + Math.abs(backward));
     }
   }
+  const determinant = determinantOf(m, 0);
   const size = Math.abs(determinant);
   if (size > DETERMINANT_ERROR * termSizes && largestCofactor <= MAX_COORDINATE * size) return m;
   throw new CaromError(
@@ -129,17 +174,23 @@ export function readPose(name: string, pose: unknown): Matrix {
 const EVEN_TOLERANCE = 1e-5;
 
 /** @internal */
-export function checkEvenScale(name: string, m: Matrix): void {
-  const product = (i: number, j: number): number => m[i] * m[j] + m[i + 1] * m[j + 1] + m[i + 2] * m[j + 2];
-  const x = product(0, 0);
-  const y = product(4, 4);
-  const z = product(8, 8);
-  const least = Math.min(x, y, z);
+export function scalesEvenly(m: Numbers, at: number): boolean {
+  const x = productOf(m, at, at);
+  const y = productOf(m, at + 4, at + 4);
+  const z = productOf(m, at + 8, at + 8);
+  const most = EVEN_TOLERANCE * x;
   // An error of e in a length is one of 2e in its square.
-  const isEqual = Math.max(x, y, z) - least <= 2 * EVEN_TOLERANCE * least;
-  const skew = Math.max(Math.abs(product(0, 4)), Math.abs(product(0, 8)), Math.abs(product(4, 8)));
-  if (isEqual && skew <= EVEN_TOLERANCE * least) return;
-  const fault = isEqual ? "shears" : `scales by ${[x, y, z].map((square) => Math.sqrt(square)).join(", ")}`;
+  const isEqual = Math.abs(x - y) <= 2 * most && Math.abs(y - z) <= 2 * most && Math.abs(z - x) <= 2 * most;
+  const isSquare = Math.abs(productOf(m, at, at + 4)) <= most && Math.abs(productOf(m, at, at + 8)) <= most;
+  return isEqual && isSquare && Math.abs(productOf(m, at + 4, at + 8)) <= most;
+}
+
+/** @internal */
+export function checkEvenScale(name: string, m: Matrix): void {
+  if (scalesEvenly(m, 0)) return;
+  const lengths = [0, 4, 8].map((column) => Math.sqrt(productOf(m, column, column)));
+  const fault =
+    Math.max(...lengths) > (1 + EVEN_TOLERANCE) * Math.min(...lengths) ? `scales by ${lengths.join(", ")}` : "shears";
   throw new CaromError("INVALID_INPUT", `a round shape needs even scale, but ${name} ${fault}`);
 }
 
