@@ -11,6 +11,8 @@ import { findPolygon } from "./polygon";
 
 /** A member leans by less than 60 degrees. Slivers along a rim may lean far, but a thin plate keeps its two sides. */
 const MIN_ALIGNMENT: f64 = 0.5;
+/** A face is measured against no more of its neighbours than this, or one of n corners could cost n squared. */
+const MAX_TRIES: u32 = 16;
 
 export function distanceToSegment(point: Vec3, from: Vec3, to: Vec3): f64 {
   const mark = scratchMark();
@@ -42,6 +44,7 @@ class Gatherer {
   /** For each place in `faces`, the face across its edge. */
   across: Words;
   facetOfFace: Words;
+  tries: Words;
   /** The faces of the facet at hand. */
   members: Words;
   /** Its vertices. */
@@ -55,12 +58,14 @@ class Gatherer {
     const faces = polytope.faces;
     const normal = polytope.faceNormal(seed);
     const origin = polytope.vertex(faces.item(faces.first(seed)));
+    if (normal.dot(polytope.faceNormal(face)) <= MIN_ALIGNMENT || this.tries.at(face) === MAX_TRIES) return false;
+    this.tries.set(face, this.tries.at(face) + 1);
     for (let place = faces.first(face); place < faces.first(face + 1); place++) {
       const vertex = polytope.vertex(faces.item(place));
       const depth = dot(normal.x, normal.y, normal.z, origin.x - vertex.x, origin.y - vertex.y, origin.z - vertex.z);
       if (depth > this.tolerance) return false;
     }
-    return normal.dot(polytope.faceNormal(face)) > MIN_ALIGNMENT;
+    return true;
   }
 
   addFacet(seed: u32): void {
@@ -152,7 +157,7 @@ class Gatherer {
   }
 }
 
-/** It takes up to 92 bytes a vertex from `room`. */
+/** It takes up to 100 bytes a vertex from `room`. */
 export function gatherFacets(polytope: Polytope, across: Words, tolerance: f64, room: Room): void {
   const faceCount = polytope.faceCount;
   const order = room.bytes(faceCount * LIST_ENTRY_BYTES);
@@ -166,6 +171,8 @@ export function gatherFacets(polytope: Polytope, across: Words, tolerance: f64, 
   gatherer.tolerance = tolerance;
   gatherer.across = across;
   gatherer.facetOfFace = room.words(faceCount).clear(faceCount);
+  gatherer.tries = room.words(faceCount);
+  memory.fill(changetype<usize>(gatherer.tries), 0, faceCount * sizeof<u32>());
   gatherer.members = room.words(faceCount);
   gatherer.entries = room.bytes(2 * polytope.vertexCount * LIST_ENTRY_BYTES);
   gatherer.corners = room.words(2 * polytope.vertexCount);

@@ -25,6 +25,7 @@ const CLOUDS: { name: string; make: (random: () => number, i: number) => Vector;
   { name: "on a sphere", make: onSphere, corners: POINT_COUNT },
   { name: "on a grid", make: (_, i) => [i % 50, Math.floor(i / 50) % 50, Math.floor(i / 2500)], corners: 8 },
   { name: "in a plane", make: (_, i) => [i % 400, Math.floor(i / 400), i % 400], corners: 4 },
+  { name: "on a parabola", make: (_, i) => [i, i * i, 0], corners: POINT_COUNT },
   { name: "nearly in one", make: (random) => inTiltedPlane(random(), random()) },
 ];
 
