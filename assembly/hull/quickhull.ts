@@ -8,6 +8,9 @@ import { FinePlane, takeFinePlane } from "../predicates/fine";
 const EDGE_BYTES: usize = 16;
 /** A tile is aligned to this, so that an edge's address gives its tile's. */
 export const TILE_BYTES: usize = 64;
+const WIDE_FAN: u32 = 16;
+/** A prime above any horizon's length, so that steps of it reach every place once. */
+const SCATTER: u32 = 2147483647;
 
 /** One side of an edge. */
 @unmanaged
@@ -152,8 +155,10 @@ export class Surface {
 
   private addVertex(apex: u32, first: Tile): void {
     const length = this.removeVisible(apex, first);
-    for (let i: u32 = 0; i < length; i++) {
-      const rim = changetype<HalfEdge>(this.horizon.at(i));
+    // Taken in their order, most tiles of a wide fan would be tried before the stretch that an orphan is above.
+    const stride = length > WIDE_FAN ? SCATTER % length : 1;
+    for (let i: u32 = 0, place: u32 = 0; i < length; i++, place = (place + stride) % length) {
+      const rim = changetype<HalfEdge>(this.horizon.at(place));
       const tile = this.addTile(rim.next.origin, rim.origin, apex);
       rim.join(tile.edge(0));
       this.links.set(rim.next.origin, changetype<u32>(tile.edge(2)));
