@@ -66,14 +66,16 @@ test(`${PLACEMENTS} degenerate placements give finite answers that agree with ea
     { name: "compound", shape: new CompoundShape([box(0.5), box(0.5), sphere(0.5)].map(shapeOf)) },
   ];
   const bounded = convex.filter(({ solid }) => solid.kind !== "halfSpace");
-  for (let done = 0; done < PLACEMENTS; done += 10_000) {
-    const placements = repeat(Math.min(10_000, PLACEMENTS - done), (i) => {
-      const [first, second] = random.shuffled([random.pick(bounded), random.pick(i % 16 ? convex : others)]);
-      const [from, end] = [poseFrom(random), poseFrom(random)];
-      return { first, second, from, to: i % 3 ? { ...from, position: end.position } : end, pose: poseFrom(random) };
-    });
-    expectNoFaults(placements, faultOfPlacement);
+  const faults = [];
+  for (let i = 0; i < PLACEMENTS; i++) {
+    const [first, second] = random.shuffled([random.pick(bounded), random.pick(i % 16 ? convex : others)]);
+    const [from, end] = [poseFrom(random), poseFrom(random)];
+    const to = i % 3 ? { ...from, position: end.position } : end;
+    const placement = { first, second, from, to, pose: poseFrom(random) };
+    const fault = faultOfPlacement(placement);
+    if (fault) faults.push(`${fault}: ${JSON.stringify(placement)}`);
   }
+  expect(faults.length, `faults\n${faults.slice(0, 20).join("\n")}\n`).toBe(0);
 });
 
 test("degenerate placements have the right gap and depth", { timeout: 3_600_000 }, () => {
