@@ -67,8 +67,8 @@ class Borders {
   }
 
   same(border: u32, other: u32): bool {
-    let isForwards = true;
-    let isBackwards = true;
+    let isForwards: bool = true;
+    let isBackwards: bool = true;
     for (let i: u32 = 0; i < 4; i++) {
       const point = borderPoint(this.patchOf(border), border & 3, i);
       isForwards = isForwards && point.equals(borderPoint(this.patchOf(other), other & 3, i));
