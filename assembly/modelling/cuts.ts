@@ -21,7 +21,7 @@ const MAX_CHOSEN_CUTS: u32 = 48;
 const FLATNESS: f64 = 1.0 / 256;
 /** The cosine of the least angle, about 40 degrees, at which something must rise from a wall. */
 const CREASE: f64 = 0.75;
-/** A wall of this many times the square of the excess goes before any other kind of cut. */
+/** A wall of this many times the section of the hollow goes before any other kind of cut. */
 const COMMANDING_WALL: f64 = 4;
 /** No cut through a ring saves bulk at once. This much weight on evenness has it halved, rather than chipped at. */
 const UNEVENNESS: f64 = 0.1;
@@ -126,8 +126,8 @@ export function proposeCut(
   plane.offset = normal.dot(candidate < OTHER_WALLS ? onWall : witness);
   const isOtherWall = candidate >= OTHER_WALLS && candidate < INTO_WALL && count > 0;
   // Steps of the golden ratio fall evenly, and in step with no pattern of the mesh.
-  if (isOtherWall)
-    setWall(subject, triangles + u32((u64(candidate * 0x9e3779b9) * count) >> 32) * TRIPLE_BYTES, witness, plane);
+  const fraction: u32 = candidate * 0x9e3779b9;
+  if (isOtherWall) setWall(subject, triangles + u32((u64(fraction) * count) >> 32) * TRIPLE_BYTES, witness, plane);
   const area = candidate < INTO_WALL ? clearWall(subject, cell, triangles, count, plane) : 0;
   const high = wrap.reach(normal);
   const low = -wrap.reach(reversed(normal));
@@ -137,13 +137,14 @@ export function proposeCut(
   const excess = search.distance;
   rewind(mark);
   if (candidate === HALVING) return 0;
-  const isLarge = area > excess * excess;
+  const hollowSection = excess * min(excess, wrap.depth);
+  const isLarge = area > hollowSection;
   if (high - offset <= 2 * subject.growth) return WORTHLESS;
-  if (isLarge) return 2 * area * excess + (area > COMMANDING_WALL * excess * excess ? 3 * wrap.bulk : 0);
+  if (isLarge) return 2 * area * excess + (area > COMMANDING_WALL * hollowSection ? 3 * wrap.bulk : 0);
   return isOtherWall || offset - low <= 2 * subject.growth ? WORTHLESS : 0;
 }
 
-/** The lower, the better the cut that leaves hulls of these bulks. */
-export function costOfCut(first: f64, second: f64, credit: f64): f64 {
-  return first + second + UNEVENNESS * abs(first - second) - credit;
+/** The lower, the better the cut that leaves hulls of two bulks. Evenness matters less as a part gets nearly convex. */
+export function costOfCut(wrap: Wrap, excess: f64, first: f64, second: f64, credit: f64): f64 {
+  return first + second + UNEVENNESS * min(1, (3 * excess) / wrap.radius) * abs(first - second) - credit;
 }

@@ -3,7 +3,7 @@
 // The search splits simplices until each is cleared in one of two ways. The signed distance changes no faster than the
 // point moves, so that of the middle bounds all the rest. And the distance to one triangle is convex, so it is greatest
 // at a corner.
-import { between, cross, minus, nextCorner, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
+import { between, cross, minus, nextCorner, reachFrom, Triangle, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { EXCESS_DISTANCE, EXCESS_POINT, EXCESS_STEPS } from "../memory/layout";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
@@ -80,6 +80,8 @@ class Survey {
   /** Where a flat hull lies on large triangles, splitting along their edges takes no longer for a finer tolerance. */
   splitsAlongTriangle(simplex: usize, other: usize): bool {
     const triangle = this.search.corners;
+    const span = reachFrom(vectorAt(simplex), changetype<Triangle>(simplex));
+    if (reachFrom(triangle.a, triangle) < max(span, 8 * this.allowance)) return false;
     const normal = cross(minus(triangle.b, triangle.a), minus(triangle.c, triangle.a));
     for (let edge: u32 = 0; edge < 9; edge++) {
       const start = triangle.corner(edge / 3);

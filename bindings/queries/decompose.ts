@@ -203,7 +203,8 @@ class Decomposer {
       this.#withHull({ ...sample, cell }, (hull) => kernels.bulkOf(hull.wrap)) ?? 0;
     const costs = Array.from({ length: CUT_CANDIDATES }, (_, candidate) => {
       const credit = propose(candidate);
-      return credit === -Infinity ? Infinity : kernels.costOfCut(bulkIn(sides), bulkIn(sides + CUT_BYTES), credit);
+      if (credit === -Infinity) return Infinity;
+      return kernels.costOfCut(wrap, part.excess, bulkIn(sides), bulkIn(sides + CUT_BYTES), credit);
     });
     propose(costs.indexOf(Math.min(...costs)));
   }

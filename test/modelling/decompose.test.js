@@ -128,6 +128,7 @@ test("a convex mesh is one hull of its own vertices, however fine the tolerance"
     }
   }
   expect(hullsOf(baked(gridMesh(6), tilt), { tolerance: 1e-8 })).toHaveLength(1);
+  expect(hullsOf(gridMesh(100))).toHaveLength(1);
 });
 
 test.each([
