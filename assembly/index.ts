@@ -1,4 +1,5 @@
 // What the bindings call. Kernels trust their input, never allocate, and leave the scratch stack as they found it.
+export { sortPairKeys, subtractPairKeys } from "./broadphase/keys";
 export { buildBsp } from "./bsp/build";
 export { bspContains, bspContainsBatch } from "./bsp/contains";
 export { bspTrace } from "./bsp/trace";
@@ -24,6 +25,7 @@ export { meetTriangle } from "./primitives/segment-triangle";
 export { planeBetween } from "./primitives/separation";
 export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } from "./primitives/simple";
 export { trianglesMeet } from "./primitives/triangle-triangle";
+export { findBadBox, findBoxPairs, pairFinderBytes, pairSearchBytes, startPairFinder } from "./query/broad-phase";
 export { findContacts } from "./query/contacts";
 export { distance } from "./query/distance";
 export {

@@ -1,3 +1,4 @@
+export { BroadPhase, overlappingPairs } from "./queries/broad-phase.js";
 export { BspTree } from "./queries/bsp-tree.js";
 export { type Contact, contacts } from "./queries/contacts.js";
 export { decompose } from "./queries/decompose.js";
@@ -56,6 +57,8 @@ export { CaromError } from "./runtime/error.js";
 export type { Handle } from "./runtime/handle.js";
 export { init, memoryUsage } from "./runtime/init.js";
 export type { Numbers, QuatLike, Vec3, Vec3Like } from "./runtime/types.js";
+export type { PairChanges, Pairs } from "./scene/pair-changes.js";
+export type { BroadPhaseMethod } from "./scene/pair-finder.js";
 export { CompoundShape } from "./shapes/compound.js";
 export { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape } from "./shapes/convex.js";
 export { HullShape } from "./shapes/hull.js";

@@ -7,6 +7,7 @@ export const MAX_VERTICES = 3 << 25;
 export const MAX_PARTS = 1 << 20;
 export const MAX_CONTACTS = 1 << 22;
 export const MAX_HULL_POINTS = 1 << 22;
+export const MAX_BOXES = 1 << 22;
 export const MAX_LIST_LENGTH = 1 << 25;
 
 /** The stack on which one instance's kernels keep their working records. */
@@ -51,6 +52,15 @@ export const CHECKSUM_BYTES = 20;
 
 /** An entry of a list that a kernel fills. */
 export const LIST_ENTRY_BYTES = 16;
+
+/** A pair of ids as a u64, with the lower id in the upper half. */
+export const PAIR_KEY_BYTES = 8;
+
+export const METHOD_AUTO = 0;
+export const METHOD_SWEEP = 1;
+export const METHOD_TREE = 2;
+export const METHOD_GRID = 3;
+export const METHOD_OCTREE = 4;
 
 export const SIDE_BOTH = 0;
 export const SIDE_FRONT = 1;

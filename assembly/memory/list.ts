@@ -54,7 +54,9 @@ const DIGIT_BITS: u64 = 8;
 const DIGIT_MASK: u64 = 255;
 const HISTOGRAM_BYTES: usize = 256 * 4;
 
-function insertionSort(entries: usize, count: u32): void {
+/** Gives up, and returns false, once the entries have moved more than about `movesEach` places on average. */
+export function insertionSort(entries: usize, count: u32, movesEach: u32): bool {
+  let budget = i64(count);
   for (let next: u32 = 1; next < count; next++) {
     const key = entryAt(entries, next).key;
     const moved = v128.load(entries + next * LIST_ENTRY_BYTES);
@@ -63,7 +65,10 @@ function insertionSort(entries: usize, count: u32): void {
       copyEntry(entryAt(entries, place), entryAt(entries, place - 1));
     }
     v128.store(entries + place * LIST_ENTRY_BYTES, moved);
+    budget += i64(movesEach) - i64(next - place);
+    if (budget < 0) return false;
   }
+  return true;
 }
 
 function bucketOf(histogram: usize, entry: Entry, shift: u64): usize {
@@ -96,7 +101,7 @@ function sortByDigit(from: usize, to: usize, count: u32, shift: u64): void {
 /** A stable radix sort that skips the digits which all keys share. `spare` is as large as `entries`. */
 export function sortEntries(entries: usize, count: u32, spare: usize): void {
   if (count <= SHORT_LIST) {
-    insertionSort(entries, count);
+    insertionSort(entries, count, SHORT_LIST);
     return;
   }
   let varying: u64 = 0;

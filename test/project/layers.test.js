@@ -7,6 +7,7 @@ const LAYERS = {
   assembly: [
     "memory",
     "math",
+    "broadphase",
     "predicates",
     "primitives",
     "impact",
@@ -22,7 +23,7 @@ const LAYERS = {
     "query",
     "index.ts",
   ],
-  bindings: ["runtime", "shapes", "queries", "index.ts"],
+  bindings: ["runtime", "shapes", "scene", "queries", "index.ts"],
 };
 /** All that the bindings may know of the kernels. */
 const BRIDGES = [join("assembly", "memory", "layout.js"), join("build", "kernels.js")];

@@ -1,0 +1,48 @@
+// Lists of pairs. A pair's key is a u64 with the lower id in its upper half.
+import { PAIR_KEY_BYTES } from "../memory/layout";
+import { Words } from "../memory/words";
+
+/** @inline */
+function keyAt(keys: usize, index: u32): u64 {
+  return load<u64>(keys + index * PAIR_KEY_BYTES);
+}
+
+/** A stable counting sort by the id at bit `shift`. */
+function sortByHalf(from: usize, to: usize, count: u32, shift: u64, places: Words, ids: u32): void {
+  memory.fill(changetype<usize>(places), 0, ids * sizeof<u32>());
+  for (let i: u32 = 0; i < count; i++) {
+    const id = u32(keyAt(from, i) >> shift);
+    places.set(id, places.at(id) + 1);
+  }
+  for (let id: u32 = 0, start: u32 = 0; id < ids; id++) {
+    const size = places.at(id);
+    places.set(id, start);
+    start += size;
+  }
+  for (let i: u32 = 0; i < count; i++) {
+    const key = keyAt(from, i);
+    const place = places.at(u32(key >> shift));
+    places.set(u32(key >> shift), place + 1);
+    store<u64>(to + place * PAIR_KEY_BYTES, key);
+  }
+}
+
+/** Sorts keys whose ids are below `ids`. `spare` is as large as `keys`, and `places` has a word for each id. */
+export function sortPairKeys(keys: usize, count: u32, spare: usize, places: Words, ids: u32): void {
+  sortByHalf(keys, spare, count, 0, places, ids);
+  sortByHalf(spare, keys, count, 32, places, ids);
+}
+
+/** Writes the keys of one sorted list that another lacks, and counts them. `out` has room for all of the first. */
+export function subtractPairKeys(keys: usize, count: u32, others: usize, otherCount: u32, out: usize): u32 {
+  let kept: u32 = 0;
+  for (let i: u32 = 0, j: u32 = 0; i < count; ) {
+    const key = keyAt(keys, i);
+    const other = j < otherCount ? keyAt(others, j) : u64.MAX_VALUE;
+    store<u64>(out + kept * PAIR_KEY_BYTES, key);
+    kept += u32(key < other);
+    i += u32(key <= other);
+    j += u32(key >= other);
+  }
+  return kept;
+}

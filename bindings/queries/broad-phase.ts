@@ -1,0 +1,60 @@
+import { checkOptions } from "../runtime/check.js";
+import { Resource, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers } from "../runtime/types.js";
+import { readBoxes, writeBoxes } from "../scene/boxes.js";
+import { KeyList } from "../scene/key-list.js";
+import {
+  advancePairs,
+  type PairChanges,
+  type Pairs,
+  readChangesOut,
+  readPairsOut,
+  toPairs,
+} from "../scene/pair-changes.js";
+import { type BroadPhaseMethod, findOnce, PairFinder, readMethod } from "../scene/pair-finder.js";
+
+const AXES = 3;
+
+/**
+ * The pairs of boxes that overlap or touch, exactly. A box is six numbers, its min and then its max, and its id is its
+ * place in the array.
+ * @throws CaromError naming the box, if one has a number that is not finite or its min above its max.
+ */
+export function overlappingPairs(boxes: Numbers, options?: { method?: BroadPhaseMethod; out?: Pairs }): Pairs {
+  const { method, out } = checkOptions(options);
+  const chosen = readMethod("method", method);
+  const target = readPairsOut("out", out);
+  const numbers = readBoxes(boxes, AXES);
+  return call((scratch) => {
+    const keys = findOnce(scratch, chosen, writeBoxes(scratch, numbers, AXES), numbers.length / (2 * AXES));
+    return toPairs(scratch, keys, target);
+  });
+}
+
+/** {@link overlappingPairs} frame after frame, with the pairs that began and ended. */
+export class BroadPhase extends Resource {
+  readonly #finder: PairFinder;
+  readonly #previous: KeyList;
+
+  constructor(options?: { method?: BroadPhaseMethod }) {
+    super();
+    const { holdings } = this[STATE];
+    this.#finder = new PairFinder(holdings, readMethod("method", checkOptions(options).method));
+    this.#previous = new KeyList(holdings);
+  }
+
+  /**
+   * Takes all the boxes as they are now. Their number may change: the pairs of an id that is gone end. A call that
+   * throws does not count as a frame.
+   */
+  update(boxes: Numbers, options?: { out?: PairChanges }): PairChanges {
+    const target = readChangesOut(checkOptions(options).out);
+    const numbers = readBoxes(boxes, AXES);
+    this[STATE].holdings.check("the broad phase");
+    return call((scratch) => {
+      const keys = this.#finder.find(scratch, writeBoxes(scratch, numbers, AXES), numbers.length / (2 * AXES));
+      return advancePairs(scratch, this.#previous, keys, target);
+    });
+  }
+}

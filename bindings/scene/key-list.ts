@@ -1,0 +1,44 @@
+// Sorted lists of pairs in the kernels' memory.
+import { PAIR_KEY_BYTES } from "../../assembly/memory/layout.js";
+import type { Holdings } from "../runtime/handle.js";
+import type { Scratch } from "../runtime/scratch.js";
+
+/** `count` sorted, distinct u64 keys, each `lower << 32 | higher`. */
+export interface Keys {
+  address: number;
+  count: number;
+}
+
+/** The room to take for a list that may go on growing. */
+export function roomFor(count: number): number {
+  return count + (count >>> 1) + 64;
+}
+
+/** Whether a list fits its room, without leaving most of it idle. */
+export function suits(capacity: number, count: number): boolean {
+  return count <= capacity && capacity <= 4 * roomFor(count);
+}
+
+/** Keys that outlast a call. */
+export class KeyList implements Keys {
+  address = 0;
+  count = 0;
+  #capacity = 0;
+  readonly #holdings: Holdings;
+
+  constructor(holdings: Holdings) {
+    this.#holdings = holdings;
+  }
+
+  /** Becomes a copy of another list. If there is no memory for that, it stays as it was. */
+  assign(scratch: Scratch, { address, count }: Keys): void {
+    if (!suits(this.#capacity, count)) {
+      const block = this.#holdings.allocate(roomFor(count) * PAIR_KEY_BYTES);
+      if (this.address) this.#holdings.free(this.address);
+      this.address = block;
+      this.#capacity = roomFor(count);
+    }
+    scratch.heap.u32.copyWithin(this.address >>> 2, address >>> 2, (address + count * PAIR_KEY_BYTES) >>> 2);
+    this.count = count;
+  }
+}

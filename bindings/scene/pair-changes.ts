@@ -1,0 +1,116 @@
+// From lists of keys to the pairs that the caller gets.
+import { PAIR_KEY_BYTES } from "../../assembly/memory/layout.js";
+import { checkOut, typeName } from "../runtime/check.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import { listArray } from "../runtime/list.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { KeyList, Keys } from "./key-list.js";
+
+export interface Pairs {
+  count: number;
+  /** Two ids for each pair, the lower first. The pairs are sorted. With `out`, the array may be longer than they need. */
+  pairs: Int32Array<ArrayBuffer>;
+}
+
+export interface PairChanges {
+  current: Pairs;
+  /** The current pairs that the last call did not have. */
+  began: Pairs;
+  /** The last call's pairs that are gone. */
+  ended: Pairs;
+}
+
+/**
+ * Where a list is to go: the caller's record and its array, each read once, or a new record.
+ * @internal
+ */
+export interface PairsOut {
+  result: Pairs;
+  array: Int32Array<ArrayBuffer> | undefined;
+}
+
+/** @internal */
+export interface ChangesOut {
+  result: PairChanges;
+  current: PairsOut;
+  began: PairsOut;
+  ended: PairsOut;
+}
+
+/** @internal */
+export function readPairsOut(name: string, out: unknown, isReused: boolean = out !== undefined): PairsOut {
+  if (!isReused) return { result: {} as Pairs, array: undefined };
+  const result = checkOut(out, name) as Pairs | undefined;
+  if (!result || Object.isFrozen(result)) throw invalid(name, "an earlier result that can be changed", out);
+  const array = result.pairs;
+  if (typeName(array) !== "Int32Array") throw invalid(`${name}.pairs`, "an Int32Array", array);
+  return { result, array };
+}
+
+function collide(a: PairsOut, b: PairsOut): boolean {
+  if (!a.array || !b.array) return false;
+  const start = Math.max(a.array.byteOffset, b.array.byteOffset);
+  const end = Math.min(a.array.byteOffset + a.array.byteLength, b.array.byteOffset + b.array.byteLength);
+  return a.result === b.result || (a.array.buffer === b.array.buffer && start < end);
+}
+
+/**
+ * Checks `out`, which may be undefined. Call it before anything changes.
+ * @internal
+ */
+export function readChangesOut(out: unknown): ChangesOut {
+  const given = checkOut(out);
+  const current = readPairsOut("out.current", given?.current, !!given);
+  const began = readPairsOut("out.began", given?.began, !!given);
+  const ended = readPairsOut("out.ended", given?.ended, !!given);
+  if (collide(current, began) || collide(current, ended) || collide(began, ended)) {
+    throw new CaromError("INVALID_INPUT", "out.current, out.began and out.ended must each have an array of their own");
+  }
+  const result = given ?? { current: current.result, began: began.result, ended: ended.result };
+  return { result: result as PairChanges, current, began, ended };
+}
+
+function arrayFor({ count }: Keys, { array }: PairsOut): Int32Array<ArrayBuffer> {
+  return listArray("out.pairs", Int32Array, 2 * count, array) as Int32Array<ArrayBuffer>;
+}
+
+function fill(scratch: Scratch, { address, count }: Keys, pairs: Int32Array<ArrayBuffer>, { result }: PairsOut): Pairs {
+  const { u32 } = scratch.heap;
+  const first = address >>> 2;
+  for (let i = 0; i < 2 * count; i += 2) {
+    pairs[i] = u32[first + i + 1];
+    pairs[i + 1] = u32[first + i];
+  }
+  result.count = count;
+  result.pairs = pairs;
+  return result;
+}
+
+/** @internal */
+export function toPairs(scratch: Scratch, keys: Keys, out: PairsOut): Pairs {
+  return fill(scratch, keys, arrayFor(keys, out), out);
+}
+
+function subtract(scratch: Scratch, keys: Keys, others: Keys): Keys {
+  const address = scratch.reserve(keys.count * PAIR_KEY_BYTES);
+  const count = scratch.kernels.subtractPairKeys(keys.address, keys.count, others.address, others.count, address);
+  return { address, count };
+}
+
+/**
+ * The changes from `previous` to `current`. `previous` then becomes a copy of `current`. If memory runs out, neither it
+ * nor `out` has changed.
+ * @internal
+ */
+export function advancePairs(scratch: Scratch, previous: KeyList, current: Keys, out: ChangesOut): PairChanges {
+  const began = subtract(scratch, current, previous);
+  const ended = subtract(scratch, previous, current);
+  const currentArray = arrayFor(current, out.current);
+  const beganArray = arrayFor(began, out.began);
+  const endedArray = arrayFor(ended, out.ended);
+  previous.assign(scratch, current);
+  fill(scratch, current, currentArray, out.current);
+  fill(scratch, began, beganArray, out.began);
+  fill(scratch, ended, endedArray, out.ended);
+  return out.result;
+}

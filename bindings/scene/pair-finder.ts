@@ -1,0 +1,102 @@
+// The broad phases, for any dimension: the kernels know how large a box is.
+import {
+  MAX_LIST_LENGTH,
+  METHOD_AUTO,
+  METHOD_GRID,
+  METHOD_OCTREE,
+  METHOD_SWEEP,
+  METHOD_TREE,
+  PAIR_KEY_BYTES,
+} from "../../assembly/memory/layout.js";
+import { checkChoice } from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import type { Holdings } from "../runtime/handle.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { KeyList, type Keys, roomFor, suits } from "./key-list.js";
+
+/** How overlapping boxes are found. Every method gives the same pairs. */
+export type BroadPhaseMethod = "auto" | "sweep" | "tree" | "grid" | "octree";
+
+const CODES: Record<BroadPhaseMethod, number> = {
+  auto: METHOD_AUTO,
+  sweep: METHOD_SWEEP,
+  tree: METHOD_TREE,
+  grid: METHOD_GRID,
+  octree: METHOD_OCTREE,
+};
+const METHODS = Object.keys(CODES) as BroadPhaseMethod[];
+/** A search that finds more than it expected runs again. */
+const EXPECTED_PAIRS_PER_BOX = 8;
+
+/** @internal */
+export function readMethod(name: string, value: unknown): BroadPhaseMethod {
+  return value === undefined ? "auto" : checkChoice(name, value, METHODS);
+}
+
+/** The keys are in scratch space. */
+function search(scratch: Scratch, code: number, finder: number, boxes: number, count: number, expected: number): Keys {
+  const { kernels } = scratch;
+  const workspace = scratch.reserve(kernels.pairSearchBytes(code, count));
+  const capacity = Math.min(Math.max(expected, EXPECTED_PAIRS_PER_BOX * count), MAX_LIST_LENGTH);
+  let address = scratch.reserve(capacity * PAIR_KEY_BYTES);
+  const found = kernels.findBoxPairs(finder, boxes, count, workspace, address, capacity);
+  if (found > MAX_LIST_LENGTH) {
+    throw new CaromError("TOO_LARGE", `there are more than ${MAX_LIST_LENGTH} pairs of overlapping boxes`);
+  }
+  if (found > capacity) {
+    address = scratch.reserve(found * PAIR_KEY_BYTES);
+    kernels.findBoxPairs(finder, boxes, count, workspace, address, found);
+  }
+  kernels.sortPairKeys(address, found, scratch.reserve(found * PAIR_KEY_BYTES), workspace, count);
+  return { address, count: found };
+}
+
+/**
+ * A search that keeps nothing. The keys last as long as the scratch space.
+ * @internal
+ */
+export function findOnce(scratch: Scratch, method: BroadPhaseMethod, boxes: number, count: number): Keys {
+  const finder = scratch.reserve(scratch.kernels.pairFinderBytes(CODES[method], count));
+  scratch.kernels.startPairFinder(finder, CODES[method], count);
+  return search(scratch, CODES[method], finder, boxes, count, 0);
+}
+
+/**
+ * Keeps what makes the next search quick. No answer depends on that, so a search that throws does no harm.
+ * @internal
+ */
+export class PairFinder {
+  readonly #holdings: Holdings;
+  readonly #code: number;
+  readonly #keys: KeyList;
+  #finder = 0;
+  #capacity = 0;
+
+  constructor(holdings: Holdings, method: BroadPhaseMethod) {
+    this.#holdings = holdings;
+    this.#code = CODES[method];
+    this.#keys = new KeyList(holdings);
+  }
+
+  /**
+   * The overlapping pairs among up to MAX_BOXES packed f64 boxes, which are in order and within ±UNBOUNDED. The keys
+   * are valid until the next `find`.
+   */
+  find(scratch: Scratch, boxes: number, count: number): Keys {
+    if (this.#finder && suits(this.#capacity, count)) return this.#search(scratch, this.#finder, boxes, count);
+    const capacity = roomFor(count);
+    const finder = this.#holdings.allocateFilled(scratch.kernels.pairFinderBytes(this.#code, capacity), (address) => {
+      scratch.kernels.startPairFinder(address, this.#code, capacity);
+      this.#search(scratch, address, boxes, count);
+    });
+    if (this.#finder) this.#holdings.free(this.#finder);
+    this.#finder = finder;
+    this.#capacity = capacity;
+    return this.#keys;
+  }
+
+  #search(scratch: Scratch, finder: number, boxes: number, count: number): Keys {
+    this.#keys.assign(scratch, search(scratch, this.#code, finder, boxes, count, roomFor(this.#keys.count)));
+    return this.#keys;
+  }
+}
