@@ -66,7 +66,7 @@ export function readChangesOut(out: unknown): ChangesOut {
   if (collide(current, began) || collide(current, ended) || collide(began, ended)) {
     throw new CaromError("INVALID_INPUT", "out.current, out.began and out.ended must each have an array of their own");
   }
-  const result = given ?? { current: current.result, began: began.result, ended: ended.result };
+  const result = out ?? { current: current.result, began: began.result, ended: ended.result };
   return { result: result as PairChanges, current, began, ended };
 }
 
