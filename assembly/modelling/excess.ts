@@ -115,7 +115,7 @@ class Survey {
     const mark = scratchMark();
     const other = takeBytes(SIMPLEX_BYTES);
     const otherMark = scratchMark();
-    let isSound = true;
+    let isSound: bool = true;
     for (; isSound && !this.clears(simplex); splits++) {
       const isOnTriangle = this.cornerCount === 3 && this.search.distance <= this.allowance / 4;
       if (!isOnTriangle || !this.splitsAlongTriangle(simplex, other)) this.halve(simplex, other);
@@ -157,7 +157,7 @@ export function provesTight(subject: Subject, wrap: Wrap, steps: i32, result: us
     survey.probe(between(middle, wrap.corner(face, 2), 1.0 / 3), survey.excess);
   }
   survey.stepsLeft = steps;
-  let isTight = !survey.isAlarmed;
+  let isTight: bool = !survey.isAlarmed;
   for (let face: u32 = 0; face < faceCount && isTight && !isSmall; face++, rewind(loopMark)) {
     isTight = survey.proves(takeSimplex(wrap, face), 0);
   }
