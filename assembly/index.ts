@@ -9,6 +9,7 @@ export { classifyMotion } from "./math/matrix";
 export { blendPoses } from "./math/mover";
 export { addToChecksum, startChecksum } from "./memory/checksum";
 export { idTableBytes } from "./memory/id-table";
+export { sortEntries } from "./memory/list";
 export { findBadCoordinate, widenFloats } from "./memory/scan";
 export { useScratch } from "./memory/scratch";
 export { assignOwners, isClosed, weld } from "./mesh/adjacency";
@@ -20,6 +21,7 @@ export { provesTight } from "./modelling/excess";
 export { startSubject } from "./modelling/subject";
 export { planPatches, writePatches } from "./modelling/tessellate";
 export { bulkOf, startWrap, writeCore, writeGrown } from "./modelling/wrap";
+export { findBodyGap } from "./pair/distance";
 export { largestFeature, trackFeatures } from "./pair/tracker";
 export { meetTriangle } from "./primitives/segment-triangle";
 export { planeBetween } from "./primitives/separation";
@@ -27,7 +29,6 @@ export { boxesOverlap, intersectLinePlane, pointPlaneDistance, spheresOverlap } 
 export { trianglesMeet } from "./primitives/triangle-triangle";
 export { findBadBox, findBoxPairs, pairFinderBytes, pairSearchBytes, startPairFinder } from "./query/broad-phase";
 export { findContacts } from "./query/contacts";
-export { distance } from "./query/distance";
 export {
   describeFeatureImpacts,
   findFeatureImpacts,
@@ -40,7 +41,22 @@ export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/p
 export { findBadRay, raycast, raycastAll, raycastBatch } from "./query/rays";
 export { sweepSphereBatch } from "./query/sweeps";
 export { trianglesMeetBatch } from "./query/triangles";
-export { buildCompound, compoundBytes, refitCompound } from "./scene/composite";
+export { buildCompound, compoundBytes, refitCompound } from "./scene/compound";
+export {
+  addBody,
+  findFarPose,
+  growWorld,
+  removeBody,
+  reshapeBody,
+  setBodyOptions,
+  setIgnored,
+  setPoses,
+  settleWorld,
+  settlingBytes,
+  startWorld,
+  worldBody,
+  worldBytes,
+} from "./scene/world";
 export { bodyReach } from "./shape/shape";
 export { startSolid } from "./shape/solid";
 export { nodeBytes, planTree, treeBytes, workspaceBytes, writeIndices, writeTree } from "./tree/build";
@@ -50,6 +66,11 @@ export { orientedBoxBytes } from "./tree/oriented-boxes";
 export { checkOutline, outlineBytes, readOutline, writeOutline } from "./tree/outline";
 export { refitAndJudge, refitInto } from "./tree/refit";
 export { fitSpheres, sphereBytes } from "./tree/spheres";
+export { hasChanges, listCandidates, needsBroadPhase, updateCandidates, writeWorldBoxes } from "./world/candidates";
+export { moveCharacter } from "./world/character";
+export { forgetChanges, judgePairs, listTouching, writeContactColumn } from "./world/detect";
+export { findOverlapping, writeIds } from "./world/overlapping";
+export { findUnrigidPose, listSweptCandidates, markMovers, predictImpacts, writeSweptBoxes } from "./world/predict";
 
 /** Where the module's own constants end. */
 export function heapStart(): usize {

@@ -33,14 +33,19 @@ export class Gap {
   /** The distance, as far as it is positive. The search may end early with any gap above `limit`. */
   measure(a: Piece, b: Piece, limit: f64 = Infinity): f64 {
     const mark = scratchMark();
+    this.measureFrom(a, b, guessDirection(a, b), limit);
+    rewind(mark);
+    return this.distance;
+  }
+
+  /** The same from a given unit direction. */
+  measureFrom(a: Piece, b: Piece, guess: Vec3, limit: f64): void {
     const difference = this.difference;
     const radii = a.radius + b.radius;
     difference.start(a, b);
-    this.coresApart = areApart(difference, guessDirection(a, b), limit + radii + this.noise);
+    this.coresApart = areApart(difference, guess, limit + radii + this.noise);
     this.distance = (this.coresApart ? difference.gap / difference.scale : 0) - radii;
     this.hasPoints = true;
-    rewind(mark);
-    return this.distance;
   }
 
   /** The same, with the depth of an overlap. */

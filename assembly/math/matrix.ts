@@ -13,6 +13,12 @@ export class Matrix {
     return changetype<Vec3>(changetype<usize>(this) + index * COLUMN_BYTES);
   }
 
+  /** A bulk copy is a call out of WebAssembly, which costs more than this loop. */
+  copy(from: Matrix): void {
+    for (let at: u32 = 0; at < MATRIX_BYTES; at += 16)
+      v128.store(changetype<usize>(this) + at, v128.load(changetype<usize>(from) + at));
+  }
+
   get translation(): Vec3 {
     return this.column(3);
   }

@@ -5,6 +5,7 @@ export const MAX_COORDINATE = 1e60;
 export const MAX_TRIANGLES = 1 << 25;
 export const MAX_VERTICES = 3 << 25;
 export const MAX_PARTS = 1 << 20;
+export const MAX_BODIES = 1 << 22;
 export const MAX_CONTACTS = 1 << 22;
 export const MAX_HULL_POINTS = 1 << 22;
 export const MAX_BOXES = 1 << 22;
@@ -20,7 +21,11 @@ export const NOT_FOUND = -1;
 export const MESH_BYTES = 256;
 export const SOLID_BYTES = 96;
 /** A compound's bodies follow its record. */
-export const COMPOSITE_BYTES = 128;
+export const COMPOSITE_BYTES = 192;
+/** A query's filter is three words here: the mask, and the address and the count of the ids to leave out. */
+export const COMPOSITE_MASK = 52;
+/** What a world remembers of a pair. */
+export const MEMO_BYTES = 64;
 /** Stands for Infinity in bounds. It is above every real coordinate, and its square is finite. */
 export const UNBOUNDED = 1e100;
 
@@ -34,10 +39,11 @@ export const KIND_HULL = 6;
 export const KIND_HALF_SPACE = 7;
 export const KIND_COMPOSITE = 8;
 
-// A body is a shape at a pose: a column-major 4 by 4 matrix of f64, the shape's address, and two i32.
+// A body is a shape at a pose: a column-major 4 by 4 matrix of f64, the shape's address, and three integers.
 export const BODY_SHAPE = 128;
 export const BODY_PART = 132;
 export const BODY_ID = 136;
+export const BODY_GROUP = 140;
 export const BODY_BYTES = 144;
 
 /** The version of a saved tree's outline. A file with any other has its tree built again. */
@@ -124,6 +130,13 @@ export const TRACKED_DISTANCE = 0;
 export const TRACKED_POINT_A = 1;
 export const TRACKED_POINT_B = 4;
 export const TRACKED_SLOTS = 7;
+
+// Where a character ends, as f64 slots.
+export const STRIDE_POSITION = 0;
+export const STRIDE_GROUND_NORMAL = 3;
+export const STRIDE_IS_GROUNDED = 6;
+export const STRIDE_IS_STUCK = 7;
+export const STRIDE_SLOTS = 8;
 
 export const QUERY_VERTEX_FACE = 0;
 export const QUERY_EDGE_EDGE = 1;

@@ -84,7 +84,8 @@ export function isClosed(mesh: Mesh, indices: usize, table: usize, parities: usi
     oddEdges += isOdd ? 1 : -1;
   }
   rewind(mark);
-  return oddEdges === 0;
+  mesh.isClosed = oddEdges === 0;
+  return mesh.isClosed;
 }
 
 @unmanaged

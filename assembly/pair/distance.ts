@@ -1,14 +1,15 @@
-// The closest points of two leaves.
+// The closest points of two bodies.
 import { Gap, takeGap } from "../convex/gap";
 import { Piece, takePiece } from "../convex/piece";
 import { plus, Triangle, vector } from "../math/vector";
-import { take } from "../memory/scratch";
+import { rewind, scratchMark, take } from "../memory/scratch";
 import { findGap } from "../mesh/distance";
 import { takeNearTriangles } from "../mesh/near-triangles";
-import { GapReport } from "../shape/report";
+import { GapReport, takeReport } from "../shape/report";
 import { Body } from "../shape/shape";
 import { NO_TRIANGLE, pairKey } from "../tree/node";
 import { takePlacement } from "../tree/placement";
+import { takeStillPairs } from "./leaf-pairs";
 import { Pairing, takePairing } from "./pairing";
 
 /** A gap within rounding is none. Beyond `limit`, the result is only some number that is beyond it too. */
@@ -41,7 +42,7 @@ function findNearestTriangle(pairing: Pairing, first: Piece, second: Piece, gap:
 }
 
 /** Fills the report and returns true, unless the leaves are further apart than `limit`. */
-export function findLeafGap(a: Body, b: Body, limit: f64, out: GapReport): bool {
+function findLeafGap(a: Body, b: Body, limit: f64, out: GapReport): bool {
   const pairing = takePairing(a, b);
   if (pairing.hasTwoMeshes) return findGap(takePlacement(a), takePlacement(b), limit, out);
   const first = pairing.load(pairing.first, 0, takePiece());
@@ -63,4 +64,22 @@ export function findLeafGap(a: Body, b: Body, limit: f64, out: GapReport): bool 
   out.pointB.copy(plus(isSwapped ? gap.pointA : gap.pointB, pairing.origin));
   out.setValue(distance, isSwapped ? pairKey(triangle, NO_TRIANGLE) : pairKey(NO_TRIANGLE, triangle));
   return true;
+}
+
+/** Fills the report, and returns whether the bodies are within `maxDistance`. */
+export function findBodyGap(a: Body, b: Body, maxDistance: f64, out: GapReport): bool {
+  const start = scratchMark();
+  const pairs = takeStillPairs(a, b, 0, maxDistance, true);
+  const candidate = takeReport<GapReport>();
+  let found = false;
+  for (const mark = scratchMark(); pairs.next(); rewind(mark)) {
+    if (!findLeafGap(pairs.a, pairs.b, found ? out.value : maxDistance, candidate)) continue;
+    candidate.setBodies(pairs.a, pairs.b);
+    if (found && !candidate.precedes(out)) continue;
+    found = true;
+    out.copy(candidate);
+    pairs.setBound(out.value);
+  }
+  rewind(start);
+  return found;
 }

@@ -104,7 +104,7 @@ class PieceSearch {
   consider(start: f64, triangleA: usize, triangleB: usize, key: u64): void {
     if (this.time === 0 && key > this.key) return;
     const advance = this.advance;
-    const slides = this.query.slides;
+    const slides = this.query.slides && !this.pairing.hasTwoMeshes;
     const tolerance = slides ? greater(this.tolerance, SLIDING_ERRORS * advance.error()) : this.tolerance;
     const time = advance.run(this.query.separation, tolerance, start);
     if (time > advance.deadline || (time === this.time && key > this.key)) return;

@@ -1,15 +1,16 @@
-// Where two leaves meet.
+// Where two bodies meet.
 import { Gap, takeGap } from "../convex/gap";
 import { Piece, takePiece } from "../convex/piece";
 import { Triangle, vector, vectorAt } from "../math/vector";
 import { entryAt, List } from "../memory/list";
-import { take } from "../memory/scratch";
+import { rewind, scratchMark, take } from "../memory/scratch";
 import { findPairs } from "../mesh/intersections";
 import { takeNearTriangles } from "../mesh/near-triangles";
 import { commonSegment } from "../primitives/triangle-triangle";
 import { Body } from "../shape/shape";
 import { pairKey } from "../tree/node";
 import { Placement, takePlacement } from "../tree/placement";
+import { takeStillPairs } from "./leaf-pairs";
 import { Pairing, takePairing } from "./pairing";
 
 /** An entry's key is its two triangle numbers, each plus 1 so that -1 sorts first. `first` is the place of its segment. */
@@ -78,6 +79,13 @@ export class Meetings {
       placement.loadTriangle(near.triangle, corners);
       this.addPieces(pairing, gap, first, second.setCorners(corners, 3, pairing.origin), near.id);
     }
+  }
+
+  /** Returns the list's count. */
+  addBodies(a: Body, b: Body): u32 {
+    const pairs = takeStillPairs(a, b, 0, 0, false);
+    for (const mark = scratchMark(); !this.isFull && pairs.next(); rewind(mark)) this.addLeaves(pairs.a, pairs.b);
+    return this.list.count;
   }
 }
 

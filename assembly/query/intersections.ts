@@ -3,7 +3,6 @@ import { VEC3_BYTES } from "../math/vector";
 import { copyEntry, entryAt, sortEntries, takeList } from "../memory/list";
 import { rewind, scratchMark } from "../memory/scratch";
 import { findSelfPairs } from "../mesh/self-intersections";
-import { takeStillPairs } from "../pair/leaf-pairs";
 import { takeMeetings } from "../pair/overlap";
 import { Body } from "../shape/shape";
 import { takePlacement } from "../tree/placement";
@@ -13,12 +12,10 @@ import { takePlacement } from "../tree/placement";
  * `segments` is 0, or has room for two points for each entry.
  */
 export function findIntersections(a: Body, b: Body, enough: u32, entries: usize, capacity: u32, segments: usize): u32 {
-  const start = scratchMark();
-  const meetings = takeMeetings(takeList(entries, capacity), enough, segments);
-  const pairs = takeStillPairs(a, b, 0, 0, false);
-  for (const mark = scratchMark(); !meetings.isFull && pairs.next(); rewind(mark)) meetings.addLeaves(pairs.a, pairs.b);
-  rewind(start);
-  return meetings.list.count;
+  const mark = scratchMark();
+  const count = takeMeetings(takeList(entries, capacity), enough, segments).addBodies(a, b);
+  rewind(mark);
+  return count;
 }
 
 /** The same for a mesh against itself. The mesh must be welded. */

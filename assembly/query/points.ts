@@ -168,14 +168,15 @@ function containsByParity(placement: Placement, points: usize, count: u32, insid
 function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
   const placement = takePlacement(body);
   if (rule === RULE_PARITY) {
-    containsByParity(placement, points, count, inside);
+    if (placement.mesh.isClosed) containsByParity(placement, points, count, inside);
+    else memory.fill(inside, 0, count);
   } else {
     const winding = takeWinding(placement);
     for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(winding.contains(vectorAt(points, i))));
   }
 }
 
-/** Writes a byte for each point. The parity RULE needs every mesh closed, and the other their dipoles. */
+/** Writes a byte for each point. The parity RULE needs to know which meshes are closed, and the other their dipoles. */
 export function containsBatch(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
   const mark = scratchMark();
   if (body.shape.kind === KIND_MESH) {

@@ -27,6 +27,16 @@ export class Box {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<Box>("maxX"));
   }
 
+  get isEndless(): bool {
+    return greater(this.min.magnitude(), this.max.magnitude()) >= UNBOUNDED;
+  }
+
+  /** The squared sum of the sides, to which the chance of being hit is about proportional. Unlike an area, it notices a line. */
+  get cost(): f64 {
+    const girth = this.maxX - this.minX + (this.maxY - this.minY) + (this.maxZ - this.minZ);
+    return girth * girth;
+  }
+
   set(min: Vec3, max: Vec3): Box {
     this.min.copy(min);
     this.max.copy(max);

@@ -98,6 +98,11 @@ export class Leaves {
   top: usize;
   box: Box;
   child: Body;
+  /** The place in the composite of the body that was last handed out. */
+  index: u32;
+  /** For a world: the walk over that body. */
+  inner: Leaves;
+  nests: bool;
 
   push(index: u32, key: f64): void {
     if (!(key <= this.probe.bound)) return;
@@ -115,10 +120,17 @@ export class Leaves {
   start(): Leaves {
     const shape = this.target.shape;
     this.top = this.stack;
+    this.leaf = this.target;
     this.isPending = shape.kind !== KIND_COMPOSITE && !isEmptyMesh(shape);
     if (shape.kind !== KIND_COMPOSITE) return this;
-    const root = changetype<Composite>(shape).root;
-    if (root !== NO_NODE) this.push(root, this.keyOf(root));
+    const composite = changetype<Composite>(shape);
+    this.isPosed = this.target.id >= 0 || !this.target.pose.isIdentity();
+    if (this.nests) {
+      this.inner.top = this.inner.stack;
+      this.inner.isPending = false;
+    }
+    if (composite.root !== NO_NODE) this.push(composite.root, this.keyOf(composite.root));
+    if (composite.endlessRoot !== NO_NODE) this.push(composite.endlessRoot, this.keyOf(composite.endlessRoot));
     return this;
   }
 
@@ -129,15 +141,31 @@ export class Leaves {
       return true;
     }
     const composite = changetype<Composite>(this.target.shape);
+    while (!(this.nests && this.inner.next())) {
+      if (!this.nextChild()) return false;
+      const child = composite.body(this.index);
+      if (!composite.admits(child) || isEmptyMesh(child.shape)) continue;
+      if (child.shape.kind !== KIND_COMPOSITE) {
+        this.leaf = this.isPosed ? this.child.compose(this.target, child) : child;
+        return true;
+      }
+      this.inner.target = child;
+      this.inner.start();
+    }
+    this.leaf = this.inner.leaf;
+    return true;
+  }
+
+  /** The same for a composite's own bodies, whole and unfiltered. It sets only `index`. */
+  nextChild(): bool {
+    const composite = changetype<Composite>(this.target.shape);
     while (this.top > this.stack) {
       this.top -= PENDING_BYTES;
       const pending = changetype<Pending>(this.top);
       if (pending.key > this.probe.bound) continue;
       const node = composite.node(pending.node);
       if (node.left === NO_NODE) {
-        this.leaf = this.isPosed
-          ? this.child.compose(this.target, composite.body(node.right))
-          : composite.body(node.right);
+        this.index = pending.node / 2;
         return true;
       }
       const left = this.keyOf(node.left);
@@ -150,18 +178,25 @@ export class Leaves {
   }
 }
 
-/** Call `start` once the probe is ready. An empty mesh is never a leaf. */
-export function takeLeaves(target: Body, probe: Probe): Leaves {
+function takeWalk(target: Body, probe: Probe, isComposite: bool): Leaves {
   const leaves = take<Leaves>();
   leaves.target = target;
-  leaves.leaf = target;
   leaves.probe = probe;
   leaves.stack = 0;
-  if (target.shape.kind === KIND_COMPOSITE) {
-    leaves.isPosed = !target.pose.isIdentity();
-    leaves.stack = takeBytes((MAX_HEIGHT + 2) * PENDING_BYTES);
+  leaves.nests = false;
+  if (isComposite) {
+    leaves.stack = takeBytes((MAX_HEIGHT + 3) * PENDING_BYTES);
     leaves.box = take<Box>();
     leaves.child = takeBody();
   }
+  return leaves;
+}
+
+/** Call `start` once the probe is ready. An empty mesh is never a leaf. */
+export function takeLeaves(target: Body, probe: Probe): Leaves {
+  const isComposite = target.shape.kind === KIND_COMPOSITE;
+  const leaves = takeWalk(target, probe, isComposite);
+  leaves.nests = isComposite && changetype<Composite>(target.shape).nests;
+  if (leaves.nests) leaves.inner = takeWalk(target, probe, true);
   return leaves;
 }

@@ -2,7 +2,7 @@
 import { Matrix } from "../math/matrix";
 import { greater } from "../math/scalar";
 import { plus, times, Vec3 } from "../math/vector";
-import { BODY_BYTES, BODY_ID, BODY_PART, BODY_SHAPE, UNBOUNDED } from "../memory/layout";
+import { BODY_BYTES, BODY_GROUP, BODY_ID, BODY_PART, BODY_SHAPE, UNBOUNDED } from "../memory/layout";
 import { takeBytes } from "../memory/scratch";
 
 @unmanaged
@@ -55,6 +55,11 @@ export class Body {
   /** Its number in a world, or -1. */
   get id(): i32 {
     return load<i32>(changetype<usize>(this), BODY_ID);
+  }
+
+  /** The bits by which a query's mask picks it from a composite. */
+  get group(): u32 {
+    return load<u32>(changetype<usize>(this), BODY_GROUP);
   }
 
   /** Makes this a composite's child, as that composite is posed. */

@@ -57,6 +57,8 @@ export class Mesh extends Shape {
   bestCost: f32;
   /** Whether the positions are f64. */
   isWide: bool;
+  /** Derived data too. */
+  isClosed: bool;
 
   get origin(): Vec3 {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<Mesh>("originX"));

@@ -12,11 +12,13 @@ import {
 } from "../../assembly/memory/layout.js";
 import { checkLength, checkOptions } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
+import type { List } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
-import { checkPair, shapeOf, writeBody } from "../shapes/body.js";
-import { type Body, type Target, TRAITS } from "../shapes/shape.js";
+import { checkConvexSide, checkPair, type Filter, type Target, writeTarget } from "../scene/target.js";
+import { writeBody } from "../shapes/body.js";
+import type { Body } from "../shapes/shape.js";
 import { readWhere, type Where } from "./where.js";
 
 export interface Contact {
@@ -36,8 +38,7 @@ export interface Contact {
 /** Fits the arena, and holds the contacts of most pairs before each face is cut to four. */
 const FIRST_CAPACITY = 2048;
 
-/** @internal */
-export function readContact(scratch: Scratch, records: number, index: number): Contact {
+function readContact(scratch: Scratch, records: number, index: number): Contact {
   const first = index * CONTACT_SLOTS;
   return {
     pointA: scratch.vector(records, first + CONTACT_POINT_A),
@@ -50,22 +51,26 @@ export function readContact(scratch: Scratch, records: number, index: number): C
   };
 }
 
-/**
- * Runs a kernel that returns a count of contacts, or the room that it needs as a negative number.
- * @internal
- */
-export function collectContacts(scratch: Scratch, fill: (records: number, capacity: number) => number): Contact[] {
-  for (let capacity = FIRST_CAPACITY; ; ) {
-    const records = scratch.reserve(capacity * CONTACT_ROOM_BYTES);
-    const count = fill(records, capacity);
-    if (count >= 0) {
-      const found: Contact[] = [];
-      for (let i = 0; i < count; i++) found.push(readContact(scratch, records, i));
-      return found;
-    }
+/** A kernel that returns a count of contacts, or the room that it needs as a negative number. */
+type Fill = (records: number, capacity: number) => number;
+
+/** @internal */
+export function fillContacts(scratch: Scratch, fill: Fill, expected = 0): List {
+  for (let capacity = Math.max(FIRST_CAPACITY, Math.min(expected, MAX_CONTACTS)); ; ) {
+    const entries = scratch.reserve(capacity * CONTACT_ROOM_BYTES);
+    const count = fill(entries, capacity);
+    if (count >= 0) return { entries, count };
     capacity = -count;
     if (capacity > MAX_CONTACTS) throw new CaromError("TOO_LARGE", `more than ${MAX_CONTACTS} points are in contact`);
   }
+}
+
+/** @internal */
+export function collectContacts(scratch: Scratch, fill: Fill): Contact[] {
+  const { entries, count } = fillContacts(scratch, fill);
+  const found: Contact[] = new Array(count);
+  for (let i = 0; i < count; i++) found[i] = readContact(scratch, entries, i);
+  return found;
 }
 
 /**
@@ -73,15 +78,13 @@ export function collectContacts(scratch: Scratch, fill: (records: number, capaci
  * that rests on another. No normal comes from a flat or concave edge of a mesh.
  * @throws CaromError UNSUPPORTED unless one side is convex, or a compound of convex parts.
  */
-export function contacts(a: Body, b: Target, options?: { margin?: number }): Contact[] {
+export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
   const margin = checkLength("margin", checkOptions(options).margin, 0);
   return call((scratch, kernels) => {
+    checkPair(a, b, options);
+    checkConvexSide(a, b, options);
+    const bodyB = writeTarget(scratch, "b", b, options);
     const bodyA = writeBody(scratch, "a", a);
-    const bodyB = writeBody(scratch, "b", b);
-    checkPair(a, b);
-    if (shapeOf(a)[TRAITS].meshes.length > 0 && shapeOf(b)[TRAITS].meshes.length > 0) {
-      throw new CaromError("UNSUPPORTED", "contacts needs a convex side, but both a and b have a mesh");
-    }
     return collectContacts(scratch, (records, capacity) =>
       kernels.findContacts(bodyA, bodyB, margin, records, capacity),
     );

@@ -8,8 +8,9 @@ import {
 } from "../../assembly/memory/layout.js";
 import { call } from "../runtime/runtime.js";
 import type { Vec3 } from "../runtime/types.js";
-import { checkPair, writeBody } from "../shapes/body.js";
-import type { Body, Target } from "../shapes/shape.js";
+import { checkPair, type Target, writeTarget } from "../scene/target.js";
+import { writeBody } from "../shapes/body.js";
+import type { Body } from "../shapes/shape.js";
 import { type PointOptions, readMaxDistance } from "./points.js";
 import { readWhere, type Where } from "./where.js";
 
@@ -27,10 +28,10 @@ export function distance(a: Body, b: Target, options?: PointOptions): Gap | null
   const max = readMaxDistance(options);
   return call((scratch, kernels) => {
     const gap = scratch.reserveSlots(REPORT_SLOTS);
+    checkPair(a, b, options);
+    const bodyB = writeTarget(scratch, "b", b, options);
     const bodyA = writeBody(scratch, "a", a);
-    const bodyB = writeBody(scratch, "b", b);
-    checkPair(a, b);
-    if (!kernels.distance(bodyA, bodyB, max, gap)) return null;
+    if (!kernels.findBodyGap(bodyA, bodyB, max, gap)) return null;
     return {
       distance: scratch.slot(gap, REPORT_VALUE),
       pointA: scratch.vector(gap, REPORT_FIRST_VECTOR),

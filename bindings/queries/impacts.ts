@@ -10,15 +10,16 @@ import {
   STATUS_MISS,
   STATUS_UNDECIDED,
 } from "../../assembly/memory/layout.js";
-import { checkLength, checkOptions } from "../runtime/check.js";
+import { checkFlag, checkLength, checkOptions } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
+import { checkPair, type Filter, type Target, writeTargetTrack } from "../scene/target.js";
 import { OWNERS } from "../shapes/adjacency.js";
-import { checkPair, meshOf, shapeOf, writeTrack } from "../shapes/body.js";
+import { meshOf, shapeOf, writeTrack } from "../shapes/body.js";
 import { Deformation } from "../shapes/mesh.js";
-import { type Body, type Motion, type Target, TRAITS } from "../shapes/shape.js";
+import { type Body, type Motion, TRAITS } from "../shapes/shape.js";
 import { readWhere, type Where } from "./where.js";
 
 export interface ImpactOptions {
@@ -64,9 +65,7 @@ export function readImpactOptions(options: ImpactOptions | undefined): Required<
 
 /** @internal */
 export function readSlide(options: Slide | undefined): boolean {
-  const { slide = false } = checkOptions(options);
-  if (typeof slide !== "boolean") throw invalid("slide", "true or false", slide);
-  return slide;
+  return checkFlag("slide", checkOptions(options).slide, false);
 }
 
 /** @internal */
@@ -90,14 +89,14 @@ export function readImpact(scratch: Scratch, status: number, impact: number): Im
 export function timeOfImpact(
   a: Motion | Deformation | Body,
   b: Motion | Deformation | Target,
-  options?: ImpactOptions & Slide,
+  options?: ImpactOptions & Slide & Filter,
 ): Impact | null {
   const { separation, tolerance } = readImpactOptions(options);
   const slide = readSlide(options);
   return call((scratch, kernels) => {
+    checkPair(a, b, options);
+    const trackB = writeTargetTrack(scratch, "b", b, options);
     const trackA = writeTrack(scratch, "a", a);
-    const trackB = writeTrack(scratch, "b", b);
-    checkPair(a, b);
     if (slide && shapeOf(a)[TRAITS].meshes.length > 0) {
       throw new CaromError("UNSUPPORTED", "slide is not supported when a is a mesh");
     }

@@ -1,12 +1,13 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
-import { checkCount, checkInclude, checkOptions } from "../runtime/check.js";
+import { checkInclude, checkLimit, checkOptions } from "../runtime/check.js";
 import { collect, listArray, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
+import { checkPair, type Filter, meshesOf, Scene, type Target, writeTarget } from "../scene/target.js";
 import { WELDING } from "../shapes/adjacency.js";
-import { checkPair, shapeOf, writeBody } from "../shapes/body.js";
+import { placedOf, shapeOf, writeBody } from "../shapes/body.js";
 import { type MeshShape, storeOf } from "../shapes/mesh.js";
-import { type Body, type Target, TRAITS } from "../shapes/shape.js";
+import type { Body } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
 
 export interface IntersectionOptions<Field extends "segments" = "segments"> {
@@ -38,21 +39,21 @@ interface Search {
 
 const SEGMENT_BYTES = 6 * Float64Array.BYTES_PER_ELEMENT;
 
-function searchPair(scratch: Scratch, a: Body, b: Body): Search {
+function searchPair(scratch: Scratch, a: Body, b: Target, options?: Filter): Search {
+  checkPair(a, b, options);
+  const bodyB = writeTarget(scratch, "b", b, options);
   const bodyA = writeBody(scratch, "a", a);
-  const bodyB = writeBody(scratch, "b", b);
-  checkPair(a, b);
-  prepareVolumes(scratch, shapeOf(a)[TRAITS].meshes, shapeOf(b)[TRAITS].meshes);
+  prepareVolumes(scratch, meshesOf(a), meshesOf(b));
   return {
     find: (enough, entries, capacity, segments) =>
       scratch.kernels.findIntersections(bodyA, bodyB, enough, entries, capacity, segments),
-    canRepeat: shapeOf(a).kind === "compound" || shapeOf(b).kind === "compound",
+    canRepeat: shapeOf(a).kind === "compound" || b instanceof Scene || shapeOf(b).kind === "compound",
   };
 }
 
 /** Whether two bodies have a common point. Touching counts. It is exact for two meshes, which are surfaces, not solids. */
-export function intersects(a: Body, b: Target): boolean {
-  return call((scratch) => searchPair(scratch, a, b).find(1, 0, 0, 0) > 0);
+export function intersects(a: Body, b: Target, options?: Filter): boolean {
+  return call((scratch) => searchPair(scratch, a, b, options).find(1, 0, 0, 0) > 0);
 }
 
 function listPairs<Field extends "segments">(
@@ -60,7 +61,7 @@ function listPairs<Field extends "segments">(
   prepare: (scratch: Scratch) => Search,
 ): Intersections & Required<Pick<Intersections, Field>> {
   const { limit, include, out } = checkOptions(options);
-  const most = limit === Infinity ? limit : checkCount("limit", limit, 0, Infinity);
+  const most = checkLimit(limit);
   const hasSegments = checkInclude(include, out, ["segments"]).length > 0;
   const { pairs: oldPairs, segments: oldSegments } = out ?? {};
   const result = call((scratch, kernels): Intersections => {
@@ -94,7 +95,7 @@ export function intersections<Field extends "segments" = never>(
   b: Body,
   options?: IntersectionOptions<Field>,
 ): Intersections & Required<Pick<Intersections, Field>> {
-  return listPairs(options, (scratch) => searchPair(scratch, a, b));
+  return listPairs(options, (scratch) => searchPair(scratch, a, placedOf("b", b)));
 }
 
 /**

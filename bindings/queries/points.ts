@@ -4,17 +4,16 @@ import { checkOptions, checkReach } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
-import { writeBody } from "../shapes/body.js";
-import type { Target } from "../shapes/shape.js";
-import { readRule, writeSolid } from "../shapes/solid.js";
+import { readRule, writeSolid } from "../scene/solid.js";
+import { type Filter, type Target, writeTarget } from "../scene/target.js";
 import type { Where } from "./where.js";
 
-export interface PointOptions {
+export interface PointOptions extends Filter {
   /** Anything further than this is left out. What is at exactly this distance counts. */
   maxDistance?: number;
 }
 
-export interface SolidOptions {
+export interface SolidOptions extends Filter {
   /**
    * "parity", the default, is exact and ignores which way the triangles face, but throws OPEN_MESH unless the mesh is
    * closed. "winding" asks for a winding number of at least 1/2 in size, and suits oriented meshes with holes or
@@ -70,7 +69,7 @@ export function closestPoint(
     const part = scratch.reserveSlots(1);
     const body = scratch.reserveSlots(1);
     kernels.closestPointBatch(
-      writeBody(scratch, "target", target),
+      writeTarget(scratch, "target", target, options),
       from,
       1,
       max,
@@ -104,7 +103,7 @@ export function closestPointBatch(
   const batch = { ...input("points", points, 3), chunk: SORTED_CHUNK };
   const columns = fieldOutputs(CLOSEST_FIELDS, batch.count, out);
   call((scratch, kernels) => {
-    const body = writeBody(scratch, "target", target);
+    const body = writeTarget(scratch, "target", target, options);
     runBatch([batch], [columns.distance, columns.point, columns.triangle, columns.body], !!out, (count, [from], to) =>
       kernels.closestPointBatch(body, from, count, max, reserveOrder(scratch, count), to[0], to[1], to[2], 0, to[3]),
     );
@@ -118,7 +117,7 @@ export function contains(target: Target, point: Vec3Like, options?: SolidOptions
   return call((scratch, kernels) => {
     const from = scratch.writeVector("point", point);
     const inside = scratch.reserveSlots(1);
-    kernels.containsBatch(writeSolid(scratch, "target", target, rule), from, 1, rule, inside);
+    kernels.containsBatch(writeSolid(scratch, "target", target, options, rule), from, 1, rule, inside);
     return scratch.byte(inside) !== 0;
   });
 }
@@ -135,7 +134,7 @@ export function containsBatch(
   const result = output("out", Uint8Array, 1, batch.count, out);
   checkBatch([batch]);
   call((scratch, kernels) => {
-    const body = writeSolid(scratch, "target", target, rule);
+    const body = writeSolid(scratch, "target", target, options, rule);
     runBatch([batch], [result], false, (count, [from], [to]) => kernels.containsBatch(body, from, count, rule, to));
   });
   return result.values as Uint8Array<ArrayBuffer>;
@@ -148,7 +147,7 @@ export function signedDistance(target: Target, point: Vec3Like, options?: SolidO
   return call((scratch, kernels) => {
     const from = scratch.writeVector("point", point);
     const distance = scratch.reserveSlots(1);
-    const body = writeSolid(scratch, "target", target, rule);
+    const body = writeSolid(scratch, "target", target, options, rule);
     kernels.signedDistanceBatch(body, from, 1, max, rule, reserveOrder(scratch, 1), distance);
     return scratch.slot(distance, 0);
   });
@@ -167,7 +166,7 @@ export function signedDistanceBatch(
   const result = output("out", Float64Array, 1, batch.count, out);
   checkBatch([batch]);
   call((scratch, kernels) => {
-    const body = writeSolid(scratch, "target", target, rule);
+    const body = writeSolid(scratch, "target", target, options, rule);
     runBatch([batch], [result], false, (count, [from], [to]) =>
       kernels.signedDistanceBatch(body, from, count, max, rule, reserveOrder(scratch, count), to),
     );

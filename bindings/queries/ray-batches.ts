@@ -15,8 +15,7 @@ import { badNumber, checkInclude, checkOptions, checkReach, isObject, isWithin }
 import { CaromError } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
-import { writeBody } from "../shapes/body.js";
-import type { Target } from "../shapes/shape.js";
+import { type Target, writeTarget } from "../scene/target.js";
 import { type RayOptions, readSide } from "./rays.js";
 
 /** One entry for each ray. A miss has the distance Infinity, the numbers -1, and vectors of NaN. */
@@ -93,7 +92,7 @@ function castBatch(
   const max = limits ? 0 : checkReach("maxDistance", maxDistance, Infinity);
   const side = readSide(options.side);
   call((scratch, kernels) => {
-    const body = writeBody(scratch, "target", target);
+    const body = writeTarget(scratch, "target", target, options);
     runBatch([rays, limits], outputs, isReused, (count, [from, maxima], to) =>
       kernels.raycastBatch(body, from, count, min, max, maxima, side, ...(to as RayColumns<number>)),
     );

@@ -16,11 +16,10 @@ import { collect } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3, Vec3Like } from "../runtime/types.js";
-import { writeBody } from "../shapes/body.js";
-import type { Target } from "../shapes/shape.js";
+import { type Filter, type Target, writeTarget } from "../scene/target.js";
 import { readWhere, type Where } from "./where.js";
 
-export interface RayOptions {
+export interface RayOptions extends Filter {
   /** Hits nearer than this are left out. One at exactly this distance counts. */
   minDistance?: number;
   /** Hits further than this are left out. One at exactly this distance counts. */
@@ -77,7 +76,7 @@ function writeCast(
     min: checkReach("minDistance", minDistance, 0),
     max: checkReach("maxDistance", maxDistance, Infinity),
     side: readSide(side),
-    body: writeBody(scratch, "target", target),
+    body: writeTarget(scratch, "target", target, options),
   };
 }
 

@@ -3,8 +3,7 @@ import { type ChunkCheck, fieldOutputs, input, inputFor, resultOf, runBatch } fr
 import { checkSize, isObject } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3Like } from "../runtime/types.js";
-import { writeBody } from "../shapes/body.js";
-import type { Target } from "../shapes/shape.js";
+import { type Filter, type Target, writeTarget } from "../scene/target.js";
 import { type Impact, readImpact, readSlide, type Slide } from "./impacts.js";
 
 /** One entry for each path. A miss has the time Infinity, the numbers -1, and vectors of NaN. */
@@ -42,7 +41,7 @@ export function sweepSphere(
   from: Vec3Like,
   to: Vec3Like,
   radius: number,
-  options?: Slide,
+  options?: Filter & Slide,
 ): Impact | null {
   const slide = Number(readSlide(options));
   checkSize("radius", radius);
@@ -51,7 +50,7 @@ export function sweepSphere(
     scratch.putVector(path, "from", from);
     scratch.putVector(path + 3 * Float64Array.BYTES_PER_ELEMENT, "to", to);
     const impact = scratch.reserveSlots(REPORT_SLOTS);
-    const body = writeBody(scratch, "target", target);
+    const body = writeTarget(scratch, "target", target, options);
     return readImpact(
       scratch,
       kernels.sweepSphereBatch(body, path, 1, radius, 0, slide, impact, 0, 0, 0, 0, 0, 0),
@@ -65,7 +64,7 @@ export function sweepSphereBatch(
   target: Target,
   paths: Numbers,
   radius: number | Numbers,
-  options?: Slide & { out?: Sweeps },
+  options?: Filter & Slide & { out?: Sweeps },
 ): Sweeps {
   const slide = Number(readSlide(options));
   const out = options?.out;
@@ -75,7 +74,7 @@ export function sweepSphereBatch(
   const columns = fieldOutputs(SWEEP_FIELDS, batch.count, out);
   const { time, point, normal, triangle, body: bodies, undecided } = columns;
   call((scratch, kernels) => {
-    const body = writeBody(scratch, "target", target);
+    const body = writeTarget(scratch, "target", target, options);
     const impact = scratch.reserveSlots(REPORT_SLOTS);
     runBatch([batch, radii], [time, point, normal, triangle, bodies, undecided], !!out, (count, [from, sizes], to) =>
       kernels.sweepSphereBatch(body, from, count, size, sizes, slide, impact, to[0], to[1], to[2], to[3], to[4], to[5]),

@@ -65,6 +65,24 @@ export function checkCount(name: string, value: unknown, least: number, fallback
   return value as number;
 }
 
+/** The most entries that a list may have. */
+export function checkLimit(value: unknown): number {
+  return value === Infinity ? value : checkCount("limit", value, 0, Infinity);
+}
+
+export function checkFlag(name: string, value: unknown, fallback: boolean): boolean {
+  if (value !== undefined && typeof value !== "boolean") throw invalid(name, "true or false", value);
+  return value ?? fallback;
+}
+
+/** Thirty-two bits, as a signed or an unsigned number. */
+export function checkBits(name: string, value: unknown, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (typeof value !== "number" || (value !== (value | 0) && value !== value >>> 0))
+    throw invalid(name, "a whole number of 32 bits", value);
+  return value | 0;
+}
+
 const NO_OPTIONS = Object.freeze({});
 
 export function checkOptions<T extends object>(options: T | undefined): Partial<T> {

@@ -29,7 +29,7 @@ const forgotten = new FinalizationRegistry<Holdings>((holdings) => holdings.rele
  */
 export class Holdings {
   #blocks: number[] = [];
-  #kept: Holdings[] = [];
+  #kept: Set<Holdings> | undefined;
   #isDisposed = false;
   /** The handle itself, and each other holder that keeps these. */
   #users = 1;
@@ -45,8 +45,13 @@ export class Holdings {
 
   /** Makes another handle's blocks last as long as these do. */
   keep(other: Holdings): void {
-    other.#users++;
-    this.#kept.push(other);
+    this.#kept ??= new Set();
+    if (!this.#kept.has(other)) other.#users++;
+    this.#kept.add(other);
+  }
+
+  drop(other: Holdings): void {
+    if (this.#kept?.delete(other)) other.#leave();
   }
 
   allocate(bytes: number): number {
@@ -82,7 +87,7 @@ export class Holdings {
   #leave(): void {
     if (--this.#users > 0) return;
     for (const address of this.#blocks.splice(0)) start().heap.free(address);
-    for (const other of this.#kept.splice(0)) other.#leave();
+    for (const other of this.#kept ?? []) this.drop(other);
   }
 }
 

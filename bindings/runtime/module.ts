@@ -1,6 +1,14 @@
 // From bytes to running kernels, on the right kind of memory. This is the only file that touches the loader.
 import { instantiateSync } from "@assemblyscript/loader";
-import { BASE64, type Kernels, MEMORY_FLAGS_OFFSET, VERSION_SECTION } from "../../build/kernels.js";
+import {
+  BYTE_LENGTH,
+  BYTES_BY_RANK,
+  ENCODED,
+  type Kernels,
+  MEMORY_FLAGS_OFFSET,
+  VERSION_SECTION,
+} from "../../build/kernels.js";
+import { decode } from "./encoding.js";
 import { CaromError, invalid } from "./error.js";
 
 export type { Kernels };
@@ -22,10 +30,7 @@ function canPostMemory(): boolean {
 }
 
 export function embeddedBytes(): Uint8Array<ArrayBuffer> {
-  const text = atob(BASE64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
+  return decode(BYTES_BY_RANK, ENCODED, BYTE_LENGTH);
 }
 
 /** Makes the module ask for a shared memory wherever that is of use. The two kinds differ in one byte. */

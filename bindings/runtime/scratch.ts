@@ -4,7 +4,7 @@ import { type ArrayType, badNumber, isArrayLike, isWithin, readVector, type Type
 import { invalid } from "./error.js";
 import type { Heap } from "./heap.js";
 import type { Kernels } from "./module.js";
-import type { Vec3 } from "./types.js";
+import type { Numbers, Vec3 } from "./types.js";
 
 /** What does not fit here is taken from the heap for the length of the call. */
 export const ARENA_BYTES = 2 << 20;
@@ -81,8 +81,8 @@ export class Scratch {
     return address;
   }
 
-  /** Writes any typed array as f64, unchecked. */
-  writeFloats(values: TypedArray): number {
+  /** Writes a typed array, or an array of the library's own, as f64, unchecked. */
+  writeFloats(values: Numbers): number {
     const { length } = values;
     const address = this.reserveSlots(length + 1);
     if (typeName(values) === "Float32Array") {
@@ -93,6 +93,11 @@ export class Scratch {
       this.heap.f64.set(values, address >>> 3);
     }
     return address;
+  }
+
+  /** The addresses and the length are multiples of 4. */
+  copy(to: number, from: number, bytes: number): void {
+    this.heap.u32.copyWithin(to >>> 2, from >>> 2, (from + bytes) >>> 2);
   }
 
   slot(record: number, slot: number): number {

@@ -38,7 +38,7 @@ export class KeyList implements Keys {
       this.address = block;
       this.#capacity = roomFor(count);
     }
-    scratch.heap.u32.copyWithin(this.address >>> 2, address >>> 2, (address + count * PAIR_KEY_BYTES) >>> 2);
+    scratch.copy(this.address, address, count * PAIR_KEY_BYTES);
     this.count = count;
   }
 }

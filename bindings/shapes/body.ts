@@ -1,12 +1,19 @@
 // Bodies and motions, as the kernels read them. Write these last: the caller's getters could dispose of the shape.
-import { BODY_BYTES, BODY_ID, BODY_PART, BODY_SHAPE, MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import {
+  BODY_BYTES,
+  BODY_GROUP,
+  BODY_ID,
+  BODY_PART,
+  BODY_SHAPE,
+  MAX_COORDINATE,
+} from "../../assembly/memory/layout.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { recordOf, STATE } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, storeOf } from "./mesh.js";
 import type { MeshStore } from "./mesh-store.js";
 import { IDENTITY, type Matrix } from "./pose.js";
-import { type Body, freshRecord, Motion, Placed, Shape, TRAITS } from "./shape.js";
+import { type Body, freshRecord, Motion, Placed, Shape } from "./shape.js";
 
 /** Writes a body at an address that has room for it. */
 export function putBody(
@@ -28,16 +35,20 @@ export function putBody(
   u32[(address + BODY_SHAPE) >>> 2] = record;
   u32[(address + BODY_PART) >>> 2] = part;
   u32[(address + BODY_ID) >>> 2] = -1;
+  u32[(address + BODY_GROUP) >>> 2] = -1;
   if (size * bounds > MAX_COORDINATE && matrix !== IDENTITY) checkBodyReach(scratch, name, address);
   return address;
 }
 
-export function checkBodyReach(scratch: Scratch, name: string, address: number): void {
-  if (scratch.kernels.bodyReach(address) <= MAX_COORDINATE) return;
-  throw new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
+export function farPose(name: string): CaromError {
+  return new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
 }
 
-function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
+export function checkBodyReach(scratch: Scratch, name: string, address: number): void {
+  if (scratch.kernels.bodyReach(address) > MAX_COORDINATE) throw farPose(name);
+}
+
+export function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
   return putBody(scratch, scratch.reserve(BODY_BYTES), name, record, matrix);
 }
 
@@ -52,21 +63,14 @@ export function placedOf(name: string, body: unknown): Placed {
 }
 
 export function writeBody(scratch: Scratch, name: string, body: unknown): number {
-  if (body instanceof Shape) return writeRecord(scratch, name, freshRecord(name, body), IDENTITY);
   if (body instanceof Placed) return writeRecord(scratch, name, freshRecord(name, body.shape), body[STATE]);
+  if (body instanceof Shape) return writeRecord(scratch, name, freshRecord(name, body), IDENTITY);
   throw notABody(name, body);
 }
 
 /** The shape of a body, a motion or a deformation that has been written. */
 export function shapeOf(mover: Body | Motion | Deformation): Shape {
   return mover instanceof Shape ? mover : mover instanceof Deformation ? mover.mesh : mover.shape;
-}
-
-/** For two that have been written. */
-export function checkPair(a: Body | Motion | Deformation, b: Body | Motion | Deformation): void {
-  if (shapeOf(a)[TRAITS].hasHalfSpace && shapeOf(b)[TRAITS].hasHalfSpace) {
-    throw new CaromError("UNSUPPORTED", "both a and b have a half-space, and two of those have no bounded answer");
-  }
 }
 
 /** The same as `shapeOf`, where that must be a mesh. */

@@ -4,7 +4,7 @@ import { recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { checkBodyReach, placedOf, putBody } from "./body.js";
-import { MeshStore } from "./mesh-store.js";
+import { MeshStore, sumOfVersions } from "./mesh-store.js";
 import { checkEvenScale, type Matrix, multiply, readPose } from "./pose.js";
 import { type Body, type Placed, Shape, TRAITS } from "./shape.js";
 
@@ -81,8 +81,4 @@ export class CompoundShape extends Shape {
       versions = sumOfVersions(meshes);
     };
   }
-}
-
-function sumOfVersions(meshes: readonly MeshStore[]): number {
-  return meshes.reduce((sum, mesh) => sum + mesh.version, 0);
 }

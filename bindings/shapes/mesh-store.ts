@@ -73,7 +73,7 @@ function attachVertices(scratch: Scratch, record: number, vertices: Vertices, ad
 }
 
 function copyRecord(scratch: Scratch, from: number, to: number = scratch.reserve(MESH_BYTES)): number {
-  scratch.heap.u32.copyWithin(to >>> 2, from >>> 2, (from + MESH_BYTES) >>> 2);
+  scratch.copy(to, from, MESH_BYTES);
   return to;
 }
 
@@ -211,4 +211,8 @@ export class MeshStore {
     indices.set(scratch.view(Uint32Array, this.writeIndices(scratch), indices.length));
     return indices;
   }
+}
+
+export function sumOfVersions(meshes: readonly MeshStore[]): number {
+  return meshes.reduce((sum, mesh) => sum + mesh.version, 0);
 }

@@ -27,11 +27,11 @@ const DETERMINANT_ERROR = 4 * Number.EPSILON;
 const vectorBuffer = new Float64Array(4);
 
 /** Throws for the first of 16 numbers that cannot be in an affine matrix. */
-function checkEntries(name: string, entries: readonly unknown[]): void {
+function checkEntries(name: string, entries: readonly unknown[], first = 0): void {
   entries.forEach((number, i) => {
-    if (!isWithin(number, MAX_COORDINATE)) throw badNumber(`${name}[${i}]`, number);
+    if (!isWithin(number, MAX_COORDINATE)) throw badNumber(`${name}[${first + i}]`, number);
     if (i === 15 ? Math.abs(number - 1) > LAST_ENTRY_TOLERANCE : i % 4 === 3 && number !== 0) {
-      throw invalid(`${name}[${i}]`, `${IDENTITY[i]} in an affine, column-major matrix`, number);
+      throw invalid(`${name}[${first + i}]`, `${IDENTITY[i]} in an affine, column-major matrix`, number);
     }
   });
 }
@@ -40,11 +40,8 @@ function sizeOf(value: unknown): number {
   return typeof value === "number" ? Math.abs(value) : NaN;
 }
 
-/**
- * The quick check, which nearly every matrix passes. Each `at` runs it, so it is spelled out.
- * @internal
- */
-export function isPlainAffine(m: Numbers, at: number): boolean {
+/** The quick check, which nearly every matrix passes. Each `at` runs it, so it is spelled out. */
+function isPlainAffine(m: Numbers, at: number): boolean {
   const x = sizeOf(m[at]) + sizeOf(m[at + 1]) + sizeOf(m[at + 2]);
   const y = sizeOf(m[at + 4]) + sizeOf(m[at + 5]) + sizeOf(m[at + 6]);
   const z = sizeOf(m[at + 8]) + sizeOf(m[at + 9]) + sizeOf(m[at + 10]);
@@ -124,11 +121,8 @@ function productOf(m: Numbers, i: number, j: number): number {
   return m[i] * m[j] + m[i + 1] * m[j + 1] + m[i + 2] * m[j + 2];
 }
 
-/**
- * The quick check: the columns span a fair share of the volume that their lengths could, and none is tiny.
- * @internal
- */
-export function isPlainlyInvertible(m: Numbers, at: number): boolean {
+/** The quick check: the columns span a fair share of the volume that their lengths could, and none is tiny. */
+function isPlainlyInvertible(m: Numbers, at: number): boolean {
   const x = productOf(m, at, at);
   const y = productOf(m, at + 4, at + 4);
   const z = productOf(m, at + 8, at + 8);
@@ -173,8 +167,7 @@ export function readPose(name: string, pose: unknown): Matrix {
 /** Columns that are square to each other and equally long to within this, relative, scale evenly. */
 const EVEN_TOLERANCE = 1e-5;
 
-/** @internal */
-export function scalesEvenly(m: Numbers, at: number): boolean {
+function scalesEvenly(m: Numbers, at: number): boolean {
   const x = productOf(m, at, at);
   const y = productOf(m, at + 4, at + 4);
   const z = productOf(m, at + 8, at + 8);
@@ -206,4 +199,16 @@ export function multiply(outer: Matrix, inner: Matrix): Matrix {
     const turned = outer[row] * inner[column] + outer[4 + row] * inner[column + 1] + outer[8 + row] * inner[column + 2];
     return column === 12 ? turned + outer[12 + row] : turned;
   });
+}
+
+/**
+ * Checks one matrix of a batch where it lies, at `at` of `numbers`.
+ * @internal
+ */
+export function checkMatrixAt(name: string, index: number, numbers: Float64Array, at: number, isRound: boolean): void {
+  if (isPlainAffine(numbers, at) && isPlainlyInvertible(numbers, at) && (!isRound || scalesEvenly(numbers, at))) return;
+  const matrix = Array.from(numbers.subarray(at, at + 16));
+  checkEntries(name, matrix, 16 * index);
+  checkInvertible(`matrix ${index} of ${name}`, matrix);
+  if (isRound) checkEvenScale(`matrix ${index} of ${name}`, matrix);
 }

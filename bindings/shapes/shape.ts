@@ -83,12 +83,16 @@ export abstract class Shape extends Resource {
 
 /** A shape at a pose, from {@link Shape.at}. */
 export class Placed {
-  readonly shape: Shape;
-  readonly #matrix: Matrix;
+  // Declared, not defined: an engine runs field definitions as a call of their own, and a frame makes thousands of these.
+  declare readonly shape: Shape;
+  /** @internal */
+  declare readonly [STATE]: Matrix;
+  /** Keeps a look-alike from passing for one. */
+  declare private readonly isPlaced: true;
 
   private constructor(shape: Shape, matrix: Matrix) {
     this.shape = shape;
-    this.#matrix = matrix;
+    this[STATE] = matrix;
   }
 
   /** @internal */
@@ -96,14 +100,9 @@ export class Placed {
     return new Placed(shape, matrix);
   }
 
-  /** @internal */
-  get [STATE](): Matrix {
-    return this.#matrix;
-  }
-
   /** A copy of the pose, as 16 numbers in column-major order. */
   get matrix(): Numbers {
-    return [...this.#matrix];
+    return [...this[STATE]];
   }
 }
 
@@ -150,6 +149,3 @@ export class Motion {
 
 /** A bare shape stands at the identity. */
 export type Body = Shape | Placed;
-
-/** What a ray or a body can be tested against. */
-export type Target = Body;

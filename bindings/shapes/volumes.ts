@@ -18,14 +18,18 @@ const DERIVED: Record<Exclude<Volume, "aabb">, Derived> = {
 };
 
 function fitFor(scratch: Scratch, meshes: readonly MeshStore[], others: readonly MeshStore[]): void {
+  let wanted: Set<Volume> | undefined;
   for (const mesh of meshes) {
     const { volume } = mesh;
-    if (volume !== "aabb" && others.some((other) => other.volume === volume)) mesh.derive(scratch, DERIVED[volume]);
+    if (volume === "aabb") continue;
+    wanted ??= new Set(others.map((other) => other.volume));
+    if (wanted.has(volume)) mesh.derive(scratch, DERIVED[volume]);
   }
 }
 
 /** Gives meshes their volumes, if the other side asks for the same kind. The kernels find them in the meshes' records. */
 export function prepareVolumes(scratch: Scratch, a: readonly MeshStore[], b: readonly MeshStore[]): void {
+  if (a.every((mesh) => mesh.volume === "aabb")) return;
   try {
     fitFor(scratch, a, b);
     fitFor(scratch, b, a);

@@ -21,9 +21,10 @@ const LAYERS = {
     "pair",
     "modelling",
     "query",
+    "world",
     "index.ts",
   ],
-  bindings: ["runtime", "shapes", "scene", "queries", "index.ts"],
+  bindings: ["runtime", "shapes", "scene", "queries", "world", "index.ts"],
 };
 /** All that the bindings may know of the kernels. */
 const BRIDGES = [join("assembly", "memory", "layout.js"), join("build", "kernels.js")];

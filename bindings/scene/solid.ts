@@ -3,10 +3,10 @@ import { RULE_PARITY, RULE_WINDING } from "../../assembly/memory/layout.js";
 import { checkChoice } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { isClosed } from "./adjacency.js";
-import { shapeOf, writeBody } from "./body.js";
-import type { Derived } from "./mesh-store.js";
-import { type Body, TRAITS } from "./shape.js";
+import { isClosed } from "../shapes/adjacency.js";
+import { shapeOf } from "../shapes/body.js";
+import type { Derived } from "../shapes/mesh-store.js";
+import { type Filter, meshesOf, Scene, STORE, type Target, writeTarget } from "./target.js";
 
 const RULE_NAMES = ["parity", "winding"] as const;
 
@@ -19,16 +19,25 @@ export function readRule(rule: unknown): number {
   return rule === undefined || checkChoice("rule", rule, RULE_NAMES) === "parity" ? RULE_PARITY : RULE_WINDING;
 }
 
-export function writeSolid(scratch: Scratch, name: string, body: Body, rule: number): number {
-  const address = writeBody(scratch, name, body);
-  const shape = shapeOf(body);
-  for (const mesh of shape[TRAITS].meshes) {
+/** In a world, a mesh that is not closed contains nothing by parity. */
+export function writeSolid(
+  scratch: Scratch,
+  name: string,
+  target: Target,
+  options: Filter | undefined,
+  rule: number,
+): number {
+  const address = writeTarget(scratch, name, target, options);
+  const store = target instanceof Scene ? target[STORE] : undefined;
+  if (store && store.solidVersions[rule] === store.meshVersion) return address;
+  for (const mesh of meshesOf(target)) {
     if (rule === RULE_WINDING) {
       mesh.derive(scratch, DIPOLES);
-    } else if (!isClosed(scratch, mesh)) {
-      const subject = shape.kind === "mesh" ? name : `a mesh in ${name}`;
+    } else if (!isClosed(scratch, mesh) && !(target instanceof Scene)) {
+      const subject = shapeOf(target).kind === "mesh" ? name : `a mesh in ${name}`;
       throw new CaromError("OPEN_MESH", `${subject} is not closed, so it has no inside by parity; try rule: "winding"`);
     }
   }
+  if (store) store.solidVersions[rule] = store.meshVersion;
   return address;
 }

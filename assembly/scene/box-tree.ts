@@ -1,0 +1,175 @@
+// Keeps a composite's tree over the boxes of its leaves: built whole by halving, refitted, or changed a leaf at a time.
+import { clampToUnit, dominantAxis } from "../math/scalar";
+import { COMPOSITE_BYTES, COMPOSITE_MASK, KIND_COMPOSITE, LIST_ENTRY_BYTES } from "../memory/layout";
+import { entryAt, sortEntries } from "../memory/list";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Box } from "./box";
+import { Composite, NO_NODE } from "./composite";
+
+/** Two digits for the sort. */
+const LAST_PLACE: f64 = 65535;
+
+function clearTree(tree: Composite): void {
+  tree.root = tree.endlessRoot = tree.freeNode = NO_NODE;
+  tree.unusedNode = 1;
+}
+
+export function startComposite(tree: Composite): void {
+  assert(offsetof<Composite>("mask") === usize(COMPOSITE_MASK));
+  memory.fill(changetype<usize>(tree), 0, COMPOSITE_BYTES);
+  tree.kind = KIND_COMPOSITE;
+  tree.mask = 0xffffffff;
+  clearTree(tree);
+}
+
+function fitNode(tree: Composite, index: u32): void {
+  const node = tree.node(index);
+  const left = tree.node(node.left);
+  const right = tree.node(node.right);
+  node.setUnion(left, right);
+  node.height = 1 + max(left.height, right.height);
+}
+
+function link(tree: Composite, index: u32, left: u32, right: u32): u32 {
+  tree.node(index).left = left;
+  tree.node(index).right = right;
+  tree.node(left).parent = tree.node(right).parent = index;
+  fitNode(tree, index);
+  return index;
+}
+
+function join(tree: Composite, left: u32, right: u32): u32 {
+  let index = tree.freeNode;
+  if (index !== NO_NODE) {
+    tree.freeNode = tree.node(index).left;
+  } else {
+    index = tree.unusedNode;
+    tree.unusedNode += 2;
+  }
+  return link(tree, index, left, right);
+}
+
+/** Puts a node in the place that another had under `parent`. */
+function replace(tree: Composite, parent: u32, old: u32, index: u32): void {
+  if (index !== NO_NODE) tree.node(index).parent = parent;
+  if (parent === NO_NODE) {
+    if (tree.root === old) tree.root = index;
+    else tree.endlessRoot = index;
+  } else if (tree.node(parent).left === old) {
+    tree.node(parent).left = index;
+  } else {
+    tree.node(parent).right = index;
+  }
+}
+
+/** Fits the nodes from one up to the root. Where one child is two higher than the other, it takes its parent's place. */
+function mendUpwards(tree: Composite, start: u32): void {
+  for (let index = start; index !== NO_NODE; index = tree.node(index).parent) {
+    const node = tree.node(index);
+    const lead = tree.node(node.left).height - tree.node(node.right).height;
+    if (abs(lead) < 2) {
+      fitNode(tree, index);
+      continue;
+    }
+    const parent = node.parent;
+    const high = lead > 0 ? node.left : node.right;
+    const low = lead > 0 ? node.right : node.left;
+    const left = tree.node(high).left;
+    const right = tree.node(high).right;
+    const isLeftHigher = tree.node(left).height > tree.node(right).height;
+    link(tree, high, isLeftHigher ? left : right, link(tree, index, low, isLeftHigher ? right : left));
+    replace(tree, parent, index, high);
+    index = high;
+  }
+}
+
+export function insertLeaf(tree: Composite, body: u32): void {
+  const leaf = tree.leaf(body);
+  let sibling = leaf.isEndless ? tree.endlessRoot : tree.root;
+  leaf.left = leaf.parent = NO_NODE;
+  leaf.height = 0;
+  if (sibling === NO_NODE) {
+    if (leaf.isEndless) tree.endlessRoot = body * 2;
+    else tree.root = body * 2;
+    return;
+  }
+  const mark = scratchMark();
+  const union = take<Box>();
+  // Down to a leaf, by the child that grows least, so that no height rises by more than one.
+  for (let node = tree.node(sibling); node.left !== NO_NODE; node = tree.node(sibling)) {
+    const left = tree.node(node.left);
+    const right = tree.node(node.right);
+    const leftCost = union.setUnion(left, leaf).cost - 0.999 * left.cost;
+    sibling = leftCost < union.setUnion(right, leaf).cost - 0.999 * right.cost ? node.left : node.right;
+  }
+  rewind(mark);
+  const parent = tree.node(sibling).parent;
+  replace(tree, parent, sibling, join(tree, sibling, body * 2));
+  mendUpwards(tree, parent);
+}
+
+/** It does nothing to a leaf that is not in the tree. */
+export function removeLeaf(tree: Composite, body: u32): void {
+  const leaf = tree.leaf(body);
+  const parent = leaf.parent;
+  if (leaf.height < 0) return;
+  leaf.height = -1;
+  if (parent === NO_NODE) {
+    replace(tree, NO_NODE, body * 2, NO_NODE);
+    return;
+  }
+  const node = tree.node(parent);
+  replace(tree, node.parent, parent, node.left === body * 2 ? node.right : node.left);
+  node.left = tree.freeNode;
+  tree.freeNode = parent;
+  mendUpwards(tree, node.parent);
+}
+
+/** Fits a subtree to its leaves, and returns the sum of its inner nodes' costs. */
+export function refitTree(tree: Composite, index: u32): f64 {
+  if (index === NO_NODE || tree.node(index).left === NO_NODE) return 0;
+  const below = refitTree(tree, tree.node(index).left) + refitTree(tree, tree.node(index).right);
+  fitNode(tree, index);
+  return below + tree.node(index).cost;
+}
+
+/** An entry's `first` is a body's number. */
+function buildSubtree(tree: Composite, entries: usize, count: u32, spare: usize): u32 {
+  if (count === 1) return entryAt(entries, 0).first * 2;
+  const mark = scratchMark();
+  const spread = take<Box>();
+  const centre = take<Box>();
+  for (let i: u32 = 0; i < count; i++) {
+    const leaf = tree.leaf(entryAt(entries, i).first);
+    centre.max.copy(centre.min.copy(leaf.min).addScaled(leaf.max, 1));
+    spread.setUnion(i === 0 ? centre : spread, centre);
+  }
+  const axis = dominantAxis(spread.maxX - spread.minX, spread.maxY - spread.minY, spread.maxZ - spread.minZ);
+  const low = spread.min.at(axis);
+  const scale = 1 / (spread.max.at(axis) - low);
+  rewind(mark);
+  for (let i: u32 = 0; i < count; i++) {
+    const leaf = tree.leaf(entryAt(entries, i).first);
+    entryAt(entries, i).key = u64(i32(LAST_PLACE * clampToUnit(scale * (leaf.min.at(axis) + leaf.max.at(axis) - low))));
+  }
+  sortEntries(entries, count, spare);
+  const half = count / 2;
+  const left = buildSubtree(tree, entries, half, spare);
+  return join(tree, left, buildSubtree(tree, entries + half * LIST_ENTRY_BYTES, count - half, spare));
+}
+
+/** `workspace` has room for two list entries for each body. */
+export function rebuildTree(tree: Composite, workspace: usize): void {
+  let count: u32 = 0;
+  clearTree(tree);
+  for (let body: u32 = 0; body < tree.count; body++) {
+    const leaf = tree.leaf(body);
+    leaf.left = NO_NODE;
+    leaf.height = 0;
+    if (leaf.isEndless) insertLeaf(tree, body);
+    else entryAt(workspace, count++).first = body;
+  }
+  if (count === 0) return;
+  tree.root = buildSubtree(tree, workspace, count, workspace + count * LIST_ENTRY_BYTES);
+  tree.node(tree.root).parent = NO_NODE;
+}

@@ -1,0 +1,235 @@
+// A world: a composite whose bodies come, move and go. They are packed in slots, and the last fills the place of one that
+// goes. An edit only notes what has changed; the tree and the pairs catch up when they are next needed.
+import { MATRIX_BYTES, Matrix } from "../math/matrix";
+import { ROUNDOFF } from "../math/scalar";
+import { minus } from "../math/vector";
+import {
+  BODY_BYTES,
+  BODY_GROUP,
+  BODY_ID,
+  COMPOSITE_BYTES,
+  LIST_ENTRY_BYTES,
+  MAX_COORDINATE,
+  NOT_FOUND,
+} from "../memory/layout";
+import { rewind, scratchMark } from "../memory/scratch";
+import { Body, reachOf } from "../shape/shape";
+import { Box } from "./box";
+import { insertLeaf, rebuildTree, refitTree, removeLeaf, startComposite } from "./box-tree";
+import { BRANCH_BYTES, Composite, NO_NODE } from "./composite";
+
+@unmanaged
+export class State {
+  /** The most that any point of the body has moved since the pairs were last found. */
+  travel: f64;
+  mask: u32;
+  /** During a prediction, one more than the body's place among those that move. Otherwise 0. */
+  mover: u32;
+  isFixed: bool;
+  // Whether the slot is in the list of that name.
+  isUnsettled: bool;
+  isChanged: bool;
+}
+const STATE_BYTES: u32 = 24;
+const SLOT_BYTES: u32 = BODY_BYTES + 2 * BRANCH_BYTES + STATE_BYTES + 8;
+
+/** Once more than one body in this many has changed, going over them all is quicker than going after each. */
+export const BULK_SHARE: u32 = 8;
+/** A tree that costs this many times what it did when it was built is worth building again. */
+const DECAY_FACTOR: f64 = 2;
+
+@unmanaged
+export class World extends Composite {
+  states: usize;
+  capacity: u32;
+  /** The slots that the tree has yet to take in. A slot may have been vacated since. */
+  unsettled: usize;
+  unsettledCount: u32;
+  /** The same for the pairs. */
+  changed: usize;
+  changedCount: u32;
+  /** The sorted keys of the pairs of ids that are never tested. */
+  ignored: usize;
+  ignoredCount: u32;
+  builtCost: f64;
+
+  state(slot: u32): State {
+    return changetype<State>(this.states + slot * STATE_BYTES);
+  }
+
+  noteChange(slot: u32, travel: f64): void {
+    const state = this.state(slot);
+    state.travel += travel;
+    if (!state.isChanged) store<u32>(this.changed + this.changedCount++ * sizeof<u32>(), slot);
+    state.isChanged = true;
+  }
+
+  noteMove(slot: u32, travel: f64): void {
+    const state = this.state(slot);
+    this.leaf(slot).setAround(this.body(slot));
+    this.noteChange(slot, travel);
+    if (!state.isUnsettled) store<u32>(this.unsettled + this.unsettledCount++ * sizeof<u32>(), slot);
+    state.isUnsettled = true;
+  }
+
+  /** Whether two bodies are to be tested against each other. */
+  pairs(first: u32, second: u32): bool {
+    const a = this.body(first);
+    const b = this.body(second);
+    if (!(a.group & this.state(second).mask && b.group & this.state(first).mask)) return false;
+    if (this.state(first).isFixed && this.state(second).isFixed) return false;
+    const key = (u64(min(a.id, b.id)) << 32) | u64(max(a.id, b.id));
+    let low: u32 = 0;
+    for (let high = this.ignoredCount; low < high; ) {
+      const middle = (low + high) >> 1;
+      const other = load<u64>(this.ignored + middle * sizeof<u64>());
+      if (other === key) return false;
+      if (other < key) low = middle + 1;
+      else high = middle;
+    }
+    return true;
+  }
+}
+
+export function startWorld(world: World): void {
+  assert(offsetof<World>() <= usize(COMPOSITE_BYTES));
+  startComposite(world);
+  world.nests = true;
+}
+
+export function worldBytes(capacity: u32): u32 {
+  return capacity * SLOT_BYTES;
+}
+
+function relocate(from: usize, to: usize, bytes: u32): usize {
+  memory.copy(to, from, bytes);
+  return to;
+}
+
+/** Moves the world's arrays to a larger block, of `worldBytes`. */
+export function growWorld(world: World, block: usize, capacity: u32): void {
+  const old = world.capacity;
+  memory.fill(block, 0, worldBytes(capacity));
+  world.nodes = relocate(world.nodes, block, old * 2 * BRANCH_BYTES);
+  world.bodies = relocate(world.bodies, world.nodes + capacity * 2 * BRANCH_BYTES, old * BODY_BYTES);
+  world.states = relocate(world.states, world.bodies + capacity * BODY_BYTES, old * STATE_BYTES);
+  world.unsettled = relocate(world.unsettled, world.states + capacity * STATE_BYTES, old * 4);
+  world.changed = relocate(world.changed, world.unsettled + capacity * 4, old * 4);
+  world.capacity = capacity;
+}
+
+export function worldBody(world: World, slot: u32): Body {
+  return world.body(slot);
+}
+
+export function setBodyOptions(world: World, slot: u32, group: u32, mask: u32, isFixed: bool): void {
+  store<u32>(changetype<usize>(world.body(slot)), group, BODY_GROUP);
+  world.state(slot).mask = mask;
+  world.state(slot).isFixed = isFixed;
+  world.noteChange(slot, 0);
+}
+
+/** It takes the next slot, for which there must be room. Its options follow. */
+export function addBody(world: World, body: Body, id: i32): void {
+  const slot = world.count++;
+  store<i32>(changetype<usize>(world.body(slot).copy(body)), id, BODY_ID);
+  world.leaf(slot).height = -1;
+  world.noteMove(slot, Infinity);
+}
+
+export function removeBody(world: World, slot: u32): void {
+  const last = --world.count;
+  removeLeaf(world, slot);
+  removeLeaf(world, last);
+  world.noteChange(last, Infinity);
+  if (slot === last) return;
+  world.body(slot).copy(world.body(last));
+  world.state(slot).mask = world.state(last).mask;
+  world.state(slot).isFixed = world.state(last).isFixed;
+  world.noteMove(slot, Infinity);
+}
+
+/** For a body whose shape has changed. */
+export function reshapeBody(world: World, slot: u32): void {
+  world.noteMove(slot, Infinity);
+}
+
+export function setIgnored(world: World, keys: usize, count: u32): void {
+  world.ignored = keys;
+  world.ignoredCount = count;
+}
+
+export function slotAt(slots: usize, index: u32): u32 {
+  return load<u32>(slots + index * sizeof<u32>());
+}
+
+export function poseAt(poses: usize, index: u32): Matrix {
+  return changetype<Matrix>(poses + index * MATRIX_BYTES);
+}
+
+/** The first pose that would take its body out of the range of coordinates. */
+export function findFarPose(world: World, slots: usize, poses: usize, count: u32): i32 {
+  for (let i: u32 = 0; i < count; i++) {
+    if (reachOf(world.body(slotAt(slots, i)).shape, poseAt(poses, i)) > MAX_COORDINATE) return i;
+  }
+  return NOT_FOUND;
+}
+
+/** The most that a point of a body moves between its pose and another. It is 0 only if they are the same. */
+function travelTo(body: Body, pose: Matrix): f64 {
+  const mark = scratchMark();
+  const shift = minus(pose.translation, body.pose.translation);
+  let travel = abs(shift.x) + abs(shift.y) + abs(shift.z);
+  for (let axis: u32 = 0; axis < 3 && !pose.hasLinearPartOf(body.pose); axis++) {
+    travel += minus(pose.column(axis), body.pose.column(axis)).length() * body.shape.extent(axis) + f64.MIN_VALUE;
+  }
+  rewind(mark);
+  // Posed coordinates are rounded, and that differs from pose to pose.
+  return travel === 0 ? 0 : travel * (1 + 1e-4) + 32 * ROUNDOFF * reachOf(body.shape, pose);
+}
+
+export function setPoses(world: World, slots: usize, poses: usize, count: u32): void {
+  for (let i: u32 = 0; i < count; i++) {
+    const body = world.body(slotAt(slots, i));
+    const travel = travelTo(body, poseAt(poses, i));
+    if (travel === 0) continue;
+    body.pose.copy(poseAt(poses, i));
+    world.noteMove(slotAt(slots, i), travel);
+  }
+}
+
+/** The bytes of workspace that `settleWorld` needs now. */
+export function settlingBytes(world: World): u32 {
+  return world.unsettledCount * BULK_SHARE > world.count ? world.count * 2 * LIST_ENTRY_BYTES : 0;
+}
+
+/** What the tree costs, as a multiple of its root. */
+function refitWorld(world: World): f64 {
+  refitTree(world, world.endlessRoot);
+  return world.root === NO_NODE ? 0 : refitTree(world, world.root) / world.node(world.root).cost;
+}
+
+/** Brings the tree and the bounds up to date. */
+export function settleWorld(world: World, workspace: usize): void {
+  const isBulk = settlingBytes(world) > 0;
+  let absent: u32 = 0;
+  for (let i: u32 = 0; i < world.unsettledCount; i++) {
+    const slot = slotAt(world.unsettled, i);
+    absent += u32(slot < world.count && world.leaf(slot).height < 0);
+  }
+  if (isBulk && (absent * BULK_SHARE > world.count || refitWorld(world) > DECAY_FACTOR * world.builtCost)) {
+    rebuildTree(world, workspace);
+    world.builtCost = refitWorld(world);
+  }
+  for (let i: u32 = 0; i < world.unsettledCount; i++) {
+    const slot = slotAt(world.unsettled, i);
+    world.state(slot).isUnsettled = false;
+    if (slot >= world.count || (isBulk && world.leaf(slot).height >= 0)) continue;
+    removeLeaf(world, slot);
+    insertLeaf(world, slot);
+  }
+  world.unsettledCount = 0;
+  const bounds = changetype<Box>(world);
+  if (world.root !== NO_NODE) bounds.setUnion(world.node(world.root), world.node(world.root));
+  if (world.endlessRoot !== NO_NODE) bounds.setUnion(bounds, world.node(world.endlessRoot));
+}

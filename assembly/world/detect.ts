@@ -1,0 +1,183 @@
+// Which candidate pairs are within the margin, and their contacts. A pair that has not changed keeps its answer, and one
+// that cannot have closed its gap is skipped.
+import { CONTACT_BYTES, ContactList, takeContactList } from "../convex/contact-list";
+import { Gap, takeGap } from "../convex/gap";
+import { Piece, takePiece } from "../convex/piece";
+import { lesser } from "../math/scalar";
+import { MAX_CONTACTS, MEMO_BYTES } from "../memory/layout";
+import { entryAt, takeList } from "../memory/list";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { addBodyContacts, isConvexKind } from "../pair/contacts";
+import { findBodyGap } from "../pair/distance";
+import { takeMeetings } from "../pair/overlap";
+import { takePairing } from "../pair/pairing";
+import { slotAt, World } from "../scene/world";
+import { GapReport, takeReport } from "../shape/report";
+import { Body, sizeOfBody } from "../shape/shape";
+import { Memo, memoAt } from "./memo";
+
+/** A pair with a mesh looks this many of its last moves beyond the margin, so that it can be skipped for as long. */
+const LOOKAHEAD_MOVES: f64 = 8;
+/** But no further than this share of the smaller body, since the search slows as it widens. */
+const LOOKAHEAD_SHARE: f64 = 0.02;
+
+@unmanaged
+class Detector {
+  world: World;
+  margin: f64;
+  wantsContacts: bool;
+  /** The last contacts, if they still hold for pairs that have not changed. */
+  oldContacts: usize;
+  hasSameMargin: bool;
+  list: ContactList;
+  gap: Gap;
+  first: Piece;
+  second: Piece;
+
+  /** The search starts from the direction that parted them last, and often ends there. */
+  measureConvex(a: Body, b: Body, memo: Memo): void {
+    const gap = this.gap;
+    const pairing = takePairing(a, b);
+    const first = pairing.load(pairing.first, this.margin, this.first);
+    const second = pairing.load(pairing.second, this.margin, this.second);
+    if (memo.magnitude() > 0) gap.measureFrom(first, second, memo, this.margin);
+    else gap.measure(first, second, this.margin);
+    memo.copy(gap.normal);
+    memo.gap = gap.distance - gap.noise;
+    memo.isTouching = memo.gap <= this.margin;
+  }
+
+  measureOther(a: Body, b: Body, travel: f64, memo: Memo): void {
+    memo.isTouching = takeMeetings(takeList(0, 0), 1, 0).addBodies(a, b) > 0;
+    if (memo.isTouching) return;
+    const report = takeReport<GapReport>();
+    const limit =
+      this.margin + lesser(LOOKAHEAD_MOVES * travel, LOOKAHEAD_SHARE * lesser(sizeOfBody(a), sizeOfBody(b)));
+    const found = findBodyGap(a, b, limit, report);
+    memo.gap = found ? report.value : limit;
+    memo.isTouching = found && report.value <= this.margin;
+  }
+
+  /** The memo has what was last known. */
+  judge(memo: Memo, isKnown: bool): void {
+    const list = this.list;
+    const first = this.world.state(memo.first);
+    const second = this.world.state(memo.second);
+    const travel = first.travel + second.travel;
+    const isSame = isKnown && travel === 0 && this.hasSameMargin;
+    const start = list.count;
+    memo.gap -= travel;
+    if (isKnown && !memo.isTouching && (isSame || memo.gap > this.margin)) return;
+    if (isSame && !this.wantsContacts) return;
+    if (isSame && this.oldContacts) {
+      list.adopt(this.oldContacts + memo.firstContact * CONTACT_BYTES, memo.contactCount);
+      return;
+    }
+    const a = this.world.body(memo.first);
+    const b = this.world.body(memo.second);
+    const isConvex = isConvexKind(a) && isConvexKind(b);
+    // Convex bodies that were touching most likely still are, and then their contacts say so.
+    const isLikely = isConvex && this.wantsContacts && memo.isTouching;
+    if (isLikely) addBodyContacts(a, b, this.margin, list);
+    if (list.count === start) {
+      if (isConvex) this.measureConvex(a, b, memo);
+      else this.measureOther(a, b, travel, memo);
+      if (memo.isTouching && this.wantsContacts && !isLikely) addBodyContacts(a, b, this.margin, list);
+    }
+    list.finish(start);
+  }
+}
+
+/**
+ * Writes a memo for each of the sorted candidates. `records` is 0 unless contacts are wanted, and `oldContacts` is 0
+ * unless the old memos have theirs. Returns the number of contacts, or the room that they need as a negative number.
+ */
+export function judgePairs(
+  world: World,
+  entries: usize,
+  count: u32,
+  margin: f64,
+  hasSameMargin: bool,
+  oldMemos: usize,
+  oldCount: u32,
+  oldContacts: usize,
+  memos: usize,
+  records: usize,
+  capacity: u32,
+): i32 {
+  const start = scratchMark();
+  const detector = take<Detector>();
+  const list = takeContactList(records, capacity);
+  detector.world = world;
+  detector.margin = margin;
+  detector.wantsContacts = records !== 0;
+  detector.oldContacts = oldContacts;
+  detector.hasSameMargin = hasSameMargin;
+  detector.list = list;
+  detector.gap = takeGap();
+  detector.first = takePiece();
+  detector.second = takePiece();
+  const mark = scratchMark();
+  for (let i: u32 = 0, old: u32 = 0; i < count && list.needed <= u32(MAX_CONTACTS); i++, rewind(mark)) {
+    const entry = entryAt(entries, i);
+    const memo = memoAt(memos, i);
+    while (old < oldCount && memoAt(oldMemos, old).key < entry.key) old++;
+    const isKnown = old < oldCount && memoAt(oldMemos, old).key === entry.key;
+    for (let at: u32 = 0; at < u32(MEMO_BYTES); at += 16) {
+      v128.store(
+        changetype<usize>(memo) + at,
+        isKnown ? v128.load(changetype<usize>(memoAt(oldMemos, old)) + at) : i32x4.splat(0),
+      );
+    }
+    memo.key = entry.key;
+    memo.first = entry.first;
+    memo.second = entry.second;
+    const firstContact = list.count;
+    detector.judge(memo, isKnown);
+    memo.firstContact = firstContact;
+    memo.contactCount = list.count - firstContact;
+  }
+  rewind(start);
+  return list.needed > capacity ? -i32(list.needed) : list.count;
+}
+
+/** Writes the key of each pair that is touching, and if `offsets` is not 0, where its contacts end. Returns how many. */
+export function listTouching(memos: usize, count: u32, keys: usize, offsets: usize): u32 {
+  let touching: u32 = 0;
+  if (offsets) store<u32>(offsets, 0);
+  for (let i: u32 = 0; i < count; i++) {
+    const memo = memoAt(memos, i);
+    if (!memo.isTouching) continue;
+    store<u64>(keys + touching++ * sizeof<u64>(), memo.key);
+    if (offsets) store<u32>(offsets + touching * sizeof<u32>(), memo.firstContact + memo.contactCount);
+  }
+  return touching;
+}
+
+/** Once the memos have taken them in. */
+export function forgetChanges(world: World): void {
+  for (let i: u32 = 0; i < world.changedCount; i++) {
+    const state = world.state(slotAt(world.changed, i));
+    state.isChanged = false;
+    state.travel = 0;
+  }
+  world.changedCount = 0;
+}
+
+/** Packs `width` slots from `first` on of each contact, as f64 or as 32-bit integers. */
+export function writeContactColumn(
+  records: usize,
+  count: u32,
+  first: u32,
+  width: u32,
+  isInteger: bool,
+  out: usize,
+): void {
+  for (let i: u32 = 0, at = out; i < count; i++) {
+    for (let slot = first; slot < first + width; slot++, at += isInteger ? 4 : 8) {
+      const value = load<f64>(records + i * CONTACT_BYTES + slot * sizeof<f64>());
+      if (isInteger) store<i32>(at, i32(value));
+      else store<f64>(at, value);
+    }
+  }
+}
