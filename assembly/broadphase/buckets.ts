@@ -1,6 +1,7 @@
 // Finds pairs bucket by bucket, for the grid and for the sweep. The work is capped at a multiple of the number of
 // boxes: those that cover too many cells, or crowd one, are misfits, and go into a tree instead.
-import { entryAt } from "../memory/list";
+import { LIST_ENTRY_BYTES } from "../memory/layout";
+import { Entry, entryAt } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
 import { getSlot } from "../memory/slots";
 import { NO_WORD, takeRoom, Words } from "../memory/words";
@@ -14,8 +15,14 @@ import { pairAcross, pairWithin } from "./walk";
 const PLACES_PER_BOX: u32 = 4;
 /** And so many for each box are there from the start. */
 const SHARED_PLACES_PER_BOX: u32 = 2;
-/** A bucket that takes more tests than this for each of its boxes is crowded. */
+// Likewise for the tests in a bucket. One that runs out of them is crowded.
 const TESTS_PER_PLACE: u32 = 48;
+const SHARED_TESTS_PER_PLACE: u32 = 6;
+// Beyond either of these, a tree is quicker. Boxes of one size take under 2.5 places each.
+const GOOD_PLACES_PER_BOX: u32 = 3;
+const GOOD_MISFITS: u32 = 48;
+/** Boxes are fetched this many at a time, by a loop that does nothing else, so that their cache misses overlap. */
+const BATCH: u32 = 256;
 
 @unmanaged
 class Table {
@@ -36,9 +43,15 @@ class Table {
   }
 
   markMisfit(id: u32): void {
+    this.misfits += u32(!this.isMisfit(id));
     store<bool>(this.marks + id, true);
-    this.misfits++;
   }
+}
+
+/** Fills the first `count` items. The ids lie `step` bytes apart. */
+function loadItems<Box>(search: Search, ids: usize, step: u32, count: u32): void {
+  for (let i: u32 = 0; i < count; i++)
+    loadItem<Box>(search, search.items + i * strideOf<Box>(), load<u32>(ids + i * step));
 }
 
 /** Gives a box a place in the bucket of each of its cells, unless that would make more than `allowed` in all. */
@@ -97,14 +110,13 @@ function takeTable<Box>(search: Search, cells: Cells, order: usize): Table {
     buckets.set(2 * bucket + 1, NO_WORD);
   }
   for (let i: u32 = 0; i < count; i++) {
-    const id = order ? entryAt(order, i).first : i;
-    place<Box>(
-      table,
-      cells,
-      id,
-      boxAt<Box>(search.boxes, id),
-      SHARED_PLACES_PER_BOX * count + PLACES_PER_BOX * (i + 1),
-    );
+    if (order && i % BATCH === 0) {
+      const ids = changetype<usize>(entryAt(order, i)) + offsetof<Entry>("first");
+      loadItems<Box>(search, ids, LIST_ENTRY_BYTES, min(BATCH, count - i));
+    }
+    const item = search.items + (i % BATCH) * strideOf<Box>();
+    const allowed = SHARED_PLACES_PER_BOX * count + PLACES_PER_BOX * (i + 1);
+    place<Box>(table, cells, order ? idOf(item) : i, order ? boxIn(item) : boxAt<Box>(search.boxes, i), allowed);
   }
   for (let bucket: u32 = 0, start: u32 = 0; bucket < cells.buckets; bucket++) {
     const size = buckets.at(2 * bucket);
@@ -120,20 +132,25 @@ function takeTable<Box>(search: Search, cells: Cells, order: usize): Table {
   return table;
 }
 
-/** Reports the pairs that a bucket owns. Its boxes are the items up to `end`. Returns false if it is crowded. */
-function pairBucket<Box>(search: Search, cells: Cells, bucket: u32, end: usize, size: u32): bool {
-  const axis = max(cells.sortedAxis, 0);
-  let budget = i64(size) * TESTS_PER_PLACE * i64(strideOf<Box>());
-  for (let a = search.items; a < end; a += strideOf<Box>()) {
-    const reach = cells.sortedAxis < 0 ? Infinity : getSlot(upperCorner<Box>(boxIn(a)), axis);
-    let b = a + strideOf<Box>();
-    for (; b < end && getSlot(boxIn(b), axis) <= reach; b += strideOf<Box>()) {
-      if (overlap<Box>(boxIn(a), boxIn(b)) && ownerOf<Box>(cells, boxIn(a), boxIn(b)) === bucket) {
-        search.report(idOf(a), idOf(b));
-      }
+/** Reports the pairs without a misfit that a bucket owns, from its items. Returns false if it is crowded. */
+function pairBucket<Box>(search: Search, cells: Cells, table: Table, bucket: u32, first: usize, end: usize): bool {
+  const axis = cells.sortedAxis;
+  let budget = i64(end - first) * SHARED_TESTS_PER_PLACE;
+  for (let a = first; a + strideOf<Box>() < end; a += strideOf<Box>()) {
+    budget += TESTS_PER_PLACE * strideOf<Box>();
+    if (table.misfits > 0 && table.isMisfit(idOf(a))) continue;
+    let stop = end;
+    if (axis >= 0) {
+      const reach = getSlot(upperCorner<Box>(boxIn(a)), axis);
+      for (stop = a; stop < end && getSlot(boxIn(stop), axis) <= reach; ) stop += strideOf<Box>();
     }
-    budget -= i64(b - a);
+    budget -= i64(stop - a);
     if (budget < 0) return false;
+    for (let b = a + strideOf<Box>(); b < stop; b += strideOf<Box>()) {
+      if (!overlap<Box>(boxIn(a), boxIn(b))) continue;
+      if (ownerOf<Box>(cells, boxIn(a), boxIn(b)) === bucket && !table.isMisfit(idOf(b)))
+        search.report(idOf(a), idOf(b));
+    }
   }
   return true;
 }
@@ -141,19 +158,21 @@ function pairBucket<Box>(search: Search, cells: Cells, bucket: u32, end: usize, 
 /** Reports the pairs without a misfit, unless it comes upon new misfits. It stops when there are more than `most`. */
 function pairBuckets<Box>(search: Search, cells: Cells, table: Table, most: u32): void {
   search.found = 0;
-  for (let bucket: u32 = 0, next: u32 = 0; bucket < cells.buckets && table.misfits <= most; bucket++) {
+  // The places from `firstLoaded` up to `loaded` have their boxes in the items.
+  let firstLoaded: u32 = 0;
+  let loaded: u32 = 0;
+  for (let bucket: u32 = 0, start: u32 = 0; bucket < cells.buckets && table.misfits <= most; bucket++) {
     const stop = table.buckets.at(2 * bucket);
-    const size = stop - next;
-    let end = search.items;
-    for (; size > 1 && next < stop; next++) {
-      const id = table.ids.at(next);
-      if (table.misfits > 0 && table.isMisfit(id)) continue;
-      loadItem<Box>(search, end, id);
-      end += strideOf<Box>();
+    if (stop > loaded) {
+      firstLoaded = start;
+      loaded = min(max(stop, start + min(BATCH, search.count)), table.placeCount);
+      loadItems<Box>(search, changetype<usize>(table.ids) + start * sizeof<u32>(), u32(sizeof<u32>()), loaded - start);
     }
-    next = stop;
-    if (pairBucket<Box>(search, cells, bucket, end, size)) continue;
-    for (let item = search.items; item < end; item += strideOf<Box>()) table.markMisfit(idOf(item));
+    const first = search.items + (start - firstLoaded) * strideOf<Box>();
+    if (!pairBucket<Box>(search, cells, table, bucket, first, first + (stop - start) * strideOf<Box>())) {
+      for (let i = start; i < stop; i++) table.markMisfit(table.ids.at(i));
+    }
+    start = stop;
   }
 }
 
@@ -176,9 +195,11 @@ function pairMisfits<Box>(search: Search, table: Table): void {
   }
 }
 
-/** Gives up, and returns false, if there are more than `mostMisfits`. */
-export function searchBuckets<Box>(search: Search, cells: Cells, order: usize, mostMisfits: u32): bool {
+/** If it `mayGiveUp`, it returns false where a tree would be quicker. */
+export function searchBuckets<Box>(search: Search, cells: Cells, order: usize, mayGiveUp: bool): bool {
   const table = takeTable<Box>(search, cells, order);
+  if (mayGiveUp && table.placeCount > GOOD_PLACES_PER_BOX * search.count) return false;
+  const mostMisfits = mayGiveUp ? GOOD_MISFITS : search.count;
   let known: u32;
   // A second round leaves out the crowds that the first has found, and so finds none.
   do {

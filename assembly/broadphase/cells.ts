@@ -70,7 +70,7 @@ function insertSorted(values: usize, count: i32, value: f64): void {
 export function takeCells<Box>(search: Search, width: f64): Cells {
   const cells = take<Cells>();
   takeBytes(axesOf<Box>() * offsetof<Axis>());
-  cells.buckets = search.count / 2 + 1;
+  cells.buckets = search.count / 4 + 1;
   cells.sortedAxis = -1;
   const mark = scratchMark();
   const middles = takeBytes(SAMPLES * sizeof<f64>());

@@ -13,9 +13,7 @@ import { searchTree, Tree } from "./tree";
 const RECORD_BYTES: u32 = 64;
 /** With fewer boxes, laying out a grid takes longer than walking a tree. */
 const LEAST_GRID_BOXES: u32 = 128;
-/** "auto" leaves the grid if more than one box in this many is a misfit. */
-const MISFIT_SHARE: u32 = 8;
-/** It then stays with the tree for this many searches. */
+/** When the grid gives up, "auto" stays with the tree for this many searches. */
 const TREE_SEARCHES: u32 = 32;
 
 @unmanaged
@@ -62,7 +60,7 @@ export function startFinder<Box>(finder: Finder, method: i32, capacity: u32): vo
 function tryGrid<Box>(search: Search, finder: Finder): bool {
   if (search.count < LEAST_GRID_BOXES) return false;
   if (finder.treeSearchesLeft > 0) finder.treeSearchesLeft--;
-  else if (searchGrid<Box>(search, search.count / MISFIT_SHARE)) return true;
+  else if (searchGrid<Box>(search, true)) return true;
   else finder.treeSearchesLeft = TREE_SEARCHES;
   return false;
 }
@@ -92,7 +90,7 @@ export function findPairs<Box>(
   search.room = workspace + count * strideOf<Box>();
   const method = finder.method;
   if (method === METHOD_SWEEP) searchSweep<Box>(search, recordOf<Sweep>(finder));
-  else if (method === METHOD_GRID) searchGrid<Box>(search, count);
+  else if (method === METHOD_GRID) searchGrid<Box>(search, false);
   else if (method === METHOD_OCTREE) searchOctree<Box>(search);
   else if (method === METHOD_TREE || !tryGrid<Box>(search, finder)) searchTree<Box>(search, recordOf<Tree>(finder));
   rewind(mark);

@@ -6,7 +6,7 @@ import { Search } from "./search";
 /** In usual boxes. Narrower cells have fewer pairs to test, but more of them share each box. */
 const CELL_WIDTH: f64 = 3;
 
-/** Gives up, and returns false, if more than `mostMisfits` boxes do not suit the cells. */
-export function searchGrid<Box>(search: Search, mostMisfits: u32): bool {
-  return searchBuckets<Box>(search, takeCells<Box>(search, CELL_WIDTH), 0, mostMisfits);
+/** If it `mayGiveUp`, it returns false where a tree would be quicker. */
+export function searchGrid<Box>(search: Search, mayGiveUp: bool): bool {
+  return searchBuckets<Box>(search, takeCells<Box>(search, CELL_WIDTH), 0, mayGiveUp);
 }

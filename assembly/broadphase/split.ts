@@ -1,7 +1,7 @@
-// Grows a binary hierarchy from the top. A box counts as a point with twice as many coordinates, so a cut can part
-// large boxes from small ones as well as left from right.
+// Grows a binary hierarchy from the top. A box counts as a point with twice as many coordinates, so a cut can go
+// by either of its ends.
 import { add2, max2, min2 } from "../math/lanes";
-import { greater } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { getSlot } from "../memory/slots";
 import { axesOf, copyBox, enclose, extentOf } from "./box";
@@ -14,14 +14,23 @@ const SAMPLES: u32 = 24;
 /** Among axes on which the boxes have no extent, this share of the widest spread makes the widest win. */
 const LEAST_EXTENT: f64 = 1e-9;
 
-/** Moves the items whose coordinate is at most `limit` to the front, without a branch, and counts them. */
-function partition<Box>(node: Node, coordinate: i32, limit: f64): u32 {
+/** A box is long if it takes this share of its node, and is this many times as long as another. */
+const LONG_SHARE: f64 = 1.0 / 3.0;
+const LONG_RATIO: f64 = 16;
+
+/**
+ * Moves to the front, without a branch, the items whose coordinate is at most `limit`, and counts them. With
+ * `isByExtent`, the coordinate is an upper one, and is measured from the lower.
+ */
+function partition<Box>(node: Node, coordinate: i32, isByExtent: bool, limit: f64): u32 {
+  const lower = coordinate % axesOf<Box>();
+  const weight = f64(isByExtent);
   const held = takeBytes(offsetof<Box>());
   const end = endOf<Box>(node);
   let front = node.first;
   for (let item = front; item < end; item += strideOf<Box>()) {
     const id = idOf(item);
-    const isLow = getSlot(boxIn(item), coordinate) <= limit;
+    const isLow = getSlot(boxIn(item), coordinate) - weight * getSlot(boxIn(item), lower) <= limit;
     copyBox<Box>(held, boxIn(item));
     putItem<Box>(item, idOf(front), boxIn(front));
     putItem<Box>(front, id, held);
@@ -30,9 +39,22 @@ function partition<Box>(node: Node, coordinate: i32, limit: f64): u32 {
   return u32((front - node.first) / strideOf<Box>());
 }
 
-/** Cuts through the middle of the coordinate that is spread over the most box lengths, as a sample has it. */
+/** The longest extent on an axis among every `step`th item, if that is long, and otherwise 0. */
+function longExtent<Box>(node: Node, step: u32, axis: i32, range: f64): f64 {
+  let shortest: f64 = Infinity;
+  let longest: f64 = 0;
+  for (let item = node.first, end = endOf<Box>(node); item < end; item += step * strideOf<Box>()) {
+    shortest = lesser(shortest, extentOf<Box>(boxIn(item), axis));
+    longest = greater(longest, extentOf<Box>(boxIn(item), axis));
+  }
+  return longest > LONG_SHARE * range && longest > LONG_RATIO * shortest ? longest : 0;
+}
+
+/**
+ * Parts long boxes from short ones, whose nodes they would swell. If there are none, it cuts through the middle of the
+ * coordinate that is spread over the most box lengths. A sample decides both.
+ */
 function cut<Box>(node: Node): u32 {
-  const mark = scratchMark();
   const lows = takeBytes(offsetof<Box>());
   const highs = takeBytes(offsetof<Box>());
   const sums = takeBytes(offsetof<Box>());
@@ -54,6 +76,11 @@ function cut<Box>(node: Node): u32 {
     v128.store(sums + offset, sum);
     spreads = max2(spreads, f64x2.sub(high, low));
   }
+  for (let axis = 0; axis < axesOf<Box>(); axis++) {
+    const upper = axis + axesOf<Box>();
+    const long = longExtent<Box>(node, step, axis, getSlot(highs, upper) - getSlot(lows, axis));
+    if (long > 0) return partition<Box>(node, upper, true, 0.25 * long);
+  }
   const least = LEAST_EXTENT * greater(f64x2.extract_lane(spreads, 0), f64x2.extract_lane(spreads, 1));
   let best = 0;
   let bestScore: f64 = 0;
@@ -65,9 +92,7 @@ function cut<Box>(node: Node): u32 {
   }
   const middle = 0.5 * (getSlot(lows, best) + getSlot(highs, best));
   // The middle of two neighbouring numbers may round to the higher.
-  const below = partition<Box>(node, best, middle < getSlot(highs, best) ? middle : getSlot(lows, best));
-  rewind(mark);
-  return below;
+  return partition<Box>(node, best, false, middle < getSlot(highs, best) ? middle : getSlot(lows, best));
 }
 
 /** Sets a node's bounds and size from its children. */
@@ -83,7 +108,9 @@ export function split<Box>(search: Search, node: Node, depth: u32): void {
   const items = node.first;
   const count = node.count;
   if (count > LEAF_BOXES) {
+    const mark = scratchMark();
     let below = depth < MAX_DEPTH ? cut<Box>(node) : count;
+    rewind(mark);
     if (below === 0 || below === count) below = count / 2;
     makeBranch<Box>(search, node, 2);
     split<Box>(search, makeLeaf(childOf<Box>(node, 0), items, below), depth + 1);

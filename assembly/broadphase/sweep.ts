@@ -44,5 +44,5 @@ export function searchSweep<Box>(search: Search, sweep: Sweep): void {
   if (!insertionSort(sweep.ends, sweep.count, MOVES_PER_END)) sortEntries(sweep.ends, sweep.count, search.room);
   cells.axis(sweep.axis).density = 0;
   cells.sortedAxis = sweep.axis;
-  searchBuckets<Box>(search, cells, sweep.ends, search.count);
+  searchBuckets<Box>(search, cells, sweep.ends, false);
 }
