@@ -1,5 +1,6 @@
 import type { Row } from "../harness/row.js";
 import type { Models } from "../workloads/meshes.js";
+import { broadPhaseRows } from "./broad-phases.js";
 import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { contactRows } from "./contacts.js";
@@ -28,6 +29,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   hullRows,
   deformingRows,
   impactRows,
+  broadPhaseRows,
   memoryRows,
   bundleRows,
   startUpRows,
