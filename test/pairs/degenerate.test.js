@@ -87,3 +87,19 @@ test("degenerate placements have the right gap and depth", { timeout: 3_600_000 
   expectNoFaults(pairs, ([a, b]) => faultInEitherOrder(a, b, random));
   expect(pairs.some(([a, b]) => !intersects(a.body, b.body))).toBe(true);
 });
+
+test("whatever is within rounding of touching at either end of a step has an impact", () => {
+  const random = seededRandom(452);
+  const steps = [sphere(1), capsule(1, 0), cylinder(1, 1), box(1)].flatMap((solid) =>
+    [0, 0.5].flatMap((radius) =>
+      repeat(80, (i) => ({ solid, radius, near: [1 + radius + i * 5e-16, 0, 0], far: add([3, 0, 0], random.point()) })),
+    ),
+  );
+  expectNoFaults(steps, ({ solid, radius, near, far }) => {
+    const [ball, target] = [sphere(radius), solid].map(shapeOf);
+    const impactOf = (from, to) => timeOfImpact(ball.moving({ position: from }, { position: to }), target);
+    if (!intersects(ball.at({ position: near }), target)) return;
+    if (impactOf(near, far)?.status !== "initial") return "they touch, but the impact is not initial";
+    return impactOf(far, near) === null && "the contact at the end is missed";
+  });
+});

@@ -2,7 +2,7 @@
 import { CompoundShape, distance, intersects, MeshShape, sweepSphere, sweepSphereBatch, timeOfImpact } from "carom";
 import { describe, expect, test } from "vitest";
 import { expectNear } from "../support/expectations.js";
-import { boxMesh, cubeMesh, gridMesh, joined, soupOf, trianglesOf } from "../support/meshes.js";
+import { boxMesh, cubeMesh, gridMesh, joined, mapVertices, soupOf, trianglesOf } from "../support/meshes.js";
 import {
   compose,
   IDENTITY,
@@ -307,5 +307,33 @@ describe("from rest on a flat mesh", () => {
       0,
       expect.closeTo(0.5, 8),
     ]);
+  });
+});
+
+describe("on a crease of a bumpy mesh, a stop has a normal that the move goes against", () => {
+  const expectAgainst = (impact, from, to) =>
+    expect(impact ? dot(impact.normal, unit(subtract(to, from))) : -1).toBeLessThan(-1e-9);
+
+  test("for a box whose edge reaches a vertex", () => {
+    const random = seededRandom(482);
+    const shape = shapeOf(scaledSolid(RANDOM_SOLIDS.box(random), 0.6));
+    const heights = repeat(13, () => repeat(13, () => random.between(0, 0.25)));
+    const ground = new MeshShape(gridMesh(12, (x, y) => heights[x][y]));
+    const from = [5.988465465019694, 6.306169355913817, 0.4421176162329868];
+    const to = [6.387052924487012, 5.9747485018148865, 0.4422304329666396];
+    const step = shape.moving(...[from, to].map((position) => shifted(turn(X, Math.PI / 2), position)));
+    expectAgainst(timeOfImpact(step, ground, { slide: true }), from, to);
+  });
+
+  test("for a point that slides off one triangle into the next", () => {
+    const heights = [
+      [0.12360399059450777, 0.11589650858363595, 0.18642698617375786],
+      [0.05010874331059456, 0.1620946930321386, 0.009079489007231406],
+      [0.11078436873064851, 0.10313417136436251, 0.12380416333024624],
+    ];
+    const patch = new MeshShape(mapVertices(gridMesh(2), ([x, y]) => [2 + x, 2 + y, heights[x][y]]));
+    const from = [3.347501367326978, 2.7318371652742766, 0.11157536140761301];
+    const to = [3.278546031389108, 3.156205766756636, 0.16316432485529198];
+    expectAgainst(sweepSphere(patch, from, to, 0, { slide: true }), from, to);
   });
 });
