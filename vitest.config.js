@@ -6,6 +6,9 @@ const entry = fileURLToPath(new URL("dist/index.js", import.meta.url));
 export default defineConfig({
   resolve: { alias: [{ find: /^carom$/, replacement: entry }] },
   test: {
+    // A file runs in the process of the one before, which has its kernels compiled and its judges warm.
+    isolate: false,
+    maxWorkers: "100%",
     testTimeout: 120_000,
     // The built bundle runs as users get it, not through the test runner's transform.
     server: { deps: { external: [/\/dist\/index\.js$/] } },

@@ -8,14 +8,28 @@ import { Gap, takeGap } from "./gap";
 import { MovingPiece, Trend } from "./moving-piece";
 import { Vertex } from "./simplex";
 
-/** Of the pair's size and travel: a turned point has about 16 roundings, and its height and its step as many again. */
-const PLANE_ERROR: f64 = 32 * ROUNDOFF;
+/**
+ * Of the pair's size and travel. A turned point has about 16 roundings, and its height and its step as many again. Twice
+ * that also takes in every gap that counts as touching at one instant.
+ */
+const PLANE_ERROR: f64 = 64 * ROUNDOFF;
 /** Of the coordinates in the world: what the caller's own pose at the reported time can be off by. */
 const POSE_ERROR: f64 = 8 * ROUNDOFF;
 const MAX_ROUNDS = 1000;
 const MAX_BRACKETS = 6;
 /** A safe step that is this much of an unsafe one is not worth improving. */
 const NARROW_BRACKET: f64 = 0.999;
+
+/** When a point that moves on a line comes within `reach` of the origin, or Infinity. */
+function arrivalTime(offset: Vec3, velocity: Vec3, reach: f64): f64 {
+  const distance = offset.length();
+  const closing = -offset.dot(velocity);
+  const within = reach * velocity.length();
+  const miss = cross(offset, velocity).length();
+  if (distance <= reach) return 0;
+  if (closing <= 0 || miss > within) return Infinity;
+  return ((distance - reach) * (distance + reach)) / (closing + sqrt((within - miss) * (within + miss)));
+}
 
 @unmanaged
 export class Advance {
@@ -141,15 +155,12 @@ export class Advance {
     const scale = unitScale(greater(apart.magnitude(), travel.magnitude()));
     const offset = times(apart, scale);
     const velocity = times(travel, scale);
-    const distance = offset.length();
-    const reach = scale * (a.radius + b.radius + level) * (1 + 4 * ROUNDOFF) + 8 * ROUNDOFF * distance;
-    const closing = -offset.dot(velocity);
-    const within = reach * velocity.length();
-    const miss = cross(offset, velocity).length();
+    const reach = scale * (a.radius + b.radius + level);
+    const loose = arrivalTime(offset, velocity, reach + scale * this.error());
+    const tight = arrivalTime(offset, velocity, reach + 8 * ROUNDOFF * (abs(reach) + offset.length()));
     rewind(mark);
-    if (distance <= reach + scale * 2 * this.error()) return 0;
-    if (closing <= 0 || miss > within) return Infinity;
-    const time = ((distance - reach) * (distance + reach)) / (closing + sqrt((within - miss) * (within + miss)));
+    // What only comes within rounding of touching, or starts there, is a hit too.
+    const time = loose === 0 || tight > 1 ? loose : tight;
     return time <= this.deadline ? time : Infinity;
   }
 

@@ -120,7 +120,7 @@ export function addOverlap(
     facetB.keepLeadingEdge(normal);
     plane = facetA.count === 2 && facetB.count === 2 ? overlap.cutToEdge(normal) : vector(0, 0, 0);
     sideways = cross(minus(overlap.base.corner(1), overlap.base.corner(0)), normal);
-    sideways.normalize();
+    sideways = times(sideways, sideways.normalize() ? 1 / sqrt(a.extent() + b.extent()) : 0);
   }
   const cosine = plane.dot(normal);
   let deepest: f64 = -Infinity;
@@ -129,7 +129,7 @@ export function addOverlap(
     const offset = minus(point, overlap.base.corner(0));
     const height = plane.dot(offset) / cosine;
     // A point that is beside the other's edge, not over it, is a little less deep than the one where they cross.
-    const depth = a.radius + b.radius + (baseIsA ? height : -height) - PARALLEL_SINE * abs(sideways.dot(offset));
+    const depth = a.radius + b.radius + (baseIsA ? height : -height) - sideways.dot(offset) * sideways.dot(offset);
     if (depth < least - noise || depth > most) continue;
     const onA = take<Vec3>()
       .copy(point)

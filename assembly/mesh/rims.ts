@@ -4,7 +4,7 @@ import { Gap } from "../convex/gap";
 import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
 import { gapAlong, Piece } from "../convex/piece";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
-import { cross, minus, reachFrom, reversed, Triangle, Vec3 } from "../math/vector";
+import { cross, minus, reachFrom, reversed, Triangle, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { findNearest, Nearest } from "../primitives/point-triangle";
 import { MovingMesh } from "./moving-mesh";
@@ -42,8 +42,11 @@ export class Rims {
   /** The face's normal that stands in for one that is not real, and the gap along it. That is -Infinity if there is none. */
   normal: Vec3;
   gap: f64;
+  /** How the piece moves, as the mesh sees it. Unless this is zero, a stand-in must be against it. */
+  approach: Vec3;
 
   offer(piece: Piece, triangle: Piece, normal: Vec3, noise: f64): void {
+    if (normal.dot(this.approach) > -SAME_ANGLE * this.approach.magnitude()) return;
     const gap = gapAlong(piece, triangle, normal);
     if (gap <= this.gap + noise) return;
     this.gap = gap;
@@ -115,6 +118,7 @@ export function takeRims(mesh: MovingMesh): Rims {
   rims.mesh = mesh;
   rims.near = takeNearTriangles(mesh.start);
   rims.neighbour = takeMovingPiece();
+  rims.approach = vector(0, 0, 0);
   rims.normal = take<Vec3>();
   return rims;
 }

@@ -163,6 +163,8 @@ class PieceSearch {
     let normal = gap.normal;
     if (pairing.hasMesh && !pairing.hasTwoMeshes) {
       const rims = takeRims(this.mesh);
+      if (this.time > 0 || this.query.slides)
+        rims.approach = minus(advance.a.velocityOf(gap.pointA), advance.b.velocityOf(gap.pointB));
       if (!rims.isReal(gap, this.time) && rims.gap > -Infinity) normal = rims.normal;
     }
     out.point.copy(plus(pairing.isSwapped ? gap.pointA : gap.pointB, pairing.origin));
