@@ -1,5 +1,5 @@
 // The contacts of a query. Like any list, it fills the room that it was given and goes on counting.
-import { greater, lesser } from "../math/scalar";
+import { greater, largestMagnitude, lesser } from "../math/scalar";
 import { cross, minus, perpendicularTo, Vec3, vectorAt } from "../math/vector";
 import {
   CONTACT_A,
@@ -11,6 +11,7 @@ import {
   CONTACT_POINT_B,
   CONTACT_SLOTS,
   LIST_ENTRY_BYTES,
+  MAX_TRIANGLES,
   WHERE_BODY,
   WHERE_TRIANGLE,
 } from "../memory/layout";
@@ -59,6 +60,14 @@ export class Contact {
     for (let at: u32 = 0; at < CONTACT_BYTES; at += 16)
       v128.store(address + at, v128.load(changetype<usize>(this) + at));
   }
+}
+
+/** Equal depths go by body, then by triangle, then by id. Beyond 2^53 the id is rounded off, which is as good an order. */
+function tieKey(contact: Contact): f64 {
+  const triangle = greater(contact.slot(CONTACT_A + WHERE_TRIANGLE), contact.slot(CONTACT_B + WHERE_TRIANGLE));
+  return (
+    (contact.slot(CONTACT_B + WHERE_BODY) * f64(2 * MAX_TRIANGLES) + triangle) * 4294967296 + contact.slot(CONTACT_ID)
+  );
 }
 
 function normalKey(normal: Vec3): u64 {
@@ -199,12 +208,28 @@ export class ContactList {
     return contact;
   }
 
+  /** Whether the contacts from `start` on are at most four corners of two convex pieces, no two at one place. */
+  areFewAndApart(start: u32, noise: f64): bool {
+    if (this.count - start > (this.triangle < 0 ? 4 : 1)) return false;
+    for (let i = start + 1; i < this.count; i++) {
+      for (let j = start; j < i; j++) {
+        const p = this.contact(i).point;
+        const q = this.contact(j).point;
+        if (largestMagnitude(p.x - q.x, p.y - q.y, p.z - q.z) <= noise || this.contact(i).id === this.contact(j).id)
+          return false;
+      }
+    }
+    return true;
+  }
+
   /** Ends a pair of leaves whose contacts begin at `start`: each of its faces keeps four. */
   finishPair(start: u32, noise: f64): void {
     if (this.needed > this.capacity) return;
     const count = this.count - start;
-    if (count === 1) this.publish(this.contact(start));
-    if (count < 2) return;
+    if (this.areFewAndApart(start, noise)) {
+      for (let i = start; i < this.count; i++) this.publish(this.contact(i));
+      return;
+    }
     for (let i: u32 = 0; i < count; i++) {
       const contact = this.contact(start + i);
       entryAt(this.entries, i).key = (normalKey(contact.normal) << 30) | u64(contact.id);
@@ -232,10 +257,26 @@ export class ContactList {
     }
   }
 
+  /** Puts up to four contacts from `start` on in order, in place. Returns false if any two have one id. */
+  sortFew(start: u32): bool {
+    for (let i = start + 1; i < this.count; i++) {
+      for (let j = start; j < i; j++) {
+        const early = this.contact(j);
+        const late = this.contact(i);
+        if (early.id === late.id) return false;
+        if (early.depth === late.depth ? tieKey(early) < tieKey(late) : early.depth > late.depth) continue;
+        early.copyTo(this.spare);
+        late.copyTo(changetype<usize>(early));
+        changetype<Contact>(this.spare).copyTo(changetype<usize>(late));
+      }
+    }
+    return true;
+  }
+
   /** Makes the ids of the contacts from `start` on unique, and puts the deepest first. */
   finish(start: u32): void {
     const count = this.count - start;
-    if (this.needed > this.capacity || count < 2) return;
+    if (this.needed > this.capacity || (count <= 4 && this.sortFew(start))) return;
     for (let i: u32 = 0; i < count; i++) {
       entryAt(this.entries, i).key =
         (u64(i64(this.contact(start + i).slot(CONTACT_B + WHERE_BODY) + 1)) << 32) | this.contact(start + i).id;

@@ -1,6 +1,6 @@
 // The depth of two cores that overlap, by van den Bergen's expanding polytope (2001). The answer is the best direction
 // that was probed, so it is a true way out even where rounding spoils the polytope, or where the rounds run out.
-import { lesser } from "../math/scalar";
+import { dot, lengthSquared, lesser } from "../math/scalar";
 import { minus, perpendicularTo, unitAxis, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { Difference, HEIGHT_NOISE } from "./difference";
@@ -54,25 +54,34 @@ class Shell {
     face.a = a;
     face.b = b;
     face.c = c;
-    const normal = faceNormal(a, b, c, face.normal);
-    const inverse = 1 / sqrt(normal.dot(normal));
-    normal.set(inverse * normal.x, inverse * normal.y, inverse * normal.z);
+    // As `faceNormal`, times the first side's square, which spares a division.
+    const ex = b.x - a.x;
+    const ey = b.y - a.y;
+    const ez = b.z - a.z;
+    const square = lengthSquared(ex, ey, ez);
+    const along = dot(c.x - a.x, c.y - a.y, c.z - a.z, ex, ey, ez);
+    const fx = square * (c.x - a.x) - along * ex;
+    const fy = square * (c.y - a.y) - along * ey;
+    const fz = square * (c.z - a.z) - along * ez;
+    const x = ey * fz - ez * fy;
+    const y = ez * fx - ex * fz;
+    const z = ex * fy - ey * fx;
+    const inverse = 1 / sqrt(lengthSquared(x, y, z));
+    face.normal.set(inverse * x, inverse * y, inverse * z);
     // A face without area gives NaN, so it is never the nearest and never seen.
-    face.height = normal.dot(a.point);
+    face.height = inverse * a.height(x, y, z);
   }
 
-  /** An edge between two removed faces comes twice, and cancels. */
+  /** An edge between two removed faces comes twice, and cancels. @inline */
   addEdge(tail: Vertex, head: Vertex): void {
     const edge = u64(changetype<usize>(tail)) | (u64(changetype<usize>(head)) << 32);
     const end = this.edges + this.edgeCount * sizeof<u64>();
-    for (let at = this.edges; at < end; at += sizeof<u64>()) {
-      if (load<u64>(at) !== rotl<u64>(edge, 32)) continue;
-      store<u64>(at, load<u64>(end - sizeof<u64>()));
-      this.edgeCount--;
-      return;
-    }
-    store<u64>(end, edge);
-    this.edgeCount++;
+    // Where its twin is cannot be foreseen, so the search has no branch.
+    let place = end;
+    for (let at = this.edges; at < end; at += sizeof<u64>())
+      place = select(at, place, load<u64>(at) === rotl<u64>(edge, 32));
+    store<u64>(place, select(edge, load<u64>(end - sizeof<u64>()), place === end));
+    this.edgeCount += select<u32>(1, -1, place === end);
   }
 
   /** Replaces the faces that see a point by a fan to it. Returns false if there is no room. */

@@ -48,12 +48,15 @@ export class Facet {
     return this.corner(index + 1 === this.count ? 0 : index + 1);
   }
 
-  append(point: Vec3, code: u32, edge: u32): void {
-    if (this.count === MAX_POINTS) return;
-    const corner = this.corner(this.count++);
+  /** @inline */
+  append(point: Vec3, code: u32, edge: u32): Corner {
+    // Only rounding can make more, and then they are all at one place.
+    const corner = this.corner(min(this.count, MAX_POINTS - 1));
+    this.count = min(this.count + 1, MAX_POINTS);
     corner.copy(point);
     corner.code = code;
     corner.edge = edge;
+    return corner;
   }
 
   /** Takes an unposed point, and its number in the piece. */
@@ -71,16 +74,17 @@ export class Facet {
     for (let axis: u32 = 0; axis < 3; axis++) {
       cofactors
         .column(axis)
-        .copy(cross(times(pose.column(nextAxis(axis)), scale), pose.column(nextAxis(nextAxis(axis)))));
+        .copy(cross(times(pose.column(nextAxis(axis)), scale * scale), pose.column(nextAxis(nextAxis(axis)))));
     }
     return cofactors;
   }
 
-  /** Keeps a normal if it is more nearly along `direction` than the last. */
+  /** Keeps a normal if it is more nearly along `direction` than the last. Squares spare the others a root. */
   offer(normal: Vec3, direction: Vec3): bool {
-    if (!normal.normalize() || abs(normal.dot(direction)) <= abs(this.normal.dot(direction))) return false;
-    this.normal.copy(normal);
-    return true;
+    const cosine = this.normal.dot(direction);
+    const along = normal.dot(direction);
+    if (!(along * along > cosine * cosine * normal.dot(normal))) return false;
+    return this.normal.copy(normal).normalize();
   }
 
   setBoxFace(direction: Vec3): void {
@@ -94,7 +98,8 @@ export class Facet {
     // A box that has shrunk to a segment has no normal, and any face with that segment will do.
     if (this.normal.magnitude() === 0 && pose.column(0).magnitude() > 0) axis = 1;
     for (let k: u32 = 0; k < 4; k++) {
-      const bits = (top & (1 << axis)) | (((k ^ (k >> 1)) & 1) << ((axis + 1) % 3)) | ((k >> 1) << ((axis + 2) % 3));
+      const bits =
+        (top & (1 << axis)) | (((k ^ (k >> 1)) & 1) << nextAxis(axis)) | ((k >> 1) << nextAxis(nextAxis(axis)));
       this.add(bits & 1 ? 1 : -1, bits & 2 ? 1 : -1, bits & 4 ? 1 : -1, bits);
     }
   }

@@ -1,6 +1,6 @@
 // The points at which two pieces rest on each other along a normal: the corners of the overlap of their facing parts.
-import { clampToUnit, greater } from "../math/scalar";
-import { between, cross, minus, reversed, times, Vec3, vector } from "../math/vector";
+import { clampToUnit, dot, greater } from "../math/scalar";
+import { cross, minus, reversed, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { ContactList } from "./contact-list";
 import { Facet, takeFacet } from "./facet";
@@ -16,23 +16,6 @@ export const PARALLEL_SINE: f64 = 0.02;
 /** A deepest point within this many roundings of the true depth needs no other beside it. */
 const DEPTH_NOISES: f64 = 64;
 
-/** Keeps what is behind a plane. `edge` names the edge that the plane goes through. */
-function clip(from: Facet, to: Facet, tail: Vec3, outward: Vec3, slack: f64, edge: u32): void {
-  const offset = outward.dot(tail);
-  to.count = 0;
-  for (let k: u32 = 0; k < from.count; k++) {
-    const corner = from.corner(k);
-    const next = from.next(k);
-    const height = outward.dot(corner) - offset;
-    const nextHeight = outward.dot(next) - offset;
-    if (height <= slack) to.append(corner, corner.code, corner.edge);
-    // A segment has one edge, not two.
-    if (height <= slack === nextHeight <= slack || (from.count === 2 && k === 1)) continue;
-    const crossing = between(corner, next, clampToUnit(height / (height - nextHeight)));
-    to.append(crossing, edge + corner.edge, height <= slack && from.count > 2 ? edge : corner.edge);
-  }
-}
-
 @unmanaged
 class Overlap {
   base: Facet;
@@ -41,26 +24,51 @@ class Overlap {
   spare: Facet;
   slack: f64;
 
-  cut(tail: Vec3, outward: Vec3, edge: u32): void {
-    if (!outward.normalize()) return;
-    const clipped = this.spare;
-    clip(this.rest, clipped, tail, outward, this.slack, edge);
-    this.spare = this.rest;
-    this.rest = clipped;
+  /** Keeps what is behind a plane, whose normal may have any length. `edge` names the edge that it goes through. */
+  cut(tail: Vec3, x: f64, y: f64, z: f64, edge: u32): void {
+    const from = this.rest;
+    const to = this.spare;
+    const count = from.count;
+    const offset = dot(x, y, z, tail.x, tail.y, tail.z);
+    const slack = this.slack * (abs(x) + abs(y) + abs(z));
+    let corner = from.corner(0);
+    let height = dot(x, y, z, corner.x, corner.y, corner.z) - offset;
+    to.count = 0;
+    for (let k: u32 = 0; k < count; k++) {
+      const next = from.next(k);
+      const nextHeight = dot(x, y, z, next.x, next.y, next.z) - offset;
+      const isBehind = height <= slack;
+      if (isBehind) to.append(corner, corner.code, corner.edge);
+      // A segment has one edge, not two.
+      if (isBehind !== nextHeight <= slack && (count > 2 || k === 0)) {
+        const share = clampToUnit(height / (height - nextHeight));
+        const crossing = to.append(corner, edge + corner.edge, isBehind && count > 2 ? edge : corner.edge);
+        crossing.set(
+          corner.x + share * (next.x - corner.x),
+          corner.y + share * (next.y - corner.y),
+          corner.z + share * (next.z - corner.z),
+        );
+      }
+      corner = next;
+      height = nextHeight;
+    }
+    this.spare = from;
+    this.rest = to;
   }
 
   /** To the prism over the base, along the normal. */
   cutToFace(normal: Vec3): void {
     const base = this.base;
     const first = base.corner(0);
-    const middle = between(between(first, base.corner(base.count / 3), 0.5), base.corner((2 * base.count) / 3), 0.3);
+    const spread = cross(minus(base.corner(base.count / 3), first), minus(base.corner((base.count * 2) / 3), first));
+    const up = spread.dot(normal) < 0 ? reversed(normal) : normal;
     for (let k: u32 = 0; k < base.count && this.rest.count > 0; k++) {
-      const mark = scratchMark();
       const tail = base.corner(k);
-      const across = cross(minus(base.next(k), tail), normal);
-      const side = across.dot(times(minus(middle, tail), 1 / this.slack));
-      this.cut(tail, side > 0 ? reversed(across) : across, tail.edge);
-      rewind(mark);
+      const head = base.next(k);
+      const x = head.x - tail.x;
+      const y = head.y - tail.y;
+      const z = head.z - tail.z;
+      this.cut(tail, y * up.z - z * up.y, z * up.x - x * up.z, x * up.y - y * up.x, tail.edge);
     }
     // Where two of the base's edges meet, the point is the base's own corner, whichever facet was clipped.
     for (let i: u32 = 0; i < this.rest.count; i++) {
@@ -79,8 +87,8 @@ class Overlap {
     if (!along.normalize() || !other.normalize()) return vector(0, 0, 0);
     if (abs(cross(along, other).dot(normal)) > PARALLEL_SINE) return vector(0, 0, 0);
     const level = take<Vec3>().copy(along).addScaled(normal, -along.dot(normal));
-    this.cut(base.corner(0), reversed(level), base.corner(0).code);
-    this.cut(base.corner(1), level, base.corner(1).code);
+    this.cut(base.corner(0), -level.x, -level.y, -level.z, base.corner(0).code);
+    this.cut(base.corner(1), level.x, level.y, level.z, base.corner(1).code);
     const upright = cross(along, cross(normal, along));
     upright.normalize();
     return upright;

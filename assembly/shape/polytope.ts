@@ -1,12 +1,14 @@
 // The hull of some points, as the queries read it. It may be a point, a segment or a flat polygon, which has two facets.
+
+import { add2, high2, highHalves, low2, lowHalves, max2, mul2 } from "../math/lanes";
 import { dominantAxis, dot, greater, lengthSquared, nextAxis, ROUNDOFF } from "../math/scalar";
-import { Vec3, vectorAt } from "../math/vector";
+import { VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { NO_WORD, Words } from "../memory/words";
 import { isFurther } from "../predicates/fine";
 import { UNDERFLOW_ERROR } from "../predicates/orientation";
 
 /** Up to this many vertices, looking at them all is quicker than a climb. */
-export const MAX_SCANNED: u32 = 24;
+export const MAX_SCANNED: u32 = 48;
 /** A vertex with more neighbours than this is a hub, whose neighbours are searched by halves. */
 export const MAX_PLAIN_VALENCE: u32 = 48;
 /** Two heights of three roundings each, and the bound's own. */
@@ -111,18 +113,30 @@ export class Polytope {
 
   /** The vertex that is furthest along a direction, to rounding. The walk there sets out from `start`. */
   supportVertex(x: f64, y: f64, z: f64, start: u32): u32 {
-    let best = start;
-    let highest = this.height(best, x, y, z);
-    if (this.vertexCount > MAX_SCANNED) {
-      const seed = this.seed(x, y, z);
-      return this.climb(x, y, z, this.height(seed, x, y, z) > highest ? seed : start);
+    if (this.vertexCount <= MAX_SCANNED) return this.scan(x, y, z);
+    const seed = this.seed(x, y, z);
+    return this.climb(x, y, z, this.height(seed, x, y, z) > this.height(start, x, y, z) ? seed : start);
+  }
+
+  /** Two vertices at a time, and without a branch. An odd count's last pair overlaps the one before. */
+  private scan(x: f64, y: f64, z: f64): u32 {
+    if (this.vertexCount === 1) return 0;
+    const xy = f64x2(x, y);
+    const zz = f64x2.splat(z);
+    const last = this.vertexCount - 2;
+    let highest = f64x2.splat(-Infinity);
+    let best = i32x4.splat(0);
+    for (let next: u32 = 0; next < this.vertexCount; next += 2) {
+      const index = min(next, last);
+      const at = this.vertices + index * VEC3_BYTES;
+      const first = mul2(v128.load(at), xy);
+      const second = mul2(v128.load(at, VEC3_BYTES), xy);
+      const rest = mul2(highHalves(v128.load(at, 8), v128.load(at, VEC3_BYTES + 8)), zz);
+      const heights = add2(add2(lowHalves(first, second), highHalves(first, second)), rest);
+      best = v128.bitselect(i32x4.splat(index), best, f64x2.gt(heights, highest));
+      highest = max2(highest, heights);
     }
-    for (let index: u32 = 0; index < this.vertexCount; index++) {
-      const height = this.height(index, x, y, z);
-      best = select(index, best, height > highest);
-      highest = greater(highest, height);
-    }
-    return best;
+    return select<u32>(i32x4.extract_lane(best, 2) + 1, i32x4.extract_lane(best, 0), high2(highest) > low2(highest));
   }
 
   /** The hull is exactly convex and each step exactly upwards, so this ends, and only at the top. */

@@ -162,6 +162,8 @@ function contactDepths(solid: Solid, pairs: [Pose, Pose][]): Float64Array {
   placed.mShape = shape;
   const matrix = jolt.RMat44.prototype.sIdentity();
   const settings = new jolt.CollideShapeSettings();
+  // The faces that a manifold is made from. Clipping them is not in the JavaScript API, so Jolt is spared that.
+  settings.mCollectFacesMode = jolt.ECollectFacesMode_CollectFaces;
   const collector = new jolt.CollideShapeClosestHitCollisionCollector();
   const [{ mShapePositionCOM, mShapeRotation }, { mHit }] = [placed, collector];
   const depths = each(pairs, 1, (i) => {

@@ -88,8 +88,8 @@ export function writeTargetTrack(scratch: Scratch, name: string, target: unknown
 }
 
 function traitsOf(value: unknown): Traits | undefined {
-  if (value instanceof Shape) return value[TRAITS];
   if (value instanceof Placed || value instanceof Motion) return value.shape[TRAITS];
+  if (value instanceof Shape) return value[TRAITS];
   return value instanceof Deformation ? value.mesh[TRAITS] : undefined;
 }
 

@@ -25,10 +25,14 @@ export function putBody(
   part = -1,
 ): number {
   const { f64, u32 } = scratch.heap;
+  const at = address >>> 3;
   let size = 0;
-  for (let i = 0; i < 16; i++) {
-    f64[(address >>> 3) + i] = matrix[i];
-    size += Math.abs(matrix[i]);
+  for (let i = 0; i < 16; i += 4) {
+    size += Math.abs(matrix[i]) + Math.abs(matrix[i + 1]) + Math.abs(matrix[i + 2]);
+    f64[at + i] = matrix[i];
+    f64[at + i + 1] = matrix[i + 1];
+    f64[at + i + 2] = matrix[i + 2];
+    f64[at + i + 3] = matrix[i + 3];
   }
   let bounds = 1;
   for (let i = 0; i < 6; i++) bounds += Math.abs(f64[(record >>> 3) + i]);
