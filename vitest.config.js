@@ -19,7 +19,15 @@ export default defineConfig({
         test: {
           name: "assertions, plain memory",
           include: ["test/**/*.test.js"],
-          exclude: ["test/project/**"],
+          // Those that spend most of their time in their judges run once, on the kernels that are released.
+          exclude: [
+            "test/project/**",
+            "test/primitives/triangles.test.js",
+            "test/modelling/decompose.test.js",
+            "test/pairs/gaps.test.js",
+            "test/rays/{exactness,watertight}.test.js",
+            "test/{bsp,broadphase}/handle.test.js",
+          ],
           setupFiles: ["test/support/use-debug-kernels.js"],
         },
       },

@@ -22,7 +22,7 @@ function belongsAfter(a: Body, b: Body): bool {
   if (kind === KIND_MESH || kind !== b.shape.kind) return u32(kind - 1) > u32(b.shape.kind - 1);
   const solidA = changetype<Solid>(a.shape);
   const solidB = changetype<Solid>(b.shape);
-  let order = compare(changetype<usize>(solidA), changetype<usize>(solidB), 6);
+  let order = solidA === solidB ? 0 : compare(changetype<usize>(solidA), changetype<usize>(solidB), 6);
   if (order === 0) order = solidA.radius - solidB.radius;
   if (order === 0 && kind === KIND_HULL && solidA !== solidB) {
     const count = solidA.polytope.vertexCount;

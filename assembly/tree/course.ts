@@ -139,9 +139,9 @@ export class Course {
     this.bound = f32x4.splat(f32(share) + 5 * WINDOW_TIME_ERROR);
   }
 
-  /** The same for a ball that grows, and a distance in the world. */
+  /** The same for a ball that grows, and a distance in the world. On the stack, a key of 0 is a little more. */
   setDistance(distance: f64): void {
-    this.bound = f32x4.splat(f32(lesser(MAX_REACH, (distance / this.gauge.unit) * (1 + HEIGHT_ERROR))));
+    this.bound = f32x4.splat(f32(lesser(MAX_REACH, (distance / this.gauge.unit) * (1 + HEIGHT_ERROR) + MIN_TRAVEL)));
   }
 
   key(lane: u32): f32 {

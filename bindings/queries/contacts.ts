@@ -16,7 +16,7 @@ import type { List } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
-import { checkConvexSide, checkPair, type Filter, type Target, writeTarget } from "../scene/target.js";
+import { checkContactPair, type Filter, type Target, writeTarget } from "../scene/target.js";
 import { writeBody } from "../shapes/body.js";
 import type { Body } from "../shapes/shape.js";
 import { readWhere, type Where } from "./where.js";
@@ -81,8 +81,7 @@ export function collectContacts(scratch: Scratch, fill: Fill): Contact[] {
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
   const margin = checkLength("margin", checkOptions(options).margin, 0);
   return call((scratch, kernels) => {
-    checkPair(a, b, options);
-    checkConvexSide(a, b, options);
+    checkContactPair(a, b, options);
     const bodyB = writeTarget(scratch, "b", b, options);
     const bodyA = writeBody(scratch, "a", a);
     return collectContacts(scratch, (records, capacity) =>

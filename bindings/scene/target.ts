@@ -134,17 +134,19 @@ export function checkPair(a: unknown, b: unknown, options: Filter | undefined): 
 }
 
 /**
- * Likewise.
+ * The same, and that one side is convex.
  * @internal
  */
-export function checkConvexSide(a: unknown, b: unknown, options: Filter | undefined): void {
+export function checkContactPair(a: unknown, b: unknown, options: Filter | undefined): void {
+  const traits = traitsOf(a);
+  if (traits?.hasHalfSpace) checkPair(a, b, options);
   if (
-    traitsOf(a)?.meshes.length &&
+    traits?.meshes.length &&
     hasAny(
       b,
       options,
       (store) => store.members,
-      (traits) => traits.meshes.length > 0,
+      ({ meshes }) => meshes.length > 0,
     )
   ) {
     throw new CaromError("UNSUPPORTED", "contacts needs a convex side, but both a and b have a mesh");
