@@ -5,7 +5,7 @@ import { RAY_REACH } from "../workloads/rays.js";
 import type { Capsule, Move, Solid } from "../workloads/solids.js";
 import { each, eachRay, type Library, type Purpose } from "./library.js";
 
-const jolt = await initJolt();
+export const jolt = await initJolt();
 type Instance<Name extends "Shape" | "ShapeSettings" | "TransformedShape" | "Vec3" | "RVec3" | "RMat44"> = InstanceType<
   (typeof jolt)[Name]
 >;
@@ -23,6 +23,7 @@ function startWorld(): InstanceType<typeof jolt.JoltInterface> {
   const layers = new jolt.BroadPhaseLayerInterfaceTable(1, 1);
   layers.MapObjectToBroadPhaseLayer(0, new jolt.BroadPhaseLayer(0));
   const pairs = new jolt.ObjectLayerPairFilterTable(1);
+  pairs.EnableCollision(0, 0);
   settings.mMaxWorkerThreads = 0;
   settings.mBroadPhaseLayerInterface = layers;
   settings.mObjectLayerPairFilter = pairs;
@@ -30,7 +31,7 @@ function startWorld(): InstanceType<typeof jolt.JoltInterface> {
   return new jolt.JoltInterface(settings);
 }
 
-const world = startWorld();
+export const world = startWorld();
 const ray = new jolt.RRayCast();
 const hit = new jolt.RayCastResult();
 const zero = new jolt.RVec3(0, 0, 0);
@@ -40,7 +41,7 @@ const filter = new jolt.ShapeFilter();
 const unturned = new jolt.Quat(0, 0, 0, 1);
 
 /** Uses up the settings. The caller must release the shape. */
-function create(settings: Instance<"ShapeSettings">): Instance<"Shape"> {
+export function create(settings: Instance<"ShapeSettings">): Instance<"Shape"> {
   const result = settings.Create();
   if (result.HasError()) throw new Error(result.GetError().c_str());
   const shape = result.Get();

@@ -15,6 +15,7 @@ import { rayRows } from "./rays.js";
 import { startUpRows } from "./start-up.js";
 import { sweepRows } from "./sweeps.js";
 import { volumeRows } from "./volumes.js";
+import { worldRows } from "./worlds.js";
 
 /** In running order. Scaling stays last: the gigabytes that it leaves behind would disturb the others. */
 const SUBJECTS: ((models: Models) => Row[])[] = [
@@ -30,6 +31,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   deformingRows,
   impactRows,
   broadPhaseRows,
+  worldRows,
   memoryRows,
   bundleRows,
   startUpRows,
