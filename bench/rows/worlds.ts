@@ -12,7 +12,7 @@ import { poses } from "../workloads/poses.js";
 import { rays } from "../workloads/rays.js";
 
 const BODIES = 10_000;
-const RAY_COUNT = 100_000;
+const RAY_COUNT = 20_000;
 /** The instances lie within this of the origin. */
 const FIELD_RADIUS = 25;
 /** Rapier holds a copy for each instance, so the mesh has to be small. */
