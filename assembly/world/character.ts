@@ -17,6 +17,8 @@ import { Gait, takeWalker, Walker } from "./walker";
 /** What is left of a move after this many hits is dropped. */
 const MAX_HITS: u32 = 24;
 const MAX_PUSHES = 16;
+/** The first so many pushes aim for the whole skin, and the last so many for none. Each between aims for half the last. */
+const STEADY_PUSHES = 4;
 /** Passes over the contacts in the search for one push that clears them all. */
 const PUSH_PASSES = 32;
 /** A way that runs into a plane by less than this share of its length runs along it. */
@@ -125,11 +127,11 @@ function slide(walker: Walker, displacement: Vec3, startFloor: f64): void {
         floor = walker.skin;
         continue;
       }
-      // A slope that is too steep is a wall too, so that running at it gains no height.
-      const upright = level(normal, up);
-      if (normal.dot(up) > 0 && upright.normalize()) planes.add(upright);
     }
     const isNew = planes.add(normal);
+    // A slope that is too steep is a wall too, so that running at it gains no height.
+    const upright = level(normal, up);
+    if (!walker.isWalkable(normal) && normal.dot(up) > 0 && upright.normalize()) planes.add(upright);
     way.copy(planes.deflect(wish));
     if (!isNew && hits > 0) way.copy(times(way, 1 - REBOUND).addScaled(normal, REBOUND * way.length()));
   }
@@ -142,13 +144,14 @@ function pushOut(walker: Walker, list: ContactList): bool {
     walker.touch(list);
     if (list.count === 0 || list.needed > list.capacity || list.contact(0).depth <= walker.tolerance) return true;
     // A gap that is too narrow for the skin may still fit the character.
-    const clearance = pushes < MAX_PUSHES / 2 ? walker.skin : 0;
+    const clearance =
+      pushes < MAX_PUSHES - STEADY_PUSHES ? walker.skin / f64(1 << max(0, pushes + 1 - STEADY_PUSHES)) : 0;
     const push = vector(0, 0, 0);
     for (let step: u32 = 0; step < list.count * PUSH_PASSES; step++) {
       const contact = list.contact(step % list.count);
       push.addScaled(contact.normal, greater(0, contact.depth + clearance - contact.normal.dot(push)));
     }
-    walker.sweep(push);
+    walker.sweepWithin(push, clearance);
   }
   return false;
 }

@@ -82,10 +82,14 @@ export class Walker {
 
   /** Moves as far along a way as the skin allows, and returns the share of it that is left. That is -1 if nothing is hit. */
   sweep(way: Vec3): f64 {
+    return this.sweepWithin(way, this.skin);
+  }
+
+  sweepWithin(way: Vec3, skin: f64): f64 {
     const mark = scratchMark();
     const side = takeSide(this.placedAt(this.position), this.placedAt(plus(this.position, way)));
     const isClear =
-      sidesImpact(side, this.level, takeImpactQuery(this.skin, this.tolerance, true), this.impact) === STATUS_MISS;
+      sidesImpact(side, this.level, takeImpactQuery(skin, this.tolerance, true), this.impact) === STATUS_MISS;
     this.position.addScaled(way, isClear ? 1 : this.impact.value);
     rewind(mark);
     return isClear ? -1 : 1 - this.impact.value;

@@ -51,23 +51,26 @@ test("no random move, even at 600 m/s, ends outside a closed level or in one of 
   }, SET_UPS);
 });
 
-test.each(Object.keys(CHARACTERS))("a %s makes its whole step in each of 600 frames on a triangulated floor", (kind) => {
-  const [shape, drop] = CHARACTERS[kind];
-  const floor = mapVertices(gridMesh(24), ([x, y]) => [y / 2, 0, x / 2]);
-  for (const [mesh, step] of [
-    [floor, [0.015, FALL, 0.011]],
-    [soupOf(trianglesOf(floor)), [1 / 64, FALL, 0]],
-  ]) {
-    const level = new MeshShape(mesh);
-    let position = [1, drop + SKIN, 1];
-    for (let frame = 0; frame < 600; frame++) {
-      const result = moveCharacter(level, shape, position, step, { skin: SKIN });
-      expectNear(result.position, [position[0] + step[0], drop + SKIN, position[2] + step[2]], 1e-6);
-      expectNear(result.groundNormal, [0, 1, 0], 1e-6);
-      position = result.position;
+test.each(Object.keys(CHARACTERS))(
+  "a %s makes its whole step in each of 600 frames on a triangulated floor",
+  (kind) => {
+    const [shape, drop] = CHARACTERS[kind];
+    const floor = mapVertices(gridMesh(24), ([x, y]) => [y / 2, 0, x / 2]);
+    for (const [mesh, step] of [
+      [floor, [0.015, FALL, 0.011]],
+      [soupOf(trianglesOf(floor)), [1 / 64, FALL, 0]],
+    ]) {
+      const level = new MeshShape(mesh);
+      let position = [1, drop + SKIN, 1];
+      for (let frame = 0; frame < 600; frame++) {
+        const result = moveCharacter(level, shape, position, step, { skin: SKIN });
+        expectNear(result.position, [position[0] + step[0], drop + SKIN, position[2] + step[2]], 1e-6);
+        expectNear(result.groundNormal, [0, 1, 0], 1e-6);
+        position = result.position;
+      }
     }
-  }
-});
+  },
+);
 
 test("a character walks up stairs at 0.5 m/s, and down again, on the ground all the way", () => {
   eachSetUp((start) => {
@@ -179,7 +182,13 @@ test("mask and exclude choose what stops a character, and its contacts name the 
   expectNear(move().position, [1.69, 0.91, 0], CLOSE);
   expect(new Set(move().contacts.map(({ b }) => b.body))).toEqual(new Set([ground, wall]));
   for (const filter of [{ mask: 1 }, { exclude: [wall] }]) expectNear(move(filter).position, [9, 0.91, 0], CLOSE);
-  expect(move({ mask: 4 })).toEqual({ position: [9, 0, 0], grounded: false, groundNormal: null, stuck: false, contacts: [] });
+  expect(move({ mask: 4 })).toEqual({
+    position: [9, 0, 0],
+    grounded: false,
+    groundNormal: null,
+    stuck: false,
+    contacts: [],
+  });
 });
 
 test("a character is posed relative to its position, may be a compound, and by default has a skin of 2% of its width", () => {

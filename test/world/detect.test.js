@@ -25,46 +25,50 @@ const RUNS = METHODS.flatMap((method, i) => [
   [method, 20, 2 * i + 1],
 ]);
 
-test.each(RUNS)("with %s and %d moving, detect equals the pair queries and a fresh World", (broadPhase, movers, seed) => {
-  const random = seededRandom(seed);
-  const scene = new Scene(random, { broadPhase });
-  let [last, margin, out, changes] = [[], 0, undefined, 0];
-  for (let frame = 0; frame < 15 * ROUNDS; frame++) {
-    if (frame % 5 < 4) scene.move(movers);
-    scene.edit();
-    if (frame % 6 === 5) margin = random.pick([0, 0.05, 0.4]);
-    // A query between two frames settles the tree.
-    if (frame % 4 === 1) scene.world.overlapping(scene.shapes[0]);
-    const include = random.pick([[], ["contacts"], ["contacts"]]);
-    const found = scene.world.detect({ margin, include, out: include.length > 0 ? out : undefined });
-    if (include.length > 0) out = found;
-    const touching = scene.pairs().filter(([a, b]) => distance(placed(a), placed(b), { maxDistance: margin }));
-    const [keys, before] = [touching.map(keyOf), last];
-    expect([found.current, found.began, found.ended].map(pairsIn), `frame ${frame}`).toEqual([
-      keys,
-      keys.filter((key) => !before.includes(key)),
-      before.filter((key) => !keys.includes(key)),
-    ]);
-    last = keys;
-    changes += found.ended.count;
-    if (include.length === 0) continue;
-    const fresh = scene.fresh();
-    const uncached = fresh.detect({ margin, include });
-    fresh.dispose();
-    expect(uncached.current.count).toBe(keys.length);
-    expectNoFaults([...keys.keys(), -1], (i) => {
-      if (i < 0) return found.contacts.offsets[0] !== 0 && "the offsets do not start at 0";
-      const [a, b] = touching[i];
-      const actual = contactsOf(found, i).join(";");
-      if (actual !== contactsOf(uncached, i).join(";")) return `frame ${frame}: ${keys[i]} differs from a fresh World`;
-      if (scene.withMesh.has(a.shape) && scene.withMesh.has(b.shape))
-        return a.shape.kind === "mesh" && b.shape.kind === "mesh" && actual && "two meshes have contacts";
-      const expected = contacts(placed(a), placed(b), { margin }).map(numbersOf).join(";");
-      if (actual !== expected) return `frame ${frame}: ${keys[i]} has ${actual} for ${expected}`;
-    });
-  }
-  expect(changes).toBeGreaterThan(0);
-});
+test.each(RUNS)(
+  "with %s and %d moving, detect equals the pair queries and a fresh World",
+  (broadPhase, movers, seed) => {
+    const random = seededRandom(seed);
+    const scene = new Scene(random, { broadPhase });
+    let [last, margin, out, changes] = [[], 0, undefined, 0];
+    for (let frame = 0; frame < 15 * ROUNDS; frame++) {
+      if (frame % 5 < 4) scene.move(movers);
+      scene.edit();
+      if (frame % 6 === 5) margin = random.pick([0, 0.05, 0.4]);
+      // A query between two frames settles the tree.
+      if (frame % 4 === 1) scene.world.overlapping(scene.shapes[0]);
+      const include = random.pick([[], ["contacts"], ["contacts"]]);
+      const found = scene.world.detect({ margin, include, out: include.length > 0 ? out : undefined });
+      if (include.length > 0) out = found;
+      const touching = scene.pairs().filter(([a, b]) => distance(placed(a), placed(b)).distance <= margin);
+      const [keys, before] = [touching.map(keyOf), last];
+      expect([found.current, found.began, found.ended].map(pairsIn), `frame ${frame}`).toEqual([
+        keys,
+        keys.filter((key) => !before.includes(key)),
+        before.filter((key) => !keys.includes(key)),
+      ]);
+      last = keys;
+      changes += found.ended.count;
+      if (include.length === 0) continue;
+      const fresh = scene.fresh();
+      const uncached = fresh.detect({ margin, include });
+      fresh.dispose();
+      expect(uncached.current.count).toBe(keys.length);
+      expectNoFaults([...keys.keys(), -1], (i) => {
+        if (i < 0) return found.contacts.offsets[0] !== 0 && "the offsets do not start at 0";
+        const [a, b] = touching[i];
+        const actual = contactsOf(found, i).join(";");
+        if (actual !== contactsOf(uncached, i).join(";"))
+          return `frame ${frame}: ${keys[i]} differs from a fresh World`;
+        if (scene.withMesh.has(a.shape) && scene.withMesh.has(b.shape))
+          return a.shape.kind === "mesh" && b.shape.kind === "mesh" && actual && "two meshes have contacts";
+        const expected = contacts(placed(a), placed(b), { margin }).map(numbersOf).join(";");
+        if (actual !== expected) return `frame ${frame}: ${keys[i]} has ${actual} for ${expected}`;
+      });
+    }
+    expect(changes).toBeGreaterThan(0);
+  },
+);
 
 test("a pair that creeps together, by turning or by shifting, begins in the very frame that it touches", () => {
   const random = seededRandom(20);
@@ -77,7 +81,10 @@ test("a pair that creeps together, by turning or by shifting, begins in the very
     for (const body of [other, shape]) world.add(body);
     for (let frame = 0; frame < 100; frame++) {
       const angle = spin * frame;
-      const pose = { position: [spin ? x : 2.5 - frame / 50, 0, 0], quaternion: [0, 0, Math.sin(angle), Math.cos(angle)] };
+      const pose = {
+        position: [spin ? x : 2.5 - frame / 50, 0, 0],
+        quaternion: [0, 0, Math.sin(angle), Math.cos(angle)],
+      };
       world.setPose(1, pose);
       const { current, began } = world.detect();
       expect(current.count).toBe(Number(intersects(other, shape.at(pose))));

@@ -35,10 +35,16 @@ test("rays into a World give the best of its bodies", () => {
   eachEdit(1, ({ random, world, filter, ask }) => {
     const ray = [random.point(4), random.direction()];
     const options = { ...filter, maxDistance: random.pick([2, 20]) };
-    const hit = best("distance", ask((body) => carom.raycast(body, ...ray, options)));
+    const hit = best(
+      "distance",
+      ask((body) => carom.raycast(body, ...ray, options)),
+    );
     expect(carom.raycast(world, ...ray, options)).toEqual(hit);
     expect(carom.raycastAll(world, ...ray, options)).toEqual(
-      sortedBy("distance", ask((body) => carom.raycastAll(body, ...ray, options))),
+      sortedBy(
+        "distance",
+        ask((body) => carom.raycastAll(body, ...ray, options)),
+      ),
     );
     const batch = carom.raycastBatch(world, ray.flat(), { ...options, include: ["part"] });
     expect([batch.distance[0], batch.body[0], batch.part[0], batch.triangle[0]]).toEqual(
@@ -54,7 +60,10 @@ test("points in a World give the best of its bodies", () => {
   eachEdit(2, ({ random, scene, world, filter, ask }) => {
     const point = random.point(4);
     const options = { ...filter, maxDistance: random.pick([1, Infinity]) };
-    const nearest = best("distance", ask((body) => carom.closestPoint(body, point, options)));
+    const nearest = best(
+      "distance",
+      ask((body) => carom.closestPoint(body, point, options)),
+    );
     const isInside = any(ask((body, { shape }) => shape !== scene.open && carom.contains(body, point)));
     expect(carom.closestPoint(world, point, options)).toEqual(nearest);
     expect(carom.closestPointBatch(world, point, options).body[0]).toBe(nearest?.body ?? -1);
@@ -76,7 +85,10 @@ test("a body's overlaps, distance and contacts in a World are those with its bod
     const ids = ask((body) => carom.intersects(probe, body) || null).map(([, id]) => id);
     expect([...world.overlapping(probe, filter)]).toEqual(ids);
     expect(carom.intersects(probe, world, filter)).toBe(ids.length > 0);
-    const gap = best("distance", ask((body) => carom.distance(probe, body)));
+    const gap = best(
+      "distance",
+      ask((body) => carom.distance(probe, body)),
+    );
     const found = carom.distance(probe, world, filter);
     expect([found?.distance, found?.b]).toEqual([gap?.distance, gap?.b]);
     if (scene.withMesh.has(shape)) return ids.length;
@@ -128,7 +140,9 @@ test("an open mesh in a World contains nothing, and an empty World or mesh meets
   const ball = new carom.SphereShape({ radius: 1 });
   for (const _ of ["with no body", "with an empty mesh"]) {
     expect([carom.closestPoint(world, [0, 0, 0]), carom.distance(ball, world)]).toEqual([null, null]);
-    expect([world.detect().current.count, world.overlapping(ball).length, world.predict([], []).length]).toEqual([0, 0, 0]);
+    expect([world.detect().current.count, world.overlapping(ball).length, world.predict([], []).length]).toEqual([
+      0, 0, 0,
+    ]);
     world.add(new carom.MeshShape({ positions: [] }));
   }
   world.add(new carom.MeshShape(mapFaces(cubeMesh(-1, 1), (face, i) => (i === 0 ? [] : face))));

@@ -19,7 +19,10 @@ export class Scene {
   constructor(random, { count = 24, reach = 3, broadPhase } = {}) {
     Object.assign(this, { random, reach, world: new World({ broadPhase }) });
     const solids = BOUNDED_KINDS.map((kind) => shapeOf(RANDOM_SOLIDS[kind](random)));
-    this.#meshes = [bumpySphere(random, 1), randomSoup(random, 8)].map((data) => ({ data, shape: new MeshShape(data) }));
+    this.#meshes = [bumpySphere(random, 1), randomSoup(random, 8)].map((data) => ({
+      data,
+      shape: new MeshShape(data),
+    }));
     const [closed, open] = this.#meshes.map(({ shape }) => shape);
     const compounds = [solids.slice(0, 3), [solids[1], closed]].map(
       (parts) => new CompoundShape(parts.map((part) => part.at(randomRigid(random, 0.6)))),
