@@ -18,6 +18,9 @@ const cast = (options) => () => raycast(cube, ORIGIN, FORWARD, options);
 const castBatch = (options) => () => raycastBatch(cube, RAY, options);
 const place = (pose) => () => cube.at(pose);
 const swelling = () => cube.deforming(cubeMesh(-1, 3).positions);
+const world = new carom.World();
+for (const body of [ball, cube, ground]) world.add(body);
+const walk = (options) => () => carom.moveCharacter(cube, ball, ORIGIN, FORWARD, options);
 
 function failureOf(job) {
   try {
@@ -144,6 +147,28 @@ const INVALID = [
   ["a negative margin", () => carom.contacts(ball, cube, { margin: -1 }), /margin.*-1/],
   ["NaN for a margin", () => carom.contacts(ball, ball, { margin: NaN }), /margin.*NaN/],
   ["a motion for contacts", () => carom.contacts(ball.moving({}, {}), cube), /a must be a shape.*Motion/],
+  ["an unknown broad phase", () => new carom.World({ broadPhase: "bvh" }), /broadPhase must be one of.*"bvh"/],
+  ["a world for a body", () => world.add(world), /body must be a shape.*World/],
+  ["a fractional group", () => world.add(ball, { group: 1.5 }), /group.*1.5/],
+  ["text for fixed", () => world.setOptions(0, { fixed: "yes" }), /fixed.*"yes"/],
+  ["an unknown id", () => world.remove(7), /id must be.*7/],
+  ["an unknown id in a batch", () => world.setPoseBatch([0, 7], [...IDENTITY, ...IDENTITY]), /ids\[1\].*7/],
+  ["too few matrices", () => world.setPoseBatch([0, 1], IDENTITY), /matrices.length.*32.*16/],
+  ["NaN among matrices", () => world.setPoseBatch([0, 1], [...IDENTITY, ...IDENTITY.with(13, NaN)]), /matrices\[29\].*NaN/],
+  ["uneven scale for a round body", () => world.setPose(0, { scale: [1, 2, 1] }), /even scale/],
+  ["a body ignoring itself", () => world.ignorePair(1, 1), /both 1/],
+  ["a negative margin for pairs", () => world.detect({ margin: -1 }), /margin.*-1/],
+  ["an unknown field of pairs", () => world.detect({ include: ["normal"] }), /include\[0\].*"normal"/],
+  ["a body with two ends", () => world.predict([1, 1], [...IDENTITY, ...IDENTITY]), /1 twice/],
+  ["a prediction that grows", () => world.predict([1], IDENTITY.with(0, 2)), /body 1.*rigid motion/],
+  ["a negative limit on impacts", () => world.predict([], [], { limit: -1 }), /limit.*-1/],
+  ["text for a mask", () => raycast(world, ORIGIN, FORWARD, { mask: "1" }), /mask.*"1"/],
+  ["a fraction to exclude", () => world.overlapping(ball, { exclude: [0.5] }), /exclude\[0\].*0.5/],
+  ["NaN in a displacement", () => carom.moveCharacter(cube, ball, ORIGIN, [0, NaN, 0]), /displacement\[1\].*NaN/],
+  ["a zero up", walk({ up: [0, 0, 0] }), /up is zero/],
+  ["a slope in degrees", walk({ maxSlope: 45 }), /maxSlope.*radians.*45/],
+  ["a negative skin", walk({ skin: -1 }), /skin.*-1/],
+  ["NaN for a step", walk({ stepHeight: NaN }), /stepHeight.*NaN/],
 ];
 
 test.each(INVALID)("%s is INVALID_INPUT, with the cause named", (_, job, words) => {
@@ -164,6 +189,8 @@ const TOO_LARGE = [
   ["a size", () => new carom.ConeShape({ radius: 1, halfHeight: 1e200 }), /halfHeight is 1e\+200/],
   ["a posed sphere", () => carom.contacts(ball.at({ position: [9e59, 0, 0], scale: 9e59 }), ball), /pose of a/],
   ["a radius", () => carom.sweepSphere(cube, ORIGIN, FORWARD, 1e200), /radius is 1e\+200/],
+  ["a body of a world", () => world.setPose(1, { scale: 1e60 }), /pose of body 1/],
+  ["a displacement", () => carom.moveCharacter(cube, ball, ORIGIN, [1e200, 0, 0]), /displacement\[0\] is 1e\+200/],
 ];
 
 test.each(TOO_LARGE)("%s beyond the limit is TOO_LARGE", (_, job, words) => {
@@ -196,6 +223,8 @@ test("every use of a disposed shape is DISPOSED, also through what was made from
     () => carom.sweepSphere(placed, ORIGIN, FORWARD, 1),
     () => carom.contacts(ball, placed),
     () => new carom.CompoundShape([ball, placed]),
+    () => world.add(placed),
+    () => carom.moveCharacter(placed, ball, ORIGIN, FORWARD),
     () => carom.intersects(motion.at(0.5), ball),
   ];
   for (const use of uses) expectRefusal(use, "DISPOSED", /has been disposed/);
@@ -223,6 +252,10 @@ const UNSUPPORTED = [
   ["slide for a compound with a mesh", () => timeOfImpact(withMesh, ball, { slide: true }), /slide/],
   ["a pair of half-spaces", () => carom.intersects(ground, ground), /half-space/],
   ["a pair of half-spaces, one in a compound", () => carom.distance(withGround, ground), /half-space/],
+  ["a pair of half-spaces, one in a world", () => carom.intersects(ground, world), /half-space/],
+  ["contacts of a mesh and a world with one", () => carom.contacts(cube, world), /convex/],
+  ["a mesh for a character", () => carom.moveCharacter(world, withMesh, ORIGIN, FORWARD), /character.*mesh/],
+  ["a half-space for a character", () => carom.moveCharacter(cube, ground, ORIGIN, FORWARD), /character.*half-space/],
 ];
 
 test.each(UNSUPPORTED)("%s is UNSUPPORTED, with the cause named", (_, job, words) => {

@@ -42,7 +42,15 @@ export function answerEveryQuery(buffer) {
   const targets = [...solids, compound, new carom.HalfSpaceShape({ plane: [1, 0.1, 0.2, 0] }), wide];
   const eachPair = (query) => solids.flatMap((solid, i) => targets.map((target) => query(solid, target, 300 + 12 * i)));
   const turning = (shape, start) => shape.moving(poseAt(start, 4), poseAt(start + 6, -1));
+  const world = new carom.World();
+  const ids = targets.map((target, i) => world.add(target.at(poseAt(500 + 6 * i, i / 4))));
+  const ends = ids.flatMap((id) => [...targets[id].at(poseAt(600 + 6 * id, 1)).matrix]);
   const answers = {
+    detect: world.detect({ margin: 0.05, include: ["contacts"] }),
+    predict: world.predict(ids, ends, { slide: true }),
+    overlapping: world.overlapping(placed),
+    worldRays: carom.raycastBatch(world, rays, { exclude: [7], include: ["normal", "part"] }),
+    moveCharacter: solids.map((solid) => carom.moveCharacter(world, solid, [6, 1, 0], [-6, -1, 0.1])),
     convexDistance: eachPair((solid, target, start) => carom.distance(solid.at(poseAt(start, 1)), target)),
     convexIntersections: carom.intersections(compound, placed, { include: ["segments"] }),
     contacts: eachPair((solid, target, start) => carom.contacts(solid.at(poseAt(start)), target, { margin: 0.05 })),
