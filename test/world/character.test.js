@@ -6,7 +6,7 @@ import { differs, expectNear, expectNoFaults } from "../support/expectations.js"
 import { gridMesh, mapVertices, soupOf, trianglesOf } from "../support/meshes.js";
 import { shifted } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
-import { add, distance, length, times } from "../support/vectors.js";
+import { add, distance, length, repeat, subtract, times } from "../support/vectors.js";
 import { block, CHARACTERS, FLOOR, isInBlock, RADIUS, SET_UPS, SKIN, slope, stairs, startWalk } from "./levels.js";
 
 const MOVES = Number(process.env.CAROM_MOVES ?? 3000);
@@ -171,6 +171,43 @@ test("a character in a gap too narrow for it is stuck and stays put, and one wit
     if (!tight.stuck || length(tight.moved) > 0) return `in the tight gap it moves by ${tight.moved}`;
     if (snug.stuck || differs(snug.moved[2], 1, CLOSE)) return `in the snug gap it moves by ${snug.moved}`;
   });
+});
+
+test("a character that runs into a sharp corner comes to rest there, and can walk out again", () => {
+  eachSetUp((start) => {
+    const walk = start([FLOOR, ...[-10, 10].map((angle) => thinWall(angle * DEGREE, [0, 0, 0]))], [3, 0, 0]);
+    const way = [-0.3, FALL, 0.02];
+    if (length(walk.run(10, way).move(way).moved) > CLOSE) return `it jitters by ${walk.moved}`;
+    if (distance(walk.move([0.5, FALL, 0]).moved, [0.5, 0, 0]) > CLOSE) return `it leaves by ${walk.moved}`;
+  });
+});
+
+test("a character walks over the seams of a floor of blocks, with no skin and no steps too", () => {
+  const tiles = repeat(6, (i) => block([i / 2 - 0.5, -1, -2], [i / 2, 0, 2]));
+  eachSetUp((start) => {
+    for (const options of [{}, { stepHeight: 0, snapDistance: 0 }, { skin: 0, stepHeight: 0 }]) {
+      const walk = start(tiles, [0, 0.1, 0], options).move([0, -1, 0]);
+      const step = [0.1, 0, 0.03];
+      walk.run(20, add(step, [0, FALL, 0]), ({ moved, grounded }) => !grounded || distance(moved, step) > CLOSE);
+      if (distance(walk.feet, times(step, 20)) > CLOSE)
+        return `with ${JSON.stringify(options)} it ends at ${walk.feet}`;
+    }
+  });
+});
+
+test.each(Object.keys(CHARACTERS))("a %s crosses rough ground without a stall or a leap", (kind) => {
+  const random = seededRandom(2);
+  const ground = new MeshShape(mapVertices(gridMesh(24), ([x, y]) => [y / 2, random.between(0, 0.15), x / 2]));
+  const [shape] = CHARACTERS[kind];
+  let { position } = moveCharacter(ground, shape, [1, 3, 1], [0, -5, 0]);
+  for (let frame = 0; frame < 150; frame++) {
+    const result = moveCharacter(ground, shape, position, [0.04, FALL, 0.03]);
+    const [x, , z] = subtract(result.position, position);
+    expect(result.grounded, `frame ${frame}`).toBe(true);
+    expect(Math.hypot(x, z), `frame ${frame}`).toBeLessThanOrEqual(0.05 + CLOSE);
+    expect(0.8 * x + 0.6 * z, `frame ${frame}`).toBeGreaterThan(0.025);
+    position = result.position;
+  }
 });
 
 test("mask and exclude choose what stops a character, and its contacts name the bodies", () => {

@@ -1,7 +1,8 @@
 import { BoxShape, contacts, distance, intersects, SphereShape, timeOfImpact, World } from "carom";
 import { expect, test } from "vitest";
+import { SETTINGS } from "../pairs/solids.js";
 import { expectNoFaults } from "../support/expectations.js";
-import { translation } from "../support/poses.js";
+import { compose, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
 import { repeat } from "../support/vectors.js";
 import { METHODS, pairsIn, placed, ROUNDS, Scene } from "./scenes.js";
@@ -92,6 +93,27 @@ test("a pair that creeps together, by turning or by shifting, begins in the very
     }
   }
   expect(changes).toBeGreaterThan(5);
+});
+
+test.each(SETTINGS)("a scene that is %s has the pairs and the impacts of the pair queries", (_, makeSetting) => {
+  const random = seededRandom(21);
+  const scene = new Scene(random, { count: 14, reach: 1.5 });
+  const { pose: place, scale } = makeSetting(random);
+  const world = scene.fresh();
+  const ids = world.ids();
+  const matrices = () => [...scene.bodies.values()].flatMap(({ pose }) => compose(place, pose));
+  const margin = 0.1 * scale;
+  world.setPoseBatch(ids, matrices());
+  for (let frame = 0; frame < 2 * ROUNDS; frame++) {
+    const near = scene.pairs().filter(([a, b]) => distance(world.get(a.id), world.get(b.id)).distance <= margin);
+    expect(pairsIn(world.detect({ margin }).current)).toEqual(near.map(keyOf));
+    scene.move(14);
+    const motionOf = ({ id, shape, pose }) => shape.moving(world.get(id).matrix, compose(place, pose));
+    const meeting = scene.pairs().filter((pair) => timeOfImpact(...pair.map(motionOf)));
+    const predicted = world.predict(ids, matrices()).map(({ a, b }) => `${a.body} ${b.body}`);
+    expect(predicted.sort()).toEqual(meeting.map(keyOf).sort());
+    world.setPoseBatch(ids, matrices());
+  }
 });
 
 test("touching counts, and so does a gap of just the margin", () => {
