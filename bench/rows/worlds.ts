@@ -8,12 +8,13 @@ import * as carom from "../libraries/worlds.js";
 import { driftingBoxes } from "../workloads/boxes.js";
 import { course, GOAL, walks } from "../workloads/level.js";
 import type { Mesh } from "../workloads/meshes.js";
-import { poses } from "../workloads/poses.js";
+import { poses, rigidPose } from "../workloads/poses.js";
+import { randomVector, seededRandom } from "../workloads/random.js";
 import { rays } from "../workloads/rays.js";
 
 const BODIES = 10_000;
 const RAY_COUNT = 20_000;
-/** The instances lie within this of the origin. */
+/** The instances lie evenly within this of the origin. */
 const FIELD_RADIUS = 25;
 /** Rapier holds a copy for each instance, so the mesh has to be small. */
 const INSTANCE_TRIANGLES = 500;
@@ -102,7 +103,10 @@ const instanceRow: Row = {
   async run(context) {
     const mesh = ring(INSTANCE_TRIANGLES / 20, 10);
     const input = rays(RAY_COUNT).map((value, i) => (i % 6 < 3 ? 1.1 * FIELD_RADIUS * value : value));
-    const places = poses(BODIES, 0, FIELD_RADIUS);
+    const random = seededRandom(8);
+    const places = poses(BODIES, 0, 0).map(({ rotation }) =>
+      rigidPose(rotation, randomVector(random, FIELD_RADIUS * Math.cbrt(random()))),
+    );
     const entrants = await withRapier(context, (library) => library.instanceWorld(mesh, places));
     const check = ([first, ...others]: Answer<Float64Array>[]): void => {
       context.note(`${formatCount(first.value.filter(Number.isFinite).length)} of ${formatCount(RAY_COUNT)} hit`);
