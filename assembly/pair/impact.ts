@@ -120,6 +120,20 @@ class PieceSearch {
     this.undecided = undecided || (slides && advance.undecided);
   }
 
+  /** Whether the plane of the triangle that is loaded keeps a piece on a line from mattering. It is far quicker than a search. */
+  staysAbove(travel: Vec3): bool {
+    const advance = this.advance;
+    const mark = scratchMark();
+    const piece = advance.a.setTime(0);
+    const normal = take<Vec3>();
+    const hasFace = advance.a.translates && normalTowards(advance.b.piece, piece.centre(), travel, normal);
+    const lowest = hasFace ? gapAlong(piece, advance.b.piece, normal) + lesser(0, normal.dot(travel)) : -Infinity;
+    rewind(mark);
+    // What slides may come as near as the separation less the tolerance, but must stay on its side.
+    const slack = this.query.slides ? -lesser(this.tolerance, 0.5 * this.query.separation) : this.tolerance;
+    return lowest > this.query.separation + slack + 2 * SINKING_ERRORS * advance.error();
+  }
+
   /** For a piece that keeps close to a line, as the mesh sees it. */
   searchAlongLine(): void {
     const moving = this.advance.a;
@@ -129,6 +143,7 @@ class PieceSearch {
     const near = takeNearTriangles(mesh.start).around(moving.piece, mesh.origin, travel, reach, false);
     for (near.course.setDeadline(this.advance.deadline); near.next(); near.course.setDeadline(this.advance.deadline)) {
       mesh.loadTriangle(near.triangle, this.advance.b);
+      if (this.staysAbove(travel)) continue;
       this.consider(near.course.timeBefore(near.key), 0, near.triangle, pairKey(NO_TRIANGLE, near.id));
     }
   }

@@ -95,8 +95,8 @@ function climb(walker: Walker, way: Vec3, floor: f64): f64 {
   return 1;
 }
 
-/** `floor` is as for `climb`, or NaN in the air. */
-function slide(walker: Walker, displacement: Vec3, startFloor: f64): void {
+/** `floor` is as for `climb`, or NaN in the air. `contacts` are those at the start. */
+function slide(walker: Walker, displacement: Vec3, startFloor: f64, contacts: ContactList): void {
   const up = walker.up;
   const wish = take<Vec3>().copy(displacement);
   const way = take<Vec3>().copy(displacement);
@@ -105,6 +105,14 @@ function slide(walker: Walker, displacement: Vec3, startFloor: f64): void {
   planes.normals = takeBytes(2 * MAX_HITS * VEC3_BYTES);
   planes.count = 0;
   let floor = startFloor;
+  // Ground that the character rests on and presses into would be the first hit, so it spares that sweep.
+  if (floor <= walker.skin + walker.tolerance && contacts.count === 1) {
+    normal.copy(contacts.contact(0).normal);
+    if (walker.isWalkable(normal) && normal.dot(wish) < 0) {
+      planes.add(normal);
+      way.copy(planes.deflect(wish.copy(level(wish, up))));
+    }
+  }
   const mark = scratchMark();
   for (let hits: u32 = 0; hits < MAX_HITS && way.magnitude() > 0; hits++, rewind(mark)) {
     const left = walker.sweep(way);
@@ -188,14 +196,11 @@ export function moveCharacter(
   const list = takeContactList(records, capacity);
   const ground = vectorAt(slotAddress(out, STRIDE_GROUND_NORMAL));
   const isStuck = !pushOut(walker, list);
-  if (isStuck) {
-    walker.position.copy(start);
-  } else {
-    const isRising = walker.up.dot(displacement) > GRAZING * displacement.length();
-    const floor = isRising ? NaN : findGround(walker, list, ground);
-    slide(walker, displacement, floor);
-    if (floor >= 0 && walker.snapDistance > 0) land(walker, walker.snapDistance + 4 * walker.tolerance);
-  }
+  const isRising = walker.up.dot(displacement) > GRAZING * displacement.length();
+  const floor = isStuck || isRising ? NaN : findGround(walker, list, ground);
+  if (isStuck) walker.position.copy(start);
+  else slide(walker, displacement, floor, list);
+  if (floor >= 0 && walker.snapDistance > 0) land(walker, walker.snapDistance + 4 * walker.tolerance);
   walker.touch(list);
   setSlot(out, STRIDE_IS_GROUNDED, f64(findGround(walker, list, ground) >= 0));
   setSlot(out, STRIDE_IS_STUCK, f64(isStuck));

@@ -39,7 +39,7 @@ function reachAlong(body: Body, direction: Vec3): f64 {
   const piece = takePiece();
   const point = take<Vec3>();
   const leaves = takeLeaves(body, takeDistanceProbe(Infinity));
-  leaves.probe.setAround(body);
+  leaves.probe.set(body.pose.translation, body.pose.translation);
   let reach: f64 = -Infinity;
   for (leaves.start(); leaves.next(); ) {
     piece.setSolid(leaves.leaf, vector(0, 0, 0)).support(direction.x, direction.y, direction.z, point);
