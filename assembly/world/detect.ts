@@ -141,15 +141,15 @@ export function judgePairs(
   return list.needed > capacity ? -i32(list.needed) : list.count;
 }
 
-/** Writes the key of each pair that is touching, and if `offsets` is not 0, where its contacts end. Returns how many. */
+/** Writes the key of each pair that is touching, and where its contacts end. Returns how many. */
 export function listTouching(memos: usize, count: u32, keys: usize, offsets: usize): u32 {
   let touching: u32 = 0;
-  if (offsets) store<u32>(offsets, 0);
+  store<u32>(offsets, 0);
   for (let i: u32 = 0; i < count; i++) {
     const memo = memoAt(memos, i);
     if (!memo.isTouching) continue;
     store<u64>(keys + touching++ * sizeof<u64>(), memo.key);
-    if (offsets) store<u32>(offsets + touching * sizeof<u32>(), memo.firstContact + memo.contactCount);
+    store<u32>(offsets + touching * sizeof<u32>(), memo.firstContact + memo.contactCount);
   }
   return touching;
 }
@@ -164,7 +164,7 @@ export function forgetChanges(world: World): void {
   world.changedCount = 0;
 }
 
-/** Packs `width` slots from `first` on of each contact, as f64 or as 32-bit integers. */
+/** Packs one or three slots from `first` on of each contact as f64, or one as a 32-bit integer. */
 export function writeContactColumn(
   records: usize,
   count: u32,
@@ -173,11 +173,11 @@ export function writeContactColumn(
   isInteger: bool,
   out: usize,
 ): void {
-  for (let i: u32 = 0, at = out; i < count; i++) {
-    for (let slot = first; slot < first + width; slot++, at += isInteger ? 4 : 8) {
-      const value = load<f64>(records + i * CONTACT_BYTES + slot * sizeof<f64>());
-      if (isInteger) store<i32>(at, i32(value));
-      else store<f64>(at, value);
-    }
+  const end = records + count * CONTACT_BYTES;
+  for (let from = records + first * sizeof<f64>(), to = out; from < end; from += CONTACT_BYTES) {
+    if (isInteger) store<i32>(to, i32(load<f64>(from)));
+    else store<f64>(to, load<f64>(from));
+    if (width > 1) v128.store(to, v128.load(from, 8), 8);
+    to += isInteger ? 4 : 8 * width;
   }
 }

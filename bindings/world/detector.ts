@@ -90,17 +90,20 @@ export function checkEndlessPairs(store: WorldStore, matters: (member: Member) =
   }
 }
 
+/** A memo for each candidate pair, and the contacts if they were asked for. */
+interface Findings {
+  memos: List;
+  contacts?: List;
+}
+
 /** @internal */
 export class Detector {
   readonly #holdings: Holdings;
   readonly #store: WorldStore;
   readonly #finder: PairFinder;
   readonly #touching: KeyList;
-  /** The last memos, followed by their contacts if `#hasContacts`. */
-  #block = 0;
-  #memoCount = 0;
-  #contactCount = 0;
-  #hasContacts = false;
+  /** Its memos start a block of the world's, once there has been a `detect`. */
+  #last: Findings = { memos: { entries: 0, count: 0 } };
   #margin = NaN;
   #meshVersion = 0;
 
@@ -117,9 +120,9 @@ export class Detector {
     const store = this.#store;
     const { record } = store;
     if (margin === this.#margin && !kernels.needsBroadPhase(record)) {
-      if (kernels.hasChanges(record)) store.settle(scratch);
+      store.settle(scratch);
       const fill = (entries: number, capacity: number): number =>
-        kernels.updateCandidates(record, this.#block, this.#memoCount, margin, entries, capacity);
+        kernels.updateCandidates(record, this.#last.memos.entries, this.#last.memos.count, margin, entries, capacity);
       return collect(scratch, "pairs of bodies whose boxes meet", fill);
     }
     const boxes = scratch.reserve(store.members.length * BOX_BYTES);
@@ -138,14 +141,13 @@ export class Detector {
     this.#meshVersion = store.meshVersion;
   }
 
-  /** Nothing is remembered until nothing can fail any more. */
-  detect(scratch: Scratch, margin: number, out: ChangesOut, contactsOut: ContactsOut | undefined): Detection {
+  /** The memos and the contacts for the world as it is now, in scratch space. */
+  #judge(scratch: Scratch, margin: number, wantsContacts: boolean): Findings {
     const { kernels } = scratch;
-    this.#prepare(scratch);
     const { entries, count } = this.#findCandidates(scratch, margin);
     kernels.sortEntries(entries, count, scratch.reserve(count * LIST_ENTRY_BYTES));
     const memos = scratch.reserve(count * MEMO_BYTES);
-    const oldContacts = this.#hasContacts ? this.#block + this.#memoCount * MEMO_BYTES : 0;
+    const { memos: old, contacts: oldContacts } = this.#last;
     const isSame = Number(margin === this.#margin);
     const judge = (records: number, capacity: number): number =>
       kernels.judgePairs(
@@ -154,32 +156,53 @@ export class Detector {
         count,
         margin,
         isSame,
-        this.#block,
-        this.#memoCount,
-        oldContacts,
+        old.entries,
+        old.count,
+        oldContacts?.entries ?? 0,
         memos,
         records,
         capacity,
       );
-    const contacts = contactsOut
-      ? fillContacts(scratch, judge, roomFor(this.#contactCount))
-      : { entries: 0, count: judge(0, 0) };
-    const keys = scratch.reserve(count * PAIR_KEY_BYTES);
-    const offsets = contactsOut ? scratch.reserve((count + 1) * Uint32Array.BYTES_PER_ELEMENT) : 0;
-    const touching = { address: keys, count: kernels.listTouching(memos, count, keys, offsets) };
-    const fillColumns = contactsOut && prepareColumns(scratch, contacts, offsets, touching.count, contactsOut);
-    const block = this.#holdings.allocateFilled(count * MEMO_BYTES + contacts.count * CONTACT_BYTES, (address) => {
-      scratch.copy(address, memos, count * MEMO_BYTES);
-      scratch.copy(address + count * MEMO_BYTES, contacts.entries, contacts.count * CONTACT_BYTES);
-      advancePairs(scratch, this.#touching, touching, out);
-    });
-    if (this.#block) this.#holdings.free(this.#block);
-    this.#block = block;
-    this.#memoCount = count;
-    this.#contactCount = contacts.count;
-    this.#hasContacts = contactsOut !== undefined;
+    if (wantsContacts)
+      return {
+        memos: { entries: memos, count },
+        contacts: fillContacts(scratch, judge, roomFor(oldContacts?.count ?? 0)),
+      };
+    judge(0, 0);
+    return { memos: { entries: memos, count } };
+  }
+
+  /** Moves findings to a block of their own, once `report`, which can fail too, has succeeded. */
+  #remember(scratch: Scratch, { memos, contacts }: Findings, report: () => void): void {
+    const memoBytes = memos.count * MEMO_BYTES;
+    const block = this.#holdings.allocateFilled(memoBytes + (contacts?.count ?? 0) * CONTACT_BYTES, report);
+    scratch.copy(block, memos.entries, memoBytes);
+    if (contacts) scratch.copy(block + memoBytes, contacts.entries, contacts.count * CONTACT_BYTES);
+    if (this.#last.memos.entries) this.#holdings.free(this.#last.memos.entries);
+    this.#last = {
+      memos: { entries: block, count: memos.count },
+      contacts: contacts && { entries: block + memoBytes, count: contacts.count },
+    };
+    scratch.kernels.forgetChanges(this.#store.record);
+  }
+
+  /** Nothing is remembered until nothing can fail any more. */
+  detect(scratch: Scratch, margin: number, out: ChangesOut, contactsOut: ContactsOut | undefined): Detection {
+    const { kernels } = scratch;
+    this.#prepare(scratch);
+    const isAtRest =
+      margin === this.#margin && !kernels.hasChanges(this.#store.record) && (this.#last.contacts || !contactsOut);
+    const findings = isAtRest ? this.#last : this.#judge(scratch, margin, contactsOut !== undefined);
+    const { memos, contacts } = findings;
+    const keys = scratch.reserve(memos.count * PAIR_KEY_BYTES);
+    const offsets = scratch.reserve((memos.count + 1) * Uint32Array.BYTES_PER_ELEMENT);
+    const touching = { address: keys, count: kernels.listTouching(memos.entries, memos.count, keys, offsets) };
+    const fillColumns =
+      contacts && contactsOut && prepareColumns(scratch, contacts, offsets, touching.count, contactsOut);
+    const report = (): unknown => advancePairs(scratch, this.#touching, touching, out);
+    if (isAtRest) report();
+    else this.#remember(scratch, findings, report);
     this.#margin = margin;
-    kernels.forgetChanges(this.#store.record);
     return fillColumns ? Object.assign(out.result, { contacts: fillColumns() }) : out.result;
   }
 }
