@@ -1,8 +1,9 @@
 // A piece over a step. Each column of its matrix is R(t) (start + t change), and its translation has the pivot added.
 import { Matrix, takeMatrix } from "../math/matrix";
 import { Mover } from "../math/mover";
-import { greater } from "../math/scalar";
+import { greater, ROUNDOFF } from "../math/scalar";
 import { cross, minus, plus, Vec3 } from "../math/vector";
+import { KIND_CONE, KIND_CYLINDER } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { CORNERS, Piece, takePiece } from "./piece";
 
@@ -50,11 +51,29 @@ export class MovingPiece {
     this.translates = this.swing + this.drift === 0;
   }
 
+  /** Whether it is a wheel that turns about its own axis, and so fills the same space as one that does not, to rounding. */
+  spinsInPlace(origin: Vec3): bool {
+    const pose = this.piece.pose;
+    const mover = this.mover;
+    if (this.piece.kind !== KIND_CYLINDER && this.piece.kind !== KIND_CONE) return false;
+    const mark = scratchMark();
+    const first = pose.column(0);
+    const last = pose.column(2);
+    const radius = first.length();
+    const offset = minus(pose.translation, minus(mover.pivot, origin));
+    const wobble = abs(mover.spin.dot(first)) + abs(mover.spin.dot(last)) + cross(mover.spin, pose.column(1)).length();
+    const oval = abs(last.length() - radius) + (radius > 0 ? abs(first.dot(last)) / radius : 0);
+    const size = radius + pose.column(1).length() + offset.length();
+    const stray = wobble + oval + cross(mover.spin, offset).length() + size * mover.distortion.largestReach(1, 1, 1);
+    rewind(mark);
+    return stray <= 24 * ROUNDOFF * size;
+  }
+
   /** For a piece that has just been set to where it starts. */
   follow(mover: Mover, origin: Vec3): MovingPiece {
     const pose = this.piece.pose;
     this.mover = mover;
-    this.translates = mover.isLinear;
+    this.translates = mover.isLinear || this.spinsInPlace(origin);
     if (this.translates) {
       // Without a turn, any pivot will do.
       this.pivot.copy(pose.translation);
@@ -141,7 +160,7 @@ export class MovingPiece {
    * d = w - ω, the piece sees the normal change by d × n, and that by d × (w × n) - ω × (d × n).
    */
   curvature(normal: Vec3, turn: Vec3): f64 {
-    const relative = minus(turn, this.mover.spin);
+    const relative = this.translates ? turn : minus(turn, this.mover.spin);
     const turning = cross(turn, normal).length();
     const speed = relative.length();
     const across = min(speed, cross(relative, normal).length() + speed * turning);

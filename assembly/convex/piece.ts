@@ -25,6 +25,8 @@ export class Piece {
   polytope: Polytope;
   /** The last support vertex of a hull. */
   hint: u32;
+  /** Whether it is a box that stands in for one. Its second column is then along the outward normal. */
+  isHalfSpace: bool;
   /** The most that a coordinate of the unposed core can be. */
   unitSize: Vec3;
 
@@ -132,6 +134,7 @@ export class Piece {
     const pose = this.pose;
     const kind = solid.kind;
     this.kind = kind;
+    this.isHalfSpace = false;
     this.radius = solid.radius > 0 ? solid.radius * evenScale(from) : 0;
     this.unitSize.set(1, 1, 1);
     pose.translation.set(from.translation.x - origin.x, from.translation.y - origin.y, from.translation.z - origin.z);
@@ -193,6 +196,7 @@ export class Piece {
     // A point on the plane has no size of its own, and any will do.
     const size = reach + abs(height) > 0 ? 2 / unitScale(reach + abs(height)) : 1;
     const tangent = perpendicularTo(normal);
+    this.isHalfSpace = true;
     this.kind = KIND_BOX;
     this.radius = 0;
     this.unitSize.set(1, 1, 1);
@@ -239,6 +243,7 @@ export function gapAlong(a: Piece, b: Piece, normal: Vec3): f64 {
 export function takePiece(): Piece {
   const piece = take<Piece>();
   piece.pose = takeMatrix();
+  piece.isHalfSpace = false;
   piece.unitSize = take<Vec3>();
   return piece;
 }

@@ -1,12 +1,13 @@
 // The contacts of a convex piece with the triangles of a mesh.
 import { ContactList } from "../convex/contact-list";
+import { HEIGHT_NOISE } from "../convex/difference";
 import { Gap, takeGap } from "../convex/gap";
 import { addManifold, addOverlap } from "../convex/manifold";
 import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
 import { gapAlong, Piece } from "../convex/piece";
-import { greater } from "../math/scalar";
-import { Vec3, vector } from "../math/vector";
-import { take, takeBytes } from "../memory/scratch";
+import { greater, unitScale } from "../math/scalar";
+import { minus, plus, reversed, Vec3, vector } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { MovingMesh } from "./moving-mesh";
 import { takeNearTriangles } from "./near-triangles";
 import { Rims, takeRims } from "./rims";
@@ -60,9 +61,29 @@ class MeshContacts {
     this.doubtCount = 0;
   }
 
+  /** A half-space has only its own normal, and touches a triangle at its corners. */
+  addCorners(triangle: Piece, id: u32): void {
+    const mark = scratchMark();
+    const pose = this.piece.pose;
+    const inward = reversed(pose.column(1));
+    const top = plus(pose.translation, pose.column(1));
+    const noise = HEIGHT_NOISE / unitScale(this.piece.extent() + triangle.extent());
+    inward.normalize();
+    this.list.triangle = id;
+    for (let k: u32 = 0; k < 3; k++) {
+      const depth = inward.dot(minus(triangle.corner(k), top));
+      if (depth >= -this.margin - noise) this.list.add(triangle.corner(k).addScaled(inward, -depth), inward, depth, k);
+    }
+    rewind(mark);
+  }
+
   visit(address: usize, id: u32): void {
     const gap = this.gap;
     const triangle = this.mesh.loadTriangle(address, this.triangle).piece;
+    if (this.piece.isHalfSpace) {
+      this.addCorners(triangle, id);
+      return;
+    }
     if (gap.measureSigned(this.piece, triangle, this.margin) > this.margin + gap.noise) return;
     if (this.rims.isReal(gap, 0)) {
       this.list.triangle = id;

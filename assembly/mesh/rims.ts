@@ -59,6 +59,7 @@ export class Rims {
    * the neighbours that it lies behind.
    */
   isReal(gap: Gap, time: f64): bool {
+    if (gap.difference.a.isHalfSpace) return true;
     const mark = scratchMark();
     const piece = gap.difference.a;
     const triangle = gap.difference.b;

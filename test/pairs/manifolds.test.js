@@ -1,4 +1,4 @@
-import { contacts, MeshShape } from "carom";
+import { contacts, HalfSpaceShape, MeshShape } from "carom";
 import { describe, expect, test } from "vitest";
 import { differs, expectNear, expectNoFaults } from "../support/expectations.js";
 import { cubeMesh, gridMesh, mapFaces, soupOf, sphereMesh, trianglesOf } from "../support/meshes.js";
@@ -348,4 +348,12 @@ describe("on a mesh", () => {
     shape.update(gridMesh(4, (x) => -Math.abs(x - 2)).positions);
     expectNear(contacts(ball, shape)[0].normal, way);
   });
+});
+
+test("a bumpy mesh that has sunk into a half-space gets the plane's normal alone, at its lowest vertices", () => {
+  const height = (x, y) => Math.sin(3 * x) * Math.cos(2 * y);
+  const bumps = new MeshShape(gridMesh(12, height));
+  const list = contacts(bumps, new HalfSpaceShape({ plane: [0, 0, 1, 0.2] }));
+  expect(list.map(({ normal }) => normal)).toEqual(repeat(4, () => [0, 0, 1]));
+  expect(list[0].depth).toBeCloseTo(0.2 - bumps.bounds.min[2], 12);
 });

@@ -1,5 +1,14 @@
 // Chains of sweeps, each fed the last one's result, as a character controller makes them.
-import { CompoundShape, distance, intersects, MeshShape, sweepSphere, sweepSphereBatch, timeOfImpact } from "carom";
+import {
+  CompoundShape,
+  distance,
+  HalfSpaceShape,
+  intersects,
+  MeshShape,
+  sweepSphere,
+  sweepSphereBatch,
+  timeOfImpact,
+} from "carom";
 import { describe, expect, test } from "vitest";
 import { expectNear } from "../support/expectations.js";
 import { boxMesh, cubeMesh, gridMesh, joined, mapVertices, soupOf, trianglesOf } from "../support/meshes.js";
@@ -336,4 +345,16 @@ describe("on a crease of a bumpy mesh, a stop has a normal that the move goes ag
     const to = [3.278546031389108, 3.156205766756636, 0.16316432485529198];
     expectAgainst(sweepSphere(patch, from, to, 0, { slide: true }), from, to);
   });
+});
+
+test("a wheel that rolls on a floor is stopped only by the wall ahead", () => {
+  const wheel = shapeOf({ kind: "cylinder", radius: 0.5, halfHeight: 0.2 });
+  const [floor, wall] = [
+    [0, 1, 0, 0],
+    [1, 0, 0, -0.625],
+  ].map((plane) => new HalfSpaceShape({ plane }));
+  const poseAt = (angle) => shifted(compose(turn([0, 0, 1], angle), turn(X, Math.PI / 2)), [-0.5 * angle, 0.5, 0]);
+  const roll = wheel.moving(poseAt(0), poseAt(0.5));
+  expect(timeOfImpact(roll, floor, { slide: true })).toBeNull();
+  expect(timeOfImpact(roll, wall, { slide: true }).time).toBeCloseTo(0.5, 8);
 });
