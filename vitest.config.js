@@ -1,17 +1,17 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-const entry = fileURLToPath(new URL("dist/index.js", import.meta.url));
+const built = (name) => fileURLToPath(new URL(`dist/${name}.js`, import.meta.url));
 
 export default defineConfig({
-  resolve: { alias: [{ find: /^carom$/, replacement: entry }] },
+  resolve: { alias: [{ find: /^carom$/, replacement: built("index") }, { find: /^carom\/parallel$/, replacement: built("parallel") }] },
   test: {
     // A file runs in the process of the one before, which has its kernels compiled and its judges warm.
     isolate: false,
     maxWorkers: "100%",
     testTimeout: 120_000,
     // The built bundle runs as users get it, not through the test runner's transform.
-    server: { deps: { external: [/\/dist\/index\.js$/] } },
+    server: { deps: { external: [/\/dist\/(index|parallel)\.js$/] } },
     projects: [
       { extends: true, test: { name: "release, shared memory", include: ["test/**/*.test.js"] } },
       {

@@ -36,9 +36,17 @@ export {
   selfTimeOfImpact,
   timeOfImpact,
 } from "./query/impacts";
-export { findIntersections, findSelfIntersections, sortPairs, writePairs, writeSegments } from "./query/intersections";
+export {
+  countLeafPairs,
+  findIntersections,
+  findSelfIntersections,
+  sortPairs,
+  writePairs,
+  writeSegments,
+} from "./query/intersections";
 export { closestPointBatch, containsBatch, signedDistanceBatch } from "./query/points";
 export { findBadRay, raycast, raycastAll, raycastBatch } from "./query/rays";
+export { bodyCount, snapshotBytes, writeSnapshot } from "./query/snapshot";
 export { sweepSphereBatch } from "./query/sweeps";
 export { trianglesMeetBatch } from "./query/triangles";
 export { buildCompound, compoundBytes, refitCompound } from "./scene/compound";
@@ -59,12 +67,27 @@ export {
 } from "./scene/world";
 export { bodyReach } from "./shape/shape";
 export { startSolid } from "./shape/solid";
-export { nodeBytes, planTree, treeBytes, workspaceBytes, writeIndices, writeTree } from "./tree/build";
+export {
+  makeItems,
+  nodeBytes,
+  noteCost,
+  placeTree,
+  planBytes,
+  planPiece,
+  planTree,
+  sizeTree,
+  treeBytes,
+  workspaceBytes,
+  writeIndices,
+  writePiece,
+  writeTree,
+} from "./tree/build";
 export { fitOrientedBoxes } from "./tree/fit-oriented-boxes";
 export { countUp, markUsedVertices, setPositions, startMesh } from "./tree/mesh";
 export { orientedBoxBytes } from "./tree/oriented-boxes";
 export { checkOutline, outlineBytes, readOutline, writeOutline } from "./tree/outline";
 export { refitAndJudge, refitInto } from "./tree/refit";
+export { listShares } from "./tree/shares";
 export { fitSpheres, sphereBytes } from "./tree/spheres";
 export { hasChanges, listCandidates, needsBroadPhase, updateCandidates, writeWorldBoxes } from "./world/candidates";
 export { moveCharacter } from "./world/character";

@@ -18,6 +18,7 @@ export const KERNEL_SCRATCH_BYTES = 1 << 18;
 export const NOT_FOUND = -1;
 
 // A shape's record starts with its bounds, as six f64. The rest is the kernels' own.
+export const SHAPE_KIND = 48;
 export const MESH_BYTES = 256;
 export const SOLID_BYTES = 96;
 /** A compound's bodies follow its record. */
@@ -45,6 +46,21 @@ export const BODY_PART = 132;
 export const BODY_ID = 136;
 export const BODY_GROUP = 140;
 export const BODY_BYTES = 144;
+
+// The parts of a mesh's tree, and what its builder keeps for each triangle.
+export const TREE_NODE_BYTES = 128;
+export const TREE_LEAF_BYTES = 64;
+export const TREE_ITEM_BYTES = 32;
+/** No path from the crown to a leaf has more nodes. */
+export const TREE_LEVELS = 41;
+
+// The plan of a tree, or of a piece of one, as words.
+export const PLAN_NODE_COUNT = 0;
+export const PLAN_LEAF_COUNT = 1;
+/** The first item and the count of each of four children that are left to other plans. */
+export const PLAN_PARTS = 4;
+/** Four links for each node. */
+export const PLAN_LINKS = 12;
 
 /** The version of a saved tree's outline. A file with any other has its tree built again. */
 export const TREE_LAYOUT = 1;

@@ -4,7 +4,7 @@ import { greater } from "../math/scalar";
 import { minus } from "../math/vector";
 import { take, takeBytes } from "../memory/scratch";
 import { gather, PACKET_BYTES } from "../tree/mesh";
-import { LANE_BYTES, leafSize, liveLanes, NODE_BYTES, WIDTH } from "../tree/node";
+import { CROWN, LANE_BYTES, leafSize, liveLanes, NODE_BYTES, WIDTH } from "../tree/node";
 import { PairVisitor, takePairWalk, takeSelfWalk, walkPairs, walkWithin } from "../tree/pairs";
 import { centreOf, Placement, sizeOf } from "../tree/placement";
 import { fitTriangles } from "../tree/refit";
@@ -20,6 +20,8 @@ export class Encounter {
   selfSweep: SelfSweep;
   /** Pairs with a larger key are left out. */
   bound: f32;
+  /** For one mesh, the part of its tree to walk. */
+  share: u32;
   packet: usize;
   /** The boxes of a leaf's triangles, at the start and then at the end of the step. */
   boxesA: usize;
@@ -83,7 +85,7 @@ export class Encounter {
     const a = this.a.start.mesh;
     const b = this.b.start.mesh;
     if (a.triangleCount === 0 || b.triangleCount === 0) return;
-    if (this.isSelf) walkWithin<V>(visitor, takeSelfWalk(a), a.nodeCount);
+    if (this.isSelf) walkWithin<V>(visitor, takeSelfWalk(a), a.nodeCount, this.share);
     else if (!this.sweep.isEmpty) walkPairs<V>(visitor, takePairWalk(a, b, this.sweep.bToA.start.map));
   }
 }
@@ -102,6 +104,7 @@ export function takeEncounter(a: Track, b: Track, hitGap: f64): Encounter {
   encounter.b = b;
   if (a === b) encounter.selfSweep = takeSelfSweep(a.start.mesh, a.end.mesh, separation);
   else encounter.sweep = takeSweep(a, b, separation);
+  encounter.share = CROWN;
   encounter.bound = Infinity;
   encounter.packet = takeBytes(PACKET_BYTES);
   encounter.boxesA = takeBytes(2 * NODE_BYTES);

@@ -206,7 +206,7 @@ function takeVolumeFinder(finder: PairFinder, aToB: Relation, bToA: Relation): V
 }
 
 /** Appends pairs until there are no more, or `enough`. */
-export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32): void {
+export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32, shareA: u32, shareB: u32): void {
   if (a.mesh.triangleCount === 0 || b.mesh.triangleCount === 0) return;
   const aToB = takeRelation(a, b, 0);
   const bToA = takeRelation(b, a, 0);
@@ -234,7 +234,8 @@ export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32):
   finder.highShift = mul4(add4(mapping.shift, margin), f32x4.splat(0.5));
   const walk = takePairWalk(a.mesh, b.mesh, bToA.map);
   const volumeFinder = takeVolumeFinder(finder, aToB, bToA);
-  if (!volumeFinder) walkPairs<PairFinder>(finder, walk);
+  if (!volumeFinder) walkPairs<PairFinder>(finder, walk, shareA, shareB);
   // The walk does not test the roots, and for a round mesh no sphere is tighter than the root's.
-  else if (volumeFinder.children(true, CROWN, CROWN, walk.keys)) walkPairs<VolumeFinder>(volumeFinder, walk);
+  else if (volumeFinder.children(true, CROWN, CROWN, walk.keys))
+    walkPairs<VolumeFinder>(volumeFinder, walk, shareA, shareB);
 }

@@ -58,10 +58,19 @@ function storageError(track: Track): f64 {
 }
 
 /**
- * Returns a STATUS. A negative tolerance asks for the default. `clearances` is 0, or for a mesh that slides, room for an
- * f64 for each vertex.
+ * Returns a STATUS. A negative tolerance asks for the default. `clearances` is 0, or for a mesh that slides, as for
+ * `takeSlide`. `deadline` holds an f32 that is no earlier than the first impact, and which all shares lower. Threads may
+ * race for it: a word is written whole, and a lost write costs only time.
  */
-export function selfImpact(track: Track, separation: f64, givenTolerance: f64, clearances: usize, out: Impact): i32 {
+export function selfImpact(
+  track: Track,
+  separation: f64,
+  givenTolerance: f64,
+  clearances: usize,
+  share: u32,
+  deadline: usize,
+  out: Impact,
+): i32 {
   const error = storageError(track);
   const tolerance = givenTolerance < 0 ? greater(RELATIVE_TOLERANCE * sizeOf(track.start), 2 * error) : givenTolerance;
   // Stopping a little short keeps the stored positions apart. A mesh that slides stops shorter, so that it has a gap to keep.
@@ -73,8 +82,14 @@ export function selfImpact(track: Track, separation: f64, givenTolerance: f64, c
   finder.slide = takeSlide(track, separation - tolerance, cushion, clearances);
   finder.time = Infinity;
   finder.features = takeFeatures(false);
-  walkFeatures<SelfImpactFinder>(finder, takeEncounter(track, track, separation + tolerance));
+  const encounter = takeEncounter(track, track, separation + tolerance);
+  encounter.share = share;
+  finder.search.deadline = f64(load<f32>(deadline));
+  encounter.setDeadline(finder.search.deadline);
+  walkFeatures<SelfImpactFinder>(finder, encounter);
   if (finder.time > 1) return STATUS_MISS;
+  // Floats that are not negative order as their bits do, so this is the next one up.
+  store<u32>(deadline, min(load<u32>(deadline), reinterpret<u32>(abs(f32(finder.time))) + 1));
 
   const touch = takeTouch();
   const normal = touch.findNormal(finder.features, finder.time);

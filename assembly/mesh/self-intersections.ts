@@ -256,7 +256,7 @@ class CrossingFinder {
 }
 
 /** Appends pairs until there are no more, or `enough`. The mesh must be welded. */
-export function findSelfPairs(mesh: Mesh, pairs: List, enough: u32): void {
+export function findSelfPairs(mesh: Mesh, pairs: List, enough: u32, share: u32): void {
   const finder = take<CrossingFinder>();
   finder.mesh = mesh;
   finder.pairs = pairs;
@@ -272,5 +272,5 @@ export function findSelfPairs(mesh: Mesh, pairs: List, enough: u32): void {
   finder.shadowsB = changetype<Shadows>(takeBytes(PACKET_BYTES));
   finder.triangleA = take<Triangle>();
   finder.triangleB = take<Triangle>();
-  walkWithin<CrossingFinder>(finder, takeSelfWalk(mesh), mesh.nodeCount);
+  walkWithin<CrossingFinder>(finder, takeSelfWalk(mesh), mesh.nodeCount, share);
 }

@@ -40,7 +40,6 @@ export class Slide {
   search: ImpactSearch;
   touch: Touch;
   clearances: Clearances;
-  hasClearances: bool;
 
   findClearances(): void {
     const mark = scratchMark();
@@ -52,7 +51,6 @@ export class Slide {
       store<f64>(this.clearances.gaps + vertex * sizeof<f64>(), Infinity);
     }
     walkFeatures<Clearances>(this.clearances, takeEncounter(still, still, reach));
-    this.hasClearances = true;
     rewind(mark);
   }
 
@@ -73,14 +71,14 @@ export class Slide {
     this.touch.measure(pair.features, time);
     if (time === 0 || this.touch.isInterior) return true;
     // The contact is at a rim, which may be the way onto a surface that one of the two already rests on.
-    if (!this.hasClearances) this.findClearances();
+    if (this.clearances.of(0) < 0) this.findClearances();
     let clearance = gap;
     for (let k: u32 = 0; k < 4; k++) clearance = lesser(clearance, this.clearances.of(pair.vertex(k)));
     return clearance === gap || this.sinkingTime(pair.features, clearance) <= 1;
   }
 }
 
-/** `clearances` has room for an f64 for each vertex. */
+/** `clearances` has room for an f64 for each vertex. The first is negative until they have been found. */
 export function takeSlide(track: Track, floor: f64, cushion: f64, clearances: usize): Slide {
   const slide = take<Slide>();
   slide.track = track;
@@ -91,6 +89,5 @@ export function takeSlide(track: Track, floor: f64, cushion: f64, clearances: us
   slide.clearances = take<Clearances>();
   slide.clearances.gaps = clearances;
   slide.clearances.touch = slide.touch;
-  slide.hasClearances = false;
   return slide;
 }

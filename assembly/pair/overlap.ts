@@ -8,7 +8,7 @@ import { findPairs } from "../mesh/intersections";
 import { takeNearTriangles } from "../mesh/near-triangles";
 import { commonSegment } from "../primitives/triangle-triangle";
 import { Body } from "../shape/shape";
-import { pairKey } from "../tree/node";
+import { CROWN, pairKey } from "../tree/node";
 import { Placement, takePlacement } from "../tree/placement";
 import { takeStillPairs } from "./leaf-pairs";
 import { Pairing, takePairing } from "./pairing";
@@ -20,6 +20,11 @@ export class Meetings {
   enough: u32;
   /** Two points for each entry that the list has room for, or 0 if they are not wanted. */
   segments: usize;
+  // A thread's part of the work: a share of each tree, and a run of the pairs of leaves.
+  shareA: u32;
+  shareB: u32;
+  firstPair: u32;
+  endPair: u32;
 
   get isFull(): bool {
     return this.list.count >= this.enough;
@@ -61,7 +66,7 @@ export class Meetings {
       const start = this.list.count;
       const placementA = takePlacement(a);
       const placementB = takePlacement(b);
-      findPairs(placementA, placementB, this.list, this.enough);
+      findPairs(placementA, placementB, this.list, this.enough, this.shareA, this.shareB);
       this.adopt(start, placementA, placementB);
       return;
     }
@@ -84,7 +89,11 @@ export class Meetings {
   /** Returns the list's count. */
   addBodies(a: Body, b: Body): u32 {
     const pairs = takeStillPairs(a, b, 0, 0, false);
-    for (const mark = scratchMark(); !this.isFull && pairs.next(); rewind(mark)) this.addLeaves(pairs.a, pairs.b);
+    const mark = scratchMark();
+    for (let index: u32 = 0; index < this.endPair && !this.isFull && pairs.next(); index++) {
+      if (index >= this.firstPair) this.addLeaves(pairs.a, pairs.b);
+      rewind(mark);
+    }
     return this.list.count;
   }
 }
@@ -94,5 +103,9 @@ export function takeMeetings(list: List, enough: u32, segments: usize): Meetings
   meetings.list = list;
   meetings.enough = enough;
   meetings.segments = segments;
+  meetings.shareA = CROWN;
+  meetings.shareB = CROWN;
+  meetings.firstPair = 0;
+  meetings.endPair = u32.MAX_VALUE;
   return meetings;
 }

@@ -65,17 +65,19 @@ export function timeOfImpact(
   return status;
 }
 
-/** As `timeOfImpact`. `clearances` is 0, or for a mesh that slides, room for an f64 for each vertex. */
+/** As `timeOfImpact`. The others are as for `selfImpact`. */
 export function selfTimeOfImpact(
   start: Body,
   end: Body,
   separation: f64,
   tolerance: f64,
   clearances: usize,
+  share: u32,
+  deadline: usize,
   impact: Impact,
 ): i32 {
   const mark = scratchMark();
-  const status = selfImpact(takeTrack(start, end), separation, tolerance, clearances, impact);
+  const status = selfImpact(takeTrack(start, end), separation, tolerance, clearances, share, deadline, impact);
   rewind(mark);
   return status;
 }

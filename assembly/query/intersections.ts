@@ -3,27 +3,60 @@ import { VEC3_BYTES } from "../math/vector";
 import { copyEntry, entryAt, sortEntries, takeList } from "../memory/list";
 import { rewind, scratchMark } from "../memory/scratch";
 import { findSelfPairs } from "../mesh/self-intersections";
+import { takeStillPairs } from "../pair/leaf-pairs";
 import { takeMeetings } from "../pair/overlap";
 import { Body } from "../shape/shape";
 import { takePlacement } from "../tree/placement";
 
 /**
  * Lists the pairs of triangles, or of other pieces, that meet, and returns how many it found before it had `enough`.
- * `segments` is 0, or has room for two points for each entry.
+ * `segments` is 0, or has room for two points for each entry. The last four are as in `Meetings`.
  */
-export function findIntersections(a: Body, b: Body, enough: u32, entries: usize, capacity: u32, segments: usize): u32 {
+export function findIntersections(
+  a: Body,
+  b: Body,
+  enough: u32,
+  entries: usize,
+  capacity: u32,
+  segments: usize,
+  shareA: u32,
+  shareB: u32,
+  firstPair: u32,
+  endPair: u32,
+): u32 {
   const mark = scratchMark();
-  const count = takeMeetings(takeList(entries, capacity), enough, segments).addBodies(a, b);
+  const meetings = takeMeetings(takeList(entries, capacity), enough, segments);
+  meetings.shareA = shareA;
+  meetings.shareB = shareB;
+  meetings.firstPair = firstPair;
+  meetings.endPair = endPair;
+  const count = meetings.addBodies(a, b);
   rewind(mark);
   return count;
 }
 
-/** The same for a mesh against itself. The mesh must be welded. */
-export function findSelfIntersections(body: Body, enough: u32, entries: usize, capacity: u32, segments: usize): u32 {
+/** How many pairs of leaves that search goes through. */
+export function countLeafPairs(a: Body, b: Body): u32 {
+  const mark = scratchMark();
+  let count: u32 = 0;
+  for (const pairs = takeStillPairs(a, b, 0, 0, false); pairs.next(); ) count++;
+  rewind(mark);
+  return count;
+}
+
+/** `findIntersections` for a mesh against itself. The mesh must be welded. */
+export function findSelfIntersections(
+  body: Body,
+  enough: u32,
+  entries: usize,
+  capacity: u32,
+  segments: usize,
+  share: u32,
+): u32 {
   const mark = scratchMark();
   const meetings = takeMeetings(takeList(entries, capacity), enough, segments);
   const placement = takePlacement(body);
-  findSelfPairs(placement.mesh, meetings.list, enough);
+  findSelfPairs(placement.mesh, meetings.list, enough, share);
   meetings.adopt(0, placement, placement);
   rewind(mark);
   return meetings.list.count;

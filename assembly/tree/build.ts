@@ -3,7 +3,10 @@
 //
 // The workspace holds an item for each triangle, then the plan: four links for each node. A planned leaf's link gives
 // the place of its first item.
+//
+// Threads plan and write a tree in pieces, each with a plan of its own, whose links count from its first node.
 import { max4, min4 } from "../math/lanes";
+import { PLAN_LINKS, PLAN_PARTS } from "../memory/layout";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { inFrame, Mesh } from "./mesh";
 import {
@@ -25,7 +28,7 @@ import {
   vertexOf,
   WIDTH,
 } from "./node";
-import { refit, treeCost } from "./refit";
+import { refit, refitNodes, treeCost } from "./refit";
 import { divide, ITEM_BYTES, itemAt, Range, split } from "./split";
 
 /** Below this depth, ranges are simply quartered. Twelve such levels bring 2^26 triangles down to leaves. */
@@ -39,25 +42,51 @@ export function mostNodes(triangleCount: u32): u32 {
   return triangleCount / 3 + 2;
 }
 
-export function workspaceBytes(triangleCount: u32): u32 {
-  return triangleCount * ITEM_BYTES + mostNodes(triangleCount) * ROW_BYTES;
+@unmanaged
+export class Plan {
+  nodeCount: u32;
+  leafCount: u32;
+
+  links(node: u32): usize {
+    return changetype<usize>(this) + PLAN_LINKS * sizeof<u32>() + node * ROW_BYTES;
+  }
+
+  part(lane: u32): usize {
+    return changetype<usize>(this) + (PLAN_PARTS + 2 * lane) * sizeof<u32>();
+  }
 }
 
-function plannedLinks(mesh: Mesh, workspace: usize, node: u32): usize {
-  return workspace + mesh.triangleCount * ITEM_BYTES + node * ROW_BYTES;
+export function planBytes(triangleCount: u32): u32 {
+  return PLAN_LINKS * sizeof<u32>() + mostNodes(triangleCount) * ROW_BYTES;
+}
+
+export function workspaceBytes(triangleCount: u32): u32 {
+  return triangleCount * ITEM_BYTES + planBytes(triangleCount);
+}
+
+function planIn(mesh: Mesh, workspace: usize): Plan {
+  return changetype<Plan>(workspace + mesh.triangleCount * ITEM_BYTES);
 }
 
 function rangeAt(ranges: usize, index: u32): Range {
   return changetype<Range>(ranges + index * RANGE_BYTES);
 }
 
-function makeItems<T>(mesh: Mesh, indices: usize, from: u32, to: u32, items: usize): void {
+function makeItemsOf<T>(mesh: Mesh, indices: usize, from: u32, to: u32, items: usize): void {
   for (let id = from; id < to; id++) {
     const triangle = indices + id * TRIPLE_BYTES;
     const a = inFrame<T>(mesh, vertexOf(triangle, 0));
     const b = inFrame<T>(mesh, vertexOf(triangle, 1));
     const c = inFrame<T>(mesh, vertexOf(triangle, 2));
     itemAt(items, id).set(min4(min4(a, b), c), max4(max4(a, b), c), id);
+  }
+}
+
+export function makeItems(mesh: Mesh, indices: usize, first: u32, end: u32, items: usize): void {
+  for (let from = first; from < end; from += STEPS_PER_CALL) {
+    const to = min(end, from + STEPS_PER_CALL);
+    if (mesh.isWide) makeItemsOf<f64>(mesh, indices, from, to, items);
+    else makeItemsOf<f32>(mesh, indices, from, to, items);
   }
 }
 
@@ -81,44 +110,58 @@ function splitInFour(ranges: usize, isFree: bool): u32 {
   return WIDTH;
 }
 
-/** Plans the subtree over `count` items, and returns its link. */
-function planSubtree(mesh: Mesh, workspace: usize, start: usize, count: u32, depth: u32): u32 {
+/** Plans the subtree over `count` items, or if not `isDeep`, only its root and that one's leaves. Returns its link. */
+function planSubtree(plan: Plan, workspace: usize, start: usize, count: u32, depth: u32, isDeep: bool): u32 {
   if (count <= WIDTH) {
-    mesh.leafCount++;
+    plan.leafCount++;
     return leafLink((u32(start - workspace) / ITEM_BYTES) * LEAF_BYTES, count);
   }
   assert(depth < MAX_DEPTH, "the tree is too deep");
   const mark = scratchMark();
-  const node = mesh.nodeCount++;
+  const node = plan.nodeCount++;
   const ranges = takeBytes(WIDTH * RANGE_BYTES);
   const whole = rangeAt(ranges, 0);
   whole.start = start;
   whole.count = count;
   whole.area = 0;
   const parts = splitInFour(ranges, depth < MAX_FREE_DEPTH);
-  const links = plannedLinks(mesh, workspace, node);
+  const links = plan.links(node);
   v128.store(links, i32x4.splat(EMPTY));
   for (let lane: u32 = 0; lane < parts; lane++) {
     const part = rangeAt(ranges, lane);
-    store<u32>(links + lane * LANE_BYTES, planSubtree(mesh, workspace, part.start, part.count, depth + 1));
+    if (isDeep || part.count <= WIDTH) {
+      store<u32>(links + lane * LANE_BYTES, planSubtree(plan, workspace, part.start, part.count, depth + 1, true));
+    } else {
+      store<u32>(plan.part(lane), u32(part.start - workspace) / ITEM_BYTES);
+      store<u32>(plan.part(lane), part.count, sizeof<u32>());
+    }
   }
   rewind(mark);
   return node * NODE_BYTES;
 }
 
+/** Plans a piece over more items than a leaf holds. */
+export function planPiece(items: usize, plan: Plan, first: u32, count: u32, depth: u32, isDeep: bool): void {
+  memory.fill(changetype<usize>(plan), 0, PLAN_LINKS * sizeof<u32>());
+  planSubtree(plan, items, items + first * ITEM_BYTES, count, depth, isDeep);
+}
+
+export function sizeTree(mesh: Mesh, nodeCount: u32, leafCount: u32): void {
+  mesh.nodeCount = nodeCount;
+  mesh.leafCount = leafCount;
+}
+
 /** The first pass. */
 export function planTree(mesh: Mesh, indices: usize, workspace: usize): void {
   const count = mesh.triangleCount;
-  for (let from: u32 = 0; from < count; from += STEPS_PER_CALL) {
-    const to = min(count, from + STEPS_PER_CALL);
-    if (mesh.isWide) makeItems<f64>(mesh, indices, from, to, workspace);
-    else makeItems<f32>(mesh, indices, from, to, workspace);
-  }
-  mesh.nodeCount = 1;
-  mesh.leafCount = 0;
-  const crown = plannedLinks(mesh, workspace, 0);
+  makeItems(mesh, indices, 0, count, workspace);
+  const plan = planIn(mesh, workspace);
+  plan.nodeCount = 1;
+  plan.leafCount = 0;
+  const crown = plan.links(0);
   v128.store(crown, i32x4.splat(EMPTY));
-  if (count > 0) store<u32>(crown, planSubtree(mesh, workspace, workspace, count, 0));
+  if (count > 0) store<u32>(crown, planSubtree(plan, workspace, workspace, count, 0, true));
+  sizeTree(mesh, plan.nodeCount, plan.leafCount);
 }
 
 export function nodeBytes(mesh: Mesh): u32 {
@@ -143,17 +186,27 @@ function writeLeaf(leaf: usize, items: usize, count: u32, indices: usize): void 
 }
 
 /** Writes a node's links and its leaves, from `offset` on. Returns the offset of the next leaf. */
-function writeNode(mesh: Mesh, node: u32, indices: usize, workspace: usize, offset: u32): u32 {
+function writeNode(
+  mesh: Mesh,
+  plan: Plan,
+  firstNode: u32,
+  node: u32,
+  indices: usize,
+  workspace: usize,
+  offset: u32,
+): u32 {
   let next = offset;
   for (let lane: u32 = 0; lane < WIDTH; lane++) {
-    let link = load<u32>(plannedLinks(mesh, workspace, node) + lane * LANE_BYTES);
+    let link = load<u32>(plan.links(node) + lane * LANE_BYTES);
     if (isLeaf(link)) {
       const items = workspace + (leafOffset(link) / LEAF_BYTES) * ITEM_BYTES;
       writeLeaf(mesh.leaves + next, items, leafSize(link), indices);
       link = leafLink(next, leafSize(link));
       next += LEAF_BYTES;
+    } else if (link !== EMPTY) {
+      link += firstNode * NODE_BYTES;
     }
-    store<u32>(mesh.nodes + node * NODE_BYTES + lane * LANE_BYTES, link, LINKS);
+    store<u32>(mesh.nodes + (firstNode + node) * NODE_BYTES + lane * LANE_BYTES, link, LINKS);
   }
   return next;
 }
@@ -163,18 +216,30 @@ export function placeTree(mesh: Mesh, tree: usize): void {
   mesh.leaves = tree + nodeBytes(mesh);
 }
 
+/** Writes and fits a piece of a tree that has been placed. The pieces below it come first. */
+export function writePiece(mesh: Mesh, indices: usize, items: usize, plan: Plan, firstNode: u32, firstLeaf: u32): void {
+  let offset = firstLeaf * LEAF_BYTES;
+  for (let node: u32 = 0; node < plan.nodeCount; node++) {
+    offset = writeNode(mesh, plan, firstNode, node, indices, items, offset);
+  }
+  refitNodes(mesh, firstNode, plan.nodeCount);
+}
+
+export function noteCost(mesh: Mesh): void {
+  mesh.bestCost = treeCost(mesh);
+}
+
 /** Once the links and the leaves are written. */
 export function finishTree(mesh: Mesh): void {
   refit(mesh);
-  mesh.bestCost = treeCost(mesh);
+  noteCost(mesh);
 }
 
 /** The second pass. `tree` has room for `treeBytes`, and is aligned like a node. */
 export function writeTree(mesh: Mesh, indices: usize, workspace: usize, tree: usize): void {
   placeTree(mesh, tree);
-  let offset: u32 = 0;
-  for (let node: u32 = 0; node < mesh.nodeCount; node++) offset = writeNode(mesh, node, indices, workspace, offset);
-  finishTree(mesh);
+  writePiece(mesh, indices, workspace, planIn(mesh, workspace), 0, 0);
+  noteCost(mesh);
 }
 
 /** Recovers the indices from the leaves, in the caller's order. */

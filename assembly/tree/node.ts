@@ -10,6 +10,7 @@
 // A leaf is one cache line: four triangles of three vertex numbers, then the four triangle numbers. A short leaf
 // repeats its last triangle, so all four lanes are always safe to read.
 import { abs4, add4, highHalves, lowHalves, max4, min4, mul4, sub4, zipHigh4, zipLow4 } from "../math/lanes";
+import { TREE_LEAF_BYTES, TREE_LEVELS, TREE_NODE_BYTES } from "../memory/layout";
 
 export const WIDTH: u32 = 4;
 export const LANE_BYTES: u32 = 4;
@@ -22,17 +23,17 @@ export const MAX_Y: u32 = 48;
 export const MIN_Z: u32 = 64;
 export const MAX_Z: u32 = 80;
 export const LINKS: u32 = 96;
-export const NODE_BYTES: u32 = 128;
+export const NODE_BYTES: u32 = TREE_NODE_BYTES;
 /** From one axis's rows to the next one's. */
 export const AXIS_BYTES: u32 = 32;
 export const CROWN: u32 = 0;
 
 /** Levels of nodes below the crown. The builder keeps to it, so traversal stacks need no checks. */
-export const MAX_DEPTH: u32 = 40;
+export const MAX_DEPTH: u32 = TREE_LEVELS - 1;
 
 export const TRIPLE_BYTES: u32 = 12;
 export const LEAF_IDS: u32 = 48;
-export const LEAF_BYTES: u32 = 64;
+export const LEAF_BYTES: u32 = TREE_LEAF_BYTES;
 
 // A link is EMPTY, a node's offset from the first node, or a leaf's offset from the first leaf with its triangle count
 // and a flag in the low bits. An empty slot's box is inside out.

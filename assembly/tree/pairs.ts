@@ -17,8 +17,10 @@ import {
   MIN_Y,
   MIN_Z,
   NODE_BYTES,
+  ROW_BYTES,
   WIDTH,
 } from "./node";
+import { subtreeEnd } from "./shares";
 
 /** Slots and nodes are offsets into their trees. The walk is compiled anew for each class that has these members. */
 export interface PairVisitor {
@@ -135,19 +137,44 @@ export function walkPairs<V extends PairVisitor>(
   for (let top = walk.stack + PENDING_BYTES; top > walk.stack; ) top = takeSteps<V>(visitor, walk, top);
 }
 
-function walkNode<V extends PairVisitor>(visitor: V, walk: PairWalk, node: u32): void {
-  for (let lane: u32 = 0; lane < WIDTH && !visitor.isDone(); lane++) {
-    const slot = node + lane * LANE_BYTES;
+/** Pairs what is below `slot` with what is below each child of a node that comes before the child in `limit`. */
+function walkEarlier<V extends PairVisitor>(visitor: V, walk: PairWalk, limit: u32, slot: u32): void {
+  const node = limit & ~(NODE_BYTES - 1);
+  const earlier = visitor.children(true, slot, node, walk.keys) & ((1 << ((limit - node) / LANE_BYTES)) - 1);
+  for (let lanes = earlier; lanes; lanes &= lanes - 1)
+    walkPairs<V>(visitor, walk, node + ctz(lanes) * LANE_BYTES, slot);
+}
+
+function walkSlots<V extends PairVisitor>(visitor: V, walk: PairWalk, first: u32, end: u32): void {
+  for (let slot = first; slot < end && !visitor.isDone(); slot += LANE_BYTES) {
     const link = load<u32>(walk.nodesA + slot, LINKS);
     if (link === EMPTY) continue;
     if (isLeaf(link)) visitor.visitLeaves(link, link);
-    const earlier = visitor.children(true, slot, node, walk.keys) & ((1 << lane) - 1);
-    for (let lanes = earlier; lanes; lanes &= lanes - 1)
-      walkPairs<V>(visitor, walk, node + ctz(lanes) * LANE_BYTES, slot);
+    walkEarlier<V>(visitor, walk, slot, slot);
   }
 }
 
-/** Visits each pair of leaves of one tree once, and each leaf with itself. A pair parts at exactly one node. */
-export function walkWithin<V extends PairVisitor>(visitor: V, walk: PairWalk, nodeCount: u32): void {
-  for (let index: u32 = 0; index < nodeCount; index++) walkNode<V>(visitor, walk, index * NODE_BYTES);
+/**
+ * Visits each pair of leaves of one tree once, and each leaf with itself. A pair parts at exactly one node, and belongs
+ * to the share that has its later leaf.
+ */
+export function walkWithin<V extends PairVisitor>(visitor: V, walk: PairWalk, nodeCount: u32, share: u32): void {
+  const nodes = walk.nodesA;
+  let end = nodeCount * NODE_BYTES;
+  for (let slot = CROWN; slot !== share; ) {
+    const link = load<u32>(nodes + slot, LINKS);
+    const ownEnd = subtreeEnd(nodes, slot, end);
+    if (isLeaf(link) || share < link || share >= ownEnd) {
+      slot += LANE_BYTES;
+      continue;
+    }
+    walkEarlier<V>(visitor, walk, slot, share);
+    slot = link;
+    end = ownEnd;
+  }
+  walkSlots<V>(visitor, walk, share, share + LANE_BYTES);
+  const root = load<u32>(nodes + share, LINKS);
+  if (root === EMPTY || isLeaf(root)) return;
+  end = subtreeEnd(nodes, share, end);
+  for (let node = root; node < end; node += NODE_BYTES) walkSlots<V>(visitor, walk, node, node + ROW_BYTES);
 }

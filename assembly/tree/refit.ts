@@ -50,12 +50,16 @@ function fitNode<T>(mesh: Mesh, node: usize): void {
 }
 
 /** Reverse preorder meets children before their parent. */
-export function refit(mesh: Mesh): void {
-  for (let index = i32(mesh.nodeCount) - 1; index >= 0; index--) {
+export function refitNodes(mesh: Mesh, first: u32, count: u32): void {
+  for (let index = i32(first + count) - 1; index >= i32(first); index--) {
     const node = mesh.nodes + u32(index) * NODE_BYTES;
     if (mesh.isWide) fitNode<f64>(mesh, node);
     else fitNode<f32>(mesh, node);
   }
+}
+
+export function refit(mesh: Mesh): void {
+  refitNodes(mesh, 0, mesh.nodeCount);
 }
 
 /** The squared sum of the sides of a node's four boxes, or 0 for an empty one. Unlike an area, it notices a line. @inline */

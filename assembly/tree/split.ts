@@ -2,6 +2,7 @@
 // a poor cut makes a slower tree, never a wrong one.
 import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
 import { dominantAxis } from "../math/scalar";
+import { TREE_ITEM_BYTES } from "../memory/layout";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { LANE_BYTES, ROW_BYTES, WIDTH } from "./node";
 
@@ -33,7 +34,7 @@ export class Item {
     this.high = from.high;
   }
 }
-export const ITEM_BYTES: u32 = 32;
+export const ITEM_BYTES: u32 = TREE_ITEM_BYTES;
 /** Makes a number read as a normal float. Arithmetic on a denormal lane would double the build time. */
 const ID_TAG: u32 = 0x40000000;
 

@@ -12,6 +12,7 @@ import {
 } from "../../assembly/memory/layout.js";
 import { checkFlag, checkLength, checkOptions } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
+import { invoke, type KernelCall } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
@@ -20,6 +21,7 @@ import { OWNERS } from "../shapes/adjacency.js";
 import { meshOf, shapeOf, writeTrack } from "../shapes/body.js";
 import { Deformation } from "../shapes/mesh.js";
 import { type Body, type Motion, TRAITS } from "../shapes/shape.js";
+import { WHOLE_TREE } from "./intersections.js";
 import { readWhere, type Where } from "./where.js";
 
 export interface ImpactOptions {
@@ -115,20 +117,60 @@ export function timeOfImpact(
   });
 }
 
+/** @internal */
+export interface SelfSearch {
+  /** The mesh's body at the start of the step. */
+  start: number;
+  /** Working space, which each thread needs for itself. */
+  reserveClearances(): number;
+  kernel(share: number, clearances: number, impact: number): KernelCall;
+}
+
+/** @internal */
+export function writeSelfSearch(
+  scratch: Scratch,
+  deformation: Deformation,
+  options?: ImpactOptions & Slide,
+): SelfSearch {
+  const { separation, tolerance } = readImpactOptions(options);
+  const slide = readSlide(options);
+  if (!(deformation instanceof Deformation)) throw invalid("deformation", "mesh.deforming(endPositions)", deformation);
+  const { start, end } = writeTrack(scratch, "deformation", deformation);
+  const mesh = meshOf("deformation", deformation);
+  mesh.derive(scratch, OWNERS);
+  const deadline = scratch.reserveSlots(1);
+  scratch.view(Float32Array, deadline, 1)[0] = 1;
+  return {
+    start,
+    reserveClearances() {
+      if (!slide) return 0;
+      const clearances = scratch.reserveSlots(mesh.vertexCount + 1);
+      // A negative first one says that they have yet to be found.
+      scratch.heap.f64[clearances >>> 3] = -1;
+      return clearances;
+    },
+    kernel: (share, clearances, impact) => [
+      "selfTimeOfImpact",
+      start,
+      end,
+      separation,
+      tolerance,
+      clearances,
+      share,
+      deadline,
+      impact,
+    ],
+  };
+}
+
 /**
  * The first contact of a deforming mesh with itself, or null. Features that share a position at both times are left out,
  * and a crossing that was there before is not reported. `a` is the lower triangle.
  */
 export function selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide): Impact | null {
-  const { separation, tolerance } = readImpactOptions(options);
-  const slide = readSlide(options);
-  if (!(deformation instanceof Deformation)) throw invalid("deformation", "mesh.deforming(endPositions)", deformation);
   return call((scratch, kernels) => {
-    const { start, end } = writeTrack(scratch, "deformation", deformation);
-    const mesh = meshOf("deformation", deformation);
-    mesh.derive(scratch, OWNERS);
-    const clearances = slide ? scratch.reserveSlots(mesh.vertexCount) : 0;
+    const { kernel, reserveClearances } = writeSelfSearch(scratch, deformation, options);
     const impact = scratch.reserveSlots(REPORT_SLOTS);
-    return readImpact(scratch, kernels.selfTimeOfImpact(start, end, separation, tolerance, clearances, impact), impact);
+    return readImpact(scratch, invoke(kernels, kernel(WHOLE_TREE, reserveClearances(), impact)), impact);
   });
 }

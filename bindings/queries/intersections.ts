@@ -28,27 +28,64 @@ export interface Intersections {
   truncated: boolean;
 }
 
-/** A kernel that lists pairs until it has `enough`, and their segments unless that address is 0. */
-type Find = (enough: number, entries: number, capacity: number, segments: number) => number;
+/**
+ * Lists pairs until it has `enough`, and their segments unless that address is 0.
+ * @internal
+ */
+export type Find = (enough: number, entries: number, capacity: number, segments: number) => number;
 
-interface Search {
+/** @internal */
+export interface Search {
+  /** The bodies, of which a mesh against itself has one. */
+  bodies: number[];
   find: Find;
   /** Whether parts can give one pair of numbers twice, so that a count says little until the list is sorted. */
   canRepeat?: boolean;
 }
 
-const SEGMENT_BYTES = 6 * Float64Array.BYTES_PER_ELEMENT;
+/** @internal */
+export const SEGMENT_BYTES = 6 * Float64Array.BYTES_PER_ELEMENT;
+/**
+ * The share that is all of a tree.
+ * @internal
+ */
+export const WHOLE_TREE = 0;
+/**
+ * As a u32, this is past the last pair of leaves.
+ * @internal
+ */
+export const ALL_PAIRS = -1;
 
-function searchPair(scratch: Scratch, a: Body, b: Target, options?: Filter): Search {
+/** @internal */
+export function searchPair(scratch: Scratch, a: Body, b: Target, options?: Filter): Search {
   checkPair(a, b, options);
   const bodyB = writeTarget(scratch, "b", b, options);
   const bodyA = writeBody(scratch, "a", a);
   prepareVolumes(scratch, meshesOf(a), meshesOf(b));
   return {
+    bodies: [bodyA, bodyB],
     find: (enough, entries, capacity, segments) =>
-      scratch.kernels.findIntersections(bodyA, bodyB, enough, entries, capacity, segments),
+      scratch.kernels.findIntersections(
+        bodyA,
+        bodyB,
+        enough,
+        entries,
+        capacity,
+        segments,
+        WHOLE_TREE,
+        WHOLE_TREE,
+        0,
+        ALL_PAIRS,
+      ),
     canRepeat: shapeOf(a).kind === "compound" || b instanceof Scene || shapeOf(b).kind === "compound",
   };
+}
+
+/** @internal */
+export function searchSelf(scratch: Scratch, mesh: MeshShape): Search {
+  storeOf("mesh", mesh).derive(scratch, WELDING);
+  const body = writeBody(scratch, "mesh", mesh);
+  return { bodies: [body], find: (...list) => scratch.kernels.findSelfIntersections(body, ...list, WHOLE_TREE) };
 }
 
 /** Whether two bodies have a common point. Touching counts. It is exact for two meshes, which are surfaces, not solids. */
@@ -56,28 +93,47 @@ export function intersects(a: Body, b: Target, options?: Filter): boolean {
   return call((scratch) => searchPair(scratch, a, b, options).find(1, 0, 0, 0) > 0);
 }
 
-function listPairs<Field extends "segments">(
-  options: IntersectionOptions<Field> | undefined,
-  prepare: (scratch: Scratch) => Search,
-): Intersections & Required<Pick<Intersections, Field>> {
+/** @internal */
+export interface Listing {
+  most: number;
+  hasSegments: boolean;
+  out?: Intersections;
+  old: Partial<Intersections>;
+}
+
+/** @internal */
+export function readListing(options: IntersectionOptions | undefined): Listing {
   const { limit, include, out } = checkOptions(options);
   const most = checkLimit(limit);
   const hasSegments = checkInclude(include, out, ["segments"]).length > 0;
-  const { pairs: oldPairs, segments: oldSegments } = out ?? {};
+  return { most, hasSegments, out, old: { pairs: out?.pairs, segments: out?.segments } };
+}
+
+/** @internal */
+export function enoughFor({ most }: Listing, { canRepeat }: Search): number {
+  return canRepeat ? TOO_MANY : Math.min(most + 1, TOO_MANY);
+}
+
+/** @internal */
+export function listPairs<Field extends "segments">(
+  listing: Listing,
+  prepare: (scratch: Scratch) => Search,
+): Intersections & Required<Pick<Intersections, Field>> {
+  const { most, hasSegments, out, old } = listing;
   const result = call((scratch, kernels): Intersections => {
-    const { find, canRepeat } = prepare(scratch);
-    const enough = canRepeat ? TOO_MANY : Math.min(most + 1, TOO_MANY);
+    const search = prepare(scratch);
+    const enough = enoughFor(listing, search);
     let unsorted = 0;
     const found = collect(scratch, "intersecting pairs; set a limit", (entries, capacity) => {
       unsorted = hasSegments ? scratch.reserve(capacity * SEGMENT_BYTES) : 0;
-      return find(enough, entries, capacity, unsorted);
+      return search.find(enough, entries, capacity, unsorted);
     });
     const space = scratch.reserve(found.count * (hasSegments ? SEGMENT_BYTES : LIST_ENTRY_BYTES));
     const total = kernels.sortPairs(found.entries, found.count, space);
     const count = Math.min(total, most);
-    const pairs = listArray("out.pairs", Int32Array, 2 * count, oldPairs) as Int32Array<ArrayBuffer>;
+    const pairs = listArray("out.pairs", Int32Array, 2 * count, old.pairs) as Int32Array<ArrayBuffer>;
     const segments =
-      hasSegments && (listArray("out.segments", Float64Array, 6 * count, oldSegments) as Float64Array<ArrayBuffer>);
+      hasSegments && (listArray("out.segments", Float64Array, 6 * count, old.segments) as Float64Array<ArrayBuffer>);
     kernels.writePairs(found.entries, count, space);
     pairs.set(scratch.view(Int32Array, space, 2 * count));
     if (segments) {
@@ -95,7 +151,7 @@ export function intersections<Field extends "segments" = never>(
   b: Body,
   options?: IntersectionOptions<Field>,
 ): Intersections & Required<Pick<Intersections, Field>> {
-  return listPairs(options, (scratch) => searchPair(scratch, a, placedOf("b", b)));
+  return listPairs(readListing(options), (scratch) => searchPair(scratch, a, placedOf("b", b)));
 }
 
 /**
@@ -106,9 +162,5 @@ export function selfIntersections<Field extends "segments" = never>(
   mesh: MeshShape,
   options?: IntersectionOptions<Field>,
 ): Intersections & Required<Pick<Intersections, Field>> {
-  return listPairs(options, (scratch) => {
-    storeOf("mesh", mesh).derive(scratch, WELDING);
-    const body = writeBody(scratch, "mesh", mesh);
-    return { find: (...list) => scratch.kernels.findSelfIntersections(body, ...list) };
-  });
+  return listPairs(readListing(options), (scratch) => searchSelf(scratch, mesh));
 }

@@ -1,8 +1,7 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
-import { checkBatch, fieldOutputs, input, output, resultOf, runBatch } from "../runtime/batch.js";
+import { answer, type Batch, fieldOutputs, input, output, resultOf } from "../runtime/batch.js";
 import { checkOptions, checkReach } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
-import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
 import { readRule, writeSolid } from "../scene/solid.js";
 import { type Filter, type Target, writeTarget } from "../scene/target.js";
@@ -47,8 +46,8 @@ export function readMaxDistance(options: PointOptions | undefined): number {
 const SORTED_CHUNK = 20480;
 
 /** Room for the kernel to sort the points in. */
-function reserveOrder(scratch: Scratch, count: number): number {
-  return scratch.reserve(2 * count * LIST_ENTRY_BYTES);
+function orderBytes(count: number): number {
+  return 2 * count * LIST_ENTRY_BYTES;
 }
 
 /**
@@ -98,17 +97,38 @@ export function closestPointBatch(
   points: Numbers,
   options?: PointOptions & { out?: ClosestPoints },
 ): ClosestPoints {
+  return answer(planClosestPoint(target, points, options));
+}
+
+/** @internal */
+export function planClosestPoint(
+  ...[target, points, options]: Parameters<typeof closestPointBatch>
+): Batch<ClosestPoints> {
   const max = readMaxDistance(options);
   const out = options?.out;
   const batch = { ...input("points", points, 3), chunk: SORTED_CHUNK };
   const columns = fieldOutputs(CLOSEST_FIELDS, batch.count, out);
-  call((scratch, kernels) => {
-    const body = writeTarget(scratch, "target", target, options);
-    runBatch([batch], [columns.distance, columns.point, columns.triangle, columns.body], !!out, (count, [from], to) =>
-      kernels.closestPointBatch(body, from, count, max, reserveOrder(scratch, count), to[0], to[1], to[2], 0, to[3]),
-    );
-  });
-  return out ?? resultOf(columns);
+  return {
+    inputs: [batch],
+    outputs: [columns.distance, columns.point, columns.triangle, columns.body],
+    isReused: !!out,
+    result: out ?? resultOf(columns),
+    write: (scratch) => writeTarget(scratch, "target", target, options),
+    roomBytes: orderBytes,
+    kernel: (body, count, [from], to, order) => [
+      "closestPointBatch",
+      body,
+      from,
+      count,
+      max,
+      order,
+      to[0],
+      to[1],
+      to[2],
+      0,
+      to[3],
+    ],
+  };
 }
 
 /** Whether a point is inside the target or any of its parts, or on the surface. */
@@ -128,16 +148,25 @@ export function containsBatch(
   points: Numbers,
   options?: SolidOptions & { out?: Uint8Array },
 ): Uint8Array<ArrayBuffer> {
+  return answer(planContains(target, points, options));
+}
+
+/** @internal */
+export function planContains(
+  ...[target, points, options]: Parameters<typeof containsBatch>
+): Batch<Uint8Array<ArrayBuffer>> {
   const rule = readRule(checkOptions(options).rule);
   const out = options?.out;
   const batch = input("points", points, 3);
   const result = output("out", Uint8Array, 1, batch.count, out);
-  checkBatch([batch]);
-  call((scratch, kernels) => {
-    const body = writeSolid(scratch, "target", target, options, rule);
-    runBatch([batch], [result], false, (count, [from], [to]) => kernels.containsBatch(body, from, count, rule, to));
-  });
-  return result.values as Uint8Array<ArrayBuffer>;
+  return {
+    inputs: [batch],
+    outputs: [result],
+    builds: true,
+    result: result.values as Uint8Array<ArrayBuffer>,
+    write: (scratch) => writeSolid(scratch, "target", target, options, rule),
+    kernel: (body, count, [from], [to]) => ["containsBatch", body, from, count, rule, to],
+  };
 }
 
 /** The distance to the target's surface, negative inside, and clamped to ±`maxDistance`. */
@@ -148,7 +177,7 @@ export function signedDistance(target: Target, point: Vec3Like, options?: SolidO
     const from = scratch.writeVector("point", point);
     const distance = scratch.reserveSlots(1);
     const body = writeSolid(scratch, "target", target, options, rule);
-    kernels.signedDistanceBatch(body, from, 1, max, rule, reserveOrder(scratch, 1), distance);
+    kernels.signedDistanceBatch(body, from, 1, max, rule, scratch.reserve(orderBytes(1)), distance);
     return scratch.slot(distance, 0);
   });
 }
@@ -159,17 +188,25 @@ export function signedDistanceBatch(
   points: Numbers,
   options?: SolidOptions & PointOptions & { out?: Float64Array },
 ): Float64Array<ArrayBuffer> {
+  return answer(planSignedDistance(target, points, options));
+}
+
+/** @internal */
+export function planSignedDistance(
+  ...[target, points, options]: Parameters<typeof signedDistanceBatch>
+): Batch<Float64Array<ArrayBuffer>> {
   const max = readMaxDistance(options);
   const rule = readRule(options?.rule);
   const out = options?.out;
   const batch = { ...input("points", points, 3), chunk: SORTED_CHUNK };
   const result = output("out", Float64Array, 1, batch.count, out);
-  checkBatch([batch]);
-  call((scratch, kernels) => {
-    const body = writeSolid(scratch, "target", target, options, rule);
-    runBatch([batch], [result], false, (count, [from], [to]) =>
-      kernels.signedDistanceBatch(body, from, count, max, rule, reserveOrder(scratch, count), to),
-    );
-  });
-  return result.values as Float64Array<ArrayBuffer>;
+  return {
+    inputs: [batch],
+    outputs: [result],
+    builds: true,
+    result: result.values as Float64Array<ArrayBuffer>,
+    write: (scratch) => writeSolid(scratch, "target", target, options, rule),
+    roomBytes: orderBytes,
+    kernel: (body, count, [from], [to], order) => ["signedDistanceBatch", body, from, count, max, rule, order, to],
+  };
 }

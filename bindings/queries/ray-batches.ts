@@ -1,5 +1,7 @@
 import { MAX_COORDINATE, NOT_FOUND } from "../../assembly/memory/layout.js";
 import {
+  answer,
+  type Batch,
   type ChunkCheck,
   type Fields,
   fieldOutputs,
@@ -9,11 +11,9 @@ import {
   type Output,
   output,
   resultOf,
-  runBatch,
 } from "../runtime/batch.js";
 import { badNumber, checkInclude, checkOptions, checkReach, isObject, isWithin } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
-import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { type Target, writeTarget } from "../scene/target.js";
 import { type RayOptions, readSide } from "./rays.js";
@@ -37,7 +37,7 @@ export interface RayBatchOptions extends Omit<RayOptions, "maxDistance"> {
   maxDistance?: number | Numbers;
 }
 
-type RayField = "point" | "normal" | "barycentric" | "part";
+export type RayField = "point" | "normal" | "barycentric" | "part";
 
 export interface RayFields<Field extends RayField = RayField> {
   /** The optional fields to compute. */
@@ -77,13 +77,14 @@ const checkReaches: ChunkCheck = (scratch, { name }, address, first, count) => {
 
 type RayColumns<T> = [any: T, distance: T, triangle: T, point: T, normal: T, barycentric: T, part: T, body: T];
 
-function castBatch(
+function planCast<Result>(
   target: Target,
   rays: Input,
   options: RayBatchOptions,
   outputs: Partial<RayColumns<Output>>,
   isReused: boolean,
-): void {
+  result: Result,
+): Batch<Result> {
   const { minDistance, maxDistance } = options;
   const limits = isObject(maxDistance)
     ? inputFor(rays, "maxDistance", maxDistance as Numbers, checkReaches)
@@ -91,12 +92,36 @@ function castBatch(
   const min = checkReach("minDistance", minDistance, 0);
   const max = limits ? 0 : checkReach("maxDistance", maxDistance, Infinity);
   const side = readSide(options.side);
-  call((scratch, kernels) => {
-    const body = writeTarget(scratch, "target", target, options);
-    runBatch([rays, limits], outputs, isReused, (count, [from, maxima], to) =>
-      kernels.raycastBatch(body, from, count, min, max, maxima, side, ...(to as RayColumns<number>)),
-    );
-  });
+  return {
+    inputs: [rays, limits],
+    outputs,
+    isReused,
+    result,
+    write: (scratch) => writeTarget(scratch, "target", target, options),
+    kernel: (body, count, [from, maxima], to) => [
+      "raycastBatch",
+      body,
+      from,
+      count,
+      min,
+      max,
+      maxima,
+      side,
+      ...(to as RayColumns<number>),
+    ],
+  };
+}
+
+/** @internal */
+export function planRaycast(target: Target, rays: Numbers, options?: RayBatchOptions & RayFields): Batch<RayHits> {
+  const settings = checkOptions(options);
+  const { include, out } = settings;
+  const fields = ["distance", "triangle", "body", ...checkInclude(include, out, OPTIONAL_FIELDS)] as const;
+  const batch = input("rays", rays, 6, checkRays);
+  const columns = fieldOutputs(LAYOUTS, batch.count, out, fields);
+  const { distance, triangle, point, normal, barycentric, part, body } = columns;
+  const outputs: Partial<RayColumns<Output>> = [undefined, distance, triangle, point, normal, barycentric, part, body];
+  return planCast(target, batch, settings, outputs, !!out, out ?? resultOf(columns));
 }
 
 /** {@link raycast} for many rays, each six numbers: its origin and its direction. */
@@ -105,14 +130,18 @@ export function raycastBatch<Field extends RayField = never>(
   rays: Numbers,
   options?: RayBatchOptions & RayFields<Field>,
 ): RayHits & Required<Pick<RayHits, Field>> {
+  return answer(planRaycast(target, rays, options)) as RayHits & Required<Pick<RayHits, Field>>;
+}
+
+/** @internal */
+export function planOccluded(
+  ...[target, rays, options]: Parameters<typeof occludedBatch>
+): Batch<Uint8Array<ArrayBuffer>> {
   const settings = checkOptions(options);
-  const { include, out } = settings;
-  const fields = ["distance", "triangle", "body", ...checkInclude(include, out, OPTIONAL_FIELDS)] as const;
+  const { out } = settings;
   const batch = input("rays", rays, 6, checkRays);
-  const columns = fieldOutputs(LAYOUTS, batch.count, out, fields);
-  const { distance, triangle, point, normal, barycentric, part, body } = columns;
-  castBatch(target, batch, settings, [undefined, distance, triangle, point, normal, barycentric, part, body], !!out);
-  return (out ?? resultOf(columns)) as RayHits & Required<Pick<RayHits, Field>>;
+  const result = output("out", Uint8Array, 1, batch.count, out);
+  return planCast(target, batch, settings, [result], !!out, result.values as Uint8Array<ArrayBuffer>);
 }
 
 /** {@link occluded} for many rays: 1 for each that hits, and 0 for the others. */
@@ -121,10 +150,5 @@ export function occludedBatch(
   rays: Numbers,
   options?: RayBatchOptions & { out?: Uint8Array },
 ): Uint8Array<ArrayBuffer> {
-  const settings = checkOptions(options);
-  const { out } = settings;
-  const batch = input("rays", rays, 6, checkRays);
-  const result = output("out", Uint8Array, 1, batch.count, out);
-  castBatch(target, batch, settings, [result], !!out);
-  return result.values as Uint8Array<ArrayBuffer>;
+  return answer(planOccluded(target, rays, options));
 }

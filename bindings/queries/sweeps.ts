@@ -1,5 +1,5 @@
 import { MAX_COORDINATE, REPORT_SLOTS } from "../../assembly/memory/layout.js";
-import { type ChunkCheck, fieldOutputs, input, inputFor, resultOf, runBatch } from "../runtime/batch.js";
+import { answer, type Batch, type ChunkCheck, fieldOutputs, input, inputFor, resultOf } from "../runtime/batch.js";
 import { checkSize, isObject } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3Like } from "../runtime/types.js";
@@ -66,6 +66,11 @@ export function sweepSphereBatch(
   radius: number | Numbers,
   options?: Filter & Slide & { out?: Sweeps },
 ): Sweeps {
+  return answer(planSweeps(target, paths, radius, options));
+}
+
+/** @internal */
+export function planSweeps(...[target, paths, radius, options]: Parameters<typeof sweepSphereBatch>): Batch<Sweeps> {
   const slide = Number(readSlide(options));
   const out = options?.out;
   const batch = input("paths", paths, 6);
@@ -73,12 +78,28 @@ export function sweepSphereBatch(
   const size = radii ? 0 : checkSize("radius", radius);
   const columns = fieldOutputs(SWEEP_FIELDS, batch.count, out);
   const { time, point, normal, triangle, body: bodies, undecided } = columns;
-  call((scratch, kernels) => {
-    const body = writeTarget(scratch, "target", target, options);
-    const impact = scratch.reserveSlots(REPORT_SLOTS);
-    runBatch([batch, radii], [time, point, normal, triangle, bodies, undecided], !!out, (count, [from, sizes], to) =>
-      kernels.sweepSphereBatch(body, from, count, size, sizes, slide, impact, to[0], to[1], to[2], to[3], to[4], to[5]),
-    );
-  });
-  return out ?? resultOf(columns);
+  return {
+    inputs: [batch, radii],
+    outputs: [time, point, normal, triangle, bodies, undecided],
+    isReused: !!out,
+    result: out ?? resultOf(columns),
+    write: (scratch) => writeTarget(scratch, "target", target, options),
+    roomBytes: () => REPORT_SLOTS * Float64Array.BYTES_PER_ELEMENT,
+    kernel: (body, count, [from, sizes], to, impact) => [
+      "sweepSphereBatch",
+      body,
+      from,
+      count,
+      size,
+      sizes,
+      slide,
+      impact,
+      to[0],
+      to[1],
+      to[2],
+      to[3],
+      to[4],
+      to[5],
+    ],
+  };
 }

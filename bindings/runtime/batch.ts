@@ -11,6 +11,7 @@ import {
   typeName,
 } from "./check.js";
 import { invalid } from "./error.js";
+import { invoke, type KernelCall } from "./module.js";
 import { call } from "./runtime.js";
 import type { Scratch } from "./scratch.js";
 import type { Numbers } from "./types.js";
@@ -150,4 +151,32 @@ export function checkBatch(inputs: Inputs): void {
 export function runBatch(inputs: Inputs, outputs: Columns<Output>, isReused: boolean, job: ChunkJob): void {
   if (isReused) runChunks(inputs, [], chunkOf(inputs));
   runChunks(inputs, outputs, 0, job);
+}
+
+/** A query on a target, with its arguments read, for this thread or a pool to run. */
+export interface Batch<Result> {
+  inputs: Inputs;
+  outputs: Columns<Output>;
+  /** What the caller gets, once the outputs are full. */
+  result: Result;
+  isReused?: boolean;
+  /** Whether `write` may build something, so that all input is to be checked before it. */
+  builds?: boolean;
+  /** Writes the target, and returns its address. */
+  write(scratch: Scratch): number;
+  /** The working space that a chunk needs. */
+  roomBytes?(count: number): number;
+  kernel(body: number, count: number, inputs: number[], outputs: number[], room: number): KernelCall;
+}
+
+export function answer<Result>(batch: Batch<Result>): Result {
+  const { inputs, outputs, isReused = false, builds, write, roomBytes, kernel } = batch;
+  if (builds) checkBatch(inputs);
+  call((scratch, kernels) => {
+    const body = write(scratch);
+    runBatch(inputs, outputs, isReused, (count, from, to) =>
+      invoke(kernels, kernel(body, count, from, to, scratch.reserve(roomBytes?.(count) ?? 0))),
+    );
+  });
+  return batch.result;
 }

@@ -1,6 +1,13 @@
 /** What every function throws on bad input, before it changes anything. The message names the argument and the value. */
 export class CaromError extends Error {
-  readonly code: "INVALID_INPUT" | "UNSUPPORTED" | "OPEN_MESH" | "DISPOSED" | "TOO_LARGE" | "BAD_FILE";
+  readonly code:
+    | "INVALID_INPUT"
+    | "UNSUPPORTED"
+    | "OPEN_MESH"
+    | "DISPOSED"
+    | "TOO_LARGE"
+    | "BAD_FILE"
+    | "WORKER_FAILED";
 
   constructor(code: CaromError["code"], message: string, options?: { cause?: unknown }) {
     super(message, options);

@@ -13,6 +13,14 @@ function sizeClass(bytes: number): number {
   return 31 - Math.clz32(bytes / GRANULE);
 }
 
+/** A block that threads read. It is the same object for as long as the block holds the same data. */
+export interface Loan {
+  address: number;
+  bytes: number;
+  borrowers: number;
+  isFreed: boolean;
+}
+
 export class Heap {
   /** Views of the whole memory. Growth replaces them, so keep addresses, never views. */
   f64!: Float64Array;
@@ -24,6 +32,7 @@ export class Heap {
   /** Everything from here up is free. */
   #top: number;
   readonly #liveSizes = new Map<number, number>();
+  readonly #loans = new Map<number, Loan>();
   // The gaps below the top. No two are adjacent.
   readonly #gapSizes = new Map<number, number>();
   readonly #gapEndingAt = new Map<number, number>();
@@ -44,7 +53,31 @@ export class Heap {
     return address;
   }
 
+  /** The block is not freed until it has been given back. */
+  borrow(address: number): Loan {
+    const bytes = this.#liveSizes.get(address) as number;
+    const loan = this.#loans.get(address) ?? { address, bytes, borrowers: 0, isFreed: false };
+    this.#loans.set(address, loan);
+    loan.borrowers++;
+    return loan;
+  }
+
+  giveBack(loan: Loan): void {
+    if (--loan.borrowers === 0 && loan.isFreed) this.free(loan.address);
+  }
+
+  /** Asks to change a block in place, which is refused while it is borrowed. */
+  reclaim(address: number): boolean {
+    if (this.#loans.get(address)?.borrowers) return false;
+    this.#loans.delete(address);
+    return true;
+  }
+
   free(address: number): void {
+    if (!this.reclaim(address)) {
+      (this.#loans.get(address) as Loan).isFreed = true;
+      return;
+    }
     const size = this.#liveSizes.get(address) as number;
     this.#liveSizes.delete(address);
     this.usedBytes -= size;

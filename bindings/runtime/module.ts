@@ -13,6 +13,13 @@ import { CaromError, invalid } from "./error.js";
 
 export type { Kernels };
 
+/** A kernel's name and its arguments, for this thread or another to run. */
+export type KernelCall = { [Name in keyof Kernels]: [Name, ...Parameters<Kernels[Name]>] }[keyof Kernels];
+
+export function invoke(kernels: Kernels, [name, ...numbers]: KernelCall): number {
+  return (kernels[name] as (...numbers: number[]) => number)(...numbers);
+}
+
 export interface Instance {
   kernels: Kernels;
   memory: WebAssembly.Memory;

@@ -5,6 +5,8 @@ import { compileEmbedded, instantiate, type Kernels } from "./module.js";
 import { Scratch } from "./scratch.js";
 
 export interface Runtime {
+  module: WebAssembly.Module;
+  memory: WebAssembly.Memory;
   kernels: Kernels;
   heap: Heap;
   scratch: Scratch;
@@ -14,13 +16,14 @@ export interface Runtime {
 let running: Runtime | undefined;
 
 /** Does nothing once an instance is running. */
-export function start(module?: WebAssembly.Module): Runtime {
+export function start(given?: WebAssembly.Module): Runtime {
   if (running) return running;
-  const { kernels, memory } = instantiate(module ?? compileEmbedded());
+  const module = given ?? compileEmbedded();
+  const { kernels, memory } = instantiate(module);
   const heap = new Heap(memory, kernels.heapStart());
   const kernelScratch = heap.allocate(KERNEL_SCRATCH_BYTES);
   kernels.useScratch(kernelScratch);
-  running = { kernels, heap, scratch: new Scratch(heap, kernels), kernelScratch };
+  running = { module, memory, kernels, heap, scratch: new Scratch(heap, kernels), kernelScratch };
   return running;
 }
 

@@ -19,11 +19,11 @@ export class Scratch {
   readonly blocks: number[] = [];
   readonly #end: number;
 
-  constructor(heap: Heap, kernels: Kernels) {
+  constructor(heap: Heap, kernels: Kernels, arenaBytes: number = ARENA_BYTES) {
     this.heap = heap;
     this.kernels = kernels;
-    this.top = heap.allocate(ARENA_BYTES);
-    this.#end = this.top + ARENA_BYTES;
+    this.top = heap.allocate(arenaBytes);
+    this.#end = this.top + arenaBytes;
   }
 
   /** Aligned to a cache line, and not cleared. */

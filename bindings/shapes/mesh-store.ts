@@ -12,6 +12,7 @@ import {
 import { badNumber, type FloatArray, isWithin, newArray, type TypedArray } from "../runtime/check.js";
 import { CaromError, damaged } from "../runtime/error.js";
 import type { Holdings } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Layout, Vertices } from "./points.js";
 import { badIndex, type Triangles } from "./triangles.js";
@@ -26,6 +27,8 @@ export interface MeshSource {
   volume: Volume;
   /** Present for a saved mesh, with its tree's outline if that is of use. */
   saved?: { outline?: Uint8Array };
+  /** Present if a pool is to build the tree: where the indices go. The mesh is of no use until then. */
+  pooledIndices?: number;
 }
 
 /** Data that only some queries need. It is built on first use, and again on the first use after an update. */
@@ -38,7 +41,7 @@ export interface Derived {
 
 /** The kernels read a vertex as 16 bytes, and so past the last one. */
 const PADDING_BYTES = 8;
-const TRIPLE_BYTES = 3 * Uint32Array.BYTES_PER_ELEMENT;
+export const TRIPLE_BYTES = 3 * Uint32Array.BYTES_PER_ELEMENT;
 
 const OUTLINE_FAULTS: Record<number, string> = {
   [OUTLINE_BAD_COUNTS]: "its tree has too many or too few nodes or triangles",
@@ -91,9 +94,9 @@ export class MeshStore {
   readonly #derived = new Map<Derived, number>();
   #type: typeof Float32Array | typeof Float64Array;
   #positions: number;
-  #tree: number;
+  #tree = 0;
 
-  constructor(scratch: Scratch, holdings: Holdings, { vertices, triangles, volume, saved }: MeshSource) {
+  constructor(scratch: Scratch, holdings: Holdings, { vertices, triangles, volume, saved, pooledIndices }: MeshSource) {
     const { kernels } = scratch;
     const { count, indices } = triangles;
     this.volume = volume;
@@ -104,7 +107,7 @@ export class MeshStore {
     this.#positions = holdings.allocate(vertexBytes(vertices));
     this.#type = typeOf(vertices);
     kernels.startMesh(this.record, vertices.count, count, this.record + MESH_BYTES);
-    const corners = scratch.reserve(count * TRIPLE_BYTES);
+    const corners = pooledIndices ?? scratch.reserve(count * TRIPLE_BYTES);
     if (indices) scratch.heap.u32.set(indices, corners >>> 2);
     else kernels.countUp(corners, 3 * count);
     const bad = kernels.markUsedVertices(this.record, corners);
@@ -113,11 +116,30 @@ export class MeshStore {
         ? tryVertices(scratch, this.record, vertices, this.#positions)
         : badIndex(indices as TypedArray, bad, vertices.count);
     if (error) throw saved ? damaged(error.message) : error;
+    if (pooledIndices) return;
     this.#tree = saved?.outline ? this.#readTree(scratch, corners, saved.outline) : this.#buildTree(scratch, corners);
   }
 
   get coordinateBytes(): number {
     return this.#type.BYTES_PER_ELEMENT;
+  }
+
+  /** All that a query may read. Only the record changes while it is borrowed. */
+  get blocks(): number[] {
+    return [this.record, this.#positions, this.#tree, ...this.#derived.values()].filter(Boolean);
+  }
+
+  /** Puts the tree in a new block, of the size that the record gives. The old one, if any, is copied and freed. */
+  moveTree(scratch: Scratch): number {
+    const bytes = scratch.kernels.treeBytes(this.record) >>> 0;
+    const tree = this.#holdings.allocate(bytes);
+    if (this.#tree) {
+      scratch.copy(tree, this.#tree, bytes);
+      this.#holdings.free(this.#tree);
+    }
+    scratch.kernels.placeTree(this.record, tree);
+    this.#tree = tree;
+    return tree;
   }
 
   #readTree(scratch: Scratch, indices: number, outline: Uint8Array): number {
@@ -154,6 +176,7 @@ export class MeshStore {
   }
 
   update(scratch: Scratch, vertices: Vertices): void {
+    if (!scratch.heap.reclaim(this.#tree)) this.moveTree(scratch);
     const draft = copyRecord(scratch, this.record);
     const positions = this.#holdings.allocateFilled(vertexBytes(vertices), (address) =>
       attachVertices(scratch, draft, vertices, address),
@@ -183,7 +206,9 @@ export class MeshStore {
   derive(scratch: Scratch, kind: Derived): number {
     let address = this.#derived.get(kind);
     if (address === undefined) {
-      address = this.#holdings.allocateFilled(kind.bytes(scratch, this), (block) => kind.build(scratch, this, block));
+      address = this.#holdings.allocateFilled(kind.bytes(scratch, this), (block) =>
+        call((temporary) => kind.build(temporary, this, block)),
+      );
       this.#derived.set(kind, address);
     }
     return address;

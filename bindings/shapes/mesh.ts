@@ -26,7 +26,7 @@ export interface MeshOptions {
 
 const STORE: unique symbol = Symbol("mesh");
 
-/** How `deserialize` gets a saved mesh past the constructor. */
+/** How a source that has been read gets past the constructor. */
 class Opened {
   readonly source: MeshSource;
 
@@ -35,7 +35,8 @@ class Opened {
   }
 }
 
-function readSource(data: MeshData, options: MeshOptions | undefined): MeshSource {
+/** @internal */
+export function readSource(data: MeshData, options: MeshOptions | undefined): MeshSource {
   checkRecord("data", data, "positions");
   const { volume = "aabb" } = checkOptions(options);
   checkChoice("volume", volume, VOLUMES);
@@ -114,8 +115,7 @@ export class MeshShape extends Shape {
    * @throws CaromError BAD_FILE, if they are cut, altered, foreign, or in the format of a later release.
    */
   static deserialize(bytes: Uint8Array | ArrayBuffer): MeshShape {
-    const opened = new Opened(call((scratch) => readMeshFile(scratch, bytes)));
-    return new MeshShape(opened as unknown as MeshData);
+    return meshFrom(call((scratch) => readMeshFile(scratch, bytes)));
   }
 
   #readMoved(name: string, positions: Numbers): Vertices {
@@ -123,6 +123,11 @@ export class MeshShape extends Shape {
     if (vertices.count === this.vertexCount) return vertices;
     throw invalid(`the number of vertices in ${name}`, `the mesh's, ${this.vertexCount}`, vertices.count);
   }
+}
+
+/** @internal */
+export function meshFrom(source: MeshSource): MeshShape {
+  return new MeshShape(new Opened(source) as unknown as MeshData);
 }
 
 /** @internal */

@@ -24,10 +24,10 @@ const LAYERS = {
     "world",
     "index.ts",
   ],
-  bindings: ["runtime", "shapes", "scene", "queries", "world", "index.ts"],
+  bindings: ["runtime", "shapes", "scene", "queries", "world", "parallel", "index.ts"],
 };
 /** All that the bindings may know of the kernels. */
-const BRIDGES = [join("assembly", "memory", "layout.js"), join("build", "kernels.js")];
+const BRIDGES = [join("assembly", "memory", "layout.js"), join("build", "kernels.js"), join("build", "worker.js")];
 
 function importsIn(folder) {
   const files = readdirSync(join(ROOT, folder), { recursive: true }).filter((file) => file.endsWith(".ts"));

@@ -1,0 +1,37 @@
+// Cuts a tree into shares for threads. A share is a slot, and stands for all the leaves below it. The crown's is the whole.
+import { Mesh } from "./mesh";
+import { CROWN, EMPTY, isLeaf, LANE_BYTES, LINKS, NODE_BYTES, ROW_BYTES } from "./node";
+
+/** Nodes are in preorder, so a subtree ends where the next one starts. `end` is that of the slot's own node. */
+export function subtreeEnd(nodes: usize, slot: u32, end: u32): u32 {
+  for (let later = slot + LANE_BYTES; later % ROW_BYTES !== 0; later += LANE_BYTES) {
+    const link = load<u32>(nodes + later, LINKS);
+    if (link !== EMPTY && !isLeaf(link)) return link;
+  }
+  return end;
+}
+
+function listBelow(nodes: usize, node: u32, end: u32, mostBytes: u32, out: usize): usize {
+  let next = out;
+  for (let slot = node; slot < node + ROW_BYTES; slot += LANE_BYTES) {
+    const link = load<u32>(nodes + slot, LINKS);
+    if (link === EMPTY) continue;
+    const ownEnd = subtreeEnd(nodes, slot, end);
+    if (!isLeaf(link) && ownEnd - link > mostBytes) {
+      next = listBelow(nodes, link, ownEnd, mostBytes, next);
+    } else {
+      store<u32>(next, slot);
+      next += sizeof<u32>();
+    }
+  }
+  return next;
+}
+
+/**
+ * Lists shares of at most about 1 / `parts` of the tree each, and returns how many. Fewer than `parts` nodes of a level
+ * are opened, so `out` needs room for four slots for each part and level.
+ */
+export function listShares(mesh: Mesh, parts: u32, out: usize): u32 {
+  const mostBytes = (mesh.nodeCount / parts + 1) * NODE_BYTES;
+  return u32(listBelow(mesh.nodes, CROWN, mesh.nodeCount * NODE_BYTES, mostBytes, out) - out) / sizeof<u32>();
+}

@@ -1,0 +1,73 @@
+// What differs between Web Workers and Node's.
+import { WORKER_SOURCE } from "../../build/worker.js";
+import { isObject } from "../runtime/check.js";
+import { invalid } from "../runtime/error.js";
+
+/** A Web Worker, or a `Worker` of `node:worker_threads`. */
+export interface WorkerLike {
+  postMessage(message: unknown): void;
+  terminate(): unknown;
+}
+
+/** @internal */
+export interface Link extends WorkerLike {
+  postMessage(message: unknown, transfer?: ArrayBuffer[]): void;
+  on?(type: string, listener: (value: never) => void): void;
+  addEventListener?(type: string, listener: (event: never) => void): void;
+  ref?(): void;
+  unref?(): void;
+}
+
+/** @internal */
+export interface Platform {
+  cores: number;
+  createWorker(): WorkerLike;
+}
+
+let sourceUrl: string | undefined;
+
+function createWebWorker(): WorkerLike {
+  sourceUrl ??= URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
+  return new Worker(sourceUrl);
+}
+
+/** @internal */
+export async function findPlatform(): Promise<Platform> {
+  if (typeof Worker === "function" || !globalThis.process?.versions?.node) {
+    return { cores: globalThis.navigator?.hardwareConcurrency || 1, createWorker: createWebWorker };
+  }
+  // In variables, so that bundlers leave them alone.
+  const [threads, os] = await Promise.all(
+    ["node:worker_threads", "node:os"].map((name) => import(/* @vite-ignore */ /* webpackIgnore: true */ name)),
+  );
+  // The program's own flags, such as loaders, are not meant for this script.
+  const createWorker = (): WorkerLike => new threads.Worker(WORKER_SOURCE, { eval: true, execArgv: [] });
+  return { cores: os.availableParallelism(), createWorker };
+}
+
+/**
+ * `onDeath` may be called more than once.
+ * @internal
+ */
+export function connect<Message>(
+  worker: WorkerLike,
+  onMessage: (message: Message) => void,
+  onDeath: (reason: string) => void,
+): Link {
+  const link = worker as Link;
+  if (!isObject(worker) || !(link.on ?? link.addEventListener)) {
+    throw invalid("what createWorker returns", "a Web Worker or a Node worker", worker);
+  }
+  if (link.on) {
+    let cause: unknown;
+    link.on("message", onMessage);
+    link.on("error", (error) => {
+      cause = error;
+    });
+    link.on("exit", (code) => onDeath(String(cause ?? `it exited with code ${code}`)));
+  } else {
+    link.addEventListener?.("message", ({ data }: MessageEvent) => onMessage(data));
+    link.addEventListener?.("error", ({ message }: ErrorEvent) => onDeath(message ?? "its script could not be loaded"));
+  }
+  return link;
+}

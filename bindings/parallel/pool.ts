@@ -1,0 +1,171 @@
+import type { Impact, ImpactOptions, Slide } from "../queries/impacts.js";
+import type { IntersectionOptions, Intersections } from "../queries/intersections.js";
+import {
+  type ClosestPoints,
+  type PointOptions,
+  planClosestPoint,
+  planContains,
+  planSignedDistance,
+  type SolidOptions,
+} from "../queries/points.js";
+import {
+  planOccluded,
+  planRaycast,
+  type RayBatchOptions,
+  type RayField,
+  type RayFields,
+  type RayHits,
+} from "../queries/ray-batches.js";
+import { planSweeps, type Sweeps } from "../queries/sweeps.js";
+import { checkCount, checkOptions } from "../runtime/check.js";
+import { CaromError, invalid, tooLarge } from "../runtime/error.js";
+import { DISPOSE, type Handle } from "../runtime/handle.js";
+import { init } from "../runtime/init.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers } from "../runtime/types.js";
+import type { Filter, Target } from "../scene/target.js";
+import type { Deformation, MeshData, MeshOptions, MeshShape } from "../shapes/mesh.js";
+import type { Body } from "../shapes/shape.js";
+import { runInChunks } from "./batches.js";
+import { buildMesh } from "./build.js";
+import { Crew } from "./crew.js";
+import { Job } from "./job.js";
+import { findIntersections, findSelfImpact, findSelfIntersections } from "./pairs.js";
+import { findPlatform, type WorkerLike } from "./platform.js";
+import type { Progress } from "./progress.js";
+
+export interface PoolOptions {
+  /** The default is the number of cores. */
+  threads?: number;
+  /** Starts the script `carom/worker`, for pages whose policy forbids a worker from a `blob:` URL. */
+  createWorker?: () => WorkerLike;
+}
+
+/**
+ * Each method is the function of that name, on many threads. Its arguments are read at the call, and its result is bit
+ * for bit that of one thread, truncated lists aside. Bad input rejects the promise.
+ */
+export interface Pool extends Handle {
+  readonly threads: number;
+  /** `new MeshShape`. */
+  buildMesh(data: MeshData, options?: MeshOptions & Progress): Promise<MeshShape>;
+  raycastBatch<Field extends RayField = never>(
+    target: Target,
+    rays: Numbers,
+    options?: RayBatchOptions & RayFields<Field> & Progress,
+  ): Promise<RayHits & Required<Pick<RayHits, Field>>>;
+  occludedBatch(
+    target: Target,
+    rays: Numbers,
+    options?: RayBatchOptions & { out?: Uint8Array } & Progress,
+  ): Promise<Uint8Array<ArrayBuffer>>;
+  closestPointBatch(
+    target: Target,
+    points: Numbers,
+    options?: PointOptions & { out?: ClosestPoints } & Progress,
+  ): Promise<ClosestPoints>;
+  containsBatch(
+    target: Target,
+    points: Numbers,
+    options?: SolidOptions & { out?: Uint8Array } & Progress,
+  ): Promise<Uint8Array<ArrayBuffer>>;
+  signedDistanceBatch(
+    target: Target,
+    points: Numbers,
+    options?: SolidOptions & PointOptions & { out?: Float64Array } & Progress,
+  ): Promise<Float64Array<ArrayBuffer>>;
+  sweepSphereBatch(
+    target: Target,
+    paths: Numbers,
+    radius: number | Numbers,
+    options?: Filter & Slide & { out?: Sweeps } & Progress,
+  ): Promise<Sweeps>;
+  intersections<Field extends "segments" = never>(
+    a: Body,
+    b: Body,
+    options?: IntersectionOptions<Field> & Progress,
+  ): Promise<Intersections & Required<Pick<Intersections, Field>>>;
+  selfIntersections<Field extends "segments" = never>(
+    mesh: MeshShape,
+    options?: IntersectionOptions<Field> & Progress,
+  ): Promise<Intersections & Required<Pick<Intersections, Field>>>;
+  selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide & Progress): Promise<Impact | null>;
+}
+
+const MAX_THREADS = 256;
+
+function poolOf(crew: Crew): Pool {
+  const jobs = new Set<Job>();
+  let isDisposed = false;
+  const disposed = (): CaromError => new CaromError("DISPOSED", "the pool has been disposed");
+
+  /** `work` reads all of the caller's arguments before it first waits. */
+  function submit<Result>(options: Progress | undefined, work: (job: Job) => Promise<unknown>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const job = new Job(crew, options, reject);
+      jobs.add(job);
+      const run = async (): Promise<unknown> => {
+        try {
+          if (isDisposed) throw disposed();
+          return await call(() => work(job));
+        } catch (error) {
+          job.fail(error);
+        } finally {
+          jobs.delete(job);
+          await job.close();
+        }
+      };
+      run().then((result) => resolve(result as Result), reject);
+    });
+  }
+
+  function dispose(): void {
+    isDisposed = true;
+    for (const job of jobs) job.fail(disposed());
+    crew.dismiss();
+  }
+
+  return {
+    threads: crew.threads,
+    buildMesh: (data, options) => submit(options, (job) => buildMesh(job, data, options)),
+    raycastBatch: (target, rays, options) =>
+      submit(options, (job) => runInChunks(job, target, planRaycast(target, rays, options))),
+    occludedBatch: (target, rays, options) =>
+      submit(options, (job) => runInChunks(job, target, planOccluded(target, rays, options))),
+    closestPointBatch: (target, points, options) =>
+      submit(options, (job) => runInChunks(job, target, planClosestPoint(target, points, options))),
+    containsBatch: (target, points, options) =>
+      submit(options, (job) => runInChunks(job, target, planContains(target, points, options))),
+    signedDistanceBatch: (target, points, options) =>
+      submit(options, (job) => runInChunks(job, target, planSignedDistance(target, points, options))),
+    sweepSphereBatch: (target, paths, radius, options) =>
+      submit(options, (job) => runInChunks(job, target, planSweeps(target, paths, radius, options))),
+    intersections: (a, b, options) => submit(options, (job) => findIntersections(job, a, b, options)),
+    selfIntersections: (mesh, options) => submit(options, (job) => findSelfIntersections(job, mesh, options)),
+    selfTimeOfImpact: (deformation, options) => submit(options, (job) => findSelfImpact(job, deformation, options)),
+    dispose,
+    [DISPOSE as typeof Symbol.dispose]: dispose,
+  } as Pool;
+}
+
+/**
+ * Starts workers for batches, pair lists and builds. An idle pool does not keep Node alive.
+ * @throws CaromError WORKER_FAILED, if a worker cannot be started.
+ */
+export async function createPool(options?: PoolOptions): Promise<Pool> {
+  const { threads: wanted, createWorker } = checkOptions(options);
+  if (createWorker !== undefined && typeof createWorker !== "function")
+    throw invalid("createWorker", "a function", createWorker);
+  const platform = await findPlatform();
+  const threads = checkCount("threads", wanted, 1, Math.min(platform.cores, MAX_THREADS));
+  if (threads > MAX_THREADS) throw tooLarge("the pool", threads, MAX_THREADS, "threads");
+  await init();
+  const crew = new Crew(threads, createWorker ?? platform.createWorker);
+  try {
+    await crew.start();
+  } catch (error) {
+    crew.dismiss();
+    throw error;
+  }
+  return poolOf(crew);
+}
