@@ -4,7 +4,12 @@ import { defineConfig } from "vitest/config";
 const built = (name) => fileURLToPath(new URL(`dist/${name}.js`, import.meta.url));
 
 export default defineConfig({
-  resolve: { alias: [{ find: /^carom$/, replacement: built("index") }, { find: /^carom\/parallel$/, replacement: built("parallel") }] },
+  resolve: {
+    alias: [
+      { find: /^carom$/, replacement: built("index") },
+      { find: /^carom\/parallel$/, replacement: built("parallel") },
+    ],
+  },
   test: {
     // A file runs in the process of the one before, which has its kernels compiled and its judges warm.
     isolate: false,

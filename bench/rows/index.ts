@@ -14,6 +14,7 @@ import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { startUpRows } from "./start-up.js";
 import { sweepRows } from "./sweeps.js";
+import { threadRows } from "./threads.js";
 import { volumeRows } from "./volumes.js";
 import { worldRows } from "./worlds.js";
 
@@ -32,6 +33,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   impactRows,
   broadPhaseRows,
   worldRows,
+  threadRows,
   memoryRows,
   bundleRows,
   startUpRows,

@@ -55,6 +55,7 @@ export class Crew {
     round.endIfOver();
     await round.ended;
     this.#rounds.delete(round);
+    if (this.#isDismissed) this.dismiss();
   }
 
   /** A Web Worker does not say when it has stopped writing to the memory, so each is ended only once it is idle. */
@@ -144,9 +145,8 @@ export class Crew {
   }
 
   #rest(hand: Hand): void {
-    if (hand.assignments.length > 0 && !this.#isDismissed) return;
-    hand.link.unref?.();
-    if (hand.assignments.length === 0 && this.#isDismissed) this.#release(hand);
+    if (hand.assignments.length === 0 || this.#isDismissed) hand.link.unref?.();
+    if (this.#isDismissed && !hand.assignments.some(({ round }) => this.#rounds.has(round))) this.#release(hand);
   }
 
   #release(hand: Hand): void {

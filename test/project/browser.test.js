@@ -1,18 +1,11 @@
-import { existsSync } from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, join } from "node:path";
 import { build } from "esbuild";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { hasNoBrowser, ISOLATION, launchChromium } from "../support/chromium.js";
 import { answerEveryQuery } from "../support/every-query.js";
 import { ROOT } from "../support/node-process.js";
 import { seededRandom } from "../support/random.js";
 
-const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name));
-const executablePath =
-  process.env.CAROM_CHROMIUM ?? [...onPath("chromium"), ...onPath("chromium-browser")].find(existsSync);
-
-const ISOLATION = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
 const APP = `
   import { answerEveryQuery } from "./test/support/every-query.js";
   let isShared;
@@ -26,8 +19,7 @@ const APP = `
     .then((response) => response.arrayBuffer())
     .then((input) => ({ answers: answerEveryQuery(input), isShared }));`;
 
-// Without a browser these are skipped, except in CI, where that would hide a broken install.
-describe.skipIf(!executablePath && !process.env.CI)("in Chromium", () => {
+describe.skipIf(hasNoBrowser)("in Chromium", () => {
   const random = seededRandom(5);
   const input = Float64Array.from({ length: 15_000 }, () => random.between(-1, 1));
   let browser;
@@ -49,7 +41,7 @@ describe.skipIf(!executablePath && !process.env.CI)("in Chromium", () => {
       response.writeHead(200, { "Content-Type": type, ...(url === "/isolated" && ISOLATION) }).end(body);
     });
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-    browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+    browser = await launchChromium();
   }, 120_000);
 
   afterAll(async () => {

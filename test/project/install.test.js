@@ -30,10 +30,12 @@ const FIRST_USE = `
 
 const TYPED_USE = `
   import { intersections, MeshShape, type Placed, raycastBatch } from "carom";
+  import { createPool } from "carom/parallel";
   using mesh = new MeshShape({ positions: new Float32Array(9) });
   export const kind: "mesh" = mesh.kind;
   export const point: Float64Array<ArrayBuffer> = raycastBatch(mesh, [], { include: ["point"] }).point;
   export const segments: Float64Array = intersections(mesh, mesh, { include: ["segments"] }).segments;
+  export const pooled: Float64Array = (await (await createPool()).raycastBatch(mesh, [], { include: ["point"] })).point;
   // @ts-expect-error: it was not asked for
   export const normal: Float64Array = raycastBatch(mesh, [], { include: ["point"] }).normal;
   // @ts-expect-error: only \`at\` makes one
