@@ -1,4 +1,5 @@
 // A pool with a thread for each core, against the same call on one thread. The ratio is the pool's gain.
+import { performance } from "node:perf_hooks";
 import { isDeepStrictEqual } from "node:util";
 import * as carom from "carom";
 import { createPool, type Pool } from "carom/parallel";
