@@ -13,7 +13,16 @@ const LARGEST_CHUNK = 8192;
 const SMALLEST_CHUNK = 64;
 /** Spare chunks even out workers that run at different speeds. */
 const CHUNKS_PER_THREAD = 8;
+/** Points that are sorted together are answered faster, so they go in fewer chunks. */
+const SORTED_CHUNKS_PER_THREAD = 2;
 const ALIGNMENT = 64;
+
+/** Each thread gets the same number of chunks. */
+function chunkFor({ count, chunk }: Input, threads: number): number {
+  const least = chunk ? SORTED_CHUNKS_PER_THREAD : CHUNKS_PER_THREAD;
+  const each = Math.max(least, Math.ceil(count / (threads * (chunk ?? LARGEST_CHUNK))));
+  return Math.max(Math.ceil(count / (threads * each)), SMALLEST_CHUNK);
+}
 
 function copyOf(heap: Heap, input: Input): Input {
   const type = typeName(input.values) === "Float32Array" ? Float32Array : Float64Array;
@@ -61,8 +70,7 @@ export async function runInChunks<Result>(job: Job, target: unknown, given: Batc
   freeze(job, [body], [target]);
 
   const { count } = items;
-  const even = Math.ceil(count / (job.threads * CHUNKS_PER_THREAD));
-  const chunk = Math.min(Math.max(even, SMALLEST_CHUNK), items.chunk ?? LARGEST_CHUNK);
+  const chunk = chunkFor(items, job.threads);
   const sizeOf = (task: number): number => Math.min(chunk, count - task * chunk);
   const columns = batch.outputs.filter((column): column is Output => column !== undefined);
   let done = 0;

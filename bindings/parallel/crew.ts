@@ -74,7 +74,7 @@ export class Crew {
         (reason) => this.#lose(hand, reason),
       );
       const hand: Hand = { index, arena, link, onStart, assignments: [], sent: new WeakSet() };
-      const setup: Setup = { module, kernelScratch: arena + ARENA_BYTES, memoryBytes: heap.buffer.byteLength };
+      const setup: Setup = { module, kernelScratch: arena + ARENA_BYTES };
       link.postMessage(isShared(heap) ? { ...setup, memory } : setup);
       this.#hands[index] = hand;
       return hand;

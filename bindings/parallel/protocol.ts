@@ -7,7 +7,6 @@ export interface Setup {
   /** Absent if it cannot be shared. The worker then makes its own, with copies of blocks at their own addresses. */
   memory?: WebAssembly.Memory;
   kernelScratch: number;
-  memoryBytes: number;
 }
 
 export type Region = [address: number, bytes: number];

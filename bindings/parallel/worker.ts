@@ -1,4 +1,5 @@
-// The script of a pool's worker, on the web or in Node. It imports only types, so that it can be started from a string.
+// The script of a pool's worker, on the web or in Node. It is bundled on its own, so that it can be started from a string.
+import { createMemory } from "../runtime/memory.js";
 import type { Answer, Order, Receipt, Region, Setup } from "./protocol.js";
 
 interface Port {
@@ -7,7 +8,6 @@ interface Port {
 }
 
 const PAGE_BYTES = 65536;
-const MAXIMUM_PAGES = 65536;
 
 let memory: WebAssembly.Memory;
 let isShared: boolean;
@@ -20,7 +20,7 @@ function abort(): never {
 
 function setUp(setup: Setup): void {
   isShared = setup.memory !== undefined;
-  memory = setup.memory ?? new WebAssembly.Memory({ initial: setup.memoryBytes / PAGE_BYTES, maximum: MAXIMUM_PAGES });
+  memory = setup.memory ?? createMemory(false);
   kernels = new WebAssembly.Instance(setup.module, { env: { memory, abort } }).exports as typeof kernels;
   kernelScratch = setup.kernelScratch;
 }

@@ -10,6 +10,7 @@ import {
 } from "../../build/kernels.js";
 import { decode } from "./encoding.js";
 import { CaromError, invalid } from "./error.js";
+import { createMemory } from "./memory.js";
 
 export type { Kernels };
 
@@ -25,9 +26,6 @@ export interface Instance {
   memory: WebAssembly.Memory;
 }
 
-const INITIAL_PAGES = 64;
-/** 4 GiB. Some phones refuse to set that many addresses aside, and get less. */
-const MAXIMUM_PAGES = [65536, 16384, 4096];
 const PLAIN_MEMORY = 1;
 const SHARED_MEMORY = 3;
 
@@ -62,18 +60,6 @@ export function compileEmbedded(): WebAssembly.Module {
 export function checkVersion(module: WebAssembly.Module): WebAssembly.Module {
   if (WebAssembly.Module.customSections(module, VERSION_SECTION).length > 0) return module;
   throw invalid("module", "the carom.wasm of this version of carom", module);
-}
-
-function createMemory(shared: boolean): WebAssembly.Memory {
-  let cause: unknown;
-  for (const maximum of MAXIMUM_PAGES) {
-    try {
-      return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
-    } catch (error) {
-      cause = error;
-    }
-  }
-  throw new CaromError("TOO_LARGE", `there is no room for a WebAssembly memory (${cause})`, { cause });
 }
 
 function link(module: WebAssembly.Module, shared: boolean): Instance {

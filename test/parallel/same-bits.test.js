@@ -170,15 +170,15 @@ test("a cloth that misses itself has no impact", async () => {
 test("`out` is filled and returned, and the largest chunks fit", async () => {
   const own = disposedLater(await createPool({ threads: 1 }));
   const mesh = disposedLater(new MeshShape({ positions: [-1, -1, 0, 1, -1, 0, 0, 1, 0] }));
-  const values = numbersOf(random, 6 * 82_000);
-  for (const [name, options] of [
-    ["raycastBatch", { include: ["point", "normal", "barycentric", "part"] }],
-    ["closestPointBatch", {}],
+  const values = numbersOf(random, 6 * 65_536);
+  for (const [name, input, options] of [
+    ["raycastBatch", values, { include: ["point", "normal", "barycentric", "part"] }],
+    ["closestPointBatch", values.subarray(0, 3 * 2 * 20_480), {}],
   ]) {
-    const out = ONE_THREAD[name](mesh, values, options);
+    const out = ONE_THREAD[name](mesh, input, options);
     const bits = bitsOf(out);
     for (const column of Object.values(out)) column.fill(7);
-    expect(await own[name](mesh, values, { out })).toBe(out);
+    expect(await own[name](mesh, input, { out })).toBe(out);
     expect(bitsOf(out)).toBe(bits);
   }
 });
