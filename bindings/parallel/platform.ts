@@ -33,7 +33,9 @@ function createWebWorker(): WorkerLike {
 
 /** @internal */
 export async function findPlatform(): Promise<Platform> {
-  if (typeof Worker === "function" || !globalThis.process?.versions?.node) {
+  // Modules made by Emscripten put Node's Worker in this global.
+  const hasWebWorkers = typeof Worker === "function" && "addEventListener" in Worker.prototype;
+  if (hasWebWorkers || !globalThis.process?.versions?.node) {
     return { cores: globalThis.navigator?.hardwareConcurrency || 1, createWorker: createWebWorker };
   }
   // In variables, so that bundlers leave them alone.

@@ -172,3 +172,13 @@ test("a pool has a thread for each core, gives all memory back, and lets Node en
     console.log(outcomes.map(({ status }) => status).join(), left, memoryUsage().usedBytes, (await createPool()).threads);`);
   expect(printed).toBe(`rejected,rejected,rejected,fulfilled,fulfilled 0 0 ${availableParallelism()}`);
 });
+
+test("a pool starts where another library has made Node's Worker a global", () => {
+  const printed = runModule(`
+    import { Worker } from "node:worker_threads";
+    import { createPool } from "carom/parallel";
+    globalThis.Worker = Worker;
+    const pool = await createPool({ threads: 1 });
+    console.log((await pool.buildMesh({ positions: [0, 0, 0, 1, 0, 0, 0, 1, 0] })).triangleCount);`);
+  expect(printed).toBe("1");
+});
