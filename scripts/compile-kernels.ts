@@ -1,6 +1,6 @@
 // Compiles assembly/ with a target of asconfig.json.
 import asc from "assemblyscript/asc";
-import { inlineTag } from "./inline-tag.js";
+import { InliningTags } from "./inlining-tags.js";
 
 export interface Compiled {
   binary: Uint8Array;
@@ -20,7 +20,7 @@ export async function compileKernels(target: "release" | "debug", flags: string[
   const compiled: Compiled = { binary: new Uint8Array(), signatures: [] };
   const { error } = await asc.main(["--target", target, "--bindings", "raw", ...flags], {
     stderr: process.stderr,
-    transforms: [inlineTag as asc.Transform],
+    transforms: [new InliningTags() as unknown as asc.Transform],
     writeFile(name: string, contents: string | Uint8Array): void {
       if (name.endsWith(".wasm")) compiled.binary = contents as Uint8Array;
       else if (name.endsWith(".d.ts")) compiled.signatures = readSignatures(contents as string);

@@ -43,6 +43,7 @@ export class Matrix {
     return dot(this.at(0, column), this.at(1, column), this.at(2, column), x, y, z);
   }
 
+  /** @noinline */
   turned(direction: Vec3): Vec3 {
     const x = direction.x;
     const y = direction.y;
@@ -50,6 +51,7 @@ export class Matrix {
     return vector(this.turn(0, x, y, z), this.turn(1, x, y, z), this.turn(2, x, y, z));
   }
 
+  /** @noinline */
   pulled(direction: Vec3): Vec3 {
     return vector(this.column(0).dot(direction), this.column(1).dot(direction), this.column(2).dot(direction));
   }

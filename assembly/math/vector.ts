@@ -95,39 +95,44 @@ export function unitAxis(axis: u32): Vec3 {
   return vector(f64(axis === 0), f64(axis === 1), f64(axis === 2));
 }
 
+/** @noinline */
 export function plus(a: Vec3, b: Vec3): Vec3 {
   return vector(a.x + b.x, a.y + b.y, a.z + b.z);
 }
 
+/** @noinline */
 export function minus(a: Vec3, b: Vec3): Vec3 {
   return vector(a.x - b.x, a.y - b.y, a.z - b.z);
 }
 
+/** @noinline */
 export function times(a: Vec3, factor: f64): Vec3 {
   return vector(a.x * factor, a.y * factor, a.z * factor);
 }
 
+/** @noinline */
 export function plusScaled(a: Vec3, b: Vec3, factor: f64): Vec3 {
   return take<Vec3>().copy(a).addScaled(b, factor);
 }
 
-/** It never gives -0. */
+/** It never gives -0. @noinline */
 export function reversed(a: Vec3): Vec3 {
   return vector(0 - a.x, 0 - a.y, 0 - a.z);
 }
 
+/** @noinline */
 export function cross(a: Vec3, b: Vec3): Vec3 {
   return vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }
 
-/** A unit vector that is square to one that is not zero. */
+/** A unit vector that is square to one that is not zero. @noinline */
 export function perpendicularTo(a: Vec3): Vec3 {
   const other = abs(a.x) > abs(a.y) ? vector(-a.z, 0, a.x) : vector(0, a.z, -a.y);
   other.normalize();
   return other;
 }
 
-/** The point at `time` on the line through two points: exact at both, and in any coordinate that they share. */
+/** The point at `time` on the line through two points: exact at both, and in any coordinate that they share. @noinline */
 export function between(from: Vec3, to: Vec3, time: f64): Vec3 {
   return time <= 0.5 ? plus(from, times(minus(to, from), time)) : plus(to, times(minus(from, to), 1 - time));
 }
@@ -166,6 +171,7 @@ export class Triangle {
     return first + (u * (this.b.at(axis) - first) + v * (this.c.at(axis) - first));
   }
 
+  /** @noinline */
   pointAt(u: f64, v: f64): Vec3 {
     return vector(this.coordinateAt(0, u, v), this.coordinateAt(1, u, v), this.coordinateAt(2, u, v));
   }

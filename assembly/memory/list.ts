@@ -31,6 +31,7 @@ export class List {
   capacity: u32;
   count: u32;
 
+  /** @noinline */
   append(key: u64, first: u32, second: u32): void {
     const index = this.count++;
     if (index >= this.capacity) return;

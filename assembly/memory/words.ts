@@ -28,7 +28,7 @@ export class Words {
 export class Room {
   top: usize;
 
-  /** Keeps the block's alignment, up to 8. */
+  /** Keeps the block's alignment, up to 8. @noinline */
   bytes(count: usize): usize {
     const address = this.top;
     this.top = address + ((count + 7) & ~7);

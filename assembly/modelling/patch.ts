@@ -6,7 +6,7 @@ import { rewind, scratchMark } from "../memory/scratch";
 
 export const PATCH_BYTES: u32 = 16 * VEC3_BYTES;
 
-/** Sides 0 to 3 run counter-clockwise round the square of (u, v), from (0, 0). u runs along a row. */
+/** Sides 0 to 3 run counter-clockwise round the square of (u, v), from (0, 0). u runs along a row. @noinline */
 export function borderPoint(patch: usize, side: u32, index: u32): Vec3 {
   const place = side & 1 ? 3 + 4 * index : index;
   return vectorAt(patch, side & 2 ? 15 - place : place);

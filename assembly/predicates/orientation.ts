@@ -23,6 +23,7 @@ export function exactPoint(point: Vec3): ExactVector {
   return exactVector(exact(point.x), exact(point.y), exact(point.z));
 }
 
+/** @noinline */
 export function exactOffset(from: Vec3, to: Vec3): ExactVector {
   return exactVector(exactDifference(to.x, from.x), exactDifference(to.y, from.y), exactDifference(to.z, from.z));
 }

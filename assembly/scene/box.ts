@@ -71,12 +71,14 @@ export class Box {
     return this.grow(half < UNBOUNDED / 4 ? UNEVENNESS * half : 0);
   }
 
+  /** @noinline */
   grow(margin: f64): Box {
     this.min.set(this.minX - margin, this.minY - margin, this.minZ - margin);
     this.max.set(this.maxX + margin, this.maxY + margin, this.maxZ + margin);
     return this;
   }
 
+  /** @noinline */
   setUnion(a: Box, b: Box): Box {
     this.min.set(lesser(a.minX, b.minX), lesser(a.minY, b.minY), lesser(a.minZ, b.minZ));
     this.max.set(greater(a.maxX, b.maxX), greater(a.maxY, b.maxY), greater(a.maxZ, b.maxZ));

@@ -91,6 +91,7 @@ export function takeBody(): Body {
   return changetype<Body>(takeBytes(BODY_BYTES));
 }
 
+/** @noinline */
 export function takeBodyAtOrigin(shape: Shape): Body {
   const address = takeBytes(BODY_BYTES);
   memory.fill(address, 0, BODY_BYTES);
@@ -116,7 +117,7 @@ export function posedCentre(shape: Shape, pose: Matrix): Vec3 {
   return pose.move(times(plus(shape.min, shape.max), 0.5));
 }
 
-/** The length in the world of the longest side of the bounds. */
+/** The length in the world of the longest side of the bounds. @noinline */
 export function posedSize(shape: Shape, pose: Matrix): f64 {
   let size: f64 = 0;
   for (let axis: u32 = 0; axis < 3; axis++) {

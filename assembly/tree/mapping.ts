@@ -73,6 +73,7 @@ export class Mapping {
   shift: v128;
   margin: v128;
 
+  /** @noinline */
   setLinear(map: Matrix): void {
     this.column0 = columnLanes(map.column(0));
     this.column1 = columnLanes(map.column(1));
@@ -82,7 +83,7 @@ export class Mapping {
     this.magnitudes2 = f32x4.abs(this.column2);
   }
 
-  /** The translation is rounded like a box's coordinates, and gets the same slack. */
+  /** The translation is rounded like a box's coordinates, and gets the same slack. @noinline */
   setShift(x: f64, y: f64, z: f64, margin: f64): void {
     const slack = f64(BOX_SLACK);
     const wide = (1 + slack) * margin;

@@ -2,7 +2,7 @@
 import { Mesh } from "./mesh";
 import { CROWN, EMPTY, isLeaf, LANE_BYTES, LINKS, NODE_BYTES, ROW_BYTES } from "./node";
 
-/** Nodes are in preorder, so a subtree ends where the next one starts. `end` is that of the slot's own node. */
+/** Nodes are in preorder, so a subtree ends where the next one starts. `end` is that of the slot's own node. @noinline */
 export function subtreeEnd(nodes: usize, slot: u32, end: u32): u32 {
   for (let later = slot + LANE_BYTES; later % ROW_BYTES !== 0; later += LANE_BYTES) {
     const link = load<u32>(nodes + later, LINKS);

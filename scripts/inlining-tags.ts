@@ -1,0 +1,41 @@
+// A compiler transform for the functions and methods whose doc comment ends in `@inline` or in `@noinline`.
+// A decorator on a function is not valid TypeScript, so linters could not read the kernels otherwise.
+import { type ClassDeclaration, type FunctionDeclaration, Node, NodeKind, type Parser } from "assemblyscript";
+import binaryen from "assemblyscript/binaryen";
+
+const ENDS_IN_TAG = /@(inline|noinline)\s*\*\/\s*$/;
+/** Enough text before a declaration to hold the tag, the comment's end and the indentation. */
+const LOOK_BACK = 40;
+
+export class InliningTags {
+  /** The optimiser's names of the functions that must stay calls. */
+  readonly #calls: string[] = [];
+
+  #read(node: Node, text: string, prefix: string): void {
+    const { kind, range } = node;
+    if (kind === NodeKind.ClassDeclaration) {
+      const { members, name } = node as ClassDeclaration;
+      for (const member of members) this.#read(member, text, `${prefix}${name.text}#`);
+    } else if (kind === NodeKind.FunctionDeclaration || kind === NodeKind.MethodDeclaration) {
+      const tag = ENDS_IN_TAG.exec(text.slice(Math.max(0, range.start - LOOK_BACK), range.start))?.[1];
+      const declaration = node as FunctionDeclaration;
+      if (tag === "noinline") this.#calls.push(prefix + declaration.name.text);
+      if (tag !== "inline") return;
+      declaration.decorators ??= [];
+      declaration.decorators.push(Node.createDecorator(Node.createIdentifierExpression(tag, range), null, range));
+    }
+  }
+
+  afterParse(parser: Parser): void {
+    for (const { isLibrary, statements, text, internalPath } of parser.sources) {
+      if (!isLibrary) for (const statement of statements) this.#read(statement, text, `${internalPath}/`);
+    }
+  }
+
+  afterCompile(module: binaryen.Module): void {
+    for (const name of this.#calls) {
+      binaryen.setPassArgument("no-inline", name);
+      module.runPasses(["no-inline"]);
+    }
+  }
+}
