@@ -41,6 +41,8 @@ class Face {
 class Shell {
   faces: usize;
   faceCount: u32;
+  /** Room for the address of each face. */
+  seen: usize;
   /** The rim of the faces that were just removed. An edge is the addresses of its two ends. */
   edges: usize;
   edgeCount: u32;
@@ -86,13 +88,17 @@ class Shell {
 
   /** Replaces the faces that see a point by a fan to it. Returns false if there is no room. */
   expandTo(apex: Vertex): bool {
-    this.edgeCount = 0;
-    for (let i: u32 = 0; i < this.faceCount; ) {
+    // Which faces see it cannot be foreseen, so they are listed without a branch.
+    let end = this.seen;
+    for (let i: u32 = 0; i < this.faceCount; i++) {
       const face = this.face(i);
-      if (!(face.normal.dot(apex.point) - face.height > HEIGHT_NOISE / 2)) {
-        i++;
-        continue;
-      }
+      store<Face>(end, face);
+      end += usize(face.normal.dot(apex.point) - face.height > HEIGHT_NOISE / 2) * sizeof<usize>();
+    }
+    this.edgeCount = 0;
+    while (end > this.seen) {
+      end -= sizeof<usize>();
+      const face = load<Face>(end);
       this.addEdge(face.a, face.b);
       this.addEdge(face.b, face.c);
       this.addEdge(face.c, face.a);
@@ -168,6 +174,7 @@ export function findDepth(difference: Difference): void {
     const shell = take<Shell>();
     const corners = takeBytes(4 * offsetof<Vertex>());
     shell.faces = takeBytes(MAX_FACES * FACE_BYTES);
+    shell.seen = takeBytes(MAX_FACES * sizeof<usize>());
     shell.edges = takeBytes(MAX_EDGES * sizeof<u64>());
     shell.faceCount = 0;
     for (let i: u32 = 0; i < 4; i++) cornerAt(corners, i).copy(simplex.vertex(i));

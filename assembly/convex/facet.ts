@@ -1,9 +1,9 @@
 // The part of a piece that faces a direction: a polygon, a segment or a point of its core.
 import { Matrix, takeMatrix } from "../math/matrix";
-import { nextAxis, unitScale } from "../math/scalar";
-import { cross, minus, times, Vec3, vector, vectorAt } from "../math/vector";
+import { dot, greater, lengthSquared, nextAxis, unitScale } from "../math/scalar";
+import { minus, Vec3, vector, vectorAt } from "../math/vector";
 import { KIND_BOX, KIND_CONE, KIND_HULL } from "../memory/layout";
-import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { take, takeBytes } from "../memory/scratch";
 import { CORNERS, Piece } from "./piece";
 
 /** A longer rim is thinned out. */
@@ -72,9 +72,12 @@ export class Facet {
     const scale = unitScale(pose.largestReach(1, 1, 1));
     const cofactors = takeMatrix();
     for (let axis: u32 = 0; axis < 3; axis++) {
-      cofactors
-        .column(axis)
-        .copy(cross(times(pose.column(nextAxis(axis)), scale * scale), pose.column(nextAxis(nextAxis(axis)))));
+      const first = pose.column(nextAxis(axis));
+      const second = pose.column(nextAxis(nextAxis(axis)));
+      const x = scale * scale * first.x;
+      const y = scale * scale * first.y;
+      const z = scale * scale * first.z;
+      cofactors.column(axis).set(y * second.z - z * second.y, z * second.x - x * second.z, x * second.y - y * second.x);
     }
     return cofactors;
   }
@@ -110,7 +113,6 @@ export class Facet {
     const top = this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
     const cofactors = this.takeCofactors();
     const handedness: f64 = cofactors.column(0).dot(this.piece.pose.column(0)) < 0 ? -1 : 1;
-    const mark = scratchMark();
     let best = polytope.facetCount;
     let bestCosine: f64 = -Infinity;
     for (
@@ -118,22 +120,25 @@ export class Facet {
       polytope.facetCount > 0 && at < polytope.vertexFacets.end(top);
       at += 4
     ) {
-      const normal = cofactors.turned(vectorAt(polytope.facetNormals, load<u32>(at)));
-      normal.normalize();
-      if (handedness * normal.dot(direction) > bestCosine) {
-        best = load<u32>(at);
-        bestCosine = handedness * this.normal.copy(normal).dot(direction);
-      }
-      rewind(mark);
+      const unposed = vectorAt(polytope.facetNormals, load<u32>(at));
+      const x = cofactors.turn(0, unposed.x, unposed.y, unposed.z);
+      const y = cofactors.turn(1, unposed.x, unposed.y, unposed.z);
+      const z = cofactors.turn(2, unposed.x, unposed.y, unposed.z);
+      const along = dot(x, y, z, direction.x, direction.y, direction.z);
+      const cosine = (handedness * along) / sqrt(greater(lengthSquared(x, y, z), f64.MIN_NORMAL_VALUE));
+      best = select(load<u32>(at), best, cosine > bestCosine);
+      bestCosine = greater(bestCosine, cosine);
     }
     if (best === polytope.facetCount) {
       for (let index: u32 = 0; index < min<u32>(polytope.vertexCount, 2); index++) this.addHullVertex(index);
       return;
     }
+    this.normal.copy(cofactors.turned(vectorAt(polytope.facetNormals, best))).normalize();
     const start = polytope.facetRims.start(best);
     const length = u32(polytope.facetRims.end(best) - start) / 4;
     const kept = min(length, MAX_RIM);
-    for (let k: u32 = 0; k < kept; k++) this.addHullVertex(load<u32>(start + ((k * length) / kept) * 4));
+    for (let k: u32 = 0; k < kept; k++)
+      this.addHullVertex(load<u32>(start + (kept < length ? (k * length) / kept : k) * 4));
   }
 
   addHullVertex(index: u32): void {

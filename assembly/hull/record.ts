@@ -29,6 +29,19 @@ function seedWidthFor(vertexCount: u32): u32 {
   return vertexCount > MAX_SCANNED ? min(u32(sqrt(f64(vertexCount) / 6)), MAX_SEED_WIDTH) : 0;
 }
 
+/** How many vertices `pairs` has room for. */
+function pairedCountFor(vertexCount: u32): u32 {
+  return vertexCount > MAX_SCANNED ? 0 : vertexCount + (vertexCount & 1);
+}
+
+function writePairs(polytope: Polytope): void {
+  for (let i: u32 = 0; i < pairedCountFor(polytope.vertexCount); i++) {
+    const vertex = polytope.vertex(min(i, polytope.vertexCount - 1));
+    const first = polytope.pairs + (i & ~1) * VEC3_BYTES + (i & 1) * sizeof<f64>();
+    for (let axis: u32 = 0; axis < 3; axis++) store<f64>(first + axis * sizeof<v128>(), vertex.at(axis));
+  }
+}
+
 /** Gives the arrays their places. There are no more facets than faces, and no more on their rims. */
 function layOut(polytope: Polytope, hull: Hull, room: Room): void {
   const vertexCount = vertexCountOf(hull);
@@ -40,6 +53,7 @@ function layOut(polytope: Polytope, hull: Hull, room: Room): void {
   polytope.seedWidth = width;
   polytope.centre = vectorAt(room.bytes(VEC3_BYTES));
   polytope.vertices = room.bytes(vertexCount * VEC3_BYTES);
+  polytope.pairs = room.bytes(pairedCountFor(vertexCount) * VEC3_BYTES);
   polytope.neighbours = placeRuns(room, vertexCount, places);
   polytope.seeds = room.words(6 * width * width);
   polytope.pointNumbers = room.words(vertexCount);
@@ -57,7 +71,8 @@ export function hullRecordBytes(hull: Hull): usize {
   const width = seedWidthFor(vertices);
   const perPlace = vertices > MAX_PLAIN_VALENCE ? 6 : 5;
   const words = 3 * vertices + 2 * hull.faceCount + perPlace * hull.placeCount + 6 * width * width;
-  return HEADER_BYTES + (vertices + 2 * hull.faceCount) * VEC3_BYTES + words * sizeof<u32>();
+  const vectors = vertices + pairedCountFor(vertices) + 2 * hull.faceCount;
+  return HEADER_BYTES + vectors * VEC3_BYTES + words * sizeof<u32>();
 }
 
 /** Copies the corners in the points' order. Returns, for each point that is one, its vertex. */
@@ -73,6 +88,7 @@ function writeVertices(polytope: Polytope, hull: Hull, room: Room): Words {
     polytope.pointNumbers.set(count, index);
     vertexOf.set(index, count++);
   }
+  writePairs(polytope);
   assert(count === polytope.vertexCount);
   return vertexOf;
 }

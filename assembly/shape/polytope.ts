@@ -1,6 +1,6 @@
 // The hull of some points, as the queries read it. It may be a point, a segment or a flat polygon, which has two facets.
 
-import { add2, high2, highHalves, low2, lowHalves, max2, mul2 } from "../math/lanes";
+import { dot2, high2, low2, max2 } from "../math/lanes";
 import { dominantAxis, dot, greater, lengthSquared, nextAxis, ROUNDOFF } from "../math/scalar";
 import { VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { NO_WORD, Words } from "../memory/words";
@@ -64,6 +64,8 @@ export class Polytope {
   /** Packed xyz. Each is a true corner. */
   vertices: usize;
   vertexCount: u32;
+  /** Up to MAX_SCANNED vertices again, two by two: both x, both y, both z. An odd count repeats its last. */
+  pairs: usize;
   /** For each vertex, the lowest number that the caller has for it. They ascend. */
   pointNumbers: Words;
   /** A point inside. */
@@ -118,25 +120,24 @@ export class Polytope {
     return this.climb(x, y, z, this.height(seed, x, y, z) > this.height(start, x, y, z) ? seed : start);
   }
 
-  /** Two vertices at a time, and without a branch. An odd count's last pair overlaps the one before. */
+  /** Two vertices at a time, and without a branch. */
   private scan(x: f64, y: f64, z: f64): u32 {
-    if (this.vertexCount === 1) return 0;
-    const xy = f64x2(x, y);
+    const xx = f64x2.splat(x);
+    const yy = f64x2.splat(y);
     const zz = f64x2.splat(z);
-    const last = this.vertexCount - 2;
+    const two = i32x4.splat(2);
     let highest = f64x2.splat(-Infinity);
+    let indices = i32x4(0, 0, 1, 1);
     let best = i32x4.splat(0);
-    for (let next: u32 = 0; next < this.vertexCount; next += 2) {
-      const index = min(next, last);
-      const at = this.vertices + index * VEC3_BYTES;
-      const first = mul2(v128.load(at), xy);
-      const second = mul2(v128.load(at, VEC3_BYTES), xy);
-      const rest = mul2(highHalves(v128.load(at, 8), v128.load(at, VEC3_BYTES + 8)), zz);
-      const heights = add2(add2(lowHalves(first, second), highHalves(first, second)), rest);
-      best = v128.bitselect(i32x4.splat(index), best, f64x2.gt(heights, highest));
+    const end = this.pairs + this.vertexCount * VEC3_BYTES;
+    for (let at = this.pairs; at < end; at += 2 * VEC3_BYTES) {
+      const heights = dot2(v128.load(at), v128.load(at, 16), v128.load(at, 32), xx, yy, zz);
+      // Later indices are larger, so a maximum does for a selection.
+      best = i32x4.max_s(best, v128.and(indices, f64x2.gt(heights, highest)));
       highest = max2(highest, heights);
+      indices = i32x4.add(indices, two);
     }
-    return select<u32>(i32x4.extract_lane(best, 2) + 1, i32x4.extract_lane(best, 0), high2(highest) > low2(highest));
+    return select<u32>(i32x4.extract_lane(best, 2), i32x4.extract_lane(best, 0), high2(highest) > low2(highest));
   }
 
   /** The hull is exactly convex and each step exactly upwards, so this ends, and only at the top. */
