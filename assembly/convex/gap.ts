@@ -1,12 +1,16 @@
 // The signed distance of two pieces, with its direction and its points.
-import { clampToUnit } from "../math/scalar";
-import { between, Vec3 } from "../math/vector";
+import { clampToUnit, greater } from "../math/scalar";
+import { between, minus, plusScaled, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { boxesDepth, guessDirection } from "./closed-forms";
 import { Difference, HEIGHT_NOISE, takeDifference } from "./difference";
 import { findDepth } from "./epa";
 import { areApart } from "./gjk";
 import { Piece } from "./piece";
+
+/** Points that are further apart than their cores by this, scaled, are not the closest. */
+const MAX_EXCESS: f64 = 256 * HEIGHT_NOISE;
+const MAX_RETRIES = 4;
 
 @unmanaged
 export class Gap {
@@ -62,7 +66,39 @@ export class Gap {
     return this.distance;
   }
 
-  findCorePoints(): void {
+  /** By how much the simplex's points are further apart than the cores, scaled. It writes them. */
+  writePoints(): f64 {
+    const difference = this.difference;
+    difference.simplex.weigh(HEIGHT_NOISE / 4);
+    difference.simplex.writePoints(this.pointA, this.pointB);
+    return difference.scale * minus(this.pointA, this.pointB).length() - greater(difference.gap, 0);
+  }
+
+  /** A sliver can end a search with the right gap but the wrong points. Another start takes another way. */
+  retryPoints(excess: f64): void {
+    const difference = this.difference;
+    const normal = take<Vec3>().copy(this.normal);
+    const gap = difference.gap;
+    const pointA = take<Vec3>().copy(this.pointA);
+    const pointB = take<Vec3>().copy(this.pointB);
+    for (let retry = 0, least = excess; retry < MAX_RETRIES && least > MAX_EXCESS; retry++) {
+      const guess = plusScaled(normal, vector(0.3, -0.5, 0.7), f64(retry));
+      guess.normalize();
+      areApart(difference, guess, Infinity);
+      difference.gap = gap;
+      const next = this.writePoints();
+      if (next >= least) continue;
+      least = next;
+      pointA.copy(this.pointA);
+      pointB.copy(this.pointB);
+    }
+    this.normal.copy(normal);
+    this.pointA.copy(pointA);
+    this.pointB.copy(pointB);
+  }
+
+  /** Unless `isDepth`, cores that overlap get a common point. */
+  findCorePoints(isDepth: bool): void {
     const mark = scratchMark();
     const difference = this.difference;
     if (!this.hasPoints && !areApart(difference, guessDirection(difference.a, difference.b), Infinity)) {
@@ -71,14 +107,14 @@ export class Gap {
       this.normal.copy(normal);
     }
     this.hasPoints = true;
-    difference.simplex.weigh(HEIGHT_NOISE / 4);
-    difference.simplex.writePoints(this.pointA, this.pointB);
+    const excess = this.writePoints();
+    if (excess > MAX_EXCESS && (!isDepth || difference.gap > HEIGHT_NOISE)) this.retryPoints(excess);
     rewind(mark);
   }
 
   /** Puts `pointA` and `pointB` on the two surfaces, at the ends of the gap. */
   findPoints(): void {
-    this.findCorePoints();
+    this.findCorePoints(true);
     this.pointA.addScaled(this.normal, -this.difference.a.radius);
     this.pointB.addScaled(this.normal, this.difference.b.radius);
   }
@@ -87,7 +123,7 @@ export class Gap {
   findCommonPoint(): void {
     const mark = scratchMark();
     const radiusA = this.difference.a.radius;
-    this.findCorePoints();
+    this.findCorePoints(false);
     this.pointA.copy(between(this.pointA, this.pointB, clampToUnit(radiusA / (radiusA + this.difference.b.radius))));
     this.pointB.copy(this.pointA);
     rewind(mark);

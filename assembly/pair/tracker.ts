@@ -27,7 +27,7 @@ function search(walk: Walk, a: PosedHull, b: PosedHull, pieceA: Piece, pieceB: P
   restartAtSupport(a, gap.normal);
   restartAtSupport(b, reversed(gap.normal));
   if (!walk.run()) {
-    gap.findCorePoints();
+    gap.findCorePoints(true);
     a.point.copy(times(gap.pointA, scale));
     b.point.copy(times(gap.pointB, scale));
     a.locate(reversed(gap.normal), WALK_NOISE);
