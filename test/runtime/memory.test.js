@@ -42,11 +42,14 @@ test("results are the caller's own, and outlast the growth of the memory", () =>
   const { pairs } = intersections(cube, cube);
   const copy = [...pairs];
   const { reservedBytes } = memoryUsage();
-  const large = floorAt(-1, 400);
+  // Earlier tests may have left any amount of memory free.
+  const floors = [floorAt(-1, 400)];
+  while (memoryUsage().reservedBytes === reservedBytes && floors.length < 400) floors.push(floorAt(-1, 400));
   expect(memoryUsage().reservedBytes).toBeGreaterThan(reservedBytes);
   expect([...hits.distance, ...pairs]).toEqual([2, ...copy]);
   expect(hits.distance.buffer.byteLength).toBe(8);
-  expect(heightOf(large)).toBe(-1);
+  expect(heightOf(floors.at(-1))).toBe(-1);
+  for (const floor of floors) floor.dispose();
 });
 
 test("a getter that calls carom, and grows the memory, does not disturb the call that reads it", () => {
