@@ -7,7 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^carom$/, replacement: built("index") },
-      { find: /^carom\/parallel$/, replacement: built("parallel") },
+      { find: /^carom\/(parallel|io|three)$/, replacement: built("$1") },
     ],
   },
   test: {
@@ -16,7 +16,7 @@ export default defineConfig({
     maxWorkers: "100%",
     testTimeout: 120_000,
     // The built bundle runs as users get it, not through the test runner's transform.
-    server: { deps: { external: [/\/dist\/(index|parallel)\.js$/] } },
+    server: { deps: { external: [/\/dist\/.*\.js$/] } },
     projects: [
       { extends: true, test: { name: "release, shared memory", include: ["test/**/*.test.js"] } },
       {
@@ -26,7 +26,7 @@ export default defineConfig({
           include: ["test/**/*.test.js"],
           // Those that spend most of their time in their judges run once, on the kernels that are released.
           exclude: [
-            "test/project/**",
+            "test/{project,io,cli}/**",
             "test/primitives/triangles.test.js",
             "test/modelling/decompose.test.js",
             "test/pairs/gaps.test.js",

@@ -24,7 +24,7 @@ const LAYERS = {
     "world",
     "index.ts",
   ],
-  bindings: ["runtime", "shapes", "scene", "queries", "world", "parallel", "index.ts"],
+  bindings: ["runtime", "shapes", "scene", "queries", "world", "parallel", "index.ts", "io", "three", "cli"],
 };
 /** All that the bindings may know of the kernels. */
 const BRIDGES = [join("assembly", "memory", "layout.js"), join("build", "kernels.js"), join("build", "worker.js")];
