@@ -1,0 +1,37 @@
+import { CaromError } from "../runtime/error.js";
+
+/** One object, group, solid or node of a file. `new MeshShape(part).at(part.matrix)` places it. */
+export interface Part {
+  /** As in the file, so it may be empty, and several parts may have the same. */
+  name: string;
+  /** x, y, z of each vertex, in the part's own frame. Parts that are instances of one mesh share their arrays. */
+  positions: Float32Array | Float64Array;
+  /** Three vertex numbers for each triangle. */
+  indices: Uint32Array;
+  /** From the part's frame to the world: 16 numbers in column-major order. */
+  matrix: Float64Array;
+}
+
+export interface Model {
+  /** In the order of the file. Each has at least one triangle. */
+  parts: Part[];
+  /** What the file holds that was left out or had to be interpreted, one sentence each. */
+  warnings: string[];
+}
+
+/** @internal The size of a file, also once it is unzipped, and of all that a glTF's compressed data expands to. */
+export const MAX_FILE_BYTES = 2 ** 31 - 1;
+/** @internal In a model, with every instance counted. */
+export const MAX_TRIANGLES = 2 ** 28;
+/** @internal In a model, with every instance counted. */
+export const MAX_VERTICES = 2 ** 28;
+/** @internal */
+export const MAX_PARTS = 2 ** 20;
+
+/** @internal `where` is "line 7", "byte 84" or the like. */
+export function badFile(format: string, where: string, fault: string, options?: { cause?: unknown }): CaromError {
+  return new CaromError("BAD_FILE", `${format}, ${where}: ${fault}`, options);
+}
+
+/** @internal */
+export const identityMatrix = (): Float64Array => Float64Array.of(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1);
