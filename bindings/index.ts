@@ -1,5 +1,6 @@
 export { BroadPhase, overlappingPairs } from "./queries/broad-phase.js";
 export { BspTree } from "./queries/bsp-tree.js";
+export { type Clash, type ClashOptions, clash } from "./queries/clash.js";
 export { type Contact, contacts } from "./queries/contacts.js";
 export { decompose } from "./queries/decompose.js";
 export { distance, type Gap } from "./queries/distance.js";

@@ -34,14 +34,6 @@ function pairedCountFor(vertexCount: u32): u32 {
   return vertexCount > MAX_SCANNED ? 0 : vertexCount + (vertexCount & 1);
 }
 
-function writePairs(polytope: Polytope): void {
-  for (let i: u32 = 0; i < pairedCountFor(polytope.vertexCount); i++) {
-    const vertex = polytope.vertex(min(i, polytope.vertexCount - 1));
-    const first = polytope.pairs + (i & ~1) * VEC3_BYTES + (i & 1) * sizeof<f64>();
-    for (let axis: u32 = 0; axis < 3; axis++) store<f64>(first + axis * sizeof<v128>(), vertex.at(axis));
-  }
-}
-
 /** Gives the arrays their places. There are no more facets than faces, and no more on their rims. */
 function layOut(polytope: Polytope, hull: Hull, room: Room): void {
   const vertexCount = vertexCountOf(hull);
@@ -88,7 +80,7 @@ function writeVertices(polytope: Polytope, hull: Hull, room: Room): Words {
     polytope.pointNumbers.set(count, index);
     vertexOf.set(index, count++);
   }
-  writePairs(polytope);
+  if (count <= MAX_SCANNED) polytope.writePairs();
   assert(count === polytope.vertexCount);
   return vertexOf;
 }

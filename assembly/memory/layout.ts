@@ -198,3 +198,17 @@ export const EXCESS_SLOTS = 5;
 export const TRACE_TIME = 0;
 export const TRACE_NORMAL = 1;
 export const TRACE_SLOTS = 4;
+
+// A clash, as f64 slots.
+export const CLASH_RELATION = 0;
+export const CLASH_DISTANCE = 1;
+export const CLASH_DEPTH = 2;
+export const CLASH_POINT_A = 3;
+export const CLASH_POINT_B = 6;
+export const CLASH_SLOTS = 9;
+
+export const RELATION_APART = 0;
+export const RELATION_NEAR = 1;
+export const RELATION_TOUCHING = 2;
+/** An overlap is this, plus 1 if A is inside B, plus 2 if B is inside A. */
+export const RELATION_CROSSING = 3;

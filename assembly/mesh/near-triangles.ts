@@ -1,9 +1,10 @@
 // Hands out the triangles of a placed mesh that a convex piece may touch, most promising first.
 import { CORNERS, Piece } from "../convex/piece";
 import { GAP_ERROR } from "../impact/solver";
-import { plus, times, Vec3, vector } from "../math/vector";
+import { between, minus, plus, reachFrom, Triangle, times, Vec3, vector } from "../math/vector";
 import { KIND_HULL } from "../memory/layout";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { trianglesMeet } from "../primitives/triangle-triangle";
 import { Course, takeCourse } from "../tree/course";
 import { CROWN, EMPTY, isLeaf, LINKS, triangleId, triangleIn } from "../tree/node";
 import { Placement } from "../tree/placement";
@@ -57,6 +58,27 @@ export class NearTriangles {
     this.begin(course.aim(from, plus(from, travel), piece.radius + reach + rounding, grows));
     rewind(mark);
     return this;
+  }
+
+  /** For what may meet a triangle of the world. It lies in a parallelogram round the middle of one side. */
+  aroundTriangle(triangle: Triangle): NearTriangles {
+    const mark = scratchMark();
+    const course = this.course;
+    const middle = between(triangle.b, triangle.c, 0.5);
+    course.axisCount = 0;
+    for (let k: u32 = 1; k < 3; k++) course.addAxis(times(minus(triangle.corner(k), triangle.a), 0.5));
+    this.begin(course.aim(middle, middle, GAP_ERROR * (middle.magnitude() + reachFrom(middle, triangle)), false));
+    rewind(mark);
+    return this;
+  }
+
+  /** Moves on to the next triangle that meets a given one, if there is one, and loads it. */
+  nextMeeting(given: Triangle, out: Triangle): bool {
+    while (this.next()) {
+      this.course.gauge.placement.loadTriangle(this.triangle, out);
+      if (trianglesMeet(given, out)) return true;
+    }
+    return false;
   }
 
   /** Moves on to the next triangle, if there is one. The course's bound may fall between calls. */

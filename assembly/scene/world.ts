@@ -73,11 +73,11 @@ export class World extends Composite {
   }
 
   /** Whether two bodies are to be tested against each other. */
-  pairs(first: u32, second: u32): bool {
+  pairs(first: u32, second: u32, withFixed: bool): bool {
     const a = this.body(first);
     const b = this.body(second);
     if (!(a.group & this.state(second).mask && b.group & this.state(first).mask)) return false;
-    if (this.state(first).isFixed && this.state(second).isFixed) return false;
+    if (!withFixed && this.state(first).isFixed && this.state(second).isFixed) return false;
     const key = (u64(min(a.id, b.id)) << 32) | u64(max(a.id, b.id));
     let low: u32 = 0;
     for (let high = this.ignoredCount; low < high; ) {

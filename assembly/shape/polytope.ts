@@ -64,7 +64,7 @@ export class Polytope {
   /** Packed xyz. Each is a true corner. */
   vertices: usize;
   vertexCount: u32;
-  /** Up to MAX_SCANNED vertices again, two by two: both x, both y, both z. An odd count repeats its last. */
+  /** Without seeds, the vertices again, two by two: both x, both y, both z. An odd count repeats its last. */
   pairs: usize;
   /** For each vertex, the lowest number that the caller has for it. They ascend. */
   pointNumbers: Words;
@@ -115,9 +115,17 @@ export class Polytope {
 
   /** The vertex that is furthest along a direction, to rounding. The walk there sets out from `start`. */
   supportVertex(x: f64, y: f64, z: f64, start: u32): u32 {
-    if (this.vertexCount <= MAX_SCANNED) return this.scan(x, y, z);
+    if (this.seedWidth === 0) return this.scan(x, y, z);
     const seed = this.seed(x, y, z);
     return this.climb(x, y, z, this.height(seed, x, y, z) > this.height(start, x, y, z) ? seed : start);
+  }
+
+  writePairs(): void {
+    for (let i: u32 = 0; i < this.vertexCount + (this.vertexCount & 1); i++) {
+      const vertex = this.vertex(min(i, this.vertexCount - 1));
+      const first = this.pairs + (i & ~1) * VEC3_BYTES + (i & 1) * sizeof<f64>();
+      for (let axis: u32 = 0; axis < 3; axis++) store<f64>(first + axis * sizeof<v128>(), vertex.at(axis));
+    }
   }
 
   /** Two vertices at a time, and without a branch. */

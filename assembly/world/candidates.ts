@@ -13,8 +13,8 @@ import { memoAt } from "./memo";
 /** A margin is stretched by this, to cover the rounding of the boxes that it is added to. */
 export const MARGIN_SLACK: f64 = 1 + 1e-12;
 
-export function addCandidate(world: World, first: u32, second: u32, list: List): void {
-  if (!world.pairs(first, second)) return;
+export function addCandidate(world: World, first: u32, second: u32, list: List, withFixed: bool = false): void {
+  if (!world.pairs(first, second, withFixed)) return;
   const a = world.body(first).id;
   const b = world.body(second).id;
   if (a < b) list.append(pairKey(a, b), first, second);
@@ -49,11 +49,11 @@ export function writeWorldBoxes(world: World, margin: f64, boxes: usize): void {
 }
 
 /** From the broad phase's pairs of slots. `entries` has room for them all. Returns how many are left. */
-export function listCandidates(world: World, keys: usize, count: u32, entries: usize): u32 {
+export function listCandidates(world: World, keys: usize, count: u32, withFixed: bool, entries: usize): u32 {
   const mark = scratchMark();
   const list = takeList(entries, count);
   for (let at = keys; at < keys + count * sizeof<u64>(); at += sizeof<u64>()) {
-    addCandidate(world, load<u32>(at), load<u32>(at, sizeof<u32>()), list);
+    addCandidate(world, load<u32>(at), load<u32>(at, sizeof<u32>()), list, withFixed);
   }
   rewind(mark);
   return list.count;

@@ -1,3 +1,4 @@
+import type { ClashOptions } from "../queries/clash.js";
 import type { Impact, ImpactOptions, Slide } from "../queries/impacts.js";
 import type { IntersectionOptions, Intersections } from "../queries/intersections.js";
 import {
@@ -26,8 +27,10 @@ import type { Numbers } from "../runtime/types.js";
 import type { Filter, Target } from "../scene/target.js";
 import type { Deformation, MeshData, MeshOptions, MeshShape } from "../shapes/mesh.js";
 import type { Body } from "../shapes/shape.js";
+import type { World } from "../world/world.js";
 import { runInChunks } from "./batches.js";
 import { buildMesh } from "./build.js";
+import { findClashes } from "./clashes.js";
 import { Crew } from "./crew.js";
 import { Job } from "./job.js";
 import { findIntersections, findSelfImpact, findSelfIntersections } from "./pairs.js";
@@ -90,6 +93,8 @@ export interface Pool extends Handle {
     options?: IntersectionOptions<Field> & Progress,
   ): Promise<Intersections & Required<Pick<Intersections, Field>>>;
   selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide & Progress): Promise<Impact | null>;
+  /** `World.clashes`. Progress is in pairs. */
+  clashes(world: World, options?: ClashOptions & Progress): Promise<ReturnType<World["clashes"]>>;
 }
 
 const MAX_THREADS = 256;
@@ -143,6 +148,7 @@ function poolOf(crew: Crew): Pool {
     intersections: (a, b, options) => submit(options, (job) => findIntersections(job, a, b, options)),
     selfIntersections: (mesh, options) => submit(options, (job) => findSelfIntersections(job, mesh, options)),
     selfTimeOfImpact: (deformation, options) => submit(options, (job) => findSelfImpact(job, deformation, options)),
+    clashes: (world, options) => submit(options, (job) => findClashes(job, world, options)),
     dispose,
     [DISPOSE as typeof Symbol.dispose]: dispose,
   } as Pool;

@@ -150,9 +150,9 @@ export class WorldStore {
     this.#ignoredIsStale = true;
   }
 
-  /** Whether two bodies are to be tested against each other. The kernels judge alike. */
+  /** Whether two bodies are to be tested against each other, fixed or not. The kernels judge alike. */
   pairs(a: Member, b: Member): boolean {
-    return (a.group & b.mask) !== 0 && (b.group & a.mask) !== 0 && !(a.fixed && b.fixed) && !a.ignored?.has(b);
+    return (a.group & b.mask) !== 0 && (b.group & a.mask) !== 0 && !a.ignored?.has(b);
   }
 
   /** Hands the kernels the pairs that are ignored, if those have changed. */

@@ -80,11 +80,11 @@ export function readContactsOut(out: unknown): ContactsOut {
  * Throws if two half-spaces would be tested, of which at least one `matters`.
  * @internal
  */
-export function checkEndlessPairs(store: WorldStore, matters: (member: Member) => boolean): void {
+export function checkEndlessPairs(store: WorldStore, matters: (member: Member) => boolean, withFixed = false): void {
   for (const a of store.endless) {
     for (const b of store.endless) {
-      if (a === b || !matters(a) || !store.pairs(a, b)) continue;
-      const advice = "make both fixed, or have the world ignore the pair";
+      if (a === b || !matters(a) || !store.pairs(a, b) || (a.fixed && b.fixed && !withFixed)) continue;
+      const advice = `${withFixed ? "" : "make both fixed, or "}have the world ignore the pair`;
       throw new CaromError("UNSUPPORTED", `bodies ${a.id} and ${b.id} both have a half-space: ${advice}`);
     }
   }
@@ -129,7 +129,7 @@ export class Detector {
     kernels.writeWorldBoxes(record, margin, boxes);
     const { address, count } = this.#finder.find(scratch, boxes, store.members.length);
     const entries = scratch.reserve(count * LIST_ENTRY_BYTES);
-    return { entries, count: kernels.listCandidates(record, address, count, entries) };
+    return { entries, count: kernels.listCandidates(record, address, count, 0, entries) };
   }
 
   #prepare(scratch: Scratch): void {

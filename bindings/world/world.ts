@@ -1,4 +1,5 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
+import { type Clash, type ClashOptions, readClashOptions } from "../queries/clash.js";
 import { type Impact, type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../queries/impacts.js";
 import { checkBits, checkFlag, checkInclude, checkLength, checkLimit, checkOptions } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
@@ -14,6 +15,7 @@ import { type Settings, WorldStore } from "../scene/world-store.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
 import { checkEvenScale, type Pose, readPose } from "../shapes/pose.js";
 import { type Body, Placed, TRAITS } from "../shapes/shape.js";
+import { findClashes } from "./clashes.js";
 import { type Detection, Detector, readContactsOut } from "./detector.js";
 import { readPoseBatch, writePoseBatch } from "./poses.js";
 import { predict } from "./predict.js";
@@ -166,5 +168,11 @@ export class World extends Scene {
     const settings = { ...readImpactOptions(options), slide: readSlide(options), limit: checkLimit(options?.limit) };
     const batch = readPoseBatch("endMatrices", ids, endMatrices);
     return this.#use((scratch, store) => predict(scratch, store, this.#sweptFinder, batch, settings));
+  }
+
+  /** Every pair that is not "apart", in the order of its ids. It honours groups and `ignorePair`, but not `fixed`. */
+  clashes(options?: ClashOptions): (Clash & { a: number; b: number })[] {
+    const settings = readClashOptions(options);
+    return this.#use((scratch, store) => findClashes(scratch, store, settings));
   }
 }

@@ -19,6 +19,7 @@ const LAYERS = {
     "bsp",
     "scene",
     "pair",
+    "clash",
     "modelling",
     "query",
     "world",

@@ -1,0 +1,121 @@
+// A body's signed distance, and the piece of the body that gives it. A compound is the union of its solid parts.
+import { takePosedSolid } from "../convex/posed-solid";
+import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
+import { greater } from "../math/scalar";
+import { plus, Triangle, unitAxis, Vec3 } from "../math/vector";
+import { KIND_COMPOSITE, KIND_MESH, SIDE_BOTH } from "../memory/layout";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { NearTriangles, takeNearTriangles } from "../mesh/near-triangles";
+import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
+import { FIND_PARITY, takeRay, takeRayQuery } from "../mesh/raycast";
+import { takeDistanceProbe, takeLeaves } from "../scene/leaves";
+import { Body, takeBody } from "../shape/shape";
+import { meshOf } from "../tree/mesh";
+import { Placement, takePlacement } from "../tree/placement";
+
+export function isMesh(leaf: Body): bool {
+  return leaf.shape.kind === KIND_MESH;
+}
+
+export function isOpen(leaf: Body): bool {
+  return isMesh(leaf) && !meshOf(leaf).isClosed;
+}
+
+export function encloses(placement: Placement, point: Vec3): bool {
+  if (!placement.mesh.isClosed) return false;
+  const mark = scratchMark();
+  const ray = takeRay();
+  ray.start(placement, point, unitAxis(0), 0, Infinity);
+  ray.isInside = false;
+  takeRayQuery(placement, FIND_PARITY, SIDE_BOTH, 0).trace(ray);
+  rewind(mark);
+  return ray.isInside;
+}
+
+@unmanaged
+export class Field {
+  body: Body;
+  /** These two are there if the body is a mesh. */
+  search: NearestSearch;
+  near: NearTriangles;
+  surface: SurfacePoint;
+  // What `measure` found last: the leaf, the nearest point of its surface, and the triangle that has it, if any.
+  leaf: Body;
+  nearest: Vec3;
+  triangle: Triangle;
+
+  /** The signed distance to a convex leaf. It writes the nearest point. */
+  toConvex(leaf: Body, point: Vec3, nearest: Vec3): f64 {
+    const mark = scratchMark();
+    const surface = this.surface;
+    const distance = surface.measure(surface.solid.set(leaf), point, false);
+    nearest.copy(distance === 0 ? point : plus(surface.solid.origin, surface.nearest));
+    rewind(mark);
+    return distance;
+  }
+
+  /** Takes a leaf's answer if that is below `least`, and returns the lesser. */
+  offer(leaf: Body, point: Vec3, least: f64): f64 {
+    const nearest = take<Vec3>();
+    let distance: f64;
+    if (isMesh(leaf)) {
+      const search = leaf === this.body ? this.search : takeNearestSearch(takePlacement(leaf));
+      search.run(point, Infinity);
+      search.writePoint(nearest);
+      distance = encloses(search.gauge.placement, point) ? -search.distance : search.distance;
+      if (distance < least) search.gauge.placement.loadTriangle(search.triangle, this.triangle);
+    } else {
+      distance = this.toConvex(leaf, point, nearest);
+    }
+    if (!(distance < least)) return least;
+    if (leaf !== this.body) this.leaf.copy(leaf);
+    this.nearest.copy(nearest);
+    return distance;
+  }
+
+  /** Negative inside. It is Infinity for a compound that has no solid part. */
+  measure(point: Vec3): f64 {
+    const start = scratchMark();
+    let least: f64 = Infinity;
+    if (this.body.shape.kind !== KIND_COMPOSITE) {
+      least = this.offer(this.body, point, least);
+    } else {
+      const leaves = takeLeaves(this.body, takeDistanceProbe(Infinity));
+      const mark = scratchMark();
+      leaves.probe.set(point, point);
+      for (leaves.start(); leaves.next(); rewind(mark)) {
+        if (!isOpen(leaves.leaf)) least = this.offer(leaves.leaf, point, least);
+        leaves.probe.bound = greater(least, 0);
+      }
+    }
+    rewind(start);
+    return least;
+  }
+
+  /** For a mesh, this is quicker than `measure`. */
+  holds(point: Vec3): bool {
+    return isMesh(this.body) ? encloses(this.search.gauge.placement, point) : this.measure(point) <= 0;
+  }
+
+  /** A walk over `leaf`, which is a mesh. */
+  takeNear(): NearTriangles {
+    return isMesh(this.body) ? this.near : takeNearTriangles(takePlacement(this.leaf));
+  }
+}
+
+export function takeField(body: Body): Field {
+  const field = take<Field>();
+  field.body = body;
+  field.leaf = takeBody().copy(body);
+  field.nearest = take<Vec3>();
+  field.triangle = take<Triangle>();
+  if (isMesh(body)) {
+    const placement = takePlacement(body);
+    field.search = takeNearestSearch(placement);
+    field.near = takeNearTriangles(placement);
+  } else {
+    field.surface = takeSurfacePoint();
+    field.surface.solid = takePosedSolid();
+  }
+  return field;
+}

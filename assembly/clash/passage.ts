@@ -1,0 +1,53 @@
+// Whether two open meshes pass through each other. They have no inside, so this goes by how far each gets away from the
+// other, on both of its sides, from a point where they meet.
+import { lesser } from "../math/scalar";
+import { between, cross, minus, plusScaled, Triangle, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { unitNormal } from "../predicates/orientation";
+import { commonSegment } from "../primitives/triangle-triangle";
+import { Field } from "./field";
+
+/** A surface that gets less further than this, when it is followed twice as far, has ended or turned back. */
+const GROWTH: f64 = 1.2;
+
+/** How far one surface gets above another, which has a normal at a common point. */
+function riseOf(own: Field, other: Field, point: Vec3, normal: Vec3, firstStep: f64): f64 {
+  const mark = scratchMark();
+  let best: f64 = 0;
+  for (let step = firstStep; abs(step) < Infinity; step *= 2) {
+    own.measure(plusScaled(point, normal, step));
+    const rise = other.measure(own.nearest);
+    const isAbove = step * normal.dot(minus(own.nearest, other.nearest)) > 0;
+    rewind(mark);
+    if (!(isAbove && rise > GROWTH * best)) break;
+    best = rise;
+  }
+  return best;
+}
+
+/** Whether the two go on together from a common point. Rims that only touch do not. */
+function runTogether(a: Field, b: Field, point: Vec3, along: Vec3, length: f64): bool {
+  const end = plusScaled(point, along, length);
+  return a.measure(end) + b.measure(end) < abs(length) / 2;
+}
+
+/** For a triangle of each that meet. Returns the least of the four rises, or 0 if that is within the limit. */
+export function passageAt(a: Field, b: Field, ofA: Triangle, ofB: Triangle, limit: f64, point: Vec3): f64 {
+  const normalA = take<Vec3>();
+  const normalB = take<Vec3>();
+  const end = take<Vec3>();
+  unitNormal(ofA, normalA);
+  unitNormal(ofB, normalB);
+  const along = cross(normalA, normalB);
+  if (!along.normalize()) return 0;
+  commonSegment(ofA, ofB, point, end);
+  point.copy(between(point, end, 0.5));
+  let least: f64 = Infinity;
+  for (let way = 0; way < 4 && least > limit; way++) {
+    const step = way & 1 ? 2 * limit : -2 * limit;
+    least = lesser(least, way < 2 ? riseOf(a, b, point, normalB, step) : riseOf(b, a, point, normalA, step));
+  }
+  return least > limit && (runTogether(a, b, point, along, limit) || runTogether(a, b, point, along, -limit))
+    ? least
+    : 0;
+}

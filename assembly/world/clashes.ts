@@ -1,0 +1,40 @@
+// The clashes among a world's bodies.
+import { findClash, toleranceFor } from "../clash/clash";
+import { greater } from "../math/scalar";
+import { CLASH_SLOTS } from "../memory/layout";
+import { entryAt } from "../memory/list";
+import { Composite } from "../scene/composite";
+import { World } from "../scene/world";
+import { boxAt, MARGIN_SLACK } from "./candidates";
+
+/** Writes the broad phase's input: a box for each slot, grown so that two meet unless their bodies are apart. */
+export function writeClashBoxes(world: World, tolerance: f64, clearance: f64, boxes: usize): void {
+  for (let slot: u32 = 0; slot < world.count; slot++) {
+    const body = world.body(slot);
+    const box = boxAt(boxes, slot).setUnion(world.leaf(slot), world.leaf(slot));
+    const margin = greater(0.5 * clearance, toleranceFor(body, body, tolerance));
+    box.grow(box.isEndless ? greater(clearance, tolerance) : margin * MARGIN_SLACK);
+  }
+}
+
+/** Fills CLASH slots for each of `count` candidates from `first` on. The world may be a snapshot. */
+export function judgeClashes(
+  world: Composite,
+  entries: usize,
+  first: u32,
+  count: u32,
+  tolerance: f64,
+  clearance: f64,
+  out: usize,
+): void {
+  for (let i: u32 = 0; i < count; i++) {
+    const entry = entryAt(entries, first + i);
+    findClash(
+      world.body(entry.first),
+      world.body(entry.second),
+      tolerance,
+      clearance,
+      out + i * CLASH_SLOTS * sizeof<f64>(),
+    );
+  }
+}

@@ -1,0 +1,40 @@
+import { CLASH_SLOTS } from "../../assembly/memory/layout.js";
+import { type ClashOptions, readClashOptions } from "../queries/clash.js";
+import { invalid } from "../runtime/error.js";
+import { Scene, storeOfWorld, writeTarget } from "../scene/target.js";
+import { type BodyClash, planClashes } from "../world/clashes.js";
+import type { Job } from "./job.js";
+import { EACH } from "./round.js";
+import { freeze, shapeAt } from "./snapshot.js";
+
+/** One pair can take a thousand times as long as another, so runs are short. */
+const RUNS_PER_THREAD = 32;
+const LONGEST_RUN = 128;
+
+export async function findClashes(job: Job, world: unknown, options?: ClashOptions): Promise<BodyClash[]> {
+  const settings = readClashOptions(options);
+  if (!(world instanceof Scene)) throw invalid("world", "a World", world);
+  const plan = planClashes(job.scratch, storeOfWorld("world", world), settings);
+  const body = writeTarget(job.scratch, "world", world, undefined);
+  freeze(job, [body], [world]);
+  const length = Math.min(LONGEST_RUN, Math.ceil(plan.count / (job.threads * RUNS_PER_THREAD)) || 1);
+  const tasks = Array.from({ length: Math.ceil(plan.count / length) }, (_, run) => ({
+    row: [run * length, Math.min(length, plan.count - run * length)],
+  }));
+  const runs: BodyClash[][] = tasks.map(() => []);
+  let done = 0;
+  await job.run({
+    tasks,
+    orderFor: ({ arena }) => ({
+      kernel: plan.kernel(shapeAt(job, body), EACH, EACH, arena),
+      outputs: [[arena, length * CLASH_SLOTS * Float64Array.BYTES_PER_ELEMENT]],
+    }),
+    onAnswer({ task, outputs }) {
+      const [first, count] = tasks[task].row;
+      runs[task] = plan.read(new Float64Array(outputs[0]), first, count);
+      done += count;
+      job.report(done, plan.count);
+    },
+  });
+  return runs.flat();
+}

@@ -1,0 +1,94 @@
+import {
+  CLASH_DEPTH,
+  CLASH_DISTANCE,
+  CLASH_POINT_A,
+  CLASH_POINT_B,
+  CLASH_RELATION,
+  CLASH_SLOTS,
+  DEFAULT_TOLERANCE,
+} from "../../assembly/memory/layout.js";
+import { checkLength, checkOptions } from "../runtime/check.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Vec3 } from "../runtime/types.js";
+import { checkPair } from "../scene/target.js";
+import { isClosed } from "../shapes/adjacency.js";
+import { shapeOf, writeBody } from "../shapes/body.js";
+import { type Body, type Shape, TRAITS } from "../shapes/shape.js";
+
+export interface ClashOptions {
+  /** Gaps and overlaps up to this are "touching". The default is 1e-5 of the smaller body, and above rounding. */
+  tolerance?: number;
+  /** A wider gap that is below this is "near". The default is 0. */
+  clearance?: number;
+}
+
+export interface Clash {
+  /**
+   * "touching" is a gap or an overlap of at most the tolerance, and an overlap of up to twice that may go either way.
+   * With more overlap, A is "inside" if none of its points is more than the tolerance outside B. "contains" is the
+   * reverse, "same" is both, and "crossing" is neither.
+   */
+  relation: "apart" | "near" | "touching" | "crossing" | "inside" | "contains" | "same";
+  /** The gap. It is Infinity for "apart". */
+  distance: number;
+  /**
+   * The overlap is the most that the distances to the two surfaces add up to, at a point in both solids. This is a
+   * lower bound on it, good enough to rank by. It is above the tolerance, or else 0.
+   */
+  depth: number;
+  /** Where to look, on each surface: at the gap, or nearest to the deepest point that was found. Null for "apart". */
+  pointA: Vec3 | null;
+  pointB: Vec3 | null;
+  /** One of them has an open mesh. That is a surface, which can cross or lie inside, but contains nothing. */
+  open: boolean;
+}
+
+/** By their RELATION codes. */
+const RELATIONS = ["apart", "near", "touching", "crossing", "inside", "contains", "same"] as const;
+
+/** @internal */
+export function readClashOptions(options: ClashOptions | undefined): Required<ClashOptions> {
+  const { tolerance, clearance } = checkOptions(options);
+  return {
+    tolerance: checkLength("tolerance", tolerance, DEFAULT_TOLERANCE),
+    clearance: checkLength("clearance", clearance, 0),
+  };
+}
+
+/**
+ * This also leaves the answer for each mesh where the kernels need it.
+ * @internal
+ */
+export function hasOpenMesh(scratch: Scratch, shape: Shape): boolean {
+  return shape[TRAITS].meshes.filter((mesh) => !isClosed(scratch, mesh)).length > 0;
+}
+
+/** @internal */
+export function readClash(slots: Float64Array, index: number, open: boolean): Clash {
+  const first = index * CLASH_SLOTS;
+  const relation = RELATIONS[slots[first + CLASH_RELATION]];
+  const pointAt = (at: number): Vec3 | null =>
+    relation === "apart" ? null : [slots[at], slots[at + 1], slots[at + 2]];
+  return {
+    relation,
+    distance: slots[first + CLASH_DISTANCE],
+    depth: slots[first + CLASH_DEPTH],
+    pointA: pointAt(first + CLASH_POINT_A),
+    pointB: pointAt(first + CLASH_POINT_B),
+    open,
+  };
+}
+
+/** Tells touching from crossing, contained and duplicated, under a tolerance. A closed mesh counts as a solid. */
+export function clash(a: Body, b: Body, options?: ClashOptions): Clash {
+  const { tolerance, clearance } = readClashOptions(options);
+  return call((scratch, kernels) => {
+    checkPair(a, b, undefined);
+    const [bodyA, bodyB] = [writeBody(scratch, "a", a), writeBody(scratch, "b", b)];
+    const [isOpenA, isOpenB] = [a, b].map((body) => hasOpenMesh(scratch, shapeOf(body)));
+    const out = scratch.reserveSlots(CLASH_SLOTS);
+    kernels.findClash(bodyA, bodyB, tolerance, clearance, out);
+    return readClash(scratch.view(Float64Array, out, CLASH_SLOTS), 0, isOpenA || isOpenB);
+  });
+}

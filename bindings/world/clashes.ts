@@ -1,0 +1,68 @@
+// The clashes among a world's bodies, in runs of pairs, which one thread or a pool can take.
+import { CLASH_SLOTS, LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
+import { type Clash, type ClashOptions, hasOpenMesh, readClash } from "../queries/clash.js";
+import { invoke, type KernelCall } from "../runtime/module.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { findOnce } from "../scene/pair-finder.js";
+import type { WorldStore } from "../scene/world-store.js";
+import { BOX_BYTES, checkEndlessPairs } from "./detector.js";
+
+/** @internal */
+export type BodyClash = Clash & { a: number; b: number };
+
+/** @internal */
+export interface ClashPlan {
+  /** The pairs that may clash. */
+  count: number;
+  kernel(world: number, first: number, count: number, out: number): KernelCall;
+  /** What a run of pairs has that is not "apart". It does not read the world. */
+  read(slots: Float64Array, first: number, count: number): BodyClash[];
+}
+
+const ENTRY_WORDS = LIST_ENTRY_BYTES / Uint32Array.BYTES_PER_ELEMENT;
+/** An engine swaps in optimised code only between calls. */
+const RUN_LENGTH = 64;
+
+/** @internal */
+export function planClashes(
+  scratch: Scratch,
+  store: WorldStore,
+  { tolerance, clearance }: Required<ClashOptions>,
+): ClashPlan {
+  const { kernels } = scratch;
+  const { members, record } = store;
+  checkEndlessPairs(store, () => true, true);
+  store.refresh(scratch);
+  store.writeIgnored(scratch);
+  const open = new Set(members.filter(({ shape }) => hasOpenMesh(scratch, shape)).map(({ id }) => id));
+  const boxes = scratch.reserve(members.length * BOX_BYTES);
+  kernels.writeClashBoxes(record, tolerance, clearance, boxes);
+  const keys = findOnce(scratch, "auto", boxes, members.length);
+  const entries = scratch.reserve(keys.count * LIST_ENTRY_BYTES);
+  const count = kernels.listCandidates(record, keys.address, keys.count, 1, entries);
+  kernels.sortEntries(entries, count, scratch.reserve(count * LIST_ENTRY_BYTES));
+  const words = scratch.view(Int32Array, entries, count * ENTRY_WORDS).slice();
+  return {
+    count,
+    kernel: (world, first, length, out) => ["judgeClashes", world, entries, first, length, tolerance, clearance, out],
+    read: (slots, first, length) =>
+      Array.from({ length }, (_, i) => {
+        // The high half of a key, which is the lower id, comes second in memory.
+        const [b, a] = words.subarray((first + i) * ENTRY_WORDS);
+        return { a, b, ...readClash(slots, i, open.has(a) || open.has(b)) };
+      }).filter(({ relation }) => relation !== "apart"),
+  };
+}
+
+/** @internal */
+export function findClashes(scratch: Scratch, store: WorldStore, options: Required<ClashOptions>): BodyClash[] {
+  const plan = planClashes(scratch, store, options);
+  const out = scratch.reserveSlots(RUN_LENGTH * CLASH_SLOTS);
+  const found: BodyClash[] = [];
+  for (let first = 0; first < plan.count; first += RUN_LENGTH) {
+    const count = Math.min(RUN_LENGTH, plan.count - first);
+    invoke(scratch.kernels, plan.kernel(store.record, first, count, out));
+    found.push(...plan.read(scratch.view(Float64Array, out, count * CLASH_SLOTS), first, count));
+  }
+  return found;
+}
