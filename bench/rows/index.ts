@@ -3,6 +3,7 @@ import type { Models } from "../workloads/meshes.js";
 import { broadPhaseRows } from "./broad-phases.js";
 import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
+import { clashRows } from "./clashes.js";
 import { contactRows } from "./contacts.js";
 import { deformingRows } from "./deforming.js";
 import { hullRows } from "./hulls.js";
@@ -33,6 +34,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   impactRows,
   broadPhaseRows,
   worldRows,
+  clashRows,
   threadRows,
   memoryRows,
   bundleRows,

@@ -1,0 +1,57 @@
+// Solids whose relations are known by construction.
+import { fan, meshOf } from "../support/meshes.js";
+import { repeat } from "../support/vectors.js";
+
+export const keyOf = (cell) => cell.join();
+export const cellsOfCube = (side) =>
+  repeat(side ** 3, (i) => [i % side, Math.floor(i / side) % side, Math.floor(i / side ** 2)]);
+
+/** The surface of a set of unit cubes. Each square is cut `cuts` times each way, and has random diagonals. */
+export function cellMesh(random, cells, cuts = 1) {
+  const filled = new Set(cells.map(keyOf));
+  const vertices = [];
+  const faces = [];
+  for (const cell of cells) {
+    for (const [axis, side] of repeat(6, (i) => [i >> 1, i & 1])) {
+      if (filled.has(keyOf(cell.with(axis, cell[axis] + 2 * side - 1)))) continue;
+      const [u, v] = [(axis + 1) % 3, (axis + 2) % 3];
+      for (let square = 0; square < cuts * cuts; square++) {
+        const first = random.integer(0, 1);
+        const corners = repeat(4, (k) => {
+          const turn = (k + first) % 4;
+          const corner = cell.with(axis, cell[axis] + side);
+          corner[u] += ((square % cuts) + Number(turn === 1 || turn === 2)) / cuts;
+          corner[v] += (Math.floor(square / cuts) + Number(turn >= 2)) / cuts;
+          return vertices.push(corner) - 1;
+        });
+        faces.push(...fan(side ? corners : corners.reverse()));
+      }
+    }
+  }
+  return meshOf(vertices, faces);
+}
+
+/** A closed outline of [radius, y], turned round the y axis in `sides` steps from the angle `phase`. */
+export function turnedMesh(outline, sides, phase = 0) {
+  const vertices = repeat(sides, (side) => {
+    const angle = phase + (2 * Math.PI * side) / sides;
+    return outline.map(([radius, y]) => [radius * Math.cos(angle), y, radius * Math.sin(angle)]);
+  });
+  const at = (side, k) => (side % sides) * outline.length + (k % outline.length);
+  const faces = repeat(sides, (side) =>
+    outline.flatMap((_, k) => fan([at(side, k), at(side, k + 1), at(side + 1, k + 1), at(side + 1, k)])),
+  );
+  return meshOf(vertices.flat(), faces.flat());
+}
+
+export const tubeMesh = (inner, outer, halfHeight, sides, phase) =>
+  turnedMesh(
+    [
+      [inner, -halfHeight],
+      [outer, -halfHeight],
+      [outer, halfHeight],
+      [inner, halfHeight],
+    ],
+    sides,
+    phase,
+  );

@@ -1,0 +1,93 @@
+import { BoxShape, clash, HalfSpaceShape, MeshShape, memoryUsage, World } from "carom";
+import { createPool } from "carom/parallel";
+import { expect, test } from "vitest";
+import { BOUNDED_KINDS, RANDOM_SOLIDS, shapeOf } from "../pairs/solids.js";
+import { cubeMesh, gridMesh } from "../support/meshes.js";
+import { randomRigid, translation } from "../support/poses.js";
+import { seededRandom } from "../support/random.js";
+import { repeat } from "../support/vectors.js";
+import { cellMesh } from "./parts.js";
+
+function makeWorld() {
+  const random = seededRandom(1);
+  const corner = new MeshShape(
+    cellMesh(random, [
+      [0, 0, 0],
+      [1, 0, 0],
+      [0, 1, 0],
+    ]),
+  );
+  const small = new MeshShape(cubeMesh(0.2, 0.8));
+  const bodies = [
+    ...repeat(30, (i) => (i % 4 ? corner : small).at(translation(random.gridPoint(2).with(2, i % 2)))),
+    ...BOUNDED_KINDS.map((kind) => shapeOf(RANDOM_SOLIDS[kind](random)).at(randomRigid(random, 3))),
+    corner,
+    corner,
+    new MeshShape(gridMesh(2)).at(randomRigid(random)),
+    new HalfSpaceShape({ plane: [0, 1, 0, -2] }),
+  ];
+  const world = new World();
+  for (const body of bodies) world.add(body, { fixed: true });
+  world.remove(3);
+  return world;
+}
+
+function everyPair(world, options) {
+  const ids = [...world.ids()];
+  return ids
+    .flatMap((a, i) => ids.slice(i + 1).map((b) => ({ a, b, ...clash(world.get(a), world.get(b), options) })))
+    .filter(({ relation }) => relation !== "apart");
+}
+
+test.each([undefined, { tolerance: 0.01, clearance: 0.3 }, { tolerance: 0.25 }])(
+  "a world gives what each pair does, with %o",
+  (options) => {
+    const world = makeWorld();
+    const clashes = world.clashes(options);
+    expect(clashes).toEqual(everyPair(world, options));
+    expect(new Set(clashes.map(({ relation }) => relation)).size).toBeGreaterThanOrEqual(5);
+    expect(clashes.some(({ open }) => open)).toBe(true);
+    world.dispose();
+  },
+);
+
+test("groups, ignored pairs and edits count", () => {
+  const world = new World();
+  const box = new BoxShape({ halfExtents: [1, 1, 1] });
+  const listed = () => world.clashes().map(({ a, b, relation }) => `${a} ${b} ${relation}`);
+  expect(listed()).toEqual([]);
+  for (const options of [{}, {}, { group: 2, mask: 2 }, {}]) world.add(box, options);
+  world.ignorePair(0, 3);
+  world.setPose(1, { position: [2, 0, 0] });
+  expect(listed()).toEqual(["0 1 touching", "1 3 touching"]);
+  world.ignorePair(0, 3, false);
+  expect(listed()).toEqual(["0 1 touching", "0 3 same", "1 3 touching"]);
+  expect(world.detect().began.count).toBe(3);
+});
+
+test("a mesh's update is seen, and nothing is left behind", () => {
+  const before = memoryUsage().usedBytes;
+  const [world, a, b] = [new World(), new MeshShape(cubeMesh(0, 1)), new MeshShape(cubeMesh(1, 2))];
+  world.add(a);
+  world.add(b);
+  expect(world.clashes()[0].relation).toBe("touching");
+  b.update(cubeMesh(-1, 2).positions);
+  expect(world.clashes()[0].relation).toBe("inside");
+  expect(() => world.clashes({ tolerance: "1" })).toThrow(/tolerance/);
+  for (const handle of [world, a, b]) handle.dispose();
+  expect(memoryUsage().usedBytes).toBeLessThanOrEqual(before);
+});
+
+test("a pool gives the bits of one thread, for the world as it was at the call", async () => {
+  const [world, pool] = [makeWorld(), await createPool({ threads: 2 })];
+  const options = { tolerance: 0.01, clearance: 0.3 };
+  const expected = world.clashes(options);
+  const progress = [];
+  const job = pool.clashes(world, { ...options, onProgress: (done, total) => progress.push(done / total) });
+  world.dispose();
+  expect(await job).toEqual(expected);
+  expect(progress.at(-1)).toBe(1);
+  expect(await pool.clashes(new World())).toEqual([]);
+  await expect(pool.clashes({})).rejects.toMatchObject({ code: "INVALID_INPUT" });
+  pool.dispose();
+});
