@@ -10,7 +10,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { unitNormal } from "../predicates/orientation";
 import { Field, isOpen } from "./field";
 import { Hunt, INWARD, OUTWARD, takeHunt } from "./hunt";
-import { passageAt } from "./passage";
+import { hasCornersOf, passageAt } from "./passage";
 import { distanceBetween, Patch, takePatch } from "./patch";
 
 /** How deep the two overlap. */
@@ -158,7 +158,9 @@ export class Inquiry {
     const limit = this.finding.limit;
     const triangle = patch.fanTriangle(0, take<Triangle>());
     if (isOpen(this.target.body)) {
-      this.visitSheet(triangle);
+      // A triangle that both have crosses nothing, and would take exact arithmetic against each of its neighbours.
+      this.target.measure(patch.centre());
+      if (!hasCornersOf(this.target.triangle, triangle)) this.visitSheet(triangle);
       return true;
     }
     // What is further outside the target than a step is of no interest, but to a protrusion.

@@ -10,6 +10,14 @@ import { Field } from "./field";
 /** A surface that gets less further than this, when it is followed twice as far, has ended or turned back. */
 const GROWTH: f64 = 1.2;
 
+export function hasCornersOf(triangle: Triangle, other: Triangle): bool {
+  for (let k: u32 = 0; k < 3; k++) {
+    const corner = other.corner(k);
+    if (!(corner.equals(triangle.a) || corner.equals(triangle.b) || corner.equals(triangle.c))) return false;
+  }
+  return true;
+}
+
 /** How far one surface gets above another, which has a normal at a common point. */
 function riseOf(own: Field, other: Field, point: Vec3, normal: Vec3, firstStep: f64): f64 {
   const mark = scratchMark();
