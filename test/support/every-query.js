@@ -48,6 +48,7 @@ export function answerEveryQuery(buffer) {
   const answers = {
     detect: world.detect({ margin: 0.05, include: ["contacts"] }),
     predict: world.predict(ids, ends, { slide: true }),
+    clashes: world.clashes({ tolerance: 0.01, clearance: 0.05 }),
     overlapping: world.overlapping(placed),
     worldRays: carom.raycastBatch(world, rays, { exclude: [7], include: ["normal", "part"] }),
     moveCharacter: solids.map((solid) => carom.moveCharacter(world, solid, [6, 1, 0], [-6, -1, 0.1])),
