@@ -1,0 +1,142 @@
+// The JSON and the buffers of a .gltf or .glb file.
+import { CaromError, describe, invalid, tooLarge } from "../../runtime/error.js";
+import { MAX_FILE_BYTES } from "../model.js";
+import { badGltf, cached, Entry, messageOf } from "./json.js";
+
+export type Resolve = (uri: string) => Promise<Uint8Array>;
+
+const GLB_MAGIC = 0x46546c67;
+const JSON_CHUNK = 0x4e4f534a;
+const BINARY_CHUNK = 0x004e4942;
+const GLB_HEADER_BYTES = 12;
+const CHUNK_HEADER_BYTES = 8;
+/** V8's longest string. */
+const MAX_JSON_BYTES = 2 ** 29 - 24;
+const BUFFERS_AT_ONCE = 8;
+
+const oldVersion = (): CaromError => new CaromError("UNSUPPORTED", "this is glTF 1, and only glTF 2 is read");
+
+function splitGlb(bytes: Uint8Array): { text: Uint8Array; binary?: Uint8Array } {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (bytes.length < 4 || view.getUint32(0, true) !== GLB_MAGIC) return { text: bytes };
+  if (bytes.length < GLB_HEADER_BYTES) throw badGltf(`byte ${bytes.length}`, "the file ends within its header");
+  const version = view.getUint32(4, true);
+  if (version !== 2) throw version === 1 ? oldVersion() : badGltf("byte 4", `there is no version ${version}`);
+  const end = view.getUint32(8, true);
+  if (end > bytes.length) throw badGltf(`byte ${bytes.length}`, `the file ends, but its header claims ${end} bytes`);
+
+  const chunks = new Map<number, Uint8Array>();
+  for (let at = GLB_HEADER_BYTES; at + CHUNK_HEADER_BYTES <= end && !chunks.has(BINARY_CHUNK); ) {
+    const type = view.getUint32(at + 4, true);
+    const length = view.getUint32(at, true);
+    const start = at + CHUNK_HEADER_BYTES;
+    if (length > end - start) throw badGltf(`byte ${at}`, `a chunk claims ${length} bytes, but ${end - start} follow`);
+    if (type === (at === GLB_HEADER_BYTES ? JSON_CHUNK : BINARY_CHUNK))
+      chunks.set(type, bytes.subarray(start, start + length));
+    at = start + length;
+  }
+  const text = chunks.get(JSON_CHUNK);
+  if (!text) throw badGltf(`byte ${GLB_HEADER_BYTES}`, "the JSON chunk is missing");
+  return { text, binary: chunks.get(BINARY_CHUNK) };
+}
+
+function parseJson(text: Uint8Array): Entry {
+  // Some exporters pad with zeros where they should with spaces.
+  let end = text.length;
+  while (text[end - 1] === 0) end--;
+  if (end > MAX_JSON_BYTES) throw tooLarge("the glTF's JSON", end, MAX_JSON_BYTES, "bytes");
+  // Browsers decode no text from shared memory.
+  const own = text.buffer instanceof ArrayBuffer ? text.subarray(0, end) : text.slice(0, end);
+  const source = new TextDecoder().decode(own);
+  let value: unknown;
+  try {
+    value = JSON.parse(source);
+  } catch (cause) {
+    const position = Number(/at position (\d+)/.exec(messageOf(cause))?.[1] ?? Number.NaN);
+    const byte = /end of/.test(messageOf(cause)) ? end : new TextEncoder().encode(source.slice(0, position)).length;
+    throw badGltf(byte > 0 ? `byte ${byte} of the JSON` : "the JSON", messageOf(cause).replace(/\s+/g, " "), { cause });
+  }
+  return new Entry(value, "the JSON");
+}
+
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  return bytes;
+}
+
+function readDataUri(buffer: Entry, uri: string): Uint8Array {
+  const start = uri.indexOf(",") + 1;
+  if (start === 0) throw buffer.fault("its data URI has no comma");
+  const text = uri.slice(start).replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  try {
+    return fromBase64(/;base64,$/i.test(uri.slice(0, start)) ? text : btoa(text));
+  } catch (cause) {
+    throw buffer.fault("its data URI is badly encoded", { cause });
+  }
+}
+
+export class Container {
+  readonly root: Entry;
+  /** Of the file, and of the other files that have been loaded for it. */
+  byteCount: number;
+  private readonly binary?: Uint8Array;
+  private readonly resolve?: Resolve;
+  private readonly files = new Map<string, Promise<Uint8Array>>();
+
+  constructor(bytes: Uint8Array, resolve?: Resolve) {
+    const { text, binary } = splitGlb(bytes);
+    this.root = parseJson(text);
+    this.byteCount = bytes.length;
+    this.binary = binary;
+    this.resolve = resolve;
+    const asset = this.root.object("asset");
+    const version = asset.text("version");
+    if (/^1(\.|$)/.test(version)) throw oldVersion();
+    if (!/^2(\.|$)/.test(version)) throw asset.fault(`there is no version ${describe(version)}`);
+  }
+
+  async loadBuffers(buffers: Entry[]): Promise<Uint8Array[]> {
+    const contents: Uint8Array[] = [];
+    for (let first = 0; first < buffers.length; first += BUFFERS_AT_ONCE) {
+      const group = buffers.slice(first, first + BUFFERS_AT_ONCE);
+      contents.push(...(await Promise.all(group.map((buffer) => this.loadBuffer(buffer)))));
+    }
+    return contents;
+  }
+
+  private async loadBuffer(buffer: Entry): Promise<Uint8Array> {
+    let bytes = this.binary;
+    if (buffer.has("uri")) {
+      const uri = buffer.text("uri");
+      bytes = /^data:/i.test(uri)
+        ? readDataUri(buffer, uri)
+        : await cached(this.files, uri, () => this.loadFile(buffer, uri));
+    } else if (!bytes || buffer !== this.root.list("buffers")[0]) {
+      throw buffer.fault("has no uri, and no binary chunk belongs to it");
+    }
+    const claimed = buffer.whole("byteLength");
+    if (claimed > bytes.length)
+      throw buffer.fault(`claims ${claimed} bytes, but its data ends at byte ${bytes.length}`);
+    return bytes;
+  }
+
+  private async loadFile(buffer: Entry, uri: string): Promise<Uint8Array> {
+    const { resolve } = this;
+    if (!resolve) throw buffer.fault(`is in another file, ${describe(uri)}, and there is no resolve to supply it`);
+    let content: unknown;
+    try {
+      content = await resolve(uri);
+    } catch (cause) {
+      if (cause instanceof CaromError) throw cause;
+      throw buffer.fault(`${describe(uri)} could not be read: ${messageOf(cause)}`, { cause });
+    }
+    if (content instanceof ArrayBuffer) content = new Uint8Array(content);
+    if (!ArrayBuffer.isView(content)) throw invalid(`what resolve gave for ${describe(uri)}`, "a Uint8Array", content);
+    this.byteCount += content.byteLength;
+    if (this.byteCount > MAX_FILE_BYTES)
+      throw tooLarge("the glTF with its buffers", this.byteCount, MAX_FILE_BYTES, "bytes");
+    return new Uint8Array(content.buffer, content.byteOffset, content.byteLength);
+  }
+}

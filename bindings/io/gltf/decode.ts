@@ -1,0 +1,94 @@
+// Has glTF-Transform decode the accessors of a request.
+import { Document, type GLTF, type JSONDocument, Logger, PlatformIO } from "@gltf-transform/core";
+import { EXTMeshoptCompression, KHRDracoMeshCompression } from "@gltf-transform/extensions";
+import type { TypedArray } from "../../runtime/check.js";
+import { CaromError } from "../../runtime/error.js";
+import { DRACO, MESHOPT } from "./extensions.js";
+import { badGltf, messageOf } from "./json.js";
+import type { Request } from "./request.js";
+
+/**
+ * Draco allocates what its stream claims, so its heap is capped by what the accessors claim, which has passed the limits.
+ * These leave room for its connectivity tables and for the attributes that are not asked for.
+ */
+const DRACO_BASE_BYTES = 2 ** 26;
+const DRACO_BYTES_PER_STREAM = 2 ** 13;
+const DRACO_BYTES_PER_DECODED_BYTE = 32;
+
+function refuse(): never {
+  throw new Error("only what is in memory is read");
+}
+
+/** Unlike the library's own readers, it has no means to reach a disk or a network. */
+class MemoryIO extends PlatformIO {
+  protected readURI = refuse;
+  protected resolve = refuse;
+  protected dirname = refuse;
+}
+
+function documentOf(request: Request, contents: Uint8Array[], extensionsUsed: string[]): JSONDocument {
+  const primitives = [...request.dracoPrimitives].map(([bufferView, { indices, attributes, ids }]) => ({
+    indices,
+    attributes,
+    extensions: { [DRACO]: { bufferView, attributes: ids } },
+  }));
+  const json: GLTF.IGLTF = {
+    asset: { version: "2.0" },
+    extensionsUsed,
+    buffers: contents.map(({ length }, i) => ({ uri: `${i}.bin`, byteLength: length })),
+    bufferViews: request.views,
+    accessors: request.definitions,
+    meshes: [{ primitives }],
+  };
+  const resources = Object.fromEntries(contents.map((bytes, i) => [`${i}.bin`, bytes as Uint8Array<ArrayBuffer>]));
+  return { json, resources };
+}
+
+async function decodersFor(request: Request, used: string[]): Promise<Record<string, unknown>> {
+  const decoders: Record<string, unknown> = {};
+  if (used.includes(MESHOPT)) {
+    const { MeshoptDecoder } = await import("meshoptimizer/decoder");
+    await MeshoptDecoder.ready;
+    decoders["meshopt.decoder"] = MeshoptDecoder;
+  }
+  if (used.includes(DRACO)) {
+    const { createDraco } = await import("./draco.js");
+    let maxBytes = DRACO_BASE_BYTES + DRACO_BYTES_PER_DECODED_BYTE * request.decodedBytes;
+    for (const view of request.dracoPrimitives.keys())
+      maxBytes += DRACO_BYTES_PER_STREAM + 2 * request.views[view].byteLength;
+    decoders["draco3d.decoder"] = await createDraco(maxBytes);
+  }
+  return decoders;
+}
+
+async function readDocument(request: Request, contents: Uint8Array[]): Promise<Document> {
+  const used = request.dracoPrimitives.size > 0 ? [DRACO] : [];
+  if (request.views.some((view) => view.extensions)) used.push(MESHOPT);
+  const io = new MemoryIO()
+    .setLogger(new Logger(Logger.Verbosity.SILENT))
+    .registerExtensions([EXTMeshoptCompression, KHRDracoMeshCompression])
+    .registerDependencies(await decodersFor(request, used));
+  try {
+    return await io.readJSON(documentOf(request, contents, used));
+  } catch (cause) {
+    if (cause instanceof CaromError) throw cause;
+    if (cause instanceof RangeError && /alloc/i.test(cause.message))
+      throw new CaromError("TOO_LARGE", "there is not enough memory for the glTF's accessors", { cause });
+    throw badGltf(used.join(" or ") || "accessors", `the data cannot be decoded: ${messageOf(cause)}`, { cause });
+  } finally {
+    // The library keeps its last Draco decoder, heap and all, until it is given another.
+    new Document().createExtension(KHRDracoMeshCompression).install("draco3d.decoder", {});
+  }
+}
+
+/** Fills in the values and the true counts of the request's accessors. `contents` belongs to its buffers. */
+export async function decode(request: Request, contents: Uint8Array[]): Promise<void> {
+  const decoded = (await readDocument(request, contents)).getRoot().listAccessors();
+  for (const accessor of request.accessors) {
+    accessor.values = decoded[accessor.index].getArray() as TypedArray;
+    accessor.count = accessor.values.length / accessor.width;
+    if (!Number.isInteger(accessor.count)) throw accessor.entry.fault("its type is not that of its Draco attribute");
+  }
+  for (const [{ count }, { entry, values }] of request.sparse)
+    for (const index of values) if (index >= count) throw entry.fault(`refers to element ${index} of only ${count}`);
+}

@@ -1,0 +1,38 @@
+// Draco's decoder, with its WebAssembly embedded so that no bundler or server has to find it.
+import base64 from "draco3dgltf/draco_decoder_gltf.wasm";
+import createDecoderModule from "draco3dgltf/draco_decoder_gltf_nodejs.js";
+import { fromBase64 } from "./container.js";
+
+const PAGE_BYTES = 2 ** 16;
+
+let compiled: Promise<WebAssembly.Module> | undefined;
+
+/** The module sets no useful maximum, but it grows its memory through JavaScript. */
+function capMemory({ exports }: WebAssembly.Instance, maxBytes: number): void {
+  const memory = Object.values(exports).find((value) => value instanceof WebAssembly.Memory) as WebAssembly.Memory;
+  const grow = memory.grow.bind(memory);
+  memory.grow = (pages) => {
+    if (memory.buffer.byteLength + pages * PAGE_BYTES > maxBytes) throw new RangeError("the heap is at its cap");
+    return grow(pages);
+  };
+}
+
+/** Each file gets an instance of its own, so that a damaged one spoils no other, and its heap is given back. */
+export async function createDraco(maxBytes: number): Promise<object> {
+  compiled ??= WebAssembly.compile(fromBase64(base64));
+  const module = await compiled;
+  return new Promise((resolve, reject) => {
+    createDecoderModule({
+      instantiateWasm(imports, receive) {
+        WebAssembly.instantiate(module, imports)
+          .then((instance) => {
+            capMemory(instance, maxBytes);
+            receive(instance);
+          })
+          .catch(reject);
+      },
+      // It throws whatever it prints.
+      printErr() {},
+    }).then(resolve, reject);
+  });
+}

@@ -1,0 +1,30 @@
+// Reads glTF 2, as .gltf or .glb. Nothing large is allocated until the JSON has been checked and its counts added up.
+import type { Model } from "../model.js";
+import { Container, type Resolve } from "./container.js";
+import { decode } from "./decode.js";
+import { unknownRequired, warnOfExtensions } from "./extensions.js";
+import { checkCounts, checkDecodedBytes, checkMeshBytes } from "./limits.js";
+import { buildParts } from "./parts.js";
+import { Planner } from "./plan.js";
+import { Request } from "./request.js";
+
+/** `resolve` is asked once for each other file that holds geometry, with the URI as it is written. */
+export async function readGltf(bytes: Uint8Array, resolve?: Resolve): Promise<Model> {
+  const container = new Container(bytes, resolve);
+  const warnings = new Set<string>();
+  const request = new Request(unknownRequired(container.root));
+  warnOfExtensions(request.unknownExtensions, warnings);
+  const uses = new Planner(container.root, request, warnings).plan();
+
+  const claimedBytes = checkCounts(uses);
+  const contents = await container.loadBuffers(request.buffers);
+  checkDecodedBytes(request.decodedBytes, container.byteCount);
+  checkMeshBytes(claimedBytes, container.byteCount);
+  await decode(request, contents);
+
+  // A Draco stream may hold more than its accessors claim.
+  const meshBytes = checkCounts(uses);
+  const checkExtraBytes = (extra: number): void => checkMeshBytes(meshBytes + extra, container.byteCount);
+  checkExtraBytes(0);
+  return { parts: buildParts(uses, warnings, checkExtraBytes), warnings: [...warnings] };
+}

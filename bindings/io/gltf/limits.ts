@@ -1,0 +1,64 @@
+// Refuses a file that would expand too far, from its counts alone.
+import { tooLarge } from "../../runtime/error.js";
+import { MAX_FILE_BYTES, MAX_PARTS, MAX_TRIANGLES, MAX_VERTICES } from "../model.js";
+import { cached } from "./json.js";
+import { type Form, type Primitive, type Surface, TRIANGLES, type Use } from "./plan.js";
+
+/** Any file may expand to this much, and to so many times its own size besides. */
+const FREE_BYTES = 2 ** 27;
+const MAX_EXPANSION = 1024;
+export const VERTEX_BYTES = 24;
+const TRIANGLE_BYTES = 12;
+
+const allowanceFor = (fileBytes: number): number => FREE_BYTES + MAX_EXPANSION * fileBytes;
+
+function checkAtMost(count: number, limit: number, things: string): void {
+  if (count > limit) throw tooLarge("the glTF", count, limit, things);
+}
+
+export function checkDecodedBytes(bytes: number, fileBytes: number): void {
+  checkAtMost(bytes, Math.min(allowanceFor(fileBytes), MAX_FILE_BYTES), "bytes of accessors once they are decoded");
+}
+
+export function checkMeshBytes(bytes: number, fileBytes: number): void {
+  checkAtMost(bytes, allowanceFor(fileBytes), "bytes of meshes once they are built");
+}
+
+/** Restarts can only lower it. */
+export function triangleCountOf({ indices, mode }: Primitive, { positions }: Surface): number {
+  const { count } = indices ?? positions;
+  return mode === TRIANGLES ? Math.floor(count / 3) : Math.max(count - 2, 0);
+}
+
+function sizeOf(form: Form): { triangles: number; vertices: number; bytes: number } {
+  const size = { triangles: 0, vertices: 0, bytes: 0 };
+  for (const surface of form.surfaces) {
+    const triangles = surface.primitives.reduce((sum, primitive) => sum + triangleCountOf(primitive, surface), 0);
+    const vertices = Math.min(surface.positions.count, 3 * triangles);
+    size.triangles += triangles;
+    size.vertices += vertices;
+    // Each pass over the vertices counts as a copy of them, which bounds the time too.
+    size.bytes += TRIANGLE_BYTES * triangles;
+    size.bytes += VERTEX_BYTES * vertices * (1 + surface.morphs.length + surface.influences.length);
+  }
+  return size;
+}
+
+/** Returns a bound on the bytes that the meshes will take. */
+export function checkCounts(uses: Use[]): number {
+  const sizes = new Map<Form, ReturnType<typeof sizeOf>>();
+  let parts = 0;
+  let triangles = 0;
+  let vertices = 0;
+  for (const { form, instances } of uses) {
+    const size = cached(sizes, form, () => sizeOf(form));
+    const copies = size.triangles > 0 ? (instances?.count ?? 1) : 0;
+    parts += copies;
+    triangles += copies * size.triangles;
+    vertices += copies * size.vertices;
+  }
+  checkAtMost(parts, MAX_PARTS, "parts");
+  checkAtMost(triangles, MAX_TRIANGLES, "triangles");
+  checkAtMost(vertices, MAX_VERTICES, "vertices");
+  return [...sizes.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+}
