@@ -1,1 +1,4 @@
-export {};
+export { readModelFile } from "./file.js";
+export { mergeParts } from "./merge.js";
+export type { Model, Part } from "./model.js";
+export { type ReadOptions, readModel } from "./read.js";

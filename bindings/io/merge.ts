@@ -1,0 +1,78 @@
+import { badNumber, checkRecord, checkRecords, type FloatArray, newArray } from "../runtime/check.js";
+import { invalid, tooLarge } from "../runtime/error.js";
+import { identityMatrix, MAX_TRIANGLES, MAX_VERTICES, type Model, type Part } from "./model.js";
+
+const IDENTITY = /* @__PURE__ */ identityMatrix();
+
+const isUnmoved = ({ matrix }: Part): boolean => IDENTITY.every((value, i) => matrix[i] === value);
+
+function checkPart(name: string, part: Part): void {
+  const { positions, indices, matrix } = checkRecord(name, part, "positions, indices and matrix");
+  checkRecords(`${name}.positions`, positions, 3);
+  checkRecords(`${name}.indices`, indices, 3);
+  if (checkRecords(`${name}.matrix`, matrix, 1) !== 16) throw invalid(`${name}.matrix`, "16 numbers", matrix);
+  for (let i = 0; i < 16; i++) if (!Number.isFinite(matrix[i])) throw badNumber(`${name}.matrix[${i}]`, matrix[i]);
+}
+
+function isMirror(m: Float64Array): boolean {
+  return (
+    m[0] * (m[5] * m[10] - m[6] * m[9]) + m[1] * (m[6] * m[8] - m[4] * m[10]) + m[2] * (m[4] * m[9] - m[5] * m[8]) < 0
+  );
+}
+
+/** The same sum as for a posed shape, so a merged mesh has the very coordinates of the placed parts. */
+function placeVertices({ positions, matrix: m }: Part, out: FloatArray, start: number): void {
+  for (let i = 0; i < positions.length; i += 3) {
+    const x = positions[i];
+    const y = positions[i + 1];
+    const z = positions[i + 2];
+    for (let row = 0; row < 3; row++) out[start + i + row] = m[row] * x + m[4 + row] * y + m[8 + row] * z + m[12 + row];
+  }
+}
+
+function copyTriangles(name: string, part: Part, firstVertex: number, out: Uint32Array, start: number): void {
+  const { indices } = part;
+  const vertexCount = part.positions.length / 3;
+  const order = isMirror(part.matrix) ? [0, 2, 1] : [0, 1, 2];
+  for (let i = 0; i < indices.length; i += 3) {
+    for (let corner = 0; corner < 3; corner++) {
+      const vertex = indices[i + corner];
+      if (vertex !== vertex >>> 0 || vertex >= vertexCount) {
+        throw invalid(`${name}.indices[${i + corner}]`, `a vertex number below ${vertexCount}`, vertex);
+      }
+      out[start + i + order[corner]] = firstVertex + vertex;
+    }
+  }
+}
+
+/**
+ * All parts as one mesh in world space, in their order. A mirrored part's triangles are turned over, so its outside
+ * stays outside. The positions are f32 only if every part's are and no part is moved.
+ */
+export function mergeParts(model: Model): {
+  positions: Float32Array<ArrayBuffer> | Float64Array<ArrayBuffer>;
+  indices: Uint32Array<ArrayBuffer>;
+} {
+  const { parts } = checkRecord("model", model, "parts");
+  if (!Array.isArray(parts)) throw invalid("model.parts", "an array", parts);
+  for (const [i, part] of parts.entries()) checkPart(`model.parts[${i}]`, part);
+  const vertexCount = parts.reduce((sum, part) => sum + part.positions.length / 3, 0);
+  const triangleCount = parts.reduce((sum, part) => sum + part.indices.length / 3, 0);
+  if (vertexCount > MAX_VERTICES) throw tooLarge("model", vertexCount, MAX_VERTICES, "vertices");
+  if (triangleCount > MAX_TRIANGLES) throw tooLarge("model", triangleCount, MAX_TRIANGLES, "triangles");
+
+  const positions = parts.every((part) => part.positions instanceof Float32Array && isUnmoved(part))
+    ? newArray<Float32Array<ArrayBuffer>>(Float32Array, 3 * vertexCount)
+    : newArray<Float64Array<ArrayBuffer>>(Float64Array, 3 * vertexCount);
+  const indices = newArray<Uint32Array<ArrayBuffer>>(Uint32Array, 3 * triangleCount);
+  let positionsAt = 0;
+  let indicesAt = 0;
+  for (const [i, part] of parts.entries()) {
+    if (isUnmoved(part)) positions.set(part.positions, positionsAt);
+    else placeVertices(part, positions, positionsAt);
+    copyTriangles(`model.parts[${i}]`, part, positionsAt / 3, indices, indicesAt);
+    positionsAt += part.positions.length;
+    indicesAt += part.indices.length;
+  }
+  return { positions, indices };
+}

@@ -1,0 +1,229 @@
+import { describe } from "../runtime/error.js";
+import { addGroup, checkVertexCount, Faces, type Group } from "./faces.js";
+import { NumberList } from "./list.js";
+import { badFile, type Model } from "./model.js";
+import { BACKSLASH, END, HASH, isDigit, isLineEnd, MINUS, Scanner, SPACE } from "./scanner.js";
+
+const SLASH = 47;
+
+/** These end in a name or a path, so a backslash at their end joins no lines. */
+const MATERIAL_STATEMENTS = ["usemtl", "mtllib", "usemap", "maplib"];
+const SHAPELESS_STATEMENTS =
+  /^(v[pcw]|mg|lod|bevel|[cd]_interp|(shadow|trace)_obj|[cs]tech|cstype|deg|bmat|step|parm|trim|hole|scrv|sp|end|con)$/;
+/** What exporters call the lack of a group. */
+const NO_GROUP = ["", "default", "off", "(null)"];
+
+interface ObjGroup extends Group {
+  object: string;
+}
+
+/** A group's name alone, unless several objects have a group of that name. */
+function qualifyNames(groups: ObjGroup[]): void {
+  const objectOf = new Map(groups.map(({ name, object }) => [name, object]));
+  const shared = new Set(groups.filter(({ name, object }) => objectOf.get(name) !== object).map(({ name }) => name));
+  for (const group of groups) {
+    if (NO_GROUP.includes(group.name)) group.name = group.object || group.name;
+    else if (group.object && shared.has(group.name)) group.name = `${group.object}/${group.name}`;
+  }
+}
+
+class ObjReader {
+  private readonly text: Scanner;
+  private readonly positions = new NumberList<Float64Array>(Float64Array);
+  private vertexCount = 0;
+  private readonly faces = new Faces(() => this.text.lineAt(this.text.at));
+  /** A face may come before its vertices, so the highest vertex number is checked at the end. */
+  private highest = 0;
+  private highestAt = 0;
+
+  private readonly groups: ObjGroup[] = [];
+  private objectName = "";
+  private groupName = "";
+  /** The group that faces go to. It is made for its first face. */
+  private group: ObjGroup | undefined;
+  /** The groups of this object that can go on. One that returns after new vertices is another thing of the same name. */
+  private readonly resumable = new Map<string, { group: ObjGroup; vertexCount: number }>();
+  private vertexCountAtLastFace = 0;
+
+  /** Where each kind of thing that is left out first came. */
+  private readonly leftOut = new Map<string, number>();
+
+  constructor(bytes: Uint8Array) {
+    this.text = new Scanner(bytes, "OBJ");
+  }
+
+  read(): Model {
+    const { text } = this;
+    for (let byte = text.skipBlankLines(); byte !== END; byte = text.skipBlankLines()) {
+      if (byte === HASH) text.skipLine();
+      else if (text.takeWord("v")) this.readVertex();
+      else if (text.takeWord("f")) this.readFace();
+      else if (text.takeWord("vn") || text.takeWord("vt") || text.takeWord("s")) this.skipStatement();
+      else this.readRareStatement();
+    }
+    this.endGroup();
+    if (this.highest > this.vertexCount) {
+      throw text.fault(`a face uses vertex ${this.highest}, but the file has ${this.vertexCount}`, this.highestAt);
+    }
+    const warnings = [...this.leftOut].map(([things, at]) => `${things} were left out, first on ${text.lineAt(at)}.`);
+    text.checkCommas(warnings);
+    qualifyNames(this.groups);
+    return { parts: this.faces.toParts(this.positions.view(), this.groups), warnings };
+  }
+
+  /** Moves to the statement's next field, over joined lines too. Returns false if there is none. */
+  private hasField(): boolean {
+    const { text } = this;
+    for (;;) {
+      const byte = text.skipBlanks();
+      if (byte !== BACKSLASH) return byte > SPACE && byte !== HASH;
+      const at = text.at++;
+      if (!isLineEnd(text.skipBlanks())) throw text.expected("a number", at);
+      if (text.skipBlankLines() === END) throw text.expected("the rest of the statement");
+    }
+  }
+
+  private skipStatement(): void {
+    const { text } = this;
+    for (;;) {
+      const start = text.at;
+      text.skipLine();
+      let last = text.at - 1;
+      while (last > start && text.bytes[last] <= SPACE) last--;
+      if (last < start || text.bytes[last] !== BACKSLASH || text.bytes.subarray(start, last).includes(HASH)) return;
+      text.skipBlankLines();
+    }
+  }
+
+  private readVertex(): void {
+    checkVertexCount(++this.vertexCount);
+    for (let axis = 0; axis < 3; axis++) {
+      this.hasField();
+      this.positions.push(this.text.coordinate());
+    }
+    // A weight or a colour may follow.
+    while (this.hasField()) {
+      if (this.text.takeWord("v")) throw this.text.fault("two vertices are on one line");
+      this.text.skipWord();
+    }
+  }
+
+  private readFace(): void {
+    const { text, faces } = this;
+    if (!this.group) this.startGroup();
+    this.vertexCountAtLastFace = this.vertexCount;
+    let firstSlashes = -1;
+    while (this.hasField()) {
+      const start = text.at;
+      const number = text.integer("a vertex number");
+      let slashes = 0;
+      for (; slashes < 2 && text.peek() === SLASH; slashes++) {
+        const byte = text.peek(++text.at);
+        if (isDigit(byte) || byte === MINUS) text.integer("a number");
+      }
+      const next = text.peek();
+      if (!text.endsWord(text.at) && next !== HASH && next !== BACKSLASH) throw text.expected("a vertex number", start);
+      if (next === END && (slashes < firstSlashes || this.isCutAfterSlash(start))) {
+        throw text.fault("the file ends within a face");
+      }
+      if (firstSlashes < 0) firstSlashes = slashes;
+      faces.addCorner(this.vertexOf(number, start));
+    }
+    const corners = faces.endFace();
+    if (corners < 3) throw text.fault(`a face needs 3 corners, but has ${corners}`);
+  }
+
+  /** Some exporters end every corner in a slash, so the corner before decides. */
+  private isCutAfterSlash(cornerStart: number): boolean {
+    const { text } = this;
+    let before = cornerStart - 1;
+    while (text.bytes[before] <= SPACE) before--;
+    return text.bytes[text.at - 1] === SLASH && text.bytes[before] !== SLASH;
+  }
+
+  /** Vertices count from 1, or backwards from the latest. */
+  private vertexOf(number: number, at: number): number {
+    if (number > this.highest) {
+      this.highest = number;
+      this.highestAt = at;
+    }
+    if (number > 0) return number - 1;
+    if (number === 0) throw this.text.fault("a face uses vertex 0, but vertices count from 1", at);
+    if (-number <= this.vertexCount) return this.vertexCount + number;
+    throw this.text.fault(`a face uses vertex ${number}, but only ${this.vertexCount} come before it`, at);
+  }
+
+  private startGroup(): void {
+    const earlier = this.resumable.get(this.groupName);
+    if (earlier?.vertexCount === this.vertexCount) this.group = earlier.group;
+    else {
+      this.group = { name: this.groupName, object: this.objectName, ranges: [] };
+      addGroup(this.groups, this.group);
+    }
+    this.group.ranges.push(this.faces.indices.length);
+  }
+
+  private endGroup(): void {
+    const { group } = this;
+    if (!group) return;
+    group.ranges.push(this.faces.indices.length);
+    this.resumable.set(group.name, { group, vertexCount: this.vertexCountAtLastFace });
+    this.group = undefined;
+  }
+
+  private readName(): string {
+    const { text } = this;
+    const start = text.at;
+    const pieces = [text.restOfLine()];
+    while (/(^|\s)\\$/.test(pieces[pieces.length - 1])) {
+      pieces.push((pieces.pop() as string).slice(0, -1).trim());
+      text.skipBlankLines();
+      pieces.push(text.restOfLine());
+      text.checkTextLength(start);
+    }
+    return pieces.join(" ").trim();
+  }
+
+  private readRareStatement(): void {
+    const { text } = this;
+    const start = text.at;
+    const keyword = text.word().toLowerCase();
+    if (keyword === "o" || keyword === "g") {
+      this.endGroup();
+      const name = this.readName();
+      this.groupName = keyword === "g" ? name : "";
+      if (keyword === "g") return;
+      this.objectName = name;
+      this.resumable.clear();
+    } else if (keyword === "fo") this.readFace();
+    else if (MATERIAL_STATEMENTS.includes(keyword)) text.skipLine();
+    else {
+      if (keyword === "p" || keyword === "l") this.leaveOut("Points and lines", start);
+      else if (/^(curv2?|surf)$/.test(keyword)) this.leaveOut("Free-form curves and surfaces", start);
+      else if (!SHAPELESS_STATEMENTS.test(keyword)) this.leaveOutUnknown(keyword, start);
+      this.skipStatement();
+    }
+  }
+
+  /** What is not even a word may be a damaged vertex, without which all later ones would have wrong numbers. */
+  private leaveOutUnknown(keyword: string, at: number): void {
+    if (/^[a-z_]+$/.test(keyword)) this.leaveOut("Unknown statements", at);
+    else throw this.text.fault(`${describe(keyword)} is no statement`, at);
+  }
+
+  private leaveOut(things: string, at: number): void {
+    if (!this.leftOut.has(things)) this.leftOut.set(things, at);
+  }
+}
+
+/** OBJ has no signature, so this looks for a vertex or a face. */
+function checkIsObj(bytes: Uint8Array): void {
+  const text = new Scanner(bytes, "OBJ");
+  for (; text.skipBlankLines() !== END; text.skipLine()) if (text.takeWord("v") || text.takeWord("f")) return;
+  throw badFile("unknown format", "line 1", "the text is not STL, PLY or glTF, and has no OBJ vertex or face");
+}
+
+export function readObj(bytes: Uint8Array): Model {
+  checkIsObj(bytes);
+  return new ObjReader(bytes).read();
+}

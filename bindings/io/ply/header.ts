@@ -1,0 +1,113 @@
+import { describe } from "../../runtime/error.js";
+import { CARRIAGE_RETURN, END, isLineEnd, LINE_FEED, type Scanner, SPACE } from "../scanner.js";
+
+export enum Scalar {
+  Int8,
+  Uint8,
+  Int16,
+  Uint16,
+  Int32,
+  Uint32,
+  Int64,
+  Uint64,
+  Float32,
+  Float64,
+}
+
+/** By `Scalar`. */
+export const SCALAR_BYTES = [1, 1, 2, 2, 4, 4, 8, 8, 4, 8];
+const SCALAR_NAMES = [
+  ["int8", "char"],
+  ["uint8", "uchar"],
+  ["int16", "short"],
+  ["uint16", "ushort"],
+  ["int32", "int"],
+  ["uint32", "uint"],
+  ["int64"],
+  ["uint64"],
+  ["float32", "float"],
+  ["float64", "double"],
+];
+const ENCODINGS = ["ascii", "binary_little_endian", "binary_big_endian"] as const;
+const MAX_DECLARATIONS = 1 << 16;
+const TAB = 9;
+
+export interface Property {
+  name: string;
+  type: Scalar;
+  /** Only a list has it. */
+  lengthType: Scalar | undefined;
+}
+
+export interface Element {
+  name: string;
+  count: number;
+  properties: Property[];
+  /** Where the header declares it. */
+  at: number;
+}
+
+export interface Header {
+  encoding: (typeof ENCODINGS)[number];
+  elements: Element[];
+}
+
+function scalarOf(text: Scanner, name = ""): Scalar {
+  const type = SCALAR_NAMES.findIndex((names) => names.includes(name));
+  if (type < 0) throw text.fault(`${describe(name)} is no type`);
+  return type;
+}
+
+function propertyOf(text: Scanner, fields: string[]): Property {
+  const isList = fields[0] === "list";
+  const [type, name] = fields.slice(isList ? 2 : 0);
+  if (!name) throw text.fault("a property needs a type and a name");
+  return { name, type: scalarOf(text, type), lengthType: isList ? scalarOf(text, fields[1]) : undefined };
+}
+
+/** Binary data may start with a line feed. After a carriage return it is data only if the lines before have none. */
+function passLastLineEnd(text: Scanner, hasLineFeeds: boolean): void {
+  while (text.peek() === SPACE || text.peek() === TAB) text.at++;
+  if (!isLineEnd(text.peek())) throw text.expected("the end of the line");
+  if (text.peek() === END) return;
+  if (text.bytes[text.at++] === CARRIAGE_RETURN && hasLineFeeds && text.peek() === LINE_FEED) text.at++;
+}
+
+/** Leaves the scanner at the first byte of the data. */
+export function readHeader(text: Scanner): Header {
+  let encoding: Header["encoding"] | undefined;
+  const elements: Element[] = [];
+  let declarations = 0;
+  text.skipBlankLines();
+  text.skipWord();
+  for (;;) {
+    const lineEnd = text.at;
+    if (text.skipBlankLines() === END) throw text.expected('"end_header"');
+    const { at } = text;
+    if (text.takeWord("comment")) {
+      text.skipLine();
+      continue;
+    }
+    const keyword = text.word().toLowerCase();
+    if (keyword === "end_header") {
+      if (!encoding) throw text.fault("the header has no format");
+      passLastLineEnd(text, text.bytes.subarray(lineEnd, at).includes(LINE_FEED));
+      return { encoding, elements };
+    }
+    const fields = text.restOfLine().toLowerCase().split(/\s+/);
+    if (++declarations > MAX_DECLARATIONS) throw text.fault(`the header has more than ${MAX_DECLARATIONS} lines`);
+    if (keyword === "format") {
+      encoding = ENCODINGS.find((name) => name === fields[0]);
+      if (!encoding) throw text.fault(`${describe(fields[0])} is no format`);
+    } else if (keyword === "element") {
+      if (fields.length !== 2 || !/^\d+$/.test(fields[1])) throw text.fault("an element needs a name and a count");
+      elements.push({ name: fields[0], count: Number(fields[1]), properties: [], at });
+    } else if (keyword === "property") {
+      if (elements.length === 0) throw text.fault("a property comes before any element");
+      elements[elements.length - 1].properties.push(propertyOf(text, fields));
+    } else if (keyword !== "obj_info" && !keyword.startsWith("comment") && elements.length > 0) {
+      // Before the elements it is passed over: some exporters sign their files without "comment".
+      throw text.expected('"element", "property" or "end_header"', at);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { type FloatArray, newArray } from "../../runtime/check.js";
+import { describe } from "../../runtime/error.js";
+import { checkVertexCount, Faces } from "../faces.js";
+import type { Model } from "../model.js";
+import { Scanner } from "../scanner.js";
+import { type Element, type Property, readHeader, Scalar } from "./header.js";
+import { BinaryValues, faultIn, TextValues, type Values } from "./values.js";
+
+const AXES = ["x", "y", "z"];
+const STRIP_RESTART = -1;
+
+/** Runs before any memory is taken for the elements. */
+function checkCounts(text: Scanner, values: Values, elements: Element[]): void {
+  let room = text.bytes.length - text.at;
+  for (const { name, count, properties, at } of elements) {
+    room -= count * properties.reduce((sum, property) => sum + values.leastBytes(property), 0);
+    if (room >= 0) continue;
+    const fault = `the header counts ${count} of ${describe(name)}, but the file ends too soon, at byte ${text.bytes.length}`;
+    throw text.fault(fault, at);
+  }
+}
+
+function listLength(values: Values, type: Scalar): number {
+  const length = values.integer(type);
+  if (length < 0) throw faultIn(values, `a list has the length ${length}`);
+  return length;
+}
+
+function skipProperty(values: Values, { type, lengthType }: Property): void {
+  values.skip(type, lengthType === undefined ? 1 : listLength(values, lengthType));
+}
+
+function readVertices(text: Scanner, values: Values, { count, properties, at }: Element): FloatArray {
+  const coordinates = AXES.map((axis) => {
+    const property = properties.find(({ name, lengthType }) => name === axis && lengthType === undefined);
+    if (!property) throw text.fault(`the vertices have no ${axis}`, at);
+    return property;
+  });
+  const axisOf = properties.map((property) => coordinates.indexOf(property));
+  const isSingle = values instanceof BinaryValues && coordinates.every(({ type }) => type === Scalar.Float32);
+  checkVertexCount(count);
+  const positions = newArray<FloatArray>(isSingle ? Float32Array : Float64Array, 3 * count);
+  for (let vertex = 0; vertex < count; vertex++) {
+    for (let i = 0; i < properties.length; i++) {
+      if (axisOf[i] < 0) skipProperty(values, properties[i]);
+      else positions[3 * vertex + axisOf[i]] = values.coordinate(properties[i].type);
+    }
+    values.endRecord();
+  }
+  return positions;
+}
+
+function checkVertex(values: Values, vertex: number, vertexCount: number): number {
+  if (vertex >= 0 && vertex < vertexCount) return vertex;
+  throw faultIn(values, `a face uses vertex ${vertex}, but the file has ${vertexCount}, counted from 0`);
+}
+
+/** Reads one list of vertex numbers, and returns whether it is long enough for a triangle. */
+type ListReader = (values: Values, type: Scalar, length: number, vertexCount: number, faces: Faces) => boolean;
+
+const readPolygon: ListReader = (values, type, length, vertexCount, faces) => {
+  for (let i = 0; i < length; i++) faces.addCorner(checkVertex(values, values.integer(type), vertexCount));
+  return faces.endFace() >= 3;
+};
+
+/** A triangle that repeats a vertex only joins two strips. */
+const readStrips: ListReader = (values, type, length, vertexCount, faces) => {
+  for (let i = 0, run = 0, a = 0, b = 0; i < length; i++) {
+    const c = values.integer(type);
+    run = c === STRIP_RESTART ? 0 : run + 1;
+    if (run > 0) checkVertex(values, c, vertexCount);
+    if (run >= 3 && a !== b && b !== c && c !== a) faces.addTriangle(run % 2 ? a : b, run % 2 ? b : a, c);
+    a = b;
+    b = c;
+  }
+  return length >= 3;
+};
+
+function cornersOf(text: Scanner, { properties, at }: Element): Property {
+  const lists = properties.filter(({ lengthType }) => lengthType !== undefined);
+  const corners =
+    lists.find(({ name }) => /^vertex_ind(ex|ices|exes)$/.test(name)) ??
+    lists.find(({ name, type }) => name.includes("vert") && type < Scalar.Float32);
+  if (!corners) throw text.fault("the faces have no list vertex_indices", at);
+  return corners;
+}
+
+/** Returns how many records were points or lines. */
+function readFaces(text: Scanner, values: Values, element: Element, vertexCount: number, faces: Faces): number {
+  const { name, count, properties } = element;
+  const corners = cornersOf(text, element);
+  const readList = name === "face" ? readPolygon : readStrips;
+  let leftOut = 0;
+  for (let face = 0; face < count; face++) {
+    for (const property of properties) {
+      if (property !== corners) skipProperty(values, property);
+      else {
+        const length = listLength(values, corners.lengthType as Scalar);
+        if (!readList(values, corners.type, length, vertexCount, faces)) leftOut++;
+      }
+    }
+    values.endRecord();
+  }
+  return leftOut;
+}
+
+function skipElement(values: Values, { count, properties }: Element): void {
+  if (properties.length === 0) return;
+  for (let record = 0; record < count; record++) {
+    for (const property of properties) skipProperty(values, property);
+    values.endRecord();
+  }
+}
+
+export function readPly(bytes: Uint8Array): Model {
+  const text = new Scanner(bytes, "PLY");
+  const { encoding, elements } = readHeader(text);
+  const values: Values =
+    encoding === "ascii" ? new TextValues(text) : new BinaryValues(bytes, text.at, encoding === "binary_little_endian");
+  checkCounts(text, values, elements);
+  const [vertices, again] = elements.filter(({ name }) => name === "vertex");
+  if (again) throw text.fault("the header declares vertices twice", again.at);
+
+  const faces = new Faces(() => values.place());
+  let positions: FloatArray = new Float64Array();
+  let leftOut = 0;
+  for (const element of elements.filter(({ count }) => count > 0)) {
+    if (element === vertices) positions = readVertices(text, values, element);
+    else if (element.name === "face" || element.name === "tristrips") {
+      leftOut += readFaces(text, values, element, vertices?.count ?? 0, faces);
+    } else {
+      if (element.name === "edge") leftOut += element.count;
+      skipElement(values, element);
+    }
+  }
+  const warnings = leftOut > 0 ? [`Points and lines were left out, ${leftOut} in all.`] : [];
+  values.endFile(warnings);
+  return { parts: faces.toParts(positions, [{ name: "", ranges: [0, faces.indices.length] }]), warnings };
+}

@@ -1,0 +1,251 @@
+import { type CaromError, describe } from "../runtime/error.js";
+import { singleByteText, textOf } from "./encoding.js";
+import { badFile } from "./model.js";
+
+export const LINE_FEED = 10;
+export const CARRIAGE_RETURN = 13;
+export const SPACE = 32;
+export const HASH = 35;
+export const MINUS = 45;
+export const BACKSLASH = 92;
+/** Set in a letter, it gives the lower case. */
+const LOWER_CASE = 32;
+/** What `peek` gives beyond the last byte. */
+export const END = -1;
+const PLUS = 43;
+const COMMA = 44;
+const POINT = 46;
+const ZERO = 48;
+const LETTER_D = 100;
+const LETTER_E = 101;
+
+/** Of a name, a number or a line of a header. */
+const MAX_TEXT_BYTES = 1 << 16;
+/** Those that an f64 holds exactly. */
+const POWERS_OF_TEN = /* @__PURE__ */ Float64Array.from({ length: 23 }, (_, i) => Number(`1e${i}`));
+
+export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= ZERO + 9;
+export const isLineEnd = (byte: number): boolean => byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === END;
+
+/** Reads words and numbers from text. Every control character but a line end is a blank. */
+export class Scanner {
+  at = 0;
+  private hasDecimalPoint = false;
+  private firstComma = -1;
+  /** Whether some comma cannot be one between thousands. */
+  private isCommaDecimal = false;
+  /** The bytes from `windowStart` on as a string, for the numbers that the engine converts. */
+  private window = "";
+  private windowStart = 0;
+
+  constructor(
+    readonly bytes: Uint8Array,
+    private readonly format: string,
+  ) {}
+
+  /** Lines are counted only when one has to be named. */
+  lineAt(at: number): string {
+    const { bytes } = this;
+    let line = 1;
+    for (let i = 0, end = Math.min(at, bytes.length - 1); i < end; i++) {
+      if (bytes[i] === LINE_FEED || (bytes[i] === CARRIAGE_RETURN && bytes[i + 1] !== LINE_FEED)) line++;
+    }
+    return `line ${line}`;
+  }
+
+  fault(fault: string, at = this.at): CaromError {
+    return badFile(this.format, this.lineAt(at), fault);
+  }
+
+  expected(what: string, at = this.at): CaromError {
+    const byte = this.peek(at);
+    if (isLineEnd(byte)) return this.fault(`expected ${what}, but the ${byte === END ? "file" : "line"} ends`, at);
+    return this.fault(`expected ${what}, but found ${this.quote(at)}`, at);
+  }
+
+  private quote(at: number): string {
+    return describe(textOf(this.bytes.subarray(at, Math.min(this.wordEnd(at), at + MAX_TEXT_BYTES))));
+  }
+
+  peek(at = this.at): number {
+    return at < this.bytes.length ? this.bytes[at] : END;
+  }
+
+  /** The bytes of a no-break space or a byte-order mark here, or 0. Joined files have marks in the middle. */
+  private wideBlank(at: number): number {
+    const byte = this.peek(at);
+    if (byte === 0xc2) return this.peek(at + 1) === 0xa0 ? 2 : 0;
+    return byte === 0xef && this.peek(at + 1) === 0xbb && this.peek(at + 2) === 0xbf ? 3 : 0;
+  }
+
+  endsWord(at: number): boolean {
+    const byte = this.peek(at);
+    return byte <= SPACE || (byte > 127 && this.wideBlank(at) > 0);
+  }
+
+  private wordEnd(start: number): number {
+    let at = start;
+    while (!this.endsWord(at)) at++;
+    return at;
+  }
+
+  /** Moves to the next word or the end of the line, and returns the byte there. */
+  skipBlanks(): number {
+    for (let { at } = this; ; at++) {
+      const byte = this.peek(at);
+      if (byte > 127 && this.wideBlank(at) > 0) at += this.wideBlank(at) - 1;
+      else if (byte > SPACE || isLineEnd(byte)) {
+        this.at = at;
+        return byte;
+      }
+    }
+  }
+
+  /** Moves to the next word on any line, and returns the byte there. */
+  skipBlankLines(): number {
+    for (; ; this.at++) {
+      const byte = this.skipBlanks();
+      if (byte > SPACE || byte === END) return byte;
+    }
+  }
+
+  skipWord(): void {
+    this.at = this.wordEnd(this.at);
+  }
+
+  /** Stops before the line end. */
+  skipLine(): void {
+    let { at } = this;
+    while (!isLineEnd(this.peek(at))) at++;
+    this.at = at;
+  }
+
+  /** Passes these lower-case letters, if they come next in either case. */
+  takeLetters(letters: string): boolean {
+    const { at } = this;
+    for (let i = 0; i < letters.length; i++) {
+      if ((this.peek(at + i) | LOWER_CASE) !== letters.charCodeAt(i)) return false;
+    }
+    this.at += letters.length;
+    return true;
+  }
+
+  takeWord(word: string): boolean {
+    return this.endsWord(this.at + word.length) && this.takeLetters(word);
+  }
+
+  checkTextLength(start: number): void {
+    if (this.at - start <= MAX_TEXT_BYTES) return;
+    throw this.fault(`a name, a number or a line of a header is longer than ${MAX_TEXT_BYTES} bytes`, start);
+  }
+
+  /** The text up to here, without the blanks around it. */
+  trimmedFrom(start: number): string {
+    this.checkTextLength(start);
+    return textOf(this.bytes.subarray(start, this.at)).replaceAll("\0", " ").trim();
+  }
+
+  word(): string {
+    const start = this.at;
+    this.skipWord();
+    return this.trimmedFrom(start);
+  }
+
+  restOfLine(): string {
+    const start = this.at;
+    this.skipLine();
+    return this.trimmedFrom(start);
+  }
+
+  /** Reads a sign and digits, and stops at whatever follows them. */
+  integer(what: string): number {
+    let { at } = this;
+    const sign = this.peek(at);
+    if (sign === MINUS || sign === PLUS) at++;
+    let byte = this.peek(at);
+    if (!isDigit(byte)) throw this.expected(what);
+    let value = 0;
+    for (; isDigit(byte); byte = this.peek(++at)) value = 10 * value + (byte - ZERO);
+    this.at = at;
+    return sign === MINUS ? 0 - value : value;
+  }
+
+  /** The f64 nearest to the decimal number here. */
+  coordinate(): number {
+    const start = this.at;
+    const sign = this.peek(start);
+    const first = sign === MINUS || sign === PLUS ? start + 1 : start;
+    let at = first;
+    let byte = this.peek(at);
+    let digits = 0;
+    for (; isDigit(byte); byte = this.peek(++at)) digits = 10 * digits + (byte - ZERO);
+    const markAt = at;
+    const mark = byte;
+    let places = 0;
+    if (mark === POINT || (mark === COMMA && isDigit(this.peek(at + 1)))) {
+      for (byte = this.peek(++at); isDigit(byte); byte = this.peek(++at)) digits = 10 * digits + (byte - ZERO);
+      places = at - markAt - 1;
+    }
+    if (markAt === first && places === 0) throw this.expected("a finite number");
+    let exponent = -places;
+    const letter = byte | LOWER_CASE;
+    // Fortran writes D for E.
+    if (byte > SPACE && (letter === LETTER_E || letter === LETTER_D)) {
+      this.at = at + 1;
+      exponent += this.integer("an exponent");
+      at = this.at;
+    }
+    if (!this.endsWord(at) && this.peek(at) !== HASH && this.peek(at) !== BACKSLASH) throw this.badNumber(start, at);
+    // Older C libraries write 1.#INF and -1.#IND.
+    if (this.peek(at) === HASH && at === markAt + 1) throw this.expected("a finite number", start);
+    this.at = at;
+    if (mark === POINT) this.hasDecimalPoint = true;
+    else if (mark === COMMA) this.noteComma(start, first, markAt);
+
+    // Both operands are exact, so the one rounding is that of the true value.
+    if (digits < 2 ** 53 && exponent >= -22 && exponent <= 22) {
+      const size = exponent < 0 ? digits / POWERS_OF_TEN[-exponent] : digits * POWERS_OF_TEN[exponent];
+      return sign === MINUS ? -size : size;
+    }
+    return this.longNumber(start, mark === COMMA || letter === LETTER_D);
+  }
+
+  private badNumber(start: number, stop: number): CaromError {
+    if (this.peek(stop) !== COMMA && this.bytes.subarray(start, stop).indexOf(COMMA) < 0) {
+      return this.expected("a finite number", start);
+    }
+    return this.fault(`${this.quote(start)} is no number: a comma may only stand for the decimal point`, start);
+  }
+
+  private longNumber(start: number, needsRespelling: boolean): number {
+    this.checkTextLength(start);
+    if (this.at > this.windowStart + this.window.length) {
+      this.windowStart = start;
+      this.window = singleByteText(this.bytes.subarray(start, start + MAX_TEXT_BYTES));
+    }
+    const text = this.window.slice(start - this.windowStart, this.at - this.windowStart);
+    const value = Number(needsRespelling ? text.replace(",", ".").replace(/d/i, "e") : text);
+    if (!Number.isFinite(value)) throw this.expected("a finite number", start);
+    return value;
+  }
+
+  private noteComma(start: number, firstDigit: number, comma: number): void {
+    if (this.firstComma < 0) this.firstComma = start;
+    const before = comma - firstDigit;
+    if (this.at - comma !== 4 || before < 1 || before > 3 || this.bytes[firstDigit] === ZERO)
+      this.isCommaDecimal = true;
+  }
+
+  /** Commas were read as decimal points. Only the whole file can tell whether that was right. */
+  checkCommas(warnings: string[]): void {
+    const at = this.firstComma;
+    if (at < 0) return;
+    if (this.hasDecimalPoint) {
+      throw this.fault(`${this.quote(at)} has a comma, but other coordinates have a decimal point`, at);
+    }
+    if (!this.isCommaDecimal) {
+      throw this.fault(`${this.quote(at)} may have a decimal comma or one between thousands: write decimal points`, at);
+    }
+    warnings.push(`Commas were read as decimal points, first on ${this.lineAt(at)}.`);
+  }
+}

@@ -1,0 +1,153 @@
+import { newArray } from "../runtime/check.js";
+import { addGroup, checkVertexCount, Faces, type Group } from "./faces.js";
+import { NumberList } from "./list.js";
+import { badFile, identityMatrix, type Model } from "./model.js";
+import { END, Scanner, SPACE } from "./scanner.js";
+
+const COUNT_OFFSET = 80;
+const HEADER_BYTES = 84;
+/** A normal, three corners, and two spare bytes. */
+const FACET_BYTES = 50;
+const NORMAL_BYTES = 12;
+
+const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** The first 80 bytes may be anything, "solid" too, so the length is the surest sign. */
+export function hasBinaryStlLength(bytes: Uint8Array): boolean {
+  if (bytes.length < HEADER_BYTES) return false;
+  return bytes.length === HEADER_BYTES + FACET_BYTES * viewOf(bytes).getUint32(COUNT_OFFSET, true);
+}
+
+function facetCount(bytes: Uint8Array, warnings: string[]): number {
+  if (bytes.length < HEADER_BYTES) throw badFile("binary STL", `byte ${bytes.length}`, "the header is cut short");
+  const claimed = viewOf(bytes).getUint32(COUNT_OFFSET, true);
+  const room = (bytes.length - HEADER_BYTES) / FACET_BYTES;
+  const held = Math.floor(room);
+  if (claimed === held) return claimed;
+  // A program that writes to a pipe cannot go back to fill in the count.
+  if (claimed === 0 && room === held) {
+    warnings.push(`The header counts no triangles, so the ${held} that the file holds were read.`);
+    return held;
+  }
+  if (claimed > held || claimed === 0) {
+    const fault = `the header counts ${claimed} triangles, but the file ends at byte ${bytes.length}, after ${held}`;
+    throw badFile("binary STL", `byte ${COUNT_OFFSET}`, `${fault}: it is cut short, or of another format`);
+  }
+  const end = HEADER_BYTES + FACET_BYTES * claimed;
+  warnings.push(`The ${bytes.length - end} bytes after the last triangle were left out, from byte ${end} on.`);
+  return claimed;
+}
+
+export function readBinaryStl(bytes: Uint8Array): Model {
+  const warnings: string[] = [];
+  const count = facetCount(bytes, warnings);
+  const view = viewOf(bytes);
+  const positions = newArray(Float32Array, 9 * count);
+  for (let facet = 0; facet < count; facet++) {
+    const start = HEADER_BYTES + FACET_BYTES * facet + NORMAL_BYTES;
+    for (let i = 0; i < 9; i++) {
+      const value = view.getFloat32(start + 4 * i, true);
+      if (!Number.isFinite(value)) throw badFile("binary STL", `byte ${start + 4 * i}`, `a coordinate is ${value}`);
+      positions[9 * facet + i] = value;
+    }
+  }
+  const indices = newArray(Uint32Array, 3 * count);
+  for (let i = 0; i < indices.length; i++) indices[i] = i;
+  return { parts: count > 0 ? [{ name: "", positions, indices, matrix: identityMatrix() }] : [], warnings };
+}
+
+/** Passes a keyword of two words, which exporters write with or without a blank. */
+function takePair(text: Scanner, first: string, second: string): boolean {
+  text.skipBlankLines();
+  const start = text.at;
+  if (text.takeLetters(first)) {
+    text.skipBlanks();
+    if (text.takeLetters(second)) return true;
+  }
+  text.at = start;
+  return false;
+}
+
+function take(text: Scanner, word: string): boolean {
+  text.skipBlankLines();
+  return text.takeWord(word);
+}
+
+/** The rest of the line, but for the next keyword in a file that has no line ends. */
+function readName(text: Scanner): string {
+  const start = text.at;
+  for (let end = start; text.skipBlanks() > SPACE; end = text.at) {
+    if (text.takeWord("facet") && take(text, "normal") && text.skipBlanks() > SPACE) {
+      text.at = end;
+      break;
+    }
+    text.skipWord();
+  }
+  return text.trimmedFrom(start);
+}
+
+/** The normal is not read: the winding says the same, and a facet without area often has NaN there. */
+function readFacet(text: Scanner, positions: NumberList<Float64Array>, faces: Faces): void {
+  take(text, "normal");
+  for (let skipped = 0; !takePair(text, "outer", "loop"); skipped++) {
+    if (skipped === 3) throw text.expected('"outer loop"');
+    text.skipWord();
+  }
+  while (take(text, "vertex")) {
+    faces.addCorner(positions.length / 3);
+    for (let axis = 0; axis < 3; axis++) {
+      text.skipBlanks();
+      positions.push(text.coordinate());
+    }
+  }
+  checkVertexCount(positions.length / 3);
+  if (faces.endFace() < 3) throw text.expected('"vertex"');
+  if (!takePair(text, "end", "loop")) throw text.expected('"endloop"');
+  if (!takePair(text, "end", "facet")) throw text.expected('"endfacet"');
+}
+
+/** Whether "solid" and a name are followed by text STL, and not by the rest of a binary header. */
+export function startsAsTextStl(bytes: Uint8Array): boolean {
+  const text = new Scanner(bytes, "STL");
+  text.skipBlankLines();
+  if (!text.takeLetters("solid")) return false;
+  text.skipLine();
+  return take(text, "facet") || takePair(text, "end", "solid");
+}
+
+export function readTextStl(bytes: Uint8Array): Model {
+  const text = new Scanner(bytes, "STL");
+  const positions = new NumberList<Float64Array>(Float64Array);
+  const faces = new Faces(() => text.lineAt(text.at));
+  const solids: Group[] = [];
+  while (text.skipBlankLines() !== END) {
+    if (!text.takeLetters("solid")) throw text.expected('"solid" or the end of the file');
+    const name = readName(text);
+    const start = faces.indices.length;
+    for (;;) {
+      if (take(text, "facet")) readFacet(text, positions, faces);
+      else if (take(text, "color")) text.skipLine();
+      else if (takePair(text, "end", "solid")) break;
+      else throw text.expected('"facet" or "endsolid"');
+    }
+    if (faces.indices.length > start) addGroup(solids, { name, ranges: [start, faces.indices.length] });
+    skipClosingName(text);
+  }
+  const warnings: string[] = [];
+  text.checkCommas(warnings);
+  return { parts: faces.toParts(positions.view(), solids), warnings };
+}
+
+/** Where files were joined without a line end, the next solid starts on this line, and must not be lost with it. */
+function skipClosingName(text: Scanner): void {
+  const start = text.at;
+  readName(text);
+  const end = text.at;
+  if (!take(text, "facet")) return;
+  for (text.at = end; text.at >= start; text.at--) {
+    if (!text.takeLetters("solid")) continue;
+    text.at -= "solid".length;
+    return;
+  }
+  text.at = end;
+}
