@@ -1,1 +1,3 @@
-export {};
+export { accelerateRaycast } from "./accelerate.js";
+export { shapeFromGeometry } from "./geometry.js";
+export { worldFromObject } from "./world.js";

@@ -1,0 +1,70 @@
+// Puts carom's `raycast` on meshes, and takes it off again.
+import { InstancedMesh, type Intersection, Mesh, type Object3D, type Raycaster, SkinnedMesh } from "three";
+import { Caster } from "./caster.js";
+import { checkRoot } from "./geometry.js";
+
+/** `users` counts the calls of `accelerateRaycast` that have not been undone. */
+const accelerated = new WeakMap<Object3D, { caster: Caster; users: number }>();
+
+const STOCK: readonly object[] = [Mesh.prototype, InstancedMesh.prototype, SkinnedMesh.prototype];
+/** The same classes of a second copy of three.js are known by a method that each brings in. */
+const MARKS = ["getVertexPosition", "setColorAt", "applyBoneTransform"];
+/** A mesh with its own version of one of these is not the triangles that its geometry holds. */
+const DECIDING = ["raycast", "getVertexPosition", "getVertexAttribute", "applyBoneTransform"];
+
+function isStock(mesh: Mesh, method: string): boolean {
+  let owner: object | null = mesh;
+  while (owner && !Object.hasOwn(owner, method)) owner = Object.getPrototypeOf(owner);
+  if (!owner || STOCK.includes(owner)) return true;
+  if (owner === mesh || owner instanceof Mesh) return false;
+  const parent = Object.getPrototypeOf(owner);
+  return MARKS.some((mark) => Object.hasOwn(owner, mark) && !(mark in parent));
+}
+
+function canAccelerate(object: Object3D): object is Mesh {
+  const mesh = object as Mesh;
+  return mesh.isMesh && !("isBatchedMesh" in mesh) && DECIDING.every((method) => isStock(mesh, method));
+}
+
+function acceleratedRaycast(this: Mesh, raycaster: Raycaster, hits: Intersection[]): void {
+  if (accelerated.get(this)?.caster.cast(raycaster, hits)) return;
+  Object.getPrototypeOf(this).raycast.call(this, raycaster, hits);
+}
+
+function attach(object: Object3D): boolean {
+  const entry = accelerated.get(object);
+  if (entry) entry.users++;
+  else if (canAccelerate(object)) {
+    accelerated.set(object, { caster: new Caster(object), users: 1 });
+    object.raycast = acceleratedRaycast;
+  } else return false;
+  return true;
+}
+
+function detach(object: Object3D): void {
+  const entry = accelerated.get(object);
+  if (!entry || --entry.users > 0) return;
+  entry.caster.release();
+  accelerated.delete(object);
+  if (object.raycast === acceleratedRaycast) Reflect.deleteProperty(object, "raycast");
+}
+
+/**
+ * Makes `Raycaster` use carom for the meshes that are now under `root`, and returns the undo, which frees their trees.
+ * Hits have three.js's fields, sides, and near and far, but a crossing through a shared edge is one hit. An edit to a
+ * geometry counts once `needsUpdate` is set. Batched meshes, and those with a `raycast` of their own, stay as they are.
+ */
+export function accelerateRaycast(root: Object3D): () => void {
+  checkRoot(root);
+  const meshes: Object3D[] = [];
+  const undo = (): void => meshes.splice(0).forEach(detach);
+  try {
+    root.traverse((object) => {
+      if (attach(object)) meshes.push(object);
+    });
+  } catch (error) {
+    undo();
+    throw error;
+  }
+  return undo;
+}
