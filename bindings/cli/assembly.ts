@@ -1,0 +1,135 @@
+// From files to placed meshes.
+import { basename } from "node:path";
+import { MeshShape, type Placed } from "../index.js";
+import { type Part, readModelFile } from "../io/index.js";
+import type { Pool } from "../parallel/index.js";
+import { reasonOf } from "./files.js";
+import { type Bounds, boundsOf, countDegenerate, type Geometry, posedPositions } from "./measure.js";
+import { startProgress } from "./terminal.js";
+import { poolFor, workThrough } from "./workers.js";
+
+/** How JSON and CSV name a part. Names may be empty or repeat, so `index` is its place in the file. */
+export interface PartId {
+  file: string;
+  index: number;
+  name: string;
+}
+
+export interface Piece {
+  id: PartId;
+  /** For people: no other piece of its file has the same. */
+  label: string;
+  /** One object for all instances. */
+  geometry: Geometry;
+  body: Placed & { shape: MeshShape };
+  bounds: Bounds;
+}
+
+export interface Source {
+  file: string;
+  /** The parts that have something to test. */
+  pieces: Piece[];
+}
+
+export interface Assembly {
+  sources: Source[];
+  warnings: string[];
+  pool?: Pool;
+}
+
+async function readParts(file: string, warnings: string[]): Promise<Part[]> {
+  try {
+    const model = await readModelFile(file);
+    for (const warning of model.warnings) warnings.push(`${file}: ${warning}`);
+    return model.parts;
+  } catch (error) {
+    const reason = reasonOf(error);
+    throw new Error(reason.includes(file) ? reason : `cannot read ${file}: ${reason}`);
+  }
+}
+
+/** A geometry for each part: the same object where parts have the same arrays. */
+function shareGeometries(parts: Part[]): Map<Part, Geometry> {
+  const known = new Map<Part["indices"], Map<Part["positions"], Geometry>>();
+  const share = ({ positions, indices }: Part): Geometry => {
+    const byPositions = known.get(indices) ?? new Map<Part["positions"], Geometry>();
+    const geometry = byPositions.get(positions) ?? { positions, indices };
+    known.set(indices, byPositions.set(positions, geometry));
+    return geometry;
+  };
+  return new Map(parts.map((part) => [part, share(part)]));
+}
+
+function labelsOf(file: string, parts: Part[]): string[] {
+  const uses = new Map<string, number>();
+  for (const { name } of parts) uses.set(name, (uses.get(name) ?? 0) + 1);
+  if (parts.length === 1) return [parts[0].name || basename(file)];
+  return parts.map(({ name }, index) => (name && uses.get(name) === 1 ? name : `${name || "part"} #${index}`));
+}
+
+export function weightsOf(geometries: Iterable<Geometry>): Map<Geometry, number> {
+  return new Map([...geometries].map((geometry) => [geometry, geometry.indices.length]));
+}
+
+/** Null if the part's matrix leaves it no area. A scale of 0 is how glTF hides a node. */
+function place(shape: MeshShape, geometry: Geometry, matrix: Part["matrix"]): Pick<Piece, "geometry" | "body"> | null {
+  try {
+    return { geometry, body: shape.at(matrix) as Piece["body"] };
+  } catch {
+    // A singular matrix is no pose, but what it makes of the vertices is still a mesh. Other faults throw again here.
+    const flat = { positions: posedPositions(geometry.positions, matrix), indices: geometry.indices };
+    const body = new MeshShape(flat).at({}) as Piece["body"];
+    return countDegenerate(flat) < body.shape.triangleCount ? { geometry: flat, body } : null;
+  }
+}
+
+/** Reads the files and builds one mesh for each geometry. A part that cannot be tested is left out with a warning. */
+export async function loadAssembly(files: string[], threads?: number): Promise<Assembly> {
+  const warnings: string[] = [];
+  const models: Part[][] = [];
+  const draw = startProgress("Reading");
+  for (const file of files) {
+    models.push(await readParts(file, warnings));
+    draw(models.length, files.length);
+  }
+
+  const geometries = shareGeometries(models.flat());
+  const triangles = [...geometries.values()].reduce((sum, { indices }) => sum + indices.length / 3, 0);
+  const pool = await poolFor(triangles, geometries.size, threads);
+  const shapes = new Map<Geometry, MeshShape | Error>();
+  await workThrough("Building", pool, weightsOf(geometries.values()), async (geometry, onProgress) => {
+    const build = async (): Promise<MeshShape> => pool?.buildMesh(geometry, { onProgress }) ?? new MeshShape(geometry);
+    shapes.set(geometry, await build().catch((error: Error) => error));
+  });
+
+  const sources = files.map((file, i): Source => {
+    const labels = labelsOf(file, models[i]);
+    const pieces = models[i].flatMap((part, index): Piece[] => {
+      const label = labels[index];
+      const geometry = geometries.get(part) as Geometry;
+      const shape = shapes.get(geometry) as MeshShape | Error;
+      try {
+        if (shape instanceof Error) throw shape;
+        const placed = shape.triangleCount > 0 && place(shape, geometry, part.matrix);
+        if (!placed) {
+          warnings.push(`${file}: ${label} is left out: ${placed === null ? "its scale is 0" : "it has no triangles"}`);
+          return [];
+        }
+        if (placed.geometry !== geometry) warnings.push(`${file}: ${label} is flattened by its matrix`);
+        const bounds = boundsOf(placed.geometry, placed.body.matrix);
+        return [{ id: { file, index, name: part.name }, label, bounds, ...placed }];
+      } catch (error) {
+        throw new Error(`cannot use ${label} of ${file}: ${reasonOf(error)}`);
+      }
+    });
+    if (pieces.length === 0) warnings.push(`${file}: there are no triangles to test`);
+    return { file, pieces };
+  });
+  return { sources, warnings, pool };
+}
+
+/** The label, with the file where there are several. */
+export function titleOf({ id, label }: Piece, { sources }: Assembly): string {
+  if (sources.length === 1) return label;
+  return label === basename(id.file) ? id.file : `${id.file}: ${label}`;
+}

@@ -1,0 +1,84 @@
+// `carom clash`: the parts against each other.
+import { type Assembly, loadAssembly, titleOf } from "./assembly.js";
+import { csvOf } from "./csv.js";
+import { type OutputFile, planOutput, writeOutputs } from "./files.js";
+import { type Finding, findClashes, isOverlap, RELATIONS, type Relation, smallerSizeOf, worldOf } from "./findings.js";
+import { counted, formatCount, formatLength, formatPoint } from "./format.js";
+import { pageOf } from "./page.js";
+import { printDocument, printJson, printLines, printWarnings, tabulate } from "./terminal.js";
+
+const STANDARD_OUTPUT = "-";
+const FORMATS = ["csv", "html"] as const;
+type Format = (typeof FORMATS)[number];
+
+interface Options extends Partial<Record<Format, string>> {
+  tolerance?: number;
+  clearance: number;
+  touching?: boolean;
+  json?: boolean;
+  threads?: number;
+}
+
+function planOutputs(options: Options, inputs: string[]): [Format, OutputFile][] {
+  if (FORMATS.filter((format) => options[format] === STANDARD_OUTPUT).length + Number(options.json ?? 0) > 1) {
+    throw new Error("only one of --json, --csv - and --html - can be printed");
+  }
+  const outputs = FORMATS.flatMap((format): [Format, OutputFile][] => {
+    const name = options[format];
+    return name === undefined || name === STANDARD_OUTPUT ? [] : [[format, planOutput(name, inputs)]];
+  });
+  if (new Set(outputs.map(([, { path }]) => path)).size < outputs.length) {
+    throw new Error("--csv and --html name the same file");
+  }
+  return outputs;
+}
+
+function tableOf(findings: Finding[], assembly: Assembly): string[] {
+  if (findings.length === 0) return [];
+  const rows = findings.map((finding) => [
+    finding.relation + (finding.open ? "*" : ""),
+    isOverlap(finding) ? formatLength(finding.depth, 4) : "",
+    isOverlap(finding) ? "" : formatLength(finding.distance, 4),
+    titleOf(finding.a, assembly),
+    titleOf(finding.b, assembly),
+    formatPoint(finding.pointA, smallerSizeOf(finding)),
+  ]);
+  const note = findings.some(({ open }) => open)
+    ? ["* One of the two is not closed, and was tested as a surface."]
+    : [];
+  return [...tabulate([["Relation", "Depth", "Gap", "Part A", "Part B", "At"], ...rows], [1, 2]), ...note, ""];
+}
+
+export async function runClash(files: string[], options: Options): Promise<boolean> {
+  const { tolerance, clearance } = options;
+  const outputs = planOutputs(options, files);
+  const assembly = await loadAssembly(files, options.threads);
+  const { warnings } = assembly;
+  const pieces = assembly.sources.flatMap((source) => source.pieces);
+  if (pieces.length === 1) warnings.push("there is only one part: carom inspect tells whether it intersects itself");
+  const findings = await findClashes(worldOf(pieces), pieces, { tolerance, clearance }, assembly.pool);
+
+  const counts = Object.fromEntries(RELATIONS.map((relation) => [relation, 0])) as Record<Relation, number>;
+  for (const { relation } of findings) counts[relation]++;
+  const clashCount = findings.length - counts.touching;
+  const listed = options.touching ? findings : findings.slice(0, clashCount);
+  const kinds = RELATIONS.filter((relation) => relation !== "touching" && counts[relation] > 0);
+  const breakdown = kinds.map((relation) => `${formatCount(counts[relation])} ${relation}`).join(", ");
+  const verdict = clashCount > 0 ? `${counted(clashCount, "clash", "clashes")} (${breakdown})` : "No clashes";
+  const unlisted = listed.length < findings.length ? ", which --touching lists" : "";
+  const summary = `${verdict} among ${counted(pieces.length, "part")}. ${counted(counts.touching, "touching pair")}${unlisted}.`;
+
+  const render = (format: Format): string =>
+    format === "csv" ? csvOf(listed) : pageOf(assembly, listed, { summary, tolerance, clearance });
+  await writeOutputs(outputs.map(([format, file]) => [file, render(format)]));
+  printWarnings(warnings);
+  const printed = FORMATS.find((format) => options[format] === STANDARD_OUTPUT);
+  if (printed) printDocument(render(printed));
+  else if (options.json) {
+    const clashes = listed.map(({ relation, depth, distance, a, b, pointA, pointB, open }) => {
+      return { relation, depth, distance, a: a.id, b: b.id, pointA, pointB, open };
+    });
+    printJson({ files, partCount: pieces.length, tolerance: tolerance ?? null, clearance, counts, clashes, warnings });
+  } else printLines([...tableOf(listed, assembly), summary]);
+  return clashCount > 0;
+}

@@ -1,0 +1,48 @@
+// The clashes among an assembly's parts, ranked.
+import { type Clash, type ClashOptions, type Vec3, World } from "../index.js";
+import type { Pool } from "../parallel/index.js";
+import type { Piece } from "./assembly.js";
+import { diagonalOf } from "./measure.js";
+import { startProgress } from "./terminal.js";
+
+export const RELATIONS = ["crossing", "inside", "contains", "same", "near", "touching"] as const;
+export type Relation = (typeof RELATIONS)[number];
+
+export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
+  relation: Relation;
+  a: Piece;
+  b: Piece;
+  pointA: Vec3;
+  pointB: Vec3;
+}
+
+export const isOverlap = ({ relation }: Finding): boolean => relation !== "near" && relation !== "touching";
+export const smallerSizeOf = ({ a, b }: { a: Piece; b: Piece }): number =>
+  Math.min(diagonalOf(a.bounds), diagonalOf(b.bounds));
+
+/** A body's id is its place in `pieces`. With `movingCount`, that many first pieces meet only the others. */
+export function worldOf(pieces: Piece[], movingCount?: number): World {
+  const world = new World();
+  for (const [id, { body }] of pieces.entries()) {
+    if (movingCount === undefined) world.add(body);
+    else world.add(body, id < movingCount ? { group: 1, mask: 2 } : { group: 2, mask: 1 });
+  }
+  return world;
+}
+
+/** Overlaps from the deepest, then near pairs from the nearest, then touching ones. Ties keep the files' order. */
+export async function findClashes(
+  world: World,
+  pieces: Piece[],
+  options: ClashOptions,
+  pool?: Pool,
+): Promise<Finding[]> {
+  const onProgress = startProgress("Finding clashes");
+  const clashes = await (pool?.clashes(world, { ...options, onProgress }) ?? world.clashes(options));
+  const findings = clashes.map((clash) => ({ ...clash, a: pieces[clash.a], b: pieces[clash.b] }) as Finding);
+  return [
+    ...findings.filter(isOverlap).sort((x, y) => y.depth - x.depth),
+    ...findings.filter(({ relation }) => relation === "near").sort((x, y) => x.distance - y.distance),
+    ...findings.filter(({ relation }) => relation === "touching"),
+  ];
+}

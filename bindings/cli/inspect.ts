@@ -1,0 +1,92 @@
+// `carom inspect`: what is in a file, and what is wrong with it.
+import { selfIntersections } from "../index.js";
+import { loadAssembly, type Piece, type Source, weightsOf } from "./assembly.js";
+import { counted, formatCount, formatPoint } from "./format.js";
+import { type Bounds, countDegenerate, diagonalOf, type Geometry, unionOf } from "./measure.js";
+import { printJson, printLines, printWarnings, tabulate } from "./terminal.js";
+import { workThrough } from "./workers.js";
+
+/** n copies of one triangle make n² / 2 pairs, so the count of a part has to end somewhere. */
+const MAX_SELF_INTERSECTIONS = 1_000_000;
+
+interface Health {
+  triangles: number;
+  closed: boolean;
+  degenerateTriangles: number;
+  selfIntersections: number;
+  /** There are more self-intersections than were counted. */
+  truncated: boolean;
+}
+
+interface FileReport extends Health {
+  file: string;
+  bounds: Bounds | null;
+  parts: (Health & { index: number; name: string; bounds: Bounds })[];
+}
+
+function isFlawed({ closed, degenerateTriangles, selfIntersections }: Health): boolean {
+  return !closed || degenerateTriangles > 0 || selfIntersections > 0;
+}
+
+function reportOn({ file, pieces }: Source, health: Map<Geometry, Health>): FileReport {
+  const parts = pieces.map(({ id: { index, name }, geometry, bounds }) => ({
+    index,
+    name,
+    ...(health.get(geometry) as Health),
+    bounds,
+  }));
+  const sum = (field: keyof Health): number => parts.reduce((total, part) => total + Number(part[field]), 0);
+  return {
+    file,
+    triangles: sum("triangles"),
+    closed: sum("closed") === parts.length,
+    degenerateTriangles: sum("degenerateTriangles"),
+    selfIntersections: sum("selfIntersections"),
+    truncated: sum("truncated") > 0,
+    bounds: parts.length > 0 ? unionOf(parts.map(({ bounds }) => bounds)) : null,
+    parts,
+  };
+}
+
+function describe({ file, triangles, bounds, parts }: FileReport, pieces: Piece[]): string[] {
+  const title = `${file}: ${counted(parts.length, "part")}, ${counted(triangles, "triangle")}`;
+  if (!bounds) return [title];
+  const [min, max] = [bounds.min, bounds.max].map((corner) => formatPoint(corner, diagonalOf(bounds)));
+  const rows = parts.map((part, i) => [
+    pieces[i].label,
+    formatCount(part.triangles),
+    part.closed ? "yes" : "no",
+    formatCount(part.degenerateTriangles),
+    formatCount(part.selfIntersections) + (part.truncated ? "+" : ""),
+  ]);
+  const flawed = parts.filter(isFlawed).length;
+  return [
+    title,
+    `Bounds: (${min}) to (${max})`,
+    "",
+    ...tabulate([["Part", "Triangles", "Closed", "Degenerate", "Self-intersections"], ...rows], [1, 3, 4]),
+    "",
+    flawed > 0 ? `Flaws in ${counted(flawed, "part")}.` : "No flaws.",
+  ];
+}
+
+export async function runInspect(files: string[], options: { json?: boolean; threads?: number }): Promise<boolean> {
+  const { sources, warnings, pool } = await loadAssembly(files, options.threads);
+  const shapes = new Map(sources.flatMap(({ pieces }) => pieces.map(({ geometry, body }) => [geometry, body.shape])));
+  const health = new Map<Geometry, Health>();
+  await workThrough("Inspecting", pool, weightsOf(shapes.keys()), async (geometry, onProgress) => {
+    const shape = shapes.get(geometry) as Piece["body"]["shape"];
+    const limit = MAX_SELF_INTERSECTIONS;
+    const crossings = pool?.selfIntersections(shape, { limit, onProgress }) ?? selfIntersections(shape, { limit });
+    const { triangleCount: triangles, closed } = shape;
+    const degenerateTriangles = countDegenerate(geometry);
+    const { count, truncated } = await crossings;
+    health.set(geometry, { triangles, closed, degenerateTriangles, selfIntersections: count, truncated });
+  });
+
+  const reports = sources.map((source) => reportOn(source, health));
+  printWarnings(warnings);
+  if (options.json) printJson({ files: reports, warnings });
+  else printLines(reports.flatMap((report, i) => ["", ...describe(report, sources[i].pieces)]).slice(1));
+  return reports.some(isFlawed);
+}

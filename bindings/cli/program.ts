@@ -1,0 +1,109 @@
+// The commands, their flags and their help.
+import { createRequire } from "node:module";
+import { Command, InvalidArgumentError } from "commander";
+import type { Vec3 } from "../index.js";
+import { runClash } from "./clash.js";
+import { runInspect } from "./inspect.js";
+import { runSweep } from "./sweep.js";
+
+const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const MAX_THREADS = 256;
+
+/** Unlike `Number`, it takes neither an empty text nor hexadecimal. */
+function decimalOf(text: string): number {
+  return DECIMAL.test(text.trim()) ? Number(text) : NaN;
+}
+
+function parseLength(text: string): number {
+  const length = decimalOf(text);
+  if (length >= 0 && length < Infinity) return length;
+  throw new InvalidArgumentError("It must be a length of 0 or more in the model's units, such as 0.01.");
+}
+
+function parseVector(text: string): Vec3 {
+  const numbers = text.split(",").map(decimalOf);
+  if (numbers.length === 3 && numbers.every(Number.isFinite)) return numbers as Vec3;
+  throw new InvalidArgumentError("It must be three numbers with commas between them, such as 0,-2.5,0.");
+}
+
+function parseThreads(text: string): number {
+  const count = decimalOf(text);
+  if (Number.isInteger(count) && count >= 1 && count <= MAX_THREADS) return count;
+  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_THREADS}.`);
+}
+
+const EXAMPLES = {
+  inspect: ["carom inspect bracket.stl", "carom inspect parts/*.obj --json"],
+  clash: [
+    "carom clash assembly.glb",
+    "carom clash walls.glb pipes.glb --tolerance 0.001 --clearance 0.05 --html report.html",
+  ],
+  sweep: ["carom sweep pin.stl housing.stl --by 0,0,40", "carom sweep drawer.obj desk.obj --by -0.5,0,0 --json"],
+};
+
+function helpEnding(examples: string[], findings: string): string {
+  return `
+Examples:
+${examples.map((example) => `  ${example}`).join("\n")}
+
+Files are OBJ, STL, PLY, glTF or GLB, gzipped or not. Lengths are in their units.
+
+Exit status:
+  0  nothing found
+  1  ${findings}
+  2  an error`;
+}
+
+export function createProgram(finish: (hasFindings: boolean) => void): Command {
+  // The path is that from dist/cli.js.
+  const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
+  const program = new Command("carom")
+    .description("Check 3D models for flaws, clashes and blocked paths.")
+    .version(version)
+    .exitOverride()
+    .configureOutput({ writeErr() {} })
+    .addHelpText("after", helpEnding([EXAMPLES.inspect[0], EXAMPLES.clash[0], EXAMPLES.sweep[0]], "findings"));
+
+  program
+    .command("inspect")
+    .summary("list each file's parts and their flaws")
+    .description("List each part's triangles, whether it is closed, its degenerate triangles and self-intersections.")
+    .argument("<file...>", "model files")
+    .addHelpText("after", helpEnding(EXAMPLES.inspect, "a part is open, has degenerate triangles or intersects itself"))
+    .action(async (files, options) => finish(await runInspect(files, options)));
+
+  program
+    .command("clash")
+    .summary("find the parts that overlap or are too near")
+    .description("Test all parts of the files against each other, and list the clashes, worst first.")
+    .argument("<file...>", "model files")
+    .option(
+      "--tolerance <length>",
+      "a gap or overlap up to this is touching (default: by the parts' size)",
+      parseLength,
+    )
+    .option("--clearance <length>", "also report gaps below this", parseLength, 0)
+    .option("--touching", "list the touching pairs too, which are otherwise only counted")
+    .option("--csv <out>", "write the list as CSV, or print it for -")
+    .option("--html <out>", "write a page with the list and a 3D view, or print it for -")
+    .addHelpText("after", helpEnding(EXAMPLES.clash, "parts overlap, or are nearer than the clearance"))
+    .action(async (files, options) => finish(await runClash(files, options)));
+
+  program
+    .command("sweep")
+    .summary("tell whether a part can travel along a line")
+    .description("Move a model along a line, and tell where another first stops it. Sliding along a face is allowed.")
+    .argument("<moving>", "the model that moves")
+    .argument("<fixed>", "the model that stands still")
+    .requiredOption("--by <x,y,z>", "the whole move", parseVector)
+    .option("--tolerance <length>", "an overlap up to this is sliding (default: by the models' size)", parseLength)
+    .addHelpText("after", helpEnding(EXAMPLES.sweep, "it is blocked, or overlaps at the start, or that is undecided"))
+    .action(async (moving, fixed, options) => finish(await runSweep(moving, fixed, options)));
+
+  for (const command of program.commands) {
+    command
+      .option("--json", "print the result as JSON")
+      .option("--threads <count>", "how many threads to use (default: all cores for long work)", parseThreads);
+  }
+  return program;
+}

@@ -1,0 +1,88 @@
+// A part with its surface moved inwards, so that what was flush with it no longer touches.
+import type { Numbers, Vec3 } from "../index.js";
+import { dot, type Geometry, posedPositions, vectorOf, vertexOf } from "./measure.js";
+
+/** A triangle this much longer than high has a normal that is mostly the rounding of its corners. */
+const SLIVER_RATIO = 1e5;
+/** Enough for a tip of a few degrees. A vertex that has no inward direction at all would never settle. */
+const MAX_ROUNDS = 64;
+const SETTLED = 0.99;
+
+const cross = (a: Vec3, b: Vec3): Vec3 => [
+  a[1] * b[2] - a[2] * b[1],
+  a[2] * b[0] - a[0] * b[2],
+  a[0] * b[1] - a[1] * b[0],
+];
+
+/** The triangles again, with one number for all vertices at one position, so that shrinking opens no seam. */
+function weld({ positions: p, indices }: Geometry): Uint32Array {
+  const compare = (a: number, b: number): number =>
+    p[3 * a] - p[3 * b] || p[3 * a + 1] - p[3 * b + 1] || p[3 * a + 2] - p[3 * b + 2];
+  const first = new Uint32Array(p.length / 3);
+  const order = first.map((_, vertex) => vertex).sort(compare);
+  order.forEach((vertex, i) => {
+    first[vertex] = i > 0 && compare(order[i - 1], vertex) === 0 ? first[order[i - 1]] : vertex;
+  });
+  return indices.map((vertex) => first[vertex]);
+}
+
+/** Unit vectors, or zeros for slivers. The sign of the volume tells the inside, so a mirrored part is no exception. */
+function inwardNormals({ positions, indices }: Geometry): Float64Array {
+  const normals = new Float64Array(indices.length);
+  const between = (from: number, to: number): Vec3 =>
+    vectorOf((axis) => positions[3 * indices[to] + axis] - positions[3 * indices[from] + axis]);
+  let volume = 0;
+  for (let i = 0; i < indices.length; i += 3) {
+    const u = between(i, i + 1);
+    const v = between(i, i + 2);
+    const normal = cross(u, v);
+    const length = Math.sqrt(dot(normal, normal));
+    volume += dot(normal, between(0, i));
+    if (length * SLIVER_RATIO <= Math.max(dot(u, u), dot(v, v))) continue;
+    for (let axis = 0; axis < 3; axis++) normals[i + axis] = normal[axis] / length;
+  }
+  return volume < 0 ? normals : normals.map((component) => -component);
+}
+
+/** For each vertex a short step that takes it at least 1 behind each of its faces, by projecting onto each in turn. */
+function inwardSteps(geometry: Geometry): Float64Array {
+  const { positions, indices } = geometry;
+  const normals = inwardNormals(geometry);
+  const steps = new Float64Array(positions.length);
+  for (let round = 0, isSettled = false; round < MAX_ROUNDS && !isSettled; round++) {
+    isSettled = true;
+    for (let corner = 0; corner < indices.length; corner++) {
+      const n = corner - (corner % 3);
+      const s = 3 * indices[corner];
+      const depth = normals[n] * steps[s] + normals[n + 1] * steps[s + 1] + normals[n + 2] * steps[s + 2];
+      if (depth >= SETTLED || !(normals[n] || normals[n + 1] || normals[n + 2])) continue;
+      for (let axis = 0; axis < 3; axis++) steps[s + axis] += (1 - depth) * normals[n + axis];
+      isSettled = false;
+    }
+  }
+  return steps;
+}
+
+export interface Shrunk extends Geometry {
+  /** How far a triangle has drawn back from a plane whose unit normal points towards it. */
+  retreat(triangle: number, normal: Vec3): number;
+}
+
+/** In world space. Every triangle stays, under its own number, so the surface has no new gap to slip through. */
+export function shrink(geometry: Geometry, matrix: Numbers, depth: number): Shrunk {
+  const indices = weld(geometry);
+  const before = posedPositions(geometry.positions, matrix);
+  const positions = inwardSteps({ positions: before, indices }).map((step, i) => before[i] + depth * step);
+  const retreat = (triangle: number, normal: Vec3): number => {
+    const corners = [...indices.subarray(3 * triangle, 3 * triangle + 3)];
+    const origin = vertexOf(before, corners[0]);
+    const heightOf = (point: Vec3): number =>
+      dot(
+        normal,
+        vectorOf((axis) => point[axis] - origin[axis]),
+      );
+    const lowest = (from: Numbers): number => Math.min(...corners.map((vertex) => heightOf(vertexOf(from, vertex))));
+    return lowest(positions) - lowest(before);
+  };
+  return { positions, indices, retreat };
+}

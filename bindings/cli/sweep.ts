@@ -1,0 +1,72 @@
+// `carom sweep`: whether a part can travel along a line.
+import type { Vec3 } from "../index.js";
+import { type Assembly, loadAssembly, titleOf } from "./assembly.js";
+import { smallerSizeOf } from "./findings.js";
+import { formatLength, formatPoint } from "./format.js";
+import { printJson, printLines, printWarnings } from "./terminal.js";
+import { defaultTolerance, type Travel, travel } from "./travel.js";
+
+interface Options {
+  by: Vec3;
+  tolerance?: number;
+  json?: boolean;
+  threads?: number;
+}
+
+function describe({ stop, touches }: Travel, length: number, assembly: Assembly): string[] {
+  const whole = formatLength(length);
+  if (!stop) {
+    const manner = touches ? "touching on the way" : "without touching";
+    return [`Clear: ${assembly.sources[0].file} can travel the whole ${whole}, ${manner}.`];
+  }
+  const size = smallerSizeOf({ a: stop.moving, b: stop.fixed });
+  const [moving, fixed] = [stop.moving, stop.fixed].map((piece) => titleOf(piece, assembly));
+  const place = `at (${formatPoint(stop.point, size)})`;
+  const way = `after ${formatPoint([stop.time * length], Math.min(size, length))} of ${whole}`;
+  if (stop.outcome === "blocked") return [`Blocked ${way}.`, `${moving} hits ${fixed} ${place}.`];
+  if (stop.outcome === "undecided") {
+    return [`Undecided ${way}.`, `${moving} touches ${fixed} ${place}, and may or may not slide along it.`];
+  }
+  return [
+    `Overlapping at the start, by ${formatLength(stop.depth ?? 0, 4)} or more.`,
+    `${moving} overlaps ${fixed} ${place}. If they are meant to fit, raise --tolerance.`,
+  ];
+}
+
+export async function runSweep(movingFile: string, fixedFile: string, options: Options): Promise<boolean> {
+  const { by } = options;
+  const length = Math.hypot(...by);
+  if (length === 0) throw new Error("--by is 0,0,0, which is no move: carom clash tests parts where they stand");
+  const assembly = await loadAssembly([movingFile, fixedFile], options.threads);
+  const { sources, warnings, pool } = assembly;
+  const [moving, fixed] = sources.map(({ file, pieces }) => {
+    if (pieces.length === 0) throw new Error(`${file} has no triangles to test`);
+    return pieces;
+  });
+  const tolerance = options.tolerance ?? defaultTolerance(moving, fixed);
+  const result = await travel(moving, fixed, by, tolerance, pool);
+  const { stop, touches } = result;
+  const time = stop?.time ?? 1;
+
+  printWarnings(warnings);
+  if (options.json) {
+    const hit = stop && {
+      moving: stop.moving.id,
+      fixed: stop.fixed.id,
+      point: stop.point,
+      normal: stop.normal,
+      depth: stop.depth,
+    };
+    printJson({
+      outcome: stop?.outcome ?? "clear",
+      by,
+      tolerance,
+      time,
+      distance: time * length,
+      touches,
+      hit,
+      warnings,
+    });
+  } else printLines(describe(result, length, assembly));
+  return stop !== null;
+}

@@ -1,0 +1,119 @@
+// How far parts can move along a line. `timeOfImpact` stops at any touch, and parts from CAD start flush and slide, so
+// a pair that touches is swept again with one of the two shrunk. That is still a continuous test, with no steps to skip
+// a thin wall.
+import { type Impact, MeshShape, type Numbers, timeOfImpact, type Vec3 } from "../index.js";
+import type { Pool } from "../parallel/index.js";
+import type { Piece } from "./assembly.js";
+import { findClashes, isOverlap, worldOf } from "./findings.js";
+import { boundsOf, diagonalOf, dot, reachOf, unionOf, vectorOf } from "./measure.js";
+import { type Shrunk, shrink } from "./shrink.js";
+import { startProgress } from "./terminal.js";
+
+/** Text formats mostly keep six digits. */
+const SIZE_SHARE = 1e-5;
+/** Two parts, each off by half a unit in the last place on three axes, stay within two epsilons. */
+const SINGLE_ROUNDING = 2 * 2 ** -23;
+/** With room for posing, and for the band in which the solver may call a near miss a hit. */
+const DOUBLE_ROUNDING = 2 ** -40;
+
+export interface Stop {
+  outcome: "blocked" | "overlapping" | "undecided";
+  /** The share of the move that is free. */
+  time: number;
+  moving: Piece;
+  fixed: Piece;
+  point: Vec3;
+  /** Pushes the moving part back. Only for "blocked". */
+  normal: Vec3 | null;
+  /** Only for "overlapping". */
+  depth: number | null;
+}
+
+export interface Travel {
+  stop: Stop | null;
+  /** They come within the tolerance somewhere on the way. */
+  touches: boolean;
+}
+
+export function defaultTolerance(moving: Piece[], fixed: Piece[]): number {
+  const size = Math.min(...[moving, fixed].map((pieces) => diagonalOf(unionOf(pieces.map(({ bounds }) => bounds)))));
+  return [...moving, ...fixed].reduce((tolerance, { geometry, body: { matrix: m } }) => {
+    if (!(geometry.positions instanceof Float32Array)) return tolerance;
+    const scale = Math.max(...[0, 4, 8].map((column) => Math.hypot(m[column], m[column + 1], m[column + 2])));
+    return Math.max(tolerance, SINGLE_ROUNDING * scale * reachOf(boundsOf(geometry)));
+  }, SIZE_SHARE * size);
+}
+
+function movedBy(matrix: Numbers, by: Vec3): number[] {
+  return Array.from(matrix, (entry, i) => (i >= 12 && i < 15 ? entry + by[i - 12] : entry));
+}
+
+/** Only a closed part has a sure inside to shrink into. The smaller is the quicker. */
+function shrinkingOrder(pair: Piece[]): Piece[] {
+  const closed = pair.filter(({ body }) => body.shape.closed);
+  return (closed.length > 0 ? closed : pair).sort((a, b) => a.body.shape.triangleCount - b.body.shape.triangleCount);
+}
+
+/** Makes the function that tells where a pair that touches at `contact` goes deeper than `depth`, if anywhere. */
+function slider(by: Vec3, depth: number): (moving: Piece, fixed: Piece, contact: Impact) => Stop | null {
+  const cores = new Map<Piece, Shrunk & { shape: MeshShape }>();
+  const coreOf = (piece: Piece): Shrunk & { shape: MeshShape } => {
+    let core = cores.get(piece);
+    if (!core) {
+      const shrunk = shrink(piece.geometry, piece.body.matrix, depth);
+      core = { ...shrunk, shape: new MeshShape(shrunk) };
+      cores.set(piece, core);
+    }
+    return core;
+  };
+
+  return (moving, fixed, contact) => {
+    for (const piece of shrinkingOrder([moving, fixed])) {
+      const core = coreOf(piece);
+      const [a, b] = [moving, fixed].map((side) => (side === piece ? core.shape.at({}) : side.body));
+      const impact = timeOfImpact(a.shape.moving(a.matrix, movedBy(a.matrix, by)), b, { tolerance: depth / 1024 });
+      if (!impact) return null;
+      if (impact.status === "initial") continue;
+      // The whole part gets there sooner than its core, by the retreat over the speed of approach.
+      const { normal } = impact;
+      const away = vectorOf((axis) => -normal[axis]);
+      const retreat =
+        piece === moving ? core.retreat(impact.a.triangle, normal) : core.retreat(impact.b.triangle, away);
+      const lead = retreat > 0 && dot(by, away) > 0 ? retreat / dot(by, away) : 0;
+      const time = Math.max(impact.time - lead, contact.time);
+      const point = piece === moving ? impact.point : vectorOf((axis) => impact.point[axis] + retreat * normal[axis]);
+      if (impact.status === "hit") return { outcome: "blocked", time, moving, fixed, point, normal, depth: null };
+      return { outcome: "undecided", time, moving, fixed, point, normal: null, depth: null };
+    }
+    return { outcome: "undecided", time: contact.time, moving, fixed, point: contact.point, normal: null, depth: null };
+  };
+}
+
+export async function travel(moving: Piece[], fixed: Piece[], by: Vec3, wanted: number, pool?: Pool): Promise<Travel> {
+  const pieces = [...moving, ...fixed];
+  const reach = reachOf(unionOf(pieces.map(({ bounds }) => bounds))) + Math.hypot(...by);
+  const tolerance = Math.max(wanted, DOUBLE_ROUNDING * reach);
+  const world = worldOf(pieces, moving.length);
+  const overlap = (await findClashes(world, pieces, { tolerance }, pool)).find(isOverlap);
+  if (overlap) {
+    const { a, b, pointB: point, depth } = overlap;
+    return {
+      stop: { outcome: "overlapping", time: 0, moving: a, fixed: b, point, normal: null, depth },
+      touches: true,
+    };
+  }
+
+  const draw = startProgress("Sweeping");
+  const ends = moving.flatMap(({ body }) => movedBy(body.matrix, by));
+  const contacts = world.predict([...moving.keys()], ends, { separation: tolerance });
+  // An overlap of up to twice the tolerance may have passed as touching.
+  const slide = slider(by, 2 * tolerance);
+  let stop: Stop | null = null;
+  for (const [done, contact] of contacts.entries()) {
+    if (stop && contact.time >= stop.time) break;
+    const found = slide(pieces[contact.a.body], pieces[contact.b.body], contact);
+    if (found && (!stop || found.time < stop.time)) stop = found;
+    draw(done + 1, contacts.length);
+  }
+  return { stop, touches: contacts.length > 0 };
+}
