@@ -1,0 +1,107 @@
+// The HTML report: one page that needs no other file and may fetch none.
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
+import { VIEWER_SCRIPT, VIEWER_STYLE } from "../../build/viewer.js";
+import { type Assembly, type Piece, titleOf } from "./assembly.js";
+import type { Finding } from "./findings.js";
+import { counted } from "./format.js";
+import { boundsOf, type Geometry, posedPositions, vectorOf } from "./measure.js";
+import type { Report, ReportGeometry, ReportPart } from "./viewer/report.js";
+
+/** Of geometry, before base64. A browser still opens such a page, and it is far below the longest string. */
+const MAX_GEOMETRY_BYTES = 96 * 2 ** 20;
+/** These are y-up by rule or by habit. STL and PLY mostly come from programs that have z up. */
+const Y_UP_NAME = /\.(gltf|glb|obj)(\.gz)?$/i;
+
+const BODY = `<header>
+  <h1>Clash report <span id="title"></span></h1>
+  <p id="summary"></p>
+  <p id="settings"></p>
+  <details id="warnings" hidden><summary></summary><ul></ul></details>
+  <input id="filter" type="search" placeholder="Filter by part or relation" aria-label="Filter by part or relation">
+</header>
+<section id="list" tabindex="0" aria-label="Clashes. The arrow keys choose one.">
+  <table><thead><tr></tr></thead><tbody></tbody></table>
+  <p id="empty" hidden>Nothing to list.</p>
+</section>
+<main id="view">
+  <canvas></canvas>
+  <nav>
+    <button id="overview">Whole model</button>
+    <button id="others" aria-pressed="true">Other parts</button>
+    <button id="up"></button>
+  </nav>
+  <aside id="chosen" hidden><b id="part-a"></b><b id="part-b"></b><span id="measure"></span></aside>
+  <p id="hint">Drag to turn, scroll to zoom, right-drag to pan</p>
+</main>
+<noscript>This report needs JavaScript.</noscript>`;
+
+function base64Of(array: Float32Array | Uint32Array): string {
+  return Buffer.from(array.buffer, array.byteOffset, array.byteLength).toString("base64");
+}
+
+/** The parts of the worst clashes are served first, in case the room runs out. */
+function packParts(assembly: Assembly, pieces: Piece[], findings: Finding[]): Pick<Report, "geometries" | "parts"> {
+  const geometries: ReportGeometry[] = [];
+  const packed = new Map<Geometry, { index: number; centre: number[] }>();
+  let room = MAX_GEOMETRY_BYTES;
+  for (const { geometry } of [...findings.flatMap(({ a, b }) => [a, b]), ...pieces]) {
+    const { positions, indices } = geometry;
+    const bytes = 4 * (positions.length + indices.length);
+    if (packed.has(geometry) || bytes > room) continue;
+    room -= bytes;
+    const { min, max } = boundsOf(geometry);
+    const centre = vectorOf((axis) => (min[axis] + max[axis]) / 2);
+    const centred = new Float32Array(positions.length).map((_, i) => positions[i] - centre[i % 3]);
+    packed.set(geometry, { index: geometries.length, centre });
+    geometries.push({ positions: base64Of(centred), indices: base64Of(indices) });
+  }
+  const parts = pieces.map((piece): ReportPart => {
+    const { index = -1, centre = [0, 0, 0] } = packed.get(piece.geometry) ?? {};
+    const matrix = Array.from(piece.body.matrix);
+    matrix.splice(12, 3, ...posedPositions(centre, matrix));
+    return { title: titleOf(piece, assembly), ...piece.bounds, geometry: index, matrix };
+  });
+  return { geometries, parts };
+}
+
+export function pageOf(
+  assembly: Assembly,
+  findings: Finding[],
+  { summary, tolerance, clearance }: { summary: string; tolerance?: number; clearance: number },
+): string {
+  const pieces = assembly.sources.flatMap((source) => source.pieces);
+  const numbers = new Map(pieces.map((piece, i) => [piece, i]));
+  const { geometries, parts } = packParts(assembly, pieces, findings);
+  const boxed = parts.filter(({ geometry }) => geometry < 0).length;
+  const report: Report = {
+    title: assembly.sources.map(({ file }) => basename(file)).join(", "),
+    summary,
+    settings: `Tolerance ${tolerance ?? "by the parts' size"}, clearance ${clearance}.`,
+    warnings: assembly.warnings.concat(
+      boxed ? `To keep the page small, boxes stand for ${counted(boxed, "part")}.` : [],
+    ),
+    up: assembly.sources.every(({ file }) => Y_UP_NAME.test(file)) ? "y" : "z",
+    geometries,
+    parts,
+    clashes: findings.map(({ a, b, ...rest }) => ({
+      ...rest,
+      a: numbers.get(a) as number,
+      b: numbers.get(b) as number,
+    })),
+  };
+  const allow = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+  // The users' text is all in the JSON, where nothing can open a tag or a comment. The script shows it as text.
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${allow(VIEWER_SCRIPT)}; style-src ${allow(VIEWER_STYLE)}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Clash report</title>
+<style>${VIEWER_STYLE}</style>
+${BODY}
+<script id="report" type="application/json">${JSON.stringify(report).replaceAll("<", "\\u003c")}</script>
+<script>${VIEWER_SCRIPT}</script>
+</html>
+`;
+}

@@ -1,0 +1,77 @@
+// The camera, which the user turns and the list sends flying. It draws only when something has changed.
+import { MathUtils, PerspectiveCamera, type Scene, Vector3, WebGLRenderer } from "three";
+import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+
+const FLIGHT_MILLISECONDS = 700;
+const FIELD_DEGREES = 35;
+
+/** The scene is taken to lie within 1 of the origin. */
+export class Camera {
+  readonly #camera = new PerspectiveCamera(FIELD_DEGREES);
+  readonly #renderer: WebGLRenderer;
+  readonly #controls: OrbitControls;
+  readonly #scene: Scene;
+  #flight?: (now: number) => void;
+  #isDue = false;
+
+  constructor(canvas: HTMLCanvasElement, scene: Scene) {
+    this.#scene = scene;
+    this.#renderer = new WebGLRenderer({ canvas, antialias: true, alpha: true });
+    this.#camera.position.set(2.2, 1.9, 3);
+    this.#controls = new OrbitControls(this.#camera, canvas);
+    this.#controls.addEventListener("change", () => this.redraw());
+    this.#controls.addEventListener("start", () => this.#land());
+    new ResizeObserver(() => this.#resize()).observe(canvas);
+    this.#resize();
+  }
+
+  #resize(): void {
+    const { clientWidth, clientHeight } = this.#renderer.domElement;
+    this.#renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
+    this.#renderer.setSize(clientWidth, clientHeight, false);
+    this.#camera.aspect = clientWidth / clientHeight || 1;
+    this.redraw();
+  }
+
+  #land(): void {
+    this.#flight = undefined;
+    this.redraw();
+  }
+
+  redraw(): void {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    requestAnimationFrame(() => {
+      this.#isDue = false;
+      this.#flight?.(performance.now());
+      const camera = this.#camera;
+      camera.near = this.#controls.getDistance() / 50;
+      camera.far = camera.position.length() + 2;
+      camera.updateProjectionMatrix();
+      this.#renderer.render(this.#scene, camera);
+      this.#renderer.domElement.ariaBusy = String(this.#flight !== undefined);
+    });
+  }
+
+  /** Keeps its direction, and ends with this sphere filling the view. */
+  flyTo(centre: Vector3, radius: number): void {
+    const { target } = this.#controls;
+    const from = target.clone();
+    const direction = new Vector3().subVectors(this.#camera.position, from).normalize();
+    const halfAngle = Math.atan(Math.tan(MathUtils.degToRad(FIELD_DEGREES / 2)) * Math.min(this.#camera.aspect, 1));
+    const [startRange, endRange] = [this.#controls.getDistance(), radius / Math.sin(halfAngle)];
+    const start = matchMedia("(prefers-reduced-motion: reduce)").matches ? -Infinity : performance.now();
+    this.#flight = (now) => {
+      const share = MathUtils.smoothstep(now - start, 0, FLIGHT_MILLISECONDS);
+      // It draws back on the way, so that the eye can follow a long flight.
+      const range = MathUtils.lerp(startRange, endRange, share) + 2 * share * (1 - share) * from.distanceTo(centre);
+      target.lerpVectors(from, centre, share);
+      this.#camera.position.copy(target).addScaledVector(direction, range);
+      this.#controls.update();
+      if (share === 1) this.#land();
+      else this.redraw();
+    };
+    this.#renderer.domElement.ariaBusy = "true";
+    this.redraw();
+  }
+}

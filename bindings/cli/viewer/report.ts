@@ -1,0 +1,44 @@
+// What the command writes into the page, and the page's script reads.
+
+type Point = [number, number, number];
+
+export interface ReportGeometry {
+  /** Base64 of f32 triples, measured from the geometry's own centre, so that they keep their digits. */
+  positions: string;
+  /** Base64 of u32 triples. */
+  indices: string;
+}
+
+export interface ReportPart {
+  title: string;
+  min: Point;
+  max: Point;
+  /** Its place in `geometries`, or -1 for a part that is drawn as its box. */
+  geometry: number;
+  /** From the centred positions to the world. */
+  matrix: number[];
+}
+
+export interface ReportClash {
+  relation: string;
+  depth: number;
+  distance: number;
+  a: number;
+  b: number;
+  pointA: Point;
+  pointB: Point;
+  open: boolean;
+}
+
+export interface Report {
+  title: string;
+  summary: string;
+  /** The settings, the warnings, and what the page leaves out. */
+  settings: string;
+  warnings: string[];
+  up: "y" | "z";
+  geometries: ReportGeometry[];
+  parts: ReportPart[];
+  /** Worst first. */
+  clashes: ReportClash[];
+}
