@@ -28,7 +28,12 @@ const LAYERS = {
   bindings: ["runtime", "shapes", "scene", "queries", "world", "parallel", "index.ts", "io", "three", "cli"],
 };
 /** All that the bindings may know of the kernels. */
-const BRIDGES = [join("assembly", "memory", "layout.js"), join("build", "kernels.js"), join("build", "worker.js")];
+const BRIDGES = [
+  join("assembly", "memory", "layout.js"),
+  join("build", "kernels.js"),
+  join("build", "worker.js"),
+  join("build", "viewer.js"),
+];
 
 function importsIn(folder) {
   const files = readdirSync(join(ROOT, folder), { recursive: true }).filter((file) => file.endsWith(".ts"));
