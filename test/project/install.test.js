@@ -1,28 +1,13 @@
-import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, expect, test } from "vitest";
+import { INSTALL_TIMEOUT, installInNewProject, installTarball, run } from "../support/install.js";
 import { ROOT, runModule } from "../support/node-process.js";
 
-const INSTALL_TIMEOUT = 400_000;
 const folder = mkdtempSync(join(tmpdir(), "carom-install-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
-
-// The settings that `npm test` hands down describe this checkout, not the user's project.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
-);
-const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
-
-function installInNewProject(name, source) {
-  const project = join(folder, name);
-  mkdirSync(project);
-  writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
-  run(project, "npm", "install", "--prefer-offline", source);
-  return project;
-}
 
 const FIRST_USE = `
   import { MeshShape, raycast } from "carom";
@@ -44,10 +29,7 @@ const TYPED_USE = `
 test("the packed tarball installs elsewhere, runs, and has declarations that need no others", {
   timeout: INSTALL_TIMEOUT,
 }, () => {
-  const [{ filename }] = JSON.parse(
-    run(ROOT, "npm", "pack", "--json", "--ignore-scripts", "--pack-destination", folder),
-  );
-  const project = installInNewProject("from-tarball", join(folder, filename));
+  const project = installTarball(folder);
   expect(runModule(FIRST_USE, { cwd: project })).toBe("2");
   writeFileSync(join(project, "use.ts"), TYPED_USE);
   const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "--lib", "es2022"];
@@ -66,7 +48,7 @@ test.skipIf(!existsSync(join(ROOT, ".git")))(
     run(repository, "git", "init");
     run(repository, "git", "add", ".");
     run(repository, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Snapshot");
-    const project = installInNewProject("from-git", `git+${pathToFileURL(repository)}`);
+    const project = installInNewProject(join(folder, "from-git"), `git+${pathToFileURL(repository)}`);
     expect(runModule(FIRST_USE, { cwd: project })).toBe("2");
   },
 );
