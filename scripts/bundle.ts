@@ -27,7 +27,20 @@ function asModule(name: string, filter: RegExp, options: BuildOptions): Plugin {
   return { name, setup: (host) => host.onLoad({ filter }, async ({ path }) => ({ contents: await convert(path) })) };
 }
 
+/** glTF-Transform's list of its extensions is built with a spread, which would keep them all in the bundle. */
+const dropUnusedExtensions: Plugin = {
+  name: "gltf-extensions",
+  setup: (host) =>
+    host.onLoad({ filter: /@gltf-transform[\\/]extensions[\\/]dist[\\/]index\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(
+        /(?<=const ALL_EXTENSIONS = )\[[^\]]*]/,
+        "/* @__PURE__ */ (() => $&)()",
+      ),
+    })),
+};
+
 export const LIBRARY_PLUGINS: Plugin[] = [
+  dropUnusedExtensions,
   asModule("commander", /commander[\\/]esm\.mjs$/, {
     banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
   }),

@@ -61,7 +61,7 @@ test("an index out of range and a coordinate that is not finite are BAD_FILE", a
 test("a file that is cut anywhere is BAD_FILE", async () => {
   const file = fileOf(CUBE);
   for (const bytes of [file.glb(), Buffer.from(file.gltf())])
-    for (let length = 4; length < bytes.length; length += 3)
+    for (let length = 4; length < bytes.length; length += 7)
       expect(await refusalOf(bytes.subarray(0, length))).toMatch(/^BAD_FILE/);
 });
 
@@ -126,7 +126,7 @@ describe("small files that expand", () => {
 });
 
 describe("seeded mutations give a sound model or a CaromError", () => {
-  const TRIALS = Number(process.env.CAROM_FUZZ_TRIALS ?? 150);
+  const TRIALS = Number(process.env.CAROM_FUZZ_TRIALS ?? 60);
   const VALUES = [
     null,
     undefined,

@@ -4,6 +4,7 @@ import { EXTMeshoptCompression, KHRDracoMeshCompression } from "@gltf-transform/
 import draco from "draco3dgltf";
 import { MeshoptEncoder } from "meshoptimizer/encoder";
 import { trianglesOf } from "../support/meshes.js";
+import { boundsOf, chunks } from "../support/vectors.js";
 
 const COMPONENTS = { Int8: 5120, Uint8: 5121, Int16: 5122, Uint16: 5123, Uint32: 5125, Float32: 5126, Float64: 5130 };
 const WIDTHS = { SCALAR: 1, VEC2: 2, VEC3: 3, VEC4: 4, MAT4: 16 };
@@ -51,7 +52,8 @@ export class GltfFile {
   }
 
   floats(values, type = "VEC3") {
-    return this.accessor(Float32Array.from(values), type);
+    const numbers = Float32Array.from(values);
+    return this.accessor(numbers, type, type === "VEC3" && boundsOf(chunks(numbers, 3)));
   }
 
   /** An accessor of zeros, for which the file holds nothing. */

@@ -237,7 +237,7 @@ describe("accessors", () => {
     const file = fileOf({ ...CUBE, indices: [0, 1, 2, 65535, 4, 5, 6, 7] });
     file.json.meshes[0].primitives[0].mode = 5;
     file.json.extensionsUsed = ["KHR_mesh_primitive_restart"];
-    expect(await cornersOf(file)).toEqual(trianglesOf({ ...CUBE, indices: [0, 1, 2, 4, 5, 6, 6, 5, 7] }).flat(2));
+    expect(await cornersOf(file)).toEqual(trianglesOf({ ...CUBE, indices: [0, 1, 2, 4, 5, 6, 5, 7, 6] }).flat(2));
   });
 });
 

@@ -1,6 +1,7 @@
 // The JSON and the buffers of a .gltf or .glb file.
 import { CaromError, describe, invalid, tooLarge } from "../../runtime/error.js";
 import { MAX_FILE_BYTES } from "../model.js";
+import { fromBase64 } from "./base64.js";
 import { badGltf, cached, Entry, messageOf } from "./json.js";
 
 export type Resolve = (uri: string) => Promise<Uint8Array>;
@@ -57,13 +58,6 @@ function parseJson(text: Uint8Array): Entry {
     throw badGltf(byte > 0 ? `byte ${byte} of the JSON` : "the JSON", messageOf(cause).replace(/\s+/g, " "), { cause });
   }
   return new Entry(value, "the JSON");
-}
-
-export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  const characters = atob(text);
-  const bytes = new Uint8Array(characters.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
-  return bytes;
 }
 
 function readDataUri(buffer: Entry, uri: string): Uint8Array {

@@ -5,15 +5,8 @@ import type { TypedArray } from "../../runtime/check.js";
 import { CaromError } from "../../runtime/error.js";
 import { DRACO, MESHOPT } from "./extensions.js";
 import { badGltf, messageOf } from "./json.js";
+import { dracoHeapBytes } from "./limits.js";
 import type { Request } from "./request.js";
-
-/**
- * Draco allocates what its stream claims, so its heap is capped by what the accessors claim, which has passed the limits.
- * These leave room for its connectivity tables and for the attributes that are not asked for.
- */
-const DRACO_BASE_BYTES = 2 ** 26;
-const DRACO_BYTES_PER_STREAM = 2 ** 13;
-const DRACO_BYTES_PER_DECODED_BYTE = 32;
 
 function refuse(): never {
   throw new Error("only what is in memory is read");
@@ -44,7 +37,7 @@ function documentOf(request: Request, contents: Uint8Array[], extensionsUsed: st
   return { json, resources };
 }
 
-async function decodersFor(request: Request, used: string[]): Promise<Record<string, unknown>> {
+async function decodersFor(used: string[], maxDracoBytes: number): Promise<Record<string, unknown>> {
   const decoders: Record<string, unknown> = {};
   if (used.includes(MESHOPT)) {
     const { MeshoptDecoder } = await import("meshoptimizer/decoder");
@@ -53,21 +46,18 @@ async function decodersFor(request: Request, used: string[]): Promise<Record<str
   }
   if (used.includes(DRACO)) {
     const { createDraco } = await import("./draco.js");
-    let maxBytes = DRACO_BASE_BYTES + DRACO_BYTES_PER_DECODED_BYTE * request.decodedBytes;
-    for (const view of request.dracoPrimitives.keys())
-      maxBytes += DRACO_BYTES_PER_STREAM + 2 * request.views[view].byteLength;
-    decoders["draco3d.decoder"] = await createDraco(maxBytes);
+    decoders["draco3d.decoder"] = await createDraco(maxDracoBytes);
   }
   return decoders;
 }
 
-async function readDocument(request: Request, contents: Uint8Array[]): Promise<Document> {
+async function readDocument(request: Request, contents: Uint8Array[], fileBytes: number): Promise<Document> {
   const used = request.dracoPrimitives.size > 0 ? [DRACO] : [];
   if (request.views.some((view) => view.extensions)) used.push(MESHOPT);
   const io = new MemoryIO()
     .setLogger(new Logger(Logger.Verbosity.SILENT))
     .registerExtensions([EXTMeshoptCompression, KHRDracoMeshCompression])
-    .registerDependencies(await decodersFor(request, used));
+    .registerDependencies(await decodersFor(used, dracoHeapBytes(request, fileBytes)));
   try {
     return await io.readJSON(documentOf(request, contents, used));
   } catch (cause) {
@@ -82,8 +72,8 @@ async function readDocument(request: Request, contents: Uint8Array[]): Promise<D
 }
 
 /** Fills in the values and the true counts of the request's accessors. `contents` belongs to its buffers. */
-export async function decode(request: Request, contents: Uint8Array[]): Promise<void> {
-  const decoded = (await readDocument(request, contents)).getRoot().listAccessors();
+export async function decode(request: Request, contents: Uint8Array[], fileBytes: number): Promise<void> {
+  const decoded = (await readDocument(request, contents, fileBytes)).getRoot().listAccessors();
   for (const accessor of request.accessors) {
     accessor.values = decoded[accessor.index].getArray() as TypedArray;
     accessor.count = accessor.values.length / accessor.width;

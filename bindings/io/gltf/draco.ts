@@ -1,7 +1,7 @@
 // Draco's decoder, with its WebAssembly embedded so that no bundler or server has to find it.
 import base64 from "draco3dgltf/draco_decoder_gltf.wasm";
 import createDecoderModule from "draco3dgltf/draco_decoder_gltf_nodejs.js";
-import { fromBase64 } from "./container.js";
+import { fromBase64 } from "./base64.js";
 
 const PAGE_BYTES = 2 ** 16;
 

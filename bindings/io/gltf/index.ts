@@ -20,7 +20,7 @@ export async function readGltf(bytes: Uint8Array, resolve?: Resolve): Promise<Mo
   const contents = await container.loadBuffers(request.buffers);
   checkDecodedBytes(request.decodedBytes, container.byteCount);
   checkMeshBytes(claimedBytes, container.byteCount);
-  await decode(request, contents);
+  await decode(request, contents, container.byteCount);
 
   // A Draco stream may hold more than its accessors claim.
   const meshBytes = checkCounts(uses);

@@ -3,12 +3,18 @@ import { tooLarge } from "../../runtime/error.js";
 import { MAX_FILE_BYTES, MAX_PARTS, MAX_TRIANGLES, MAX_VERTICES } from "../model.js";
 import { cached } from "./json.js";
 import { type Form, type Primitive, type Surface, TRIANGLES, type Use } from "./plan.js";
+import type { Request } from "./request.js";
 
 /** Any file may expand to this much, and to so many times its own size besides. */
 const FREE_BYTES = 2 ** 27;
 const MAX_EXPANSION = 1024;
 export const VERTEX_BYTES = 24;
 const TRIANGLE_BYTES = 12;
+/** These leave Draco room for its connectivity tables, and for the attributes that are not asked for. */
+const DRACO_BASE_BYTES = 2 ** 26;
+const DRACO_BYTES_PER_STREAM = 2 ** 13;
+const DRACO_BYTES_PER_DECODED_BYTE = 32;
+const DRACO_ALLOWANCES = 4;
 
 const allowanceFor = (fileBytes: number): number => FREE_BYTES + MAX_EXPANSION * fileBytes;
 
@@ -22,6 +28,13 @@ export function checkDecodedBytes(bytes: number, fileBytes: number): void {
 
 export function checkMeshBytes(bytes: number, fileBytes: number): void {
   checkAtMost(bytes, allowanceFor(fileBytes), "bytes of meshes once they are built");
+}
+
+/** Draco allocates whatever its stream claims, so its heap is capped by what the accessors claim. */
+export function dracoHeapBytes({ decodedBytes, dracoPrimitives, views }: Request, fileBytes: number): number {
+  let bytes = DRACO_BASE_BYTES + DRACO_BYTES_PER_DECODED_BYTE * decodedBytes;
+  for (const view of dracoPrimitives.keys()) bytes += DRACO_BYTES_PER_STREAM + 2 * views[view].byteLength;
+  return Math.min(bytes, DRACO_ALLOWANCES * allowanceFor(fileBytes));
 }
 
 /** Restarts can only lower it. */
