@@ -21,6 +21,25 @@ function liesBetween(xy: Outline, a: number, middle: number, b: number): boolean
   return along(0) + along(1) < 0;
 }
 
+const MAX_UNCHECKED_CORNERS = 128;
+
+/**
+ * Whether more than one in a hundred sampled pairs of edges cross. Such a scribble has no inside, and earcut would
+ * search for one in cubic time.
+ */
+function isTangled(xy: Outline, count: number): boolean {
+  const separates = (a: number, b: number): boolean => turn(xy, a, a + 1, b) * Math.sign(turn(xy, a, a + 1, b + 1)) < 0;
+  const samples = 8 * count;
+  let crossings = 0;
+  for (let i = 0; i < samples; i++) {
+    const a = i % (count - 1);
+    // Steps of the golden ratio spread the other edge evenly.
+    const b = Math.floor(((i * 0.6180339887498949) % 1) * (count - 1));
+    if (separates(a, b) && separates(b, a)) crossings++;
+  }
+  return 100 * crossings > samples;
+}
+
 /**
  * earcut drops corners that are in line with their neighbours, and more of a polygon that crosses itself. So its
  * triangles are cut off the ring again, innermost first, and what it has passed over is cut off before each.
@@ -158,6 +177,7 @@ export function triangulate(positions: FloatArray, indices: Uint32Array, start: 
     xy[2 * i] = positions[3 * corners[i] + ((axis + 1) % 3)];
     xy[2 * i + 1] = positions[3 * corners[i] + ((axis + 2) % 3)];
   }
+  if (count > MAX_UNCHECKED_CORNERS && isTangled(xy, count)) return;
   const triangles = withEveryCorner(xy, count, earcut(xy));
   flipFlatTriangles(xy, count, triangles);
   let at = start;

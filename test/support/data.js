@@ -28,3 +28,5 @@ export const readGzippedJson = (folder, ending) =>
     .map((name) => JSON.parse(gunzipSync(readFileSync(join(root, folder, name)))));
 
 export const readJson = (path) => JSON.parse(readFileSync(join(root, path), "utf8"));
+
+export const dataPath = (path) => join(root, path);

@@ -1,0 +1,77 @@
+import { CaromError } from "carom";
+import { readModel } from "carom/io";
+import { expect, test } from "vitest";
+import { seededRandom } from "../support/random.js";
+import { BINARY_WRITERS, pyramid, TEXT_WRITERS } from "./writers.js";
+
+const solid = pyramid("part");
+solid.faces.unshift([0, 2, 1, 4, 3, 2, 1]);
+const FILES = [...TEXT_WRITERS, ...BINARY_WRITERS].map(([name, write]) => [name, Buffer.from(write(solid))]);
+const INSERTIONS = [
+  "-",
+  "\n",
+  "\r",
+  " ",
+  "\\\n",
+  "/",
+  ",",
+  "#",
+  "e400",
+  "99999999999",
+  "\0",
+  "\xff\xfe",
+  "\xff\xff\xff\x7f",
+  "nan",
+  "g x\n",
+  "solid",
+  "list ",
+];
+
+function mutated(random, bytes) {
+  const at = random.integer(0, bytes.length);
+  const from = random.integer(0, bytes.length);
+  const [inserted, removed] = random.pick([
+    [Buffer.of(random.integer(0, 255)), 1],
+    [Buffer.from(`${random.integer(0, 9)}`), 1],
+    [Buffer.from(random.pick(INSERTIONS), "latin1"), random.integer(0, 4)],
+    [bytes.subarray(from, from + random.integer(1, 60)), 0],
+    [Buffer.of(), random.integer(1, 30)],
+  ]);
+  return Buffer.concat([bytes.subarray(0, at), inserted, bytes.subarray(at + removed)]);
+}
+
+const isSound = ({ positions, indices }) =>
+  indices.length > 0 &&
+  indices.length % 3 === 0 &&
+  positions.every(Number.isFinite) &&
+  indices.every((vertex) => 3 * vertex < positions.length);
+
+/** "read", "refused", or what else happened. */
+const outcomeOf = (bytes) =>
+  readModel(bytes).then(
+    ({ parts }) => (parts.every(isSound) ? "read" : `unsound: ${bytes.toString("hex")}`),
+    (error) => {
+      const isRefusal =
+        error instanceof CaromError && error.code === "BAD_FILE" && /(line|byte) \d+/.test(error.message);
+      return isRefusal ? "refused" : `${error.stack}: ${bytes.toString("hex")}`;
+    },
+  );
+
+test.each(FILES)("mutated %s is read soundly, or refused with its place", async (_, original) => {
+  const random = seededRandom(6);
+  const outcomes = new Set();
+  for (let trial = 0; trial < 1500; trial++) {
+    let bytes = original;
+    for (let changes = random.integer(1, 3); changes > 0; changes--) bytes = mutated(random, bytes);
+    outcomes.add(await outcomeOf(bytes));
+  }
+  expect([...outcomes].sort()).toEqual(["read", "refused"]);
+});
+
+// OBJ has no count and no closing word, so a cut between its statements cannot be seen.
+test.each(FILES.slice(1))("%s is refused wherever it is cut", async (name, bytes) => {
+  const end = bytes.length - ({ "text STL": " part\n", "text PLY": "\n" }[name] ?? "").length;
+  const outcomes = new Set();
+  for (let length = 0; length < end; length++) outcomes.add(await outcomeOf(bytes.subarray(0, length)));
+  expect([...outcomes]).toEqual(["refused"]);
+});

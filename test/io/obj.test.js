@@ -1,0 +1,88 @@
+import { readModel } from "carom/io";
+import { expect, test } from "vitest";
+import { expectRefusal, obj, pyramid, readFacets, readNames } from "./writers.js";
+
+const VERTICES = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
+const FACE = "f 1 2 3\n";
+const TRIANGLE = [
+  [0, 0, 0],
+  [1, 0, 0],
+  [0, 1, 0],
+];
+
+test.each([
+  ["textures and normals", `${VERTICES}vt 0 0\nvn nan nan nan\ns off\nf 1/1/1 2//1 3/1\n`],
+  ["empty references", `${VERTICES}f 1// 2// 3//`],
+  ["negative numbers", `v 9 9 9\n${VERTICES}f -3/-1/-1 -2/-1/-1 -1/-1/-1\nv 9 9 9\n`],
+  ["a face before its vertices", FACE + VERTICES],
+  ["weights and colours", `v 0 0 0 1\nv 1 0 0 0.5 0.5 0.5\nv 0 1 0 255 0 0 255\n${FACE}`],
+  ["joined lines", "v 0 0 \\\r\n 0\nv 1 0 0\nvn 0 \\\n0 1\nv 0 1 0\\\n 1\nf 1\\\n2 \\ \n3\n"],
+  ["comments", "#v 9 9 9\nv 0 0 0#a\nv 1 0 0 # b\nv 0 1 0\nf 1 2 3 # 4\n"],
+  ["a backslash that ends a path", `# C:\\models\\\nv 0 0 0\nmtllib C:\\models\\\nv 1 0 0\nv 0 1 0\n${FACE}`],
+  ["the old word for a face", `${VERTICES}fo 1 2 3\n`],
+])("a triangle is read with %s", async (_, text) => {
+  expect(await readFacets(text)).toEqual([TRIANGLE]);
+});
+
+test.each([
+  ["no name", "F", [""]],
+  ["objects and groups", "o a|F|g b|F|o c|F|o unused", ["a", "b", "c"]],
+  ["a layer before each object", "g layer|o a|F|g layer|o b|F", ["a", "b"]],
+  ["a default group", "o a|g default|F|o b|g|F", ["a", "b"]],
+  ["materials", "o a|usemtl red|F|usemtl blue|F", ["a"]],
+  ["a group that goes on", "g a|F|g b|F|g a|F", ["a", "b"]],
+  ["a name that returns with new vertices", "g Body1|F|v 0 0 1|g Body1|F", ["Body1", "Body1"]],
+  ["one group name in two objects", "o a|g top|F|g leg|F|o b|g top|F", ["a/top", "leg", "b/top"]],
+  ["several names on joined lines", "g a b \\|c|F", ["a b c"]],
+])("parts are named with %s", async (_, lines, names) => {
+  const model = await readModel(VERTICES + lines.replaceAll("F", FACE).replaceAll("|", "\n"));
+  expect(model.parts.map(({ name }) => name)).toEqual(names);
+  expect(model.parts.reduce((sum, { indices }) => sum + indices.length / 3, 0)).toBe(lines.split("F").length - 1);
+});
+
+test("a part has the vertices that it uses, in the order of the file", async () => {
+  const vertices = Array.from({ length: 100 }, (_, i) => `v ${i + 1} 0 0\n`).join("");
+  const { parts } = await readModel(`${vertices}g far\nf 100 2 30\ng near\nf 5 4 2\n`);
+  expect(parts.map(({ positions, indices }) => [[...positions], [...indices]])).toEqual([
+    [
+      [2, 0, 0, 30, 0, 0, 100, 0, 0],
+      [2, 0, 1],
+    ],
+    [
+      [2, 0, 0, 4, 0, 0, 5, 0, 0],
+      [2, 1, 0],
+    ],
+  ]);
+  expect(await readNames(obj(pyramid("a"), pyramid("b", 3)))).toEqual(["a", "b"]);
+});
+
+test("what is left out is told once", async () => {
+  const model = await readModel(`${VERTICES}l 1 2\np 1\ncstype bspline\nsurf 0 1 0 1 \\\n1 2 3\nend\ncall other.obj\n`);
+  expect(model).toEqual({
+    parts: [],
+    warnings: [/lines .* line 4/, /surfaces .* line 7/, /Unknown .* line 10/, /no triangles/].map((text) =>
+      expect.stringMatching(text),
+    ),
+  });
+});
+
+test.each([
+  ["f 1 2 4\n", /vertex 4, but the file has 3/],
+  ["f 1 2 4294967297\n", /vertex 4294967297/],
+  ["f 0 1 2\n", /count from 1/],
+  ["f -4 1 2\n", /vertex -4/],
+  ["f 1 2\n", /3 corners/],
+  ["f 1 2 2.5\n", /"2.5"/],
+  ["f 1/1/1 2/2/2 3", /ends within a face/],
+  ["f 1//1 2//2 3//", /ends within a face/],
+  ["f 1 2 3 \\\n", /file ends/],
+  ["v 1 2\n3\n", /line ends/],
+  ["v 1 2", /file ends/],
+  ["v1 2 3\n", /no statement/],
+  ["v 1 2 3 v 4 5 6\n", /two vertices/],
+])("%j is refused with its line", async (line, message) => {
+  await expectRefusal(readModel(VERTICES + line), new RegExp(`^OBJ, line 4: .*${message.source}`));
+});
+
+test("a face has a limit of corners", () =>
+  expectRefusal(readModel(`${VERTICES}f${" 1 2 3".repeat(22_000)}`), /line 4 .* 65536/, "TOO_LARGE"));

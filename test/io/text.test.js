@@ -1,0 +1,129 @@
+import { readModel } from "carom/io";
+import { describe, expect, test } from "vitest";
+import { seededRandom } from "../support/random.js";
+import { chunks, repeat } from "../support/vectors.js";
+import {
+  expectRefusal,
+  facetsIn,
+  facetsOf,
+  obj,
+  pyramid,
+  readFacets,
+  readNames,
+  TEXT_WRITERS,
+  textStl,
+} from "./writers.js";
+
+const utf16 = (text) => Buffer.from(text, "utf16le");
+const ENCODINGS = {
+  "a byte-order mark": (text) => Buffer.from(`\ufeff${text}`),
+  "a string with a byte-order mark": (text) => `\ufeff${text}`,
+  "UTF-16 LE": (text) => utf16(`\ufeff${text}`),
+  "UTF-16 BE": (text) => utf16(`\ufeff${text}`).swap16(),
+  "UTF-16 LE without a mark": utf16,
+  "UTF-16 BE without a mark": (text) => utf16(text).swap16(),
+  "an ArrayBuffer": (text) => new TextEncoder().encode(text).buffer,
+  "a view into a larger buffer": (text) => Buffer.from(`junk${text}junk`).subarray(4, -4),
+};
+const SPELLINGS = {
+  ...ENCODINGS,
+  CRLF: (text) => text.replaceAll("\n", "\r\n"),
+  "bare CR": (text) => text.replaceAll("\n", "\r"),
+  "CR CR LF": (text) => text.replaceAll("\n", "\r\r\n"),
+  tabs: (text) => text.replaceAll(" ", "\t"),
+  "no-break spaces": (text) => text.replaceAll(" ", "\u00a0"),
+  "blank lines and blanks": (text) => `\n \n${text.replaceAll(" ", "  ").replaceAll("\n", " \n\t\n ")}`,
+  "upper case": (text) => text.toUpperCase(),
+  "no last line end": (text) => text.trimEnd(),
+  "a DOS end-of-file mark": (text) => `${text}\x1a`,
+  "padding with NUL": (text) => `${text}\0\0\0`,
+};
+
+/** Triangles whose coordinates are spelled so. */
+const soupOf = (numbers) => ({
+  name: "",
+  vertices: chunks(numbers, 3),
+  faces: chunks([...numbers.keys()].slice(0, numbers.length / 3), 3),
+});
+const withFirst = (...numbers) => soupOf(repeat(9, (i) => numbers[i] ?? i));
+
+describe.each(TEXT_WRITERS)("%s", (_, write) => {
+  const solid = pyramid("part");
+
+  test.each(Object.entries(SPELLINGS))("is the same with %s", async (_, respell) => {
+    const model = await readModel(respell(write(solid)));
+    expect(facetsIn(model)).toEqual(facetsOf(solid));
+    expect(model.warnings).toEqual([]);
+  });
+
+  test("gives the nearest f64 for every number", async () => {
+    const random = seededRandom(1);
+    const hard =
+      "9007199254740993 9007199254740991e22 1e23 5e-324 1.7976931348623157e308 2.2250738585072011e-308 -0 +.5 5. 1E+002 1e-999 0e999 0.1 000.25 8.5e22 1e-22 1e-23";
+    const justOverHalfway = `1.00000000000000011102230246251565404236316680908203125${"0".repeat(400)}1`;
+    const numbers = [...hard.split(" "), justOverHalfway];
+    while (numbers.length < 9000) {
+      const value = random.between(-1, 1) * 10 ** random.integer(-25, 20);
+      numbers.push(value[random.pick(["toFixed", "toExponential", "toPrecision"])](random.integer(1, 20)));
+    }
+    expect([...(await readModel(write(soupOf(numbers)))).parts[0].positions]).toEqual(numbers.map(Number));
+  });
+
+  test("reads Fortran's exponents", async () => {
+    const [[first]] = await readFacets(write(withFirst("1.5D+02", "1.2345678901234567d-1")));
+    expect(first).toEqual([150, 0.12345678901234566, 2]);
+  });
+
+  test("reads decimal commas, and says so", async () => {
+    const model = await readModel(write(withFirst("1,250", "-0,5e1", "0,12345678901234567")));
+    expect(facetsIn(model)[0][0]).toEqual([1.25, -5, 0.12345678901234566]);
+    expect(model.warnings).toEqual([expect.stringMatching(/Commas .* line \d/)]);
+  });
+
+  test.each([["1,250", "-12,000"], ["1,25", "2.5"], ["1,234.5"], ["1.234,5"], ["1,2,3"], ["1,", "2,"]])(
+    "refuses the comma in %s by name",
+    (...numbers) => expectRefusal(readModel(write(withFirst(...numbers))), /line \d+: .*comma/),
+  );
+
+  test.each(["nan", "-inf", "1e999", "1.#INF00", "-1.#IND", "0x10", "1e", "1.2.3", "--1", ".", "1mm"])(
+    "refuses the coordinate %s, and names its line under any line ends",
+    async (number) => {
+      const text = write(withFirst(0, 0, 0, 0, 0, number));
+      const line = text.split("\n").findIndex((line) => line.endsWith(`0 0 ${number}`)) + 1;
+      for (const end of ["\n", "\r\n", "\r"])
+        await expectRefusal(readModel(text.replaceAll("\n", end)), `line ${line}:`);
+    },
+  );
+});
+
+describe.each([
+  ["OBJ", obj],
+  ["STL", textStl],
+])("names in %s", (_, write) => {
+  test.each(Object.entries(ENCODINGS))("survive %s", async (_, encode) => {
+    const names = ["Träger #1", "歯車 🔩", "__proto__", "Träger #1"];
+    expect(await readNames(encode(write(...names.map(pyramid))))).toEqual(names);
+  });
+
+  test("may be in the Western code page", async () => {
+    expect(await readNames(Buffer.from(write(pyramid("Träger")), "latin1"))).toEqual(["Träger"]);
+  });
+
+  test("have a limit", () => expectRefusal(readModel(write(pyramid("x".repeat(70_000)))), /line 1: .* 65536 bytes/));
+});
+
+test.each([
+  ["", /empty/],
+  [" \n", /empty/],
+  ["hello\nworld\n", /unknown format/],
+  ["PK\x03\x04\0\0\0", /ZIP/],
+  ["ISO-10303-21;\nHEADER;", /STEP/],
+  ["<!doctype html>", /HTML/],
+  ["version https://git-lfs.github.com/spec/v1", /LFS/],
+  [Uint8Array.of(0x1f, 0x8b, 8, 0), /gzip/],
+])("%j is refused for what it is", (content, message) => expectRefusal(readModel(content), message));
+
+test("wrong arguments are named", async () => {
+  await expectRefusal(readModel([1, 2]), /^content must be/, "INVALID_INPUT");
+  await expectRefusal(readModel("v 0 0 0", { resolve: "." }), /^resolve must be/, "INVALID_INPUT");
+});
