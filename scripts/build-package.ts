@@ -1,6 +1,15 @@
 // Bundles the bindings, and writes their declarations.
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { bundle, LIBRARY_PLUGINS, thirdPartyLicences } from "./bundle.js";
@@ -43,9 +52,23 @@ async function buildViewer(): Promise<void> {
   writeFileSync("build/viewer.ts", `${lines.join("\n")}\n`);
 }
 
+/**
+ * esbuild imports chunks for their side effects alone. They have none, as package.json says, and users' bundlers would
+ * warn of each such import.
+ */
+function dropBareImports(): void {
+  for (const folder of ["dist", "dist/chunks"]) {
+    for (const name of readdirSync(folder).filter((name) => name.endsWith(".js"))) {
+      const path = join(folder, name);
+      writeFileSync(path, readFileSync(path, "utf8").replace(/^import "\.\/(chunks\/)?chunk-\w+\.js";\n/gm, ""));
+    }
+  }
+}
+
 export async function buildPackage(isQuick: boolean): Promise<void> {
-  rmSync("dist/chunks", { recursive: true, force: true });
   mkdirSync("dist", { recursive: true });
+  // Whatever an earlier build left would be packed.
+  for (const name of readdirSync("dist")) if (name !== "types") rmSync(join("dist", name), { recursive: true });
   await buildWorker();
   await buildViewer();
   if (!isQuick) buildDeclarations();
@@ -69,6 +92,7 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
     loader: { ".wasm": "base64" },
     plugins: LIBRARY_PLUGINS,
   });
+  dropBareImports();
   chmodSync("dist/cli.js", 0o755);
   writeFileSync("dist/THIRD-PARTY-LICENSES.txt", thirdPartyLicences());
 }
