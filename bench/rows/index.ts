@@ -16,6 +16,7 @@ import { rayRows } from "./rays.js";
 import { startUpRows } from "./start-up.js";
 import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
+import { threeRows } from "./three.js";
 import { volumeRows } from "./volumes.js";
 import { worldRows } from "./worlds.js";
 
@@ -24,6 +25,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   buildRows,
   loadingRows,
   rayRows,
+  threeRows,
   pointRows,
   sweepRows,
   contactRows,

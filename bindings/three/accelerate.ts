@@ -3,8 +3,14 @@ import { InstancedMesh, type Intersection, Mesh, type Object3D, type Raycaster, 
 import { Caster } from "./caster.js";
 import { checkRoot } from "./geometry.js";
 
-/** `users` counts the calls of `accelerateRaycast` that have not been undone. */
-const accelerated = new WeakMap<Object3D, { caster: Caster; users: number }>();
+interface Entry {
+  caster: Caster;
+  raycast: Mesh["raycast"];
+  /** The calls of `accelerateRaycast` that have not been undone. */
+  users: number;
+}
+
+const accelerated = new WeakMap<Object3D, Entry>();
 
 const STOCK: readonly object[] = [Mesh.prototype, InstancedMesh.prototype, SkinnedMesh.prototype];
 /** The same classes of a second copy of three.js are known by a method that each brings in. */
@@ -26,18 +32,22 @@ function canAccelerate(object: Object3D): object is Mesh {
   return mesh.isMesh && !("isBatchedMesh" in mesh) && DECIDING.every((method) => isStock(mesh, method));
 }
 
-function acceleratedRaycast(this: Mesh, raycaster: Raycaster, hits: Intersection[]): void {
-  if (accelerated.get(this)?.caster.cast(raycaster, hits)) return;
-  Object.getPrototypeOf(this).raycast.call(this, raycaster, hits);
+/** Each mesh gets a function of its own, since looking it up would cost more than most rays do. */
+function newEntry(mesh: Mesh): Entry {
+  const entry: Entry = { caster: new Caster(mesh), raycast, users: 1 };
+  function raycast(this: Mesh, raycaster: Raycaster, hits: Intersection[]): void {
+    if (this === mesh && entry.users > 0 && entry.caster.cast(raycaster, hits)) return;
+    Object.getPrototypeOf(this).raycast.call(this, raycaster, hits);
+  }
+  mesh.raycast = raycast;
+  return entry;
 }
 
 function attach(object: Object3D): boolean {
   const entry = accelerated.get(object);
   if (entry) entry.users++;
-  else if (canAccelerate(object)) {
-    accelerated.set(object, { caster: new Caster(object), users: 1 });
-    object.raycast = acceleratedRaycast;
-  } else return false;
+  else if (canAccelerate(object)) accelerated.set(object, newEntry(object));
+  else return false;
   return true;
 }
 
@@ -46,7 +56,7 @@ function detach(object: Object3D): void {
   if (!entry || --entry.users > 0) return;
   entry.caster.release();
   accelerated.delete(object);
-  if (object.raycast === acceleratedRaycast) Reflect.deleteProperty(object, "raycast");
+  if (object.raycast === entry.raycast) Reflect.deleteProperty(object, "raycast");
 }
 
 /**

@@ -1,61 +1,110 @@
 // The quick test that spares most meshes and instances a call to the kernels.
-import type { Raycaster } from "three";
+import { Box3, type BufferAttribute, type BufferGeometry, type Raycaster, Vector3 } from "three";
 import type { Numbers } from "../runtime/types.js";
+import { type Attribute, versionOf } from "./geometry.js";
 
 /** A share of the sizes involved. The few dozen operations here and in a pose round by under 2^-46 of those. */
 const SLACK = 2 ** -40;
 
-/** x, y, z and radius, and a bound on the terms that the centre was summed from. */
-export type Ball = Float64Array;
+export class Ball {
+  x = NaN;
+  y = NaN;
+  z = NaN;
+  radius = NaN;
+  /** A bound on the terms that the centre was summed from. */
+  size = NaN;
 
-export function newBall(): Ball {
-  return new Float64Array(5);
+  set(x: number, y: number, z: number, radius: number): this {
+    this.x = x;
+    this.y = y;
+    this.z = z;
+    this.radius = radius;
+    this.size = Math.abs(x) + Math.abs(y) + Math.abs(z) + radius;
+    return this;
+  }
+
+  /** Becomes a ball round another's image under the matrix at `at`. */
+  setMoved({ x, y, z, radius, size }: Ball, m: Numbers, at: number): this {
+    const ax = m[at];
+    const ay = m[at + 1];
+    const az = m[at + 2];
+    const bx = m[at + 4];
+    const by = m[at + 5];
+    const bz = m[at + 6];
+    const cx = m[at + 8];
+    const cy = m[at + 9];
+    const cz = m[at + 10];
+    // Gershgorin's bound on MᵀM is the most that M lengthens anything. It holds under shear, and is tight without.
+    const ab = Math.abs(ax * bx + ay * by + az * bz);
+    const ac = Math.abs(ax * cx + ay * cy + az * cz);
+    const bc = Math.abs(bx * cx + by * cy + bz * cz);
+    const a = ax * ax + ay * ay + az * az + ab + ac;
+    const b = bx * bx + by * by + bz * bz + ab + bc;
+    const c = cx * cx + cy * cy + cz * cz + ac + bc;
+    // The greater of two is half of their sum plus their distance. A branch would be mispredicted half of the time.
+    const ahead = 0.5 * (a + b + Math.abs(a - b));
+    const stretch = Math.sqrt(0.5 * (ahead + c + Math.abs(ahead - c)));
+    this.x = ax * x + bx * y + cx * z + m[at + 12];
+    this.y = ay * x + by * y + cy * z + m[at + 13];
+    this.z = az * x + bz * y + cz * z + m[at + 14];
+    this.radius = stretch * radius;
+    this.size = 2 * stretch * size + Math.abs(this.x) + Math.abs(this.y) + Math.abs(this.z);
+    return this;
+  }
+
+  /** False if in doubt, which includes NaN. */
+  isMissedBy({ ray: { origin, direction }, near, far }: Raycaster): boolean {
+    const x = this.x - origin.x;
+    const y = this.y - origin.y;
+    const z = this.z - origin.z;
+    const radius = this.radius + SLACK * (this.size + Math.abs(x) + Math.abs(y) + Math.abs(z));
+    const { x: dx, y: dy, z: dz } = direction;
+    const lengthSq = dx * dx + dy * dy + dz * dz;
+    const u = y * dz - z * dy;
+    const v = z * dx - x * dz;
+    const w = x * dy - y * dx;
+    if (u * u + v * v + w * w > radius * radius * lengthSq) return true;
+    const along = (x * dx + y * dy + z * dz) / Math.sqrt(lengthSq);
+    return along + radius < Math.max(near, 0) || along - radius > far;
+  }
 }
 
-export function setBall(out: Ball, x: number, y: number, z: number, radius: number): Ball {
-  out[0] = x;
-  out[1] = y;
-  out[2] = z;
-  out[3] = radius;
-  out[4] = Math.abs(x) + Math.abs(y) + Math.abs(z) + radius;
-  return out;
-}
+/** A ball round all of a geometry's vertices, whichever are drawn. Unlike three.js's sphere, it follows edits. */
+export class GeometryBall {
+  static readonly #shared = new WeakMap<BufferGeometry, GeometryBall>();
+  readonly geometry: BufferGeometry;
+  readonly #ball = new Ball();
+  #position: Attribute | undefined;
+  #version = -1;
 
-/** The most that a matrix lengthens anything, by Gershgorin's bound on MᵀM. It holds under shear, and is tight without. */
-export function stretchOf(m: Numbers, at: number): number {
-  const xy = Math.abs(productOf(m, at, at + 4));
-  const xz = Math.abs(productOf(m, at, at + 8));
-  const yz = Math.abs(productOf(m, at + 4, at + 8));
-  const x = productOf(m, at, at) + xy + xz;
-  const y = productOf(m, at + 4, at + 4) + xy + yz;
-  const z = productOf(m, at + 8, at + 8) + xz + yz;
-  return Math.sqrt(Math.max(x, y, z));
-}
+  private constructor(geometry: BufferGeometry) {
+    this.geometry = geometry;
+  }
 
-function productOf(m: Numbers, i: number, j: number): number {
-  return m[i] * m[j] + m[i + 1] * m[j + 1] + m[i + 2] * m[j + 2];
-}
+  static of(geometry: BufferGeometry): GeometryBall {
+    const ball = GeometryBall.#shared.get(geometry) ?? new GeometryBall(geometry);
+    GeometryBall.#shared.set(geometry, ball);
+    return ball;
+  }
 
-export function moveBall(ball: Ball, m: Numbers, at: number, stretch: number, out: Ball): Ball {
-  const x = ball[0];
-  const y = ball[1];
-  const z = ball[2];
-  for (let i = 0; i < 3; i++) out[i] = m[at + i] * x + m[at + 4 + i] * y + m[at + 8 + i] * z + m[at + 12 + i];
-  out[3] = stretch * ball[3];
-  out[4] = stretch * ball[4] + Math.abs(m[at + 12]) + Math.abs(m[at + 13]) + Math.abs(m[at + 14]);
-  return out;
-}
+  get current(): Ball {
+    const { position } = this.geometry.attributes;
+    if (position !== this.#position || versionOf(position) !== this.#version) this.#measure(position);
+    return this.#ball;
+  }
 
-/** False if in doubt, which includes NaN. */
-export function misses({ ray: { origin, direction }, near, far }: Raycaster, ball: Ball): boolean {
-  const x = ball[0] - origin.x;
-  const y = ball[1] - origin.y;
-  const z = ball[2] - origin.z;
-  const radius = ball[3] + SLACK * (ball[4] + Math.abs(x) + Math.abs(y) + Math.abs(z));
-  const { x: dx, y: dy, z: dz } = direction;
-  const lengthSq = dx * dx + dy * dy + dz * dz;
-  const asideSq = (y * dz - z * dy) ** 2 + (z * dx - x * dz) ** 2 + (x * dy - y * dx) ** 2;
-  if (asideSq > radius * radius * lengthSq) return true;
-  const along = (x * dx + y * dy + z * dz) / Math.sqrt(lengthSq);
-  return along + radius < Math.max(near, 0) || along - radius > far;
+  #measure(position: Attribute | undefined): void {
+    this.#position = position;
+    this.#version = versionOf(position);
+    this.#ball.set(NaN, NaN, NaN, NaN);
+    if (!position?.array || position.itemSize < 3) return;
+    const box = new Box3().setFromBufferAttribute(position as BufferAttribute);
+    const centre = box.getCenter(new Vector3());
+    const vertex = new Vector3();
+    let radiusSq = 0;
+    for (let i = 0; i < position.count; i++) {
+      radiusSq = Math.max(radiusSq, vertex.fromBufferAttribute(position, i).distanceToSquared(centre));
+    }
+    this.#ball.set(centre.x, centre.y, centre.z, Math.sqrt(radiusSq));
+  }
 }

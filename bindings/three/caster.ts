@@ -1,37 +1,47 @@
 // A Raycaster's ray against one mesh.
-import { type InstancedMesh, type Intersection, Matrix4, type Mesh, type Raycaster, type SkinnedMesh } from "three";
-import { raycast, raycastAll } from "../queries/rays.js";
+import {
+  type BufferGeometry,
+  type InstancedMesh,
+  type Intersection,
+  Matrix4,
+  type Mesh,
+  type Raycaster,
+  type SkinnedMesh,
+  type Sphere,
+} from "three";
 import { CaromError } from "../runtime/error.js";
-import { misses, moveBall, newBall, setBall, stretchOf } from "./ball.js";
+import { Ball, GeometryBall } from "./ball.js";
+import { findCrossings } from "./crossings.js";
 import { isDeformed, Stamp } from "./deformation.js";
 import { describeHit } from "./hit.js";
 import { readSides, type SidedSource } from "./sides.js";
 import { type Surface, Surfaces, Topology } from "./surface.js";
 
 const surfaces = new Surfaces();
-const localBall = newBall();
-const movedBall = newBall();
+const movedBall = new Ball();
 const instancePose = new Matrix4();
 
-/** What refits or has many instances is first tested against the sphere that three.js keeps for it, as three.js does. */
-function missesKeptSphere(mesh: Mesh, raycaster: Raycaster, stretch: number): boolean {
-  const hasOwn = (mesh as InstancedMesh).isInstancedMesh || (mesh as SkinnedMesh).isSkinnedMesh;
-  if (!hasOwn && !isDeformed(mesh)) return false;
-  const keeper = hasOwn ? (mesh as InstancedMesh | SkinnedMesh) : mesh.geometry;
+/** What deforms or has instances is first tested against the sphere that three.js keeps for it, as three.js does. */
+function keptBall(keeper: InstancedMesh | SkinnedMesh | BufferGeometry): Ball {
   if (keeper.boundingSphere === null) keeper.computeBoundingSphere();
-  const { center, radius } = keeper.boundingSphere as NonNullable<typeof keeper.boundingSphere>;
-  setBall(localBall, center.x, center.y, center.z, radius);
-  return misses(raycaster, moveBall(localBall, mesh.matrixWorld.elements, 0, stretch, movedBall));
+  const { center, radius } = keeper.boundingSphere as Sphere;
+  return movedBall.set(center.x, center.y, center.z, radius);
 }
 
 export class Caster {
   readonly #mesh: Mesh;
+  readonly #isInstanced: boolean;
+  readonly #keepsSphere: boolean;
+  #ball: GeometryBall;
   #surface: Surface | undefined;
   /** What carom has refused, such as a NaN vertex. It is not tried again until it changes. */
   #refused: { topology: Topology; stamp: Stamp } | undefined;
 
   constructor(mesh: Mesh) {
     this.#mesh = mesh;
+    this.#isInstanced = "isInstancedMesh" in mesh;
+    this.#keepsSphere = this.#isInstanced || "isSkinnedMesh" in mesh;
+    this.#ball = GeometryBall.of(mesh.geometry);
     if (mesh.material) this.#follow(readSides(mesh));
   }
 
@@ -43,20 +53,30 @@ export class Caster {
   /** Returns false, with no hit added, if three.js has to answer. */
   cast(raycaster: Raycaster, hits: Intersection[]): boolean {
     const mesh = this.#mesh;
+    let ball: Ball;
+    if (this.#keepsSphere) ball = keptBall(mesh as InstancedMesh | SkinnedMesh);
+    else ball = mesh.morphTargetInfluences && isDeformed(mesh) ? keptBall(mesh.geometry) : this.#geometryBall();
+    return (
+      movedBall.setMoved(ball, mesh.matrixWorld.elements, 0).isMissedBy(raycaster) || this.#castNear(raycaster, hits)
+    );
+  }
+
+  #geometryBall(): Ball {
+    const { geometry } = this.#mesh;
+    if (this.#ball.geometry !== geometry) this.#ball = GeometryBall.of(geometry);
+    return this.#ball.current;
+  }
+
+  #castNear(raycaster: Raycaster, hits: Intersection[]): boolean {
+    const mesh = this.#mesh;
     if (!mesh.material) return false;
-    const stretch = stretchOf(mesh.matrixWorld.elements, 0);
-    if (missesKeptSphere(mesh, raycaster, stretch)) return true;
     const source = readSides(mesh);
     const surface = this.#follow(source);
     if (!surface) return false;
-    const { ball } = surface;
-    setBall(localBall, ball[0], ball[1], ball[2], ball[3]);
     const { length } = hits;
     try {
-      if ((mesh as InstancedMesh).isInstancedMesh) this.#castInstances(surface, source, raycaster, stretch, hits);
-      else if (!misses(raycaster, moveBall(localBall, mesh.matrixWorld.elements, 0, stretch, movedBall))) {
-        this.#castAt(surface, source, mesh.matrixWorld, raycaster, hits);
-      }
+      if (this.#isInstanced) this.#castInstances(surface, source, raycaster, hits);
+      else this.#castAt(surface, source, mesh.matrixWorld, raycaster, hits);
       return true;
     } catch (error) {
       if (!(error instanceof CaromError)) throw error;
@@ -66,18 +86,13 @@ export class Caster {
   }
 
   /** The matrices are read afresh for each ray, so an edit counts even without `needsUpdate`. */
-  #castInstances(
-    surface: Surface,
-    source: SidedSource,
-    raycaster: Raycaster,
-    stretch: number,
-    hits: Intersection[],
-  ): void {
+  #castInstances(surface: Surface, source: SidedSource, raycaster: Raycaster, hits: Intersection[]): void {
     const { count, instanceMatrix, matrixWorld } = this.#mesh as InstancedMesh;
     const { array } = instanceMatrix;
+    const ball = this.#geometryBall();
     for (let id = 0, end = Math.min(count, instanceMatrix.count); id < end; id++) {
-      moveBall(localBall, array, 16 * id, stretchOf(array, 16 * id), movedBall);
-      if (misses(raycaster, moveBall(movedBall, matrixWorld.elements, 0, stretch, movedBall))) continue;
+      movedBall.setMoved(ball, array, 16 * id).setMoved(movedBall, matrixWorld.elements, 0);
+      if (movedBall.isMissedBy(raycaster)) continue;
       const first = hits.length;
       this.#castAt(surface, source, instancePose.fromArray(array, 16 * id).premultiply(matrixWorld), raycaster, hits);
       for (let i = first; i < hits.length; i++) hits[i].instanceId = id;
@@ -86,13 +101,9 @@ export class Caster {
 
   #castAt(surface: Surface, source: SidedSource, pose: Matrix4, raycaster: Raycaster, hits: Intersection[]): void {
     if (pose.determinant() === 0) return;
-    const { origin, direction } = raycaster.ray;
-    const body = surface.shape.at(pose.elements);
-    const options = { minDistance: Math.max(raycaster.near, 0), maxDistance: raycaster.far, side: source.side };
-    const found = (raycaster as { firstHitOnly?: boolean }).firstHitOnly
-      ? [raycast(body, origin, direction, options)]
-      : raycastAll(body, origin, direction, options);
-    for (const hit of found) if (hit) hits.push(describeHit(hit, this.#mesh, source, pose.elements, direction));
+    for (const crossing of findCrossings(surface.shape, pose.elements, raycaster, source.side)) {
+      hits.push(describeHit(crossing, this.#mesh, source, pose.elements, raycaster.ray.direction));
+    }
   }
 
   /** The surface, brought up to date. */

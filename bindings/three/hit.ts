@@ -1,41 +1,44 @@
 // A hit, with the fields that three.js gives one.
 import { type Intersection, type Mesh, Triangle, Vector2, Vector3 } from "three";
-import type { RayHit } from "../queries/rays.js";
 import type { Numbers } from "../runtime/types.js";
+import type { Crossing } from "./crossings.js";
+import type { Attribute } from "./geometry.js";
 import type { Source } from "./surface.js";
 
 const corners = [new Vector3(), new Vector3(), new Vector3()] as const;
-const value2 = new Vector2();
 const value3 = new Vector3();
-
-/** Releases of three.js that have `getVertexAttribute` deform a hit's normal and uv too. */
-function readValue<V extends Vector2 | Vector3>(
-  { geometry, deformer }: Source,
-  name: string,
-  vertex: number,
-  out: V,
-): V {
-  if (deformer?.getVertexAttribute) deformer.getVertexAttribute(name, vertex, out);
-  else if (deformer && name === "position") deformer.getVertexPosition(vertex, out as Vector3);
-  else out.fromBufferAttribute(geometry.attributes[name] as never, vertex);
-  return out;
-}
 
 type Face = NonNullable<Intersection["face"]>;
 
-function blendUv(source: Source, name: string, { a, b, c }: Face, weights: Vector3): Vector2 {
-  return new Vector2()
-    .addScaledVector(readValue(source, name, a, value2), weights.x)
-    .addScaledVector(readValue(source, name, b, value2), weights.y)
-    .addScaledVector(readValue(source, name, c, value2), weights.z);
+/** Releases of three.js that have `getVertexAttribute` deform a hit's normal and uv too. */
+function loadCorners(deformer: Mesh | undefined, name: string, attribute: Attribute, { a, b, c }: Face): void {
+  for (let i = 0; i < 3; i++) {
+    const vertex = i === 0 ? a : i === 1 ? b : c;
+    if (deformer?.getVertexAttribute) deformer.getVertexAttribute(name, vertex, corners[i]);
+    else if (deformer && name === "position") deformer.getVertexPosition(vertex, corners[i]);
+    else
+      corners[i].set(
+        attribute.getX(vertex),
+        attribute.getY(vertex),
+        attribute.itemSize > 2 ? attribute.getZ(vertex) : 0,
+      );
+  }
+}
+
+/** The result is the first of the corners. */
+function blend(deformer: Mesh | undefined, name: string, attribute: Attribute, face: Face, weights: Vector3): Vector3 {
+  loadCorners(deformer, name, attribute, face);
+  return corners[0]
+    .multiplyScalar(weights.x)
+    .addScaledVector(corners[1], weights.y)
+    .addScaledVector(corners[2], weights.z);
 }
 
 /** Whether a normal in the mesh's frame points along a direction in the world, by the sign of n · M⁻¹d. */
 function pointsAlong({ x, y, z }: Vector3, m: Numbers, direction: Vector3): boolean {
-  const [first, second, third] = corners;
-  first.fromArray(m, 0);
-  second.fromArray(m, 4);
-  third.fromArray(m, 8);
+  const first = corners[0].fromArray(m, 0);
+  const second = corners[1].fromArray(m, 4);
+  const third = corners[2].fromArray(m, 8);
   const determinant = value3.crossVectors(second, third).dot(first);
   const alongX = value3.dot(direction);
   const alongY = value3.crossVectors(third, first).dot(direction);
@@ -44,13 +47,13 @@ function pointsAlong({ x, y, z }: Vector3, m: Numbers, direction: Vector3): bool
 }
 
 export function describeHit(
-  hit: RayHit,
+  hit: Crossing,
   object: Mesh,
   source: Source,
   pose: Numbers,
   direction: Vector3,
 ): Intersection {
-  const { runs, geometry } = source;
+  const { runs, geometry, deformer } = source;
   let run = runs[0];
   let corner = 3 * hit.triangle;
   for (let i = 1; corner >= run.end - run.start; run = runs[i++]) corner -= run.end - run.start;
@@ -63,26 +66,18 @@ export function describeHit(
     normal: new Vector3(),
     materialIndex: run.materialIndex,
   };
-  Triangle.getNormal(
-    readValue(source, "position", face.a, corners[0]),
-    readValue(source, "position", face.b, corners[1]),
-    readValue(source, "position", face.c, corners[2]),
-    face.normal,
-  );
-  const second = hit.barycentric[run.isFlipped ? 1 : 0];
-  const third = hit.barycentric[run.isFlipped ? 0 : 1];
-  const barycoord = new Vector3(1 - second - third, second, third);
-  const point = new Vector3(hit.point[0], hit.point[1], hit.point[2]);
-  const faceIndex = Math.floor(corner / 3);
-  const result: Intersection = { distance: hit.distance, point, object, face, barycoord, faceIndex };
-  if (attributes.uv) result.uv = blendUv(source, "uv", face, barycoord);
-  if (attributes.uv1) result.uv1 = blendUv(source, "uv1", face, barycoord);
-  if (attributes.normal) {
-    const normal = new Vector3()
-      .addScaledVector(readValue(source, "normal", face.a, value3), barycoord.x)
-      .addScaledVector(readValue(source, "normal", face.b, value3), barycoord.y)
-      .addScaledVector(readValue(source, "normal", face.c, value3), barycoord.z);
-    result.normal = pointsAlong(normal, pose, direction) ? normal.negate() : normal;
+  const { position, uv, uv1, normal } = attributes;
+  loadCorners(deformer, "position", position, face);
+  Triangle.getNormal(corners[0], corners[1], corners[2], face.normal);
+  const { distance, point, weights } = hit;
+  if (run.isFlipped) weights.set(weights.x, weights.z, weights.y);
+  const result: Intersection = { distance, point, object, face, barycoord: weights, faceIndex: Math.floor(corner / 3) };
+  if (uv) result.uv = new Vector2().copy(blend(deformer, "uv", uv, face, weights));
+  if (uv1) result.uv1 = new Vector2().copy(blend(deformer, "uv1", uv1, face, weights));
+  if (normal) {
+    const { x, y, z } = blend(deformer, "normal", normal, face, weights);
+    result.normal = new Vector3(x, y, z);
+    if (pointsAlong(result.normal, pose, direction)) result.normal.negate();
   }
   return result;
 }

@@ -48,8 +48,6 @@ export class Topology {
 export class Surface extends Topology {
   readonly shape: MeshShape;
   users = 0;
-  /** A ball round the shape: x, y, z and radius. */
-  ball: readonly number[];
   /** The vertices that the shape holds. */
   readonly #first: number;
   readonly #end: number;
@@ -67,7 +65,6 @@ export class Surface extends Topology {
     for (let i = 0; this.#first > 0 && i < indices.length; i++) indices[i] -= this.#first;
     this.#stamp.renew(source.geometry, source.deformer);
     this.shape = new MeshShape({ positions: this.#readPacked(), indices });
-    this.ball = this.#measure();
   }
 
   /** The vertices, if they have moved since the last `refit`. */
@@ -78,7 +75,6 @@ export class Surface extends Topology {
 
   refit(positions: Numbers): void {
     this.shape.update(positions);
-    this.ball = this.#measure();
     this.#isStale = false;
   }
 
@@ -88,11 +84,6 @@ export class Surface extends Topology {
     if (deformer) return readDeformed(deformer, this.#first, this.#end);
     const points = readPositions(geometry, this.#first, this.#end);
     return readVertices("positions", points.positions, readLayout(points)).values;
-  }
-
-  #measure(): number[] {
-    const { min, max } = this.shape.bounds;
-    return [...min.map((low, i) => (low + max[i]) / 2), Math.hypot(...min.map((low, i) => max[i] - low)) / 2];
   }
 }
 

@@ -1,0 +1,71 @@
+// The ray kernels, called with a Raycaster. This reads only what three.js's hits need, and leaves the sorting to three.js.
+import { type Raycaster, Vector3 } from "three";
+import {
+  HIT_BARYCENTRIC,
+  HIT_DISTANCE,
+  HIT_POINT,
+  HIT_SLOTS,
+  HIT_WHERE,
+  LIST_ENTRY_BYTES,
+  WHERE_TRIANGLE,
+} from "../../assembly/memory/layout.js";
+import { type RayOptions, readSide } from "../queries/rays.js";
+import { checkReach } from "../runtime/check.js";
+import { recordOf } from "../runtime/handle.js";
+import { collect } from "../runtime/list.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers } from "../runtime/types.js";
+import { writeRecord } from "../shapes/body.js";
+import type { MeshShape } from "../shapes/mesh.js";
+import { readPose } from "../shapes/pose.js";
+
+export interface Crossing {
+  distance: number;
+  point: Vector3;
+  triangle: number;
+  /** The weights of the triangle's corners. */
+  weights: Vector3;
+}
+
+const ENTRY_BYTES = LIST_ENTRY_BYTES + HIT_SLOTS * Float64Array.BYTES_PER_ELEMENT;
+
+function readCrossing({ heap: { f64 } }: Scratch, hits: number, index: number): Crossing {
+  const at = (hits >>> 3) + index * HIT_SLOTS;
+  const second = f64[at + HIT_BARYCENTRIC];
+  const third = f64[at + HIT_BARYCENTRIC + 1];
+  return {
+    distance: f64[at + HIT_DISTANCE],
+    point: new Vector3(f64[at + HIT_POINT], f64[at + HIT_POINT + 1], f64[at + HIT_POINT + 2]),
+    triangle: f64[at + HIT_WHERE + WHERE_TRIANGLE] | 0,
+    weights: new Vector3(1 - second - third, second, third),
+  };
+}
+
+export function findCrossings(
+  shape: MeshShape,
+  pose: Numbers,
+  raycaster: Raycaster & { firstHitOnly?: boolean },
+  side: RayOptions["side"],
+): Crossing[] {
+  const { origin, direction } = raycaster.ray;
+  if (direction.x === 0 && direction.y === 0 && direction.z === 0) return [];
+  const near = checkReach("near", Math.max(raycaster.near, 0), 0);
+  const far = checkReach("far", raycaster.far, Infinity);
+  const sides = readSide(side);
+  const matrix = readPose("matrixWorld", pose);
+  return call((scratch, kernels) => {
+    const ray = scratch.putVector(scratch.reserveSlots(6), "origin", origin);
+    scratch.putVector(ray + 3 * Float64Array.BYTES_PER_ELEMENT, "direction", direction);
+    const body = writeRecord(scratch, "the mesh", recordOf("the mesh", shape), matrix);
+    if (raycaster.firstHitOnly) {
+      const hit = scratch.reserveSlots(HIT_SLOTS);
+      return kernels.raycast(body, ray, near, far, sides, hit) ? [readCrossing(scratch, hit, 0)] : [];
+    }
+    const fill = (hits: number, room: number): number => kernels.raycastAll(body, ray, near, far, sides, hits, room);
+    const { entries, count } = collect(scratch, "hits", fill, ENTRY_BYTES);
+    const crossings: Crossing[] = [];
+    for (let i = 0; i < count; i++) crossings.push(readCrossing(scratch, entries, i));
+    return crossings;
+  });
+}
