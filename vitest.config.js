@@ -26,7 +26,7 @@ export default defineConfig({
           include: ["test/**/*.test.js"],
           // Those that spend most of their time in their judges run once, on the kernels that are released.
           exclude: [
-            "test/{project,io,cli}/**",
+            "test/{project,io,cli,three}/**",
             "test/primitives/triangles.test.js",
             "test/modelling/decompose.test.js",
             "test/pairs/gaps.test.js",
