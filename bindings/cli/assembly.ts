@@ -4,7 +4,7 @@ import { MeshShape, type Placed } from "../index.js";
 import { type Part, readModelFile } from "../io/index.js";
 import type { Pool } from "../parallel/index.js";
 import { reasonOf } from "./files.js";
-import { type Bounds, boundsOf, countDegenerate, type Geometry, posedPositions } from "./measure.js";
+import { type Bounds, boundsOf, diagonalOf, type Geometry, posedPositions } from "./measure.js";
 import { startProgress } from "./terminal.js";
 import { poolFor, workThrough } from "./workers.js";
 
@@ -71,15 +71,13 @@ export function weightsOf(geometries: Iterable<Geometry>): Map<Geometry, number>
   return new Map([...geometries].map((geometry) => [geometry, geometry.indices.length]));
 }
 
-/** Null if the part's matrix leaves it no area. A scale of 0 is how glTF hides a node. */
-function place(shape: MeshShape, geometry: Geometry, matrix: Part["matrix"]): Pick<Piece, "geometry" | "body"> | null {
+function place(shape: MeshShape, geometry: Geometry, matrix: Part["matrix"]): Pick<Piece, "geometry" | "body"> {
   try {
     return { geometry, body: shape.at(matrix) as Piece["body"] };
   } catch {
-    // A singular matrix is no pose, but what it makes of the vertices is still a mesh. Other faults throw again here.
-    const flat = { positions: posedPositions(geometry.positions, matrix), indices: geometry.indices };
-    const body = new MeshShape(flat).at({}) as Piece["body"];
-    return countDegenerate(flat) < body.shape.triangleCount ? { geometry: flat, body } : null;
+    // A matrix that cannot be inverted is no pose, but what it makes of the vertices is still a mesh.
+    const posed = { positions: posedPositions(geometry.positions, matrix), indices: geometry.indices };
+    return { geometry: posed, body: new MeshShape(posed).at({}) as Piece["body"] };
   }
 }
 
@@ -110,19 +108,18 @@ export async function loadAssembly(files: string[], threads?: number): Promise<A
       const shape = shapes.get(geometry) as MeshShape | Error;
       try {
         if (shape instanceof Error) throw shape;
-        const placed = shape.triangleCount > 0 && place(shape, geometry, part.matrix);
-        if (!placed) {
-          warnings.push(`${file}: ${label} is left out: ${placed === null ? "its scale is 0" : "it has no triangles"}`);
-          return [];
-        }
-        if (placed.geometry !== geometry) warnings.push(`${file}: ${label} is flattened by its matrix`);
+        const placed = place(shape, geometry, part.matrix);
         const bounds = boundsOf(placed.geometry, placed.body.matrix);
-        return [{ id: { file, index, name: part.name }, label, bounds, ...placed }];
+        if (shape.triangleCount > 0 && diagonalOf(bounds) > 0) {
+          return [{ id: { file, index, name: part.name }, label, bounds, ...placed }];
+        }
+        // A scale of 0 is how glTF hides a node.
+        warnings.push(`${file}: ${label} is left out, since it has no size`);
+        return [];
       } catch (error) {
         throw new Error(`cannot use ${label} of ${file}: ${reasonOf(error)}`);
       }
     });
-    if (pieces.length === 0) warnings.push(`${file}: there are no triangles to test`);
     return { file, pieces };
   });
   return { sources, warnings, pool };

@@ -16,6 +16,8 @@ const SINGLE_ROUNDING = 2 * 2 ** -23;
 /** With room for posing, and for the band in which the solver may call a near miss a hit. */
 const DOUBLE_ROUNDING = 2 ** -40;
 
+type Core = Pick<Shrunk, "retreat"> & { shape: MeshShape };
+
 export interface Stop {
   outcome: "blocked" | "overlapping" | "undecided";
   /** The share of the move that is free. */
@@ -48,29 +50,33 @@ function movedBy(matrix: Numbers, by: Vec3): number[] {
   return Array.from(matrix, (entry, i) => (i >= 12 && i < 15 ? entry + by[i - 12] : entry));
 }
 
-/** Only a closed part has a sure inside to shrink into. The smaller is the quicker. */
-function shrinkingOrder(pair: Piece[]): Piece[] {
+/**
+ * The pieces to try, each with the side that its surface moves to. Only a closed one has a sure inside, and the smaller
+ * is the quicker. Of two open ones, either side may be the one away from the other.
+ */
+function shrinkingOrder(pair: Piece[]): [Piece, number][] {
+  pair.sort((a, b) => a.body.shape.triangleCount - b.body.shape.triangleCount);
   const closed = pair.filter(({ body }) => body.shape.closed);
-  return (closed.length > 0 ? closed : pair).sort((a, b) => a.body.shape.triangleCount - b.body.shape.triangleCount);
+  if (closed.length > 0) return closed.map((piece) => [piece, 1]);
+  return [1, -1].flatMap((side) => pair.map((piece): [Piece, number] => [piece, side]));
 }
 
 /** Makes the function that tells where a pair that touches at `contact` goes deeper than `depth`, if anywhere. */
 function slider(by: Vec3, depth: number): (moving: Piece, fixed: Piece, contact: Impact) => Stop | null {
-  const cores = new Map<Piece, Shrunk & { shape: MeshShape }>();
-  const coreOf = (piece: Piece): Shrunk & { shape: MeshShape } => {
-    let core = cores.get(piece);
-    if (!core) {
-      const shrunk = shrink(piece.geometry, piece.body.matrix, depth);
-      core = { ...shrunk, shape: new MeshShape(shrunk) };
-      cores.set(piece, core);
+  const cores = [new Map<Piece, Core>(), new Map<Piece, Core>()];
+  const coreOf = (piece: Piece, side: number): Core => {
+    const known = cores[Number(side < 0)];
+    if (!known.has(piece)) {
+      const shrunk = shrink(piece.geometry, piece.body.matrix, side * depth);
+      known.set(piece, { retreat: shrunk.retreat, shape: new MeshShape(shrunk) });
     }
-    return core;
+    return known.get(piece) as Core;
   };
 
   return (moving, fixed, contact) => {
-    for (const piece of shrinkingOrder([moving, fixed])) {
-      const core = coreOf(piece);
-      const [a, b] = [moving, fixed].map((side) => (side === piece ? core.shape.at({}) : side.body));
+    for (const [piece, side] of shrinkingOrder([moving, fixed])) {
+      const core = coreOf(piece, side);
+      const [a, b] = [moving, fixed].map((each) => (each === piece ? core.shape.at({}) : each.body));
       const impact = timeOfImpact(a.shape.moving(a.matrix, movedBy(a.matrix, by)), b, { tolerance: depth / 1024 });
       if (!impact) return null;
       if (impact.status === "initial") continue;

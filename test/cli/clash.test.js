@@ -43,7 +43,7 @@ test("parts of different files meet, and touching alone is no finding", () => {
 
 test("names stay text on a terminal and in a spreadsheet, and whole in JSON", () => {
   const names = ['=1+2,"x"', "\t@sum", "-3;+4\n=5", "\x1b[2J\x9b\u202eÖl"];
-  const nodes = names.map((name, i) => ({ name, translation: [9 * (i >> 1), 0, 0] }));
+  const nodes = names.map((name, i) => ({ name, translation: [0, 0, [0, 0.5, 9, 9.9][i]] }));
   write("names.gltf", gltfOf(cubeMesh(0, 1), nodes));
   const clash = (...args) => ["clash", "names.gltf", ...args];
   const [text, json, printed] = runAll(clash("--csv", "names.csv"), clash("--json"), clash("--csv", "-"));

@@ -44,7 +44,12 @@ test("each flaw is counted in its part, alike on one thread and on two", () => {
 });
 
 test("instances are measured where they stand, and a flat or hidden one or an empty file does not stop the run", () => {
-  const nodes = [{ translation: [10, 0, 0], scale: [2, 1, -1] }, { scale: [0, 0, 0] }, { scale: [1, 0, 1] }];
+  const nodes = [
+    { translation: [10, 0, 0], scale: [2, 1, -1] },
+    { scale: [0, 0, 0] },
+    { scale: [1, 0, 1] },
+    { translation: [20, 0, 0], scale: [1, 1e-40, 1] },
+  ];
   write("nodes.gltf", gltfOf(cubeMesh(0, 1), nodes));
   write("cube.stl", stlOf(cubeMesh(0, 1)));
   write("empty.stl", "solid nothing\nendsolid nothing\n");
@@ -57,10 +62,11 @@ test("instances are measured where they stand, and a flat or hidden one or an em
   expect(files[0].parts.map(({ bounds }) => bounds)).toEqual([
     { min: [10, 0, -1], max: [12, 1, 0] },
     { min: [0, 0, 0], max: [1, 0, 1] },
+    { min: [20, 0, 0], max: [21, 1e-40, 1] },
   ]);
   expect(files[1]).toMatchObject({ triangles: 0, bounds: null, parts: [] });
-  expect(warnings.join("\n")).toMatch(/scale is 0.*\n.*flattened/);
+  expect(warnings.join("\n")).toMatch(/part #1 is left out/);
   expect(json.stderr).toBe(warnings.map((warning) => `carom: warning: ${warning}\n`).join(""));
   expect(sound).toMatchObject({ status: 0, stdout: expect.stringMatching(/^cube.stl: 1 part, 12 triangles\n/) });
-  expect(JSON.parse(clash.stdout)).toMatchObject({ partCount: 3, counts: { touching: 1 }, clashes: [] });
+  expect(JSON.parse(clash.stdout)).toMatchObject({ partCount: 4, counts: { touching: 1 }, clashes: [] });
 });

@@ -13,6 +13,7 @@ const housing = lathe(1, 0, 3, 0, 3, 4, 1, 4);
 const pin = lathe(0, 0, 1, 0, 1, 4, 2, 4, 2, 5, 0, 5);
 const raised = (mesh, height) => baked(mesh, translation([0, 0, height]));
 const sheetAt = (z) => meshOf(chunks([-9, -9, z, 9, -9, z, 0, 9, z], 3), [[0, 1, 2]]);
+const fin = meshOf(chunks([0, 0, 0, 1, 0, 0, 0, 0, 1], 3), [[0, 1, 2]]);
 const floorAndWall = joined(boxMesh([-9, -9, -1], [9, 9, 0]), boxMesh([5, -9, 0.5], [5.001, 9, 3]));
 
 // The name, the moving and the fixed mesh, the move, the outcome, how far it gets, and whether they touch.
@@ -31,6 +32,9 @@ const CASES = [
   ["a block slides on a sheet", cubeMesh(0, 1), sheetAt(0), [0, -3, 0], "clear", 3, true],
   ["a block does not sink through a sheet", cubeMesh(0, 1), sheetAt(0), [0, 0, -3], "blocked", 0, true],
   ["a sheet does not sink into a block", sheetAt(4), housing, [0, 0, -1], "blocked", 0, true],
+  ["a fin slides on a sheet", fin, sheetAt(0), [0, -3, 0], "clear", 3, true],
+  ["a fin slides under a sheet", raised(fin, -1), sheetAt(0), [0, -3, 0], "clear", 3, true],
+  ["a fin does not cut a sheet", fin, sheetAt(0), [0, 0, -3], "blocked", 0, true],
   ["a pin is in too deep", raised(pin, -0.1), housing, [0, 0, 10], "overlapping", 0, true],
   ["a block is buried", cubeMesh(0, 1), cubeMesh(-5, 5), [1, 0, 0], "overlapping", 0, true],
 ];
@@ -54,7 +58,8 @@ test.each(SETTINGS)("parts that fit slide, and stop where the closed form says: 
     expect({ ...result, status }, name).toMatchObject({ outcome, touches, status: Number(outcome !== "clear") });
     // The cone's wall closes in on the rim at a quarter of its speed.
     expect(Math.abs(result.distance - distance), name).toBeLessThan(4 * result.tolerance);
-    expect(result.tolerance, name).toBeLessThan(1e-4);
+    // Of each two, the smaller has a box less than 15 across.
+    expect(result.tolerance, name).toBeLessThan(15e-5);
   }
 });
 
@@ -93,4 +98,11 @@ test("a press fit slides once the tolerance covers it, and an exact fit with non
   );
   expect(strict.stdout).toMatch(/^Overlapping at the start.*\n.*raise --tolerance/);
   for (const { stdout } of loose) expect(stdout).toMatch(/^Clear/);
+});
+
+test("surfaces that touch on both of their sides are undecided, which is a finding", () => {
+  write("fins.obj", objOf({ fins: joined(fin, baked(fin, translation([0, 2, -1]))) }));
+  write("sheet.obj", objOf({ sheet: sheetAt(0) }));
+  const [result] = runAll(["sweep", "fins.obj", "sheet.obj", "--by", "1,0,0"]);
+  expect(result).toMatchObject({ status: 1, stdout: expect.stringMatching(/^Undecided after 0 of 1.\n/) });
 });

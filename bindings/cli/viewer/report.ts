@@ -33,7 +33,6 @@ export interface ReportClash {
 export interface Report {
   title: string;
   summary: string;
-  /** The settings, the warnings, and what the page leaves out. */
   settings: string;
   warnings: string[];
   up: "y" | "z";

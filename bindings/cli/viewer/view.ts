@@ -20,6 +20,7 @@ import type { Report, ReportClash } from "./report.js";
 const COLOR_A = 0xff9838;
 const COLOR_B = 0x3fb4ff;
 const COLOR_GHOST = 0xaebbd0;
+const COLOR_BACKDROP = 0x465268;
 const COLOR_DOT = 0xff5470;
 
 export interface View {
@@ -86,7 +87,9 @@ export function createView(canvas: HTMLCanvasElement, report: Report): View {
   let areOthersShown = true;
   function restyle(): void {
     ghost.visible = areOthersShown || !chosen;
-    ghost.material.opacity = chosen ? 0.05 : 0.2;
+    // Many layers add up to the full colour, so behind a chosen pair that is a dark one.
+    ghost.material.color.set(chosen ? COLOR_BACKDROP : COLOR_GHOST);
+    ghost.material.opacity = chosen ? 0.12 : Math.min(0.2, 0.8 / Math.cbrt(report.parts.length));
     dots.visible = !chosen;
     marker.visible = !!chosen;
     camera.redraw();
