@@ -48,7 +48,8 @@ function importsIn(folder) {
 }
 
 test.each(Object.entries(LAYERS))("in %s, a folder imports only from itself and those before it", (top, layers) => {
-  const layerOf = (path) => (path.startsWith(top + sep) ? layers.indexOf(path.split(sep)[1]) : -1);
+  const layerOf = (path) =>
+    path.startsWith(top + sep) ? layers.indexOf(path.split(sep)[1].replace(/\.js$/, ".ts")) : -1;
   const imports = importsIn(top).filter(({ to }) => top === "assembly" || !BRIDGES.includes(to));
   expect(imports.length).toBeGreaterThan(20);
   expect(imports.filter(({ from, to }) => layerOf(to) < 0 || layerOf(to) > layerOf(from))).toEqual([]);
