@@ -10,6 +10,14 @@ export function millisecondsOf(job: () => unknown): number {
   return performance.now() - start;
 }
 
+/** Each entrant's number, round after round. */
+function* turns(entrantCount: number, leastRounds: number): Generator<number> {
+  const deadline = performance.now() + BUDGET_MS;
+  for (let round = 0; round < leastRounds || (round < MOST_ROUNDS && performance.now() < deadline); round++) {
+    for (let i = 0; i < entrantCount; i++) yield i;
+  }
+}
+
 /**
  * The best time of each entrant. They take turns, for the same number of rounds, so that a busy spell on the machine
  * falls on all alike. The run that checked their answers has already warmed them up.
@@ -20,11 +28,17 @@ export function race<Entrant extends { name: string }>(
   leastRounds = 3,
 ): Score[] {
   const scores = entrants.map(({ name }) => ({ name, value: Infinity }));
-  const deadline = performance.now() + BUDGET_MS;
-  for (let round = 0; round < leastRounds || (round < MOST_ROUNDS && performance.now() < deadline); round++) {
-    entrants.forEach((entrant, i) => {
-      scores[i].value = Math.min(scores[i].value, time(entrant));
-    });
+  for (const i of turns(entrants.length, leastRounds)) scores[i].value = Math.min(scores[i].value, time(entrants[i]));
+  return scores;
+}
+
+/** `race` for jobs that may return a promise. */
+export async function raceAsync(entrants: { name: string; job(): unknown }[], leastRounds = 3): Promise<Score[]> {
+  const scores = entrants.map(({ name }) => ({ name, value: Infinity }));
+  for (const i of turns(entrants.length, leastRounds)) {
+    const start = performance.now();
+    await entrants[i].job();
+    scores[i].value = Math.min(scores[i].value, performance.now() - start);
   }
   return scores;
 }

@@ -13,6 +13,7 @@ import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
+import { readingRows } from "./reading.js";
 import { startUpRows } from "./start-up.js";
 import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
@@ -24,6 +25,7 @@ import { worldRows } from "./worlds.js";
 const SUBJECTS: ((models: Models) => Row[])[] = [
   buildRows,
   loadingRows,
+  readingRows,
   rayRows,
   threeRows,
   pointRows,

@@ -32,7 +32,10 @@ const FORMATS: Format[] = [
 ];
 
 /** three.js keeps f32, so that is the precision at which every corner must be the same. */
-function checkSameCorners({ positions, indices }: Record<"positions" | "indices", ArrayLike<number>>, geometry: BufferGeometry): void {
+function checkSameCorners(
+  { positions, indices }: Record<"positions" | "indices", ArrayLike<number>>,
+  geometry: BufferGeometry,
+): void {
   const theirs = (geometry.index ? geometry.toNonIndexed() : geometry).attributes.position.array;
   checkTotal("corners from three.js", theirs.length / 3, indices.length);
   for (let i = 0; i < theirs.length; i++) {
@@ -45,16 +48,16 @@ function readingRow(model: Model, { name, write, load }: Format): Row {
   return {
     name: `reading ${name}, ${model.name}`,
     unit: "ms",
-    async run({ note }) {
+    async run({ libraries, note }) {
       const bytes = write(model.load());
       const [part] = (await readModel(bytes)).parts;
       checkSameCorners(part, load(bytes.buffer));
       note(`${formatCount(bytes.length)} bytes; all ${formatCount(part.indices.length)} corners agree`);
       const readers = [
-        { name: "carom", read: (): unknown => readModel(bytes) },
-        { name: "three.js", read: (): unknown => load(bytes.buffer) },
+        { name: "carom", job: (): unknown => readModel(bytes) },
+        { name: "three.js", job: (): unknown => load(bytes.buffer) },
       ];
-      return raceAsync(readers, ({ read }) => read());
+      return raceAsync(readers.slice(0, libraries.length));
     },
   };
 }

@@ -6,7 +6,9 @@ type Bytes = Uint8Array<ArrayBuffer>;
 const textOf = (lines: string[]): Bytes => new TextEncoder().encode(`${lines.join("\n")}\n`);
 
 const verticesOf = ({ positions }: Mesh, spell: (value: number) => string): string[] =>
-  Array.from({ length: positions.length / 3 }, (_, v) => Array.from(positions.slice(3 * v, 3 * v + 3), spell).join(" "));
+  Array.from({ length: positions.length / 3 }, (_, v) =>
+    Array.from(positions.slice(3 * v, 3 * v + 3), spell).join(" "),
+  );
 
 const facesOf = (mesh: Mesh): number[][] =>
   Array.from({ length: triangleCount(mesh) }, (_, t) => Array.from(mesh.indices.slice(3 * t, 3 * t + 3)));

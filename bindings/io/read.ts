@@ -30,6 +30,8 @@ export const isGzip = (bytes: Uint8Array): boolean => bytes[0] === 0x1f && bytes
 /** Whether there are control characters that text lacks. Padding at the end of a short file does not count. */
 function looksBinary(bytes: Uint8Array): boolean {
   const sample = bytes.subarray(0, SAMPLE_BYTES);
+  // Some exporters of OBJ write a name with the NUL that ends it.
+  if (/^v[ \t]+[-+.\d]/m.test(singleByteText(sample))) return false;
   let end = sample.length;
   while (end > 0 && sample[end - 1] === 0) end--;
   const endsLine = end > 0 && (sample[end - 1] === 10 || sample[end - 1] === 13);

@@ -77,7 +77,7 @@ function take(text: Scanner, word: string): boolean {
 function readName(text: Scanner): string {
   const start = text.at;
   for (let end = start; text.skipBlanks() > SPACE; end = text.at) {
-    if (text.takeWord("facet") && take(text, "normal") && text.skipBlanks() > SPACE) {
+    if (text.takeWord("facet") && text.skipBlanks() > SPACE && text.takeWord("normal") && text.skipBlanks() > SPACE) {
       text.at = end;
       break;
     }

@@ -19,6 +19,7 @@ test.each([
   ["joined lines", "v 0 0 \\\r\n 0\nv 1 0 0\nvn 0 \\\n0 1\nv 0 1 0\\\n 1\nf 1\\\n2 \\ \n3\n"],
   ["comments", "#v 9 9 9\nv 0 0 0#a\nv 1 0 0 # b\nv 0 1 0\nf 1 2 3 # 4\n"],
   ["a backslash that ends a path", `# C:\\models\\\nv 0 0 0\nmtllib C:\\models\\\nv 1 0 0\nv 0 1 0\n${FACE}`],
+  ["a NUL after a name", `mtllib a.mtl\0\n${VERTICES}${FACE}`],
   ["the old word for a face", `${VERTICES}fo 1 2 3\n`],
 ])("a triangle is read with %s", async (_, text) => {
   expect(await readFacets(text)).toEqual([TRIANGLE]);

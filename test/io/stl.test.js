@@ -67,6 +67,11 @@ test("files that were joined keep all their solids", async () => {
   }
 });
 
+test("a name may be a keyword", async () => {
+  const names = ["facet", "solid", "endsolid", "facet normal"];
+  expect(await readNames(textStl(...names.map(pyramid)))).toEqual(names);
+});
+
 test("a loop may be a polygon", async () => {
   const vertices = ["2 0 0", "1 1 0", "2 2 0", "0 1 0"].map((vertex) => `vertex ${vertex}\n`).join("");
   const [{ indices }] = (await readModel(`solid\nfacet\nouter loop\n${vertices}endloop\nendfacet\nendsolid`)).parts;
