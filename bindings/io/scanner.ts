@@ -84,8 +84,9 @@ export class Scanner {
   }
 
   private wordEnd(start: number): number {
+    const { bytes } = this;
     let at = start;
-    while (!this.endsWord(at)) at++;
+    while (at < bytes.length && bytes[at] > SPACE && (bytes[at] < 128 || this.wideBlank(at) === 0)) at++;
     return at;
   }
 
@@ -103,9 +104,13 @@ export class Scanner {
 
   /** Moves to the next word on any line, and returns the byte there. */
   skipBlankLines(): number {
-    for (; ; this.at++) {
-      const byte = this.skipBlanks();
-      if (byte > SPACE || byte === END) return byte;
+    const { bytes } = this;
+    for (let { at } = this; ; ) {
+      while (at < bytes.length && bytes[at] <= SPACE) at++;
+      const byte = this.peek(at);
+      this.at = at;
+      if (byte < 128 || this.wideBlank(at) === 0) return byte;
+      at += this.wideBlank(at);
     }
   }
 

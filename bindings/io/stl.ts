@@ -9,6 +9,10 @@ const HEADER_BYTES = 84;
 /** A normal, three corners, and two spare bytes. */
 const FACET_BYTES = 50;
 const NORMAL_BYTES = 12;
+/** An engine's best code takes over between calls. */
+const FACETS_PER_CALL = 1024;
+
+const coordinateAt = (i: number): number => HEADER_BYTES + FACET_BYTES * Math.floor(i / 9) + NORMAL_BYTES + 4 * (i % 9);
 
 const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
@@ -38,21 +42,38 @@ function facetCount(bytes: Uint8Array, warnings: string[]): number {
   return claimed;
 }
 
+/** Copies the coordinates of some facets as bits, and numbers their corners. Returns whether all are finite. */
+function copyFacets(view: DataView, from: number, to: number, bits: Int32Array, indices: Uint32Array): boolean {
+  // One more than an f32's exponent carries into the sign only for an infinity or a NaN.
+  let carries = 0;
+  let corner = 3 * from;
+  for (let at = coordinateAt(9 * from); corner < 3 * to; at += FACET_BYTES) {
+    for (let offset = at; offset < at + 36; offset += 12, corner++) {
+      const x = view.getInt32(offset, true);
+      const y = view.getInt32(offset + 4, true);
+      const z = view.getInt32(offset + 8, true);
+      carries |= ((x & 0x7f800000) + 0x800000) | ((y & 0x7f800000) + 0x800000) | ((z & 0x7f800000) + 0x800000);
+      bits[3 * corner] = x;
+      bits[3 * corner + 1] = y;
+      bits[3 * corner + 2] = z;
+      indices[corner] = corner;
+    }
+  }
+  return carries >= 0;
+}
+
 export function readBinaryStl(bytes: Uint8Array): Model {
   const warnings: string[] = [];
   const count = facetCount(bytes, warnings);
   const view = viewOf(bytes);
   const positions = newArray(Float32Array, 9 * count);
-  for (let facet = 0; facet < count; facet++) {
-    const start = HEADER_BYTES + FACET_BYTES * facet + NORMAL_BYTES;
-    for (let i = 0; i < 9; i++) {
-      const value = view.getFloat32(start + 4 * i, true);
-      if (!Number.isFinite(value)) throw badFile("binary STL", `byte ${start + 4 * i}`, `a coordinate is ${value}`);
-      positions[9 * facet + i] = value;
-    }
-  }
   const indices = newArray(Uint32Array, 3 * count);
-  for (let i = 0; i < indices.length; i++) indices[i] = i;
+  const bits = new Int32Array(positions.buffer);
+  for (let from = 0; from < count; from += FACETS_PER_CALL) {
+    if (copyFacets(view, from, Math.min(count, from + FACETS_PER_CALL), bits, indices)) continue;
+    const i = positions.findIndex((value) => !Number.isFinite(value));
+    throw badFile("binary STL", `byte ${coordinateAt(i)}`, `a coordinate is ${positions[i]}`);
+  }
   return { parts: count > 0 ? [{ name: "", positions, indices, matrix: identityMatrix() }] : [], warnings };
 }
 
