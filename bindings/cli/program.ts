@@ -22,7 +22,7 @@ function parseLength(text: string): number {
 
 function parseVector(text: string): Vec3 {
   const numbers = text.split(",").map(decimalOf);
-  if (numbers.length === 3 && numbers.every(Number.isFinite)) return numbers as Vec3;
+  if (numbers.length === 3 && Number.isFinite(Math.hypot(...numbers))) return numbers as Vec3;
   throw new InvalidArgumentError("It must be three numbers with commas between them, such as 0,-2.5,0.");
 }
 

@@ -1,7 +1,7 @@
 // How far parts can move along a line. `timeOfImpact` stops at any touch, and parts from CAD start flush and slide, so
 // a pair that touches is swept again with one of the two shrunk. That is still a continuous test, with no steps to skip
 // a thin wall.
-import { type Impact, MeshShape, type Numbers, timeOfImpact, type Vec3 } from "../index.js";
+import { distance, type Impact, MeshShape, type Numbers, timeOfImpact, type Vec3 } from "../index.js";
 import type { Pool } from "../parallel/index.js";
 import type { Piece } from "./assembly.js";
 import { findClashes, isOverlap, worldOf } from "./findings.js";
@@ -52,12 +52,14 @@ function movedBy(matrix: Numbers, by: Vec3): number[] {
 
 /**
  * The pieces to try, each with the side that its surface moves to. Only a closed one has a sure inside, and the smaller
- * is the quicker. Of two open ones, either side may be the one away from the other.
+ * is the quicker. Of two open ones the larger is the likelier to enclose something, and either side may be the
+ * one away from the other.
  */
 function shrinkingOrder(pair: Piece[]): [Piece, number][] {
   pair.sort((a, b) => a.body.shape.triangleCount - b.body.shape.triangleCount);
   const closed = pair.filter(({ body }) => body.shape.closed);
   if (closed.length > 0) return closed.map((piece) => [piece, 1]);
+  pair.reverse();
   return [1, -1].flatMap((side) => pair.map((piece): [Piece, number] => [piece, side]));
 }
 
@@ -77,6 +79,8 @@ function slider(by: Vec3, depth: number): (moving: Piece, fixed: Piece, contact:
     for (const [piece, side] of shrinkingOrder([moving, fixed])) {
       const core = coreOf(piece, side);
       const [a, b] = [moving, fixed].map((each) => (each === piece ? core.shape.at({}) : each.body));
+      // The rim of an open surface does not draw back, and may be clear only by rounding.
+      if (!piece.body.shape.closed && distance(a, b, { maxDistance: depth / 4 })) continue;
       const impact = timeOfImpact(a.shape.moving(a.matrix, movedBy(a.matrix, by)), b, { tolerance: depth / 1024 });
       if (!impact) return null;
       if (impact.status === "initial") continue;
@@ -95,10 +99,19 @@ function slider(by: Vec3, depth: number): (moving: Piece, fixed: Piece, contact:
   };
 }
 
-export async function travel(moving: Piece[], fixed: Piece[], by: Vec3, wanted: number, pool?: Pool): Promise<Travel> {
+export async function travel(
+  moving: Piece[],
+  fixed: Piece[],
+  move: Vec3,
+  wanted: number,
+  pool?: Pool,
+): Promise<Travel> {
   const pieces = [...moving, ...fixed];
-  const reach = reachOf(unionOf(pieces.map(({ bounds }) => bounds))) + Math.hypot(...by);
-  const tolerance = Math.max(wanted, DOUBLE_ROUNDING * reach);
+  const whole = unionOf(pieces.map(({ bounds }) => bounds));
+  // Further on, all has passed by, and the rounding of a longer move would swallow the parts.
+  const share = Math.min(1, (2 * diagonalOf(whole)) / Math.hypot(...move));
+  const by = vectorOf((axis) => share * move[axis]);
+  const tolerance = Math.max(wanted, DOUBLE_ROUNDING * (reachOf(whole) + Math.hypot(...by)));
   const world = worldOf(pieces, moving.length);
   const overlap = (await findClashes(world, pieces, { tolerance }, pool)).find(isOverlap);
   if (overlap) {
@@ -121,5 +134,5 @@ export async function travel(moving: Piece[], fixed: Piece[], by: Vec3, wanted: 
     if (found && (!stop || found.time < stop.time)) stop = found;
     draw(done + 1, contacts.length);
   }
-  return { stop, touches: contacts.length > 0 };
+  return { stop: stop && { ...stop, time: share * stop.time }, touches: contacts.length > 0 };
 }

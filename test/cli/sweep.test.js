@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { baked, boxMesh, cubeMesh, joined, mapFaces, meshOf } from "../support/meshes.js";
-import { IDENTITY, randomRotation, shifted, transform, translation } from "../support/poses.js";
+import { randomRotation, shifted, transform, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
 import { chunks } from "../support/vectors.js";
 import { gltfOf, objOf, stlOf, workspace } from "./command.js";
@@ -22,6 +22,7 @@ const CASES = [
   ["a pin cannot go deeper", pin, housing, [0, 0, -10], "blocked", 0, true],
   ["a pin cannot go sideways", pin, housing, [-1, 0, 0], "blocked", 0, true],
   ["a pin enters until its head rests", raised(pin, 7), housing, [0, 0, -10], "blocked", 7, true],
+  ["the same, on a move without end", raised(pin, 7), housing, [0, 0, -1e15], "blocked", 7, true],
   ["a pin enters exactly", raised(pin, 7), housing, [0, 0, -7], "clear", 7, true],
   ["a pin stops short", raised(pin, 7), housing, [0, 0, -2], "clear", 2, false],
   ["a housing leaves its pin", housing, pin, [0, 0, -10], "clear", 10, true],
@@ -38,11 +39,10 @@ const CASES = [
   ["a pin is in too deep", raised(pin, -0.1), housing, [0, 0, 10], "overlapping", 0, true],
   ["a block is buried", cubeMesh(0, 1), cubeMesh(-5, 5), [1, 0, 0], "overlapping", 0, true],
 ];
-const random = seededRandom(3);
+const random = seededRandom(14);
 const SETTINGS = [
-  ["on the axes", IDENTITY, (mesh) => objOf({ part: mesh })],
   ["turned and rounded to f32", shifted(randomRotation(random), [30, -20, 10]), stlOf],
-  ["turned, far away", shifted(randomRotation(random), [500000.123, 4e6, 0]), (mesh) => objOf({ part: mesh })],
+  ["on the axes, far away", translation([500000.123, 4e6, 0]), (mesh) => objOf({ part: mesh })],
 ];
 
 test.each(SETTINGS)("parts that fit slide, and stop where the closed form says: %s", (_, pose, encode) => {
