@@ -42,24 +42,29 @@ function facetCount(bytes: Uint8Array, warnings: string[]): number {
   return claimed;
 }
 
-/** Copies the coordinates of some facets as bits, and numbers their corners. Returns whether all are finite. */
-function copyFacets(view: DataView, from: number, to: number, bits: Int32Array, indices: Uint32Array): boolean {
-  // One more than an f32's exponent carries into the sign only for an infinity or a NaN.
-  let carries = 0;
-  let corner = 3 * from;
-  for (let at = coordinateAt(9 * from); corner < 3 * to; at += FACET_BYTES) {
-    for (let offset = at; offset < at + 36; offset += 12, corner++) {
-      const x = view.getInt32(offset, true);
-      const y = view.getInt32(offset + 4, true);
-      const z = view.getInt32(offset + 8, true);
-      carries |= ((x & 0x7f800000) + 0x800000) | ((y & 0x7f800000) + 0x800000) | ((z & 0x7f800000) + 0x800000);
-      bits[3 * corner] = x;
-      bits[3 * corner + 1] = y;
-      bits[3 * corner + 2] = z;
-      indices[corner] = corner;
-    }
+/** Returns the sum of the coordinates. */
+function copyCorner(view: DataView, at: number, positions: Float32Array, indices: Uint32Array, corner: number): number {
+  const x = view.getFloat32(at, true);
+  const y = view.getFloat32(at + 4, true);
+  const z = view.getFloat32(at + 8, true);
+  positions[3 * corner] = x;
+  positions[3 * corner + 1] = y;
+  positions[3 * corner + 2] = z;
+  indices[corner] = corner;
+  return x + y + z;
+}
+
+/** Returns whether every coordinate is finite. Their sum tells, since f32 values cannot overflow an f64. */
+function copyFacets(view: DataView, from: number, to: number, positions: Float32Array, indices: Uint32Array): boolean {
+  let sum = 0;
+  for (let facet = from; facet < to; facet++) {
+    const at = HEADER_BYTES + NORMAL_BYTES + FACET_BYTES * facet;
+    sum +=
+      copyCorner(view, at, positions, indices, 3 * facet) +
+      copyCorner(view, at + 12, positions, indices, 3 * facet + 1) +
+      copyCorner(view, at + 24, positions, indices, 3 * facet + 2);
   }
-  return carries >= 0;
+  return Number.isFinite(sum);
 }
 
 export function readBinaryStl(bytes: Uint8Array): Model {
@@ -68,9 +73,8 @@ export function readBinaryStl(bytes: Uint8Array): Model {
   const view = viewOf(bytes);
   const positions = newArray(Float32Array, 9 * count);
   const indices = newArray(Uint32Array, 3 * count);
-  const bits = new Int32Array(positions.buffer);
   for (let from = 0; from < count; from += FACETS_PER_CALL) {
-    if (copyFacets(view, from, Math.min(count, from + FACETS_PER_CALL), bits, indices)) continue;
+    if (copyFacets(view, from, Math.min(count, from + FACETS_PER_CALL), positions, indices)) continue;
     const i = positions.findIndex((value) => !Number.isFinite(value));
     throw badFile("binary STL", `byte ${coordinateAt(i)}`, `a coordinate is ${positions[i]}`);
   }
