@@ -69,7 +69,7 @@ export class Hunt {
     const mark = scratchMark();
     const spare = takePatch();
     const inner = scratchMark();
-    let isFound = false;
+    let isFound: bool = false;
     if (level === MAX_LEVEL) this.stepsLeft = 0;
     for (; !isFound && patch.count >= 3; rewind(inner)) isFound = this.shrink(patch, spare, level);
     rewind(mark);
