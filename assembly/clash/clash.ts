@@ -147,7 +147,7 @@ export function findClash(a: Body, b: Body, wanted: f64, clearance: f64, out: us
   findOverlap(a, b, finding);
   if (finding.depth > 0) {
     relation = RELATION_CROSSING + i32(isInside(a, b, finding)) + 2 * i32(isInside(b, a, finding));
-  } else if (findBodyGap(a, b, greater(tolerance, clearance), gap)) {
+  } else if (findBodyGap(a, b, greater(tolerance, clearance), true, gap)) {
     distance = gap.value;
     relation = distance <= tolerance ? RELATION_TOUCHING : distance < clearance ? RELATION_NEAR : RELATION_APART;
     pointA.copy(gap.pointA);

@@ -2,8 +2,8 @@
 import { takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { greater } from "../math/scalar";
-import { plus, Triangle, unitAxis, Vec3 } from "../math/vector";
-import { KIND_COMPOSITE, KIND_MESH, SIDE_BOTH } from "../memory/layout";
+import { plus, Triangle, unitAxis, Vec3, vector } from "../math/vector";
+import { KIND_COMPOSITE, KIND_MESH, SIDE_BOTH, UNBOUNDED } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { NearTriangles, takeNearTriangles } from "../mesh/near-triangles";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
@@ -39,7 +39,10 @@ export class Field {
   search: NearestSearch;
   near: NearTriangles;
   surface: SurfacePoint;
-  // What `measure` found last: the leaf, the nearest point of its surface, and the triangle that has it, if any.
+  // What `measure` found last, and for which point: the leaf, the nearest point of its surface, and the triangle that has
+  // it, if any.
+  point: Vec3;
+  distance: f64;
   leaf: Body;
   nearest: Vec3;
   triangle: Triangle;
@@ -75,6 +78,7 @@ export class Field {
 
   /** Negative inside. It is Infinity for a compound that has no solid part. */
   measure(point: Vec3): f64 {
+    if (isMesh(this.body) && point.equals(this.point)) return this.distance;
     const start = scratchMark();
     let least: f64 = Infinity;
     if (this.body.shape.kind !== KIND_COMPOSITE) {
@@ -89,6 +93,8 @@ export class Field {
       }
     }
     rewind(start);
+    this.point.copy(point);
+    this.distance = least;
     return least;
   }
 
@@ -107,6 +113,7 @@ export function takeField(body: Body): Field {
   const field = take<Field>();
   field.body = body;
   field.leaf = takeBody().copy(body);
+  field.point = vector(UNBOUNDED, 0, 0);
   field.nearest = take<Vec3>();
   field.triangle = take<Triangle>();
   if (isMesh(body)) {

@@ -27,6 +27,8 @@ class GapFinder {
   triangleA: usize;
   triangleB: usize;
   keyBound: f32;
+  /** Whether any pair that meets will do, in place of the lowest. */
+  takesAny: bool;
 
   /** @inline */
   isOrdered(): bool {
@@ -34,7 +36,7 @@ class GapFinder {
   }
 
   isDone(): bool {
-    return this.distance === 0 && this.key === 0;
+    return this.distance === 0 && (this.takesAny ? this.key !== NO_PAIR : this.key === 0);
   }
 
   bound(): f32 {
@@ -67,7 +69,7 @@ class GapFinder {
   }
 
   consider(triangleA: usize, triangleB: usize, key: u64): void {
-    if (this.distance === 0 && key > this.key) return;
+    if (this.isDone() || (this.distance === 0 && key > this.key)) return;
     const distance = this.measure(triangleA, triangleB);
     if (distance > this.distance || (distance === this.distance && key > this.key)) return;
     this.key = key;
@@ -106,7 +108,7 @@ function lowestId(leaf: usize): u32 {
 }
 
 /** Fills the report, unless the meshes are further apart than `maxDistance` or one is empty. */
-export function findGap(a: Placement, b: Placement, maxDistance: f64, out: GapReport): bool {
+export function findGap(a: Placement, b: Placement, maxDistance: f64, takesAny: bool, out: GapReport): bool {
   if (a.mesh.triangleCount === 0 || b.mesh.triangleCount === 0) return false;
   const finder = take<GapFinder>();
   finder.a = a;
@@ -116,6 +118,7 @@ export function findGap(a: Placement, b: Placement, maxDistance: f64, out: GapRe
   finder.cornersB = take<Triangle>();
   finder.closest = take<Closest>();
   finder.key = NO_PAIR;
+  finder.takesAny = takesAny;
   finder.setLimit(maxDistance);
   walkPairs<GapFinder>(finder, takePairWalk(a.mesh, b.mesh, takeRelation(b, a, 0).map));
   if (finder.key === NO_PAIR) return false;

@@ -42,9 +42,9 @@ function findNearestTriangle(pairing: Pairing, first: Piece, second: Piece, gap:
 }
 
 /** Fills the report and returns true, unless the leaves are further apart than `limit`. */
-function findLeafGap(a: Body, b: Body, limit: f64, out: GapReport): bool {
+function findLeafGap(a: Body, b: Body, limit: f64, takesAny: bool, out: GapReport): bool {
   const pairing = takePairing(a, b);
-  if (pairing.hasTwoMeshes) return findGap(takePlacement(a), takePlacement(b), limit, out);
+  if (pairing.hasTwoMeshes) return findGap(takePlacement(a), takePlacement(b), limit, takesAny, out);
   const first = pairing.load(pairing.first, 0, takePiece());
   const second = takePiece();
   const gap = takeGap();
@@ -66,14 +66,14 @@ function findLeafGap(a: Body, b: Body, limit: f64, out: GapReport): bool {
   return true;
 }
 
-/** Fills the report, and returns whether the bodies are within `maxDistance`. */
-export function findBodyGap(a: Body, b: Body, maxDistance: f64, out: GapReport): bool {
+/** Fills the report, and returns whether the bodies are within `maxDistance`. `takesAny` spares the tie rule. */
+export function findBodyGap(a: Body, b: Body, maxDistance: f64, takesAny: bool, out: GapReport): bool {
   const start = scratchMark();
   const pairs = takeStillPairs(a, b, 0, maxDistance, true);
   const candidate = takeReport<GapReport>();
   let found = false;
   for (const mark = scratchMark(); pairs.next(); rewind(mark)) {
-    if (!findLeafGap(pairs.a, pairs.b, found ? out.value : maxDistance, candidate)) continue;
+    if (!findLeafGap(pairs.a, pairs.b, found ? out.value : maxDistance, takesAny, candidate)) continue;
     candidate.setBodies(pairs.a, pairs.b);
     if (found && !candidate.precedes(out)) continue;
     found = true;

@@ -53,7 +53,7 @@ class Detector {
     const report = takeReport<GapReport>();
     const limit =
       this.margin + lesser(LOOKAHEAD_MOVES * travel, LOOKAHEAD_SHARE * lesser(sizeOfBody(a), sizeOfBody(b)));
-    const found = findBodyGap(a, b, limit, report);
+    const found = findBodyGap(a, b, limit, false, report);
     memo.gap = found ? report.value : limit;
     memo.isTouching = found && report.value <= this.margin;
   }
