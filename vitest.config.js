@@ -7,7 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^carom$/, replacement: built("index") },
-      { find: /^carom\/(parallel|io|three)$/, replacement: built("$1") },
+      { find: /^carom\/(parallel|io|three|2d)$/, replacement: built("$1") },
     ],
   },
   test: {

@@ -12,7 +12,7 @@ export { addToChecksum, startChecksum } from "./memory/checksum";
 export { idTableBytes } from "./memory/id-table";
 export { sortEntries } from "./memory/list";
 export { findBadCoordinate, widenFloats } from "./memory/scan";
-export { useScratch } from "./memory/scratch";
+export { heapStart, useScratch } from "./memory/scratch";
 export { assignOwners, isClosed, weld } from "./mesh/adjacency";
 export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
 export { sortFeaturePairs } from "./mesh/feature-impacts";
@@ -96,8 +96,3 @@ export { judgeClashes, writeClashBoxes } from "./world/clashes";
 export { forgetChanges, judgePairs, listTouching, writeContactColumn } from "./world/detect";
 export { findOverlapping, writeIds } from "./world/overlapping";
 export { findUnrigidPose, listSweptCandidates, markMovers, predictImpacts, writeSweptBoxes } from "./world/predict";
-
-/** Where the module's own constants end. */
-export function heapStart(): usize {
-  return __heap_base;
-}

@@ -13,6 +13,8 @@ import {
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { bundle, LIBRARY_PLUGINS, thirdPartyLicences } from "./bundle.js";
+import { KERNEL_MODULES } from "./kernel-modules.js";
+import { PLANE_ENTRY, planeBindings } from "./plane-bindings.js";
 
 /** Copies the declarations that an entry point reaches, and no others. */
 function copyDeclarations(path: string): void {
@@ -29,7 +31,7 @@ function buildDeclarations(): void {
   const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [compiler, "-p", "tsconfig.build.json"], { stdio: "inherit" });
   rmSync("dist/types", { recursive: true, force: true });
-  for (const entry of ["index", "parallel/index", "parallel/worker", "io/index", "three/index"])
+  for (const entry of ["index", "parallel/index", "parallel/worker", "io/index", "three/index", "plane/index"])
     copyDeclarations(`bindings/${entry}.d.ts`);
 }
 
@@ -72,16 +74,17 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
   await buildWorker();
   await buildViewer();
   if (!isQuick) buildDeclarations();
-  copyFileSync("build/release.wasm", "dist/carom.wasm");
+  for (const { file } of KERNEL_MODULES) copyFileSync(`build/${file}`, `dist/${file}`);
   await bundle({
     entryPoints: {
       index: "bindings/index.ts",
       parallel: "bindings/parallel/index.ts",
       io: "bindings/io/index.ts",
       three: "bindings/three/index.ts",
+      "2d": PLANE_ENTRY,
       cli: "bindings/cli/index.ts",
     },
-    // The entries must have one runtime between them.
+    // The entries for three dimensions must have one runtime between them.
     splitting: true,
     chunkNames: "chunks/[name]-[hash]",
     outdir: "dist",
@@ -90,7 +93,7 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
     mainFields: ["module", "main"],
     external: ["@assemblyscript/loader", "three", "node:*"],
     loader: { ".wasm": "base64" },
-    plugins: LIBRARY_PLUGINS,
+    plugins: [planeBindings, ...LIBRARY_PLUGINS],
   });
   dropBareImports();
   chmodSync("dist/cli.js", 0o755);

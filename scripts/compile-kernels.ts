@@ -1,4 +1,4 @@
-// Compiles assembly/ with a target of asconfig.json.
+// Compiles an entry of assembly/ with a target of asconfig.json.
 import asc from "assemblyscript/asc";
 import { InliningTags } from "./inlining-tags.js";
 
@@ -16,9 +16,13 @@ function readSignatures(declarations: string): string[] {
   });
 }
 
-export async function compileKernels(target: "release" | "debug", flags: string[] = []): Promise<Compiled> {
+export async function compileKernels(
+  entry: string,
+  target: "release" | "debug",
+  flags: string[] = [],
+): Promise<Compiled> {
   const compiled: Compiled = { binary: new Uint8Array(), signatures: [] };
-  const { error } = await asc.main(["--target", target, "--bindings", "raw", ...flags], {
+  const { error } = await asc.main([entry, "--target", target, "--bindings", "raw", ...flags], {
     stderr: process.stderr,
     transforms: [new InliningTags() as unknown as asc.Transform],
     writeFile(name: string, contents: string | Uint8Array): void {

@@ -32,3 +32,8 @@ export function takeBytes(bytes: usize): usize {
 export function take<T>(): T {
   return changetype<T>(takeBytes(offsetof<T>()));
 }
+
+/** Where the module's own constants end. */
+export function heapStart(): usize {
+  return __heap_base;
+}

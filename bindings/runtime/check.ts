@@ -1,4 +1,5 @@
 // Checks of the caller's arguments. Each returns the value that it has checked, so that a getter is read only once.
+import { Space } from "#kernels";
 import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { CaromError, invalid } from "./error.js";
 import type { Numbers } from "./types.js";
@@ -145,11 +146,11 @@ export function toTyped(name: string, value: Numbers): TypedArray {
 
 const AXES = ["x", "y", "z", "w"] as const;
 
-/** Reads three or four numbers, given in an array or by name, into `out`. */
+/** Reads a vector or a quaternion, given in an array or by name, into `out`. In the plane, z is 0. */
 export function readVector(
   name: string,
   value: unknown,
-  length: 3 | 4,
+  length: 2 | 3 | 4,
   limit: number,
   out: Float64Array,
 ): Float64Array {
@@ -160,8 +161,8 @@ export function readVector(
   const named = value as Record<string, unknown>;
   const x = isArray ? value[0] : named.x;
   const y = isArray ? value[1] : named.y;
-  const z = isArray ? value[2] : named.z;
-  const w = length === 3 ? 0 : isArray ? value[3] : named.w;
+  const z = Space.Dimensions < 3 ? 0 : isArray ? value[2] : named.z;
+  const w = length < 4 ? 0 : isArray ? value[3] : named.w;
   if (isWithin(x, limit) && isWithin(y, limit) && isWithin(z, limit) && isWithin(w, limit)) {
     out[0] = x;
     out[1] = y;

@@ -7,7 +7,8 @@ import { ARENA_BYTES } from "./scratch.js";
 
 export interface InitOptions {
   /**
-   * The file `carom/carom.wasm` of this version: a `WebAssembly.Module`, its bytes, or its `URL`. (The type does not
+   * The file `carom/carom.wasm` of this version, or for `carom/2d` the file `carom/carom-2d.wasm`:
+   * a `WebAssembly.Module`, its bytes, or its `URL`. (The type does not
    * name those, since a project without the DOM's declarations lacks them.)
    */
   module?: object;

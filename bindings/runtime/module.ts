@@ -6,8 +6,10 @@ import {
   ENCODED,
   type Kernels,
   MEMORY_FLAGS_OFFSET,
+  Module,
+  Space,
   VERSION_SECTION,
-} from "../../build/kernels.js";
+} from "#kernels";
 import { decode } from "./encoding.js";
 import { CaromError, invalid } from "./error.js";
 import { createMemory } from "./memory.js";
@@ -29,9 +31,12 @@ export interface Instance {
 const PLAIN_MEMORY = 1;
 const SHARED_MEMORY = 3;
 
-/** A page that is not cross-origin isolated may be able to make a shared memory, but not to send it to a worker. */
+/**
+ * A page that is not cross-origin isolated may be able to make a shared memory, but not to send it to a worker. The plane
+ * has no pool to send it to.
+ */
 function canPostMemory(): boolean {
-  return typeof SharedArrayBuffer === "function" && globalThis.crossOriginIsolated !== false;
+  return Space.Dimensions > 2 && typeof SharedArrayBuffer === "function" && globalThis.crossOriginIsolated !== false;
 }
 
 export function embeddedBytes(): Uint8Array<ArrayBuffer> {
@@ -59,7 +64,7 @@ export function compileEmbedded(): WebAssembly.Module {
 
 export function checkVersion(module: WebAssembly.Module): WebAssembly.Module {
   if (WebAssembly.Module.customSections(module, VERSION_SECTION).length > 0) return module;
-  throw invalid("module", "the carom.wasm of this version of carom", module);
+  throw invalid("module", `the ${Module.File} of this version of carom`, module);
 }
 
 function link(module: WebAssembly.Module, shared: boolean): Instance {

@@ -1,10 +1,11 @@
 // The one way in which data reaches the kernels and comes back: space that lasts for one call, and copies to and from it.
+import { Space, type Vector } from "#kernels";
 import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { type ArrayType, badNumber, isArrayLike, isWithin, readVector, type TypedArray, typeName } from "./check.js";
 import { invalid } from "./error.js";
 import type { Heap } from "./heap.js";
 import type { Kernels } from "./module.js";
-import type { Numbers, Vec3 } from "./types.js";
+import type { Numbers } from "./types.js";
 
 /** What does not fit here is taken from the heap for the length of the call. */
 export const ARENA_BYTES = 2 << 20;
@@ -55,17 +56,17 @@ export class Scratch {
 
   /** Checks and writes a point or a direction. */
   putVector(address: number, name: string, value: unknown, limit: number = MAX_COORDINATE): number {
-    const vector = readVector(name, value, 3, limit, vectorBuffer);
+    const vector = readVector(name, value, Space.Dimensions, limit, vectorBuffer);
     const { f64 } = this.heap;
     const at = address >>> 3;
     f64[at] = vector[0];
     f64[at + 1] = vector[1];
-    f64[at + 2] = vector[2];
+    if (Space.Dimensions > 2) f64[at + 2] = vector[2];
     return address;
   }
 
   writeVector(name: string, value: unknown): number {
-    return this.putVector(this.reserveSlots(3), name, value);
+    return this.putVector(this.reserveSlots(Space.Dimensions), name, value);
   }
 
   /** Checks and writes a record of a fixed number of coordinates. */
@@ -113,9 +114,9 @@ export class Scratch {
     return this.heap.u32[address >>> 2] & 0xff;
   }
 
-  vector(record: number, slot: number): Vec3 {
+  vector(record: number, slot: number): Vector {
     const { f64 } = this.heap;
     const at = (record >>> 3) + slot;
-    return [f64[at], f64[at + 1], f64[at + 2]];
+    return (Space.Dimensions > 2 ? [f64[at], f64[at + 1], f64[at + 2]] : [f64[at], f64[at + 1]]) as Vector;
   }
 }

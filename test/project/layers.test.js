@@ -24,13 +24,14 @@ const LAYERS = {
     "query",
     "world",
     "index.ts",
+    "plane",
   ],
-  bindings: ["runtime", "shapes", "scene", "queries", "world", "parallel", "index.ts", "io", "three", "cli"],
+  bindings: ["runtime", "shapes", "scene", "queries", "world", "parallel", "index.ts", "io", "three", "cli", "plane"],
 };
 /** All that the bindings may know of the kernels. */
 const BRIDGES = [
   join("assembly", "memory", "layout.js"),
-  join("build", "kernels.js"),
+  join("assembly", "plane", "layout.js"),
   join("build", "worker.js"),
   join("build", "viewer.js"),
 ];

@@ -1,5 +1,9 @@
 // A compiled module gets the memory that it asks for, so this runs the suite on plain memory, with assertions on.
 import { readFileSync } from "node:fs";
 import { init } from "carom";
+import { init as initPlane } from "carom/2d";
 
-await init({ module: new WebAssembly.Module(readFileSync(new URL("../../build/debug.wasm", import.meta.url))) });
+const debug = (file) => new WebAssembly.Module(readFileSync(new URL(`../../build/debug-${file}`, import.meta.url)));
+
+await init({ module: debug("carom.wasm") });
+await initPlane({ module: debug("carom-2d.wasm") });

@@ -1,0 +1,23 @@
+// `carom/2d` is built from the same runtime as `carom`, with other kernels behind `#kernels`. So each file that it reaches
+// is bundled a second time, with a state of its own. Only the errors are one module for both.
+import { readFileSync } from "node:fs";
+import { posix } from "node:path";
+import type { Plugin } from "esbuild";
+
+export const PLANE_ENTRY = "bindings/plane/index.ts";
+const ERRORS = "bindings/runtime/error.ts";
+const namespace = "2d";
+
+export const planeBindings: Plugin = {
+  name: "plane-bindings",
+  setup(host) {
+    host.onResolve({ filter: /bindings\/plane\/index\.ts$/ }, () => ({ path: PLANE_ENTRY, namespace }));
+    host.onResolve({ filter: /^#kernels$/, namespace }, () => ({ path: "build/kernels-2d.ts", namespace }));
+    host.onResolve({ filter: /^\./, namespace }, ({ importer, path: imported }) => {
+      const path = posix.join(importer, "..", imported.replace(/\.js$/, ".ts"));
+      if (path !== ERRORS) return { path, namespace, sideEffects: false };
+      return host.resolve(`./${path}`, { kind: "import-statement", resolveDir: process.cwd() });
+    });
+    host.onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: readFileSync(path), loader: "ts" }));
+  },
+};
