@@ -1,0 +1,169 @@
+// Two pieces: how far apart they are, and where.
+import { clampToUnit, greater, lesser } from "../math/scalar";
+import { rewind, scratchMark, takeBytes } from "../memory/scratch";
+import { Corner, Piece } from "./piece";
+import { add, dot, length, neg, over, rightOf, sub, times, vec } from "./vector";
+
+@unmanaged
+export class Gap {
+  /** The unit vector that pushes A out of B. */
+  normal: v128;
+  /** Between the surfaces along the normal. It is negative by the least depth if they overlap. */
+  distance: f64;
+}
+
+/** Raises the gap between the cores to the widest across any edge of `piece`, but stops beyond `limit`. */
+function widenByEdges(piece: Piece, other: Piece, sign: f64, limit: f64, gap: Gap): void {
+  for (let i = 0; i < piece.count && piece.count > 1 && gap.distance <= limit; i++) {
+    const edge = piece.corner(i);
+    let least = Infinity;
+    for (let j = 0; j < other.count; j++) least = lesser(least, dot(sub(other.corner(j).point, edge.point), edge.outward));
+    least /= edge.length;
+    if (least <= gap.distance) continue;
+    gap.distance = least;
+    gap.normal = over(edge.outward, sign * edge.length);
+  }
+}
+
+/** Whether no point of the core lies farther in a direction than this corner. @inline */
+function leads(piece: Piece, index: i32, direction: v128): bool {
+  return dot(direction, piece.corner(index).along) <= 0 && dot(direction, piece.previous(index).along) >= 0;
+}
+
+/**
+ * Fills `gap` and returns its distance, which is the same to the bit with A and B swapped. Above `limit` it may be only a
+ * lower bound. The cores are nearest either across an edge, or between two corners that each lead towards the other.
+ */
+export function measureGap(a: Piece, b: Piece, limit: f64, gap: Gap): f64 {
+  const radii = a.radius + b.radius;
+  gap.distance = -Infinity;
+  gap.normal = vec(0, 1);
+  // The factor keeps a rounded sum from stopping the search at a gap that then proves to be within the limit.
+  const stop = (greater(limit, 0) + radii) * (1 + 1e-15);
+  widenByEdges(b, a, 1, stop, gap);
+  widenByEdges(a, b, -1, stop, gap);
+  if (a.count + b.count === 2) gap.distance = 0;
+  for (let i = 0; i < a.count && gap.distance >= 0 && gap.distance <= stop; i++) {
+    for (let j = 0; j < b.count; j++) {
+      const offset = sub(a.corner(i).point, b.corner(j).point);
+      if (!leads(b, j, offset) || !leads(a, i, neg(offset))) continue;
+      const distance = length(offset);
+      if (distance <= gap.distance) continue;
+      gap.distance = distance;
+      gap.normal = over(offset, distance);
+    }
+  }
+  return (gap.distance -= radii);
+}
+
+/** The edge of a piece that best faces a direction, with its ends in order across that direction. */
+@unmanaged
+export class Face {
+  first: Corner;
+  last: Corner;
+  part: i32;
+  /** How far across the ends are, from some origin. */
+  from: f64;
+  to: f64;
+
+  /** @noinline */
+  set(piece: Piece, direction: v128, across: v128, origin: v128): Face {
+    let best = 0;
+    let most: f64 = 0;
+    for (let i = 0; i < piece.count; i++) {
+      const facing = dot(piece.corner(i).outward, direction) / piece.corner(i).length;
+      if (!(facing > most)) continue;
+      most = facing;
+      best = i;
+    }
+    const isForward = dot(piece.corner(best).along, across) > 0;
+    this.part = piece.corner(best).part;
+    this.first = isForward ? piece.corner(best) : piece.next(best);
+    this.last = isForward ? piece.next(best) : piece.corner(best);
+    this.from = dot(sub(this.first.point, origin), across);
+    this.to = dot(sub(this.last.point, origin), across);
+    return this;
+  }
+
+  /** The point of the edge that is so far across, or else its nearer end. @noinline */
+  at(across: f64): v128 {
+    if (across >= this.to) return this.last.point;
+    const share = clampToUnit((across - this.from) / (this.to - this.from));
+    return add(this.first.point, times(sub(this.last.point, this.first.point), share));
+  }
+}
+
+/** What every query answers in. A query on one body uses the fields of B. The numbers are f64 for the bindings' sake. */
+@unmanaged
+export class Finding {
+  pointA: v128;
+  pointB: v128;
+  normal: v128;
+  /** A distance or a depth. */
+  value: f64;
+  id: f64;
+  partA: f64;
+  bodyA: f64;
+  partB: f64;
+  bodyB: f64;
+}
+
+/** The stretch over which two pieces face each other along a normal. It is empty if `from` exceeds `to`. */
+@unmanaged
+export class Facing {
+  normal: v128;
+  a: Piece;
+  b: Piece;
+  from: f64;
+  to: f64;
+
+  /** @inline */
+  get faceA(): Face {
+    return changetype<Face>(changetype<usize>(this) + offsetof<Facing>());
+  }
+
+  /** @inline */
+  get faceB(): Face {
+    return changetype<Face>(changetype<usize>(this) + offsetof<Facing>() + offsetof<Face>());
+  }
+
+  /** @noinline */
+  set(a: Piece, b: Piece, normal: v128): Facing {
+    const origin = a.corner(0).point;
+    const faceA = this.faceA.set(a, neg(normal), rightOf(normal), origin);
+    const faceB = this.faceB.set(b, normal, rightOf(normal), origin);
+    this.a = a;
+    this.b = b;
+    this.normal = normal;
+    this.from = greater(faceA.from, faceB.from);
+    this.to = lesser(faceA.to, faceB.to);
+    return this;
+  }
+
+  /** Writes the two surfaces' points so far across, with all else but the id, and returns the depth there. @noinline */
+  report(across: f64, out: Finding): f64 {
+    const onA = this.faceA.at(across);
+    const onB = this.faceB.at(across);
+    out.pointA = sub(onA, times(this.normal, this.a.radius));
+    out.pointB = add(onB, times(this.normal, this.b.radius));
+    out.normal = this.normal;
+    out.partA = this.faceA.part;
+    out.partB = this.faceB.part;
+    out.bodyA = this.a.body.id;
+    out.bodyB = this.b.body.id;
+    return (out.value = dot(sub(onB, onA), this.normal) + (this.a.radius + this.b.radius));
+  }
+}
+
+/** @inline */
+export function takeFacing(): Facing {
+  return changetype<Facing>(takeBytes(offsetof<Facing>() + 2 * offsetof<Face>()));
+}
+
+/** Writes the nearest points of two pieces, or the deepest, given the normal of their gap. `value` is the depth. */
+export function reportNearest(a: Piece, b: Piece, normal: v128, out: Finding): void {
+  const mark = scratchMark();
+  const facing = takeFacing().set(a, b, normal);
+  if (facing.report(facing.to, out) > facing.report(facing.from, out)) facing.report(facing.to, out);
+  rewind(mark);
+}

@@ -1,0 +1,149 @@
+// A piece is a convex core in world coordinates, grown by a radius: a whole convex shape, or one edge of any other.
+import { takeBytes } from "../memory/scratch";
+import { KIND_TILES, MAX_PIECE_CORNERS } from "./layout";
+import { Body, Bounds } from "./shape";
+import { add, both, dot, length, neg, rescaled, rightOf, sub, times, unit, vec, xOf, yOf } from "./vector";
+
+/** A corner, with the edge from it to the next. A circle's one corner has zeros for that. */
+@unmanaged
+export class Corner {
+  point: v128;
+  /** Neither of these is a unit vector: that would round, and whole numbers are to touch exactly. */
+  along: v128;
+  outward: v128;
+  /** Of `along` and of `outward`. */
+  length: f64;
+  part: i32;
+  place: i32;
+}
+const CORNER_BYTES: usize = 64;
+
+/**
+ * A segment from p to q has the four corners p, q, q, p, so that its ends have normals too. For an edge of a solid,
+ * corner 0 has the outward side. The bounds include the radius.
+ */
+@unmanaged
+export class Piece extends Bounds {
+  /** For an edge: unit vectors from p and from q along the neighbouring edges. At a free end they point back. */
+  before: v128;
+  after: v128;
+  radius: f64;
+  body: Body;
+  count: i32;
+
+  /** @inline */
+  corner(index: i32): Corner {
+    return changetype<Corner>(changetype<usize>(this) + offsetof<Piece>() + usize(index) * CORNER_BYTES);
+  }
+
+  /** @inline */
+  next(index: i32): Corner {
+    return this.corner(index + 1 < this.count ? index + 1 : 0);
+  }
+
+  /** @inline */
+  previous(index: i32): Corner {
+    return this.corner((index > 0 ? index : this.count) - 1);
+  }
+
+  /** @inline */
+  get isEdge(): bool {
+    return !this.body.shape.isConvex;
+  }
+
+  /** Zero, or the unit normal of the side from which a one-way edge stops things. */
+  get stoppingSide(): v128 {
+    const outward = this.corner(0).outward;
+    return unit(times(outward, Math.sign(dot(outward, this.body.turned(this.body.shape.oneWay)))));
+  }
+
+  start(body: Body): Piece {
+    this.body = body;
+    this.radius = body.radius;
+    this.count = 0;
+    this.low = both(Infinity);
+    this.high = both(-Infinity);
+    return this;
+  }
+
+  /** Takes a point and a direction in the shape's frame. @noinline */
+  addCorner(local: v128, direction: v128, part: i32, place: i32): void {
+    const body = this.body;
+    const corner = this.corner(this.count++);
+    const point = body.posed(local);
+    const along = rescaled(body.turned(direction));
+    corner.point = point;
+    corner.along = along;
+    corner.outward = times(rightOf(along), copysign(1, body.shape.winding * xOf(body.scale) * yOf(body.scale)));
+    corner.length = length(along);
+    corner.part = part;
+    corner.place = place;
+    this.low = f64x2.pmin(this.low, sub(point, both(this.radius)));
+    this.high = f64x2.pmax(this.high, add(point, both(this.radius)));
+  }
+
+  setConvex(body: Body): Piece {
+    this.start(body);
+    for (let i = 0; i < body.shape.count; i++) {
+      const vertex = body.shape.vertex(i);
+      this.addCorner(vertex.point, vertex.along, i32(vertex.part), i32(vertex.place));
+    }
+    return this;
+  }
+
+  /** Edge `column` of a chain, or a side of a tile. Sides count counter-clockwise from the one of least y. */
+  setEdge(body: Body, column: i32, row: i32, side: i32): Piece {
+    const shape = body.shape;
+    let from: v128;
+    let to: v128;
+    let before: v128;
+    let after: v128;
+    let part = row * shape.count + column;
+    let first = column;
+    let second = column + 1;
+    if (shape.kind === KIND_TILES) {
+      const x = stepX(side);
+      const y = stepX(side + 3);
+      const startX = column + i32(side === 1 || side === 2);
+      const startY = row + (side >> 1);
+      from = f64x2.mul(vec(startX, startY), shape.tileSize);
+      to = f64x2.mul(vec(startX + x, startY + y), shape.tileSize);
+      first = startY * (shape.count + 1) + startX;
+      second = first + y * (shape.count + 1) + x;
+      before = tileBend(body, column, row, -x, -y, y, -x);
+      after = tileBend(body, column, row, x, y, y, -x);
+    } else {
+      if (second === shape.count && !shape.isOpen) second = 0;
+      const vertex = shape.vertex(first);
+      from = vertex.point;
+      to = shape.vertex(second).point;
+      part = i32(vertex.part);
+      before = first === 0 && shape.isOpen ? vertex.along : neg(shape.vertex((first ? first : shape.count) - 1).along);
+      after = second === shape.count ? neg(vertex.along) : shape.vertex(second).along;
+    }
+    this.start(body);
+    this.before = unit(body.turned(before));
+    this.after = unit(body.turned(after));
+    let along = sub(to, from);
+    for (let i = 0; i < 4; i++, along = neg(rightOf(along))) {
+      const isFar = i === 1 || i === 2;
+      this.addCorner(isFar ? to : from, along, part, isFar ? second : first);
+    }
+    return this;
+  }
+}
+
+/** 1, 0, -1, 0: the x of the direction of a tile's side. Its y is that of the side before. @inline */
+export function stepX(side: i32): i32 {
+  return side & 1 ? 0 : 1 - (side & 2);
+}
+
+/** Where the outline goes from the end of a tile's side that lies towards (x, y): out, straight on, or back in. @noinline */
+function tileBend(body: Body, column: i32, row: i32, x: i32, y: i32, outX: i32, outY: i32): v128 {
+  if (body.shape.hasTile(column + x + outX, row + y + outY)) return vec(outX, outY);
+  return body.shape.hasTile(column + x, row + y) ? vec(x, y) : vec(-outX, -outY);
+}
+
+export function takePiece(): Piece {
+  return changetype<Piece>(takeBytes(offsetof<Piece>() + MAX_PIECE_CORNERS * CORNER_BYTES));
+}

@@ -1,0 +1,112 @@
+// A vector of the plane is a v128 of two f64.
+import { greater, unitScale } from "../math/scalar";
+
+/** @inline */
+export function vec(x: f64, y: f64): v128 {
+  return f64x2(x, y);
+}
+
+/** @inline */
+export function both(value: f64): v128 {
+  return f64x2.splat(value);
+}
+
+/** @inline */
+export function xOf(a: v128): f64 {
+  return f64x2.extract_lane(a, 0);
+}
+
+/** @inline */
+export function yOf(a: v128): f64 {
+  return f64x2.extract_lane(a, 1);
+}
+
+/** @inline */
+export function add(a: v128, b: v128): v128 {
+  return f64x2.add(a, b);
+}
+
+/** @inline */
+export function sub(a: v128, b: v128): v128 {
+  return f64x2.sub(a, b);
+}
+
+/** @inline */
+export function neg(a: v128): v128 {
+  return f64x2.neg(a);
+}
+
+/** @inline */
+export function times(a: v128, factor: f64): v128 {
+  return f64x2.mul(a, both(factor));
+}
+
+/** @inline */
+export function over(a: v128, divisor: f64): v128 {
+  return f64x2.div(a, both(divisor));
+}
+
+/** @inline */
+export function dot(a: v128, b: v128): f64 {
+  const product = f64x2.mul(a, b);
+  return xOf(product) + yOf(product);
+}
+
+/** @inline */
+export function cross(a: v128, b: v128): f64 {
+  return xOf(a) * yOf(b) - yOf(a) * xOf(b);
+}
+
+/** A quarter turn clockwise, so the outward side of a counter-clockwise edge. @inline */
+export function rightOf(a: v128): v128 {
+  return vec(yOf(a), -xOf(a));
+}
+
+/** @inline */
+export function isSame(a: v128, b: v128): bool {
+  return i64x2.all_true(f64x2.eq(a, b));
+}
+
+/** @inline */
+export function isZero(a: v128): bool {
+  return isSame(a, both(0));
+}
+
+/** The larger coordinate. @inline */
+export function largest(a: v128): f64 {
+  return greater(xOf(a), yOf(a));
+}
+
+/** The same direction exactly, at a length near 1, whose square can neither overflow nor underflow. */
+export function rescaled(a: v128): v128 {
+  return times(a, unitScale(largest(f64x2.abs(a))));
+}
+
+export function length(a: v128): f64 {
+  return sqrt(dot(a, a));
+}
+
+/** Zero stays zero. */
+export function unit(a: v128): v128 {
+  const scaled = rescaled(a);
+  return isZero(a) ? a : over(scaled, length(scaled));
+}
+
+const QUARTER_TURN: f64 = 1.5707963267948966;
+
+/**
+ * Cosine and sine. Whole quarter turns are taken off in units of the f64 nearest to π/2, which errs by no more than the
+ * angle's own rounding, and makes `Math.PI / 2` an exact right angle.
+ */
+export function heading(angle: f64): v128 {
+  const quarters = nearest(angle / QUARTER_TURN);
+  const rest = (angle / QUARTER_TURN - quarters) * QUARTER_TURN;
+  let sum = both(1);
+  // Both Taylor series by Horner's rule. Within π/4 the first term left out is below 2^-58.
+  for (let k: f64 = 16; k > 0 && rest !== 0; k -= 2) {
+    sum = sub(both(1), f64x2.mul(sum, f64x2.div(both(rest * rest), times(vec(k - 1, k + 1), k))));
+  }
+  sum = f64x2.mul(sum, vec(1, rest));
+  for (let turns = i32(quarters - 4 * floor(quarters / 4)); turns > 0; turns--) sum = neg(rightOf(sum));
+  return sum;
+}

@@ -1,0 +1,155 @@
+import { BODY_BYTES } from "../../assembly/plane/layout.js";
+import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { badNumber, checkRecord, isWithin, readVector } from "../runtime/check.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import { Resource, recordOf, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Vec2, Vec2Like } from "./types.js";
+
+/** Scale, then turn counter-clockwise, then move. */
+export interface Pose {
+  position?: Vec2Like;
+  angle?: number;
+  /** A negative scale mirrors. Circles and capsules need both scales of one size. */
+  scale?: number | Vec2Like;
+}
+
+/** @internal */
+export type PoseNumbers = readonly [x: number, y: number, angle: number, scaleX: number, scaleY: number];
+
+const IDENTITY: PoseNumbers = [0, 0, 0, 1, 1];
+const buffer = new Float64Array(4);
+
+/** @internal */
+export function readVec2(name: string, value: unknown): Vec2 {
+  readVector(name, value, 2, MAX_COORDINATE, buffer);
+  return [buffer[0], buffer[1]];
+}
+
+/** @internal */
+export function poseFor(shape: Shape, name: string, pose: Pose): PoseNumbers {
+  const { position, angle = 0, scale = 1 } = checkRecord(name, pose, "position, angle or scale");
+  // These would otherwise pass for the identity.
+  if (position === undefined && ("x" in pose || "translation" in pose || "elements" in pose)) {
+    throw invalid(name, "an object with position, angle or scale", pose);
+  }
+  if ("rotation" in pose && !("angle" in pose)) throw invalid(`${name}.angle`, "given in place of rotation", undefined);
+  const [x, y] = position === undefined ? IDENTITY : readVec2(`${name}.position`, position);
+  if (!isWithin(angle, MAX_COORDINATE)) throw badNumber(`${name}.angle`, angle);
+  const [scaleX, scaleY] =
+    scale === 1 ? [1, 1] : readVec2(`${name}.scale`, typeof scale === "number" ? [scale, scale] : scale);
+  const ratio = Math.abs(scaleX / scaleY);
+  if (scaleX * scaleY === 0) throw invalid(`${name}.scale`, "other than 0", `${scaleX}, ${scaleY}`);
+  if ("radius" in shape && Math.abs(ratio - 1) > 1e-5) {
+    throw invalid(`${name}.scale`, `of one size for a ${shape.kind}`, `${scaleX}, ${scaleY}`);
+  }
+  recordOf("the shape", shape);
+  return [x, y, angle, scaleX, scaleY];
+}
+
+/** Geometry in its own frame. One shape can stand at any number of poses. */
+export abstract class Shape extends Resource {
+  abstract readonly kind: string;
+
+  /** The box round the shape, in its own frame. A tile map's holds its empty tiles too. */
+  get bounds(): { min: Vec2; max: Vec2 } {
+    const record = recordOf("the shape", this);
+    return call((scratch) => ({ min: scratch.vector(record, 0), max: scratch.vector(record, 2) }));
+  }
+
+  /** The shape at a pose. It is cheap, copies no geometry, and needs no disposal. */
+  at(pose: Pose): Placed {
+    return Placed.create(this, poseFor(this, "pose", pose));
+  }
+
+  /**
+   * The shape on its way from one pose to another of the same scale, over time 0 to 1. Its origin moves on a line, and the
+   * angle runs evenly from one value to the other, over whole turns too.
+   */
+  moving(from: Pose, to: Pose): Motion {
+    const start = poseFor(this, "from", from);
+    const end = poseFor(this, "to", to);
+    if (Math.abs(end[3] / start[3] - 1) > 1e-5 || Math.abs(end[4] / start[4] - 1) > 1e-5) {
+      throw new CaromError("INVALID_INPUT", "from and to must differ by a rigid motion, but differ in scale");
+    }
+    return Motion.create(this, start, [end[0], end[1], end[2], start[3], start[4]]);
+  }
+}
+
+/** A shape at a pose, from {@link Shape.at}. */
+export class Placed {
+  declare readonly shape: Shape;
+  /** @internal */
+  declare readonly [STATE]: PoseNumbers;
+  /** Keeps a look-alike from passing for one. */
+  declare private readonly isPlaced: true;
+
+  private constructor(shape: Shape, pose: PoseNumbers) {
+    this.shape = shape;
+    this[STATE] = pose;
+  }
+
+  /** @internal */
+  static create(shape: Shape, pose: PoseNumbers): Placed {
+    return new Placed(shape, pose);
+  }
+
+  /** A copy of the pose. */
+  get pose(): { position: Vec2; angle: number; scale: Vec2 } {
+    const [x, y, angle, scaleX, scaleY] = this[STATE];
+    return { position: [x, y], angle, scale: [scaleX, scaleY] };
+  }
+}
+
+/** A shape that moves rigidly over a step, from {@link Shape.moving}. */
+export class Motion {
+  declare readonly shape: Shape;
+  /** @internal */
+  declare readonly [STATE]: readonly [start: PoseNumbers, end: PoseNumbers];
+  /** Keeps a look-alike from passing for one. */
+  declare private readonly isMotion: true;
+
+  private constructor(shape: Shape, start: PoseNumbers, end: PoseNumbers) {
+    this.shape = shape;
+    this[STATE] = [start, end];
+  }
+
+  /** @internal */
+  static create(shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion {
+    return new Motion(shape, start, end);
+  }
+
+  /** The shape where it is at a time from 0 to 1. */
+  at(time: number): Placed {
+    if (typeof time !== "number" || !(time >= 0 && time <= 1)) throw invalid("time", "a number from 0 to 1", time);
+    recordOf("the shape", this.shape);
+    const [start, end] = this[STATE];
+    const blend = (i: number): number => (time === 1 ? end[i] : start[i] + time * (end[i] - start[i]));
+    return Placed.create(this.shape, [blend(0), blend(1), blend(2), start[3], start[4]]);
+  }
+}
+
+/** A bare shape stands at the identity. */
+export type Body = Shape | Placed;
+
+/** @internal */
+export function placedOf(name: string, body: unknown): Placed {
+  if (body instanceof Placed) return body;
+  if (body instanceof Shape) return Placed.create(body, IDENTITY);
+  throw invalid(name, "a shape of carom/2d or shape.at(pose)", body);
+}
+
+/**
+ * Write bodies last: the caller's getters could dispose of the shape.
+ * @internal
+ */
+export function writeBody(scratch: Scratch, name: string, body: unknown): number {
+  const { shape, [STATE]: pose } = placedOf(name, body);
+  const address = scratch.reserve(BODY_BYTES);
+  const record = recordOf(name, shape);
+  if (scratch.kernels.startBody(address, record, pose[0], pose[1], pose[2], pose[3], pose[4]) > MAX_COORDINATE) {
+    throw new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
+  }
+  return address;
+}

@@ -1,0 +1,227 @@
+// The six kinds of shape.
+import { MAX_COORDINATE, NOT_FOUND } from "../../assembly/memory/layout.js";
+import {
+  KIND_CONVEX,
+  KIND_POLYGON,
+  KIND_POLYLINE,
+  KIND_TILES,
+  MAX_TILES,
+  MAX_VERTICES,
+  NODE_BYTES,
+  SHAPE_BYTES,
+  VERTEX_BYTES,
+} from "../../assembly/plane/layout.js";
+import {
+  badNumber,
+  checkCount,
+  checkFlag,
+  checkPositive,
+  checkRecord,
+  checkRecords,
+  checkSize,
+  isWithin,
+  toTyped,
+} from "../runtime/check.js";
+import { CaromError, invalid, tooLarge } from "../runtime/error.js";
+import { recordOf, STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers } from "../runtime/types.js";
+import { readVec2, Shape } from "./shape.js";
+import type { Vec2, Vec2Like } from "./types.js";
+
+const VERTEX_SLOTS = VERTEX_BYTES / 8;
+
+/** `vertices` are the kernels' records. A chain has one more of them than edges. */
+function startShape(shape: Shape, kind: number, vertices: number[], radius = 0, isOpen = false, [x, y] = [0, 0]): void {
+  const state = shape[STATE];
+  const count = vertices.length / VERTEX_SLOTS - (kind === KIND_CONVEX ? 0 : 1);
+  const nodes = SHAPE_BYTES + 8 * vertices.length;
+  const record = state.holdings.allocate(nodes + (kind === KIND_CONVEX ? 0 : 2 * count * NODE_BYTES));
+  state.record = record;
+  call((scratch, kernels) => {
+    scratch.heap.f64.set(vertices, (record + SHAPE_BYTES) >>> 3);
+    kernels.startShape(record, kind, count, 1, record + nodes, isOpen, radius, x, y);
+  });
+}
+
+/** Without width, the two corners at each end are one place. */
+function boxVertices(x: number, y: number): number[] {
+  return [
+    [x, -y, 0, 1, -1, 0],
+    [x, y, -1, 0, -1, 1],
+    [-x, y, 0, -1, -1, x ? 2 : 1],
+    [-x, -y, 1, 0, -1, x ? 3 : 0],
+  ].flat();
+}
+
+/** A solid disc. */
+export class CircleShape extends Shape {
+  readonly kind = "circle";
+  readonly radius: number;
+
+  constructor(size: { radius: number }) {
+    super();
+    this.radius = checkSize("radius", checkRecord("size", size, "radius").radius);
+    startShape(this, KIND_CONVEX, [0, 0, 0, 0, -1, 0], this.radius);
+  }
+}
+
+/** A solid box. */
+export class BoxShape extends Shape {
+  readonly kind = "box";
+  readonly halfExtents: Readonly<Vec2>;
+
+  constructor(size: { halfExtents: Vec2Like }) {
+    super();
+    const half = readVec2("halfExtents", checkRecord("size", size, "halfExtents").halfExtents);
+    this.halfExtents = Object.freeze(half);
+    startShape(this, KIND_CONVEX, boxVertices(checkSize("halfExtents[0]", half[0]), checkSize("halfExtents[1]", half[1])));
+  }
+}
+
+/** Every point within `radius` of the segment from (0, -halfHeight) to (0, halfHeight). */
+export class CapsuleShape extends Shape {
+  readonly kind = "capsule";
+  readonly radius: number;
+  readonly halfHeight: number;
+
+  constructor(size: { radius: number; halfHeight: number }) {
+    super();
+    this.radius = checkSize("radius", checkRecord("size", size, "radius and halfHeight").radius);
+    this.halfHeight = checkSize("halfHeight", size.halfHeight);
+    startShape(this, KIND_CONVEX, boxVertices(0, this.halfHeight), this.radius);
+  }
+}
+
+/** The edges that have a length, and then the vertex at which the last one ends. */
+function chainVertices(positions: Numbers, isLoop: boolean, leastEdges: number): number[] {
+  const count = checkRecords("positions", positions, 2);
+  if (count > MAX_VERTICES) throw tooLarge("positions", count, MAX_VERTICES, "vertices");
+  const numbers = toTyped("positions", positions);
+  const bad = numbers.findIndex((number) => !isWithin(number, MAX_COORDINATE));
+  if (bad >= 0) throw badNumber(`positions[${bad}]`, numbers[bad]);
+  const vertices: number[] = [];
+  let end = 0;
+  for (let i = 0; i < (isLoop ? count : count - 1); i++) {
+    const x = numbers[2 * i];
+    const y = numbers[2 * i + 1];
+    end = 2 * ((i + 1) % count);
+    if (x === numbers[end] && y === numbers[end + 1]) continue;
+    vertices.push(x, y, numbers[end] - x, numbers[end + 1] - y, i, vertices.length / VERTEX_SLOTS);
+  }
+  if (vertices.length < leastEdges * VERTEX_SLOTS) {
+    throw invalid("positions", `at least ${Math.max(2, leastEdges)} different points`, positions);
+  }
+  vertices.push(numbers[end], numbers[end + 1], 0, 0, 0, 0);
+  return vertices;
+}
+
+/** A solid simple polygon: concave too, in either winding. Edge i runs from vertex i to the next. */
+export class PolygonShape extends Shape {
+  readonly kind = "polygon";
+  readonly vertexCount: number;
+
+  /** @throws CaromError naming two edges, if the outline crosses or touches itself. */
+  constructor(data: { positions: Numbers }) {
+    super();
+    const { positions } = checkRecord("data", data, "positions");
+    startShape(this, KIND_POLYGON, chainVertices(positions, true, 3));
+    this.vertexCount = positions.length / 2;
+    call((scratch, kernels) => {
+      const out = scratch.reserveSlots(1);
+      const edge = kernels.settlePolygon(this[STATE].record, out);
+      if (edge === NOT_FOUND) return;
+      this.dispose();
+      const name = (i: number): string => `edge ${i} from (${positions[2 * i]}, ${positions[2 * i + 1]})`;
+      throw new CaromError(
+        "INVALID_INPUT",
+        `the polygon crosses itself, or touches itself: ${name(edge)} meets ${name(scratch.integer(out))}`,
+      );
+    });
+  }
+}
+
+/** A chain of segments, with no inside. Segment i runs from vertex i to the next. */
+export class PolylineShape extends Shape {
+  readonly kind = "polyline";
+  readonly vertexCount: number;
+  readonly loop: boolean;
+  /** It stops only what comes from the side that this points to, as a platform does. */
+  readonly oneWay: Readonly<Vec2> | undefined;
+
+  constructor(data: { positions: Numbers; loop?: boolean; oneWay?: Vec2Like }) {
+    super();
+    const { positions, loop, oneWay } = checkRecord("data", data, "positions");
+    const side = oneWay === undefined ? undefined : readVec2("oneWay", oneWay);
+    if (side && !side[0] && !side[1]) throw invalid("oneWay", "a direction", "0, 0");
+    this.loop = checkFlag("loop", loop, false);
+    this.oneWay = Object.freeze(side);
+    startShape(this, KIND_POLYLINE, chainVertices(positions, this.loop, 1), 0, !this.loop, side);
+    this.vertexCount = positions.length / 2;
+  }
+}
+
+/**
+ * How many times a tile of any map has changed.
+ * @internal
+ */
+export let tileEdits = 0;
+
+function checkIndex(name: string, value: number, count: number): void {
+  if (!Number.isInteger(value) || value < 0 || value >= count) {
+    throw invalid(name, `a whole number from 0 to ${count - 1}`, value);
+  }
+}
+
+/**
+ * Tile (column, row) covers [column, column + 1] by [row, row + 1] times `tileSize`, and is solid unless 0. Tiles go row by
+ * row, and have no seams.
+ */
+export class TileMapShape extends Shape {
+  readonly kind = "tileMap";
+  readonly columns: number;
+  readonly rows: number;
+  readonly tileSize: Readonly<Vec2>;
+  /**
+   * `tileEdits` as of this map's last change.
+   * @internal
+   */
+  version = 0;
+
+  constructor(data: { columns: number; rows: number; tiles: Numbers; tileSize: number | Vec2Like }) {
+    super();
+    const { columns, rows, tiles, tileSize } = checkRecord("data", data, "columns, rows, tiles and tileSize");
+    this.columns = checkCount("columns", columns ?? null, 1, 0);
+    this.rows = checkCount("rows", rows ?? null, 1, 0);
+    const size = readVec2("tileSize", typeof tileSize === "number" ? [tileSize, tileSize] : tileSize);
+    checkPositive("tileSize", Math.min(...size));
+    checkSize("the map's size", Math.max(size[0] * columns, size[1] * rows));
+    this.tileSize = Object.freeze(size);
+    const count = columns * rows;
+    if (count > MAX_TILES) throw tooLarge("the map", count, MAX_TILES, "tiles");
+    if (checkRecords("tiles", tiles, 1) !== count) throw invalid("tiles", `${count} numbers`, tiles);
+    const values = toTyped("tiles", tiles);
+    const bad = values.findIndex((value) => !Number.isFinite(value));
+    if (bad >= 0) throw badNumber(`tiles[${bad}]`, values[bad]);
+    const record = this[STATE].holdings.allocate(SHAPE_BYTES + 3 * count);
+    this[STATE].record = record;
+    call((scratch, kernels) => {
+      const solid = scratch.view(Uint8Array, record + SHAPE_BYTES, count);
+      for (let i = 0; i < count; i++) solid[i] = values[i] ? 1 : 0;
+      kernels.startShape(record, KIND_TILES, columns, rows, record + SHAPE_BYTES + count, false, 0, ...size);
+    });
+  }
+
+  /** Every query, and every World that holds the map, sees the change at once. */
+  setTile(column: number, row: number, value: number): void {
+    checkIndex("column", column, this.columns);
+    checkIndex("row", row, this.rows);
+    if (!Number.isFinite(value)) throw badNumber("value", value);
+    const record = recordOf("the shape", this);
+    call((scratch, kernels) => {
+      scratch.view(Uint8Array, record + SHAPE_BYTES + row * this.columns + column, 1)[0] = value ? 1 : 0;
+      kernels.refit(record, column, row);
+    });
+    this.version = ++tileEdits;
+  }
+}
