@@ -1,9 +1,10 @@
 // Makes shapes' records from the vertices or the tiles that the bindings have written.
+
+import { Vec3 } from "../math/vector";
 import { NOT_FOUND } from "../memory/layout";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { KIND_CONVEX, KIND_POLYGON, KIND_POLYLINE, KIND_TILES, MAX_PIECE_CORNERS, SHAPE_BYTES } from "./layout";
-import { Vec3 } from "../math/vector";
 import { orient2d } from "../predicates/orientation";
+import { KIND_CONVEX, KIND_POLYGON, KIND_POLYLINE, KIND_TILES, MAX_PIECE_CORNERS, SHAPE_BYTES } from "./layout";
 import { stepX } from "./piece";
 import { Body, Shape, startBody, Vertex } from "./shape";
 import { add, both, cross, dot, rescaled, sub, vec, xOf, yOf } from "./vector";
@@ -26,7 +27,7 @@ function fit(shape: Shape, block: Block, column: i32, row: i32): void {
     fit(shape, block, column, row);
   }
   if (shape.kind === KIND_TILES) {
-    let sides = second ? load<u8>(shape.nodes + node, 1) | load<u8>(shape.nodes + second) : 0;
+    let sides: i32 = second ? load<u8>(shape.nodes + node, 1) | load<u8>(shape.nodes + second) : 0;
     for (let side = 0; side < 4 && !second && shape.hasTile(x, y); side++) {
       sides |= i32(!shape.hasTile(x + stepX(side + 3), y - stepX(side))) << side;
     }

@@ -17,7 +17,8 @@ function widenByEdges(piece: Piece, other: Piece, sign: f64, limit: f64, gap: Ga
   for (let i = 0; i < piece.count && piece.count > 1 && gap.distance <= limit; i++) {
     const edge = piece.corner(i);
     let least = Infinity;
-    for (let j = 0; j < other.count; j++) least = lesser(least, dot(sub(other.corner(j).point, edge.point), edge.outward));
+    for (let j = 0; j < other.count; j++)
+      least = lesser(least, dot(sub(other.corner(j).point, edge.point), edge.outward));
     least /= edge.length;
     if (least <= gap.distance) continue;
     gap.distance = least;
@@ -53,7 +54,8 @@ export function measureGap(a: Piece, b: Piece, limit: f64, gap: Gap): f64 {
       gap.normal = over(offset, distance);
     }
   }
-  return (gap.distance -= radii);
+  gap.distance -= radii;
+  return gap.distance;
 }
 
 /** The edge of a piece that best faces a direction, with its ends in order across that direction. */
@@ -151,7 +153,8 @@ export class Facing {
     out.partB = this.faceB.part;
     out.bodyA = this.a.body.id;
     out.bodyB = this.b.body.id;
-    return (out.value = dot(sub(onB, onA), this.normal) + (this.a.radius + this.b.radius));
+    out.value = dot(sub(onB, onA), this.normal) + (this.a.radius + this.b.radius);
+    return out.value;
   }
 }
 

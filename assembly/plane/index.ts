@@ -2,3 +2,5 @@
 // found it.
 export { findBadCoordinate, widenFloats } from "../memory/scan";
 export { heapStart, useScratch } from "../memory/scratch";
+export { refit, settlePolygon, startShape } from "./build";
+export { startBody } from "./shape";

@@ -145,5 +145,5 @@ function tileBend(body: Body, column: i32, row: i32, x: i32, y: i32, outX: i32, 
 }
 
 export function takePiece(): Piece {
-  return changetype<Piece>(takeBytes(offsetof<Piece>() + MAX_PIECE_CORNERS * CORNER_BYTES));
+  return changetype<Piece>(takeBytes(offsetof<Piece>() + usize(MAX_PIECE_CORNERS) * CORNER_BYTES));
 }

@@ -89,7 +89,7 @@ export class Walk extends Bounds {
     this.sides = i32(body.shape.isConvex);
     if (this.sides) return this;
     this.slack = SLACK * (body.reach() + largest(f64x2.pmin(f64x2.abs(low), f64x2.abs(high))));
-    this.measure(this.stack.setWhole(body.shape));
+    this.stack.least = this.measure(this.stack.setWhole(body.shape));
     this.top = this.stack.above;
     return this;
   }
@@ -101,7 +101,7 @@ export class Walk extends Bounds {
     let low: v128;
     let size: v128;
     if (shape.kind === KIND_TILES) {
-      if (!load<u8>(shape.nodes + usize(block.node))) return (block.least = NaN);
+      if (!load<u8>(shape.nodes + usize(block.node))) return NaN;
       low = f64x2.mul(vec(block.column, block.row), shape.tileSize);
       size = f64x2.mul(vec(block.columns, block.rows), shape.tileSize);
     } else {
@@ -113,13 +113,13 @@ export class Walk extends Bounds {
     // The moves of the walk's box that make it meet the block's.
     const from = sub(sub(centre, half), this.high);
     const to = sub(add(centre, half), this.low);
-    if (isZero(this.velocity)) return (block.least = length(f64x2.pmax(f64x2.pmax(from, f64x2.neg(to)), both(0))));
+    if (isZero(this.velocity)) return length(f64x2.pmax(f64x2.pmax(from, f64x2.neg(to)), both(0)));
     // 0 / 0 takes a box that the slack has made too large by just that much, so either answer is right.
     const first = f64x2.div(from, this.velocity);
     const last = f64x2.div(to, this.velocity);
     const entry = greater(0, largest(f64x2.pmin(first, last)));
     const exits = f64x2.pmax(first, last);
-    return (block.least = entry <= lesser(xOf(exits), yOf(exits)) && entry < Infinity ? entry : NaN);
+    return entry <= lesser(xOf(exits), yOf(exits)) && entry < Infinity ? entry : NaN;
   }
 
   /** A convex body's one piece is handed out untested. @noinline */
@@ -136,7 +136,9 @@ export class Walk extends Bounds {
       }
       block.halve();
       this.top = block.above.above;
-      if (!(this.measure(block) <= this.measure(block.above))) continue;
+      block.least = this.measure(block);
+      block.above.least = this.measure(block.above);
+      if (!(block.least <= block.above.least)) continue;
       for (let at = changetype<usize>(block); at < changetype<usize>(block.above); at += 16) {
         const nearer = v128.load(at);
         v128.store(at, v128.load(at, BLOCK_BYTES));

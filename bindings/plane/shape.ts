@@ -1,5 +1,5 @@
-import { BODY_BYTES } from "../../assembly/plane/layout.js";
 import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { BODY_BYTES } from "../../assembly/plane/layout.js";
 import { badNumber, checkRecord, isWithin, readVector } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { Resource, recordOf, STATE } from "../runtime/handle.js";

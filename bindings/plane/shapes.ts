@@ -75,7 +75,11 @@ export class BoxShape extends Shape {
     super();
     const half = readVec2("halfExtents", checkRecord("size", size, "halfExtents").halfExtents);
     this.halfExtents = Object.freeze(half);
-    startShape(this, KIND_CONVEX, boxVertices(checkSize("halfExtents[0]", half[0]), checkSize("halfExtents[1]", half[1])));
+    startShape(
+      this,
+      KIND_CONVEX,
+      boxVertices(checkSize("halfExtents[0]", half[0]), checkSize("halfExtents[1]", half[1])),
+    );
   }
 }
 
