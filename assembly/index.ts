@@ -58,6 +58,7 @@ export {
   removeBody,
   reshapeBody,
   setBodyOptions,
+  setFilter,
   setIgnored,
   setPoses,
   settleWorld,
@@ -90,9 +91,17 @@ export { checkOutline, outlineBytes, readOutline, writeOutline } from "./tree/ou
 export { refitAndJudge, refitInto } from "./tree/refit";
 export { listShares } from "./tree/shares";
 export { fitSpheres, sphereBytes } from "./tree/spheres";
-export { hasChanges, listCandidates, needsBroadPhase, updateCandidates, writeWorldBoxes } from "./world/candidates";
+export {
+  hasChanges,
+  listCandidates,
+  markMovers,
+  needsBroadPhase,
+  updateCandidates,
+  writeWorldBoxes,
+} from "./world/candidates";
 export { moveCharacter } from "./world/character";
 export { judgeClashes, writeClashBoxes } from "./world/clashes";
-export { forgetChanges, judgePairs, listTouching, writeContactColumn } from "./world/detect";
+export { judgePairs } from "./world/detect";
+export { forgetChanges, listTouching, writeContactColumn } from "./world/memo";
 export { findOverlapping, writeIds } from "./world/overlapping";
-export { findUnrigidPose, listSweptCandidates, markMovers, predictImpacts, writeSweptBoxes } from "./world/predict";
+export { findUnrigidPose, listSweptCandidates, predictImpacts, writeSweptBoxes } from "./world/predict";

@@ -14,6 +14,7 @@ const KERNEL_TOOLS = [
   "scripts/build.ts",
   "scripts/compile-kernels.ts",
   "scripts/inlining-tags.ts",
+  "scripts/kernel-modules.ts",
   "bindings/runtime/encoding.ts",
 ];
 const PACKAGE_INPUTS = ["bindings", "scripts", "package.json", "tsconfig.json", "tsconfig.build.json"];
@@ -53,11 +54,12 @@ function memoryFlagsOffset(binary: Buffer): number {
 }
 
 /** Writes build/NAME.ts, which is `#kernels` to the bindings, and the module with and without assertions. */
-async function buildKernels({ name, entry, file, dimensions }: KernelModule, sources: string): Promise<void> {
+async function buildKernels(module: KernelModule, sources: string): Promise<void> {
+  const { name, file, dimensions } = module;
   const { compileKernels } = await import("./compile-kernels.js");
   const section = `carom ${sources}`;
-  const debug = await compileKernels(entry, "debug");
-  const release = isQuick ? debug : await compileKernels(entry, "release", keepNames ? ["--debug"] : []);
+  const debug = await compileKernels(module, "debug");
+  const release = isQuick ? debug : await compileKernels(module, "release", keepNames ? ["--debug"] : []);
   const binary = withSection(release.binary, section);
   writeFileSync(`build/${file}`, binary);
   writeFileSync(`build/debug-${file}`, withSection(debug.binary, section));
@@ -83,7 +85,7 @@ let kernelInputs = "";
 for (const module of KERNEL_MODULES) {
   const output = `build/${module.name}.ts`;
   if (isPlaneOnly && module.dimensions === 3 && existsSync(`build/${module.file}`)) continue;
-  const sources = hashOf(sourcesOf(module.entry));
+  const sources = hashOf(sourcesOf(module));
   const inputs = `${sources} ${hashOf(KERNEL_TOOLS)} ${keepNames} ${isQuick}`;
   await step(module.name, inputs, output, () => buildKernels(module, sources));
   kernelInputs += inputs;

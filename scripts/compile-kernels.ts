@@ -1,6 +1,9 @@
-// Compiles an entry of assembly/ with a target of asconfig.json.
+// Compiles a module of assembly/ with a target of asconfig.json.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import asc from "assemblyscript/asc";
 import { InliningTags } from "./inlining-tags.js";
+import { type KernelModule, readSource } from "./kernel-modules.js";
 
 export interface Compiled {
   binary: Uint8Array;
@@ -17,14 +20,19 @@ function readSignatures(declarations: string): string[] {
 }
 
 export async function compileKernels(
-  entry: string,
+  module: KernelModule,
   target: "release" | "debug",
   flags: string[] = [],
 ): Promise<Compiled> {
   const compiled: Compiled = { binary: new Uint8Array(), signatures: [] };
-  const { error } = await asc.main([entry, "--target", target, "--bindings", "raw", ...flags], {
+  const { error } = await asc.main([module.entry, "--target", target, "--bindings", "raw", ...flags], {
     stderr: process.stderr,
     transforms: [new InliningTags() as unknown as asc.Transform],
+    readFile(name: string, folder: string): string | null {
+      const path = join(folder, name);
+      if (!existsSync(path)) return null;
+      return name.endsWith(".ts") ? readSource(module, path) : readFileSync(path, "utf8");
+    },
     writeFile(name: string, contents: string | Uint8Array): void {
       if (name.endsWith(".wasm")) compiled.binary = contents as Uint8Array;
       else if (name.endsWith(".d.ts")) compiled.signatures = readSignatures(contents as string);

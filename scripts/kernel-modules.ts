@@ -6,20 +6,27 @@ export interface KernelModule {
   /** Of the source file that is generated for it in build/. */
   name: string;
   entry: string;
+  /** The folder of assembly/ whose space.ts is `#space`: the types for which the common kernels are compiled. */
+  space: string;
   file: string;
   dimensions: number;
 }
 
 export const KERNEL_MODULES: KernelModule[] = [
-  { name: "kernels", entry: "assembly/index.ts", file: "carom.wasm", dimensions: 3 },
-  { name: "kernels-2d", entry: "assembly/plane/index.ts", file: "carom-2d.wasm", dimensions: 2 },
+  { name: "kernels", entry: "assembly/index.ts", space: "scene", file: "carom.wasm", dimensions: 3 },
+  { name: "kernels-2d", entry: "assembly/plane/index.ts", space: "plane", file: "carom-2d.wasm", dimensions: 2 },
 ];
 
+/** The compiler has no aliases, so `#space` becomes a path here. It is imported only from one folder deep. */
+export function readSource({ space }: KernelModule, path: string): string {
+  return readFileSync(path, "utf8").replace('from "#space"', `from "../${space}/space"`);
+}
+
 /** The entry, and every file that it reaches. */
-export function sourcesOf(entry: string): string[] {
-  const paths = new Set([entry]);
+export function sourcesOf(module: KernelModule): string[] {
+  const paths = new Set([module.entry]);
   for (const path of paths) {
-    for (const [, imported] of readFileSync(path, "utf8").matchAll(/from "(\.[^"]*)"/g)) {
+    for (const [, imported] of readSource(module, path).matchAll(/from "(\.[^"]*)"/g)) {
       paths.add(join(path, "..", `${imported}.ts`));
     }
   }

@@ -3,6 +3,7 @@
 import { LIST_ENTRY_BYTES, METHOD_AUTO, METHOD_GRID, METHOD_OCTREE, METHOD_SWEEP, METHOD_TREE } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Words } from "../memory/words";
+import { axesOf } from "./box";
 import { searchGrid } from "./grid";
 import { searchOctree } from "./octree";
 import { Search, strideOf } from "./search";
@@ -91,7 +92,7 @@ export function findPairs<Box>(
   const method = finder.method;
   if (method === METHOD_SWEEP) searchSweep<Box>(search, recordOf<Sweep>(finder));
   else if (method === METHOD_GRID) searchGrid<Box>(search, false);
-  else if (method === METHOD_OCTREE) searchOctree<Box>(search);
+  else if (axesOf<Box>() > 2 && method === METHOD_OCTREE) searchOctree<Box>(search);
   else if (method === METHOD_TREE || !tryGrid<Box>(search, finder)) searchTree<Box>(search, recordOf<Tree>(finder));
   rewind(mark);
   return search.found;

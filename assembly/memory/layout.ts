@@ -23,8 +23,6 @@ export const MESH_BYTES = 256;
 export const SOLID_BYTES = 96;
 /** A compound's bodies follow its record. */
 export const COMPOSITE_BYTES = 192;
-/** A query's filter is three words here: the mask, and the address and the count of the ids to leave out. */
-export const COMPOSITE_MASK = 52;
 /** What a world remembers of a pair. */
 export const MEMO_BYTES = 64;
 /** Stands for Infinity in bounds. It is above every real coordinate, and its square is finite. */
@@ -212,3 +210,10 @@ export const RELATION_NEAR = 1;
 export const RELATION_TOUCHING = 2;
 /** An overlap is this, plus 1 if A is inside B, plus 2 if B is inside A. */
 export const RELATION_CROSSING = 3;
+
+/** A count of a sprite's pixels then fits 31 bits. */
+export const MAX_SPRITE_SIDE = 1 << 15;
+/** A pixel mask starts with three words: its width, its height and the bytes of a row. */
+export const PIXEL_HEADER_BYTES = 16;
+/** A load of 16 bytes may start one byte after a row's last. */
+export const PIXEL_ROW_PADDING = 16;

@@ -19,6 +19,11 @@ export function copyEntry(to: Entry, from: Entry): void {
   v128.store(changetype<usize>(to), v128.load(changetype<usize>(from)));
 }
 
+/** Pairs sort by A's number, then by B's. */
+export function pairKey(idA: u32, idB: u32): u64 {
+  return (u64(idA) << 32) | u64(idB);
+}
+
 /** A key that sorts as the number does. */
 export function orderedBits(value: f64): u64 {
   const bits = reinterpret<i64>(value + 0);

@@ -2,9 +2,10 @@
 // edge is named by the place in them of its first corner.
 import { nextCorner, Vec3 } from "../math/vector";
 import { mix, takeIdTable } from "../memory/id-table";
+import { pairKey } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Mesh } from "../tree/mesh";
-import { pairKey, TRIPLE_BYTES, vertexOf } from "../tree/node";
+import { TRIPLE_BYTES, vertexOf } from "../tree/node";
 
 @unmanaged
 class Positions {

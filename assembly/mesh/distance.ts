@@ -1,13 +1,14 @@
 // The closest points of two placed meshes. Pairs of boxes are opened nearest first.
 import { greater } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
+import { pairKey } from "../memory/list";
 import { take } from "../memory/scratch";
 import { Closest, gapBetween } from "../primitives/closest";
 import { commonSegment, trianglesMeet } from "../primitives/triangle-triangle";
 import { GapReport } from "../shape/report";
 import { Gaps, takeGaps } from "../tree/gaps";
 import { takeRelation } from "../tree/mapping";
-import { leafSize, liveLanes, pairKey, triangleId, triangleIn } from "../tree/node";
+import { leafSize, liveLanes, triangleId, triangleIn } from "../tree/node";
 import { takePairWalk, walkPairs } from "../tree/pairs";
 import { Placement } from "../tree/placement";
 

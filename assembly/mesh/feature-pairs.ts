@@ -2,8 +2,9 @@
 import { Features } from "../impact/features";
 import { PATH_BYTES, Path, pathAt } from "../impact/path";
 import { nextCorner, Vec3 } from "../math/vector";
+import { pairKey } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
-import { pairKey, triangleId, triangleIn, vertexOf, WIDTH } from "../tree/node";
+import { triangleId, triangleIn, vertexOf, WIDTH } from "../tree/node";
 import { Track } from "../tree/sweep";
 import { EDGES_SHIFT, OWNS_FACE } from "./adjacency";
 import { Encounter } from "./encounter";

@@ -6,9 +6,10 @@ import { ImpactSearch, RELATIVE_TOLERANCE, takeImpactSearch, trianglesImpact } f
 import { lesser } from "../math/scalar";
 import { minus } from "../math/vector";
 import { STATUS_MISS } from "../memory/layout";
+import { pairKey } from "../memory/list";
 import { take } from "../memory/scratch";
 import { Impact } from "../shape/report";
-import { pairKey, triangleId, triangleIn, WIDTH } from "../tree/node";
+import { triangleId, triangleIn, WIDTH } from "../tree/node";
 import { centreOf, sizeOf } from "../tree/placement";
 import { Track } from "../tree/sweep";
 import { Encounter, takeEncounter } from "./encounter";

@@ -1,7 +1,7 @@
 // The pairs of triangles in which two placed meshes meet.
 import { add4, mul4, spread4, sub4 } from "../math/lanes";
 import { Triangle } from "../math/vector";
-import { List } from "../memory/list";
+import { List, pairKey } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
 import { trianglesMeet } from "../primitives/triangle-triangle";
 import { Mapping, overlappingChildren, Relation, takeMapping, takeRelation } from "../tree/mapping";
@@ -16,7 +16,6 @@ import {
   MAX_X,
   MIN_X,
   NODE_BYTES,
-  pairKey,
   ROW_BYTES,
   triangleId,
   triangleIn,

@@ -4,7 +4,7 @@ import { abs4, add4, max4, mul4, spread4, sub4, sumOfLanes } from "../math/lanes
 import { lanesAt, takeLanes } from "../math/lanes3";
 import { dominantAxis, nextAxis, ROUNDOFF_F32 } from "../math/scalar";
 import { Triangle } from "../math/vector";
-import { List } from "../memory/list";
+import { List, pairKey } from "../memory/list";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { neighboursCross } from "../primitives/neighbours";
 import { nodeSizes, slotSize } from "../tree/mapping";
@@ -18,7 +18,6 @@ import {
   MAX_X,
   MIN_X,
   NODE_BYTES,
-  pairKey,
   ROW_BYTES,
   triangleId,
   triangleIn,

@@ -2,12 +2,13 @@
 import { Gap, takeGap } from "../convex/gap";
 import { Piece, takePiece } from "../convex/piece";
 import { plus, Triangle, vector } from "../math/vector";
+import { pairKey } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { findGap } from "../mesh/distance";
 import { takeNearTriangles } from "../mesh/near-triangles";
 import { GapReport, takeReport } from "../shape/report";
 import { Body } from "../shape/shape";
-import { NO_TRIANGLE, pairKey } from "../tree/node";
+import { NO_TRIANGLE } from "../tree/node";
 import { takePlacement } from "../tree/placement";
 import { takeStillPairs } from "./leaf-pairs";
 import { Pairing, takePairing } from "./pairing";

@@ -2,13 +2,13 @@
 import { Gap, takeGap } from "../convex/gap";
 import { Piece, takePiece } from "../convex/piece";
 import { Triangle, vector, vectorAt } from "../math/vector";
-import { entryAt, List } from "../memory/list";
+import { entryAt, List, pairKey } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { findPairs } from "../mesh/intersections";
 import { takeNearTriangles } from "../mesh/near-triangles";
 import { commonSegment } from "../primitives/triangle-triangle";
 import { Body } from "../shape/shape";
-import { CROWN, pairKey } from "../tree/node";
+import { CROWN } from "../tree/node";
 import { Placement, takePlacement } from "../tree/placement";
 import { takeStillPairs } from "./leaf-pairs";
 import { Pairing, takePairing } from "./pairing";

@@ -1,6 +1,11 @@
 // What the bindings of `carom/2d` call. Kernels trust their input, never allocate, and leave the scratch stack as they
 // found it.
+
+export { sortPairKeys, subtractPairKeys } from "../broadphase/keys";
 export { findBadCoordinate, widenFloats } from "../memory/scan";
 export { heapStart, useScratch } from "../memory/scratch";
+export { findBadBox, findBoxPairs, pairFinderBytes, pairSearchBytes, startPairFinder } from "../query/broad-phase";
 export { refit, settlePolygon, startShape } from "./build";
+export { boxesOverlap, circlesOverlap, intersectLines, intersectSegments, lineThrough } from "./closed-forms";
+export { overlappingPixels } from "./pixels";
 export { startBody } from "./shape";

@@ -1,16 +1,7 @@
-// The broad phases in three dimensions.
+// The broad phases for the module's own dimension.
+import { Box } from "#space";
 import { findBad } from "../broadphase/box";
 import { Finder, finderBytes, findPairs, searchBytes, startFinder } from "../broadphase/finder";
-
-@unmanaged
-class Box {
-  minX: f64;
-  minY: f64;
-  minZ: f64;
-  maxX: f64;
-  maxY: f64;
-  maxZ: f64;
-}
 
 export function findBadBox(boxes: usize, count: u32): i32 {
   return findBad<Box>(boxes, count);

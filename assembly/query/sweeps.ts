@@ -10,6 +10,7 @@ import {
   WHERE_BODY,
   WHERE_TRIANGLE,
 } from "../memory/layout";
+import { pairKey } from "../memory/list";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
 import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
@@ -18,7 +19,7 @@ import { Impact } from "../shape/report";
 import { Body, takeBodyAtOrigin } from "../shape/shape";
 import { Solid, startSolid } from "../shape/solid";
 import { Mesh } from "../tree/mesh";
-import { EMPTY, NO_TRIANGLE, pairKey } from "../tree/node";
+import { EMPTY, NO_TRIANGLE } from "../tree/node";
 import { Placement, takePlacement } from "../tree/placement";
 
 /** Each gets one step a round, so that their cache misses overlap. */

@@ -1,9 +1,10 @@
 // Keeps a composite's tree over the boxes of its leaves: built whole by halving, refitted, or changed a leaf at a time.
-import { clampToUnit, dominantAxis } from "../math/scalar";
-import { COMPOSITE_BYTES, COMPOSITE_MASK, KIND_COMPOSITE, LIST_ENTRY_BYTES } from "../memory/layout";
+import { Box, KIND_COMPOSITE } from "#space";
+import { axesOf, middleOf } from "../broadphase/box";
+import { clampToUnit, greater, lesser } from "../math/scalar";
+import { COMPOSITE_BYTES, LIST_ENTRY_BYTES } from "../memory/layout";
 import { entryAt, sortEntries } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { Box } from "./box";
 import { Composite, NO_NODE } from "./composite";
 
 /** Two digits for the sort. */
@@ -15,7 +16,6 @@ function clearTree(tree: Composite): void {
 }
 
 export function startComposite(tree: Composite): void {
-  assert(offsetof<Composite>("mask") === usize(COMPOSITE_MASK));
   memory.fill(changetype<usize>(tree), 0, COMPOSITE_BYTES);
   tree.kind = KIND_COMPOSITE;
   tree.mask = 0xffffffff;
@@ -133,24 +133,33 @@ export function refitTree(tree: Composite, index: u32): f64 {
   return below + tree.node(index).cost;
 }
 
+/** @inline */
+function middleAt(tree: Composite, entries: usize, index: u32, axis: i32): f64 {
+  return middleOf<Box>(changetype<usize>(tree.leaf(entryAt(entries, index).first)), axis);
+}
+
 /** An entry's `first` is a body's number. */
 function buildSubtree(tree: Composite, entries: usize, count: u32, spare: usize): u32 {
   if (count === 1) return entryAt(entries, 0).first * 2;
-  const mark = scratchMark();
-  const spread = take<Box>();
-  const centre = take<Box>();
-  for (let i: u32 = 0; i < count; i++) {
-    const leaf = tree.leaf(entryAt(entries, i).first);
-    centre.max.copy(centre.min.copy(leaf.min).addScaled(leaf.max, 1));
-    spread.setUnion(i === 0 ? centre : spread, centre);
+  let axis = 0;
+  let start: f64 = 0;
+  let spread: f64 = -1;
+  for (let other = 0; other < axesOf<Box>(); other++) {
+    let low: f64 = Infinity;
+    let high: f64 = -Infinity;
+    for (let i: u32 = 0; i < count; i++) {
+      const middle = middleAt(tree, entries, i, other);
+      low = lesser(low, middle);
+      high = greater(high, middle);
+    }
+    if (high - low <= spread) continue;
+    axis = other;
+    start = low;
+    spread = high - low;
   }
-  const axis = dominantAxis(spread.maxX - spread.minX, spread.maxY - spread.minY, spread.maxZ - spread.minZ);
-  const low = spread.min.at(axis);
-  const scale = 1 / (spread.max.at(axis) - low);
-  rewind(mark);
+  const scale = 1 / spread;
   for (let i: u32 = 0; i < count; i++) {
-    const leaf = tree.leaf(entryAt(entries, i).first);
-    entryAt(entries, i).key = u64(i32(LAST_PLACE * clampToUnit(scale * (leaf.min.at(axis) + leaf.max.at(axis) - low))));
+    entryAt(entries, i).key = u64(i32(LAST_PLACE * clampToUnit(scale * (middleAt(tree, entries, i, axis) - start))));
   }
   sortEntries(entries, count, spare);
   const half = count / 2;

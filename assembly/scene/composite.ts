@@ -1,8 +1,5 @@
 // A shape that is made of bodies, with a binary tree of boxes over them: a compound, or a world.
-import { BODY_BYTES, KIND_MESH } from "../memory/layout";
-import { Body, Shape } from "../shape/shape";
-import { Mesh } from "../tree/mesh";
-import { Box } from "./box";
+import { BODY_BYTES, Body, Box, Shape } from "#space";
 
 /** The `left` of a leaf, the `parent` of a root, and the root of an empty tree. */
 export const NO_NODE: u32 = 0xffffffff;
@@ -17,11 +14,11 @@ export class Branch extends Box {
   /** 0 for a leaf, and -1 for one that is not in the tree. */
   height: i32;
 }
-export const BRANCH_BYTES: u32 = 64;
+export const BRANCH_BYTES: u32 = u32(offsetof<Branch>());
 
 @unmanaged
 export class Composite extends Shape {
-  // A query sees the bodies whose group meets the mask, less a sorted list of ids. The bindings write these three.
+  // A query sees the bodies whose group meets the mask, less a sorted list of ids.
   mask: u32;
   excluded: usize;
   excludedCount: u32;
@@ -62,8 +59,4 @@ export class Composite extends Shape {
     }
     return true;
   }
-}
-
-export function isEmptyMesh(shape: Shape): bool {
-  return shape.kind === KIND_MESH && changetype<Mesh>(shape).triangleCount === 0;
 }

@@ -4,9 +4,10 @@ import { unitAxis, Vec3, vector } from "../math/vector";
 import { BODY_BYTES, COMPOSITE_BYTES, KIND_HALF_SPACE, KIND_MESH } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Body } from "../shape/shape";
+import { isEmptyMesh } from "../tree/mesh";
 import { Box } from "./box";
 import { rebuildTree, refitTree, startComposite } from "./box-tree";
-import { BRANCH_BYTES, Composite, isEmptyMesh } from "./composite";
+import { BRANCH_BYTES, Composite } from "./composite";
 
 /** The record, then the bodies, then the nodes. */
 export function compoundBytes(count: u32): u32 {

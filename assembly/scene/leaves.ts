@@ -5,8 +5,9 @@ import { Vec3 } from "../math/vector";
 import { KIND_COMPOSITE } from "../memory/layout";
 import { take, takeBytes } from "../memory/scratch";
 import { Body, takeBody } from "../shape/shape";
+import { isEmptyMesh } from "../tree/mesh";
 import { Box } from "./box";
-import { Composite, isEmptyMesh, MAX_HEIGHT, NO_NODE } from "./composite";
+import { Composite, MAX_HEIGHT, NO_NODE } from "./composite";
 
 /** 2^-36. Keys fall short by this share, which is more than any query's answer errs by. */
 const KEY_ERROR: f64 = 1.4551915228366852e-11;

@@ -1,20 +1,7 @@
 // A world: a composite whose bodies come, move and go. They are packed in slots, and the last fills the place of one that
 // goes. An edit only notes what has changed; the tree and the pairs catch up when they are next needed.
-import { MATRIX_BYTES, Matrix } from "../math/matrix";
-import { ROUNDOFF } from "../math/scalar";
-import { minus } from "../math/vector";
-import {
-  BODY_BYTES,
-  BODY_GROUP,
-  BODY_ID,
-  COMPOSITE_BYTES,
-  LIST_ENTRY_BYTES,
-  MAX_COORDINATE,
-  NOT_FOUND,
-} from "../memory/layout";
-import { rewind, scratchMark } from "../memory/scratch";
-import { Body, reachOf } from "../shape/shape";
-import { Box } from "./box";
+import { BODY_BYTES, Body, Box, moveBody, POSE_BYTES, Pose, reachAt, setGroup, setId } from "#space";
+import { COMPOSITE_BYTES, LIST_ENTRY_BYTES, MAX_COORDINATE, NOT_FOUND } from "../memory/layout";
 import { insertLeaf, rebuildTree, refitTree, removeLeaf, startComposite } from "./box-tree";
 import { BRANCH_BYTES, Composite, NO_NODE } from "./composite";
 
@@ -123,7 +110,7 @@ export function worldBody(world: World, slot: u32): Body {
 }
 
 export function setBodyOptions(world: World, slot: u32, group: u32, mask: u32, isFixed: bool): void {
-  store<u32>(changetype<usize>(world.body(slot)), group, BODY_GROUP);
+  setGroup(world.body(slot), group);
   world.state(slot).mask = mask;
   world.state(slot).isFixed = isFixed;
   world.noteChange(slot, 0);
@@ -132,7 +119,7 @@ export function setBodyOptions(world: World, slot: u32, group: u32, mask: u32, i
 /** It takes the next slot, for which there must be room. Its options follow. */
 export function addBody(world: World, body: Body, id: i32): void {
   const slot = world.count++;
-  store<i32>(changetype<usize>(world.body(slot).copy(body)), id, BODY_ID);
+  setId(world.body(slot).copy(body), id);
   world.leaf(slot).height = -1;
   world.noteMove(slot, Infinity);
 }
@@ -154,6 +141,13 @@ export function reshapeBody(world: World, slot: u32): void {
   world.noteMove(slot, Infinity);
 }
 
+/** For a query's own copy of the record. `excluded` has sorted ids. */
+export function setFilter(world: World, mask: u32, excluded: usize, count: u32): void {
+  world.mask = mask;
+  world.excluded = excluded;
+  world.excludedCount = count;
+}
+
 export function setIgnored(world: World, keys: usize, count: u32): void {
   world.ignored = keys;
   world.ignoredCount = count;
@@ -163,38 +157,22 @@ export function slotAt(slots: usize, index: u32): u32 {
   return load<u32>(slots + index * sizeof<u32>());
 }
 
-export function poseAt(poses: usize, index: u32): Matrix {
-  return changetype<Matrix>(poses + index * MATRIX_BYTES);
+export function poseAt(poses: usize, index: u32): Pose {
+  return changetype<Pose>(poses + index * POSE_BYTES);
 }
 
 /** The first pose that would take its body out of the range of coordinates. */
 export function findFarPose(world: World, slots: usize, poses: usize, count: u32): i32 {
   for (let i: u32 = 0; i < count; i++) {
-    if (reachOf(world.body(slotAt(slots, i)).shape, poseAt(poses, i)) > MAX_COORDINATE) return i;
+    if (reachAt(world.body(slotAt(slots, i)), poseAt(poses, i)) > MAX_COORDINATE) return i;
   }
   return NOT_FOUND;
 }
 
-/** The most that a point of a body moves between its pose and another. It is 0 only if they are the same. */
-function travelTo(body: Body, pose: Matrix): f64 {
-  const mark = scratchMark();
-  const shift = minus(pose.translation, body.pose.translation);
-  let travel = abs(shift.x) + abs(shift.y) + abs(shift.z);
-  for (let axis: u32 = 0; axis < 3 && !pose.hasLinearPartOf(body.pose); axis++) {
-    travel += minus(pose.column(axis), body.pose.column(axis)).length() * body.shape.extent(axis) + f64.MIN_VALUE;
-  }
-  rewind(mark);
-  // Posed coordinates are rounded, and that differs from pose to pose.
-  return travel === 0 ? 0 : travel * (1 + 1e-4) + 32 * ROUNDOFF * reachOf(body.shape, pose);
-}
-
 export function setPoses(world: World, slots: usize, poses: usize, count: u32): void {
   for (let i: u32 = 0; i < count; i++) {
-    const body = world.body(slotAt(slots, i));
-    const travel = travelTo(body, poseAt(poses, i));
-    if (travel === 0) continue;
-    body.pose.copy(poseAt(poses, i));
-    world.noteMove(slotAt(slots, i), travel);
+    const travel = moveBody(world.body(slotAt(slots, i)), poseAt(poses, i));
+    if (travel !== 0) world.noteMove(slotAt(slots, i), travel);
   }
 }
 

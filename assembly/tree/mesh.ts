@@ -19,7 +19,7 @@ import {
 } from "../math/lanes";
 import { greater, lesser, unitScale } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
-import { MAX_COORDINATE, MESH_BYTES, NOT_FOUND } from "../memory/layout";
+import { KIND_MESH, MAX_COORDINATE, MESH_BYTES, NOT_FOUND } from "../memory/layout";
 import { Body, Shape } from "../shape/shape";
 import { leafOffset, ROW_BYTES, TRIPLE_BYTES, triangleIn, vertexOf } from "./node";
 
@@ -258,4 +258,8 @@ export function setPositions(mesh: Mesh, positions: usize, isWide: bool): i32 {
   mesh.orientedBoxes = 0;
   mesh.spheres = 0;
   return isWide ? measure<f64>(mesh) : measure<f32>(mesh);
+}
+
+export function isEmptyMesh(shape: Shape): bool {
+  return shape.kind === KIND_MESH && changetype<Mesh>(shape).triangleCount === 0;
 }

@@ -88,11 +88,6 @@ export function triangleId(leaf: usize, lane: u32): u32 {
 /** The number that stands for no triangle. It is above every real one. */
 export const NO_TRIANGLE: u32 = 0xffffffff;
 
-/** Pairs sort by A's triangle, then by B's. */
-export function pairKey(idA: u32, idB: u32): u64 {
-  return (u64(idA) << 32) | u64(idB);
-}
-
 /**
  * 32U. Every box is wider than its contents by this share of its largest coordinate, axis by axis. That pays for
  * rounding the vertices to f32, and for up to 28 roundings in any test that is linear in the box's coordinates.

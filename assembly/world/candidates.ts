@@ -1,13 +1,12 @@
 // The pairs of a world's bodies whose boxes meet, and which are to be tested. An entry is the key of the two ids, and
 // the two slots, the lower id first.
+import { Box } from "#space";
+import { overlap } from "../broadphase/box";
 import { MAX_LIST_LENGTH } from "../memory/layout";
-import { List, takeList } from "../memory/list";
-import { rewind, scratchMark } from "../memory/scratch";
-import { Box } from "../scene/box";
-import { Leaves, Probe, takeLeaves, takeProbe } from "../scene/leaves";
+import { List, pairKey, takeList } from "../memory/list";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { NO_NODE } from "../scene/composite";
 import { BULK_SHARE, slotAt, World } from "../scene/world";
-import { takeBodyAtOrigin } from "../shape/shape";
-import { pairKey } from "../tree/node";
 import { memoAt } from "./memo";
 
 /** A margin is stretched by this, to cover the rounding of the boxes that it is added to. */
@@ -23,11 +22,6 @@ export function addCandidate(world: World, first: u32, second: u32, list: List, 
 
 export function boxAt(boxes: usize, index: u32): Box {
   return changetype<Box>(boxes + index * offsetof<Box>());
-}
-
-/** For the world's own bodies, whatever their groups. */
-export function takeWorldLeaves(world: World, probe: Probe): Leaves {
-  return takeLeaves(takeBodyAtOrigin(world), probe);
 }
 
 /** Whether so much has changed that the broad phase should go over all the bodies. */
@@ -59,6 +53,20 @@ export function listCandidates(world: World, keys: usize, count: u32, withFixed:
   return list.count;
 }
 
+/** Pairs a body that has changed with those under a node whose boxes meet `box`. */
+function addNeighbours(world: World, index: u32, box: Box, slot: u32, list: List): void {
+  if (index === NO_NODE) return;
+  const node = world.node(index);
+  if (!overlap<Box>(changetype<usize>(node), changetype<usize>(box))) return;
+  if (node.left !== NO_NODE) {
+    addNeighbours(world, node.left, box, slot, list);
+    addNeighbours(world, node.right, box, slot, list);
+  } else if (index / 2 < slot || !world.state(index / 2).isChanged) {
+    // Two that have both changed find each other.
+    addCandidate(world, slot, index / 2, list);
+  }
+}
+
 /** The same from the last candidates, and from the tree for the bodies that have changed since. The tree must be settled. */
 export function updateCandidates(
   world: World,
@@ -75,16 +83,19 @@ export function updateCandidates(
     if (!world.state(memo.first).isChanged && !world.state(memo.second).isChanged)
       list.append(memo.key, memo.first, memo.second);
   }
-  const leaves = takeWorldLeaves(world, takeProbe());
+  const box = take<Box>();
   for (let i: u32 = 0; i < world.changedCount && list.count <= u32(MAX_LIST_LENGTH); i++) {
     const slot = slotAt(world.changed, i);
     if (slot >= world.count) continue;
-    leaves.probe.setUnion(world.leaf(slot), world.leaf(slot)).grow(margin * MARGIN_SLACK);
-    for (leaves.start(); leaves.nextChild(); ) {
-      // Two that have both changed find each other.
-      if (leaves.index < slot || !world.state(leaves.index).isChanged) addCandidate(world, slot, leaves.index, list);
-    }
+    box.setUnion(world.leaf(slot), world.leaf(slot)).grow(margin * MARGIN_SLACK);
+    addNeighbours(world, world.root, box, slot, list);
+    addNeighbours(world, world.endlessRoot, box, slot, list);
   }
   rewind(mark);
   return list.count;
+}
+
+/** Marks the bodies that move, or with `isOn` false, clears those marks again. */
+export function markMovers(world: World, slots: usize, count: u32, isOn: bool): void {
+  for (let i: u32 = 0; i < count; i++) world.state(slotAt(slots, i)).mover = isOn ? i + 1 : 0;
 }

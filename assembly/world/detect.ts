@@ -11,10 +11,10 @@ import { addBodyContacts, isConvexKind } from "../pair/contacts";
 import { findBodyGap } from "../pair/distance";
 import { takeMeetings } from "../pair/overlap";
 import { takePairing } from "../pair/pairing";
-import { slotAt, World } from "../scene/world";
+import { World } from "../scene/world";
 import { GapReport, takeReport } from "../shape/report";
 import { Body, sizeOfBody } from "../shape/shape";
-import { Memo, memoAt } from "./memo";
+import { isAt, Memo, memoAt, recall } from "./memo";
 
 /** A pair with a mesh looks this many of its last moves beyond the margin, so that it can be skipped for as long. */
 const LOOKAHEAD_MOVES: f64 = 8;
@@ -118,66 +118,16 @@ export function judgePairs(
   detector.first = takePiece();
   detector.second = takePiece();
   const mark = scratchMark();
-  for (let i: u32 = 0, old: u32 = 0; i < count && list.needed <= u32(MAX_CONTACTS); i++, rewind(mark)) {
+  const oldEnd = oldMemos + oldCount * MEMO_BYTES;
+  for (let i: u32 = 0, old = oldMemos; i < count && list.needed <= u32(MAX_CONTACTS); i++, rewind(mark)) {
     const entry = entryAt(entries, i);
     const memo = memoAt(memos, i);
-    while (old < oldCount && memoAt(oldMemos, old).key < entry.key) old++;
-    const isKnown = old < oldCount && memoAt(oldMemos, old).key === entry.key;
-    for (let at: u32 = 0; at < u32(MEMO_BYTES); at += 16) {
-      v128.store(
-        changetype<usize>(memo) + at,
-        isKnown ? v128.load(changetype<usize>(memoAt(oldMemos, old)) + at) : i32x4.splat(0),
-      );
-    }
-    memo.key = entry.key;
-    memo.first = entry.first;
-    memo.second = entry.second;
+    old = recall(memo, entry, old, oldEnd);
     const firstContact = list.count;
-    detector.judge(memo, isKnown);
+    detector.judge(memo, isAt(entry, old, oldEnd));
     memo.firstContact = firstContact;
     memo.contactCount = list.count - firstContact;
   }
   rewind(start);
   return list.needed > capacity ? -i32(list.needed) : list.count;
-}
-
-/** Writes the key of each pair that is touching, and where its contacts end. Returns how many. */
-export function listTouching(memos: usize, count: u32, keys: usize, offsets: usize): u32 {
-  let touching: u32 = 0;
-  store<u32>(offsets, 0);
-  for (let i: u32 = 0; i < count; i++) {
-    const memo = memoAt(memos, i);
-    if (!memo.isTouching) continue;
-    store<u64>(keys + touching++ * sizeof<u64>(), memo.key);
-    store<u32>(offsets + touching * sizeof<u32>(), memo.firstContact + memo.contactCount);
-  }
-  return touching;
-}
-
-/** Once the memos have taken them in. */
-export function forgetChanges(world: World): void {
-  for (let i: u32 = 0; i < world.changedCount; i++) {
-    const state = world.state(slotAt(world.changed, i));
-    state.isChanged = false;
-    state.travel = 0;
-  }
-  world.changedCount = 0;
-}
-
-/** Packs one or three slots from `first` on of each contact as f64, or one as a 32-bit integer. */
-export function writeContactColumn(
-  records: usize,
-  count: u32,
-  first: u32,
-  width: u32,
-  isInteger: bool,
-  out: usize,
-): void {
-  const end = records + count * CONTACT_BYTES;
-  for (let from = records + first * sizeof<f64>(), to = out; from < end; from += CONTACT_BYTES) {
-    if (isInteger) store<i32>(to, i32(load<f64>(from)));
-    else store<f64>(to, load<f64>(from));
-    if (width > 1) v128.store(to, v128.load(from, 8), 8);
-    to += isInteger ? 4 : 8 * width;
-  }
 }

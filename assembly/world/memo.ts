@@ -1,6 +1,8 @@
 // What a world remembers of a candidate pair from one `detect` to the next. Memos are sorted by key.
 import { Vec3 } from "../math/vector";
 import { MEMO_BYTES } from "../memory/layout";
+import { Entry } from "../memory/list";
+import { slotAt, World } from "../scene/world";
 
 @unmanaged
 export class Memo extends Vec3 {
@@ -17,4 +19,69 @@ export class Memo extends Vec3 {
 
 export function memoAt(memos: usize, index: u32): Memo {
   return changetype<Memo>(memos + index * MEMO_BYTES);
+}
+
+/**
+ * Starts the memo of a candidate, from the old one of the same key if there is one. Candidates come in order, so the
+ * search starts at `old`, and its place is returned: the pair is known if `isAt` holds for that.
+ * @inline
+ */
+export function recall(memo: Memo, entry: Entry, old: usize, end: usize): usize {
+  let place = old;
+  while (place < end && changetype<Memo>(place).key < entry.key) place += MEMO_BYTES;
+  const isKnown = isAt(entry, place, end);
+  for (let at: u32 = 0; at < u32(MEMO_BYTES); at += 16) {
+    v128.store(changetype<usize>(memo) + at, isKnown ? v128.load(place + at) : i32x4.splat(0));
+  }
+  memo.key = entry.key;
+  memo.first = entry.first;
+  memo.second = entry.second;
+  return place;
+}
+
+/** @inline */
+export function isAt(entry: Entry, place: usize, end: usize): bool {
+  return place < end && changetype<Memo>(place).key === entry.key;
+}
+
+/** Writes the key of each pair that is touching, and where its contacts end. Returns how many. */
+export function listTouching(memos: usize, count: u32, keys: usize, offsets: usize): u32 {
+  let touching: u32 = 0;
+  store<u32>(offsets, 0);
+  for (let i: u32 = 0; i < count; i++) {
+    const memo = memoAt(memos, i);
+    if (!memo.isTouching) continue;
+    store<u64>(keys + touching++ * sizeof<u64>(), memo.key);
+    store<u32>(offsets + touching * sizeof<u32>(), memo.firstContact + memo.contactCount);
+  }
+  return touching;
+}
+
+/** Once the memos have taken them in. */
+export function forgetChanges(world: World): void {
+  for (let i: u32 = 0; i < world.changedCount; i++) {
+    const state = world.state(slotAt(world.changed, i));
+    state.isChanged = false;
+    state.travel = 0;
+  }
+  world.changedCount = 0;
+}
+
+/** Packs up to three slots from `first` on of each contact as f64, or one as a 32-bit integer. */
+export function writeContactColumn(
+  records: usize,
+  count: u32,
+  stride: u32,
+  first: u32,
+  width: u32,
+  isInteger: bool,
+  out: usize,
+): void {
+  const end = records + count * stride;
+  for (let from = records + first * sizeof<f64>(), to = out; from < end; from += stride) {
+    if (isInteger) store<i32>(to, i32(load<f64>(from)));
+    else store<f64>(to, load<f64>(from));
+    if (width > 1) v128.store(to + 8 * width - 16, v128.load(from + 8 * width - 16));
+    to += isInteger ? 4 : 8 * width;
+  }
 }

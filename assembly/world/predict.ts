@@ -8,11 +8,11 @@ import { entryAt, orderedBits, sortEntries, takeList } from "../memory/list";
 import { rewind, scratchMark } from "../memory/scratch";
 import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
 import { Side, takeSide } from "../pair/leaf-pairs";
-import { Probe, takeProbe } from "../scene/leaves";
+import { Probe, takeLeaves, takeProbe } from "../scene/leaves";
 import { poseAt, slotAt, World } from "../scene/world";
 import { Impact } from "../shape/report";
-import { bodyReach, takeBody } from "../shape/shape";
-import { addCandidate, boxAt, takeWorldLeaves } from "./candidates";
+import { bodyReach, takeBody, takeBodyAtOrigin } from "../shape/shape";
+import { addCandidate, boxAt } from "./candidates";
 
 /** The first pose that is no rigid motion away from its body's. */
 export function findUnrigidPose(world: World, slots: usize, poses: usize, count: u32): i32 {
@@ -20,11 +20,6 @@ export function findUnrigidPose(world: World, slots: usize, poses: usize, count:
     if (classifyMotion(world.body(slotAt(slots, i)).pose, poseAt(poses, i)) === MOTION_NOT_RIGID) return i;
   }
   return NOT_FOUND;
-}
-
-/** Marks the bodies that move, or with `isOn` false, clears those marks again. */
-export function markMovers(world: World, slots: usize, count: u32, isOn: bool): void {
-  for (let i: u32 = 0; i < count; i++) world.state(slotAt(slots, i)).mover = isOn ? i + 1 : 0;
 }
 
 /** Gives a probe the box and the velocity of a body that moves. */
@@ -75,7 +70,7 @@ export function listSweptCandidates(
   for (let at = keys; at < keys + keyCount * sizeof<u64>(); at += sizeof<u64>()) {
     addCandidate(world, slotAt(slots, load<u32>(at)), slotAt(slots, load<u32>(at, sizeof<u32>())), list);
   }
-  const leaves = takeWorldLeaves(world, takeProbe());
+  const leaves = takeLeaves(takeBodyAtOrigin(world), takeProbe());
   for (let i: u32 = 0; i < count && count < world.count && list.count <= u32(MAX_LIST_LENGTH); i++) {
     aim(leaves.probe, world, slotAt(slots, i), poses, reach);
     for (leaves.start(); leaves.nextChild(); ) {

@@ -1,7 +1,8 @@
 import { CLASH_SLOTS } from "../../assembly/memory/layout.js";
 import { type ClashOptions, readClashOptions } from "../queries/clash.js";
 import { invalid } from "../runtime/error.js";
-import { Scene, storeOfWorld, writeTarget } from "../scene/target.js";
+import { storeOfWorld } from "../scene/base-world.js";
+import { Scene, writeTarget } from "../scene/target.js";
 import { type BodyClash, planClashes } from "../world/clashes.js";
 import type { Job } from "./job.js";
 import { EACH } from "./round.js";

@@ -1,5 +1,11 @@
 export { CaromError } from "../runtime/error.js";
+export type { Handle } from "../runtime/handle.js";
 export { init, memoryUsage } from "../runtime/init.js";
+export type { Numbers } from "../runtime/types.js";
+export type { PairChanges, Pairs } from "../scene/pair-changes.js";
+export { BroadPhase, type BroadPhaseMethod, overlappingPairs } from "./broad-phase.js";
+export { boxesOverlap, circlesOverlap, intersectLines, intersectSegments, lineThrough } from "./closed-forms.js";
+export { overlappingPixels, PixelMask } from "./pixels.js";
 export { type Body, Motion, Placed, type Pose, Shape } from "./shape.js";
 export { BoxShape, CapsuleShape, CircleShape, PolygonShape, PolylineShape, TileMapShape } from "./shapes.js";
 export type { Vec2, Vec2Like } from "./types.js";

@@ -1,3 +1,4 @@
+import { Space } from "#kernels";
 import { checkOptions } from "../runtime/check.js";
 import { Resource, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
@@ -14,8 +15,6 @@ import {
 } from "../scene/pair-changes.js";
 import { type BroadPhaseMethod, findOnce, PairFinder, readMethod } from "../scene/pair-finder.js";
 
-const AXES = 3;
-
 /**
  * The pairs of boxes that overlap or touch, exactly. A box is six numbers, its min and then its max, and its id is its
  * place in the array.
@@ -25,9 +24,14 @@ export function overlappingPairs(boxes: Numbers, options?: { method?: BroadPhase
   const { method, out } = checkOptions(options);
   const chosen = readMethod("method", method);
   const target = readPairsOut("out", out);
-  const numbers = readBoxes(boxes, AXES);
+  const numbers = readBoxes(boxes, Space.Dimensions);
   return call((scratch) => {
-    const keys = findOnce(scratch, chosen, writeBoxes(scratch, numbers, AXES), numbers.length / (2 * AXES));
+    const keys = findOnce(
+      scratch,
+      chosen,
+      writeBoxes(scratch, numbers, Space.Dimensions),
+      numbers.length / (2 * Space.Dimensions),
+    );
     return toPairs(scratch, keys, target);
   });
 }
@@ -50,10 +54,14 @@ export class BroadPhase extends Resource {
    */
   update(boxes: Numbers, options?: { out?: PairChanges }): PairChanges {
     const target = readChangesOut(checkOptions(options).out);
-    const numbers = readBoxes(boxes, AXES);
+    const numbers = readBoxes(boxes, Space.Dimensions);
     this[STATE].holdings.check("the broad phase");
     return call((scratch) => {
-      const keys = this.#finder.find(scratch, writeBoxes(scratch, numbers, AXES), numbers.length / (2 * AXES));
+      const keys = this.#finder.find(
+        scratch,
+        writeBoxes(scratch, numbers, Space.Dimensions),
+        numbers.length / (2 * Space.Dimensions),
+      );
       return advancePairs(scratch, this.#previous, keys, target);
     });
   }

@@ -3,7 +3,8 @@ import { answer, type Batch, type ChunkCheck, fieldOutputs, input, inputFor, res
 import { checkSize, isObject } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3Like } from "../runtime/types.js";
-import { type Filter, type Target, writeTarget } from "../scene/target.js";
+import type { Filter } from "../scene/base-world.js";
+import { type Target, writeTarget } from "../scene/target.js";
 import { type Impact, readImpact, readSlide, type Slide } from "./impacts.js";
 
 /** One entry for each path. A miss has the time Infinity, the numbers -1, and vectors of NaN. */

@@ -1,3 +1,5 @@
+import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+
 /** What every function throws on bad input, before it changes anything. The message names the argument and the value. */
 export class CaromError extends Error {
   readonly code:
@@ -37,6 +39,11 @@ export function invalid(name: string, expected: string, value: unknown): CaromEr
 /** @internal */
 export function tooLarge(name: string, count: number, limit: number, things: string): CaromError {
   return new CaromError("TOO_LARGE", `${name} has ${count} ${things}, but the limit is ${limit}`);
+}
+
+/** @internal */
+export function farPose(name: string): CaromError {
+  return new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
 }
 
 /** @internal */

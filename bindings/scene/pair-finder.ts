@@ -1,4 +1,5 @@
 // The broad phases, for any dimension: the kernels know how large a box is.
+import { Space } from "#kernels";
 import {
   MAX_LIST_LENGTH,
   METHOD_AUTO,
@@ -25,6 +26,8 @@ const CODES: Record<BroadPhaseMethod, number> = {
   octree: METHOD_OCTREE,
 };
 const METHODS = Object.keys(CODES) as BroadPhaseMethod[];
+// The plane has no octree.
+if (Space.Dimensions < 3) METHODS.pop();
 /** A search that finds more than it expected runs again. */
 const EXPECTED_PAIRS_PER_BOX = 8;
 

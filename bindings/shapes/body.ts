@@ -7,7 +7,7 @@ import {
   BODY_SHAPE,
   MAX_COORDINATE,
 } from "../../assembly/memory/layout.js";
-import { CaromError, invalid } from "../runtime/error.js";
+import { CaromError, farPose, invalid } from "../runtime/error.js";
 import { recordOf, STATE } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, storeOf } from "./mesh.js";
@@ -42,10 +42,6 @@ export function putBody(
   u32[(address + BODY_GROUP) >>> 2] = -1;
   if (size * bounds > MAX_COORDINATE && matrix !== IDENTITY) checkBodyReach(scratch, name, address);
   return address;
-}
-
-export function farPose(name: string): CaromError {
-  return new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
 }
 
 export function checkBodyReach(scratch: Scratch, name: string, address: number): void {

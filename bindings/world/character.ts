@@ -11,7 +11,8 @@ import { checkLength, checkOptions, readVector } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Vec3, Vec3Like } from "../runtime/types.js";
-import { type Filter, type Target, writeTarget } from "../scene/target.js";
+import type { Filter } from "../scene/base-world.js";
+import { type Target, writeTarget } from "../scene/target.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
 import { type Body, TRAITS } from "../shapes/shape.js";
 

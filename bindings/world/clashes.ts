@@ -5,7 +5,8 @@ import { invoke, type KernelCall } from "../runtime/module.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { findOnce } from "../scene/pair-finder.js";
 import type { WorldStore } from "../scene/world-store.js";
-import { BOX_BYTES, checkEndlessPairs } from "./detector.js";
+import { checkEndlessPairs } from "./detection.js";
+import { BOX_BYTES } from "./detector.js";
 
 /** @internal */
 export type BodyClash = Clash & { a: number; b: number };

@@ -1,93 +1,42 @@
 // A world's pairs after a step, and what it keeps of them for the next.
+import { Space } from "#kernels";
+import { LIST_ENTRY_BYTES, MEMO_BYTES, PAIR_KEY_BYTES } from "../../assembly/memory/layout.js";
 import {
-  CONTACT_A,
-  CONTACT_B,
-  CONTACT_DEPTH,
-  CONTACT_ID,
-  CONTACT_NORMAL,
-  CONTACT_POINT_A,
-  CONTACT_POINT_B,
-  CONTACT_SLOTS,
-  LIST_ENTRY_BYTES,
-  MEMO_BYTES,
-  PAIR_KEY_BYTES,
-  WHERE_PART,
-  WHERE_TRIANGLE,
-} from "../../assembly/memory/layout.js";
-import { fillContacts } from "../queries/contacts.js";
-import { type ArrayType, checkOut, type TypedArray } from "../runtime/check.js";
-import { CaromError } from "../runtime/error.js";
-import type { Holdings } from "../runtime/handle.js";
+  type ArrayType,
+  checkInclude,
+  checkLength,
+  checkOptions,
+  checkOut,
+  type TypedArray,
+} from "../runtime/check.js";
+import { type Holdings, STATE } from "../runtime/handle.js";
 import { collect, type List, listArray } from "../runtime/list.js";
 import type { Scratch } from "../runtime/scratch.js";
+import { type BaseWorld, STORE, useWorld } from "../scene/base-world.js";
+import type { BodyStore } from "../scene/body-store.js";
 import { KeyList, roomFor } from "../scene/key-list.js";
-import { advancePairs, type ChangesOut, type PairChanges } from "../scene/pair-changes.js";
-import type { PairFinder } from "../scene/pair-finder.js";
-import type { Member, WorldStore } from "../scene/world-store.js";
-import { prepareVolumes } from "../shapes/volumes.js";
+import { advancePairs, type ChangesOut, type PairChanges, readChangesOut } from "../scene/pair-changes.js";
+import { type BroadPhaseMethod, PairFinder } from "../scene/pair-finder.js";
 
-export interface Detection extends PairChanges {
-  /**
-   * Contact k belongs to the current pair i if offsets[i] <= k < offsets[i + 1]. A is the lower id, and two meshes have
-   * none. With `out`, the arrays may be longer than they need.
-   */
-  contacts?: {
-    offsets: Uint32Array<ArrayBuffer>;
-    pointA: Float64Array<ArrayBuffer>;
-    pointB: Float64Array<ArrayBuffer>;
-    normal: Float64Array<ArrayBuffer>;
-    depth: Float64Array<ArrayBuffer>;
-    id: Uint32Array<ArrayBuffer>;
-    triangleA: Int32Array<ArrayBuffer>;
-    triangleB: Int32Array<ArrayBuffer>;
-    partA: Int32Array<ArrayBuffer>;
-    partB: Int32Array<ArrayBuffer>;
-  };
+export const BOX_BYTES = 2 * Space.Dimensions * Float64Array.BYTES_PER_ELEMENT;
+
+/** What a contact is to the kernels of a dimension. */
+export interface ContactLayout {
+  bytes: number;
+  columns: [field: string, type: ArrayType, slot: number, width: number][];
+  /** Runs a kernel that returns a count of contacts, or the room that it needs as a negative number. */
+  fill(scratch: Scratch, kernel: (records: number, capacity: number) => number, expected: number): List;
 }
 
-/** @internal */
-export const BOX_BYTES = 6 * Float64Array.BYTES_PER_ELEMENT;
-const CONTACT_BYTES = CONTACT_SLOTS * Float64Array.BYTES_PER_ELEMENT;
-
-const COLUMNS: [field: string, type: ArrayType, slot: number, width: number][] = [
-  ["pointA", Float64Array, CONTACT_POINT_A, 3],
-  ["pointB", Float64Array, CONTACT_POINT_B, 3],
-  ["normal", Float64Array, CONTACT_NORMAL, 3],
-  ["depth", Float64Array, CONTACT_DEPTH, 1],
-  ["id", Uint32Array, CONTACT_ID, 1],
-  ["triangleA", Int32Array, CONTACT_A + WHERE_TRIANGLE, 1],
-  ["triangleB", Int32Array, CONTACT_B + WHERE_TRIANGLE, 1],
-  ["partA", Int32Array, CONTACT_A + WHERE_PART, 1],
-  ["partB", Int32Array, CONTACT_B + WHERE_PART, 1],
-];
-
-/**
- * Where the contacts are to go: the caller's record or a new one, and its arrays, each read once.
- * @internal
- */
-export interface ContactsOut {
+/** Where the contacts are to go: the caller's record or a new one, and its arrays, each read once. */
+interface ContactsOut {
   result: Record<string, unknown>;
   arrays: Record<string, unknown>;
 }
 
-/** @internal */
-export function readContactsOut(out: unknown): ContactsOut {
+function readContactsOut(out: unknown): ContactsOut {
   const result = checkOut(checkOut(out)?.contacts, "out.contacts") ?? {};
   return { result, arrays: { ...result } };
-}
-
-/**
- * Throws if two half-spaces would be tested, of which at least one `matters`.
- * @internal
- */
-export function checkEndlessPairs(store: WorldStore, matters: (member: Member) => boolean, withFixed = false): void {
-  for (const a of store.endless) {
-    for (const b of store.endless) {
-      if (a === b || !matters(a) || !store.pairs(a, b) || (a.fixed && b.fixed && !withFixed)) continue;
-      const advice = `${withFixed ? "" : "make both fixed, or "}have the world ignore the pair`;
-      throw new CaromError("UNSUPPORTED", `bodies ${a.id} and ${b.id} both have a half-space: ${advice}`);
-    }
-  }
 }
 
 /** A memo for each candidate pair, and the contacts if they were asked for. */
@@ -96,21 +45,24 @@ interface Findings {
   contacts?: List;
 }
 
-/** @internal */
 export class Detector {
+  readonly #world: BaseWorld;
+  readonly #layout: ContactLayout;
   readonly #holdings: Holdings;
-  readonly #store: WorldStore;
+  readonly #store: BodyStore;
   readonly #finder: PairFinder;
   readonly #touching: KeyList;
   /** Its memos start a block of the world's, once there has been a `detect`. */
   #last: Findings = { memos: { entries: 0, count: 0 } };
   #margin = NaN;
-  #meshVersion = 0;
 
-  constructor(holdings: Holdings, store: WorldStore, finder: PairFinder) {
+  constructor(world: BaseWorld, method: BroadPhaseMethod, layout: ContactLayout) {
+    const { holdings } = world[STATE];
+    this.#world = world;
+    this.#layout = layout;
     this.#holdings = holdings;
-    this.#store = store;
-    this.#finder = finder;
+    this.#store = world[STORE];
+    this.#finder = new PairFinder(holdings, method);
     this.#touching = new KeyList(holdings);
   }
 
@@ -130,15 +82,6 @@ export class Detector {
     const { address, count } = this.#finder.find(scratch, boxes, store.members.length);
     const entries = scratch.reserve(count * LIST_ENTRY_BYTES);
     return { entries, count: kernels.listCandidates(record, address, count, 0, entries) };
-  }
-
-  #prepare(scratch: Scratch): void {
-    const store = this.#store;
-    checkEndlessPairs(store, () => true);
-    store.refresh(scratch);
-    store.writeIgnored(scratch);
-    if (this.#meshVersion !== store.meshVersion) prepareVolumes(scratch, store.meshes, store.meshes);
-    this.#meshVersion = store.meshVersion;
   }
 
   /** The memos and the contacts for the world as it is now, in scratch space. */
@@ -166,7 +109,7 @@ export class Detector {
     if (wantsContacts)
       return {
         memos: { entries: memos, count },
-        contacts: fillContacts(scratch, judge, roomFor(oldContacts?.count ?? 0)),
+        contacts: this.#layout.fill(scratch, judge, roomFor(oldContacts?.count ?? 0)),
       };
     judge(0, 0);
     return { memos: { entries: memos, count } };
@@ -175,9 +118,10 @@ export class Detector {
   /** Moves findings to a block of their own, once `report`, which can fail too, has succeeded. */
   #remember(scratch: Scratch, { memos, contacts }: Findings, report: () => void): void {
     const memoBytes = memos.count * MEMO_BYTES;
-    const block = this.#holdings.allocateFilled(memoBytes + (contacts?.count ?? 0) * CONTACT_BYTES, report);
+    const contactBytes = (contacts?.count ?? 0) * this.#layout.bytes;
+    const block = this.#holdings.allocateFilled(memoBytes + contactBytes, report);
     scratch.copy(block, memos.entries, memoBytes);
-    if (contacts) scratch.copy(block + memoBytes, contacts.entries, contacts.count * CONTACT_BYTES);
+    if (contacts) scratch.copy(block + memoBytes, contacts.entries, contactBytes);
     if (this.#last.memos.entries) this.#holdings.free(this.#last.memos.entries);
     this.#last = {
       memos: { entries: block, count: memos.count },
@@ -186,10 +130,26 @@ export class Detector {
     scratch.kernels.forgetChanges(this.#store.record);
   }
 
+  /** `prepare` runs once the options have been read. */
+  detect(
+    options: { margin?: unknown; include?: unknown; out?: unknown } | undefined,
+    prepare?: (scratch: Scratch) => void,
+  ): PairChanges {
+    const { margin, include, out } = checkOptions(options);
+    const reach = checkLength("margin", margin, 0);
+    const contactsOut = checkInclude(include, out, ["contacts"]).length > 0 ? readContactsOut(out) : undefined;
+    const changesOut = readChangesOut(out);
+    return useWorld(this.#world, (scratch, store) => {
+      store.refresh(scratch);
+      store.writeIgnored(scratch);
+      prepare?.(scratch);
+      return this.#detect(scratch, reach, changesOut, contactsOut);
+    });
+  }
+
   /** Nothing is remembered until nothing can fail any more. */
-  detect(scratch: Scratch, margin: number, out: ChangesOut, contactsOut: ContactsOut | undefined): Detection {
+  #detect(scratch: Scratch, margin: number, out: ChangesOut, contactsOut: ContactsOut | undefined): PairChanges {
     const { kernels } = scratch;
-    this.#prepare(scratch);
     const isAtRest =
       margin === this.#margin && !kernels.hasChanges(this.#store.record) && (this.#last.contacts || !contactsOut);
     const findings = isAtRest ? this.#last : this.#judge(scratch, margin, contactsOut !== undefined);
@@ -198,7 +158,7 @@ export class Detector {
     const offsets = scratch.reserve((memos.count + 1) * Uint32Array.BYTES_PER_ELEMENT);
     const touching = { address: keys, count: kernels.listTouching(memos.entries, memos.count, keys, offsets) };
     const fillColumns =
-      contacts && contactsOut && prepareColumns(scratch, contacts, offsets, touching.count, contactsOut);
+      contacts && contactsOut && prepareColumns(scratch, this.#layout, contacts, offsets, touching.count, contactsOut);
     const report = (): unknown => advancePairs(scratch, this.#touching, touching, out);
     if (isAtRest) report();
     else this.#remember(scratch, findings, report);
@@ -210,23 +170,25 @@ export class Detector {
 /** Finds the arrays, which can fail, and returns what fills them, which cannot. */
 function prepareColumns(
   scratch: Scratch,
+  { bytes, columns }: ContactLayout,
   contacts: List,
   offsets: number,
   pairCount: number,
   out: ContactsOut,
-): () => Detection["contacts"] {
+): () => object {
   const arrayFor = (field: string, type: ArrayType, length: number): TypedArray =>
     listArray(`out.contacts.${field}`, type, length, out.arrays[field]);
   const starts = arrayFor("offsets", Uint32Array, pairCount + 1);
-  const arrays = COLUMNS.map(([field, type, , width]) => arrayFor(field, type, width * contacts.count));
+  const arrays = columns.map(([field, type, , width]) => arrayFor(field, type, width * contacts.count));
   const space = scratch.reserveSlots(3 * contacts.count);
   return () => {
     starts.set(scratch.view(Uint32Array, offsets, pairCount + 1));
     out.result.offsets = starts;
-    COLUMNS.forEach(([field, type, slot, width], i) => {
+    columns.forEach(([field, type, slot, width], i) => {
       scratch.kernels.writeContactColumn(
         contacts.entries,
         contacts.count,
+        bytes,
         slot,
         width,
         Number(type !== Float64Array),
@@ -235,6 +197,6 @@ function prepareColumns(
       arrays[i].set(scratch.view(type, space, width * contacts.count));
       out.result[field] = arrays[i];
     });
-    return out.result as Detection["contacts"];
+    return out.result;
   };
 }

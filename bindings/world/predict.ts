@@ -1,22 +1,14 @@
-// The first impacts of a world's pairs, before a step is taken.
-import { LIST_ENTRY_BYTES, NOT_FOUND, REPORT_SLOTS } from "../../assembly/memory/layout.js";
+// A prediction in three dimensions, where not every pose can be reached and not every pair be tested.
+import { NOT_FOUND, REPORT_SLOTS } from "../../assembly/memory/layout.js";
 import { type Impact, readImpact } from "../queries/impacts.js";
 import { CaromError } from "../runtime/error.js";
-import { collect } from "../runtime/list.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { PairFinder } from "../scene/pair-finder.js";
 import type { WorldStore } from "../scene/world-store.js";
-import { BOX_BYTES, checkEndlessPairs } from "./detector.js";
-import { type PoseBatch, writePoseBatch } from "./poses.js";
-
-export interface Prediction {
-  separation: number;
-  tolerance: number;
-  slide: boolean;
-  limit: number;
-}
-
-const REPORT_BYTES = REPORT_SLOTS * Float64Array.BYTES_PER_ELEMENT;
+import { checkEndlessPairs } from "./detection.js";
+import type { PoseBatch } from "./pose-batch.js";
+import { writePoseBatch } from "./poses.js";
+import { findImpacts, moversOf, type Prediction } from "./prediction.js";
 
 export function predict(
   scratch: Scratch,
@@ -25,16 +17,9 @@ export function predict(
   batch: PoseBatch,
   options: Prediction,
 ): Impact[] {
-  const { kernels } = scratch;
-  const { record } = store;
-  const { separation, tolerance, slide, limit } = options;
-  const { slots, poses, count } = writePoseBatch(scratch, store, batch);
-  const movers = new Set(batch.ids);
-  if (movers.size < count) {
-    const twice = [...batch.ids].find((id) => !movers.delete(id));
-    throw new CaromError("INVALID_INPUT", `ids has ${twice} twice, but a body can only end at one pose`);
-  }
-  const unrigid = kernels.findUnrigidPose(record, slots, poses, count);
+  const written = writePoseBatch(scratch, store, batch);
+  const movers = moversOf(batch);
+  const unrigid = scratch.kernels.findUnrigidPose(store.record, written.slots, written.poses, written.count);
   if (unrigid !== NOT_FOUND) {
     const body = `body ${batch.ids[unrigid]}`;
     throw new CaromError(
@@ -43,35 +28,5 @@ export function predict(
     );
   }
   checkEndlessPairs(store, ({ id }) => movers.has(id));
-  store.writeIgnored(scratch);
-  store.settle(scratch);
-  const reach = separation + Math.max(tolerance, 0);
-  kernels.markMovers(record, slots, count, 1);
-  try {
-    const boxes = scratch.reserve(count * BOX_BYTES);
-    kernels.writeSweptBoxes(record, slots, poses, count, reach, boxes);
-    const near = finder.find(scratch, boxes, count);
-    const list = collect(scratch, "pairs of bodies that may meet", (entries, capacity) =>
-      kernels.listSweptCandidates(record, slots, poses, count, reach, near.address, near.count, entries, capacity),
-    );
-    const reports = scratch.reserve(list.count * REPORT_BYTES);
-    const spare = scratch.reserve(list.count * LIST_ENTRY_BYTES);
-    const found = kernels.predictImpacts(
-      record,
-      poses,
-      list.entries,
-      list.count,
-      separation,
-      tolerance,
-      Number(slide),
-      reports,
-      spare,
-    );
-    return Array.from({ length: Math.min(found, limit) }, (_, i) => {
-      const [place, status] = [8, 12].map((offset) => scratch.integer(list.entries + i * LIST_ENTRY_BYTES + offset));
-      return readImpact(scratch, status, reports + place * REPORT_BYTES) as Impact;
-    });
-  } finally {
-    kernels.markMovers(record, slots, count, 0);
-  }
+  return findImpacts(scratch, store, finder, written, options, REPORT_SLOTS, readImpact);
 }

@@ -30,7 +30,9 @@ export function toIntegers(rows) {
 /** The quotient of two BigInts, to at least 64 bits, as value * 2^exponent with an even exponent. */
 function divide(numerator, denominator) {
   const shift = 80 + 4 * (denominator.toString(16).length - numerator.toString(16).length);
-  const value = shift > 0 ? (numerator << BigInt(shift)) / denominator : numerator / (denominator << BigInt(-shift));
+  const [top, bottom] = [numerator << BigInt(Math.max(shift, 0)), denominator << BigInt(Math.max(-shift, 0))];
+  // A remainder sets the last bit, so that what was cut off cannot pass for a tie between two doubles.
+  const value = top % bottom === 0n ? top / bottom : (top / bottom) | 1n;
   return { value: Number(value), exponent: -shift };
 }
 

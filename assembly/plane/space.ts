@@ -1,0 +1,6 @@
+// `#space` in the plane.
+@unmanaged
+export class Box {
+  low: v128;
+  high: v128;
+}

@@ -1,0 +1,47 @@
+// `#space` in three dimensions: all that the trees of boxes and a world's bookkeeping know of bodies.
+import { MATRIX_BYTES, Matrix } from "../math/matrix";
+import { ROUNDOFF } from "../math/scalar";
+import { minus } from "../math/vector";
+import { BODY_GROUP, BODY_ID } from "../memory/layout";
+import { rewind, scratchMark } from "../memory/scratch";
+import { Body, reachOf } from "../shape/shape";
+
+export { Matrix as Pose } from "../math/matrix";
+export { BODY_BYTES, KIND_COMPOSITE } from "../memory/layout";
+export { Body, Shape } from "../shape/shape";
+export { Box } from "./box";
+
+export const POSE_BYTES: u32 = MATRIX_BYTES;
+
+export function setId(body: Body, id: i32): void {
+  store<i32>(changetype<usize>(body), id, BODY_ID);
+}
+
+export function setGroup(body: Body, group: u32): void {
+  store<u32>(changetype<usize>(body), group, BODY_GROUP);
+}
+
+/** A bound on the coordinates that a body would have at another pose. */
+export function reachAt(body: Body, pose: Matrix): f64 {
+  return reachOf(body.shape, pose);
+}
+
+/** The most that a point of a body moves between its pose and another. It is 0 only if they are the same. */
+function travelTo(body: Body, pose: Matrix): f64 {
+  const mark = scratchMark();
+  const shift = minus(pose.translation, body.pose.translation);
+  let travel = abs(shift.x) + abs(shift.y) + abs(shift.z);
+  for (let axis: u32 = 0; axis < 3 && !pose.hasLinearPartOf(body.pose); axis++) {
+    travel += minus(pose.column(axis), body.pose.column(axis)).length() * body.shape.extent(axis) + f64.MIN_VALUE;
+  }
+  rewind(mark);
+  // Posed coordinates are rounded, and that differs from pose to pose.
+  return travel === 0 ? 0 : travel * (1 + 1e-4) + 32 * ROUNDOFF * reachOf(body.shape, pose);
+}
+
+/** Returns the most that any point has moved, which is 0 only if the pose is the same. */
+export function moveBody(body: Body, pose: Matrix): f64 {
+  const travel = travelTo(body, pose);
+  if (travel !== 0) body.pose.copy(pose);
+  return travel;
+}

@@ -1,0 +1,19 @@
+// The broad phases are those of `carom`, on the plane's kernels.
+import { BroadPhase as AnyBroadPhase, overlappingPairs as anyPairs } from "../queries/broad-phase.js";
+import type { Numbers } from "../runtime/types.js";
+import type { Pairs } from "../scene/pair-changes.js";
+
+/** How overlapping boxes are found. Every method gives the same pairs. */
+export type BroadPhaseMethod = "auto" | "sweep" | "tree" | "grid";
+
+/**
+ * The pairs of boxes that overlap or touch, exactly. A box is four numbers, its min and then its max, and its id is its
+ * place in the array.
+ * @throws CaromError naming the box, if one has a number that is not finite or its min above its max.
+ */
+export const overlappingPairs: (boxes: Numbers, options?: { method?: BroadPhaseMethod; out?: Pairs }) => Pairs =
+  anyPairs;
+
+export type BroadPhase = AnyBroadPhase;
+/** {@link overlappingPairs} frame after frame, with the pairs that began and ended. */
+export const BroadPhase: new (options?: { method?: BroadPhaseMethod }) => BroadPhase = AnyBroadPhase;

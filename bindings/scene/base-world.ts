@@ -1,0 +1,120 @@
+// What worlds in two and in three dimensions have in common, and how a query sees one through a filter.
+import { COMPOSITE_BYTES } from "../../assembly/memory/layout.js";
+import { checkBits, checkFlag, checkOptions, checkRecords, toTyped } from "../runtime/check.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import { Resource, recordOf } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers } from "../runtime/types.js";
+import type { BodyStore, Settings } from "./body-store.js";
+
+/** Which bodies of a World take part in a query. Other targets take no notice of it. */
+export interface Filter {
+  /** Those whose group has a bit of this. The default is all 32. */
+  mask?: number;
+  /** Ids to leave out. */
+  exclude?: Numbers;
+}
+
+/** @internal */
+export const STORE: unique symbol = Symbol("world");
+
+export interface BodyOptions {
+  /** Two bodies are tested if each one's group has a bit of the other's mask. The default is 1. */
+  group?: number;
+  /** The default is all 32 bits. */
+  mask?: number;
+  /** `detect` and `predict` skip a pair of fixed bodies. A fixed body can still be moved. */
+  fixed?: boolean;
+}
+
+const DEFAULTS: Settings = { group: 1, mask: -1, fixed: false };
+
+/** @internal */
+export function readSettings({ group, mask, fixed }: BodyOptions, old: Settings = DEFAULTS): Settings {
+  return {
+    group: checkBits("group", group, old.group),
+    mask: checkBits("mask", mask, old.mask),
+    fixed: checkFlag("fixed", fixed, old.fixed),
+  };
+}
+
+/** The methods of a World that concern no geometry. */
+export abstract class BaseWorld extends Resource {
+  /** @internal */
+  abstract readonly [STORE]: BodyStore;
+
+  remove(id: number): void {
+    useWorld(this, (scratch, store) => store.remove(scratch, store.member("id", id)));
+  }
+
+  /** In ascending order. */
+  ids(): Int32Array<ArrayBuffer> {
+    return storeOfWorld("the world", this).ids();
+  }
+
+  /** An option that is left out stays as it is. */
+  setOptions(id: number, options: BodyOptions): void {
+    const { group, mask, fixed } = checkOptions(options);
+    useWorld(this, (scratch, store) => {
+      const member = store.member("id", id);
+      store.configure(scratch, member, readSettings({ group, mask, fixed }, member));
+    });
+  }
+
+  /** Never tests these two against each other, such as limbs that share a joint. `false` undoes it. */
+  ignorePair(a: number, b: number, ignore?: boolean): void {
+    const isIgnored = checkFlag("ignore", ignore, true);
+    useWorld(this, (scratch, store) => {
+      const [first, second] = [store.member("a", a), store.member("b", b)];
+      if (a === b) throw new CaromError("INVALID_INPUT", `a and b are both ${a}, but a pair needs two bodies`);
+      store.ignore(scratch, first, second, isIgnored);
+    });
+  }
+}
+
+/** @internal */
+export function storeOfWorld<World extends BaseWorld>(name: string, world: World): World[typeof STORE] {
+  recordOf(name, world);
+  return world[STORE];
+}
+
+/**
+ * Read the arguments first: the caller's getters could edit the world, or dispose of it.
+ * @internal
+ */
+export function useWorld<World extends BaseWorld, T>(
+  world: World,
+  job: (scratch: Scratch, store: World[typeof STORE]) => T,
+): T {
+  return call((scratch) => job(scratch, storeOfWorld("the world", world)));
+}
+
+const NO_IDS = new Int32Array();
+
+/** @internal */
+export function readFilter(options: Filter | undefined): { mask: number; exclude: Int32Array } {
+  const { mask, exclude } = checkOptions(options);
+  const bits = checkBits("mask", mask, -1);
+  if (exclude === undefined) return { mask: bits, exclude: NO_IDS };
+  checkRecords("exclude", exclude, 1);
+  const ids = toTyped("exclude", exclude);
+  const bad = ids.findIndex((id) => (id | 0) !== id);
+  if (bad >= 0) throw invalid(`exclude[${bad}]`, "a body's id", ids[bad]);
+  return { mask: bits, exclude: Int32Array.from(ids).sort() };
+}
+
+/**
+ * The filter goes into a copy of the world's record, so the world itself stays as it is.
+ * @internal
+ */
+export function writeView(scratch: Scratch, name: string, world: BaseWorld, options: Filter | undefined): number {
+  const { mask, exclude } = readFilter(options);
+  const store = storeOfWorld(name, world);
+  store.settle(scratch);
+  const view = scratch.reserve(COMPOSITE_BYTES + exclude.byteLength);
+  scratch.copy(view, store.record, COMPOSITE_BYTES);
+  if (exclude.length > 0) scratch.heap.u32.set(exclude, (view + COMPOSITE_BYTES) >>> 2);
+  scratch.kernels.setFilter(view, mask, view + COMPOSITE_BYTES, exclude.length);
+  return view;
+}

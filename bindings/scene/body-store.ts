@@ -1,0 +1,161 @@
+// What a world of any dimension keeps: its record and its bodies in WebAssembly memory, and which id and which shape each of those has.
+import { COMPOSITE_BYTES, MAX_BODIES } from "../../assembly/memory/layout.js";
+import { invalid, tooLarge } from "../runtime/error.js";
+import { type Holdings, type Resource, STATE } from "../runtime/handle.js";
+import type { Scratch } from "../runtime/scratch.js";
+
+export interface Settings {
+  group: number;
+  mask: number;
+  fixed: boolean;
+}
+
+export interface Member<Shape = Resource> extends Settings {
+  id: number;
+  slot: number;
+  shape: Shape;
+  /** The bodies that it is never tested against. */
+  ignored?: Set<Member<Shape>>;
+}
+
+/** The bodies that share a shape. */
+interface Users<Shape> {
+  members: Set<Member<Shape>>;
+  /** That of the shape, when the bodies last took it in. */
+  version: number;
+}
+
+const FIRST_CAPACITY = 16;
+/** Ids are 32-bit integers in every result. */
+const MAX_ID = 2 ** 31 - 1;
+
+export abstract class BodyStore<Shape extends Resource = Resource> {
+  readonly record: number;
+  /** By slot. */
+  readonly members: Member<Shape>[] = [];
+  readonly #holdings: Holdings;
+  readonly #byId = new Map<number, Member<Shape>>();
+  protected readonly users = new Map<Shape, Users<Shape>>();
+  #nextId = 0;
+  #block = 0;
+  #capacity = 0;
+  #ignoredBlock = 0;
+  #ignoredIsStale = false;
+
+  constructor(scratch: Scratch, holdings: Holdings) {
+    this.#holdings = holdings;
+    this.record = holdings.allocate(COMPOSITE_BYTES);
+    scratch.kernels.startWorld(this.record);
+  }
+
+  /** An `index` says where in the argument the id was. */
+  member(name: string, id: unknown, index?: number): Member<Shape> {
+    const member = this.#byId.get(id as number);
+    if (member) return member;
+    throw invalid(index === undefined ? name : `${name}[${index}]`, "the id of a body in this world", id);
+  }
+
+  ids(): Int32Array<ArrayBuffer> {
+    return Int32Array.from(this.#byId.keys());
+  }
+
+  #makeRoom({ kernels }: Scratch): void {
+    const count = this.members.length;
+    if (count === MAX_BODIES) throw tooLarge("the world", count + 1, MAX_BODIES, "bodies");
+    if (this.#nextId === MAX_ID) throw tooLarge("the world", MAX_ID + 1, MAX_ID, "ids, old and new");
+    if (count < this.#capacity) return;
+    const capacity = Math.max(FIRST_CAPACITY, 2 * count);
+    const block = this.#holdings.allocate(kernels.worldBytes(capacity) >>> 0);
+    kernels.growWorld(this.record, block, capacity);
+    if (this.#block) this.#holdings.free(this.#block);
+    this.#block = block;
+    this.#capacity = capacity;
+  }
+
+  /** `body` is the address of the shape's body, as it has been written. */
+  add(scratch: Scratch, shape: Shape, body: number, settings: Settings): number {
+    this.#makeRoom(scratch);
+    const member: Member<Shape> = {
+      id: this.#nextId++,
+      slot: this.members.length,
+      shape,
+      ...settings,
+      ignored: undefined,
+    };
+    let users = this.users.get(shape);
+    if (!users) {
+      users = { members: new Set(), version: this.versionOf(shape) };
+      this.users.set(shape, users);
+      this.#holdings.keep(shape[STATE].holdings);
+    }
+    users.members.add(member);
+    this.members.push(member);
+    this.#byId.set(member.id, member);
+    scratch.kernels.addBody(this.record, body, member.id);
+    this.configure(scratch, member, settings);
+    return member.id;
+  }
+
+  configure({ kernels }: Scratch, member: Member<Shape>, { group, mask, fixed }: Settings): void {
+    Object.assign(member, { group, mask, fixed });
+    kernels.setBodyOptions(this.record, member.slot, group, mask, Number(fixed));
+  }
+
+  remove(scratch: Scratch, member: Member<Shape>): void {
+    const { shape, slot } = member;
+    for (const other of member.ignored ?? []) this.ignore(scratch, member, other, false);
+    scratch.kernels.removeBody(this.record, slot);
+    const last = this.members.pop() as Member<Shape>;
+    if (last !== member) this.members[slot] = last;
+    last.slot = slot;
+    this.#byId.delete(member.id);
+    const { members } = this.users.get(shape) as Users<Shape>;
+    members.delete(member);
+    if (members.size > 0) return;
+    this.users.delete(shape);
+    this.#holdings.drop(shape[STATE].holdings);
+  }
+
+  ignore(scratch: Scratch, a: Member<Shape>, b: Member<Shape>, isIgnored: boolean): void {
+    for (const [one, other] of [
+      [a, b],
+      [b, a],
+    ]) {
+      one.ignored ??= new Set();
+      if (isIgnored) one.ignored.add(other);
+      else one.ignored.delete(other);
+      this.configure(scratch, one, one);
+    }
+    this.#ignoredIsStale = true;
+  }
+
+  /** Hands the kernels the pairs that are ignored, if those have changed. */
+  writeIgnored(scratch: Scratch): void {
+    if (!this.#ignoredIsStale) return;
+    // The high half of a key, which is the lower id, comes second in memory.
+    const halves = [...this.#byId.values()].flatMap(({ id, ignored = [] }) =>
+      Array.from(ignored, (other) => other.id)
+        .filter((other) => other > id)
+        .sort((x, y) => x - y)
+        .flatMap((other) => [other, id]),
+    );
+    const block = this.#holdings.allocate(halves.length * Uint32Array.BYTES_PER_ELEMENT);
+    scratch.heap.u32.set(halves, block >>> 2);
+    scratch.kernels.setIgnored(this.record, block, halves.length / 2);
+    if (this.#ignoredBlock) this.#holdings.free(this.#ignoredBlock);
+    this.#ignoredBlock = block;
+    this.#ignoredIsStale = false;
+  }
+
+  /** Counts the edits of a shape. */
+  protected abstract versionOf(shape: Shape): number;
+
+  /** Takes in the shapes that have been edited. */
+  abstract refresh(scratch: Scratch): void;
+
+  /** The same, and brings the tree up to date. */
+  settle(scratch: Scratch): void {
+    this.refresh(scratch);
+    scratch.kernels.settleWorld(this.record, scratch.reserve(scratch.kernels.settlingBytes(this.record) >>> 0));
+  }
+}

@@ -1,0 +1,68 @@
+// What `detect` gives in three dimensions, and what it refuses.
+import {
+  CONTACT_A,
+  CONTACT_B,
+  CONTACT_DEPTH,
+  CONTACT_ID,
+  CONTACT_NORMAL,
+  CONTACT_POINT_A,
+  CONTACT_POINT_B,
+  CONTACT_SLOTS,
+  WHERE_PART,
+  WHERE_TRIANGLE,
+} from "../../assembly/memory/layout.js";
+import { fillContacts } from "../queries/contacts.js";
+import { CaromError } from "../runtime/error.js";
+import type { PairChanges } from "../scene/pair-changes.js";
+import type { Member, WorldStore } from "../scene/world-store.js";
+import type { ContactLayout } from "./detector.js";
+
+export interface Detection extends PairChanges {
+  /**
+   * Contact k belongs to the current pair i if offsets[i] <= k < offsets[i + 1]. A is the lower id, and two meshes have
+   * none. With `out`, the arrays may be longer than they need.
+   */
+  contacts?: {
+    offsets: Uint32Array<ArrayBuffer>;
+    pointA: Float64Array<ArrayBuffer>;
+    pointB: Float64Array<ArrayBuffer>;
+    normal: Float64Array<ArrayBuffer>;
+    depth: Float64Array<ArrayBuffer>;
+    id: Uint32Array<ArrayBuffer>;
+    triangleA: Int32Array<ArrayBuffer>;
+    triangleB: Int32Array<ArrayBuffer>;
+    partA: Int32Array<ArrayBuffer>;
+    partB: Int32Array<ArrayBuffer>;
+  };
+}
+
+/** @internal */
+export const CONTACT_LAYOUT: ContactLayout = {
+  bytes: 8 * CONTACT_SLOTS,
+  columns: [
+    ["pointA", Float64Array, CONTACT_POINT_A, 3],
+    ["pointB", Float64Array, CONTACT_POINT_B, 3],
+    ["normal", Float64Array, CONTACT_NORMAL, 3],
+    ["depth", Float64Array, CONTACT_DEPTH, 1],
+    ["id", Uint32Array, CONTACT_ID, 1],
+    ["triangleA", Int32Array, CONTACT_A + WHERE_TRIANGLE, 1],
+    ["triangleB", Int32Array, CONTACT_B + WHERE_TRIANGLE, 1],
+    ["partA", Int32Array, CONTACT_A + WHERE_PART, 1],
+    ["partB", Int32Array, CONTACT_B + WHERE_PART, 1],
+  ],
+  fill: fillContacts,
+};
+
+/**
+ * Throws if two half-spaces would be tested, of which at least one `matters`.
+ * @internal
+ */
+export function checkEndlessPairs(store: WorldStore, matters: (member: Member) => boolean, withFixed = false): void {
+  for (const a of store.endless) {
+    for (const b of store.endless) {
+      if (a === b || !matters(a) || !store.pairs(a, b) || (a.fixed && b.fixed && !withFixed)) continue;
+      const advice = `${withFixed ? "" : "make both fixed, or "}have the world ignore the pair`;
+      throw new CaromError("UNSUPPORTED", `bodies ${a.id} and ${b.id} both have a half-space: ${advice}`);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+// The ids and poses of a batch of a world's bodies, all checked before anything changes.
+import { NOT_FOUND } from "../../assembly/memory/layout.js";
+import { checkRecords, toTyped } from "../runtime/check.js";
+import { farPose, invalid } from "../runtime/error.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers } from "../runtime/types.js";
+import type { BodyStore } from "../scene/body-store.js";
+
+export interface PoseBatch {
+  name: string;
+  ids: Numbers & Iterable<number>;
+  numbers: Numbers;
+}
+
+/** The addresses of a u32 slot and of a pose for each body. */
+export interface WrittenPoses {
+  slots: number;
+  poses: number;
+  count: number;
+}
+
+/** A pose is `width` numbers. After this, reading the batch runs none of the caller's code. */
+export function readPoseBatch(name: string, ids: Numbers, poses: Numbers, width: number): PoseBatch {
+  checkRecords("ids", ids, 1);
+  checkRecords(name, poses, width);
+  const batch = { name, ids: toTyped("ids", ids), numbers: toTyped(name, poses) };
+  const length = width * batch.ids.length;
+  if (batch.numbers.length === length) return batch;
+  throw invalid(`${name}.length`, `${length}, ${width} for each id`, batch.numbers.length);
+}
+
+/** Throws if a pose would take its body out of the range of coordinates. */
+export function checkPoseReach(scratch: Scratch, store: BodyStore, ids: Numbers, written: WrittenPoses): WrittenPoses {
+  store.refresh(scratch);
+  const far = scratch.kernels.findFarPose(store.record, written.slots, written.poses, written.count);
+  if (far !== NOT_FOUND) throw farPose(`body ${ids[far]}`);
+  return written;
+}
