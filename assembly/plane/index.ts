@@ -2,9 +2,35 @@
 // found it.
 
 export { sortPairKeys, subtractPairKeys } from "../broadphase/keys";
+export { sortEntries } from "../memory/list";
 export { findBadCoordinate, widenFloats } from "../memory/scan";
 export { heapStart, useScratch } from "../memory/scratch";
 export { findBadBox, findBoxPairs, pairFinderBytes, pairSearchBytes, startPairFinder } from "../query/broad-phase";
+export {
+  addBody,
+  findFarPose,
+  growWorld,
+  removeBody,
+  reshapeBody,
+  setBodyOptions,
+  setFilter,
+  setIgnored,
+  setPoses,
+  settleWorld,
+  settlingBytes,
+  startWorld,
+  worldBody,
+  worldBytes,
+} from "../scene/world";
+export {
+  hasChanges,
+  listCandidates,
+  markMovers,
+  needsBroadPhase,
+  updateCandidates,
+  writeWorldBoxes,
+} from "../world/candidates";
+export { forgetChanges, listTouching, writeContactColumn } from "../world/memo";
 export { refit, settlePolygon, startShape } from "./build";
 export { boxesOverlap, circlesOverlap, intersectLines, intersectSegments, lineThrough } from "./closed-forms";
 export { overlappingPixels } from "./pixels";

@@ -1,6 +1,81 @@
-// `#space` in the plane.
+// `#space` in the plane: all that the tree of boxes and a world's bookkeeping know of bodies.
+import { Body, Bounds, boundBody } from "./shape";
+import { add, both, isSame, largest, sub, vec, xOf, yOf } from "./vector";
+
+export { BODY_BYTES, KIND_WORLD as KIND_COMPOSITE } from "./layout";
+export { Body } from "./shape";
+
 @unmanaged
-export class Box {
-  low: v128;
-  high: v128;
+export class Box extends Bounds {
+  /** No shape of the plane is without end. @inline */
+  get isEndless(): bool {
+    return false;
+  }
+
+  /** The squared sum of the sides. Unlike an area, it notices a line. */
+  get cost(): f64 {
+    const sides = sub(this.high, this.low);
+    const girth = xOf(sides) + yOf(sides);
+    return girth * girth;
+  }
+
+  setAround(body: Body): Box {
+    boundBody(body, this);
+    return this;
+  }
+
+  grow(margin: f64): Box {
+    this.low = sub(this.low, both(margin));
+    this.high = add(this.high, both(margin));
+    return this;
+  }
+
+  setUnion(a: Box, b: Box): Box {
+    this.low = f64x2.pmin(a.low, b.low);
+    this.high = f64x2.pmax(a.high, b.high);
+    return this;
+  }
+}
+
+/** What a world's record has in common with that of any other shape. */
+@unmanaged
+export class Shape extends Box {
+  kind: i32;
+}
+
+/** A body keeps its scale. */
+@unmanaged
+export class Pose {
+  x: f64;
+  y: f64;
+  angle: f64;
+
+  /** @inline */
+  get position(): v128 {
+    return vec(this.x, this.y);
+  }
+}
+export const POSE_BYTES: u32 = 24;
+
+export function setId(body: Body, id: i32): void {
+  body.id = id;
+}
+
+export function setGroup(body: Body, group: u32): void {
+  body.group = group;
+}
+
+/** A bound on the coordinates that a body would have at another position, whatever its angle. */
+export function reachAt(body: Body, pose: Pose): f64 {
+  const farthest = f64x2.pmax(f64x2.abs(body.shape.low), f64x2.abs(body.shape.high));
+  const arms = f64x2.mul(farthest, f64x2.abs(body.scale));
+  return xOf(arms) + yOf(arms) + largest(f64x2.abs(pose.position));
+}
+
+/** Returns 0 if the pose is the same. Otherwise it gives no bound on the move: a pair costs about as little to test again. */
+export function moveBody(body: Body, pose: Pose): f64 {
+  if (pose.angle !== body.angle) body.place(pose.position, pose.angle);
+  else if (isSame(pose.position, body.position)) return 0;
+  body.position = pose.position;
+  return Infinity;
 }

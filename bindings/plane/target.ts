@@ -1,19 +1,31 @@
-// What a query is asked of.
-import { checkOptions } from "../runtime/check.js";
+// What a query is asked of: a body, or a world seen through a filter.
+import { BODY_BYTES } from "../../assembly/plane/layout.js";
 import type { Scratch } from "../runtime/scratch.js";
-import type { Numbers } from "../runtime/types.js";
+import { BaseWorld, type Filter, readFilter, writeView } from "../scene/base-world.js";
 import { type Body, writeBody } from "./shape.js";
 
-/** Which bodies of a World take part in a query. Other targets take no notice of it. */
-export interface Filter {
-  mask?: number;
-  exclude?: Numbers;
+export type { Filter };
+
+/** The side of a World that queries see. */
+export abstract class Scene extends BaseWorld {
+  /** Keeps a World of three dimensions from passing for one. */
+  protected abstract readonly isFlat: true;
 }
 
-export type Target = Body;
+/** What a ray, a point or a body can be tested against: a body or a World. */
+export type Target = Body | Scene;
 
-/** @internal */
+/**
+ * This reads the options, so write it before any other body.
+ * @internal
+ */
 export function writeTarget(scratch: Scratch, name: string, target: unknown, options: Filter | undefined): number {
-  checkOptions(options);
-  return writeBody(scratch, name, target);
+  if (!(target instanceof Scene)) {
+    if (options !== undefined) readFilter(options);
+    return writeBody(scratch, name, target);
+  }
+  const view = writeView(scratch, name, target, options);
+  const body = scratch.reserve(BODY_BYTES);
+  scratch.kernels.startBody(body, view, 0, 0, 0, 1, 1);
+  return body;
 }

@@ -31,9 +31,9 @@ export function toIntegers(rows) {
 function divide(numerator, denominator) {
   const shift = 80 + 4 * (denominator.toString(16).length - numerator.toString(16).length);
   const [top, bottom] = [numerator << BigInt(Math.max(shift, 0)), denominator << BigInt(Math.max(-shift, 0))];
-  // A remainder sets the last bit, so that what was cut off cannot pass for a tie between two doubles.
-  const value = top % bottom === 0n ? top / bottom : (top / bottom) | 1n;
-  return { value: Number(value), exponent: -shift };
+  // A remainder adds a last bit, so that what was cut off cannot pass for a tie between two doubles.
+  const rest = top % bottom === 0n ? 0n : top < 0n === bottom < 0n ? 1n : -1n;
+  return { value: Number(4n * (top / bottom) + rest), exponent: -shift - 2 };
 }
 
 /** In two steps, because 2^exponent alone may be out of range. */
