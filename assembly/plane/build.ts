@@ -14,7 +14,7 @@ import { Block, nodeBounds, STACK_BYTES, takeWalk } from "./walk";
 const SHARPEST: f64 = 0.0625;
 
 /** Fits the nodes of a block: all of them, or if `column` is not negative, those within a tile of that one. */
-function fit(shape: Shape, block: Block, column: i32, row: i32): void {
+function fitBlock(shape: Shape, block: Block, column: i32, row: i32): void {
   const node = block.node;
   const x = block.column;
   const y = block.row;
@@ -23,8 +23,8 @@ function fit(shape: Shape, block: Block, column: i32, row: i32): void {
   if (!block.isLeaf) {
     block.halve();
     second = block.above.node;
-    fit(shape, block.above, column, row);
-    fit(shape, block, column, row);
+    fitBlock(shape, block.above, column, row);
+    fitBlock(shape, block, column, row);
   }
   if (shape.kind === KIND_TILES) {
     let sides: i32 = second ? load<u8>(shape.nodes + node, 1) | load<u8>(shape.nodes + second) : 0;
@@ -44,7 +44,7 @@ function fit(shape: Shape, block: Block, column: i32, row: i32): void {
 /** Brings the hierarchy up to date with one tile, or for -1 with everything. @noinline */
 export function refit(shape: Shape, column: i32, row: i32): void {
   const mark = scratchMark();
-  fit(shape, changetype<Block>(takeBytes(STACK_BYTES)).setWhole(shape), column, row);
+  fitBlock(shape, changetype<Block>(takeBytes(STACK_BYTES)).setWhole(shape), column, row);
   rewind(mark);
 }
 

@@ -108,6 +108,32 @@ export class Finding {
   bodyA: f64;
   partB: f64;
   bodyB: f64;
+
+  /** @noinline */
+  copy(other: Finding): void {
+    for (let at: usize = 0; at < offsetof<Finding>(); at += 16) {
+      v128.store(changetype<usize>(this) + at, v128.load(changetype<usize>(other) + at));
+    }
+  }
+
+  /** Starts a search for the least value, up to and including `limit`. Until something is found, the body is Infinity. */
+  expect(limit: f64): void {
+    this.value = limit;
+    this.bodyB = Infinity;
+  }
+
+  get isFound(): bool {
+    return this.bodyB < Infinity;
+  }
+
+  /** Ties go to the lowest body, then part. @noinline */
+  keepLesser(other: Finding): void {
+    let lead = other.value - this.value;
+    if (lead === 0) lead = other.bodyB - this.bodyB;
+    if (lead === 0) lead = other.partB - this.partB;
+    if (lead === 0) lead = other.partA - this.partA;
+    if (lead < 0) this.copy(other);
+  }
 }
 
 /** The stretch over which two pieces face each other along a normal. It is empty if `from` exceeds `to`. */

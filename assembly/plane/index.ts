@@ -33,5 +33,10 @@ export {
 export { forgetChanges, listTouching, writeContactColumn } from "../world/memo";
 export { refit, settlePolygon, startShape } from "./build";
 export { boxesOverlap, circlesOverlap, intersectLines, intersectSegments, lineThrough } from "./closed-forms";
+export { contacts } from "./contacts";
+export { distance } from "./distance";
+export { intersects } from "./pairs";
 export { overlappingPixels } from "./pixels";
+export { pushOut } from "./push";
+export { raycast, raycastBatch } from "./rays";
 export { startBody } from "./shape";

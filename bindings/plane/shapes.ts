@@ -40,7 +40,7 @@ function startShape(shape: Shape, kind: number, vertices: number[], radius = 0, 
   state.record = record;
   call((scratch, kernels) => {
     scratch.heap.f64.set(vertices, (record + SHAPE_BYTES) >>> 3);
-    kernels.startShape(record, kind, count, 1, record + nodes, isOpen, radius, x, y);
+    kernels.startShape(record, kind, count, 1, record + nodes, +isOpen, radius, x, y);
   });
 }
 
@@ -212,7 +212,7 @@ export class TileMapShape extends Shape {
     call((scratch, kernels) => {
       const solid = scratch.view(Uint8Array, record + SHAPE_BYTES, count);
       for (let i = 0; i < count; i++) solid[i] = values[i] ? 1 : 0;
-      kernels.startShape(record, KIND_TILES, columns, rows, record + SHAPE_BYTES + count, false, 0, ...size);
+      kernels.startShape(record, KIND_TILES, columns, rows, record + SHAPE_BYTES + count, 0, 0, ...size);
     });
   }
 

@@ -3,6 +3,7 @@ import {
   answer,
   type Batch,
   type ChunkCheck,
+  checkReaches,
   type Fields,
   fieldOutputs,
   type Input,
@@ -66,13 +67,6 @@ const checkRays: ChunkCheck = (scratch, { name }, address, first, count) => {
     if (!isWithin(value, i < 3 ? MAX_COORDINATE : Number.MAX_VALUE)) throw badNumber(`${name}[${start + i}]`, value);
   }
   throw new CaromError("INVALID_INPUT", `the direction of ray ${first + bad}, from ${name}[${start + 3}], is zero`);
-};
-
-const checkReaches: ChunkCheck = (scratch, { name }, address, first, count) => {
-  for (let i = 0; i < count; i++) {
-    const value = scratch.slot(address, i);
-    if (!(value >= 0)) checkReach(`${name}[${first + i}]`, value, 0);
-  }
 };
 
 type RayColumns<T> = [any: T, distance: T, triangle: T, point: T, normal: T, barycentric: T, part: T, body: T];

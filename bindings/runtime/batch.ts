@@ -4,6 +4,7 @@ import {
   type ArrayType,
   badNumber,
   checkOut,
+  checkReach,
   checkRecords,
   newArray,
   type TypedArray,
@@ -43,6 +44,13 @@ const CHUNK_BYTES = 1 << 17;
 const checkCoordinates: ChunkCheck = (scratch, { name, width }, address, first, count) => {
   const bad = scratch.kernels.findBadCoordinate(address, count * width);
   if (bad !== NOT_FOUND) throw badNumber(`${name}[${first * width + bad}]`, scratch.slot(address, bad));
+};
+
+export const checkReaches: ChunkCheck = (scratch, { name }, address, first, count) => {
+  for (let i = 0; i < count; i++) {
+    const value = scratch.slot(address, i);
+    if (!(value >= 0)) checkReach(`${name}[${first + i}]`, value, 0);
+  }
 };
 
 export function input(name: string, value: Numbers, width: number, check: ChunkCheck = checkCoordinates): Input {

@@ -1,0 +1,207 @@
+// Contacts. Two pieces give the ends of the stretch over which they face each other. An edge knows its neighbours, and
+// gives only normals that the whole outline has there.
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Face, Facing, Finding, takeFacing } from "./gap";
+import { FINDING_BYTES, KIND_TILES, NO_CONTACTS } from "./layout";
+import { encloses, takeBodiesNear, takePiecePairs } from "./pairs";
+import { Piece, takePiece } from "./piece";
+import { pushOut, SAME_ANGLE } from "./push";
+import { Body, SLACK } from "./shape";
+import { add, both, dot, isZero, largest, length, neg, over, sub, times } from "./vector";
+
+/** Multiples of it stay far apart modulo 2^32, so that two features' numbers make one id. */
+const GOLDEN: u32 = 0x9e3779b1;
+
+/** @noinline */
+function middleOf(piece: Piece): v128 {
+  let sum = both(0);
+  for (let i = 0; i < piece.count; i++) sum = add(sum, piece.corner(i).point);
+  return over(sum, piece.count);
+}
+
+/**
+ * The normal with which a piece pushes another, given the one that would part the two if they were alone. It is zero if
+ * that is the business of some other edge. @noinline
+ */
+function admit(piece: Piece, other: Piece, normal: v128): v128 {
+  if (!piece.isEdge) return normal;
+  const edge = piece.corner(0);
+  const shape = piece.body.shape;
+  let face = over(edge.outward, edge.length);
+  const height = dot(other.isEdge ? normal : sub(middleOf(other), edge.point), face);
+  if (!shape.isOutlined && height < 0) face = neg(face);
+  const ahead = dot(normal, edge.along);
+  const bend = ahead > 0 ? piece.after : piece.before;
+  const isConvex =
+    dot(bend, face) < -SAME_ANGLE || (dot(bend, edge.along) * ahead < 0 && dot(bend, face) <= SAME_ANGLE);
+  if (abs(ahead) > SAME_ANGLE && isConvex) {
+    if (dot(normal, bend) > SAME_ANGLE) return both(0);
+  } else {
+    if (shape.isOutlined && height < 0 && dot(normal, face) < 1 - SAME_ANGLE) return both(0);
+    normal = face;
+  }
+  if (isZero(shape.oneWay)) return normal;
+  const side = piece.stoppingSide;
+  return dot(side, face) > 0 && dot(side, normal) > SAME_ANGLE ? normal : both(0);
+}
+
+// What is at a point of a face. The rest of its number is the lower of the places of its corners.
+const VERTEX = 0;
+const EDGE = 1;
+const FEATURE_KINDS = 3;
+/** Where an outline runs straight on from one edge to the next. */
+const SEAM = -1;
+
+/** @noinline */
+function featureAt(piece: Piece, face: Face, across: f64, slack: f64, normal: v128): i32 {
+  const first = face.first.place;
+  const last = face.last.place;
+  const isFirst = across - face.from <= slack;
+  if (isFirst || face.to - across <= slack) {
+    const place = isFirst ? first : last;
+    if (!piece.isEdge) return place * FEATURE_KINDS + VERTEX;
+    const isStart = place === piece.corner(0).place;
+    const bend = isStart ? piece.before : piece.after;
+    const rise = dot(bend, normal);
+    const isOnward = dot(bend, piece.corner(0).along) < 0 === isStart;
+    if (abs(rise) <= SAME_ANGLE && isOnward && first !== last) return SEAM - place * FEATURE_KINDS;
+    // In a hollow corner each edge has a contact of its own.
+    if (rise <= SAME_ANGLE) return place * FEATURE_KINDS + VERTEX;
+  }
+  return min(first, last) * FEATURE_KINDS + EDGE + i32(abs(first - last) > 1);
+}
+
+@unmanaged
+class ContactList {
+  /** How far A has been moved from where it is. */
+  shift: v128;
+  margin: f64;
+  items: usize;
+  capacity: i32;
+  count: i32;
+  /** A contact is deeper than rounding. */
+  isDeep: bool;
+
+  /** @inline */
+  at(index: i32): Finding {
+    return changetype<Finding>(this.items + usize(index) * FINDING_BYTES);
+  }
+
+  /** Keeps the deepest first, and one of each id. @noinline */
+  insert(contact: Finding): void {
+    let index = this.count;
+    if (index < this.capacity) {
+      for (let i = 0; i < index; i++) if (this.at(i).id === contact.id) return;
+      for (; index > 0 && this.at(index - 1).value < contact.value; index--) this.at(index).copy(this.at(index - 1));
+      this.at(index).copy(contact);
+    }
+    this.count++;
+  }
+
+  /** `depth` is that of the pieces' gap, if the normal is its own, and otherwise NaN. */
+  addPoints(facing: Facing, depth: f64, contact: Finding): void {
+    const a = facing.a;
+    const b = facing.b;
+    const normal = facing.normal;
+    const slack = SLACK * largest(f64x2.pmax(f64x2.pmax(a.high, b.high), neg(f64x2.pmin(a.low, b.low))));
+    const width = facing.to - facing.from;
+    if (width < -slack && !(depth >= -this.margin)) return;
+    const isWide = width > slack;
+    for (let end = 0; end <= i32(isWide); end++) {
+      const across = end ? facing.to : facing.from;
+      facing.report(across, contact);
+      // So that there is a contact just when the gap is within the margin, whatever the rounding.
+      if (contact.value >= depth - slack) contact.value = depth;
+      contact.value += dot(this.shift, normal);
+      if (contact.value < -this.margin) continue;
+      const featureA = featureAt(a, facing.faceA, across, slack, neg(normal));
+      const featureB = featureAt(b, facing.faceB, across, slack, normal);
+      const isOnEdge = featureA % FEATURE_KINDS > VERTEX || featureB % FEATURE_KINDS > VERTEX;
+      if ((featureA | featureB) < 0 && isOnEdge) continue;
+      if (!isZero(this.shift)) {
+        contact.pointA = sub(contact.pointA, this.shift);
+        contact.pointB = add(contact.pointA, times(normal, contact.value));
+      }
+      contact.id = u32(featureA ^ (featureA >> 31)) * GOLDEN + u32(featureB ^ (featureB >> 31));
+      this.isDeep = this.isDeep || contact.value > slack;
+      this.insert(contact);
+    }
+  }
+
+  /** @noinline */
+  addPairs(a: Body, b: Body): void {
+    const mark = scratchMark();
+    const facing = takeFacing();
+    const contact = take<Finding>();
+    const pairs = takePiecePairs(a, b, this.margin + length(this.shift));
+    while (pairs.next()) {
+      let normal = pairs.normal;
+      let depth = 0 - pairs.distance;
+      if (pairs.a.isEdge || pairs.b.isEdge) {
+        normal = admit(pairs.b, pairs.a, normal);
+        if (isZero(normal)) continue;
+        const ofA = neg(admit(pairs.a, pairs.b, neg(normal)));
+        if (isZero(ofA) || (pairs.b.isEdge && dot(ofA, normal) < 1 - SAME_ANGLE)) continue;
+        normal = ofA;
+        if (dot(normal, pairs.normal) < 1 - SAME_ANGLE) depth = NaN;
+      }
+      this.addPoints(facing.set(pairs.a, pairs.b, add(normal, both(0))), depth, contact);
+    }
+    rewind(mark);
+  }
+}
+
+/** Whether the middle of a convex body is inside another, where the edges that it meets may not know the way out. */
+function isSunk(convex: Body, other: Body): bool {
+  if (!convex.shape.isConvex) return false;
+  const mark = scratchMark();
+  const isInside = encloses(other, middleOf(takePiece().setConvex(convex)));
+  rewind(mark);
+  return isInside;
+}
+
+/**
+ * Writes the contacts of two bodies that are no Worlds, deepest first, and returns their count, or NO_CONTACTS. A count
+ * above `capacity` is enough room for a second call. @noinline
+ */
+export function pairContacts(a: Body, b: Body, margin: f64, out: usize, capacity: i32): i32 {
+  if (a.shape.kind >= KIND_TILES && b.shape.kind >= KIND_TILES) return NO_CONTACTS;
+  const mark = scratchMark();
+  const list = take<ContactList>();
+  list.shift = both(0);
+  list.margin = margin;
+  list.items = out;
+  list.capacity = capacity;
+  list.count = 0;
+  list.isDeep = false;
+  list.addPairs(a, b);
+  const hasConvex = a.shape.isConvex || b.shape.isConvex;
+  if (
+    (a.shape.isOutlined || b.shape.isOutlined) &&
+    (list.count === 0 || (hasConvex ? isSunk(a, b) || isSunk(b, a) : list.isDeep))
+  ) {
+    // Edges alone do not tell how deep solids are in each other. So A is pushed out, and the contacts are those that it
+    // has there. Seen from a one-way polyline's other side, it has none.
+    const isStopped = list.count > 0 || (isZero(a.shape.oneWay) && isZero(b.shape.oneWay));
+    if (isStopped && pushOut(a, b, changetype<usize>(list))) {
+      const moved = take<Body>().copy(a);
+      moved.position = add(a.position, list.shift);
+      list.count = 0;
+      list.addPairs(moved, b);
+    }
+  }
+  rewind(mark);
+  return list.count;
+}
+
+/** The same for any target, but a World's are in order only for each body. */
+export function contacts(a: Body, target: Body, margin: f64, out: usize, capacity: i32): i32 {
+  const mark = scratchMark();
+  let count = 0;
+  for (const bodies = takeBodiesNear(a, target, margin); count >= 0 && bodies.next(); ) {
+    const more = pairContacts(a, bodies.body, margin, out + usize(count) * FINDING_BYTES, capacity - count);
+    count = more < 0 ? more : count + more;
+  }
+  rewind(mark);
+  return count;
+}

@@ -1,0 +1,72 @@
+// The nearest points of two bodies. A point is asked about as a circle of no size.
+import { clampToUnit, greater, lesser } from "../math/scalar";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Finding, reportNearest } from "./gap";
+import { isNested, takeBodiesNear, takePiecePairs } from "./pairs";
+import { Piece } from "./piece";
+import { Body } from "./shape";
+import { add, dot, sub, times } from "./vector";
+
+/**
+ * Clips each edge of one core to another. If more than `longest` of one is left, as a share of it, the middle of that
+ * goes to `out.pointB`. Returns the new longest, which is about 0 for edges that cross. @noinline
+ */
+function clipEdges(piece: Piece, other: Piece, longest: f64, out: Finding): f64 {
+  for (let i = 0; i < piece.count && other.count > 1; i++) {
+    const start = piece.corner(i).point;
+    const step = sub(piece.next(i).point, start);
+    let from: f64 = 0;
+    let to: f64 = 1;
+    for (let j = 0; j < other.count; j++) {
+      const rate = dot(step, other.corner(j).outward);
+      const share = dot(sub(other.corner(j).point, start), other.corner(j).outward) / (rate === 0 ? 0 : rate);
+      if (rate < 0) from = greater(from, share);
+      else to = lesser(to, share);
+    }
+    if (!(to - from > longest)) continue;
+    longest = to - from;
+    out.pointB = add(start, times(step, clampToUnit((from + to) / 2)));
+  }
+  return longest;
+}
+
+/** Rounding leaves less than nothing of an edge that just crosses. Beyond this share, the cores only touch. */
+const LEAST_SHARE: f64 = -1e-6;
+
+/** Turns the deepest points of two pieces that overlap into one point of both. */
+function shareOnePoint(a: Piece, b: Piece, depth: f64, out: Finding): void {
+  // From B's surface in to A's core, or less. That is within both unless the cores overlap.
+  out.pointB = add(out.pointA, times(out.normal, lesser(depth, a.radius)));
+  if (depth > a.radius + b.radius) clipEdges(b, a, clipEdges(a, b, LEAST_SHARE, out), out);
+  out.pointA = out.pointB;
+}
+
+/** With `toSurface`, A is a point, and it is measured to the boundary from inside too. Returns whether `out` is filled. */
+export function distance(a: Body, target: Body, limit: f64, toSurface: bool, out: Finding): bool {
+  const mark = scratchMark();
+  const found = take<Finding>();
+  out.expect(limit);
+  for (const bodies = takeBodiesNear(a, target, limit); bodies.next(); ) {
+    const b = bodies.body;
+    const bodyMark = scratchMark();
+    let meets = toSurface;
+    for (const pairs = takePiecePairs(a, b, out.value); pairs.next(); pairs.bound = out.value) {
+      const gap = pairs.distance;
+      reportNearest(pairs.a, pairs.b, pairs.normal, found);
+      found.value = toSurface ? abs(gap) : greater(0, gap);
+      if (gap <= 0 && !toSurface) shareOnePoint(pairs.a, pairs.b, -gap, found);
+      meets = meets || gap <= 0;
+      out.keepLesser(found);
+    }
+    if (!meets && isNested(a, b, found)) {
+      found.value = 0;
+      found.bodyA = a.id;
+      found.bodyB = b.id;
+      out.keepLesser(found);
+    }
+    rewind(bodyMark);
+    bodies.bound = out.value;
+  }
+  rewind(mark);
+  return out.isFound;
+}

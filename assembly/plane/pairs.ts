@@ -1,0 +1,133 @@
+// Two bodies: the pairs of their pieces, whether one is inside the other, and whether they meet.
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Bodies, takeBodies } from "./bodies";
+import { Finding, Gap, measureGap } from "./gap";
+import { KIND_TILES, KIND_WORLD } from "./layout";
+import { Piece } from "./piece";
+import { Body, boundBody } from "./shape";
+import { cross, over, sub, vec, yOf } from "./vector";
+import { takeWalk, Walk } from "./walk";
+
+/** Hands out the pairs of pieces whose gap is within `bound`, which may be lowered on the way, but not below 0. */
+@unmanaged
+export class PiecePairs extends Gap {
+  bound: f64;
+  a: Piece;
+  b: Piece;
+  outer: Walk;
+  inner: Walk;
+
+  /** @noinline */
+  next(): bool {
+    const outer = this.outer;
+    const inner = this.inner;
+    outer.bound = inner.bound = this.bound;
+    while (true) {
+      while (inner.next()) if (measureGap(this.a, this.b, this.bound, this) <= this.bound) return true;
+      if (!outer.next()) return false;
+      inner.start(inner.body, outer.piece.low, outer.piece.high, this.bound);
+    }
+  }
+}
+
+/** @noinline */
+export function takePiecePairs(a: Body, b: Body, bound: f64): PiecePairs {
+  const pairs = take<PiecePairs>();
+  const isAOuter =
+    a.shape.isConvex || (!b.shape.isConvex && a.shape.count * a.shape.rows < b.shape.count * b.shape.rows);
+  const outer = takeWalk();
+  const inner = takeWalk();
+  inner.body = isAOuter ? b : a;
+  inner.top = inner.stack;
+  inner.sides = 0;
+  if (!a.shape.isConvex && !b.shape.isConvex) boundBody(inner.body, outer);
+  pairs.outer = outer.start(isAOuter ? a : b, outer.low, outer.high, bound);
+  pairs.inner = inner;
+  pairs.a = (isAOuter ? outer : inner).piece;
+  pairs.b = (isAOuter ? inner : outer).piece;
+  pairs.bound = bound;
+  return pairs;
+}
+
+const OUTSIDE = -2;
+
+/** The tile that holds a point, -1 in an outlined polygon, or OUTSIDE. On the boundary it may say either. @noinline */
+function partAround(body: Body, point: v128): i32 {
+  const shape = body.shape;
+  if (!shape.isOutlined) return OUTSIDE;
+  if (shape.kind === KIND_TILES) {
+    const offset = sub(point, body.position);
+    const local = over(vec(cross(offset, body.axisY), cross(body.axisX, offset)), cross(body.axisX, body.axisY));
+    const tile = i32x4.trunc_sat_f64x2_s_zero(f64x2.floor(f64x2.div(local, shape.tileSize)));
+    const column = i32x4.extract_lane(tile, 0);
+    const row = i32x4.extract_lane(tile, 1);
+    return shape.hasTile(column, row) ? row * shape.count + column : OUTSIDE;
+  }
+  const mark = scratchMark();
+  let isInside = false;
+  for (const walk = takeWalk().start(body, point, vec(Infinity, yOf(point)), 0); walk.next(); ) {
+    const from = sub(walk.piece.corner(0).point, point);
+    const to = sub(walk.piece.corner(1).point, point);
+    const rises = yOf(to) > 0;
+    if (yOf(from) > 0 !== rises && cross(from, walk.piece.corner(0).along) > 0 === rises) isInside = !isInside;
+  }
+  rewind(mark);
+  return isInside ? -1 : OUTSIDE;
+}
+
+/** Whether a point is inside a polygon or a tile map that is known by its edges. On the boundary it may say either. */
+export function encloses(body: Body, point: v128): bool {
+  return partAround(body, point) !== OUTSIDE;
+}
+
+/** For bodies whose pieces do not meet: whether any of `inner` is inside `outer`. If so, `out` gets a point and parts. */
+function liesIn(inner: Body, outer: Body, isAInner: bool, out: Finding): bool {
+  if (!outer.shape.isOutlined) return false;
+  const mark = scratchMark();
+  const walk = takeWalk();
+  boundBody(outer, walk);
+  let part = OUTSIDE;
+  for (walk.start(inner, walk.low, walk.high, 0); part === OUTSIDE && walk.next(); ) {
+    const corner = walk.piece.corner(0);
+    part = partAround(outer, corner.point);
+    out.pointA = out.pointB = corner.point;
+    out.partA = isAInner ? corner.part : part;
+    out.partB = isAInner ? part : corner.part;
+    // Only tiles can be in several lumps.
+    if (inner.shape.kind !== KIND_TILES) break;
+  }
+  rewind(mark);
+  return part !== OUTSIDE;
+}
+
+/** @noinline */
+export function isNested(a: Body, b: Body, out: Finding): bool {
+  return liesIn(a, b, true, out) || liesIn(b, a, false, out);
+}
+
+/** Whether the gap between two bodies, neither of them a World, is at most `margin`. @noinline */
+export function isWithin(a: Body, b: Body, margin: f64): bool {
+  const mark = scratchMark();
+  const isNear = takePiecePairs(a, b, margin).next() || isNested(a, b, take<Finding>());
+  rewind(mark);
+  return isNear;
+}
+
+/** The started walk over a target's bodies within a distance of a body. @noinline */
+export function takeBodiesNear(a: Body, target: Body, bound: f64): Bodies {
+  const bodies = takeBodies(target);
+  if (target.shape.kind === KIND_WORLD) boundBody(a, bodies);
+  bodies.byDistance = true;
+  bodies.bound = bound;
+  bodies.start();
+  return bodies;
+}
+
+/** @noinline */
+export function intersects(a: Body, target: Body): bool {
+  const mark = scratchMark();
+  let meets: bool = false;
+  for (const bodies = takeBodiesNear(a, target, 0); !meets && bodies.next(); ) meets = isWithin(a, bodies.body, 0);
+  rewind(mark);
+  return meets;
+}

@@ -1,0 +1,170 @@
+// Rays. Which side of a ray a vertex is on depends on that vertex alone, so no ray slips between two edges.
+import { greater, lesser } from "../math/scalar";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { takeBodies } from "./bodies";
+import { Finding } from "./gap";
+import { KIND_POLYLINE } from "./layout";
+import { Corner, Piece } from "./piece";
+import { Body } from "./shape";
+import {
+  add,
+  both,
+  cross,
+  dot,
+  isZero,
+  length,
+  neg,
+  over,
+  rescaled,
+  rightOf,
+  sub,
+  times,
+  unit,
+  xOf,
+  yOf,
+} from "./vector";
+import { takeWalk } from "./walk";
+
+/** Where a line first and last meets a piece. */
+@unmanaged
+class Passage {
+  origin: v128;
+  /** The caller's, times a power of two. */
+  direction: v128;
+  entryNormal: v128;
+  exitNormal: v128;
+  speed: f64;
+  entry: f64;
+  exit: f64;
+
+  /** @noinline */
+  note(distance: f64, normal: v128): void {
+    // At a corner, the edge that faces the ray is the way in.
+    const isFacing = dot(normal, this.direction) < 0;
+    if (distance < this.entry || (distance === this.entry && isFacing)) {
+      this.entry = distance;
+      this.entryNormal = normal;
+    }
+    if (distance > this.exit || (distance === this.exit && !isFacing)) {
+      this.exit = distance;
+      this.exitNormal = normal;
+    }
+  }
+
+  /** Returns false if the edge is parallel. @noinline */
+  crossEdge(edge: Corner, end: Corner, radius: f64): bool {
+    const direction = this.direction;
+    const rate = dot(edge.outward, direction);
+    if (rate === 0) return false;
+    const normal = over(edge.outward, edge.length);
+    const from = add(sub(edge.point, this.origin), times(normal, radius));
+    const to = add(sub(end.point, this.origin), times(normal, radius));
+    const fromSide = cross(direction, from);
+    const toSide = cross(direction, to);
+    if (lesser(fromSide, toSide) > 0 || greater(fromSide, toSide) < 0) return true;
+    const first = dot(from, direction) / this.speed;
+    const last = dot(to, direction) / this.speed;
+    // At a glancing angle the quotient is poor, so it is kept on the edge.
+    const distance = lesser(
+      greater((dot(from, edge.outward) / rate) * this.speed, lesser(first, last)),
+      greater(first, last),
+    );
+    this.note(fromSide === 0 ? first : toSide === 0 ? last : distance, normal);
+    return true;
+  }
+
+  crossCircle(centre: v128, radius: f64): void {
+    const forward = over(this.direction, this.speed);
+    const offset = sub(centre, this.origin);
+    const aside = cross(this.direction, offset) / this.speed;
+    if (abs(aside) > radius) return;
+    const half = sqrt((radius - aside) * (radius + aside));
+    const middle = dot(offset, forward);
+    const onSurface = length(offset) === radius;
+    for (let sign: f64 = -1; sign < 2; sign += 2) {
+      const normal = radius > 0 ? add(times(rightOf(forward), aside), times(forward, sign * half)) : neg(forward);
+      this.note(onSurface && sign * middle <= 0 ? 0 : middle + sign * half, unit(normal));
+    }
+  }
+
+  crossPiece(piece: Piece): void {
+    this.entry = Infinity;
+    this.exit = -Infinity;
+    const isEdge = piece.isEdge;
+    for (let i = 0; i < piece.count; i++) {
+      if (piece.count === 1 || piece.radius > 0) this.crossCircle(piece.corner(i).point, piece.radius);
+      const crosses = this.crossEdge(piece.corner(i), piece.next(i), piece.radius);
+      // Along a solid's edge, the edges at its ends take the hit, so there is none at a seam. A polyline's ends count.
+      if (isEdge && i === 0 && (crosses || piece.body.shape.isOutlined)) break;
+    }
+  }
+}
+
+/** `ray` is an origin and a direction that is not zero. Returns whether `out` is filled. @noinline */
+export function raycast(target: Body, ray: usize, limit: f64, out: Finding): bool {
+  const mark = scratchMark();
+  const passage = take<Passage>();
+  const found = take<Finding>();
+  const walk = takeWalk();
+  const bodies = takeBodies(target);
+  const origin = v128.load(ray);
+  const direction = rescaled(v128.load(ray, 16));
+  const forward = unit(direction);
+  passage.origin = origin;
+  passage.direction = direction;
+  passage.speed = length(direction);
+  walk.velocity = forward;
+  bodies.low = bodies.high = origin;
+  bodies.velocityX = xOf(forward);
+  bodies.velocityY = yOf(forward);
+  bodies.bound = limit;
+  out.expect(limit);
+  found.partA = out.partA = 0;
+  for (bodies.start(); bodies.next(); bodies.bound = out.value) {
+    const body = bodies.body;
+    for (walk.start(body, origin, origin, out.value); walk.next(); walk.bound = out.value) {
+      const piece = walk.piece;
+      if (!isZero(body.shape.oneWay) && dot(piece.stoppingSide, direction) >= 0) continue;
+      passage.crossPiece(piece);
+      if (passage.exit < 0) continue;
+      const normal = passage.entry < 0 ? passage.exitNormal : passage.entryNormal;
+      const isBack = body.shape.kind === KIND_POLYLINE && dot(normal, direction) > 0;
+      found.value = abs(passage.entry < 0 ? passage.exit : passage.entry);
+      found.normal = add(isBack ? neg(normal) : normal, both(0));
+      found.pointB = add(origin, times(forward, found.value));
+      found.bodyB = body.id;
+      found.partB = piece.corner(0).part;
+      for (let i = piece.count - 1; i >= 0; i--) {
+        if (isZero(sub(over(piece.corner(i).outward, piece.corner(i).length), normal)))
+          found.partB = piece.corner(i).part;
+      }
+      out.keepLesser(found);
+    }
+  }
+  rewind(mark);
+  return out.isFound;
+}
+
+/** `limits` is one number for each ray, or 0 for `limit`. */
+export function raycastBatch(
+  target: Body,
+  rays: usize,
+  count: i32,
+  limit: f64,
+  limits: usize,
+  distances: usize,
+  normals: usize,
+  parts: usize,
+  bodies: usize,
+): void {
+  const mark = scratchMark();
+  const hit = take<Finding>();
+  for (let i: usize = 0; i < usize(count); i++) {
+    const isHit = raycast(target, rays + 32 * i, limits ? load<f64>(limits + 8 * i) : limit, hit);
+    store<f64>(distances + 8 * i, isHit ? hit.value : Infinity);
+    v128.store(normals + 16 * i, isHit ? hit.normal : both(NaN));
+    store<i32>(parts + 4 * i, isHit ? i32(hit.partB) : -1);
+    store<i32>(bodies + 4 * i, isHit ? i32(hit.bodyB) : -1);
+  }
+  rewind(mark);
+}

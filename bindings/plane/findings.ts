@@ -1,0 +1,51 @@
+// Reads the one record in which the kernels of the plane answer.
+import {
+  FOUND_A,
+  FOUND_B,
+  FOUND_ID,
+  FOUND_NORMAL,
+  FOUND_POINT_A,
+  FOUND_POINT_B,
+  FOUND_VALUE,
+} from "../../assembly/plane/layout.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Vec2 } from "./types.js";
+
+export interface Where {
+  /** A polygon's edge, a polyline's segment, or a tile as `row * columns + column`. Otherwise -1. */
+  part: number;
+  /** The id in a World, or -1. */
+  body: number;
+}
+
+export interface Contact {
+  /** On the two surfaces, `depth` apart along the normal. */
+  pointA: Vec2;
+  pointB: Vec2;
+  /** The unit vector that pushes A out of B. */
+  normal: Vec2;
+  /** It is negative across a gap. */
+  depth: number;
+  /** Unique within the pair, and the same for as long as the same features touch. */
+  id: number;
+  a: Where;
+  b: Where;
+}
+
+/** @internal */
+export function readWhere(scratch: Scratch, finding: number, slot: number): Where {
+  return { part: scratch.slot(finding, slot) | 0, body: scratch.slot(finding, slot + 1) | 0 };
+}
+
+/** @internal */
+export function readContact(scratch: Scratch, finding: number): Contact {
+  return {
+    pointA: scratch.vector(finding, FOUND_POINT_A),
+    pointB: scratch.vector(finding, FOUND_POINT_B),
+    normal: scratch.vector(finding, FOUND_NORMAL),
+    depth: scratch.slot(finding, FOUND_VALUE),
+    id: scratch.slot(finding, FOUND_ID),
+    a: readWhere(scratch, finding, FOUND_A),
+    b: readWhere(scratch, finding, FOUND_B),
+  };
+}

@@ -1,0 +1,138 @@
+// The queries on two bodies, or on a body and a point.
+import {
+  BODY_BYTES,
+  FINDING_BYTES,
+  FOUND_B,
+  FOUND_POINT_B,
+  FOUND_VALUE,
+  KIND_CONVEX,
+  NO_CONTACTS,
+  SHAPE_BYTES,
+  VERTEX_BYTES,
+} from "../../assembly/plane/layout.js";
+import { checkLength, checkOptions, checkReach } from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import { collect } from "../runtime/list.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { type Contact, readContact, readWhere, type Where } from "./findings.js";
+import { type Body, readVec2, writeBody } from "./shape.js";
+import { type Filter, type Target, writeTarget } from "./target.js";
+import type { Vec2, Vec2Like } from "./types.js";
+
+export interface ReachOptions extends Filter {
+  /** Inclusive. Beyond it the answer is null, and the query is quicker. */
+  maxDistance?: number;
+}
+
+export interface ClosestPoint extends Where {
+  distance: number;
+  point: Vec2;
+}
+
+export interface Distance {
+  distance: number;
+  /** The nearest points. If the two intersect, both are one point that they share. */
+  pointA: Vec2;
+  pointB: Vec2;
+  a: Where;
+  b: Where;
+}
+
+/** @internal */
+export function reachOf(options: ReachOptions | undefined): number {
+  return checkReach("maxDistance", checkOptions(options).maxDistance, Infinity);
+}
+
+/** A circle of no size. */
+function writePoint(scratch: Scratch, point: Vec2Like): number {
+  const [x, y] = readVec2("point", point);
+  const body = scratch.reserve(BODY_BYTES + SHAPE_BYTES + VERTEX_BYTES);
+  const shape = body + BODY_BYTES;
+  const vertex = (shape + SHAPE_BYTES) >>> 3;
+  scratch.heap.f64.fill(0, vertex, vertex + VERTEX_BYTES / 8);
+  scratch.kernels.startShape(shape, KIND_CONVEX, 1, 1, 0, 0, 0, 0, 0);
+  scratch.kernels.startBody(body, shape, x, y, 0, 1, 1);
+  return body;
+}
+
+/** The nearest point of the target's boundary, also from inside. */
+export function closestPoint(target: Target, point: Vec2Like, options?: ReachOptions): ClosestPoint | null {
+  const limit = reachOf(options);
+  return call((scratch, kernels) => {
+    const out = scratch.reserve(FINDING_BYTES);
+    const from = writePoint(scratch, point);
+    if (!kernels.distance(from, writeTarget(scratch, "target", target, options), limit, 1, out)) return null;
+    const { part, body } = readWhere(scratch, out, FOUND_B);
+    return { distance: scratch.slot(out, FOUND_VALUE), point: scratch.vector(out, FOUND_POINT_B), part, body };
+  });
+}
+
+/** Whether the point is inside, or on the boundary. */
+export function contains(target: Target, point: Vec2Like, options?: Filter): boolean {
+  return call(
+    (scratch, kernels) =>
+      !!kernels.intersects(writePoint(scratch, point), writeTarget(scratch, "target", target, options)),
+  );
+}
+
+function onPair<T>(
+  a: Body,
+  b: Target,
+  options: Filter | undefined,
+  job: (scratch: Scratch, a: number, b: number) => T,
+): T {
+  return call((scratch) => {
+    const target = writeTarget(scratch, "b", b, options);
+    return job(scratch, writeBody(scratch, "a", a), target);
+  });
+}
+
+/** Whether the two share a point. Touching counts, and so does lying wholly inside. */
+export function intersects(a: Body, b: Target, options?: Filter): boolean {
+  return onPair(a, b, options, (scratch, first, second) => !!scratch.kernels.intersects(first, second));
+}
+
+/** The distance is 0 just when the two intersect. */
+export function distance(a: Body, b: Target, options?: ReachOptions): Distance | null {
+  const limit = reachOf(options);
+  return onPair(a, b, options, (scratch, first, second) => {
+    const out = scratch.reserve(FINDING_BYTES);
+    if (!scratch.kernels.distance(first, second, limit, 0, out)) return null;
+    const { depth, pointA, pointB, a, b } = readContact(scratch, out);
+    return { distance: depth, pointA, pointB, a, b };
+  });
+}
+
+/**
+ * The points at which two bodies touch or overlap, or are within `margin` of that, deepest first.
+ * @throws CaromError UNSUPPORTED if both are polylines or tile maps.
+ */
+export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
+  const margin = checkLength("margin", checkOptions(options).margin, 0);
+  return onPair(a, b, options, (scratch, first, second) => {
+    const { entries, count } = collect(
+      scratch,
+      "contacts",
+      (out, capacity) => scratch.kernels.contacts(first, second, margin, out, capacity),
+      FINDING_BYTES,
+    );
+    if (count === NO_CONTACTS) {
+      throw new CaromError("UNSUPPORTED", "contacts needs a side that is neither a polyline nor a tile map");
+    }
+    const list: Contact[] = [];
+    for (let i = 0; i < count; i++) list.push(readContact(scratch, entries + i * FINDING_BYTES));
+    return list.sort((p, q) => q.depth - p.depth || p.b.body - q.b.body);
+  });
+}
+
+/**
+ * A move of A, at most twice the shortest, after which it no longer intersects B, concave shapes included. It is null if
+ * they do not intersect.
+ */
+export function pushOut(a: Body, b: Target, options?: Filter): Vec2 | null {
+  return onPair(a, b, options, (scratch, first, second) => {
+    const out = scratch.reserveSlots(2);
+    return scratch.kernels.pushOut(first, second, out) ? scratch.vector(out, 0) : null;
+  });
+}

@@ -1,0 +1,86 @@
+import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { FINDING_BYTES, FOUND_B, FOUND_NORMAL, FOUND_POINT_B, FOUND_VALUE } from "../../assembly/plane/layout.js";
+import { type ChunkCheck, checkReaches, fieldOutputs, input, inputFor, resultOf, runBatch } from "../runtime/batch.js";
+import { badNumber, checkOptions, checkReach, isObject, isWithin } from "../runtime/check.js";
+import { CaromError } from "../runtime/error.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers } from "../runtime/types.js";
+import { readWhere, type Where } from "./findings.js";
+import { type ReachOptions, reachOf } from "./pairs.js";
+import { type Filter, type Target, writeTarget } from "./target.js";
+import type { Vec2, Vec2Like } from "./types.js";
+
+export interface RayHit extends Where {
+  distance: number;
+  point: Vec2;
+  /** Outward on a solid, and towards the ray on a polyline. */
+  normal: Vec2;
+}
+
+/** One entry for each ray. A miss has the distance Infinity, the numbers -1, and a normal of NaN. */
+export interface RayHits {
+  distance: Float64Array<ArrayBuffer>;
+  /** Two numbers for each ray. */
+  normal: Float64Array<ArrayBuffer>;
+  part: Int32Array<ArrayBuffer>;
+  body: Int32Array<ArrayBuffer>;
+}
+
+export interface RayBatchOptions extends Filter {
+  /** One for all rays, or one for each. */
+  maxDistance?: number | Numbers;
+  /** An earlier result for as many rays, to fill again. */
+  out?: RayHits;
+}
+
+function hasNoDirection(scratch: Scratch, ray: number): boolean {
+  return scratch.slot(ray, 2) === 0 && scratch.slot(ray, 3) === 0;
+}
+
+/** The nearest hit. A ray that starts inside a solid hits where it leaves. The direction may have any length but 0. */
+export function raycast(target: Target, origin: Vec2Like, direction: Vec2Like, options?: ReachOptions): RayHit | null {
+  const limit = reachOf(options);
+  return call((scratch, kernels) => {
+    const out = scratch.reserve(FINDING_BYTES);
+    const ray = scratch.putVector(scratch.reserveSlots(4), "origin", origin);
+    scratch.putVector(ray + 16, "direction", direction, Number.MAX_VALUE);
+    if (hasNoDirection(scratch, ray)) throw new CaromError("INVALID_INPUT", "direction is zero, but a ray needs one");
+    if (!kernels.raycast(writeTarget(scratch, "target", target, options), ray, limit, out)) return null;
+    const { part, body } = readWhere(scratch, out, FOUND_B);
+    const point = scratch.vector(out, FOUND_POINT_B);
+    return { distance: scratch.slot(out, FOUND_VALUE), point, normal: scratch.vector(out, FOUND_NORMAL), part, body };
+  });
+}
+
+const checkRays: ChunkCheck = (scratch, _, address, first, count) => {
+  for (let i = 0; i < 4 * count; i++) {
+    const value = scratch.slot(address, i);
+    if (!isWithin(value, i & 2 ? Number.MAX_VALUE : MAX_COORDINATE)) throw badNumber(`rays[${4 * first + i}]`, value);
+    if (i % 4 === 0 && hasNoDirection(scratch, address + 8 * i)) {
+      throw new CaromError("INVALID_INPUT", `the direction of ray ${first + i / 4} is zero`);
+    }
+  }
+};
+
+/** `raycast` for four numbers a ray: the origin, then the direction. */
+export function raycastBatch(target: Target, rays: Numbers, options?: RayBatchOptions): RayHits {
+  const { maxDistance, out } = checkOptions(options);
+  const items = input("rays", rays, 4, checkRays);
+  const limits = isObject(maxDistance)
+    ? inputFor(items, "maxDistance", maxDistance as Numbers, checkReaches)
+    : undefined;
+  const limit = limits ? 0 : checkReach("maxDistance", maxDistance, Infinity);
+  const columns = fieldOutputs(
+    { distance: [Float64Array, 1], normal: [Float64Array, 2], part: [Int32Array, 1], body: [Int32Array, 1] },
+    items.count,
+    out,
+  );
+  call((scratch, kernels) => {
+    const body = writeTarget(scratch, "target", target, options);
+    runBatch([items, limits], Object.values(columns), !!out, (count, from, to) =>
+      kernels.raycastBatch(body, from[0], count, limit, from[1], to[0], to[1], to[2], to[3]),
+    );
+  });
+  return resultOf(columns);
+}
