@@ -125,7 +125,7 @@ export class Piece extends Bounds {
     this.before = unit(body.turned(before));
     this.after = unit(body.turned(after));
     let along = sub(to, from);
-    for (let i = 0; i < 4; i++, along = neg(rightOf(along))) {
+    for (let i = 0; i < 4; i++, along = times(rightOf(along), -shape.winding)) {
       const isFar = i === 1 || i === 2;
       this.addCorner(isFar ? to : from, along, part, isFar ? second : first);
     }
