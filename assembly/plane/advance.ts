@@ -18,7 +18,7 @@ const ALIGNED: f64 = 0.7;
 const SQUARE: f64 = 1e-6;
 
 /** The height of a piece's lowest point above an origin. @noinline */
-function lowest(piece: Piece, direction: v128, origin: v128): f64 {
+export function lowest(piece: Piece, direction: v128, origin: v128): f64 {
   let least = Infinity;
   for (let i = 0; i < piece.count; i++) least = lesser(least, dot(sub(piece.corner(i).point, origin), direction));
   return least - piece.radius;

@@ -65,9 +65,11 @@ export class Mover extends Bounds {
 /** It has no body yet. @noinline */
 export function takeMover(start: Body, end: Body): Mover {
   const mover = take<Mover>();
-  mover.velocity = sub(end.position, start.position);
+  // The body of a world has no pose.
+  const stands = start === end;
+  mover.velocity = stands ? both(0) : sub(end.position, start.position);
   // Turning does nothing to a circle.
-  mover.spin = start.shape.isConvex && start.shape.count === 1 ? 0 : end.angle - start.angle;
+  mover.spin = stands || (start.shape.isConvex && start.shape.count === 1) ? 0 : end.angle - start.angle;
   return mover;
 }
 
