@@ -47,11 +47,11 @@ export class Advance extends Gap {
   least: f64;
   /** What rounding can do to a gap during the step. */
   error: f64;
-  pairs!: Pairs;
-  a!: Piece;
-  b!: Piece;
-  spareA!: Piece;
-  spareB!: Piece;
+  pairs: Pairs;
+  a: Piece;
+  b: Piece;
+  spareA: Piece;
+  spareB: Piece;
   rounds: i32;
 
   get isUndecided(): bool {

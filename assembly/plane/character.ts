@@ -6,6 +6,7 @@ import { greater, ROUNDOFF } from "../math/scalar";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { findBurial, nextTouch, takeSurvey } from "./first-impact";
 import { Gap } from "./gap";
+import { WALK_SLOTS } from "./layout";
 import { Body } from "./shape";
 import { add, both, dot, isZero, length, sub, times, unit } from "./vector";
 import { Stride, Walker } from "./walker";
@@ -129,7 +130,8 @@ function pushClear(walker: Walker, surfaces: Surfaces): bool {
     }
     if (isClear) return true;
     // A gap that is too narrow for the skin may still fit the character.
-    const clearance = pushes < MAX_PUSHES - STEADY_PUSHES ? walker.skin / f64(1 << max(0, pushes + 1 - STEADY_PUSHES)) : 0;
+    const clearance =
+      pushes < MAX_PUSHES - STEADY_PUSHES ? walker.skin / f64(1 << max(0, pushes + 1 - STEADY_PUSHES)) : 0;
     let push = both(0);
     for (let step = 0; step < surfaces.count * PUSH_PASSES; step++) {
       const gap = surfaces.at(step % surfaces.count);
@@ -140,9 +142,10 @@ function pushClear(walker: Walker, surfaces: Surfaces): bool {
   return false;
 }
 
-/** The character is one convex piece, and `stride` has room for a `Walker`. Returns whether it is stuck. */
+/** `stride` has room for a `Walker`. The body of the character is left where it ends. Returns whether it is stuck. */
 export function moveCharacter(level: Body, character: Body, stride: Stride): bool {
   const mark = scratchMark();
+  assert(offsetof<Walker>() <= usize(WALK_SLOTS) * sizeof<f64>());
   const walker = changetype<Walker>(stride);
   const start = walker.position;
   const surfaces = take<Surfaces>();
@@ -160,6 +163,7 @@ export function moveCharacter(level: Body, character: Body, stride: Stride): boo
     if (!isHit || !walker.standsOn(walker.impact)) walker.position = above;
   }
   walker.findGround();
+  character.position = add(walker.offset, walker.position);
   rewind(mark);
   return isStuck;
 }

@@ -32,7 +32,8 @@ export function takeSurvey(a: Body, target: Body, reach: f64): Advance {
 export function nextTouch(survey: Advance, tolerance: f64): bool {
   while (survey.pairs.next()) {
     survey.measure(0);
-    if (survey.least <= survey.pairs.reach + survey.error && !survey.isFromWithin && !survey.passes(tolerance)) return true;
+    if (survey.least <= survey.pairs.reach + survey.error && !survey.isFromWithin && !survey.passes(tolerance))
+      return true;
   }
   return false;
 }
@@ -110,7 +111,8 @@ function isContinuation(advance: Advance, target: Body, level: f64, tolerance: f
 /** The rule for sliding, for a pair that has just come into contact. */
 function stops(advance: Advance, target: Body, separation: f64, tolerance: f64): bool {
   const level = separation - tolerance;
-  if (advance.isFromWithin || !advance.sinks(lesser(advance.distance, level) - SINKING_ERRORS * advance.error)) return false;
+  if (advance.isFromWithin || !advance.sinks(lesser(advance.distance, level) - SINKING_ERRORS * advance.error))
+    return false;
   return !isContinuation(advance, target, level, tolerance);
 }
 
@@ -126,7 +128,13 @@ export function sweep(
   out: Finding,
 ): i32 {
   const mark = scratchMark();
-  const pairs = takePairs(startA, endA, startB, endB, separation + (asked < 0 ? RELATIVE_TOLERANCE * sizeOf(startA) : asked));
+  const pairs = takePairs(
+    startA,
+    endA,
+    startB,
+    endB,
+    separation + (asked < 0 ? RELATIVE_TOLERANCE * sizeOf(startA) : asked),
+  );
   const advance = takeAdvance(pairs);
   const found = take<Finding>();
   let status = STATUS_MISS;

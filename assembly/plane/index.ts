@@ -32,9 +32,11 @@ export {
 } from "../world/candidates";
 export { forgetChanges, listTouching, writeContactColumn } from "../world/memo";
 export { refit, settlePolygon, startShape } from "./build";
+export { moveCharacter } from "./character";
 export { boxesOverlap, circlesOverlap, intersectLines, intersectSegments, lineThrough } from "./closed-forms";
 export { contacts } from "./contacts";
 export { distance } from "./distance";
+export { timeOfImpact } from "./first-impact";
 export { intersects } from "./pairs";
 export { overlappingPixels } from "./pixels";
 export { pushOut } from "./push";

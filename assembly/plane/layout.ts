@@ -32,3 +32,12 @@ export const FINDING_BYTES = 96;
 
 /** In place of a count of contacts: both sides are polylines or tile maps. */
 export const NO_CONTACTS = -1;
+
+// The slots of a character's move.
+export const WALK_POSITION = 0;
+export const WALK_DISPLACEMENT = 2;
+export const WALK_GAIT = 4;
+export const WALK_GROUND_NORMAL = 10;
+export const WALK_MARGIN = 12;
+export const WALK_TOLERANCE = 13;
+export const WALK_SLOTS = 24;

@@ -20,13 +20,13 @@ function farthest(box: Bounds, point: v128): f64 {
 /** A body that turns about its position, while that moves on a line. Its bounds are those at the start. */
 @unmanaged
 export class Mover extends Bounds {
-  velocity!: v128;
+  velocity: v128;
   spin: f64;
   /** The most that a point lies from the position. */
   arm: f64;
   /** What rounding can do to a point: in posing it, on the way, and through the last bit of the angle. */
   error: f64;
-  body!: Body;
+  body: Body;
 
   /** Keeps the motion. @noinline */
   setBody(body: Body): void {
@@ -76,14 +76,14 @@ export function takeMover(start: Body, end: Body): Mover {
 /** Hands out the pairs of pieces, as they are at the start, that may come within `reach` by the deadline. */
 @unmanaged
 export class Pairs {
-  a!: Mover;
-  b!: Mover;
+  a: Mover;
+  b: Mover;
   reach: f64;
   /** It may be lowered on the way. */
   deadline: f64;
-  bodies!: Bodies;
-  walkA!: Walk;
-  walkB!: Walk;
+  bodies: Bodies;
+  walkA: Walk;
+  walkB: Walk;
 
   /** Starts a walk over the pieces of one side that something in a box of the other may meet. @noinline */
   aim(walk: Walk, own: Mover, box: Bounds, other: Mover): void {

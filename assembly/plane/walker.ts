@@ -2,12 +2,12 @@
 import { greater, lesser } from "../math/scalar";
 import { STATUS_MISS } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { lowest } from "./advance";
 import { nextTouch, SLIDING_ERRORS, sweep, takeSurvey } from "./first-impact";
 import { Finding, reportNearest } from "./gap";
-import { takePiece } from "./piece";
-import { Body, SLACK } from "./shape";
+import { Body, boundBody, SLACK } from "./shape";
 import { add, dot, heading, largest, neg, rightOf, sub, times, unit, xOf } from "./vector";
-import { lowest } from "./advance";
+import { takeWalk } from "./walk";
 
 // The defaults, as shares of the character's least width and of its height.
 const SKIN_SHARE: f64 = 0.02;
@@ -19,18 +19,31 @@ const FEELER_SHARE: f64 = 2e-3;
 /** The character at this scale is the feeler's tip. */
 const TIP_SCALE: f64 = 1e-9;
 
-/** The record that the bindings write, and read again. A negative length asks for the default. */
+/** How far a body reaches from its position, against a unit direction. @noinline */
+function reachAgainst(body: Body, direction: v128): f64 {
+  const mark = scratchMark();
+  const walk = takeWalk();
+  let least = Infinity;
+  boundBody(body, walk);
+  for (walk.start(body, walk.low, walk.high, 0); walk.next(); ) {
+    least = lesser(least, lowest(walk.piece, direction, body.position));
+  }
+  rewind(mark);
+  return -least;
+}
+
+/** What the bindings write and read again, in the WALK slots. A negative length asks for the default. */
 @unmanaged
 export class Stride {
-  position!: v128;
-  displacement!: v128;
-  up!: v128;
-  maxSlope: f64;
+  position: v128;
+  displacement: v128;
+  up: v128;
   skin: f64;
+  maxSlope: f64;
   stepHeight: f64;
   snapDistance: f64;
   /** That of the most nearly level ground, or zero. */
-  groundNormal!: v128;
+  groundNormal: v128;
   /** What is within this is touched. */
   margin: f64;
   tolerance: f64;
@@ -39,32 +52,31 @@ export class Stride {
 @unmanaged
 export class Walker extends Stride {
   /** The character's own position, relative to `position`. */
-  offset!: v128;
+  offset: v128;
   /** The normal of the ground that `standsOn` last found. */
-  ground!: v128;
+  ground: v128;
   /** That of the steepest ground. */
   minCosine: f64;
   /** How far the character reaches below its position. */
   drop: f64;
   feeler: f64;
-  level!: Body;
-  character!: Body;
+  level: Body;
+  character: Body;
   /** What the last sweep hit. */
-  impact!: Finding;
+  impact: Finding;
 
   /** Fills in all that is not in a `Stride`. */
   start(level: Body, character: Body): void {
     const up = unit(this.up);
-    const piece = takePiece().setConvex(character);
-    const origin = character.position;
-    const height = -lowest(piece, up, origin) - lowest(piece, neg(up), origin);
-    const width = lesser(height, -lowest(piece, rightOf(up), origin) - lowest(piece, neg(rightOf(up)), origin));
+    const below = reachAgainst(character, up);
+    const height = below + reachAgainst(character, neg(up));
+    const width = lesser(height, reachAgainst(character, rightOf(up)) + reachAgainst(character, neg(rightOf(up))));
     // A character without width has the rounding of its place, and of its height, to go by.
     const rounding = 2 * SLIDING_ERRORS * SLACK * (largest(f64x2.abs(this.position)) + character.reach());
     this.up = up;
     this.level = level;
     this.character = character;
-    this.offset = origin;
+    this.offset = character.position;
     this.tolerance = greater(TOLERANCE_SHARE * width, rounding);
     // A sweep may sink by the tolerance, which must not take it into a wall.
     this.skin = greater(this.skin < 0 ? SKIN_SHARE * width : this.skin, 2 * this.tolerance);
@@ -72,7 +84,7 @@ export class Walker extends Stride {
     if (this.stepHeight < 0) this.stepHeight = STEP_SHARE * height;
     if (this.snapDistance < 0) this.snapDistance = STEP_SHARE * height;
     this.minCosine = greater(xOf(heading(this.maxSlope)) - TOLERANCE_SHARE, TOLERANCE_SHARE);
-    this.drop = -lowest(piece, up, origin) - dot(up, origin);
+    this.drop = below - dot(up, character.position);
     this.feeler = greater(FEELER_SHARE * width, 4 * rounding);
     this.impact = take<Finding>();
   }
@@ -145,7 +157,10 @@ export class Walker extends Stride {
     const touch = take<Finding>();
     let gap: f64 = NaN;
     this.groundNormal = f64x2.splat(0);
-    for (const survey = takeSurvey(this.placedAt(this.position), this.level, this.margin); nextTouch(survey, this.tolerance); ) {
+    for (
+      const survey = takeSurvey(this.placedAt(this.position), this.level, this.margin);
+      nextTouch(survey, this.tolerance);
+    ) {
       reportNearest(survey.a, survey.b, survey.normal, touch);
       if (!this.standsOn(touch) || dot(sub(this.ground, this.groundNormal), this.up) <= 0) continue;
       gap = greater(0, survey.least);

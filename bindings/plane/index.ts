@@ -1,11 +1,14 @@
+export type { ImpactOptions, Slide } from "../queries/impact-options.js";
 export { CaromError } from "../runtime/error.js";
 export type { Handle } from "../runtime/handle.js";
 export { init, memoryUsage } from "../runtime/init.js";
 export type { Numbers } from "../runtime/types.js";
 export type { PairChanges, Pairs } from "../scene/pair-changes.js";
 export { BroadPhase, type BroadPhaseMethod, overlappingPairs } from "./broad-phase.js";
+export { type CharacterOptions, moveCharacter } from "./character.js";
 export { boxesOverlap, circlesOverlap, intersectLines, intersectSegments, lineThrough } from "./closed-forms.js";
 export type { Contact, Where } from "./findings.js";
+export { type Impact, timeOfImpact } from "./impacts.js";
 export { closestPoint, contacts, contains, distance, intersects, pushOut } from "./pairs.js";
 export { overlappingPixels, PixelMask } from "./pixels.js";
 export { type RayHits, raycast, raycastBatch } from "./rays.js";

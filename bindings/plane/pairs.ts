@@ -110,20 +110,23 @@ export function distance(a: Body, b: Target, options?: ReachOptions): Distance |
  */
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
   const margin = checkLength("margin", checkOptions(options).margin, 0);
-  return onPair(a, b, options, (scratch, first, second) => {
-    const { entries, count } = collect(
-      scratch,
-      "contacts",
-      (out, capacity) => scratch.kernels.contacts(first, second, margin, out, capacity),
-      FINDING_BYTES,
-    );
-    if (count === NO_CONTACTS) {
-      throw new CaromError("UNSUPPORTED", "contacts needs a side that is neither a polyline nor a tile map");
-    }
-    const list: Contact[] = [];
-    for (let i = 0; i < count; i++) list.push(readContact(scratch, entries + i * FINDING_BYTES));
-    return list.sort((p, q) => q.depth - p.depth || p.b.body - q.b.body);
-  });
+  return onPair(a, b, options, (scratch, first, second) => listContacts(scratch, first, second, margin));
+}
+
+/** @internal */
+export function listContacts(scratch: Scratch, first: number, second: number, margin: number): Contact[] {
+  const { entries, count } = collect(
+    scratch,
+    "contacts",
+    (out, capacity) => scratch.kernels.contacts(first, second, margin, out, capacity),
+    FINDING_BYTES,
+  );
+  if (count === NO_CONTACTS) {
+    throw new CaromError("UNSUPPORTED", "contacts needs a side that is neither a polyline nor a tile map");
+  }
+  const list: Contact[] = [];
+  for (let i = 0; i < count; i++) list.push(readContact(scratch, entries + i * FINDING_BYTES));
+  return list.sort((p, q) => q.depth - p.depth || p.b.body - q.b.body);
 }
 
 /**

@@ -1,16 +1,12 @@
 import {
-  DEFAULT_TOLERANCE,
   REPORT_A,
   REPORT_B,
   REPORT_FIRST_VECTOR,
   REPORT_SECOND_VECTOR,
   REPORT_SLOTS,
   REPORT_VALUE,
-  STATUS_INITIAL,
   STATUS_MISS,
-  STATUS_UNDECIDED,
 } from "../../assembly/memory/layout.js";
-import { checkFlag, checkLength, checkOptions } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { invoke, type KernelCall } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
@@ -22,27 +18,11 @@ import { OWNERS } from "../shapes/adjacency.js";
 import { meshOf, shapeOf, writeTrack } from "../shapes/body.js";
 import { Deformation } from "../shapes/mesh.js";
 import { type Body, type Motion, TRAITS } from "../shapes/shape.js";
+import { type ImpactOptions, readImpactOptions, readSlide, type Slide, statusName } from "./impact-options.js";
 import { WHOLE_TREE } from "./intersections.js";
 import { readWhere, type Where } from "./where.js";
 
-export interface ImpactOptions {
-  /** Coming this close counts as contact. The default is 0. */
-  separation?: number;
-  /**
-   * At the reported time the gap is at most `separation + tolerance`, or as near to that as rounding allows. The
-   * default is 1e-9 of the longest edge for bare coordinates, and 1e-9 of the smaller shape for shapes.
-   */
-  tolerance?: number;
-}
-
-export interface Slide {
-  /**
-   * Lets things slide along each other, or part. A piece that starts at the gap g counts only if it would be passed
-   * through, or if the gap would fall below both g and `separation - tolerance` by more than rounding. The time is then
-   * that of the first contact with it.
-   */
-  slide?: boolean;
-}
+export type { ImpactOptions, Slide };
 
 export interface Impact {
   /** From 0 to 1, and never later than the true first contact. */
@@ -58,25 +38,11 @@ export interface Impact {
 }
 
 /** @internal */
-export function readImpactOptions(options: ImpactOptions | undefined): Required<ImpactOptions> {
-  const { separation, tolerance } = checkOptions(options);
-  return {
-    separation: checkLength("separation", separation, 0),
-    tolerance: checkLength("tolerance", tolerance, DEFAULT_TOLERANCE),
-  };
-}
-
-/** @internal */
-export function readSlide(options: Slide | undefined): boolean {
-  return checkFlag("slide", checkOptions(options).slide, false);
-}
-
-/** @internal */
 export function readImpact(scratch: Scratch, status: number, impact: number): Impact | null {
   if (status === STATUS_MISS) return null;
   return {
     time: scratch.slot(impact, REPORT_VALUE),
-    status: status === STATUS_UNDECIDED ? "undecided" : status === STATUS_INITIAL ? "initial" : "hit",
+    status: statusName(status),
     point: scratch.vector(impact, REPORT_FIRST_VECTOR),
     normal: scratch.vector(impact, REPORT_SECOND_VECTOR),
     a: readWhere(scratch, impact, REPORT_A),

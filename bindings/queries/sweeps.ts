@@ -5,7 +5,8 @@ import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3Like } from "../runtime/types.js";
 import type { Filter } from "../scene/base-world.js";
 import { type Target, writeTarget } from "../scene/target.js";
-import { type Impact, readImpact, readSlide, type Slide } from "./impacts.js";
+import { readSlide, type Slide } from "./impact-options.js";
+import { type Impact, readImpact } from "./impacts.js";
 
 /** One entry for each path. A miss has the time Infinity, the numbers -1, and vectors of NaN. */
 export interface Sweeps {

@@ -1,6 +1,7 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
 import { type Clash, type ClashOptions, readClashOptions } from "../queries/clash.js";
-import { type Impact, type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../queries/impacts.js";
+import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../queries/impact-options.js";
+import type { Impact } from "../queries/impacts.js";
 import { checkLimit, checkOptions } from "../runtime/check.js";
 import { STATE } from "../runtime/handle.js";
 import { collect } from "../runtime/list.js";

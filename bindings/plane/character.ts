@@ -1,0 +1,60 @@
+import {
+  WALK_DISPLACEMENT,
+  WALK_GAIT,
+  WALK_GROUND_NORMAL,
+  WALK_MARGIN,
+  WALK_POSITION,
+  WALK_SLOTS,
+  WALK_TOLERANCE,
+} from "../../assembly/plane/layout.js";
+import { CaromError } from "../runtime/error.js";
+import { call } from "../runtime/runtime.js";
+import { type Gait, readGait } from "../world/gait.js";
+import type { Contact } from "./findings.js";
+import { listContacts } from "./pairs.js";
+import { type Body, placedOf, writeBody } from "./shape.js";
+import { type Target, writeTarget } from "./target.js";
+import type { Vec2, Vec2Like } from "./types.js";
+
+export interface CharacterOptions extends Gait<Vec2Like> {}
+
+/**
+ * Moves a body, posed relative to `position`, as far as it can go: along walls, up slopes, over steps, and up through
+ * one-way platforms. One that starts in overlap is first pushed out. If that fails it stays put, and is `stuck`.
+ * `contacts` are those within the skin at the end, with the character as A.
+ * @throws CaromError UNSUPPORTED if the character is a polyline or a tile map.
+ */
+export function moveCharacter(
+  level: Target,
+  character: Body,
+  position: Vec2Like,
+  displacement: Vec2Like,
+  options?: CharacterOptions,
+): { position: Vec2; grounded: boolean; groundNormal: Vec2 | null; stuck: boolean; contacts: Contact[] } {
+  const gait = readGait(options);
+  const { kind } = placedOf("character", character).shape;
+  if (kind === "polyline" || kind === "tileMap") {
+    throw new CaromError("UNSUPPORTED", `character must be a circle, a box, a capsule or a polygon, but is a ${kind}`);
+  }
+  return call((scratch, kernels) => {
+    const walk = scratch.reserveSlots(WALK_SLOTS);
+    scratch.putVector(walk + 8 * WALK_POSITION, "position", position);
+    scratch.putVector(walk + 8 * WALK_DISPLACEMENT, "displacement", displacement);
+    scratch.heap.f64.set(gait, (walk >>> 3) + WALK_GAIT);
+    const target = writeTarget(scratch, "level", level, options);
+    const body = writeBody(scratch, "character", character);
+    const stuck = Boolean(kernels.moveCharacter(target, body, walk));
+    const normal = scratch.vector(walk, WALK_GROUND_NORMAL);
+    const grounded = normal[0] !== 0 || normal[1] !== 0;
+    // All that a free character can overlap is a one-way platform that it is passing through.
+    const deepest = stuck ? Infinity : 2 * scratch.slot(walk, WALK_TOLERANCE);
+    const contacts = listContacts(scratch, body, target, scratch.slot(walk, WALK_MARGIN));
+    return {
+      position: scratch.vector(walk, WALK_POSITION),
+      grounded,
+      groundNormal: grounded ? normal : null,
+      stuck,
+      contacts: contacts.filter(({ depth }) => depth <= deepest),
+    };
+  });
+}

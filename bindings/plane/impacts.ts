@@ -1,0 +1,74 @@
+import { STATUS_MISS } from "../../assembly/memory/layout.js";
+import {
+  FINDING_BYTES,
+  FOUND_A,
+  FOUND_B,
+  FOUND_NORMAL,
+  FOUND_POINT_B,
+  FOUND_VALUE,
+} from "../../assembly/plane/layout.js";
+import { type ImpactOptions, readImpactOptions, readSlide, type Slide, statusName } from "../queries/impact-options.js";
+import { STATE } from "../runtime/handle.js";
+import { call } from "../runtime/runtime.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { readWhere, type Where } from "./findings.js";
+import { type Body, Motion, Placed, writeBody } from "./shape.js";
+import { type Filter, type Target, writeTarget } from "./target.js";
+import type { Vec2 } from "./types.js";
+
+export interface Impact {
+  /** From 0 to 1, and never later than the true first contact. */
+  time: number;
+  /** "initial": in contact at time 0. "undecided": the work limit ran out. `time` is still safe, but the gap may be wider. */
+  status: "hit" | "initial" | "undecided";
+  /** On B, at `time`. */
+  point: Vec2;
+  /** The unit vector that pushes A out of B. */
+  normal: Vec2;
+  a: Where;
+  b: Where;
+}
+
+/** @internal */
+export function readImpact(scratch: Scratch, status: number, finding: number): Impact | null {
+  if (status === STATUS_MISS) return null;
+  return {
+    time: scratch.slot(finding, FOUND_VALUE),
+    status: statusName(status),
+    point: scratch.vector(finding, FOUND_POINT_B),
+    normal: scratch.vector(finding, FOUND_NORMAL),
+    a: readWhere(scratch, finding, FOUND_A),
+    b: readWhere(scratch, finding, FOUND_B),
+  };
+}
+
+function startOf(side: unknown): unknown {
+  return side instanceof Motion ? Placed.create(side.shape, side[STATE][0]) : side;
+}
+
+/** What stands still ends in the very record that it starts in. */
+function writeEnd(scratch: Scratch, name: string, side: unknown, start: number): number {
+  return side instanceof Motion ? writeBody(scratch, name, Placed.create(side.shape, side[STATE][1])) : start;
+}
+
+/**
+ * The first contact, over time 0 to 1, of two things that move, turn or stand still, or null. It never misses one, however
+ * thin or fast they are. A one-way polyline stops only what comes from its side.
+ */
+export function timeOfImpact(
+  a: Motion | Body,
+  b: Motion | Target,
+  options?: ImpactOptions & Slide & Filter,
+): Impact | null {
+  const { separation, tolerance } = readImpactOptions(options);
+  const slide = readSlide(options);
+  return call((scratch, kernels) => {
+    const startB = writeTarget(scratch, "b", startOf(b), options);
+    const endB = writeEnd(scratch, "b", b, startB);
+    const startA = writeBody(scratch, "a", startOf(a));
+    const endA = writeEnd(scratch, "a", a, startA);
+    const finding = scratch.reserve(FINDING_BYTES);
+    const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, Number(slide), finding);
+    return readImpact(scratch, status, finding);
+  });
+}

@@ -1,0 +1,41 @@
+// What sweeps have in common in two and in three dimensions.
+import { DEFAULT_TOLERANCE, STATUS_INITIAL, STATUS_UNDECIDED } from "../../assembly/memory/layout.js";
+import { checkFlag, checkLength, checkOptions } from "../runtime/check.js";
+
+export interface ImpactOptions {
+  /** Coming this close counts as contact. The default is 0. */
+  separation?: number;
+  /**
+   * At the reported time the gap is at most `separation + tolerance`, or as near to that as rounding allows. The
+   * default is 1e-9 of the longest edge for bare coordinates, and 1e-9 of the smaller shape for shapes.
+   */
+  tolerance?: number;
+}
+
+export interface Slide {
+  /**
+   * Lets things slide along each other, or part. A piece that starts at the gap g counts only if it would be passed
+   * through, or if the gap would fall below both g and `separation - tolerance` by more than rounding. The time is then
+   * that of the first contact with it.
+   */
+  slide?: boolean;
+}
+
+/** @internal */
+export function readImpactOptions(options: ImpactOptions | undefined): Required<ImpactOptions> {
+  const { separation, tolerance } = checkOptions(options);
+  return {
+    separation: checkLength("separation", separation, 0),
+    tolerance: checkLength("tolerance", tolerance, DEFAULT_TOLERANCE),
+  };
+}
+
+/** @internal */
+export function readSlide(options: Slide | undefined): boolean {
+  return checkFlag("slide", checkOptions(options).slide, false);
+}
+
+/** @internal */
+export function statusName(status: number): "hit" | "initial" | "undecided" {
+  return status === STATUS_UNDECIDED ? "undecided" : status === STATUS_INITIAL ? "initial" : "hit";
+}

@@ -1,0 +1,45 @@
+// The options of a character, in two and in three dimensions.
+import { Space } from "#kernels";
+import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
+import { checkLength, checkOptions, readVector } from "../runtime/check.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import type { Filter } from "../scene/base-world.js";
+
+export interface Gait<Direction> extends Filter {
+  /** Of any length but 0. The default is +y. */
+  up?: Direction;
+  /** The gap that the character keeps from surfaces. The default is 2% of its least width. */
+  skin?: number;
+  /** The steepest ground that it stands on, from 0 to π/2 radians. The default is 50°. */
+  maxSlope?: number;
+  /** The highest ledge that it climbs. The default is 20% of its height. */
+  stepHeight?: number;
+  /** Unless it is rising, it follows ground that falls away by up to this. The default is 20% of its height. */
+  snapDistance?: number;
+}
+
+const DEFAULT_UP = { x: 0, y: 1, z: 0 };
+const DEFAULT_SLOPE = (50 * Math.PI) / 180;
+/** Asks the kernel for the length that suits the character. */
+const DEFAULT_LENGTH = -1;
+
+/**
+ * In the order of the kernel's record.
+ * @internal
+ */
+export function readGait(options: Gait<unknown> | undefined): number[] {
+  const { up = DEFAULT_UP, skin, maxSlope = DEFAULT_SLOPE, stepHeight, snapDistance } = checkOptions(options);
+  const [x, y, z] = readVector("up", up, Space.Dimensions, MAX_COORDINATE, new Float64Array(4));
+  if (x === 0 && y === 0 && z === 0) throw new CaromError("INVALID_INPUT", "up is zero, but must be a direction");
+  if (typeof maxSlope !== "number" || !(maxSlope >= 0 && maxSlope <= Math.PI / 2)) {
+    throw invalid("maxSlope", "an angle from 0 to π/2 radians", maxSlope);
+  }
+  const lengthOf = (name: string, value: unknown): number => checkLength(name, value, DEFAULT_LENGTH);
+  return [
+    ...(Space.Dimensions > 2 ? [x, y, z] : [x, y]),
+    lengthOf("skin", skin),
+    maxSlope,
+    lengthOf("stepHeight", stepHeight),
+    lengthOf("snapDistance", snapDistance),
+  ];
+}
