@@ -29,6 +29,7 @@ export default defineConfig({
             "test/{project,io,cli,three}/**",
             "test/primitives/triangles.test.js",
             "test/modelling/decompose.test.js",
+            "test/plane/{entry,closed-forms}.test.js",
             "test/pairs/gaps.test.js",
             "test/rays/{exactness,watertight}.test.js",
             "test/{bsp,broadphase}/handle.test.js",

@@ -42,3 +42,4 @@ export { overlappingPixels } from "./pixels";
 export { pushOut } from "./push";
 export { raycast, raycastBatch } from "./rays";
 export { startBody } from "./shape";
+export { findOverlapping, judgePairs, replacePose } from "./world";

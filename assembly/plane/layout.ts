@@ -18,6 +18,8 @@ export const VERTEX_BYTES = 48;
 /** A chain's tree has up to two boxes for each vertex. */
 export const NODE_BYTES = 32;
 export const BODY_BYTES = 96;
+/** A body starts with its position and its scale. */
+export const BODY_ANGLE_SLOT = 8;
 
 // Every query answers in one record, a `Finding`. These are its slots.
 export const FOUND_POINT_A = 0;

@@ -67,7 +67,7 @@ export function forgetChanges(world: World): void {
   world.changedCount = 0;
 }
 
-/** Packs up to three slots from `first` on of each contact as f64, or one as a 32-bit integer. */
+/** Packs up to three slots from `first` on of each contact as f64, or one as 32 bits, signed or not. */
 export function writeContactColumn(
   records: usize,
   count: u32,
@@ -79,7 +79,7 @@ export function writeContactColumn(
 ): void {
   const end = records + count * stride;
   for (let from = records + first * sizeof<f64>(), to = out; from < end; from += stride) {
-    if (isInteger) store<i32>(to, i32(load<f64>(from)));
+    if (isInteger) store<i32>(to, i32(i64(load<f64>(from))));
     else store<f64>(to, load<f64>(from));
     if (width > 1) v128.store(to + 8 * width - 16, v128.load(from + 8 * width - 16));
     to += isInteger ? 4 : 8 * width;

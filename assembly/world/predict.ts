@@ -3,8 +3,8 @@
 import { GAP_ERROR } from "../impact/solver";
 import { classifyMotion } from "../math/matrix";
 import { takeMover } from "../math/mover";
-import { MAX_LIST_LENGTH, MOTION_NOT_RIGID, NOT_FOUND, REPORT_SLOTS, STATUS_MISS } from "../memory/layout";
-import { entryAt, orderedBits, sortEntries, takeList } from "../memory/list";
+import { MAX_LIST_LENGTH, MOTION_NOT_RIGID, NOT_FOUND, REPORT_SLOTS } from "../memory/layout";
+import { entryAt, sortEntries, takeList } from "../memory/list";
 import { rewind, scratchMark } from "../memory/scratch";
 import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
 import { Side, takeSide } from "../pair/leaf-pairs";
@@ -12,7 +12,7 @@ import { Probe, takeLeaves, takeProbe } from "../scene/leaves";
 import { poseAt, slotAt, World } from "../scene/world";
 import { Impact } from "../shape/report";
 import { bodyReach, takeBody, takeBodyAtOrigin } from "../shape/shape";
-import { addCandidate, boxAt } from "./candidates";
+import { addCandidate, addMoverPairs, boxAt, noteImpact } from "./candidates";
 
 /** The first pose that is no rigid motion away from its body's. */
 export function findUnrigidPose(world: World, slots: usize, poses: usize, count: u32): i32 {
@@ -66,10 +66,7 @@ export function listSweptCandidates(
   capacity: u32,
 ): u32 {
   const mark = scratchMark();
-  const list = takeList(entries, capacity);
-  for (let at = keys; at < keys + keyCount * sizeof<u64>(); at += sizeof<u64>()) {
-    addCandidate(world, slotAt(slots, load<u32>(at)), slotAt(slots, load<u32>(at, sizeof<u32>())), list);
-  }
+  const list = addMoverPairs(world, slots, keys, keyCount, takeList(entries, capacity));
   const leaves = takeLeaves(takeBodyAtOrigin(world), takeProbe());
   for (let i: u32 = 0; i < count && count < world.count && list.count <= u32(MAX_LIST_LENGTH); i++) {
     aim(leaves.probe, world, slotAt(slots, i), poses, reach);
@@ -91,8 +88,8 @@ function sideOf(world: World, slot: u32, poses: usize): Side {
 }
 
 /**
- * Leaves an entry for each candidate that meets, earliest first, and returns how many. Its `first` is the place of its
- * report, and its `second` its STATUS. `reports` has room for each candidate's, and `spare` is as large as `entries`.
+ * Leaves a `noteImpact` for each candidate that meets, earliest first, and returns how many. `reports` has room for each
+ * candidate's, and `spare` is as large as `entries`.
  */
 export function predictImpacts(
   world: World,
@@ -119,11 +116,7 @@ export function predictImpacts(
       query,
       impact,
     );
-    if (status === STATUS_MISS) continue;
-    const entry = entryAt(entries, found);
-    entry.key = orderedBits(impact.value);
-    entry.first = found++;
-    entry.second = status;
+    found = noteImpact(entries, found, status, impact.value);
   }
   sortEntries(entries, found, spare);
   rewind(start);

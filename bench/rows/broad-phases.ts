@@ -11,7 +11,7 @@ const METHODS: BroadPhaseMethod[] = ["auto", "sweep", "tree", "grid", "octree"];
 const COUNTS = [1e3, 1e4, 1e5, 1e6];
 const SCALED_SCENES = ["uniform", "clustered", "mixed sizes"];
 
-interface Entrant {
+export interface Entrant {
   name: string;
   /** The timed part. */
   frame(): void;
@@ -20,8 +20,7 @@ interface Entrant {
   dispose?(): void;
 }
 
-function carom(name: string, method: BroadPhaseMethod, boxes: Float64Array): Entrant {
-  const phase = new BroadPhase({ method });
+export function phaseEntrant(name: string, phase: BroadPhase, boxes: Float64Array): Entrant {
   const out: PairChanges = phase.update(boxes);
   return {
     name,
@@ -53,7 +52,7 @@ function boxIntersect(boxes: Float64Array): Entrant {
 }
 
 /** The boxes move once a round, so every entrant sees every frame. The answers are compared before and after. */
-function raceFrames(scene: MovingBoxes, entrants: Entrant[], note: Context["note"]): Score[] {
+export function raceFrames(scene: MovingBoxes, entrants: Entrant[], note: Context["note"]): Score[] {
   const compare = (): number => {
     const answers = entrants.map(({ name, pairs }) => ({ name, value: pairs() }));
     checkSameLists("id", answers, note);
@@ -78,7 +77,7 @@ const peerRow: Row = {
   run({ libraries, note }) {
     const scene = driftingBoxes(100_000, 3);
     const peers = libraries.length > 1 ? [boxIntersect(scene.boxes)] : [];
-    return raceFrames(scene, [carom("carom", "auto", scene.boxes), ...peers], note);
+    return raceFrames(scene, [phaseEntrant("carom", new BroadPhase(), scene.boxes), ...peers], note);
   },
 };
 
@@ -91,7 +90,7 @@ export const broadPhaseRows = (): Row[] => [
         unit: "ms",
         run({ note }) {
           const scene = make(count);
-          const entrants = METHODS.map((method) => carom(method, method, scene.boxes));
+          const entrants = METHODS.map((method) => phaseEntrant(method, new BroadPhase({ method }), scene.boxes));
           return raceFrames(scene, entrants, note);
         },
       }),

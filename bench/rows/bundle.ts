@@ -4,10 +4,11 @@ import { buildSync } from "esbuild";
 import type { Row } from "../harness/row.js";
 import { adapterUrl, SOURCES } from "../libraries/index.js";
 
-function gzippedBytes(name: string): number {
+/** Of a page's script, whose imports are looked for beside `url`. */
+export function gzippedBytes(contents: string, url: string | URL = import.meta.url): number {
   const { outputFiles } = buildSync({
-    stdin: { contents: SOURCES[name].pageImport, resolveDir: fileURLToPath(new URL(".", adapterUrl(name))) },
-    alias: { carom: fileURLToPath(import.meta.resolve("carom")) },
+    stdin: { contents, resolveDir: fileURLToPath(new URL(".", url)) },
+    alias: Object.fromEntries(["carom", "carom/2d"].map((name) => [name, fileURLToPath(import.meta.resolve(name))])),
     // Jolt imports these when it finds itself in Node.
     external: ["node:*", "module", "worker_threads"],
     bundle: true,
@@ -25,7 +26,10 @@ export const bundleRows = (): Row[] => [
     unit: "kB",
     run({ libraries, note }) {
       note("minified and gzipped, with the WebAssembly or the parts of three that each needs");
-      return libraries.map(({ name }) => ({ name, value: gzippedBytes(name) / 1000 }));
+      return libraries.map(({ name }) => ({
+        name,
+        value: gzippedBytes(SOURCES[name].pageImport, adapterUrl(name)) / 1000,
+      }));
     },
   },
 ];

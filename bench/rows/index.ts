@@ -11,6 +11,7 @@ import { impactRows } from "./impact.js";
 import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
+import { planeRows } from "./plane.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { readingRows } from "./reading.js";
@@ -38,6 +39,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   impactRows,
   broadPhaseRows,
   worldRows,
+  planeRows,
   clashRows,
   threadRows,
   memoryRows,

@@ -1,7 +1,7 @@
 import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { BODY_BYTES } from "../../assembly/plane/layout.js";
 import { badNumber, checkRecord, isWithin, readVector } from "../runtime/check.js";
-import { CaromError, invalid } from "../runtime/error.js";
+import { CaromError, farPose, invalid } from "../runtime/error.js";
 import { Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -28,7 +28,7 @@ export function readVec2(name: string, value: unknown): Vec2 {
 }
 
 /** @internal */
-export function poseFor(shape: Shape, name: string, pose: Pose): PoseNumbers {
+export function readPose(shape: Shape, name: string, pose: Pose): PoseNumbers {
   const { position, angle = 0, scale = 1 } = checkRecord(name, pose, "position, angle or scale");
   // These would otherwise pass for the identity.
   if (position === undefined && ("x" in pose || "translation" in pose || "elements" in pose)) {
@@ -44,8 +44,14 @@ export function poseFor(shape: Shape, name: string, pose: Pose): PoseNumbers {
   if ("radius" in shape && Math.abs(ratio - 1) > 1e-5) {
     throw invalid(`${name}.scale`, `of one size for a ${shape.kind}`, `${scaleX}, ${scaleY}`);
   }
-  recordOf("the shape", shape);
   return [x, y, angle, scaleX, scaleY];
+}
+
+/** @internal */
+export function poseFor(shape: Shape, name: string, pose: Pose): PoseNumbers {
+  const numbers = readPose(shape, name, pose);
+  recordOf("the shape", shape);
+  return numbers;
 }
 
 /** Geometry in its own frame. One shape can stand at any number of poses. */
@@ -146,10 +152,14 @@ export function placedOf(name: string, body: unknown): Placed {
  */
 export function writeBody(scratch: Scratch, name: string, body: unknown): number {
   const { shape, [STATE]: pose } = placedOf(name, body);
+  return writePosed(scratch, name, recordOf(name, shape), pose);
+}
+
+/** @internal */
+export function writePosed(scratch: Scratch, name: string, record: number, pose: PoseNumbers): number {
   const address = scratch.reserve(BODY_BYTES);
-  const record = recordOf(name, shape);
   if (scratch.kernels.startBody(address, record, pose[0], pose[1], pose[2], pose[3], pose[4]) > MAX_COORDINATE) {
-    throw new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
+    throw farPose(name);
   }
   return address;
 }

@@ -8,11 +8,9 @@ import {
   CONTACT_POINT_B,
   CONTACT_ROOM_BYTES,
   CONTACT_SLOTS,
-  MAX_CONTACTS,
 } from "../../assembly/memory/layout.js";
 import { checkLength, checkOptions } from "../runtime/check.js";
-import { CaromError } from "../runtime/error.js";
-import type { List } from "../runtime/list.js";
+import { type ContactFill, fillContacts } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
@@ -36,9 +34,6 @@ export interface Contact {
   b: Where;
 }
 
-/** Fits the arena, and holds the contacts of most pairs before each face is cut to four. */
-const FIRST_CAPACITY = 2048;
-
 function readContact(scratch: Scratch, records: number, index: number): Contact {
   const first = index * CONTACT_SLOTS;
   return {
@@ -52,23 +47,9 @@ function readContact(scratch: Scratch, records: number, index: number): Contact 
   };
 }
 
-/** A kernel that returns a count of contacts, or the room that it needs as a negative number. */
-type Fill = (records: number, capacity: number) => number;
-
 /** @internal */
-export function fillContacts(scratch: Scratch, fill: Fill, expected = 0): List {
-  for (let capacity = Math.max(FIRST_CAPACITY, Math.min(expected, MAX_CONTACTS)); ; ) {
-    const entries = scratch.reserve(capacity * CONTACT_ROOM_BYTES);
-    const count = fill(entries, capacity);
-    if (count >= 0) return { entries, count };
-    capacity = -count;
-    if (capacity > MAX_CONTACTS) throw new CaromError("TOO_LARGE", `more than ${MAX_CONTACTS} points are in contact`);
-  }
-}
-
-/** @internal */
-export function collectContacts(scratch: Scratch, fill: Fill): Contact[] {
-  const { entries, count } = fillContacts(scratch, fill);
+export function collectContacts(scratch: Scratch, fill: ContactFill): Contact[] {
+  const { entries, count } = fillContacts(scratch, fill, CONTACT_ROOM_BYTES);
   const found: Contact[] = new Array(count);
   for (let i = 0; i < count; i++) found[i] = readContact(scratch, entries, i);
   return found;

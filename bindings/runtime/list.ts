@@ -1,5 +1,5 @@
 // Results whose length is known only afterwards.
-import { LIST_ENTRY_BYTES, MAX_LIST_LENGTH } from "../../assembly/memory/layout.js";
+import { LIST_ENTRY_BYTES, MAX_CONTACTS, MAX_LIST_LENGTH } from "../../assembly/memory/layout.js";
 import { type ArrayType, newArray, type TypedArray, typeName } from "./check.js";
 import { CaromError, invalid } from "./error.js";
 import type { Scratch } from "./scratch.js";
@@ -28,6 +28,23 @@ export function collect(
   if (count <= capacity) return { entries: first, count };
   const entries = scratch.reserve(count * entryBytes);
   return { entries, count: fill(entries, count) };
+}
+
+/** Fits the arena, and holds the contacts of most pairs before each face is cut to four. */
+const FIRST_CONTACTS = 2048;
+
+/** A kernel that returns a count of contacts, or the room that it needs as a negative number. */
+export type ContactFill = (records: number, capacity: number) => number;
+
+/** `roomBytes` is what the kernel needs for each contact. */
+export function fillContacts(scratch: Scratch, fill: ContactFill, roomBytes: number, expected = 0): List {
+  for (let capacity = Math.max(FIRST_CONTACTS, Math.min(expected, MAX_CONTACTS)); ; ) {
+    const entries = scratch.reserve(capacity * roomBytes);
+    const count = fill(entries, capacity);
+    if (count >= 0) return { entries, count };
+    capacity = -count;
+    if (capacity > MAX_CONTACTS) throw new CaromError("TOO_LARGE", `more than ${MAX_CONTACTS} points are in contact`);
+  }
 }
 
 /** An array of at least `length`: the caller's if that is long enough, and otherwise one with room to spare. */

@@ -53,7 +53,7 @@ export function writeRecord(scratch: Scratch, name: string, record: number, matr
 }
 
 function notABody(name: string, value: unknown): CaromError {
-  return invalid(name, "a shape or shape.at(pose)", value);
+  return invalid(name, "a shape or shape.at(pose) in three dimensions", value);
 }
 
 export function placedOf(name: string, body: unknown): Placed {
@@ -102,7 +102,11 @@ export function writeTrack(scratch: Scratch, name: string, mover: unknown): Trac
     return { start: writeRecord(scratch, name, record, IDENTITY), end: writeRecord(scratch, name, moved, IDENTITY) };
   }
   if (!(mover instanceof Shape || mover instanceof Placed)) {
-    throw invalid(name, "a shape, shape.at(pose), shape.moving(from, to) or mesh.deforming(endPositions)", mover);
+    throw invalid(
+      name,
+      "a shape, shape.at(pose), shape.moving(from, to) or mesh.deforming(endPositions) in three dimensions",
+      mover,
+    );
   }
   const body = writeBody(scratch, name, mover);
   return { start: body, end: body };

@@ -1,17 +1,5 @@
 // What `detect` gives in three dimensions, and what it refuses.
-import {
-  CONTACT_A,
-  CONTACT_B,
-  CONTACT_DEPTH,
-  CONTACT_ID,
-  CONTACT_NORMAL,
-  CONTACT_POINT_A,
-  CONTACT_POINT_B,
-  CONTACT_SLOTS,
-  WHERE_PART,
-  WHERE_TRIANGLE,
-} from "../../assembly/memory/layout.js";
-import { fillContacts } from "../queries/contacts.js";
+import * as layout from "../../assembly/memory/layout.js";
 import { CaromError } from "../runtime/error.js";
 import type { PairChanges } from "../scene/pair-changes.js";
 import type { Member, WorldStore } from "../scene/world-store.js";
@@ -38,19 +26,19 @@ export interface Detection extends PairChanges {
 
 /** @internal */
 export const CONTACT_LAYOUT: ContactLayout = {
-  bytes: 8 * CONTACT_SLOTS,
+  bytes: 8 * layout.CONTACT_SLOTS,
+  roomBytes: layout.CONTACT_ROOM_BYTES,
   columns: [
-    ["pointA", Float64Array, CONTACT_POINT_A, 3],
-    ["pointB", Float64Array, CONTACT_POINT_B, 3],
-    ["normal", Float64Array, CONTACT_NORMAL, 3],
-    ["depth", Float64Array, CONTACT_DEPTH, 1],
-    ["id", Uint32Array, CONTACT_ID, 1],
-    ["triangleA", Int32Array, CONTACT_A + WHERE_TRIANGLE, 1],
-    ["triangleB", Int32Array, CONTACT_B + WHERE_TRIANGLE, 1],
-    ["partA", Int32Array, CONTACT_A + WHERE_PART, 1],
-    ["partB", Int32Array, CONTACT_B + WHERE_PART, 1],
+    ["pointA", Float64Array, layout.CONTACT_POINT_A, 3],
+    ["pointB", Float64Array, layout.CONTACT_POINT_B, 3],
+    ["normal", Float64Array, layout.CONTACT_NORMAL, 3],
+    ["depth", Float64Array, layout.CONTACT_DEPTH, 1],
+    ["id", Uint32Array, layout.CONTACT_ID, 1],
+    ["triangleA", Int32Array, layout.CONTACT_A + layout.WHERE_TRIANGLE, 1],
+    ["triangleB", Int32Array, layout.CONTACT_B + layout.WHERE_TRIANGLE, 1],
+    ["partA", Int32Array, layout.CONTACT_A + layout.WHERE_PART, 1],
+    ["partB", Int32Array, layout.CONTACT_B + layout.WHERE_PART, 1],
   ],
-  fill: fillContacts,
 };
 
 /**

@@ -10,7 +10,7 @@ import {
   type TypedArray,
 } from "../runtime/check.js";
 import { type Holdings, STATE } from "../runtime/handle.js";
-import { collect, type List, listArray } from "../runtime/list.js";
+import { collect, fillContacts, type List, listArray } from "../runtime/list.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { type BaseWorld, STORE, useWorld } from "../scene/base-world.js";
 import type { BodyStore } from "../scene/body-store.js";
@@ -23,9 +23,9 @@ export const BOX_BYTES = 2 * Space.Dimensions * Float64Array.BYTES_PER_ELEMENT;
 /** What a contact is to the kernels of a dimension. */
 export interface ContactLayout {
   bytes: number;
+  /** What the kernel needs for each while it works. */
+  roomBytes: number;
   columns: [field: string, type: ArrayType, slot: number, width: number][];
-  /** Runs a kernel that returns a count of contacts, or the room that it needs as a negative number. */
-  fill(scratch: Scratch, kernel: (records: number, capacity: number) => number, expected: number): List;
 }
 
 /** Where the contacts are to go: the caller's record or a new one, and its arrays, each read once. */
@@ -109,7 +109,7 @@ export class Detector {
     if (wantsContacts)
       return {
         memos: { entries: memos, count },
-        contacts: this.#layout.fill(scratch, judge, roomFor(oldContacts?.count ?? 0)),
+        contacts: fillContacts(scratch, judge, this.#layout.roomBytes, roomFor(oldContacts?.count ?? 0)),
       };
     judge(0, 0);
     return { memos: { entries: memos, count } };

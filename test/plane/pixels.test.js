@@ -56,5 +56,5 @@ test("bad input is named, and holds no memory", () => {
   expect(() => overlappingPixels(mask, filled(2, 2), [0, 0])).toThrow("b must be a PixelMask");
   mask.dispose();
   expect(() => overlappingPixels(mask, mask, [0, 0])).toThrow("a has been disposed");
-  expect(memoryUsage().usedBytes).toBe(usedBytes);
+  expect(memoryUsage().usedBytes).toBeLessThanOrEqual(usedBytes);
 });

@@ -15,12 +15,18 @@ const FIRST_USE = `
 
 const TYPED_USE = `
   import { intersections, MeshShape, type Placed, raycastBatch } from "carom";
+  import * as flat from "carom/2d";
   import { createPool } from "carom/parallel";
   using mesh = new MeshShape({ positions: new Float32Array(9) });
   export const kind: "mesh" = mesh.kind;
   export const point: Float64Array<ArrayBuffer> = raycastBatch(mesh, [], { include: ["point"] }).point;
   export const segments: Float64Array = intersections(mesh, mesh, { include: ["segments"] }).segments;
   export const pooled: Float64Array = (await (await createPool()).raycastBatch(mesh, [], { include: ["point"] })).point;
+  export const depth: Float64Array = new flat.World().detect({ include: ["contacts"] }).contacts.depth;
+  // @ts-expect-error: a mesh is no shape of the plane
+  flat.contains(mesh, [0, 0]);
+  // @ts-expect-error: nor is its world a target in space
+  raycastBatch(new flat.World(), []);
   // @ts-expect-error: it was not asked for
   export const normal: Float64Array = raycastBatch(mesh, [], { include: ["point"] }).normal;
   // @ts-expect-error: only \`at\` makes one

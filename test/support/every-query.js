@@ -1,5 +1,6 @@
 // Runs in Node and, bundled, in a browser.
 import * as carom from "carom";
+import { answerInThePlane } from "./every-plane-query.js";
 
 function flatten(value) {
   if (typeof value === "string") return [...value].map((letter) => letter.charCodeAt(0));
@@ -84,6 +85,7 @@ export function answerEveryQuery(buffer) {
     vertexFaceImpactBatch: carom.vertexFaceImpactBatch(queries),
     edgeEdgeImpactBatch: carom.edgeEdgeImpactBatch(queries, { separation: 0.01 }),
     trianglesImpactBatch: carom.trianglesImpactBatch(queries),
+    ...answerInThePlane(numbers),
   };
   const bitsOf = (answer) => new BigUint64Array(Float64Array.from(flatten(answer)).buffer).join();
   return Object.fromEntries(Object.entries(answers).map(([name, answer]) => [name, bitsOf(answer)]));

@@ -1,0 +1,29 @@
+// What `detect` gives in the plane.
+import * as layout from "../../assembly/plane/layout.js";
+import type { PairChanges } from "../scene/pair-changes.js";
+import type { ContactLayout } from "../world/detector.js";
+
+export interface Detection extends PairChanges {
+  /**
+   * Contact k belongs to the current pair i if offsets[i] <= k < offsets[i + 1]. A is the lower id, and a pair in which
+   * both are polylines or tile maps has none. With `out`, the arrays may be longer than they need.
+   */
+  contacts?: Record<"pointA" | "pointB" | "normal" | "depth", Float64Array<ArrayBuffer>> &
+    Record<"offsets" | "id", Uint32Array<ArrayBuffer>> &
+    Record<"partA" | "partB", Int32Array<ArrayBuffer>>;
+}
+
+/** @internal */
+export const CONTACT_LAYOUT: ContactLayout = {
+  bytes: layout.FINDING_BYTES,
+  roomBytes: layout.FINDING_BYTES,
+  columns: [
+    ["pointA", Float64Array, layout.FOUND_POINT_A, 2],
+    ["pointB", Float64Array, layout.FOUND_POINT_B, 2],
+    ["normal", Float64Array, layout.FOUND_NORMAL, 2],
+    ["depth", Float64Array, layout.FOUND_VALUE, 1],
+    ["id", Uint32Array, layout.FOUND_ID, 1],
+    ["partA", Int32Array, layout.FOUND_A, 1],
+    ["partB", Int32Array, layout.FOUND_B, 1],
+  ],
+};

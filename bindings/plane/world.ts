@@ -1,0 +1,94 @@
+import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
+import { BODY_ANGLE_SLOT } from "../../assembly/plane/layout.js";
+import { checkOptions } from "../runtime/check.js";
+import { STATE } from "../runtime/handle.js";
+import { collect } from "../runtime/list.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers } from "../runtime/types.js";
+import { type BodyOptions, type Filter, readSettings, STORE, storeOfWorld, useWorld } from "../scene/base-world.js";
+import { readMethod } from "../scene/pair-finder.js";
+import { Detector } from "../world/detector.js";
+import { readPoseBatch } from "../world/pose-batch.js";
+import type { BroadPhaseMethod } from "./broad-phase.js";
+import { CONTACT_LAYOUT, type Detection } from "./detection.js";
+import { type Body, Placed, type Pose, placedOf, readPose, writeBody, writePosed } from "./shape.js";
+import { Scene, writeTarget } from "./target.js";
+import { FlatStore } from "./world-store.js";
+
+/** x, y and the angle. */
+const POSE_WIDTH = 3;
+
+/**
+ * Many bodies, which may share shapes. It is a target for every query, and each sees every edit at once, `setTile`
+ * included. In a pair, A is the lower id.
+ */
+export class World extends Scene {
+  /** @internal */
+  readonly [STORE]: FlatStore;
+  protected readonly isFlat = true;
+  readonly #detector: Detector;
+
+  constructor(options?: { broadPhase?: BroadPhaseMethod }) {
+    super();
+    const method = readMethod("broadPhase", checkOptions(options).broadPhase);
+    this[STORE] = call((scratch) => new FlatStore(scratch, this[STATE].holdings));
+    this.#detector = new Detector(this, method, CONTACT_LAYOUT);
+  }
+
+  /** Returns the body's id. Ids count up from 0, and are never reused. The world keeps the shape, even once it is disposed. */
+  add(body: Body, options?: BodyOptions): number {
+    const settings = readSettings(checkOptions(options));
+    const { shape } = placedOf("body", body);
+    return useWorld(this, (scratch, store) => store.add(scratch, shape, writeBody(scratch, "body", body), settings));
+  }
+
+  /** The body's shape, at its pose. */
+  get(id: number): Placed {
+    return useWorld(this, (scratch, store) => {
+      const { shape, slot } = store.member("id", id);
+      const body = scratch.kernels.worldBody(store.record, slot);
+      const angle = scratch.slot(body, BODY_ANGLE_SLOT);
+      return Placed.create(shape, [...scratch.vector(body, 0), angle, ...scratch.vector(body, 2)]);
+    });
+  }
+
+  /** The whole pose, as in `shape.at`: what is left out takes its default. */
+  setPose(id: number, pose: Pose): void {
+    const numbers = readPose(storeOfWorld("the world", this).member("id", id).shape, "pose", pose);
+    useWorld(this, (scratch, store) => {
+      const { shape, slot } = store.member("id", id);
+      scratch.kernels.replacePose(store.record, slot, writePosed(scratch, `body ${id}`, shape[STATE].record, numbers));
+    });
+  }
+
+  /** Three numbers for each id: x, y and the angle. The scale stays. If one pose is bad, none changes. */
+  setPoseBatch(ids: Numbers, poses: Numbers): void {
+    const batch = readPoseBatch("poses", ids, poses, POSE_WIDTH);
+    useWorld(this, (scratch, store) => {
+      const written = store.writePoses(scratch, batch);
+      scratch.kernels.setPoses(store.record, written.slots, written.poses, written.count);
+    });
+  }
+
+  /** The ids of the bodies that intersect `body`, in ascending order. */
+  overlapping(body: Body, options?: Filter): Int32Array<ArrayBuffer> {
+    return call((scratch, kernels) => {
+      const world = writeTarget(scratch, "the world", this, options);
+      const address = writeBody(scratch, "body", body);
+      const { entries, count } = collect(scratch, "overlaps", (room, capacity) =>
+        kernels.findOverlapping(address, world, room, capacity),
+      );
+      return new Int32Array(count).map((_, i) => scratch.integer(entries + i * LIST_ENTRY_BYTES)).sort();
+    });
+  }
+
+  /** The pairs with a gap of at most `margin`, and the changes since the last call. A removed body's pairs end. */
+  detect<Field extends "contacts" = never>(options?: {
+    margin?: number;
+    include?: readonly Field[];
+    /** An earlier result, to fill again. Its arrays grow when they must. */
+    out?: Detection;
+  }): Detection & Required<Pick<Detection, Field>> {
+    return this.#detector.detect(options) as Detection & Required<Pick<Detection, Field>>;
+  }
+}
