@@ -39,6 +39,7 @@ export { distance } from "./distance";
 export { timeOfImpact } from "./first-impact";
 export { intersects } from "./pairs";
 export { overlappingPixels } from "./pixels";
+export { listSweptCandidates, predictImpacts, writeSweptBoxes } from "./predict";
 export { pushOut } from "./push";
 export { raycast, raycastBatch } from "./rays";
 export { startBody } from "./shape";

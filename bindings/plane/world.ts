@@ -1,16 +1,19 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
-import { BODY_ANGLE_SLOT } from "../../assembly/plane/layout.js";
-import { checkOptions } from "../runtime/check.js";
+import { BODY_ANGLE_SLOT, FINDING_BYTES } from "../../assembly/plane/layout.js";
+import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../queries/impact-options.js";
+import { checkLimit, checkOptions } from "../runtime/check.js";
 import { STATE } from "../runtime/handle.js";
 import { collect } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { type BodyOptions, type Filter, readSettings, STORE, storeOfWorld, useWorld } from "../scene/base-world.js";
-import { readMethod } from "../scene/pair-finder.js";
+import { PairFinder, readMethod } from "../scene/pair-finder.js";
 import { Detector } from "../world/detector.js";
 import { readPoseBatch } from "../world/pose-batch.js";
+import { findImpacts, moversOf } from "../world/prediction.js";
 import type { BroadPhaseMethod } from "./broad-phase.js";
 import { CONTACT_LAYOUT, type Detection } from "./detection.js";
+import { type Impact, readImpact } from "./impacts.js";
 import { type Body, Placed, type Pose, placedOf, readPose, writeBody, writePosed } from "./shape.js";
 import { Scene, writeTarget } from "./target.js";
 import { FlatStore } from "./world-store.js";
@@ -27,12 +30,15 @@ export class World extends Scene {
   readonly [STORE]: FlatStore;
   protected readonly isFlat = true;
   readonly #detector: Detector;
+  /** Among the bodies that move, in a prediction. */
+  readonly #sweptFinder: PairFinder;
 
   constructor(options?: { broadPhase?: BroadPhaseMethod }) {
     super();
     const method = readMethod("broadPhase", checkOptions(options).broadPhase);
     this[STORE] = call((scratch) => new FlatStore(scratch, this[STATE].holdings));
     this.#detector = new Detector(this, method, CONTACT_LAYOUT);
+    this.#sweptFinder = new PairFinder(this[STATE].holdings, method);
   }
 
   /** Returns the body's id. Ids count up from 0, and are never reused. The world keeps the shape, even once it is disposed. */
@@ -90,5 +96,19 @@ export class World extends Scene {
     out?: Detection;
   }): Detection & Required<Pick<Detection, Field>> {
     return this.#detector.detect(options) as Detection & Required<Pick<Detection, Field>>;
+  }
+
+  /**
+   * Each pair's first impact, earliest first, if these bodies moved to `endPoses`, given as in `setPoseBatch`, and the rest
+   * stood still. `limit` keeps the earliest. It moves nothing.
+   */
+  predict(ids: Numbers, endPoses: Numbers, options?: ImpactOptions & Slide & { limit?: number }): Impact[] {
+    const settings = { ...readImpactOptions(options), slide: readSlide(options), limit: checkLimit(options?.limit) };
+    const batch = readPoseBatch("endPoses", ids, endPoses, POSE_WIDTH);
+    return useWorld(this, (scratch, store) => {
+      const written = store.writePoses(scratch, batch);
+      moversOf(batch);
+      return findImpacts(scratch, store, this.#sweptFinder, written, settings, FINDING_BYTES / 8, readImpact);
+    });
   }
 }
