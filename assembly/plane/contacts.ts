@@ -21,14 +21,14 @@ function middleOf(piece: Piece): v128 {
 
 /**
  * The normal with which a piece pushes another, given the one that would part the two if they were alone. It is zero if
- * that is the business of some other edge. @noinline
+ * that is the business of some other edge. `isApart` is whether the cores are. @noinline
  */
-function admit(piece: Piece, other: Piece, normal: v128): v128 {
+function admit(piece: Piece, other: Piece, normal: v128, isApart: bool): v128 {
   if (!piece.isEdge) return normal;
   const edge = piece.corner(0);
   const shape = piece.body.shape;
   let face = over(edge.outward, edge.length);
-  const height = dot(other.isEdge ? normal : sub(middleOf(other), edge.point), face);
+  const height = dot(isApart || other.isEdge ? normal : sub(middleOf(other), edge.point), face);
   if (!shape.isOutlined && height < 0) face = neg(face);
   const ahead = dot(normal, edge.along);
   const bend = ahead > 0 ? piece.after : piece.before;
@@ -76,10 +76,14 @@ class ContactList {
   /** How far A has been moved from where it is. */
   shift: v128;
   margin: f64;
+  /** What the skin of that move may add to a gap. */
+  skin: f64;
   items: usize;
   capacity: i32;
   count: i32;
-  /** A contact is deeper than rounding. */
+  /** Some contact is not across a gap. */
+  touches: bool;
+  /** Some two pieces overlap by more than rounding. */
   isDeep: bool;
 
   /** @inline */
@@ -99,13 +103,12 @@ class ContactList {
   }
 
   /** `depth` is that of the pieces' gap, if the normal is its own, and otherwise NaN. */
-  addPoints(facing: Facing, depth: f64, contact: Finding): void {
+  addPoints(facing: Facing, depth: f64, slack: f64, contact: Finding): void {
     const a = facing.a;
     const b = facing.b;
     const normal = facing.normal;
-    const slack = SLACK * largest(f64x2.pmax(f64x2.pmax(a.high, b.high), neg(f64x2.pmin(a.low, b.low))));
     const width = facing.to - facing.from;
-    if (width < -slack && !(depth >= -this.margin)) return;
+    if (width < -slack && f64.isNaN(depth)) return;
     const isWide = width > slack;
     for (let end = 0; end <= i32(isWide); end++) {
       const across = end ? facing.to : facing.from;
@@ -113,7 +116,8 @@ class ContactList {
       // So that there is a contact just when the gap is within the margin, whatever the rounding.
       if (contact.value >= depth - slack) contact.value = depth;
       contact.value += dot(this.shift, normal);
-      if (contact.value < -this.margin) continue;
+      if (contact.value < -this.margin - this.skin) continue;
+      contact.value = max(contact.value, 0 - this.margin);
       const featureA = featureAt(a, facing.faceA, across, slack, neg(normal));
       const featureB = featureAt(b, facing.faceB, across, slack, normal);
       const isOnEdge = featureA % FEATURE_KINDS > VERTEX || featureB % FEATURE_KINDS > VERTEX;
@@ -123,7 +127,7 @@ class ContactList {
         contact.pointB = add(contact.pointA, times(normal, contact.value));
       }
       contact.id = u32(featureA ^ (featureA >> 31)) * GOLDEN + u32(featureB ^ (featureB >> 31));
-      this.isDeep = this.isDeep || contact.value > slack;
+      if (contact.value >= 0) this.touches = true;
       this.insert(contact);
     }
   }
@@ -133,19 +137,23 @@ class ContactList {
     const mark = scratchMark();
     const facing = takeFacing();
     const contact = take<Finding>();
-    const pairs = takePiecePairs(a, b, this.margin + length(this.shift));
+    const pairs = takePiecePairs(a, b, this.margin + this.skin + length(this.shift));
     while (pairs.next()) {
+      const farthest = f64x2.pmax(f64x2.pmax(pairs.a.high, pairs.b.high), neg(f64x2.pmin(pairs.a.low, pairs.b.low)));
+      const slack = SLACK * largest(farthest);
+      if (pairs.distance < -slack) this.isDeep = true;
       let normal = pairs.normal;
       let depth = 0 - pairs.distance;
       if (pairs.a.isEdge || pairs.b.isEdge) {
-        normal = admit(pairs.b, pairs.a, normal);
+        const isApart = depth < pairs.a.radius + pairs.b.radius;
+        normal = admit(pairs.b, pairs.a, normal, isApart);
         if (isZero(normal)) continue;
-        const ofA = neg(admit(pairs.a, pairs.b, neg(normal)));
+        const ofA = neg(admit(pairs.a, pairs.b, neg(normal), isApart));
         if (isZero(ofA) || (pairs.b.isEdge && dot(ofA, normal) < 1 - SAME_ANGLE)) continue;
         normal = ofA;
         if (dot(normal, pairs.normal) < 1 - SAME_ANGLE) depth = NaN;
       }
-      this.addPoints(facing.set(pairs.a, pairs.b, add(normal, both(0))), depth, contact);
+      this.addPoints(facing.set(pairs.a, pairs.b, add(normal, both(0))), depth, slack, contact);
     }
     rewind(mark);
   }
@@ -153,7 +161,7 @@ class ContactList {
 
 /** Whether the middle of a convex body is inside another, where the edges that it meets may not know the way out. */
 function isSunk(convex: Body, other: Body): bool {
-  if (!convex.shape.isConvex) return false;
+  if (!convex.shape.isConvex || !other.shape.isOutlined) return false;
   const mark = scratchMark();
   const isInside = encloses(other, middleOf(takePiece().setConvex(convex)));
   rewind(mark);
@@ -170,25 +178,24 @@ export function pairContacts(a: Body, b: Body, margin: f64, out: usize, capacity
   const list = take<ContactList>();
   list.shift = both(0);
   list.margin = margin;
+  list.skin = 0;
   list.items = out;
   list.capacity = capacity;
   list.count = 0;
-  list.isDeep = false;
+  list.touches = list.isDeep = false;
   list.addPairs(a, b);
-  const hasConvex = a.shape.isConvex || b.shape.isConvex;
-  if (
-    (a.shape.isOutlined || b.shape.isOutlined) &&
-    (list.count === 0 || (hasConvex ? isSunk(a, b) || isSunk(b, a) : list.isDeep))
-  ) {
-    // Edges alone do not tell how deep solids are in each other. So A is pushed out, and the contacts are those that it
-    // has there. Seen from a one-way polyline's other side, it has none.
-    const isStopped = list.count > 0 || (isZero(a.shape.oneWay) && isZero(b.shape.oneWay));
-    if (isStopped && pushOut(a, b, changetype<usize>(list))) {
-      const moved = take<Body>().copy(a);
-      moved.position = add(a.position, list.shift);
-      list.count = 0;
-      list.addPairs(moved, b);
-    }
+  // Edges alone do not tell how deep two outlines are in each other. Then A is pushed out, and the contacts are those
+  // that it has there. But a body may have none with a one-way polyline that it overlaps.
+  let needsPush = !(a.shape.isConvex && b.shape.isConvex);
+  if (!list.touches) needsPush = needsPush && isZero(a.shape.oneWay) && isZero(b.shape.oneWay);
+  else if (a.shape.isConvex || b.shape.isConvex) needsPush = needsPush && (isSunk(a, b) || isSunk(b, a));
+  else needsPush = list.isDeep;
+  if (needsPush && pushOut(a, b, changetype<usize>(list))) {
+    const moved = take<Body>().copy(a);
+    moved.position = add(a.position, list.shift);
+    list.count = 0;
+    list.skin = 8 * SLACK * (moved.reach() + a.reach() + b.reach());
+    list.addPairs(moved, b);
   }
   rewind(mark);
   return list.count;

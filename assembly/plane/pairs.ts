@@ -108,9 +108,9 @@ export function isNested(a: Body, b: Body, out: Finding): bool {
 /** Whether the gap between two bodies, neither of them a World, is at most `margin`. @noinline */
 export function isWithin(a: Body, b: Body, margin: f64): bool {
   const mark = scratchMark();
-  const isNear = takePiecePairs(a, b, margin).next() || isNested(a, b, take<Finding>());
+  const meets = takePiecePairs(a, b, margin).next() || isNested(a, b, take<Finding>());
   rewind(mark);
-  return isNear;
+  return meets;
 }
 
 /** The started walk over a target's bodies within a distance of a body. @noinline */
@@ -123,11 +123,16 @@ export function takeBodiesNear(a: Body, target: Body, bound: f64): Bodies {
   return bodies;
 }
 
-/** @noinline */
-export function intersects(a: Body, target: Body): bool {
+/** `isWithin`, for any target. @noinline */
+export function isNear(a: Body, target: Body, margin: f64): bool {
   const mark = scratchMark();
   let meets: bool = false;
-  for (const bodies = takeBodiesNear(a, target, 0); !meets && bodies.next(); ) meets = isWithin(a, bodies.body, 0);
+  for (const bodies = takeBodiesNear(a, target, margin); !meets && bodies.next(); )
+    meets = isWithin(a, bodies.body, margin);
   rewind(mark);
   return meets;
+}
+
+export function intersects(a: Body, target: Body): bool {
+  return isNear(a, target, 0);
 }

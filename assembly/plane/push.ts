@@ -5,13 +5,15 @@
 // tried, on tracks that are set off by a skin, within a range that doubles until one is clear.
 import { greater, lesser } from "../math/scalar";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { intersects, takeBodiesNear, takePiecePairs } from "./pairs";
+import { intersects, isNear, takeBodiesNear, takePiecePairs } from "./pairs";
 import { Piece } from "./piece";
 import { Body, SLACK } from "./shape";
 import { add, both, cross, dot, isSame, length, neg, over, rightOf, sub, times, unit, vec } from "./vector";
 
 /** Directions this near, in radians, count as one. Rounding turns an edge by about 1e-16. */
 export const SAME_ANGLE: f64 = 1e-12;
+/** For points at the origin, which have no scale. Its square does not underflow. */
+const LEAST_SKIN: f64 = 1e-150;
 /** With more tracks than this, crossings are tried only until a move within twice the shortest is known. */
 const FEW_TRACKS = 128;
 /** Crossings are tried among this many of the nearest. */
@@ -34,6 +36,8 @@ class Push {
   /** The length of `best`, or until there is one, the range. */
   range: f64;
   skin: f64;
+  /** The gap that counts as clear. It is less than the skin, and more than rounding. */
+  clearance: f64;
   a: Body;
   moved: Body;
   target: Body;
@@ -51,7 +55,7 @@ class Push {
     const distance = length(move);
     if (!(distance < this.range)) return;
     this.moved.position = add(this.a.position, move);
-    if (intersects(this.moved, this.target)) return;
+    if (isNear(this.moved, this.target, this.clearance)) return;
     this.best = move;
     this.range = distance;
     this.isFound = true;
@@ -79,11 +83,11 @@ class Push {
       const along = times(unit(edge.along), sign);
       const normal = over(edge.outward, edge.length);
       const size = length(sub(piece.next(i).point, edge.point));
-      if (size === 0 && piece.count > 1) continue;
+      if (isEndCap(piece, i)) continue;
       const isBare = size > 0 && (i === 0 || !piece.body.shape.isOutlined);
       for (let j = 0; j < other.count; j++) {
         const corner = other.corner(j);
-        if (other.count > 1 && isSame(corner.point, other.next(j).point)) continue;
+        if (isEndCap(other, j)) continue;
         const offset = times(sub(edge.point, corner.point), sign);
         const radius = radii + this.skin;
         if (radii > 0 && sign > 0) this.addTrack(offset, both(0), radius, sub(offset, times(unit(offset), radius)));
@@ -159,12 +163,17 @@ function isCircle(track: Track): bool {
   return isSame(track.along, both(0));
 }
 
-/** Whether a corner, whose edge has a length, can be the first of its shape to meet a face with this normal. */
+/** The end of a segment, whose corner is the next one again. */
+function isEndCap(piece: Piece, index: i32): bool {
+  return piece.count > 1 && piece.corner(index).place === piece.next(index).place;
+}
+
+/** Whether a corner can be the first of its shape to meet a face with this normal. */
 function leadsAgainst(piece: Piece, index: i32, normal: v128): bool {
   const corner = piece.corner(index);
   let back = neg(piece.previous(index).along);
   if (piece.isEdge) back = index ? piece.after : piece.before;
-  else if (isSame(piece.previous(index).point, corner.point)) back = both(0);
+  else if (piece.previous(index).place === corner.place) back = both(0);
   return lesser(dot(normal, corner.along), dot(normal, back)) >= -SAME_ANGLE;
 }
 
@@ -178,7 +187,7 @@ export function pushOut(a: Body, target: Body, out: usize): bool {
   push.moved = take<Body>().copy(a);
   push.target = target;
   push.isFound = false;
-  push.skin = SLACK * a.reach() + 1e-150;
+  push.skin = SLACK * a.reach() + LEAST_SKIN;
   // No clear move is shorter than the way out of any one piece. Most often the longest of those is clear already.
   let depth: f64 = 0;
   let normal = both(0);
@@ -193,6 +202,7 @@ export function pushOut(a: Body, target: Body, out: usize): bool {
     rewind(bodyMark);
   }
   depth += push.skin;
+  push.clearance = push.skin / 8;
   push.range = Infinity;
   push.attempt(times(normal, depth));
   while (!push.isFound) {
