@@ -108,7 +108,7 @@ class ContactList {
     const b = facing.b;
     const normal = facing.normal;
     const width = facing.to - facing.from;
-    if (width < -slack && f64.isNaN(depth)) return;
+    if (width < -slack && Number.isNaN(depth)) return;
     const isWide = width > slack;
     for (let end = 0; end <= i32(isWide); end++) {
       const across = end ? facing.to : facing.from;
