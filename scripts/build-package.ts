@@ -86,6 +86,8 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
     },
     // The entries for three dimensions must have one runtime between them.
     splitting: true,
+    // Writes constants in place, and drops the branches for the other dimension.
+    minifySyntax: true,
     chunkNames: "chunks/[name]-[hash]",
     outdir: "dist",
     format: "esm",

@@ -6,13 +6,17 @@ import type { Plugin } from "esbuild";
 
 export const PLANE_ENTRY = "bindings/plane/index.ts";
 const ERRORS = "bindings/runtime/error.ts";
+const STAND_INS: Record<string, string> = {
+  "#kernels": "build/kernels-2d.ts",
+  "@assemblyscript/loader": "bindings/plane/loader.ts",
+};
 const namespace = "2d";
 
 export const planeBindings: Plugin = {
   name: "plane-bindings",
   setup(host) {
     host.onResolve({ filter: /bindings\/plane\/index\.ts$/ }, () => ({ path: PLANE_ENTRY, namespace }));
-    host.onResolve({ filter: /^#kernels$/, namespace }, () => ({ path: "build/kernels-2d.ts", namespace }));
+    host.onResolve({ filter: /^[#@]/, namespace }, ({ path }) => ({ path: STAND_INS[path], namespace }));
     host.onResolve({ filter: /^\./, namespace }, ({ importer, path: imported }) => {
       const path = posix.join(importer, "..", imported.replace(/\.js$/, ".ts"));
       if (path !== ERRORS) return { path, namespace, sideEffects: false };

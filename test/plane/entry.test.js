@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import * as solid from "carom";
 import * as flat from "carom/2d";
+import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { ROOT, runModule } from "../support/node-process.js";
 
@@ -49,4 +51,10 @@ test("of the files that they load, the two entry points share only the errors", 
   expect(common).toContain("CaromError");
   expect(common).not.toContain("WebAssembly");
   for (const files of [plane, space]) expect(files.join("").match(/var ENCODED\d* =/g)).toHaveLength(1);
+});
+
+test("all of carom/2d, bundled, minified and gzipped, is at most 40 kB", async () => {
+  const options = { entryPoints: [join(ROOT, "dist/2d.js")], bundle: true, minify: true, format: "esm", write: false };
+  const { outputFiles } = await build(options);
+  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(40_000);
 });

@@ -1,0 +1,13 @@
+// Stands in for AssemblyScript's loader in `carom/2d`, of which it would be a sixteenth. The kernels need none of its helpers.
+
+/** Only the module with assertions imports this. */
+function abort(_message: number, _file: number, line: number): never {
+  throw new Error(`abort at line ${line}`);
+}
+
+export function instantiateSync(
+  module: WebAssembly.Module,
+  { env }: { env: object },
+): { instance: WebAssembly.Instance } {
+  return { instance: new WebAssembly.Instance(module, { env: { ...env, abort } }) };
+}
