@@ -5,7 +5,7 @@ import { take } from "../memory/scratch";
 import { Gap, measureGap } from "./gap";
 import { Mover, Pairs } from "./mover";
 import { Piece, takePiece } from "./piece";
-import { add, cross, dot, isZero, length, neg, over, sub, times } from "./vector";
+import { add, both, cross, dot, isZero, length, neg, over, sub, times } from "./vector";
 
 const MAX_ROUNDS = 1000;
 /** Normals with a lower cosine than this lie on opposite sides. */
@@ -89,6 +89,8 @@ export class Advance extends Gap {
     this.least = measureGap(this.a, this.b, Infinity, this);
     this.mend(this.a, -1);
     this.mend(this.b, 1);
+    // This clears a -0.
+    this.normal = add(this.normal, both(0));
     return this.distance;
   }
 

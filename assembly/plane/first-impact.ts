@@ -8,7 +8,7 @@ import { Mover, takePairs } from "./mover";
 import { isNested, takeBodiesNear } from "./pairs";
 import { pushOut } from "./push";
 import { Body } from "./shape";
-import { dot, isZero, length, sub, unit } from "./vector";
+import { add, both, dot, isZero, length, sub, unit } from "./vector";
 
 /** The default tolerance, as a share of the smaller shape. */
 const RELATIVE_TOLERANCE: f64 = 1e-9;
@@ -58,7 +58,7 @@ export function findBurial(a: Body, target: Body, out: Finding): bool {
       isBuried = survey.measure(0) <= 0;
       reportNearest(survey.a, survey.b, survey.normal, out);
     }
-    out.normal = unit(push);
+    out.normal = add(unit(push), both(0));
     out.value = length(push);
     out.bodyA = a.id;
     out.bodyB = b.id;

@@ -33,7 +33,9 @@ export class Mover extends Bounds {
     this.body = body;
     this.arm = farthest(boundBody(body, this), body.position);
     const turning = this.spin === 0 ? 0 : abs(this.spin) + abs(body.angle);
-    this.error = SLACK * (body.reach() + largest(f64x2.abs(this.velocity)) + this.arm * turning);
+    // The position itself is only ever added to, a few times, so an eighth of the slack covers it.
+    const size = body.reach() - 0.875 * largest(f64x2.abs(body.position));
+    this.error = SLACK * (size + largest(f64x2.abs(this.velocity)) + this.arm * turning);
   }
 
   /** How far turning can take a point at this distance from the position, by a time. */

@@ -1,10 +1,10 @@
 // CAROM_MOVES sets the number of random moves in each kind of level.
 import { CaromError, moveCharacter, World } from "carom/2d";
 import { expect, test } from "vitest";
-import { expectNear, expectNoFaults } from "../support/expectations.js";
+import { expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
 import { repeat } from "../support/vectors.js";
-import { box, capsule, circle, gapBetween, place, polygon, polyline, star, tileMap } from "./sweep-judge.js";
+import { box, capsule, circle, expectNear, gapBetween, place, polygon, polyline, star, tileMap } from "./sweep-judge.js";
 
 const MOVES = Number(process.env.CAROM_MOVES ?? 2400);
 const [SKIN, FALL, CLOSE, DEGREE] = [0.01, -0.003, 1e-5, Math.PI / 180];

@@ -1,13 +1,14 @@
 // CAROM_SWEEPS sets the number of random sweeps for each pair of kinds.
 import { CaromError, timeOfImpact, World } from "carom/2d";
 import { expect, test } from "vitest";
-import { differs, expectBothOutcomes, expectNear, expectNoFaults } from "../support/expectations.js";
+import { differs, expectBothOutcomes, expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
 import { repeat } from "../support/vectors.js";
 import {
   box,
   capsule,
   circle,
+  expectNear,
   FIGURES,
   findContact,
   gapBetween,

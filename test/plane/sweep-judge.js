@@ -1,5 +1,6 @@
 // Figures are shapes as plain data. The judge measures between their outlines by brute force, and knows nothing of pieces.
 import { BoxShape, CapsuleShape, CircleShape, PolygonShape, PolylineShape, TileMapShape } from "carom/2d";
+import { expect } from "vitest";
 import { repeat } from "../support/vectors.js";
 
 const rectangle = (left, bottom, right, top) => [
@@ -121,4 +122,9 @@ export function findContact(a, b, level, end) {
     if (gap <= level) return time;
     time += Math.max(gap - level, 0.01) / speed;
   }
+}
+
+export function expectNear(actual, expected, tolerance = 1e-12) {
+  const error = Math.hypot(...expected.map((value, i) => actual[i] - value));
+  expect(error, `[${actual}] against [${expected}]`).toBeLessThanOrEqual(tolerance);
 }
