@@ -9,7 +9,7 @@ import { add, both, cross, dot, isZero, length, neg, over, sub, times } from "./
 
 const MAX_ROUNDS = 1000;
 /** Normals with a lower cosine than this lie on opposite sides. */
-const OPPOSITE: f64 = -0.5;
+export const OPPOSITE: f64 = -0.5;
 /** The most that a step may turn while it watches for a change of side, so that turning cannot pass for one. */
 const MAX_WATCHED_TURN: f64 = 0.4;
 /** Directions with a higher cosine than this, which is that of 45°, go the same way. */
@@ -24,19 +24,26 @@ export function lowest(piece: Piece, direction: v128, origin: v128): f64 {
   return least - piece.radius;
 }
 
+/** @noinline */
 function faceOf(edge: Piece): v128 {
   return over(edge.corner(0).outward, edge.corner(0).length);
 }
 
-/** How far a direction from an edge leans over the neighbour at the end that it points to. */
-function leaning(edge: Piece, direction: v128): f64 {
-  const along = dot(direction, edge.corner(0).along) / edge.corner(0).length;
-  return lesser(abs(along), dot(direction, along > 0 ? edge.after : edge.before));
+/** The way along the neighbouring edge, at the end that a direction points to. @noinline */
+function neighbourOf(edge: Piece, direction: v128): v128 {
+  return dot(direction, edge.corner(0).along) > 0 ? edge.after : edge.before;
 }
 
-/** Whether a direction from a piece points into the solid that it is an edge of. */
+/** How far a direction from an edge leans over that neighbour. @noinline */
+function leaning(edge: Piece, direction: v128): f64 {
+  return lesser(abs(cross(direction, faceOf(edge))), dot(direction, neighbourOf(edge, direction)));
+}
+
+/** Whether a direction from a piece points into the solid that it is an edge of, and not just round a sharp corner. @noinline */
 function isInward(piece: Piece, direction: v128): bool {
-  return piece.body.shape.isOutlined && dot(direction, faceOf(piece)) < OPPOSITE;
+  if (!piece.body.shape.isOutlined || dot(direction, faceOf(piece)) >= OPPOSITE) return false;
+  const neighbour = neighbourOf(piece, direction);
+  return dot(neighbour, faceOf(piece)) >= 0 || dot(neighbour, direction) > 0;
 }
 
 /** The pair that `pairs` has found, with its gap at `time`. */
@@ -69,12 +76,14 @@ export class Advance extends Gap {
     return lowest(this.a, normal, origin) + lowest(this.b, neg(normal), origin);
   }
 
-  /** An edge that is touched end on where its outline goes on, or a solid's just from behind, is touched on its face. @noinline */
+  /** An edge that is touched at an end where its outline goes on, or a solid's just from behind, is touched on its face. @noinline */
   mend(edge: Piece, sign: f64): void {
     if (!edge.isEdge || this.least > this.error) return;
     const direction = times(this.normal, sign);
-    if (leaning(edge, direction) < ALIGNED && !(isInward(edge, direction) && this.least > -this.error)) return;
     const front = times(faceOf(edge), sign);
+    const isStraight = abs(dot(front, neighbourOf(edge, direction))) < SQUARE;
+    const isBehind = isInward(edge, direction) && this.gapAlong(front) > -this.error;
+    if (!isBehind && leaning(edge, direction) < (isStraight ? SQUARE : ALIGNED)) return;
     this.normal = edge.body.shape.isOutlined || this.gapAlong(front) >= this.gapAlong(neg(front)) ? front : neg(front);
     this.distance = this.gapAlong(this.normal);
   }

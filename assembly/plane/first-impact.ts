@@ -2,7 +2,7 @@
 import { greater, lesser } from "../math/scalar";
 import { STATUS_HIT, STATUS_INITIAL, STATUS_MISS, STATUS_UNDECIDED } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { Advance, takeAdvance } from "./advance";
+import { Advance, OPPOSITE, takeAdvance } from "./advance";
 import { Finding, reportNearest } from "./gap";
 import { Mover, takePairs } from "./mover";
 import { isNested, takeBodiesNear } from "./pairs";
@@ -96,12 +96,14 @@ function meets(advance: Advance, separation: f64, tolerance: f64): bool {
  * Whether the pair stays behind a line that A already rests on. If so it is the same surface going on, and A may come as
  * near to it as it is to that line.
  */
-function isContinuation(advance: Advance, target: Body, level: f64, tolerance: f64): bool {
+function isContinuation(advance: Advance, normal: v128, target: Body, level: f64, tolerance: f64): bool {
   const mark = scratchMark();
   const survey = takeSurvey(advance.pairs.a.body, target, greater(level, 0));
   let continues = false;
   advance.measure(0);
   while (!continues && nextTouch(survey, tolerance)) {
+    // Thin pieces that touch lie on both sides of a line.
+    if (dot(survey.normal, normal) < OPPOSITE) continue;
     continues = advance.step(survey.normal, lesser(survey.distance, level) - SINKING_ERRORS * advance.error) >= 1;
   }
   rewind(mark);
@@ -111,9 +113,10 @@ function isContinuation(advance: Advance, target: Body, level: f64, tolerance: f
 /** The rule for sliding, for a pair that has just come into contact. */
 function stops(advance: Advance, target: Body, separation: f64, tolerance: f64): bool {
   const level = separation - tolerance;
+  const normal = advance.normal;
   if (advance.isFromWithin || !advance.sinks(lesser(advance.distance, level) - SINKING_ERRORS * advance.error))
     return false;
-  return !isContinuation(advance, target, level, tolerance);
+  return !isContinuation(advance, normal, target, level, tolerance);
 }
 
 /** As `timeOfImpact`, but blind to a burial at the start. @noinline */

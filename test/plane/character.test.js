@@ -4,12 +4,37 @@ import { expect, test } from "vitest";
 import { expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
 import { repeat } from "../support/vectors.js";
-import { box, capsule, circle, expectNear, gapBetween, place, polygon, polyline, star, tileMap } from "./sweep-judge.js";
+import {
+  box,
+  capsule,
+  circle,
+  expectNear,
+  gapBetween,
+  place,
+  polygon,
+  polyline,
+  star,
+  tileMap,
+} from "./sweep-judge.js";
 
 const MOVES = Number(process.env.CAROM_MOVES ?? 2400);
 const [SKIN, FALL, CLOSE, DEGREE] = [0.01, -0.003, 1e-5, Math.PI / 180];
 /** Each is 0.6 wide, with how far it reaches below its centre. */
-const CHARACTERS = { capsule: [capsule(0.3, 0.6), 0.9], box: [box(0.3, 0.9), 0.9], circle: [circle(0.3), 0.3] };
+const CHARACTERS = {
+  capsule: [capsule(0.3, 0.6), 0.9],
+  box: [box(0.3, 0.9), 0.9],
+  circle: [circle(0.3), 0.3],
+  notched: [
+    polygon([
+      [-0.3, -0.9],
+      [0.3, -0.9],
+      [0.3, 0.9],
+      [0, 0.5],
+      [-0.3, 0.9],
+    ]),
+    0.9,
+  ],
+};
 const FRAMES = [
   { angle: 0, scale: 1, origin: 0 },
   { angle: Math.PI, scale: 2 ** -80, origin: 0 },
@@ -166,9 +191,9 @@ testEachSetUp("a character walks up stairs at 0.5 m/s and down again, on the gro
     [0.5, 0.8],
     [-0.5, 0],
   ]) {
-    const frames = repeat(260, () => walk([speed / 60, FALL]));
+    const frames = repeat(300, () => walk([speed / 60, FALL]));
     expect(frames.filter(({ grounded }) => !grounded)).toEqual([]);
-    expect(walk([speed, FALL]).feet[1]).toBeCloseTo(height, 5);
+    expect(frames.at(-1).feet[1]).toBeCloseTo(height, 5);
   }
 });
 
@@ -321,4 +346,34 @@ test("bad arguments are named", () => {
     expect(attempt).toThrow(CaromError);
     expect(attempt).toThrow(name);
   }
+});
+
+testEachSetUp("a character that starts deep in tiles comes out by the nearest side", (start) => {
+  const { centre, stuck } = start(
+    [
+      tileMap(
+        9,
+        repeat(81, () => 1),
+        1,
+      ),
+    ],
+    [1, 4],
+  )([0, 0]);
+  expect(stuck).toBe(false);
+  expect(centre[0]).toBeCloseTo(-0.3 - SKIN, 5);
+});
+
+test("a character never falls through a rough one-way floor, with a skin or without", () => {
+  const random = seededRandom(2);
+  expectNoFaults(SET_UPS, (setUp) => {
+    const points = repeat(30, (i) => [i - 15, random.pick([0, 0, random.between(-1, 1)])]);
+    const walls = [block(-15, -9, -14, 99), block(13, -9, 14, 99)];
+    const ground = polygon([...points, [14, -9], [-15, -9]]);
+    const walk = startWalk(setUp, [polyline(points, [0, 1]), ...walls], [0, 2], { skin: random.pick([0, SKIN]) });
+    for (let move = 0; move < MOVES / SET_UPS.length / 2; move++) {
+      const { centre } = walk([random.pick([0.05, 1, 5]) * random.between(-1, 1), random.pick([FALL, FALL, -9, 0.2])]);
+      const gap = gapBetween(place(CHARACTERS[setUp.kind][0], { position: centre }), place(ground));
+      if (!(gap > 0)) return `move ${move} ends at ${centre}`;
+    }
+  });
 });

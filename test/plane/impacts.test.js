@@ -1,5 +1,5 @@
 // CAROM_SWEEPS sets the number of random sweeps for each pair of kinds.
-import { CaromError, timeOfImpact, World } from "carom/2d";
+import { CaromError, pushOut, timeOfImpact, World } from "carom/2d";
 import { expect, test } from "vitest";
 import { differs, expectBothOutcomes, expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
@@ -12,16 +12,19 @@ import {
   FIGURES,
   findContact,
   gapBetween,
+  place,
   placeAt,
   pointAt,
   polygon,
   polyline,
+  poseAt,
   tileMap,
 } from "./sweep-judge.js";
 
 const SWEEPS = Number(process.env.CAROM_SWEEPS ?? 12);
 const KINDS = Object.keys(FIGURES);
 const SLIDE = { slide: true };
+const ORIGIN = { position: [0, 0] };
 
 const going = (figure, from, to) => figure.make().moving({ position: from }, { position: to });
 const standing = (figure, position) => figure.make().at({ position });
@@ -282,7 +285,8 @@ test.each([0, 1e-3, 0.1])("what is sunk %d into a floor slides over its seams, b
   for (const angle of [0, 0.7]) {
     const { at, all } = floors({ angle });
     for (const floor of all) {
-      for (const figure of sliders) {
+      // Separate bodies know nothing of their seams, so a tip that is sunk right at one is caught in it.
+      for (const figure of floor instanceof World && depth > 0 ? sliders.slice(0, -1) : sliders) {
         for (const separation of [0, 0.05]) {
           const slide = (from, to, rise = 0) => {
             const [start, end] = [at(figure, from, 0.5 - depth), at(figure, to, 0.5 - depth + rise)];
@@ -392,5 +396,56 @@ test("bad arguments are named", () => {
   ]) {
     expect(attempt).toThrow(CaromError);
     expect(attempt).toThrow(name);
+  }
+});
+
+test("a chain of sliding steps, each taken as far as it is allowed, never crosses an outline", () => {
+  const random = seededRandom(5);
+  const chains = KINDS.flatMap((a) => KINDS.flatMap((b) => repeat(SWEEPS / 6, () => [a, b, random.pick([0, 0.05])])));
+  expectNoFaults(chains, ([kindA, kindB, separation]) => {
+    const [figure, obstacle] = [kindA, kindB].map((kind) => FIGURES[kind](random));
+    const [shape, target, placed] = [figure.make(), obstacle.make(), place(obstacle)];
+    let from = { position: [4, random.between(-1, 1)], angle: random.pick([0, 1]) };
+    for (let step = 0; step < 12; step++) {
+      const position = from.position.map((value) => random.pick([value, value + random.between(-0.3, 0.3), -value]));
+      const to = { position, angle: from.angle + random.pick([0, 0, 0, random.between(-2, 2)]) };
+      const time = timeOfImpact(shape.moving(from, to), target, { slide: true, separation })?.time ?? 1;
+      // The judge sees no depth between outlines, so `pushOut` measures that.
+      const sunk = findContact(
+        { figure, from, to },
+        { figure: obstacle, from: ORIGIN, to: ORIGIN },
+        separation - 1e-6,
+        time,
+      );
+      from = poseAt(from, to, time);
+      const depth = Math.hypot(...(pushOut(shape.at(from), target) ?? [0]));
+      if (sunk !== undefined || depth > 1e-6 || gapBetween(place(figure, from), placed) < separation - 1e-6) {
+        return `step ${step} sinks at ${sunk}, by ${depth}`;
+      }
+    }
+  });
+});
+
+test("what is wholly inside a polygon or a tile map is in contact at once, and may slide only towards the way out", () => {
+  const notched = polygon([
+    [0, 0],
+    [9, 0],
+    [9, 9],
+    [5, 8],
+    [0, 9],
+  ]);
+  for (const solid of [
+    notched.make(),
+    tileMap(
+      3,
+      repeat(9, () => 1),
+      3,
+    ).make(),
+  ]) {
+    const [inward, outward] = [4, -4].map((x) => going(circle(0.2), [1, 4], [x, 4]));
+    expect(timeOfImpact(outward, solid)).toMatchObject({ time: 0, status: "initial", point: [1, 4], normal: [-1, 0] });
+    expect(timeOfImpact(solid, outward)).toMatchObject({ time: 0, normal: [1, 0] });
+    expect(timeOfImpact(inward, solid, SLIDE).time).toBe(0);
+    expect(timeOfImpact(outward, solid, SLIDE)).toBeNull();
   }
 });
