@@ -59,9 +59,7 @@ async function buildKernels(module: KernelModule, sources: string): Promise<void
   const { compileKernels } = await import("./compile-kernels.js");
   const section = `carom ${sources}`;
   const debug = await compileKernels(module, "debug");
-  const release = isQuick
-    ? debug
-    : await compileKernels(module, "release", [...module.flags, ...(keepNames ? ["--debug"] : [])]);
+  const release = isQuick ? debug : await compileKernels(module, "release", keepNames ? ["--debug"] : []);
   const binary = withSection(release.binary, section);
   writeFileSync(`build/${file}`, binary);
   writeFileSync(`build/debug-${file}`, withSection(debug.binary, section));

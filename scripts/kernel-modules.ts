@@ -10,20 +10,11 @@ export interface KernelModule {
   space: string;
   file: string;
   dimensions: number;
-  /** For the compiler, beside those of the release target. */
-  flags: string[];
 }
 
 export const KERNEL_MODULES: KernelModule[] = [
-  { name: "kernels", entry: "assembly/index.ts", space: "scene", file: "carom.wasm", dimensions: 3, flags: [] },
-  {
-    name: "kernels-2d",
-    entry: "assembly/plane/index.ts",
-    space: "plane",
-    file: "carom-2d.wasm",
-    dimensions: 2,
-    flags: ["--shrinkLevel", "1"],
-  },
+  { name: "kernels", entry: "assembly/index.ts", space: "scene", file: "carom.wasm", dimensions: 3 },
+  { name: "kernels-2d", entry: "assembly/plane/index.ts", space: "plane", file: "carom-2d.wasm", dimensions: 2 },
 ];
 
 /** The compiler has no aliases, so `#space` becomes a path here. It is imported only from one folder deep. */
