@@ -4,9 +4,10 @@
 // and because that file's vectors and lists of contacts would add more to this module than all of this file does.
 import { greater, ROUNDOFF } from "../math/scalar";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { findBurial, nextTouch, takeSurvey } from "./first-impact";
+import { isBuried, nextTouch, takeSurvey } from "./first-impact";
 import { Gap } from "./gap";
 import { WALK_SLOTS } from "./layout";
+import { takeBodiesNear } from "./pairs";
 import { Body } from "./shape";
 import { add, both, dot, isZero, length, sub, times, unit } from "./vector";
 import { Stride, Walker } from "./walker";
@@ -121,9 +122,11 @@ function pushClear(walker: Walker, surfaces: Surfaces): bool {
   const mark = scratchMark();
   for (let pushes = 0; pushes < MAX_PUSHES; pushes++, rewind(mark)) {
     const body = walker.placedAt(walker.position);
-    let isClear = !findBurial(body, walker.level, walker.impact);
     surfaces.count = 0;
-    if (!isClear) surfaces.add(walker.impact.normal, -walker.impact.value);
+    for (const bodies = takeBodiesNear(body, walker.level, 0); bodies.next(); ) {
+      if (isBuried(body, bodies.body, walker.impact)) surfaces.add(walker.impact.normal, -walker.impact.value);
+    }
+    let isClear = surfaces.count === 0;
     for (const survey = takeSurvey(body, walker.level, walker.margin); nextTouch(survey, walker.tolerance); ) {
       surfaces.add(survey.normal, survey.distance);
       isClear = isClear && survey.least >= -walker.tolerance;

@@ -4,8 +4,8 @@ import { STATUS_HIT, STATUS_INITIAL, STATUS_MISS, STATUS_UNDECIDED } from "../me
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Advance, OPPOSITE, takeAdvance } from "./advance";
 import { Finding, reportNearest } from "./gap";
-import { Mover, takePairs } from "./mover";
-import { isNested, takeBodiesNear } from "./pairs";
+import { Mover, takeMover, takePairs } from "./mover";
+import { isNested, takeBodiesNear, takePiecePairs } from "./pairs";
 import { pushOut } from "./push";
 import { Body } from "./shape";
 import { add, both, dot, isZero, length, sub, unit } from "./vector";
@@ -39,32 +39,25 @@ export function nextTouch(survey: Advance, tolerance: f64): bool {
 }
 
 /**
- * Looks for a body of the target that overlaps A although no edges meet from outside, because one is deep in the other.
- * `out` gets the way out as its normal, and the length of that as its value. @noinline
+ * Whether two bodies overlap although no edges meet from outside, because one is deep in the other. If so, `out` gets the
+ * way out as its normal, and the length of that as its value. @noinline
  */
-export function findBurial(a: Body, target: Body, out: Finding): bool {
-  const start = scratchMark();
-  const bodies = takeBodiesNear(a, target, 0);
+export function isBuried(a: Body, b: Body, out: Finding): bool {
+  if (!(a.shape.isOutlined || b.shape.isOutlined) || !isZero(a.shape.oneWay) || !isZero(b.shape.oneWay)) return false;
   const mark = scratchMark();
-  let isBuried = false;
-  for (; !isBuried && bodies.next(); rewind(mark)) {
-    const b = bodies.body;
-    if (!(a.shape.isOutlined || b.shape.isOutlined) || !isZero(a.shape.oneWay) || !isZero(b.shape.oneWay)) continue;
-    if (nextTouch(takeSurvey(a, b, 0), 0) || !pushOut(a, b, changetype<usize>(out))) continue;
+  const overlaps = !nextTouch(takeSurvey(a, b, 0), 0) && pushOut(a, b, changetype<usize>(out));
+  if (overlaps) {
     const push = out.pointA;
-    const survey = takeSurvey(a, b, 0);
-    isBuried = isNested(a, b, out);
-    while (!isBuried && survey.pairs.next()) {
-      isBuried = survey.measure(0) <= 0;
-      reportNearest(survey.a, survey.b, survey.normal, out);
-    }
+    const pairs = takePiecePairs(a, b, 0);
+    if (pairs.next()) reportNearest(pairs.a, pairs.b, pairs.normal, out);
+    else isNested(a, b, out);
     out.normal = add(unit(push), both(0));
     out.value = length(push);
     out.bodyA = a.id;
     out.bodyB = b.id;
   }
-  rewind(start);
-  return isBuried;
+  rewind(mark);
+  return overlaps;
 }
 
 function speedOf(mover: Mover): f64 {
@@ -119,6 +112,11 @@ function stops(advance: Advance, target: Body, separation: f64, tolerance: f64):
   return !isContinuation(advance, normal, target, level, tolerance);
 }
 
+function keep(found: Finding, time: f64, out: Finding): void {
+  memory.copy(changetype<usize>(out), changetype<usize>(found), offsetof<Finding>());
+  out.value = time;
+}
+
 /** As `timeOfImpact`, but blind to a burial at the start. @noinline */
 export function sweep(
   startA: Body,
@@ -160,8 +158,8 @@ export function sweep(
       if (!(isDeeper ? gap < bestGap : order < 0)) continue;
     }
     if (slides && !advance.isUndecided && !stops(advance, startB, separation, tolerance)) continue;
-    memory.copy(changetype<usize>(out), changetype<usize>(found), offsetof<Finding>());
-    out.value = pairs.deadline = time;
+    keep(found, time, out);
+    pairs.deadline = time;
     bestGap = gap;
     status = advance.isUndecided ? STATUS_UNDECIDED : time === 0 ? STATUS_INITIAL : STATUS_HIT;
   }
@@ -183,15 +181,20 @@ export function timeOfImpact(
   slides: bool,
   out: Finding,
 ): i32 {
-  if (findBurial(startA, startB, out)) {
+  const mark = scratchMark();
+  const found = take<Finding>();
+  const a = takeMover(startA, endA);
+  const b = takeMover(startB, endB);
+  const way = sub(a.velocity, b.velocity);
+  let status = sweep(startA, endA, startB, endB, separation, tolerance, slides, out);
+  a.setBody(startA);
+  for (const bodies = takeBodiesNear(startA, startB, 0); bodies.next(); ) {
+    if ((status === STATUS_INITIAL && out.bodyB < bodies.body.id) || !isBuried(startA, bodies.body, found)) continue;
     // What is buried slides only if it goes no deeper, and does not turn.
-    const mark = scratchMark();
-    const pairs = takePairs(startA, endA, startB, endB, 0);
-    const rise = dot(out.normal, sub(pairs.a.velocity, pairs.b.velocity));
-    const isFree = slides && pairs.a.spin === 0 && pairs.b.spin === 0 && rise >= -SINKING_ERRORS * pairs.a.error;
-    rewind(mark);
-    out.value = 0;
-    if (!isFree) return STATUS_INITIAL;
+    if (slides && a.spin === 0 && b.spin === 0 && dot(found.normal, way) >= -SINKING_ERRORS * a.error) continue;
+    keep(found, 0, out);
+    status = STATUS_INITIAL;
   }
-  return sweep(startA, endA, startB, endB, separation, tolerance, slides, out);
+  rewind(mark);
+  return status;
 }
