@@ -50,7 +50,7 @@ test("of the files that they load, the two entry points share only the errors", 
   const common = plane.filter((text) => space.includes(text)).join("");
   expect(common).toContain("CaromError");
   expect(common).not.toContain("WebAssembly");
-  for (const files of [plane, space]) expect(files.join("").match(/var ENCODED\d* =/g)).toHaveLength(1);
+  for (const files of [plane, space]) expect(files.join("").match(/\bENCODED\d* =/g)).toHaveLength(1);
 });
 
 test("all of carom/2d, bundled, minified and gzipped, is at most 40 kB", async () => {

@@ -12,7 +12,8 @@ const APP = `
   WebAssembly.Memory = class extends WebAssembly.Memory {
     constructor(settings) {
       super(settings);
-      isShared = settings.shared;
+      // The first memory is that of three dimensions. The plane never shares its own.
+      isShared ??= settings.shared;
     }
   };
   globalThis.outcome = fetch("/input")
