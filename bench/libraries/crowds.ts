@@ -40,7 +40,7 @@ export async function check2d({ shapes, poses }: Crowd): Promise<CrowdWorld> {
   const { System } = await import("check2d");
   const system = new System();
   const bodies = shapes.map((data, id) => {
-    const [position, options] = [{ x: poses[3 * id], y: poses[3 * id + 1] }, { userData: id }];
+    const [position, options] = [{ x: poses[3 * id], y: poses[3 * id + 1] }, { userData: { id } }];
     if (typeof data === "number") return system.createCircle(position, data, options);
     const corners = Array.from({ length: data.length / 2 }, (_, k) => ({ x: data[2 * k], y: data[2 * k + 1] }));
     return system.createPolygon(position, corners, options);
@@ -58,7 +58,7 @@ export async function check2d({ shapes, poses }: Crowd): Promise<CrowdWorld> {
     depths() {
       const depths = new Map<string, number>();
       system.checkAll(({ a, b, overlap }) => {
-        if (a.userData < b.userData) depths.set(`${a.userData},${b.userData}`, overlap);
+        if (a.userData.id < b.userData.id) depths.set(`${a.userData.id},${b.userData.id}`, overlap);
       });
       return depths;
     },
