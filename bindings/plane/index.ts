@@ -16,5 +16,6 @@ export { overlappingPixels, PixelMask } from "./pixels.js";
 export { type RayHits, raycast, raycastBatch } from "./rays.js";
 export { type Body, Motion, Placed, type Pose, Shape } from "./shape.js";
 export { BoxShape, CapsuleShape, CircleShape, PolygonShape, PolylineShape, TileMapShape } from "./shapes.js";
+export type { Filter, Target } from "./target.js";
 export type { Vec2, Vec2Like } from "./types.js";
 export { World } from "./world.js";
