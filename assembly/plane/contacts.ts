@@ -186,7 +186,7 @@ export function pairContacts(a: Body, b: Body, margin: f64, out: usize, capacity
   list.addPairs(a, b);
   // Edges alone do not tell how deep two outlines are in each other. Then A is pushed out, and the contacts are those
   // that it has there. But a body may have none with a one-way polyline that it overlaps.
-  let needsPush = !(a.shape.isConvex && b.shape.isConvex);
+  let needsPush: bool = !(a.shape.isConvex && b.shape.isConvex);
   if (!list.touches) needsPush = needsPush && isZero(a.shape.oneWay) && isZero(b.shape.oneWay);
   else if (a.shape.isConvex || b.shape.isConvex) needsPush = needsPush && (isSunk(a, b) || isSunk(b, a));
   else needsPush = list.isDeep;
