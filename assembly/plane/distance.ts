@@ -41,7 +41,7 @@ function shareOnePoint(a: Piece, b: Piece, depth: f64, out: Finding): void {
   out.pointA = out.pointB;
 }
 
-/** With `toSurface`, A is a point, and it is measured to the boundary from inside too. Returns whether `out` is filled. */
+/** With `toSurface`, A is measured to the boundary from inside too. Returns whether `out` is filled. @noinline */
 export function distance(a: Body, target: Body, limit: f64, toSurface: bool, out: Finding): bool {
   const mark = scratchMark();
   const found = take<Finding>();

@@ -5,19 +5,24 @@
 // tried, on tracks that are set off by a skin, within a range that doubles until one is clear.
 import { greater, lesser } from "../math/scalar";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { distance } from "./distance";
+import { Finding } from "./gap";
 import { intersects, isNear, takeBodiesNear, takePiecePairs } from "./pairs";
 import { Piece } from "./piece";
 import { Body, SLACK } from "./shape";
-import { add, both, cross, dot, isSame, length, neg, over, rightOf, sub, times, unit, vec } from "./vector";
+import { add, both, cross, dot, heading, isZero, length, neg, over, rightOf, sub, times, unit, vec } from "./vector";
 
 /** Directions this near, in radians, count as one. Rounding turns an edge by about 1e-16. */
 export const SAME_ANGLE: f64 = 1e-12;
 /** For points at the origin, which have no scale. Its square does not underflow. */
 const LEAST_SKIN: f64 = 1e-150;
-/** With more tracks than this, crossings are tried only until a move within twice the shortest is known. */
-const FEW_TRACKS = 128;
-/** Crossings are tried among this many of the nearest. */
+// Work is counted in pairs of pieces. A range gets a short search first. If that runs out, any clear move within the range
+// will do, as it is at most twice the shortest. Only if a fan of directions has none does the long search follow.
+const SHORT_WORK = 1 << 15;
+const LONG_WORK = 1 << 18;
+const FAN_DIRECTIONS = 24;
 const MAX_TRACKS = 3072;
+const FULL_TURN: f64 = 6.283185307179586;
 
 /** A segment from `point`, or if `along` is zero a circle round it. */
 @unmanaged
@@ -33,6 +38,8 @@ class Track {
 @unmanaged
 class Push {
   best: v128;
+  /** Of the pair that `depthAt` found. */
+  normal: v128;
   /** The length of `best`, or until there is one, the range. */
   range: f64;
   skin: f64;
@@ -43,6 +50,7 @@ class Push {
   target: Body;
   tracks: usize;
   count: i32;
+  work: i32;
   isFound: bool;
 
   /** @inline */
@@ -51,28 +59,67 @@ class Push {
   }
 
   /** The position is rounded just as the caller's sum will be. @noinline */
-  attempt(move: v128): void {
-    const distance = length(move);
-    if (!(distance < this.range)) return;
+  attempt(move: v128): bool {
+    const size = length(move);
+    if (!(size < this.range)) return false;
+    this.work -= 4;
     this.moved.position = add(this.a.position, move);
-    if (isNear(this.moved, this.target, this.clearance)) return;
+    if (isNear(this.moved, this.target, this.clearance)) return false;
     this.best = move;
-    this.range = distance;
+    this.range = size;
     this.isFound = true;
+    return true;
+  }
+
+  /** The greatest depth of two pieces after a move, or the first that is `enough`. No move that near is clear. @noinline */
+  depthAt(move: v128, enough: f64): f64 {
+    const mark = scratchMark();
+    let depth: f64 = 0;
+    this.moved.position = add(this.a.position, move);
+    for (const bodies = takeBodiesNear(this.moved, this.target, 0); depth < enough && bodies.next(); ) {
+      const bodyMark = scratchMark();
+      if (enough === Infinity) this.skin = greater(this.skin, SLACK * bodies.body.reach());
+      for (const pairs = takePiecePairs(this.moved, bodies.body, 0); depth < enough && pairs.next(); this.work--) {
+        if (-pairs.distance < depth) continue;
+        depth = -pairs.distance;
+        this.normal = pairs.normal;
+      }
+      rewind(bodyMark);
+    }
+    rewind(mark);
+    return depth;
+  }
+
+  /** Whether no point of a track is clear, shown by stepping along it by the depth. @noinline */
+  isBuried(point: v128, along: v128, size: f64): bool {
+    const isRound = isZero(along);
+    const whole = isRound ? FULL_TURN * size : size;
+    let offset = vec(isRound ? size : 0, 0);
+    for (let left = whole; left > 0; ) {
+      const step = this.depthAt(add(point, offset), lesser(left, whole / 8)) - this.skin;
+      if (step < lesser(left, whole / 64)) return false;
+      offset = add(offset, times(isRound ? over(rightOf(offset), size) : along, step));
+      // A step along a circle's tangent covers an arc that is at least this share of it.
+      const share = isRound ? size / length(offset) : 1;
+      offset = times(offset, share);
+      left -= share * step;
+    }
+    return true;
   }
 
   /** @noinline */
   addTrack(point: v128, along: v128, size: f64, nearest: v128): void {
-    const distance = length(nearest);
-    this.attempt(nearest);
-    if (distance >= this.range) return;
-    // When they are full, it takes the place of a farther one.
-    const track = this.track(this.count % MAX_TRACKS);
-    if (this.count++ >= MAX_TRACKS && track.distance < distance) return;
+    const least = length(nearest);
+    if (least >= this.range || this.attempt(nearest) || this.isBuried(point, along, size)) return;
+    if (this.count === MAX_TRACKS) {
+      this.work = 0;
+      return;
+    }
+    const track = this.track(this.count++);
     track.point = point;
     track.along = along;
     track.size = size;
-    track.distance = distance;
+    track.distance = least;
   }
 
   /** The tracks of the corners of `other` on `piece`. `sign` is 1 if `piece` is B's, and otherwise -1. @noinline */
@@ -90,7 +137,8 @@ class Push {
         if (isEndCap(other, j)) continue;
         const offset = times(sub(edge.point, corner.point), sign);
         const radius = radii + this.skin;
-        if (radii > 0 && sign > 0) this.addTrack(offset, both(0), radius, sub(offset, times(unit(offset), radius)));
+        if (radii > 0 && sign > 0 && juts(piece, i) && juts(other, j))
+          this.addTrack(offset, both(0), radius, sub(offset, times(unit(offset), radius)));
         if (!isBare || !leadsAgainst(other, j, normal)) continue;
         const start = add(offset, times(normal, sign * radius));
         const nearest = add(start, times(along, lesser(greater(0, -dot(start, along)), size)));
@@ -131,21 +179,23 @@ class Push {
     }
   }
 
-  search(): void {
+  /** Returns the work that is left, which is not above 0 if it ran out. @noinline */
+  search(work: i32): i32 {
     this.count = 0;
+    this.work = work;
     const mark = scratchMark();
-    for (const bodies = takeBodiesNear(this.a, this.target, this.range); bodies.next(); ) {
+    for (const bodies = takeBodiesNear(this.a, this.target, this.range); this.work > 0 && bodies.next(); ) {
       const bodyMark = scratchMark();
       this.skin = greater(this.skin, SLACK * (bodies.body.reach() + this.range));
-      for (const pairs = takePiecePairs(this.a, bodies.body, this.range); pairs.next(); pairs.bound = this.range) {
+      for (const pairs = takePiecePairs(this.a, bodies.body, this.range); this.work > 0 && pairs.next(); this.work--) {
         this.addTracks(pairs.b, pairs.a, 1);
         this.addTracks(pairs.a, pairs.b, -1);
+        pairs.bound = this.range;
       }
       rewind(bodyMark);
     }
     rewind(mark);
-    const count = min(this.count, MAX_TRACKS);
-    for (let i = 0; i < count && !(this.isFound && count > FEW_TRACKS); i++) {
+    for (let i = 0; i < this.count && this.work > 0; this.work -= i++ >> 4) {
       const first = this.track(i);
       for (let j = 0; j < i && first.distance < this.range; j++) {
         const second = this.track(j);
@@ -153,14 +203,30 @@ class Push {
         this.tryCrossings(isCircle(first) ? second : first, isCircle(first) ? first : second);
       }
     }
-    // This ends the search once the range is beyond the target, also for shapes that are mere points.
-    if (!this.isFound) this.attempt(vec(0, 0.999 * this.range));
+    return this.work;
   }
+
+  /** Tries some directions, and bisects those that are clear down to a touch. @noinline */
+  fan(directions: i32): void {
+    for (let i = 0; i < directions; i++) {
+      const direction = heading((FULL_TURN * i) / directions);
+      if (!this.attempt(times(direction, 0.999 * this.range))) continue;
+      for (let blocked: f64 = 0; this.range - blocked > this.skin + SLACK * this.range; ) {
+        const middle = (blocked + this.range) / 2;
+        if (!this.attempt(times(direction, middle))) blocked = middle;
+      }
+    }
+  }
+}
+
+/** Whether something can roll round a corner. A solid's vertex is left to the edge that starts there. @noinline */
+function juts(piece: Piece, index: i32): bool {
+  return !piece.body.shape.isOutlined || (index === 0 && dot(piece.before, piece.corner(0).outward) < 0);
 }
 
 /** @inline */
 function isCircle(track: Track): bool {
-  return isSame(track.along, both(0));
+  return isZero(track.along);
 }
 
 /** The end of a segment, whose corner is the next one again. */
@@ -189,26 +255,22 @@ export function pushOut(a: Body, target: Body, out: usize): bool {
   push.isFound = false;
   push.skin = SLACK * a.reach() + LEAST_SKIN;
   // No clear move is shorter than the way out of any one piece. Most often the longest of those is clear already.
-  let depth: f64 = 0;
-  let normal = both(0);
-  for (const bodies = takeBodiesNear(a, target, 0); bodies.next(); ) {
-    const bodyMark = scratchMark();
-    push.skin = greater(push.skin, SLACK * bodies.body.reach());
-    for (const pairs = takePiecePairs(a, bodies.body, 0); pairs.next(); ) {
-      if (-pairs.distance < depth) continue;
-      depth = -pairs.distance;
-      normal = pairs.normal;
-    }
-    rewind(bodyMark);
-  }
-  depth += push.skin;
+  push.normal = both(0);
+  let range = push.depthAt(both(0), Infinity);
+  // From wholly inside, it is at least the way to the boundary.
+  const nearest = take<Finding>();
+  if (range === 0 && distance(a, target, Infinity, true, nearest)) range = nearest.value;
+  range += push.skin;
   push.clearance = push.skin / 8;
   push.range = Infinity;
-  push.attempt(times(normal, depth));
-  while (!push.isFound) {
-    depth *= 2;
-    push.range = depth;
-    push.search();
+  push.attempt(times(push.normal, range));
+  for (let work = LONG_WORK; !push.isFound; ) {
+    range *= 2;
+    push.range = range;
+    const isCut = push.search(SHORT_WORK) <= 0;
+    // One direction ends the search for shapes that are mere points, and have no tracks.
+    push.fan(isCut ? FAN_DIRECTIONS : i32(!push.isFound));
+    if (isCut && !push.isFound) work = push.search(work);
   }
   v128.store(out, add(push.best, both(0)));
   rewind(mark);

@@ -8,6 +8,7 @@ import {
   PolylineShape,
   pushOut,
   TileMapShape,
+  World,
 } from "carom/2d";
 import { describe, expect, test } from "vitest";
 import { repeat } from "../support/vectors.js";
@@ -36,6 +37,30 @@ test("a circle in a corner of a U is pushed out by the near side, and is then cl
 test("what is too wide for a gap is pushed out of its mouth", () => {
   expect(rounded(pushOut(at(box(6, 1), 15, 22), U))).toEqual([0, 9]);
   expect(rounded(pushOut(at(circle(13), 15, 38), U))).toEqual([0, 4]);
+});
+
+test("a pocket that is barely large enough is found, in a body or a World", () => {
+  const rock = tileMap(...repeat(9, (row) => (row === 4 ? "####.####" : "#########")));
+  const world = new World();
+  world.add(rock);
+  for (const rider of [box(7.999, 7.999), circle(7.999)]) {
+    for (const target of [rock, world]) expect(rounded(pushOut(at(rider, 60, 65), target))).toEqual([11.999, 6.999]);
+  }
+});
+
+test("a World's bodies are cleared all at once", () => {
+  const world = new World();
+  const ids = [-3, 3].map((x) => world.add(at(circle(3), x, 0)));
+  expect(rounded(pushOut(at(circle(2), 0, 1), world))).toEqual([0, 3]);
+  expect(rounded(pushOut(at(circle(2), 0, 0), world, { exclude: [ids[0]] }))).toEqual([-2, 0]);
+});
+
+test("two tangled stars, which outlast the search, are still left clear", () => {
+  const spike = (i) => [Math.cos, Math.sin].map((wave) => (i % 2 ? 10 : 6 + Math.sin(i)) * wave((i * Math.PI) / 60));
+  const star = new PolygonShape({ positions: repeat(120, spike).flat() });
+  const move = pushOut(at(star, 5, 3, 1), star);
+  expect(intersects(at(star, 5 + move[0], 3 + move[1], 1), star)).toBe(false);
+  expect(Math.hypot(...move)).toBeLessThan(20 - Math.hypot(5, 3));
 });
 
 test("concentric circles have their full depth and a unit normal", () => {
