@@ -26,7 +26,7 @@ export default defineConfig({
           include: ["test/**/*.test.js"],
           // Those that spend most of their time in their judges run once, on the kernels that are released.
           exclude: [
-            "test/{project,io,cli,three}/**",
+            "test/{project,io,cli,three,examples}/**",
             "test/primitives/triangles.test.js",
             "test/modelling/decompose.test.js",
             "test/plane/{entry,closed-forms}.test.js",
