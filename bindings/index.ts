@@ -1,3 +1,7 @@
+/**
+ * Collision detection in three dimensions.
+ * @module carom
+ */
 export { BroadPhase, overlappingPairs } from "./queries/broad-phase.js";
 export { BspTree } from "./queries/bsp-tree.js";
 export { type Clash, type ClashOptions, clash } from "./queries/clash.js";

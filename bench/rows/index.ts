@@ -8,6 +8,7 @@ import { contactRows } from "./contacts.js";
 import { deformingRows } from "./deforming.js";
 import { hullRows } from "./hulls.js";
 import { impactRows } from "./impact.js";
+import { leakRows } from "./leaks.js";
 import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
@@ -28,6 +29,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   loadingRows,
   readingRows,
   rayRows,
+  leakRows,
   threeRows,
   pointRows,
   sweepRows,

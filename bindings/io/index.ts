@@ -1,3 +1,7 @@
+/**
+ * Reads OBJ, STL, PLY, glTF and GLB.
+ * @module carom/io
+ */
 export { readModelFile } from "./file.js";
 export { mergeParts } from "./merge.js";
 export type { Model, Part } from "./model.js";

@@ -1,3 +1,6 @@
-// The entry point `carom/parallel`.
+/**
+ * Batches, pair lists and builds on all cores.
+ * @module carom/parallel
+ */
 export { createPool, type Pool, type PoolOptions } from "./pool.js";
 export type { Progress } from "./progress.js";

@@ -3,9 +3,11 @@ import { WORKER_SOURCE } from "../../build/worker.js";
 import { isObject } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 
-/** A Web Worker, or a `Worker` of `node:worker_threads`. */
+/** A Web Worker, or a `Worker` of `node:worker_threads`. @inline */
 export interface WorkerLike {
+  /** Gives it work. */
   postMessage(message: unknown): void;
+  /** Called when the pool is disposed of. */
   terminate(): unknown;
 }
 

@@ -53,46 +53,55 @@ export interface Pool extends Handle {
   readonly threads: number;
   /** `new MeshShape`. */
   buildMesh(data: MeshData, options?: MeshOptions & Progress): Promise<MeshShape>;
+  /** {@link carom!raycastBatch}. Progress is in rays. */
   raycastBatch<Field extends RayField = never>(
     target: Target,
     rays: Numbers,
     options?: RayBatchOptions & RayFields<Field> & Progress,
   ): Promise<RayHits & Required<Pick<RayHits, Field>>>;
+  /** {@link carom!occludedBatch}. Progress is in rays. */
   occludedBatch(
     target: Target,
     rays: Numbers,
     options?: RayBatchOptions & { out?: Uint8Array } & Progress,
   ): Promise<Uint8Array<ArrayBuffer>>;
+  /** {@link carom!closestPointBatch}. Progress is in points. */
   closestPointBatch(
     target: Target,
     points: Numbers,
     options?: PointOptions & { out?: ClosestPoints } & Progress,
   ): Promise<ClosestPoints>;
+  /** {@link carom!containsBatch}. Progress is in points. */
   containsBatch(
     target: Target,
     points: Numbers,
     options?: SolidOptions & { out?: Uint8Array } & Progress,
   ): Promise<Uint8Array<ArrayBuffer>>;
+  /** {@link carom!signedDistanceBatch}. Progress is in points. */
   signedDistanceBatch(
     target: Target,
     points: Numbers,
     options?: SolidOptions & PointOptions & { out?: Float64Array } & Progress,
   ): Promise<Float64Array<ArrayBuffer>>;
+  /** {@link carom!sweepSphereBatch}. Progress is in paths. */
   sweepSphereBatch(
     target: Target,
     paths: Numbers,
     radius: number | Numbers,
     options?: Filter & Slide & { out?: Sweeps } & Progress,
   ): Promise<Sweeps>;
+  /** {@link carom!intersections}. */
   intersections<Field extends "segments" = never>(
     a: Body,
     b: Body,
     options?: IntersectionOptions<Field> & Progress,
   ): Promise<Intersections & Required<Pick<Intersections, Field>>>;
+  /** {@link carom!selfIntersections}. */
   selfIntersections<Field extends "segments" = never>(
     mesh: MeshShape,
     options?: IntersectionOptions<Field> & Progress,
   ): Promise<Intersections & Required<Pick<Intersections, Field>>>;
+  /** {@link carom!selfTimeOfImpact}. */
   selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide & Progress): Promise<Impact | null>;
   /** `World.clashes`. Progress is in pairs. */
   clashes(world: World, options?: ClashOptions & Progress): Promise<ReturnType<World["clashes"]>>;

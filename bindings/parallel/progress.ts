@@ -1,8 +1,10 @@
-/** An `AbortSignal`. (The type does not name it, since a project without the DOM's declarations lacks it.) */
+/** An `AbortSignal`. (The type does not name it, since a project without the DOM's declarations lacks it.) @inline */
 export interface Signal {
   readonly aborted: boolean;
   readonly reason: unknown;
+  /** Called when a job starts. */
   addEventListener(type: "abort", listener: () => void): void;
+  /** Called when it ends. */
   removeEventListener(type: "abort", listener: () => void): void;
 }
 

@@ -1,3 +1,7 @@
+/**
+ * Collision detection in the plane, in a small module of its own.
+ * @module carom/2d
+ */
 export type { ImpactOptions, Slide } from "../queries/impact-options.js";
 export { CaromError } from "../runtime/error.js";
 export type { Handle } from "../runtime/handle.js";

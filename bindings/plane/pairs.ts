@@ -20,16 +20,19 @@ import { type Body, readVec2, writeBody } from "./shape.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
 
+/** @inline */
 export interface ReachOptions extends Filter {
   /** Inclusive. Beyond it the answer is null, and the query is quicker. */
   maxDistance?: number;
 }
 
+/** @inline */
 export interface ClosestPoint extends Where {
   distance: number;
   point: Vec2;
 }
 
+/** @inline */
 export interface Distance {
   distance: number;
   /** The nearest points. If the two intersect, both are one point that they share. */

@@ -11,6 +11,7 @@ import { type ReachOptions, reachOf } from "./pairs.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
 
+/** @inline */
 export interface RayHit extends Where {
   distance: number;
   point: Vec2;
@@ -27,6 +28,7 @@ export interface RayHits {
   body: Int32Array<ArrayBuffer>;
 }
 
+/** @inline */
 export interface RayBatchOptions extends Filter {
   /** One for all rays, or one for each. */
   maxDistance?: number | Numbers;

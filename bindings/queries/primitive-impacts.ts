@@ -5,6 +5,7 @@ import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { type ImpactOptions, readImpactOptions } from "./impact-options.js";
 
+/** @inline */
 type BatchOptions = ImpactOptions & { out?: Float64Array };
 
 function widthOf(kind: number): number {

@@ -38,6 +38,7 @@ export interface RayBatchOptions extends Omit<RayOptions, "maxDistance"> {
   maxDistance?: number | Numbers;
 }
 
+/** @inline */
 export type RayField = "point" | "normal" | "barycentric" | "part";
 
 export interface RayFields<Field extends RayField = RayField> {

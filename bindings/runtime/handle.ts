@@ -6,6 +6,7 @@ import { start } from "./runtime.js";
 export interface Handle {
   /** Frees the memory now. Calling it again does nothing; any other use throws DISPOSED. */
   dispose(): void;
+  /** The same, for `using`. */
   [Symbol.dispose](): void;
 }
 
@@ -104,6 +105,7 @@ export abstract class Resource {
   /** @internal */
   readonly [STATE]: ResourceState = { holdings: new Holdings(this), record: 0 };
 
+  /** Frees the memory now. Calling it again does nothing; any other use throws DISPOSED. */
   dispose(): void {
     this[STATE].holdings.release();
   }

@@ -5,6 +5,7 @@ import { cannotCompile, checkVersion, embeddedBytes, suitedToPlatform } from "./
 import { isRunning, start } from "./runtime.js";
 import { ARENA_BYTES } from "./scratch.js";
 
+/** @inline */
 export interface InitOptions {
   /**
    * The file `carom/carom.wasm` of this version, or for `carom/2d` the file `carom/carom-2d.wasm`:

@@ -44,6 +44,7 @@ export abstract class BaseWorld extends Resource {
   /** @internal */
   abstract readonly [STORE]: BodyStore;
 
+  /** The body's pairs end at the next `detect`. */
   remove(id: number): void {
     useWorld(this, (scratch, store) => store.remove(scratch, store.member("id", id)));
   }

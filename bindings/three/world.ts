@@ -176,6 +176,7 @@ export function worldFromObject(
   world: World;
   /** Also for a body that the last `sync` removed. For a batched mesh, `instanceId` is what a hit calls `batchId`. */
   objectOf(body: number): { object: Object3D; instanceId?: number };
+  /** The id of a mesh or an instance, if it has a body. */
   bodyOf(object: Object3D, instanceId?: number): number | undefined;
   /**
    * Takes in moved, skinned, morphed, added and removed objects. One at zero scale has no body. A body keeps its id for

@@ -63,6 +63,7 @@ export class World extends Scene {
     });
   }
 
+  /** Moves a body. The next query sees it there. */
   setPose(id: number, pose: Pose): void {
     const matrix = readPose("pose", pose);
     useWorld(this, (scratch, store) => {
