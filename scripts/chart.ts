@@ -29,7 +29,7 @@ interface Bar {
 
 /** Each row against its fastest peer. */
 function readBars(page: string): Bar[] {
-  const tables = page.split("\n\n").filter((block) => block.startsWith("|"));
+  const tables = page.split("\n\n").filter((block) => block.startsWith("| Work"));
   const bars = tables.flatMap((table) => {
     const [heads, ...rows] = table.split("\n").map((line) => line.split(/\s*\|\s*/).slice(1, -1));
     return rows.flatMap((cells) => {
