@@ -1,0 +1,158 @@
+// A character, bullets and a car in one World. Bullets and the car can be tested along their paths or only at each step's end.
+import {
+  BoxShape,
+  CapsuleShape,
+  HullShape,
+  intersects,
+  moveCharacter,
+  SphereShape,
+  sweepSphere,
+  timeOfImpact,
+  type Vec3,
+  World,
+} from "carom";
+import { PIECES, TRACK } from "./layout.js";
+
+export const STEP = 1 / 60;
+export const HERO = { radius: 0.4, halfHeight: 0.5 };
+export const CAR_HALF_EXTENTS: Vec3 = [1.5, 0.45, 0.8];
+export const BULLET_SPEED = 150;
+
+const GRAVITY = 20;
+const WALK_SPEED = 5;
+const JUMP_SPEED = 7.5;
+const START: Vec3 = [-4.5, 0, 2];
+const MUZZLE_HEIGHT = 1.3;
+const BULLET_RADIUS = 0.05;
+const BULLET_STEPS = 30;
+const CAR_HEIGHT = 0.65;
+const CAR_REBOUND_SPEED = 5;
+const CAR_BRAKING = 8;
+
+export interface Controls {
+  /** The way to walk, along x and z. Anything longer than 1 is full speed. */
+  walk: [number, number];
+  jump: boolean;
+}
+
+export interface Bullet {
+  position: Vec3;
+  velocity: Vec3;
+  /** Where it has been, the muzzle first. */
+  trail: Vec3[];
+  stopped: boolean;
+}
+
+const ahead = (from: Vec3, velocity: Vec3, time: number): Vec3 => [
+  from[0] + velocity[0] * time,
+  from[1] + velocity[1] * time,
+  from[2] + velocity[2] * time,
+];
+
+export const carPosition = (x: number): Vec3 => [x, CAR_HEIGHT, TRACK.z];
+
+export class Level {
+  continuous = true;
+  readonly hero = { position: START, rise: 0, grounded: false };
+  /** `trail` is where it stood at each step of its run. */
+  readonly car = {
+    x: TRACK.start,
+    speed: 0,
+    trail: [] as number[],
+    outcome: "ready" as "ready" | "driving" | "stopped" | "through",
+  };
+  bullets: Bullet[] = [];
+  readonly shots = { stopped: 0, through: 0 };
+  readonly world = new World();
+  readonly pieces = PIECES.map(({ kind, positions }) => ({ kind, shape: new HullShape({ positions }) }));
+
+  // Posed so that the character's position is at its feet.
+  private readonly heroBody = new CapsuleShape(HERO).at({ position: [0, HERO.halfHeight + HERO.radius, 0] });
+  private readonly bulletShape = new SphereShape({ radius: BULLET_RADIUS });
+  private readonly carShape = new BoxShape({ halfExtents: CAR_HALF_EXTENTS });
+  private readonly carId = this.world.add(this.carShape.at({ position: carPosition(TRACK.start) }));
+  private readonly wall = this.pieces.filter(({ kind }) => kind === "wall")[0].shape;
+
+  constructor() {
+    for (const { shape } of this.pieces) this.world.add(shape, { fixed: true });
+  }
+
+  /** Fires from the character towards a point. */
+  fire(target: Vec3, speed = BULLET_SPEED): void {
+    const position = ahead(this.hero.position, [0, 1, 0], MUZZLE_HEIGHT);
+    const aim = ahead(target, position, -1);
+    const length = Math.hypot(...aim);
+    if (length === 0) return;
+    this.bullets.push({ position, velocity: ahead([0, 0, 0], aim, speed / length), trail: [position], stopped: false });
+  }
+
+  /** Puts the car on the start line, at this many metres a second. */
+  drive(speed: number): void {
+    Object.assign(this.car, { x: TRACK.start, speed, trail: [], outcome: "driving" });
+  }
+
+  step(controls: Controls = { walk: [0, 0], jump: false }): void {
+    this.moveCar();
+    this.moveHero(controls);
+    this.bullets = this.bullets.filter(({ stopped, trail }) => !stopped && trail.length <= BULLET_STEPS);
+    for (const bullet of this.bullets) this.moveBullet(bullet);
+  }
+
+  private moveHero({ walk: [x, z], jump }: Controls): void {
+    const { hero } = this;
+    hero.rise = jump && hero.grounded ? JUMP_SPEED : hero.rise - GRAVITY * STEP;
+    const stride = (WALK_SPEED * STEP) / Math.max(1, Math.hypot(x, z));
+    const moved = moveCharacter(this.world, this.heroBody, hero.position, [x * stride, hero.rise * STEP, z * stride]);
+    hero.position = moved.position;
+    hero.grounded = moved.grounded;
+    if (hero.grounded && hero.rise < 0) hero.rise = 0;
+    const fellOff = hero.position[1] < -15;
+    if (fellOff) Object.assign(hero, { position: START, rise: 0 });
+  }
+
+  private moveBullet(bullet: Bullet): void {
+    const from = bullet.position;
+    const to = ahead(from, bullet.velocity, STEP);
+    if (this.continuous) {
+      const impact = sweepSphere(this.world, from, to, BULLET_RADIUS);
+      bullet.stopped = impact !== null;
+      bullet.position = impact ? ahead(from, bullet.velocity, STEP * impact.time) : to;
+    } else {
+      bullet.stopped = intersects(this.bulletShape.at({ position: to }), this.world);
+      bullet.position = to;
+    }
+    bullet.trail.push(bullet.position);
+
+    // Only for the score: did the bullet's centre cross the wall?
+    if (
+      sweepSphere(this.wall, from, bullet.position, 0) &&
+      !intersects(this.bulletShape.at({ position: bullet.position }), this.wall)
+    )
+      this.shots.through++;
+    else if (bullet.stopped) this.shots.stopped++;
+  }
+
+  private moveCar(): void {
+    const { car } = this;
+    if (car.speed === 0) return;
+    if (car.outcome === "driving") car.trail.push(car.x);
+    else car.speed = Math.min(0, car.speed + CAR_BRAKING * STEP);
+
+    const end = Math.min(car.x + car.speed * STEP, TRACK.end);
+    const time = this.carImpactTime(car.x, end);
+    car.x += (end - car.x) * (time ?? 1);
+    if (time !== null) Object.assign(car, { speed: -CAR_REBOUND_SPEED, outcome: "stopped" });
+    else if (car.x >= TRACK.end) Object.assign(car, { speed: 0, outcome: "through" });
+    this.world.setPose(this.carId, { position: carPosition(car.x) });
+  }
+
+  /** The part of the move that the car may make, or null if nothing is found in its way. */
+  private carImpactTime(start: number, end: number): number | null {
+    const from = { position: carPosition(start) };
+    const to = { position: carPosition(end) };
+    const exclude = [this.carId];
+    if (!this.continuous) return intersects(this.carShape.at(to), this.world, { exclude }) ? 0 : null;
+    // With `slide`, a car that touches the wall is free to roll back from it.
+    return timeOfImpact(this.carShape.moving(from, to), this.world, { exclude, slide: true })?.time ?? null;
+  }
+}

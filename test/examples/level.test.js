@@ -1,0 +1,103 @@
+import { describe, expect, test } from "vitest";
+import { DECK_HEIGHT, TOWER_HEIGHT, TRACK, WALL } from "../../examples/level/layout.ts";
+import { CAR_HALF_EXTENTS, Level } from "../../examples/level/simulation.ts";
+
+const FACE = WALL.x - WALL.thickness / 2;
+const SKIN = 0.02;
+
+function levelWith({ continuous = true, position }) {
+  const level = new Level();
+  level.continuous = continuous;
+  if (position) level.hero.position = position;
+  return level;
+}
+
+/** Gives the greatest height on the way. */
+function walk(level, way, steps, jump = false) {
+  let highest = -Infinity;
+  for (let step = 0; step < steps; step++) {
+    level.step({ walk: way, jump });
+    highest = Math.max(highest, level.hero.position[1]);
+  }
+  return highest;
+}
+
+describe("the character", () => {
+  test.each([
+    ["stairs", [-4.5, 0, 2], [0, -1], 125, DECK_HEIGHT],
+    ["long ramp", [-16, 0, -6], [1, 0], 130, DECK_HEIGHT],
+    ["upper ramp", [-3, DECK_HEIGHT, -7], [1, 0], 95, TOWER_HEIGHT],
+  ])("reaches the top of the %s", (_, position, way, steps, top) => {
+    const level = levelWith({ position });
+    walk(level, way, steps);
+    expect(level.hero.grounded).toBe(true);
+    expect(level.hero.position[1]).toBeGreaterThanOrEqual(top);
+    expect(level.hero.position[1]).toBeLessThan(top + SKIN);
+  });
+
+  test("cannot walk up the steep slope or through the wall", () => {
+    expect(walk(levelWith({ position: [10, 0, -6] }), [-1, 0], 120)).toBeLessThan(0.4);
+    const level = levelWith({ position: [4, 0, 2] });
+    walk(level, [1, 0], 60);
+    expect(level.hero.position[0]).toBeCloseTo(FACE - 0.4, 1);
+  });
+
+  test("jumps and lands, and comes back after a fall off the edge", () => {
+    const level = levelWith({});
+    walk(level, [0, 0], 2);
+    walk(level, [0, 0], 1, true);
+    expect(walk(level, [0, 0], 60)).toBeGreaterThan(1.3);
+    expect(level.hero.grounded).toBe(true);
+    level.hero.position = [30, 0, 0];
+    walk(level, [0, 0], 120);
+    expect(level.hero.position[0]).toBeCloseTo(-4.5);
+  });
+});
+
+describe("the thin wall", () => {
+  /** Fires 200 bullets at the wall, each at its own speed and spot, and gives how far each gets. */
+  function volley(continuous) {
+    const level = levelWith({ continuous, position: [0, 0, 2] });
+    for (let i = 0; i < 200; i++) level.fire([WALL.x, 1.3 + (i % 7) / 4, 0.5 + (i % 13) / 2], 60 * 1.04 ** i);
+    const bullets = [...level.bullets];
+    walk(level, [0, 0], 32);
+    expect(level.bullets).toEqual([]);
+    return { shots: level.shots, reach: bullets.map(({ position }) => position[0]) };
+  }
+
+  test("stops every bullet at its face with the continuous test", () => {
+    const { shots, reach } = volley(true);
+    for (const x of reach) expect(x).toBeCloseTo(FACE - 0.05, 6);
+    expect(shots).toEqual({ stopped: 200, through: 0 });
+  });
+
+  test("lets most bullets through with the discrete test, and the score counts them", () => {
+    const { shots, reach } = volley(false);
+    expect(shots.through).toBeGreaterThan(180);
+    expect(shots.through).toBe(reach.filter((x) => x > WALL.x + 1).length);
+  });
+
+  function run(continuous, speed) {
+    const level = levelWith({ continuous });
+    level.drive(speed);
+    let nose = -Infinity;
+    while (level.car.speed !== 0) {
+      level.step();
+      nose = Math.max(nose, level.car.x + CAR_HALF_EXTENTS[0]);
+    }
+    return { nose, ...level.car };
+  }
+
+  test.each([20, 77, 200, 360, 500, 1e4, 1e9])("stops a car at %d m/s with the continuous test", (speed) => {
+    const { nose, outcome, x } = run(true, speed);
+    expect(outcome).toBe("stopped");
+    expect(nose).toBeLessThanOrEqual(FACE);
+    expect(nose).toBeCloseTo(FACE, 4);
+    expect(x + CAR_HALF_EXTENTS[0]).toBeLessThan(FACE - 1);
+  });
+
+  test("lets a fast car through with the discrete test, which does catch a slow one", () => {
+    for (const speed of [360, 500, 1e4]) expect(run(false, speed)).toMatchObject({ outcome: "through", x: TRACK.end });
+    expect(run(false, 20).outcome).toBe("stopped");
+  });
+});
