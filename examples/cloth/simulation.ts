@@ -6,7 +6,7 @@ import { pawn } from "./pawn.js";
 import { Weave } from "./weave.js";
 
 export const STEP = 1 / 60;
-export const WIDTH = 2.8;
+export const WIDTH = 3;
 /** The solver holds layers this far apart. */
 export const THICKNESS = 0.02;
 /** It is told of pairs a little before that, */
@@ -19,6 +19,12 @@ const GRAVITY = 9.81;
 const DRAG = 1.2;
 const HAND_SPEED = 4;
 
+/** A vertex that is held, and where it is pulled to. */
+interface Hand {
+  vertex: number;
+  target: Vec3;
+}
+
 export class Cloth {
   readonly weave: Weave;
   readonly model: Model;
@@ -27,8 +33,7 @@ export class Cloth {
   collides = true;
   /** The speed of the air along x. */
   wind = 0;
-  /** A vertex that is held, and where it is pulled to. */
-  hand: { vertex: number; target: Vec3 } | null = null;
+  hand: Hand | null = null;
   /** Of the last step: pairs of features in contact, vertices that had to wait, and time spent in finding contacts. */
   stats = { selfContacts: 0, modelContacts: 0, waiting: 0, milliseconds: 0 };
   readonly #velocities: Float64Array;
@@ -36,7 +41,7 @@ export class Cloth {
 
   /** The sheet has `side` by `side` vertices. */
   constructor(side = 33) {
-    const data = pawn(0.012);
+    const data = pawn(0.015);
     this.model = { shape: new MeshShape(data), positions: data.positions };
     this.weave = new Weave(side, WIDTH);
     this.positions = new Float64Array(3 * side * side);
@@ -54,9 +59,10 @@ export class Cloth {
   }
 
   /** Takes hold of the sheet where a ray meets it, if it does. */
-  grab(origin: Vec3, direction: Vec3): void {
+  grab(origin: Vec3, direction: Vec3): Hand | null {
     const hit = raycast(this.sheet, origin, direction);
     this.hand = hit && { vertex: this.weave.indices[3 * hit.triangle], target: hit.point };
+    return this.hand;
   }
 
   step(): void {

@@ -10,10 +10,10 @@ interface Thread {
 const PATTERN = [
   [1, 0, 1],
   [0, 1, 1],
-  [1, 1, 0.1],
-  [-1, 1, 0.1],
-  [2, 0, 0.04],
-  [0, 2, 0.04],
+  [1, 1, 0.03],
+  [-1, 1, 0.03],
+  [2, 0, 0.015],
+  [0, 2, 0.015],
 ];
 
 /** A square grid of vertices, its triangles, and the threads that keep it in shape. */
