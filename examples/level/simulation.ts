@@ -77,13 +77,15 @@ export class Level {
     for (const { shape } of this.pieces) this.world.add(shape, { fixed: true });
   }
 
-  /** Fires from the character towards a point. */
-  fire(target: Vec3, speed = BULLET_SPEED): void {
+  /** Fires from the character towards a point. The muzzle itself gives no direction, and so no bullet. */
+  fire(target: Vec3, speed = BULLET_SPEED): Bullet | null {
     const position = ahead(this.hero.position, [0, 1, 0], MUZZLE_HEIGHT);
     const aim = ahead(target, position, -1);
     const length = Math.hypot(...aim);
-    if (length === 0) return;
-    this.bullets.push({ position, velocity: ahead([0, 0, 0], aim, speed / length), trail: [position], stopped: false });
+    if (length === 0) return null;
+    const bullet = { position, velocity: ahead([0, 0, 0], aim, speed / length), trail: [position], stopped: false };
+    this.bullets.push(bullet);
+    return bullet;
   }
 
   /** Puts the car on the start line, at this many metres a second. */
@@ -123,12 +125,9 @@ export class Level {
     }
     bullet.trail.push(bullet.position);
 
-    // Only for the score: did the bullet's centre cross the wall?
-    if (
-      sweepSphere(this.wall, from, bullet.position, 0) &&
-      !intersects(this.bulletShape.at({ position: bullet.position }), this.wall)
-    )
-      this.shots.through++;
+    // Only for the score: the path crossed the wall, and the bullet is clear of it.
+    const crossed = sweepSphere(this.wall, from, bullet.position, 0) !== null;
+    if (crossed && !intersects(this.bulletShape.at({ position: bullet.position }), this.wall)) this.shots.through++;
     else if (bullet.stopped) this.shots.stopped++;
   }
 

@@ -2,7 +2,7 @@
 import { intersections, MeshShape, type Numbers, raycastBatch } from "carom";
 import type { Pool } from "carom/parallel";
 import * as pure from "../../bench/pure-js/index.js";
-import type { Mesh } from "./simulation.js";
+import type { Mesh } from "../stanford-dragon.js";
 
 export interface Heat {
   job: "build" | "rays" | "pairs";

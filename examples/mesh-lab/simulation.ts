@@ -1,11 +1,7 @@
 // Two copies of a model: one stands still, and the other is posed by the user.
 import { distance, type Gap, intersections, MeshShape, type Pose } from "carom";
 import { mergeParts, readModel } from "carom/io";
-
-export interface Mesh {
-  positions: Float32Array;
-  indices: Uint32Array;
-}
+import type { Mesh } from "../stanford-dragon.js";
 
 /** Where the two cross, as six numbers a segment, or else their closest points. */
 export type Finding = { kind: "curve"; count: number; segments: Float64Array } | { kind: "gap"; gap: Gap };

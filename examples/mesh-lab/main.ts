@@ -1,0 +1,160 @@
+import { raycast } from "carom";
+import { createPool, type Pool } from "carom/parallel";
+import * as THREE from "three";
+import { fetchDragon } from "../gallery/dragon.js";
+import { eachFrame } from "../gallery/frames.js";
+import { Panel } from "../gallery/panel.js";
+import { geometryOf, PALETTE, Stage } from "../gallery/stage.js";
+import { onModelFiles } from "./files.js";
+import { addMarkers } from "./markers.js";
+import { cameraRays, race } from "./race.js";
+import { Scoreboard } from "./scoreboard.js";
+import { Lab } from "./simulation.js";
+
+const DRAGONS = { "48k triangles": 3, "203k triangles": 2, "11k triangles": 4 } as const;
+
+const stage = new Stage({ eye: [0.35, 0.6, 2.1], target: [0.1, -0.06, 0], radius: 1.5 });
+const panel = new Panel(
+  "Drag the green model through the white one to see where they cross, and away to see their closest points. " +
+    "Drop in your own OBJ, STL, PLY or glTF, and start the race.",
+);
+const mark = addMarkers(stage.scene);
+const scoreboard = new Scoreboard();
+const [first, second] = [PALETTE.ivory, PALETTE.teal].map((color) =>
+  stage.add(new THREE.BufferGeometry(), color, { roughness: 0.45, side: THREE.DoubleSide }),
+);
+second.position.set(0.3, 0, 0.05);
+const floor = stage.add(new THREE.CylinderGeometry(1.05, 1.05, 0.02, 96), PALETTE.slate);
+
+let lab: Lab;
+/** Big models are dear to draw, and would slow the race, so nothing is done in a frame where nothing has changed. */
+let change: "pose" | "view" | null = null;
+const moved = (): void => {
+  change = "pose";
+};
+const redraw = (): void => {
+  change ??= "view";
+};
+stage.controls.addEventListener("change", redraw);
+addEventListener("resize", redraw);
+
+// ---- Models ----
+
+let latestLoad = 0;
+async function load(name: string, open: () => Promise<Lab>): Promise<void> {
+  const ticket = ++latestLoad;
+  try {
+    const opened = await open();
+    if (ticket !== latestLoad) return opened.shape.dispose();
+    lab?.shape.dispose();
+    lab = opened;
+    first.geometry.dispose();
+    first.geometry = second.geometry = geometryOf(lab.mesh);
+    // A small model is likely to have sharp edges, which smooth normals would smear.
+    for (const { material } of [first, second]) {
+      Object.assign(material, { flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
+    }
+    floor.position.set(0.1, lab.shape.bounds.min[1] - 0.012, 0);
+    panel.show("Model", name);
+    panel.show("Triangles", lab.shape.triangleCount);
+    notice.textContent = lab.warnings.join(" ");
+    scoreboard.clear();
+    moved();
+  } catch (error) {
+    if (ticket === latestLoad) report(name, error);
+  }
+}
+
+function report(subject: string, error: unknown): void {
+  notice.textContent = `${subject}: ${error instanceof Error ? error.message : error}`;
+}
+
+const loadDragon = (level: 2 | 3 | 4) => load("Stanford dragon", async () => new Lab(await fetchDragon(level)));
+const sizes = Object.keys(DRAGONS) as (keyof typeof DRAGONS)[];
+const dragons = panel.choice("Dragon", sizes, (size) => loadDragon(DRAGONS[size]));
+onModelFiles(panel, (name, open) => {
+  dragons.selectedIndex = -1;
+  load(name, open);
+});
+const notice = panel.controls.appendChild(Object.assign(document.createElement("div"), { role: "alert" }));
+notice.style.cssText = "flex:1 0 100%;color:var(--accent);overflow-wrap:anywhere";
+
+// ---- The second copy's pose ----
+
+const turn = panel.slider("Turn", { min: -180, max: 180, step: 1, value: 150 });
+turn.oninput = moved;
+
+let grip: { plane: THREE.Plane; offset: THREE.Vector3 } | null = null;
+function grab(event: PointerEvent): void {
+  const { origin, direction } = stage.rayAt(event);
+  const hit = lab && raycast(lab.shape.at(second.matrix), origin, direction);
+  if (!hit) return;
+  const point = new THREE.Vector3(...hit.point);
+  const facing = stage.camera.getWorldDirection(new THREE.Vector3());
+  grip = {
+    plane: new THREE.Plane().setFromNormalAndCoplanarPoint(facing, point),
+    offset: second.position.clone().sub(point),
+  };
+  stage.canvas.setPointerCapture(event.pointerId);
+  // The orbit controls must not see this press.
+  event.stopImmediatePropagation();
+}
+stage.canvas.addEventListener("pointerdown", grab, { capture: true });
+stage.canvas.addEventListener("pointermove", (event) => {
+  if (!grip || !stage.rayAt(event).intersectPlane(grip.plane, second.position)) return;
+  second.position.add(grip.offset);
+  moved();
+});
+stage.canvas.addEventListener("lostpointercapture", () => {
+  grip = null;
+});
+
+// ---- The race ----
+
+const rays = cameraRays(256);
+let pool: Pool | undefined;
+let laps = 0;
+async function runLap(): Promise<void> {
+  pool ??= await createPool();
+  const raced = lab;
+  let differences = 0;
+  for await (const heat of race(raced.mesh, second.matrix.toArray(), rays, pool)) {
+    if (raced !== lab) return;
+    scoreboard.show(heat, pool.threads);
+    differences += heat.differences ?? 0;
+  }
+  panel.show("Laps", ++laps);
+  panel.show("Answers", differences === 0 ? "all three agree" : `${differences} differ`);
+}
+
+let racing = false;
+const raceSwitch = panel.toggle("Race", false, async () => {
+  if (racing) return;
+  racing = true;
+  try {
+    while (raceSwitch.checked) await runLap();
+  } catch (error) {
+    raceSwitch.checked = false;
+    report("The race", error);
+  }
+  racing = false;
+});
+
+const credit = document.createElement("footer");
+credit.textContent =
+  "The dragon comes from the Stanford 3D Scanning Repository, by the Stanford Computer Graphics Laboratory.";
+document.querySelector("#panel")?.append(credit);
+
+await loadDragon(3);
+eachFrame(() => {
+  if (change === "pose" && lab) {
+    second.rotation.y = THREE.MathUtils.degToRad(turn.valueAsNumber);
+    second.updateMatrix();
+    const finding = panel.time("Query", () => lab.examine(second.matrix));
+    mark(finding);
+    panel.show("Crossing pairs", finding.kind === "curve" ? finding.count : 0);
+    panel.show("Gap", finding.kind === "gap" ? `${(100 * finding.gap.distance).toPrecision(3)}% of its size` : "none");
+  }
+  if (change) stage.renderer.render(stage.scene, stage.camera);
+  change = null;
+});
