@@ -12,10 +12,10 @@ const FASTEST_SHOWN = 45;
 const OUTCOMES = { ready: "ready", driving: "driving", stopped: "stopped", through: "went through" };
 
 const level = new Level();
-const stage = new Stage({ eye: [-17, 21, 36], target: [-1.5, 0, 0], radius: 22 });
+const stage = new Stage({ eye: [-24, 25, 31], target: [-1.8, -0.5, 0], radius: 22 });
 const scenery = new Scenery(stage, level);
 const panel = new Panel(
-  "Walk with WASD or the arrows, jump with Space, and click to fire. Drive at the 4 cm wall, " +
+  "Walk with WASD or the arrows, jump with Space, and click to fire. Drive at the 4 cm wall, in slow motion, " +
     "then switch the continuous test off and try again.",
 );
 
@@ -66,8 +66,9 @@ stage.run((seconds) => {
   advance(seconds * Math.min(1, FASTEST_SHOWN / Math.abs(car.speed)));
   scenery.update();
   panel.show("Car", OUTCOMES[car.outcome]);
-  panel.show("Speed", `${speed.value} m/s, ${(speed.valueAsNumber * STEP).toFixed(1)} m a step`);
+  panel.show("Speed", `${speed.value} m/s`);
+  panel.show("In one step", `${(speed.valueAsNumber * STEP).toFixed(1)} m`);
   panel.show("Bullets stopped", shots.stopped);
-  panel.show("Bullets through the wall", shots.through);
+  panel.show("Bullets through", shots.through);
   panel.show("Height", `${hero.position[1].toFixed(1)} m`);
 });

@@ -6,7 +6,7 @@ import { type Piece, TRACK } from "./layout.js";
 import { type Bullet, CAR_HALF_EXTENTS, carPosition, HERO, type Level } from "./simulation.js";
 
 const COLORS: Record<Piece["kind"], number> = {
-  ground: 0x3d4b62,
+  ground: 0x55657f,
   deck: PALETTE.stone,
   stairs: PALETTE.ivory,
   ramp: PALETTE.ivory,
@@ -34,10 +34,10 @@ export class Scenery {
     private readonly level: Level,
   ) {
     for (const { kind, shape } of level.pieces) {
-      const glass = kind === "wall" ? { transparent: true, opacity: 0.7, roughness: 0.3 } : {};
+      const glass = kind === "wall" ? { transparent: true, opacity: 0.8, emissive: 0x16305c, roughness: 0.3 } : {};
       stage.add(geometryOf(shape.toMeshData()), COLORS[kind], { flatShading: true, ...glass });
     }
-    this.part(stage.scene, new THREE.BoxGeometry(35, 0.02, 4), 0x222a38, [0, 0, TRACK.z]);
+    this.part(stage.scene, new THREE.BoxGeometry(35, 0.02, 4), 0x323c4e, [0, 0, TRACK.z]);
     for (let x = -16; x <= 16; x += 2) {
       this.part(stage.scene, new THREE.BoxGeometry(0.9, 0.03, 0.12), PALETTE.stone, [x, 0, TRACK.z]);
     }
@@ -60,7 +60,7 @@ export class Scenery {
     const haze = new THREE.MeshStandardMaterial({
       color: PALETTE.coral,
       transparent: true,
-      opacity: 0.25,
+      opacity: 0.35,
       depthWrite: false,
     });
     this.ghosts = new THREE.InstancedMesh(new THREE.BoxGeometry(2 * x, 2 * y, 2 * z), haze, MOST_GHOSTS);
@@ -84,7 +84,8 @@ export class Scenery {
     const { hero, car } = this.level;
     this.hero.position.set(...hero.position);
     this.car.position.set(...carPosition(car.x));
-    place(this.ghosts, car.trail.slice(-MOST_GHOSTS).map(carPosition));
+    const behind = car.trail.filter((x) => x < car.x - 2 * CAR_HALF_EXTENTS[0]);
+    place(this.ghosts, behind.slice(-MOST_GHOSTS).map(carPosition));
     place(this.sparks, this.shown.flatMap(({ trail }) => trail.slice(1)).slice(-MOST_SPARKS));
     const ends = this.shown.flatMap(({ trail, position }) => [...trail[0], ...position]);
     this.tracers.geometry.dispose();

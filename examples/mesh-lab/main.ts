@@ -1,4 +1,4 @@
-import { raycast } from "carom";
+import { type RayHit, raycast } from "carom";
 import { createPool, type Pool } from "carom/parallel";
 import * as THREE from "three";
 import { fetchDragon } from "../gallery/dragon.js";
@@ -13,7 +13,7 @@ import { Lab } from "./simulation.js";
 
 const DRAGONS = { "48k triangles": 3, "203k triangles": 2, "11k triangles": 4 } as const;
 
-const stage = new Stage({ eye: [0.35, 0.6, 2.1], target: [0.1, -0.06, 0], radius: 1.5 });
+const stage = new Stage({ eye: [0.3, 0.5, 1.8], target: [0.14, -0.06, 0], radius: 1.5 });
 const panel = new Panel(
   "Drag the green model through the white one to see where they cross, and away to see their closest points. " +
     "Drop in your own OBJ, STL, PLY or glTF, and start the race.",
@@ -21,10 +21,11 @@ const panel = new Panel(
 const mark = addMarkers(stage.scene);
 const scoreboard = new Scoreboard();
 const [first, second] = [PALETTE.ivory, PALETTE.teal].map((color) =>
-  stage.add(new THREE.BufferGeometry(), color, { roughness: 0.45, side: THREE.DoubleSide }),
+  stage.add(new THREE.BufferGeometry(), color, { roughness: 0.45 }),
 );
 second.position.set(0.3, 0, 0.05);
-const floor = stage.add(new THREE.CylinderGeometry(1.05, 1.05, 0.02, 96), PALETTE.slate);
+const floor = stage.add(new THREE.CircleGeometry(0.95, 96).rotateX(-Math.PI / 2), PALETTE.slate);
+floor.castShadow = false;
 
 let lab: Lab;
 /** Big models are dear to draw, and would slow the race, so nothing is done in a frame where nothing has changed. */
@@ -41,7 +42,7 @@ addEventListener("resize", redraw);
 // ---- Models ----
 
 let latestLoad = 0;
-async function load(name: string, open: () => Promise<Lab>): Promise<void> {
+async function load(name: string, open: () => Promise<Lab>, side: THREE.Side): Promise<void> {
   const ticket = ++latestLoad;
   try {
     const opened = await open();
@@ -52,13 +53,15 @@ async function load(name: string, open: () => Promise<Lab>): Promise<void> {
     first.geometry = second.geometry = geometryOf(lab.mesh);
     // A small model is likely to have sharp edges, which smooth normals would smear.
     for (const { material } of [first, second]) {
-      Object.assign(material, { flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
+      Object.assign(material, { side, flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
     }
-    floor.position.set(0.1, lab.shape.bounds.min[1] - 0.012, 0);
+    floor.position.set(0.1, lab.shape.bounds.min[1] - 0.002, 0);
     panel.show("Model", name);
     panel.show("Triangles", lab.shape.triangleCount);
     notice.textContent = lab.warnings.join(" ");
     scoreboard.clear();
+    // The first query compiles its kernels, which is no part of the time to show.
+    lab.examine({ position: second.position });
     moved();
   } catch (error) {
     if (ticket === latestLoad) report(name, error);
@@ -69,12 +72,14 @@ function report(subject: string, error: unknown): void {
   notice.textContent = `${subject}: ${error instanceof Error ? error.message : error}`;
 }
 
-const loadDragon = (level: 2 | 3 | 4) => load("Stanford dragon", async () => new Lab(await fetchDragon(level)));
+const loadDragon = (level: 2 | 3 | 4) =>
+  load("Stanford dragon", async () => new Lab(await fetchDragon(level)), THREE.FrontSide);
 const sizes = Object.keys(DRAGONS) as (keyof typeof DRAGONS)[];
 const dragons = panel.choice("Dragon", sizes, (size) => loadDragon(DRAGONS[size]));
 onModelFiles(panel, (name, open) => {
   dragons.selectedIndex = -1;
-  load(name, open);
+  // A file may be open, or wound either way.
+  load(name, open, THREE.DoubleSide);
 });
 const notice = panel.controls.appendChild(Object.assign(document.createElement("div"), { role: "alert" }));
 notice.style.cssText = "flex:1 0 100%;color:var(--accent);overflow-wrap:anywhere";
@@ -85,9 +90,12 @@ const turn = panel.slider("Turn", { min: -180, max: 180, step: 1, value: 150 });
 turn.oninput = moved;
 
 let grip: { plane: THREE.Plane; offset: THREE.Vector3 } | null = null;
-function grab(event: PointerEvent): void {
+function pick(event: PointerEvent): RayHit | null {
   const { origin, direction } = stage.rayAt(event);
-  const hit = lab && raycast(lab.shape.at(second.matrix), origin, direction);
+  return lab ? raycast(lab.shape.at(second.matrix), origin, direction) : null;
+}
+function grab(event: PointerEvent): void {
+  const hit = pick(event);
   if (!hit) return;
   const point = new THREE.Vector3(...hit.point);
   const facing = stage.camera.getWorldDirection(new THREE.Vector3());
@@ -101,6 +109,7 @@ function grab(event: PointerEvent): void {
 }
 stage.canvas.addEventListener("pointerdown", grab, { capture: true });
 stage.canvas.addEventListener("pointermove", (event) => {
+  stage.canvas.style.cursor = grip ? "grabbing" : pick(event) ? "grab" : "";
   if (!grip || !stage.rayAt(event).intersectPlane(grip.plane, second.position)) return;
   second.position.add(grip.offset);
   moved();
@@ -150,7 +159,9 @@ eachFrame(() => {
   if (change === "pose" && lab) {
     second.rotation.y = THREE.MathUtils.degToRad(turn.valueAsNumber);
     second.updateMatrix();
-    const finding = panel.time("Query", () => lab.examine(second.matrix));
+    const start = performance.now();
+    const finding = lab.examine(second.matrix);
+    panel.show("Query", `${(performance.now() - start).toFixed(2)} ms`);
     mark(finding);
     panel.show("Crossing pairs", finding.kind === "curve" ? finding.count : 0);
     panel.show("Gap", finding.kind === "gap" ? `${(100 * finding.gap.distance).toPrecision(3)}% of its size` : "none");

@@ -23,7 +23,7 @@ export class Scoreboard {
   }
 
   show({ job, count, milliseconds }: Heat, threads: number): void {
-    const names = ["Pure JS", "Wasm", `Wasm × ${threads}`];
+    const names = ["Pure JS", "Wasm", `${threads} ${threads === 1 ? "worker" : "threads"}`];
     const rows = milliseconds.flatMap((time, runner) => [
       element("display:flex;justify-content:space-between", element("", names[runner]), `${time.toFixed(1)} ms`),
       element(

@@ -36,7 +36,7 @@ test.skipIf(hasNoBrowser)("the mesh lab's page takes files, follows a drag and r
   await toggleRace();
   expect(await figure("Answers")).toBe("all three agree");
   expect(await page.locator("[data-heat=rays]").textContent()).toMatch(
-    /65,536 rays.*Pure JS.*ms.*Wasm.*ms.*Wasm ×.*ms/,
+    /65,536 rays.*Pure JS.*ms.*Wasm.*ms.*\d (threads|worker).*ms/,
   );
 
   await page.mouse.move(175, 85);
