@@ -1,6 +1,6 @@
 import { type Deformation, type FeaturePairs, featureImpacts, type MeshShape } from "carom";
 
-const FRICTION = 0.5;
+const FRICTION = 0.35;
 
 /** Two features that meet. Their gap is `normal · Σ weight × vertex + offset`. */
 export interface Contact {

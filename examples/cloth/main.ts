@@ -31,7 +31,7 @@ function plaid(): THREE.Texture {
 }
 
 const cloth = new Cloth();
-const stage = new Stage({ eye: [2.9, 2.3, 3.6], target: [0, 0.8, 0], radius: 3.5 });
+const stage = new Stage({ eye: [3, 1.9, 3.7], target: [0, 1.1, 0], radius: 3.5 });
 stage.controls.maxPolarAngle = Math.PI / 2;
 stage.scene.fog = new THREE.Fog(PALETTE.night, 7, 16);
 stage.add(new THREE.CircleGeometry(40).rotateX(-Math.PI / 2), PALETTE.slate, { roughness: 1 }).castShadow = false;
@@ -52,11 +52,15 @@ let drops = 0;
 const drop = (): void => cloth.drop(++drops);
 panel.button("Drop again", drop);
 const wind = panel.slider("Wind", { min: 0, max: WIND_SPEED, step: 0.5, value: 0 });
-panel.toggle("Collisions", true, (isOn) => {
-  cloth.collides = isOn;
-  // Continuous queries keep a sheet untangled, but cannot untangle one.
-  drop();
-});
+for (const [label, kind] of [
+  ["Collide with itself", "self"],
+  ["Collide with the pawn", "model"],
+] as const) {
+  panel.toggle(label, true, (isOn) => {
+    cloth.collides[kind] = isOn;
+    drop();
+  });
+}
 panel.show("Triangles", cloth.sheet.triangleCount + cloth.model.shape.triangleCount);
 
 // The hand moves in the plane that faces the camera. This listens first, so that a hold does not also turn the view.
@@ -85,8 +89,8 @@ const advance = fixedSteps(STEP, () => {
   cloth.wind = wind.valueAsNumber;
   panel.time("Step", () => cloth.step());
   panel.timing("Of that, collisions", cloth.stats.milliseconds);
-  panel.show("Contacts with itself", cloth.stats.selfContacts);
-  panel.show("Contacts with the pawn", cloth.stats.modelContacts);
+  panel.show("Self-contacts", cloth.stats.selfContacts);
+  panel.show("Pawn contacts", cloth.stats.modelContacts);
   panel.time("Exact check", () => {
     panel.show("Self-intersections", selfIntersections(cloth.sheet).count);
     panel.show("Crosses the pawn", intersects(cloth.sheet, cloth.model.shape) ? "yes" : "no");

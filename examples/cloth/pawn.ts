@@ -9,6 +9,7 @@ const PROFILE = [
   [0.15, 0.84, 0.25, 0.89, 0.3, 0.98, 0.3, 1.08],
   [0.3, 1.08, 0.3, 1.245, 0.165, 1.38, 0, 1.38],
 ];
+const SIZE = 1.35;
 /** Control points this far along the tangents make a cubic follow a quarter circle. */
 const ARC = (4 / 3) * (Math.SQRT2 - 1);
 /** The cosine at the control points of four quarter circles. The sine is the same, a quarter later. */
@@ -20,7 +21,7 @@ export function pawn(tolerance: number): ReturnType<typeof tessellate> {
   for (const curve of PROFILE) {
     for (let quarter = 0; quarter < 12; quarter += 3) {
       for (let row = 0; row < 8; row += 2) {
-        const [radius, height] = curve.slice(row);
+        const [radius, height] = [SIZE * curve[row], SIZE * curve[row + 1]];
         for (let i = quarter; i < quarter + 4; i++) {
           patches.push(radius * COSINES[i % 12], height, radius * COSINES[(i + 3) % 12]);
         }

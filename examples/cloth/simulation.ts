@@ -14,10 +14,12 @@ const REACH = 1.4 * THICKNESS;
 /** and no move may bring a pair as close as this. */
 export const CLEARANCE = 0.05 * THICKNESS;
 const SUBSTEPS = 10;
-const REPAIRS = 4;
 const GRAVITY = 9.81;
 const DRAG = 1.2;
-const HAND_SPEED = 4;
+const HAND_SPEED = 6;
+const HAND_ACCELERATION = 5000;
+/** The hand's speed for each unit that it has yet to go. */
+const HAND_RESPONSE = 20;
 
 /** A vertex that is held, and where it is pulled to. */
 interface Hand {
@@ -30,7 +32,10 @@ export class Cloth {
   readonly model: Model;
   readonly sheet: MeshShape;
   readonly positions: Float64Array;
-  collides = true;
+  /** What the sheet collides with. Drop it again after switching one on: a tangle is prevented, but not undone. */
+  readonly collides = { self: true, model: true };
+  /** How often a step tries to push unforeseen contacts apart, before it makes their vertices wait. */
+  repairs = 4;
   /** The speed of the air along x. */
   wind = 0;
   hand: Hand | null = null;
@@ -41,7 +46,7 @@ export class Cloth {
 
   /** The sheet has `side` by `side` vertices. */
   constructor(side = 33) {
-    const data = pawn(0.015);
+    const data = pawn(0.02);
     this.model = { shape: new MeshShape(data), positions: data.positions };
     this.weave = new Weave(side, WIDTH);
     this.positions = new Float64Array(3 * side * side);
@@ -86,16 +91,18 @@ export class Cloth {
     const [cos, sin] = [Math.cos(angle + 0.5), Math.sin(angle + 0.5)];
     for (let vertex = 0; 2 * vertex < uv.length; vertex++) {
       const [u, v] = [WIDTH * (uv[2 * vertex] - 0.47), WIDTH * (uv[2 * vertex + 1] - 0.48)];
-      this.positions.set([cos * u - sin * v, 2.1 + 0.15 * u, sin * u + cos * v], 3 * vertex);
+      this.positions.set([cos * u - sin * v, 2.5 + 0.15 * u, sin * u + cos * v], 3 * vertex);
     }
   }
 
   /** Those of the sheet with itself, and those with the model, on the way to `end`. */
   #contacts(end: Float64Array, separation: number): Contact[][] {
-    if (!this.collides) return [[], []];
     const start = performance.now();
     const move = this.sheet.deforming(end);
-    const found = [findContacts(move, undefined, separation), findContacts(move, this.model, separation)];
+    const found = [
+      this.collides.self ? findContacts(move, undefined, separation) : [],
+      this.collides.model ? findContacts(move, this.model, separation) : [],
+    ];
     this.stats.milliseconds += performance.now() - start;
     return found;
   }
@@ -115,7 +122,7 @@ export class Cloth {
       before.set(now);
       for (let i = 1; i < now.length; i += 3) velocities[i] -= span * GRAVITY;
       for (let i = 0; i < now.length; i++) now[i] += span * velocities[i];
-      this.#pull(now, span * HAND_SPEED);
+      this.#pull(now, before, span);
       this.weave.tighten(now);
       for (const contact of contacts) if (contact.time <= substep / SUBSTEPS) separate(contact, now, before, THICKNESS);
       restOnFloor(now, before, THICKNESS);
@@ -124,13 +131,17 @@ export class Cloth {
     return now;
   }
 
-  /** Moves the held vertex by no more than `most`, so that the hand has only so much strength. */
-  #pull(positions: Float64Array, most: number): void {
+  /** Steers a pinch of the sheet towards the hand. Its speed and its strength are limited, so a snagged sheet holds. */
+  #pull(now: Float64Array, before: Float64Array, span: number): void {
     if (!this.hand) return;
     const slot = 3 * this.hand.vertex;
-    const way = this.hand.target.map((value, axis) => value - positions[slot + axis]);
-    const part = Math.min(0.1, most / Math.hypot(...way));
-    for (let axis = 0; axis < 3; axis++) positions[slot + axis] += part * way[axis];
+    const way = this.hand.target.map((value, axis) => value - before[slot + axis]);
+    const part = span * Math.min(HAND_RESPONSE, HAND_SPEED / Math.hypot(...way));
+    for (const vertex of this.weave.around(this.hand.vertex)) {
+      const lag = way.map((value, axis) => before[3 * vertex + axis] + part * value - now[3 * vertex + axis]);
+      const grip = Math.min(1, (span * span * HAND_ACCELERATION) / Math.hypot(...lag));
+      for (let axis = 0; axis < 3; axis++) now[3 * vertex + axis] += grip * lag[axis];
+    }
   }
 
   /**
@@ -143,7 +154,7 @@ export class Cloth {
       const impacts = this.#contacts(end, CLEARANCE).flat();
       const slots = impacts.flatMap((impact) => impact.slots);
       if (slots.every((slot) => waiting.has(slot))) break;
-      if (round < REPAIRS) {
+      if (round < this.repairs) {
         contacts.push(...impacts);
         for (let pass = 0; pass < 4; pass++) {
           for (const contact of contacts) separate(contact, end, end, THICKNESS / 2);

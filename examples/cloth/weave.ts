@@ -22,8 +22,10 @@ export class Weave {
   /** Each vertex's place in the sheet, from 0 to 1 both ways. */
   readonly uv: number[] = [];
   readonly #threads: Thread[] = [];
+  readonly #side: number;
 
   constructor(side: number, width: number) {
+    this.#side = side;
     for (let row = 0; row < side; row++) {
       for (let column = 0; column < side; column++) {
         const a = row * side + column;
@@ -39,6 +41,14 @@ export class Weave {
         this.indices.push(...((row + column) % 2 ? [a, b, c, a, c, d] : [a, b, d, b, c, d]));
       }
     }
+  }
+
+  /** The block of three by three vertices that is nearest to this one. */
+  around(vertex: number): number[] {
+    const side = this.#side;
+    const inward = (place: number): number => Math.min(Math.max(place, 1), side - 2);
+    const middle = inward(Math.floor(vertex / side)) * side + inward(vertex % side);
+    return [middle - side, middle, middle + side].flatMap((row) => [row - 1, row, row + 1]);
   }
 
   /** One pass of position-based dynamics over the threads. */
