@@ -46,7 +46,8 @@ export class RigidBody {
     this.inverseInertia.multiplyMatrices(rotation, this.localInverseInertia).multiply(rotation.transpose());
   }
 
+  /** Changes the point from world space to the body's. */
   toLocal(point: Vector3): Vector3 {
-    return point.clone().applyMatrix4(this.matrix.clone().invert());
+    return point.sub(this.position).applyQuaternion(turn.copy(this.quaternion).invert());
   }
 }

@@ -32,8 +32,8 @@ export class Joint implements Constraint {
     this.child = child;
     this.parent = parent;
     this.limits = limits;
-    this.anchorInChild = child.toLocal(anchor);
-    this.anchorInParent = parent.toLocal(anchor);
+    this.anchorInChild = child.toLocal(anchor.clone());
+    this.anchorInParent = parent.toLocal(anchor.clone());
     const y = child.position.clone().sub(anchor).normalize();
     const x = AXES[0].clone().projectOnPlane(y).normalize();
     const frame = new Quaternion().setFromRotationMatrix(new Matrix4().makeBasis(x, y, x.clone().cross(y)));
@@ -90,7 +90,7 @@ export class Hand implements Constraint {
   constructor(body: RigidBody, level: RigidBody, point: Vector3) {
     this.body = body;
     this.target = point.clone();
-    this.grip = body.toLocal(point);
+    this.grip = body.toLocal(point.clone());
     const force = Math.min(HAND.force, HAND.acceleration / body.inverseMass);
     this.rows = AXES.map(() => new Row(body, level).limit(force * STEP));
   }

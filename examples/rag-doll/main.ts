@@ -10,7 +10,7 @@ import { RagDollSimulation, VASE_HOME } from "./simulation.js";
 const simulation = new RagDollSimulation();
 const { solver, doll, vase } = simulation;
 
-const stage = new Stage({ eye: [4.9, 3.4, 5.4], target: [0.4, 1.4, -0.5], radius: 5.5 });
+const stage = new Stage({ eye: [3.5, 3.9, 5.9], target: [0.45, 1.25, -0.4], radius: 5.5 });
 stage.controls.maxPolarAngle = Math.PI / 2;
 stage.controls.maxDistance = 14;
 drawLevel(stage);
@@ -20,7 +20,7 @@ stage.scene.add(marks);
 followPointer(stage, simulation);
 
 const panel = new Panel(
-  "Drag the doll by any limb, or click it to push it. Swing it at the vase: only its contacts hold that still.",
+  "Drag the doll by any limb, or click it to push it. Swing it at the vase: nothing but its contacts holds it still.",
 );
 let throws = 0;
 panel.button("Throw again", () => simulation.throwDoll(++throws));
@@ -54,7 +54,7 @@ stage.run((seconds) => {
   marks.show(showContacts.checked ? points : []);
   panel.show("Steps a second", Math.round(speed.valueAsNumber / STEP));
   panel.show("Contacts", points.length);
-  panel.show("Doll's height", `${doll.limbs[0].body.position.y.toFixed(2)} m`);
+  panel.show("Hips above the floor", `${doll.limbs[0].body.position.y.toFixed(2)} m`);
   panel.show("Fastest limb", `${Math.max(...doll.limbs.map(({ body }) => body.velocity.length())).toFixed(3)} m/s`);
   panel.show("Vase off its spot", `${(1000 * vase.position.distanceTo(VASE_HOME)).toFixed(3)} mm`);
 });

@@ -15,7 +15,7 @@ const CLOTHES: [RegExp, number][] = [
 export function drawLevel(stage: Stage): void {
   stage.scene.fog = new THREE.Fog(PALETTE.night, 12, 26);
   stage.add(new THREE.CircleGeometry(60).rotateX(-Math.PI / 2), PALETTE.slate, { roughness: 1 }).castShadow = false;
-  stage.add(geometryOf(stairsMesh()), PALETTE.stone, { flatShading: true, roughness: 0.9 });
+  stage.add(geometryOf(stairsMesh()), 0xd9d2c3, { flatShading: true, roughness: 0.9 });
   for (const { halfExtents, position } of TABLE_BOXES) {
     stage.add(new THREE.BoxGeometry(2, 2, 2).scale(...halfExtents), WOOD).position.set(...position);
   }

@@ -35,15 +35,17 @@ export class RagDollSimulation {
   /** Throws the doll off the landing. Each number gives another throw. */
   throwDoll(number: number): void {
     this.release();
-    const vary = (rate: number): number => Math.sin((number + 1) * rate);
-    const facing = new Quaternion().setFromEuler(new Euler(0.3, 2.5 * vary(2.9), 0));
-    const feet = new Vector3(0.2 * vary(1.7), STAIRS_HEIGHT + 0.1, -STAIRS_LENGTH - 0.3);
-    const spin = new Vector3(2.2 + 0.4 * vary(4.3), vary(5.1), 0.1 * vary(7.7));
-    for (const { body, standing } of this.doll.limbs) {
+    const vary = (rate: number): number => Math.sin((number + 8) * rate);
+    const facing = new Quaternion().setFromEuler(new Euler(0.2, 2.5 * vary(2.9), 0));
+    const feet = new Vector3(0.2 * vary(1.7), STAIRS_HEIGHT + 0.1, -STAIRS_LENGTH - 0.25);
+    const spin = new Vector3(0.9 + 0.2 * vary(4.3), vary(5.1), 0.1 * vary(7.7));
+    for (const { name, body, standing } of this.doll.limbs) {
       const offset = standing.position.clone().applyQuaternion(facing);
       body.place(feet.clone().add(offset), facing.clone().multiply(standing.quaternion));
       body.spin.copy(spin);
-      body.velocity.crossVectors(spin, offset).z += 0.2;
+      body.velocity.crossVectors(spin, offset).z += 0.8;
+      // Straight knees would bear its weight, and it would topple like a plank.
+      if (/thigh|shin/.test(name)) body.velocity.add(new Vector3(0, 0, 1.5).applyQuaternion(facing));
     }
   }
 

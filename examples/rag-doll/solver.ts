@@ -1,22 +1,14 @@
 import { World } from "carom";
-import { Vector3 } from "three";
 import type { RigidBody } from "./body.js";
 import type { Constraint } from "./joints.js";
-import { Row, STEP } from "./row.js";
+import { type Row, STEP } from "./row.js";
+import { Touch } from "./touch.js";
 
 const GRAVITY = 9.81;
-const FRICTION = 0.35;
 const AIR_DRAG = { velocity: 0.05, spin: 0.6 };
 /** Contacts are asked for across this gap, so that a body is slowed before it touches and never has to be dug out. */
 const MARGIN = 0.05;
 const PASSES = { mending: 12, settling: 4 };
-
-interface Touch {
-  push: Row;
-  slides: [Row, Row];
-}
-
-const [pointA, pointB, normal, tangent] = Array.from({ length: 4 }, () => new Vector3());
 
 /** Sequential impulses over the contacts that a World finds. No body is ever put to sleep. */
 export class Solver {
@@ -51,7 +43,8 @@ export class Solver {
     }
     const rows: Row[] = [];
     for (const constraint of this.constraints) constraint.addRows(rows);
-    this.addContactRows(rows);
+    this.updateTouches();
+    for (const touch of this.touches.values()) touch.addRows(rows);
     for (const row of rows) row.apply(row.impulse);
     for (let pass = 0; pass < PASSES.mending; pass++) this.pass(rows, true);
     for (const body of moving) body.move(STEP);
@@ -62,33 +55,23 @@ export class Solver {
   }
 
   private pass(rows: Row[], mending: boolean): void {
-    for (const { push, slides } of this.touches.values())
-      for (const slide of slides) slide.limit(FRICTION * push.impulse);
+    for (const touch of this.touches.values()) touch.limitFriction();
     for (const row of rows) row.solve(mending);
   }
 
-  private addContactRows(rows: Row[]): void {
+  private updateTouches(): void {
     const { current, contacts } = this.detection;
-    const touches = new Map<string, Touch>();
+    // A face has at most four contacts, and a round foot swaps one as it tilts. Dropping one that bears weight would
+    // start a tremor, so it stays for as long as it holds.
+    const touches = new Map([...this.touches].filter(([, touch]) => touch.isBearing()));
     for (let pair = 0; pair < current.count; pair++) {
-      const idA = current.pairs[2 * pair];
-      const idB = current.pairs[2 * pair + 1];
-      const row = (): Row => new Row(this.bodies[idA], this.bodies[idB]);
+      const a = current.pairs[2 * pair];
+      const b = current.pairs[2 * pair + 1];
       for (let k = contacts.offsets[pair]; k < contacts.offsets[pair + 1]; k++) {
-        // A contact keeps its id while the same features touch, so it finds its rows and their impulses again.
-        const key = `${idA} ${idB} ${contacts.id[k]}`;
-        const touch: Touch = this.touches.get(key) ?? { push: row(), slides: [row(), row()] };
-        touches.set(key, touch);
-        pointA.fromArray(contacts.pointA, 3 * k);
-        pointB.fromArray(contacts.pointB, 3 * k);
-        normal.fromArray(contacts.normal, 3 * k);
-        if (Math.abs(normal.x) < 0.6) tangent.set(0, normal.z, -normal.y).normalize();
-        else tangent.set(normal.y, -normal.x, 0).normalize();
-        rows.push(
-          touch.slides[0].along(tangent, pointA, pointB),
-          touch.slides[1].along(tangent.cross(normal), pointA, pointB),
-          touch.push.along(normal, pointA, pointB).keepOpen(-contacts.depth[k]),
-        );
+        // A contact keeps its id while the same features touch, so it finds its impulses again.
+        const key = `${a} ${b} ${contacts.id[k]}`;
+        const touch = this.touches.get(key) ?? new Touch(this.bodies[a], this.bodies[b]);
+        touches.set(key, touch.read(contacts, k));
       }
     }
     this.touches = touches;
