@@ -20,7 +20,7 @@ stage.scene.add(marks);
 followPointer(stage, simulation);
 
 const panel = new Panel(
-  "Drag the doll by any limb, or click it to push it. Swing it at the vase: nothing but its contacts holds it still.",
+  "Drag the doll by any limb, or click it to push it. Swing it at the vase, which only its contacts hold up.",
 );
 let throws = 0;
 panel.button("Throw again", () => simulation.throwDoll(++throws));

@@ -57,6 +57,7 @@ export class RagDollSimulation {
 
   /** The limb or vase that a ray meets first, unless the level hides it. */
   pick(origin: Vector3, direction: Vector3): Grip | null {
+    this.solver.updateWorld();
     const hit = raycast(this.solver.world, origin, direction);
     if (!hit) return null;
     const body = this.solver.bodies[hit.body];

@@ -27,11 +27,16 @@ export class Solver {
     return this.world.add(body.shape.at(body.matrix), { fixed: body.inverseMass === 0 });
   }
 
-  step(): void {
-    const start = performance.now();
+  /** Tells the world where the bodies are now. */
+  updateWorld(): void {
     this.bodies.forEach((body, id) => {
       if (body.inverseMass > 0) this.world.setPose(id, body.matrix);
     });
+  }
+
+  step(): void {
+    const start = performance.now();
+    this.updateWorld();
     this.world.detect({ margin: MARGIN, out: this.detection });
     const detected = performance.now();
 
