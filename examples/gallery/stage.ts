@@ -57,7 +57,7 @@ export class Stage {
     Object.assign(sun.shadow.camera, bounds);
     scene.add(sun, sun.target, new THREE.HemisphereLight(0xcfe0ff, 0x3a3340, 1.3));
 
-    const fit = (): void => {
+    const resize = (): void => {
       const { clientWidth: width, clientHeight: height } = host;
       renderer.setSize(width, height, false);
       this.camera.aspect = width / height;
@@ -65,8 +65,8 @@ export class Stage {
       this.camera.zoom = Math.min(1, this.camera.aspect / NARROWEST_ASPECT);
       this.camera.updateProjectionMatrix();
     };
-    fit();
-    addEventListener("resize", fit);
+    resize();
+    addEventListener("resize", resize);
   }
 
   /** Adds a mesh that casts and takes shadows. */
