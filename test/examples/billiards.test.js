@@ -32,7 +32,7 @@ test.each([
   [0.004, 200],
 ])("without friction, a break at the angle %d and %d m/s keeps its energy, and nothing overlaps", (angle, speed) => {
   const game = shoot({ angle, speed, friction: 0 });
-  run(game, Math.min(300, 6000 / speed), () => {
+  run(game, 2400 / speed, () => {
     // A potted ball keeps the velocity that it left with.
     const energy = game.balls.reduce((sum, { velocity: [x, y] }) => sum + x * x + y * y, 0);
     expect(Math.abs(energy / speed ** 2 - 1)).toBeLessThan(1e-9);
