@@ -13,7 +13,7 @@ const CLICK_PIXELS = 6;
 let game = new Billiards();
 let angle = 0;
 
-const stage = new Stage({ eye: [-1.75, 2.2, 2.05], target: [-0.08, -0.15, 0.05], radius: 1.7 });
+const stage = new Stage({ eye: [-1.5, 2.3, 2.35], target: [-0.1, -0.15, 0.02], radius: 1.7 });
 drawTable(stage);
 const balls = game.balls.map((_, number) => drawBall(stage, number));
 const faint = { transparent: true, opacity: 0.4 };
@@ -24,9 +24,9 @@ const cue = stage.add(stick, 0xe2b877, { roughness: 0.3 });
 ghost.castShadow = line.castShadow = false;
 
 const panel = new Panel(
-  "Point to aim, click to strike, drag to look around. Then switch to stepping, rack and strike again: a fast ball jumps through the others.",
+  "Point to aim, click to strike, drag to look around. Then switch to stepping, rack and strike again: fast balls jump through each other, and off the table.",
 );
-const speed = panel.slider("Speed", { min: 0.5, max: 14, step: 0.5, value: 8 });
+const speed = panel.slider("Speed", { min: 0.5, max: 14, step: 0.5, value: 11 });
 const stepping = panel.toggle("Step, then fix overlaps", false);
 panel.button("Strike", strike);
 panel.button("Rack", () => {

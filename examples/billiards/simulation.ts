@@ -30,7 +30,7 @@ const after = ({ position: [x, y], velocity: [vx, vy] }: Ball, seconds: number):
 export class Billiards {
   method: "predict" | "step" = "predict";
   /** How much a rolling ball slows, in m/s². */
-  friction = 0.45;
+  friction = 0.35;
   impacts = 0;
   /** The steps in which stepping saw nothing, though something was hit. */
   misses = 0;

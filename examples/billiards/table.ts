@@ -32,13 +32,17 @@ export const POCKETS = [-1, 1].flatMap((side): Point[] => [
   [HALF_LENGTH + 0.015, side * (HALF_WIDTH + 0.015)],
 ]);
 
-/** The cue ball, then a triangle of fifteen with a hair between them. */
+/** The cue ball, then a triangle that is a little loose and uneven: straight rows would pass the blow on unspread. */
 export function rack(): Point[] {
-  const spacing = 2.002 * BALL_RADIUS;
+  const spacing = 2.2 * BALL_RADIUS;
   const places = [CUE_SPOT];
   for (let row = 0; row < 5; row++) {
     const x = HALF_LENGTH / 2 + (row * spacing * Math.sqrt(3)) / 2;
-    for (let seat = 0; seat <= row; seat++) places.push([x, (seat - row / 2) * spacing]);
+    for (let seat = 0; seat <= row; seat++) {
+      const turn = 2.4 * places.length;
+      const slack = 0.09 * BALL_RADIUS;
+      places.push([x + slack * Math.cos(turn), (seat - row / 2) * spacing + slack * Math.sin(turn)]);
+    }
   }
   return places;
 }

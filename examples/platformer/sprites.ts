@@ -30,9 +30,9 @@ const mirrored = (rows: string[]): string[] => rows.map((row) => [...row].revers
 const symmetric = (rows: string[]): string[] => mirrored(rows).map((right, i) => rows[i] + right);
 
 const hero = rowsOf(`
-  ...rrrr...
-  ..rrrrrr..
-  .rrrrrrrrr
+  ...tttt...
+  ..tttttt..
+  .tttttttt.
   ..wwwkwk..
   ..wwwkwk..
   ..wwwwww..

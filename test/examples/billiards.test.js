@@ -43,7 +43,7 @@ test.each([
 });
 
 test("a rerun gives the same bits, and friction brings the balls to rest", () => {
-  const [first, second] = [0, 1].map(() => run(shoot({ angle: 0.01, speed: 8 }), 600));
+  const [first, second] = [0, 1].map(() => run(shoot({ angle: 0.01, speed: 8 }), 1400));
   const bits = ({ balls }) => new BigUint64Array(Float64Array.from(balls.flatMap((ball) => ball.position)).buffer);
   expect(bits(second)).toEqual(bits(first));
   expect(first.impacts).toBeGreaterThan(30);

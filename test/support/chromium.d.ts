@@ -1,0 +1,2 @@
+// For scripts/, which is type-checked.
+export function launchChromium(): Promise<import("playwright-core").Browser>;
