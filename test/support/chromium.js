@@ -3,8 +3,8 @@ import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
 const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name));
-const executablePath =
-  process.env.CAROM_CHROMIUM ?? [...onPath("chromium"), ...onPath("chromium-browser")].find(existsSync);
+export const findProgram = (...names) => names.flatMap(onPath).find(existsSync);
+const executablePath = process.env.CAROM_CHROMIUM ?? findProgram("chromium", "chromium-browser");
 
 /** Without a browser its tests are skipped, except in CI, where that would hide a broken install. */
 export const hasNoBrowser = !executablePath && !process.env.CI;

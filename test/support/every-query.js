@@ -1,92 +1,184 @@
-// Runs in Node and, bundled, in a browser.
-import * as carom from "carom";
-import { answerInThePlane } from "./every-plane-query.js";
+// Runs in Node and, bundled, in a browser. Inputs come from arithmetic alone: engines differ on Math.sin and its like.
+import * as space from "carom";
+import * as plane from "carom/2d";
+import { createPool } from "carom/parallel";
+import { queriesInThePlane } from "./every-plane-query.js";
+import { cubeMesh, joined } from "./meshes.js";
+import { seededRandom } from "./random.js";
 
-function flatten(value) {
-  if (typeof value === "string") return [...value].map((letter) => letter.charCodeAt(0));
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(flatten) : [Number(value)];
+const random = seededRandom(5);
+const numbers = Float64Array.from({ length: 15_000 }, () => random.between(-1, 1));
+const take = (start, length) => numbers.slice(start, start + length);
+const some = (answer) => Array.from({ length: 40 }, (_, i) => answer(i));
+const soup = (start, triangles = 400, size = 1 / 8) =>
+  take(start, 9 * triangles).map((value, i) => numbers[start + i - (i % 9) + (i % 3)] + size * value);
+const box = (start, size) => [...take(start, 3), ...take(start, 3).map((value) => value + size)];
+const boxes = (start) => some((i) => box(start + 3 * i, 0.5)).flat();
+const poseAt = (start, x = 0) => ({
+  position: [x, numbers[start] / 2, numbers[start + 1] / 2],
+  quaternion: take(start + 2, 4),
+});
+const turning = (shape, start) => shape.moving(poseAt(start, 4), poseAt(start + 6, -1));
+const rays = take(8000, 6 * 1000);
+const points = take(8000, 3 * 300);
+
+function bareQueries(carom) {
+  const queries = take(0, 72 * 200);
+  const sphere = (start) => [...take(start, 3), 0.6];
+  return {
+    trianglesIntersect: () => [
+      carom.trianglesIntersectBatch(queries.map((value) => Math.round(2 * value))),
+      some((i) => carom.trianglesIntersect(take(i, 9), take(50 + i, 9))),
+    ],
+    vertexFaceImpact: () => [carom.vertexFaceImpactBatch(queries), some((i) => carom.vertexFaceImpact(take(i, 24)))],
+    edgeEdgeImpact: () => [
+      carom.edgeEdgeImpactBatch(queries, { separation: 0.01 }),
+      some((i) => carom.edgeEdgeImpact(take(i, 24))),
+    ],
+    trianglesImpact: () => [carom.trianglesImpactBatch(queries), some((i) => carom.trianglesImpact(take(i, 36)))],
+    separatingPlane: () => some((i) => carom.separatingPlane(take(i, 9), take(50 + i, 9))),
+    overlaps: () =>
+      some((i) => [carom.spheresOverlap(sphere(i), sphere(50 + i)), carom.boxesOverlap(box(i, 1), box(50 + i, 1))]),
+    pointPlaneDistance: () => some((i) => carom.pointPlaneDistance(take(i, 3), take(50 + i, 4))),
+    intersectLinePlane: () => some((i) => carom.intersectLinePlane(take(i, 3), take(50 + i, 3), take(99 + i, 4))),
+    intersectSegmentTriangle: () =>
+      some((i) => carom.intersectSegmentTriangle(take(i, 3), take(50 + i, 3), take(99 + i, 9))),
+    tessellate: () => carom.tessellate(take(0, 2 * 48), { tolerance: 0.05 }),
+    broadPhases: () =>
+      ["auto", "sweep", "tree", "grid", "octree"].map((method) => {
+        const phase = new carom.BroadPhase({ method });
+        return [carom.overlappingPairs(boxes(0), { method }), phase.update(boxes(200)), phase.update(boxes(400))];
+      }),
+  };
 }
 
-/** Builds a scene from a buffer of f64 between -1 and 1, and gives the bits of each query's answer, as text. */
-export function answerEveryQuery(buffer) {
-  const numbers = new Float64Array(buffer);
-  const take = (start, length) => numbers.slice(start, start + length);
-  const soup = (start) => take(start, 9 * 400).map((value, i) => numbers[start + i - (i % 9) + (i % 3)] + value / 8);
+function queriesOnShapes(carom) {
   const wide = new carom.MeshShape({ positions: soup(0) });
   const narrow = new carom.MeshShape({ positions: Float32Array.from(soup(4000)) });
   const placed = narrow.at({ position: take(1, 3), quaternion: take(4, 4), scale: [1, -1.5, 0.75] });
-  const rays = take(8000, 6 * 1000);
-  const queries = take(0, 72 * 200);
-  const crossing = (volume) => {
-    const shape = new carom.MeshShape(narrow.toMeshData(), { volume });
-    return carom.intersections(shape, shape.at({ quaternion: take(4, 4) }));
-  };
-  const points = take(8000, 3 * 300);
   // Each triangle twice over makes a closed mesh.
   const closed = new carom.MeshShape({ positions: [...soup(0), ...soup(0)] });
-  const shaken = wide.deforming(soup(0).map((value, i) => value + numbers[4000 + i] / 8));
+  const blocks = new carom.MeshShape(joined(cubeMesh(-0.9, -0.1), cubeMesh(0.1, 0.7)));
+  const end = soup(0).map((value, i) => value + numbers[4000 + i] / 8);
+  const shaken = wide.deforming(end);
   const size = { radius: 0.3, halfHeight: 0.4, halfExtents: [0.2, 0.3, 0.4], positions: take(50, 3 * 20) };
-  const classes = [
-    carom.SphereShape,
-    carom.BoxShape,
-    carom.CapsuleShape,
-    carom.CylinderShape,
-    carom.ConeShape,
-    carom.HullShape,
-  ];
-  const poseAt = (start, x = 0) => ({
-    position: [x, numbers[start] / 2, numbers[start + 1] / 2],
-    quaternion: take(start + 2, 4),
-  });
-  const solids = classes.map((Solid) => new Solid(size));
+  const solids = ["Sphere", "Box", "Capsule", "Cylinder", "Cone", "Hull"].map((is) => new carom[`${is}Shape`](size));
+  const hull = solids.at(-1);
   const compound = new carom.CompoundShape(solids.map((solid, i) => solid.at(poseAt(200 + 6 * i))));
   const targets = [...solids, compound, new carom.HalfSpaceShape({ plane: [1, 0.1, 0.2, 0] }), wide];
   const eachPair = (query) => solids.flatMap((solid, i) => targets.map((target) => query(solid, target, 300 + 12 * i)));
-  const turning = (shape, start) => shape.moving(poseAt(start, 4), poseAt(start + 6, -1));
-  const world = new carom.World();
-  const ids = targets.map((target, i) => world.add(target.at(poseAt(500 + 6 * i, i / 4))));
-  const ends = ids.flatMap((id) => [...targets[id].at(poseAt(600 + 6 * id, 1)).matrix]);
-  const answers = {
-    detect: world.detect({ margin: 0.05, include: ["contacts"] }),
-    predict: world.predict(ids, ends, { slide: true }),
-    clashes: world.clashes({ tolerance: 0.01, clearance: 0.05 }),
-    overlapping: world.overlapping(placed),
-    worldRays: carom.raycastBatch(world, rays, { exclude: [7], include: ["normal", "part"] }),
-    moveCharacter: solids.map((solid) => carom.moveCharacter(world, solid, [6, 1, 0], [-6, -1, 0.1])),
-    convexDistance: eachPair((solid, target, start) => carom.distance(solid.at(poseAt(start, 1)), target)),
-    convexIntersections: carom.intersections(compound, placed, { include: ["segments"] }),
-    contacts: eachPair((solid, target, start) => carom.contacts(solid.at(poseAt(start)), target, { margin: 0.05 })),
-    rigidImpacts: eachPair((solid, target, start) => carom.timeOfImpact(turning(solid, start), target)),
-    slide: carom.timeOfImpact(turning(compound, 400), placed, { separation: 0.01, slide: true }),
-    motionAt: turning(compound, 400).at(0.3).matrix,
-    turningMesh: carom.timeOfImpact(turning(narrow, 400), shaken),
-    turningFeatures: carom.featureImpacts(wide, narrow.moving(poseAt(400, 3), poseAt(406, 2))),
-    slidingSweeps: targets.map((target) => carom.sweepSphereBatch(target, take(8000, 6 * 50), 0.05, { slide: true })),
-    serialize: carom.MeshShape.deserialize(wide.serialize()).serialize(),
-    volumes: ["obb", "sphere"].map(crossing),
-    raycastBatch: carom.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),
-    raycastAll: [0, 1, 2, 3, 4, 5, 6, 7].map((i) => carom.raycastAll(wide, take(6 * i, 3), take(100 + i, 3))),
-    occludedBatch: carom.occludedBatch(wide, rays, { maxDistance: 0.5 }),
-    intersections: carom.intersections(wide, placed, { include: ["segments"] }),
-    translation: carom.timeOfImpact(narrow.moving({ position: [-9, 0, 0] }, { position: [9, 1, 0] }), wide),
-    deformation: carom.timeOfImpact(
-      wide.deforming(soup(0).map((value) => value + 5)),
-      narrow.at({ position: [4, 4, 4] }),
-    ),
-    closestPointBatch: carom.closestPointBatch(placed, points),
-    containsBatch: carom.containsBatch(closed, [...points, ...soup(0)]),
-    signedDistanceBatch: carom.signedDistanceBatch(placed, points, { rule: "winding" }),
-    distance: carom.distance(placed, wide.at({ position: [5, 1, 0] })),
-    selfIntersections: carom.selfIntersections(wide, { include: ["segments"] }),
-    selfTimeOfImpact: carom.selfTimeOfImpact(shaken, { separation: 0.001, slide: true }),
-    featureImpacts: carom.featureImpacts(shaken, placed),
-    sweepSphereBatch: carom.sweepSphereBatch(placed, rays, 0.01),
-    trianglesIntersectBatch: carom.trianglesIntersectBatch(queries.map((value) => Math.round(2 * value))),
-    vertexFaceImpactBatch: carom.vertexFaceImpactBatch(queries),
-    edgeEdgeImpactBatch: carom.edgeEdgeImpactBatch(queries, { separation: 0.01 }),
-    trianglesImpactBatch: carom.trianglesImpactBatch(queries),
-    ...answerInThePlane(numbers),
+  function makeWorld() {
+    const made = new carom.World();
+    for (const [i, target] of targets.entries()) made.add(target.at(poseAt(500 + 6 * i, i / 4)));
+    return made;
+  }
+  const world = makeWorld();
+  const ends = targets.flatMap((target, id) => [...target.at(poseAt(600 + 6 * id, 1)).matrix]);
+  const eachRay = (query) => some((i) => query([wide, world][i % 2], take(6 * i, 3), take(100 + i, 3)));
+  const eachPoint = (query) => some((i) => query([blocks, compound][i % 2], take(3 * i, 3)));
+  const include = ["segments"];
+  return {
+    // A pool can answer these.
+    buildMesh: async (on) => (await on.buildMesh({ positions: soup(0, 1600, 1 / 64) })).serialize(),
+    clashes: (on) => on.clashes(world, { tolerance: 0.01, clearance: 0.05 }),
+    worldRays: (on) => on.raycastBatch(world, rays, { exclude: [7], include: ["normal", "part"] }),
+    raycastBatch: (on) => on.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),
+    occludedBatch: (on) => on.occludedBatch(wide, rays, { maxDistance: 0.5 }),
+    closestPointBatch: (on) => [placed, compound].map((target) => on.closestPointBatch(target, points)),
+    containsBatch: (on) => on.containsBatch(closed, [...points, ...soup(0)]),
+    signedDistanceBatch: (on) => on.signedDistanceBatch(placed, points, { rule: "winding" }),
+    sweepSphereBatch: (on) => on.sweepSphereBatch(placed, rays, 0.01),
+    slidingSweeps: (on) => targets.map((target) => on.sweepSphereBatch(target, take(0, 300), 0.05, { slide: true })),
+    intersections: (on) => [wide, compound].map((body) => on.intersections(body, placed, { include })),
+    selfIntersections: (on) => on.selfIntersections(wide, { include }),
+    selfTimeOfImpact: (on) => on.selfTimeOfImpact(shaken, { separation: 0.001, slide: true }),
+    volumes: (on) =>
+      ["obb", "sphere"]
+        .map((volume) => new carom.MeshShape(narrow.toMeshData(), { volume }))
+        .map((shape) => on.intersections(shape, shape.at({ quaternion: take(4, 4) }))),
+
+    shapes: () => [targets.map(({ bounds }) => bounds), hull.toMeshData(), wide.closed, closed.closed],
+    serialize: () => carom.MeshShape.deserialize(wide.serialize()).serialize(),
+    update() {
+      const mesh = new carom.MeshShape({ positions: soup(0) });
+      return [end, soup(4000)].map((positions) => [mesh.update(positions), carom.raycastBatch(mesh, rays)]);
+    },
+    detect() {
+      const edited = makeWorld();
+      const first = edited.detect({ margin: 0.05, include: ["contacts"] });
+      edited.remove(3);
+      edited.setPose(4, poseAt(700));
+      edited.setPoseBatch([0, 1], ends.slice(0, 32));
+      edited.setOptions(2, { mask: 0 });
+      edited.ignorePair(5, 6);
+      return [first, edited.detect({ margin: 0.05, include: ["contacts"] }), edited.get(1).matrix];
+    },
+    predict: () => world.predict(world.ids(), ends, { slide: true }),
+    overlapping: () => world.overlapping(placed),
+    moveCharacter: () => solids.map((solid) => carom.moveCharacter(world, solid, [6, 1, 0], [-6, -1, 0.1])),
+    rays: () => [carom.raycast, carom.raycastAll, carom.occluded].map(eachRay),
+    points: () => [carom.closestPoint, carom.contains, carom.signedDistance].map(eachPoint),
+    sweepSphere: () => eachRay((target, from, to) => carom.sweepSphere(target, from, to, 0.02)),
+    intersects: () => some((i) => carom.intersects([narrow, hull][i % 2].at(poseAt(i, i / 12)), wide)),
+    distance: () => carom.distance(placed, wide.at({ position: [5, 1, 0] })),
+    convexDistance: () => eachPair((solid, target, start) => carom.distance(solid.at(poseAt(start, 1)), target)),
+    contacts: () => eachPair((solid, target, at) => carom.contacts(solid.at(poseAt(at)), target, { margin: 0.05 })),
+    clash: () => [hull, blocks, narrow].map((shape) => carom.clash(shape.at(poseAt(30)), blocks, { tolerance: 0.01 })),
+    rigidImpacts: () => eachPair((solid, target, start) => carom.timeOfImpact(turning(solid, start), target)),
+    slide: () => carom.timeOfImpact(turning(compound, 400), placed, { separation: 0.01, slide: true }),
+    motionAt: () => turning(compound, 400).at(0.3).matrix,
+    turningMesh: () => carom.timeOfImpact(turning(narrow, 400), shaken),
+    turningFeatures: () => carom.featureImpacts(wide, narrow.moving(poseAt(400, 3), poseAt(406, 2))),
+    translation: () => carom.timeOfImpact(narrow.moving({ position: [-9, 0, 0] }, { position: [9, 1, 0] }), wide),
+    deformation: () =>
+      carom.timeOfImpact(wide.deforming(soup(0).map((value) => value + 5)), narrow.at({ position: [4, 4, 4] })),
+    featureImpacts: () => carom.featureImpacts(shaken, placed),
+    tracking() {
+      const tracker = new carom.FeatureTracker(hull, solids[1]);
+      return some((i) => tracker.update(poseAt(i), poseAt(50 + i, 2)));
+    },
+    bsp() {
+      const tree = new carom.BspTree(blocks);
+      return [
+        tree.containsBatch(points),
+        some((i) => [tree.contains(take(i, 3)), tree.trace(take(i, 3), take(i + 9, 3))]),
+      ];
+    },
+    decompose: () => carom.decompose(blocks).parts.map(({ shape }) => shape.toMeshData()),
   };
-  const bitsOf = (answer) => new BigUint64Array(Float64Array.from(flatten(answer)).buffer).join();
-  return Object.fromEntries(Object.entries(answers).map(([name, answer]) => [name, bitsOf(answer)]));
+}
+
+/** Builds the scenes. Each query can be asked repeatedly, and takes a pool or what `oneThread` returns. */
+export const everyQuery = (carom = space, flat = plane) => ({
+  ...bareQueries(carom),
+  ...queriesOnShapes(carom),
+  ...queriesInThePlane(flat, numbers),
+});
+
+export const oneThread = (carom = space) => ({
+  ...carom,
+  buildMesh: (data) => new carom.MeshShape(data),
+  clashes: (world, options) => world.clashes(options),
+});
+
+export function flatten(value) {
+  if (typeof value === "string") return [...value].map((letter) => letter.charCodeAt(0));
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(flatten) : [Number(value ?? -1)];
+}
+
+export const answerOf = async (query, on) => flatten(await Promise.all([query(on)].flat()));
+
+/** SHA-256 of the bits of an answer's numbers. */
+export async function hashOf(answer) {
+  return new BigUint64Array(await crypto.subtle.digest("SHA-256", Float64Array.from(answer))).join();
+}
+
+/** A hash for each query, so that a difference has a name. Without `threads` there is no pool. */
+export async function hashEveryQuery(threads, queries = everyQuery()) {
+  const pool = threads && (await createPool({ threads }));
+  const hashes = {};
+  for (const [name, query] of Object.entries(queries))
+    hashes[name] = await hashOf(await answerOf(query, pool || oneThread()));
+  if (pool) pool.dispose();
+  return hashes;
 }

@@ -1,0 +1,42 @@
+// The quick checks of size. `npm run scale` has the slow ones.
+import { beforeAll, expect, test } from "vitest";
+import { hashEveryQuery } from "../support/every-query.js";
+import { runModule } from "../support/node-process.js";
+
+const MIB = 2 ** 20;
+const IMPORTS = `
+  import * as space from "carom";
+  import * as plane from "carom/2d";
+  import { hashEveryQuery } from "./test/support/every-query.js";
+  import { startHeapAt } from "./test/support/high-memory.js";`;
+
+let expected;
+beforeAll(async () => {
+  expected = await hashEveryQuery();
+});
+
+test.each([
+  ["on both sides of 2 GiB", 2 ** 31 - 2.5 * MIB],
+  ["just under 4 GiB", 2 ** 32 - 64 * MIB],
+])("every query gives the same bits with its memory %s, with and without a pool", (_, address) => {
+  const printed = runModule(`${IMPORTS}
+    startHeapAt(${address});
+    const hashes = [await hashEveryQuery(), await hashEveryQuery(2)];
+    console.log(JSON.stringify([hashes, [space, plane].map((entry) => entry.memoryUsage().reservedBytes > 2 ** 31)]));`);
+  expect(JSON.parse(printed)).toEqual([
+    [expected, expected],
+    [true, true],
+  ]);
+});
+
+test("in a full memory each query answers rightly or throws TOO_LARGE, and nothing is lost or leaked", () => {
+  const { rounds, leaks } = JSON.parse(runModule('import "./test/support/full-memory.js";'));
+  const refusals = rounds.map((round) => Object.values(round).filter((hash) => hash === "TOO_LARGE").length);
+  for (const round of rounds) {
+    for (const [name, hash] of Object.entries(round)) expect([expected[name], "TOO_LARGE"], name).toContain(hash);
+  }
+  expect(refusals[0]).toBeGreaterThan(10);
+  expect(refusals[0]).toBeLessThan(Object.keys(expected).length / 2);
+  expect(rounds.at(-1)).toEqual(expected);
+  expect(leaks).toEqual([0, 0]);
+});
