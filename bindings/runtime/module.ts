@@ -1,15 +1,6 @@
 // From bytes to running kernels, on the right kind of memory. This is the only file that touches the loader.
 import { instantiateSync } from "@assemblyscript/loader";
-import {
-  BYTE_LENGTH,
-  BYTES_BY_RANK,
-  ENCODED,
-  type Kernels,
-  MEMORY_FLAGS_OFFSET,
-  Module,
-  Space,
-  VERSION_SECTION,
-} from "#kernels";
+import { ENCODED, type Kernels, MEMORY_FLAGS_OFFSET, Module, Space, VERSION_SECTION } from "#kernels";
 import { decode } from "./encoding.js";
 import { CaromError, invalid } from "./error.js";
 import { createMemory } from "./memory.js";
@@ -40,7 +31,7 @@ function canPostMemory(): boolean {
 }
 
 export function embeddedBytes(): Uint8Array<ArrayBuffer> {
-  return decode(BYTES_BY_RANK, ENCODED, BYTE_LENGTH);
+  return decode(ENCODED);
 }
 
 /** Makes the module ask for a shared memory wherever that is of use. The two kinds differ in one byte. */
