@@ -9,7 +9,7 @@ export { type Contact, contacts } from "./queries/contacts.js";
 export { decompose } from "./queries/decompose.js";
 export { distance, type Gap } from "./queries/distance.js";
 export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
-export { type ClosestFeatures, type Feature, FeatureTracker } from "./queries/feature-tracker.js";
+export { type Feature, FeatureTracker } from "./queries/feature-tracker.js";
 export { type Impact, type ImpactOptions, type Slide, selfTimeOfImpact, timeOfImpact } from "./queries/impacts.js";
 export {
   type IntersectionOptions,

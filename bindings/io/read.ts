@@ -7,6 +7,7 @@ import { readPly } from "./ply/index.js";
 import { END, Scanner } from "./scanner.js";
 import { hasBinaryStlLength, readBinaryStl, readTextStl, startsAsTextStl } from "./stl.js";
 
+/** @inline */
 export interface ReadOptions {
   /** Supplies a file that a glTF refers to, given its URI as the glTF spells it. Without it, none is read. */
   resolve?: (uri: string) => Promise<Uint8Array>;

@@ -38,6 +38,7 @@ import { findIntersections, findSelfImpact, findSelfIntersections } from "./pair
 import { findPlatform, type WorkerLike } from "./platform.js";
 import type { Progress } from "./progress.js";
 
+/** @inline */
 export interface PoolOptions {
   /** The default is the number of cores. */
   threads?: number;

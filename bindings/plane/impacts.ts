@@ -8,7 +8,7 @@ import {
   FOUND_VALUE,
 } from "../../assembly/plane/layout.js";
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide, statusName } from "../queries/impact-options.js";
-import { STATE } from "../runtime/handle.js";
+import { CREATE, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { readWhere, type Where } from "./findings.js";
@@ -43,12 +43,12 @@ export function readImpact(scratch: Scratch, status: number, finding: number): I
 }
 
 function startOf(side: unknown): unknown {
-  return side instanceof Motion ? Placed.create(side.shape, side[STATE][0]) : side;
+  return side instanceof Motion ? Placed[CREATE](side.shape, side[STATE][0]) : side;
 }
 
 /** What stands still ends in the very record that it starts in. */
 function writeEnd(scratch: Scratch, name: string, side: unknown, start: number): number {
-  return side instanceof Motion ? writeBody(scratch, name, Placed.create(side.shape, side[STATE][1])) : start;
+  return side instanceof Motion ? writeBody(scratch, name, Placed[CREATE](side.shape, side[STATE][1])) : start;
 }
 
 /**

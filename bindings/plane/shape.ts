@@ -2,7 +2,7 @@ import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { BODY_BYTES } from "../../assembly/plane/layout.js";
 import { badNumber, checkRecord, isWithin, readVector } from "../runtime/check.js";
 import { CaromError, farPose, invalid } from "../runtime/error.js";
-import { Resource, recordOf, STATE } from "../runtime/handle.js";
+import { CREATE, Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec2, Vec2Like } from "./types.js";
@@ -66,7 +66,7 @@ export abstract class Shape extends Resource {
 
   /** The shape at a pose. It is cheap, copies no geometry, and needs no disposal. */
   at(pose: Pose): Placed {
-    return Placed.create(this, poseFor(this, "pose", pose));
+    return Placed[CREATE](this, poseFor(this, "pose", pose));
   }
 
   /**
@@ -79,7 +79,7 @@ export abstract class Shape extends Resource {
     if (Math.abs(end[3] / start[3] - 1) > 1e-5 || Math.abs(end[4] / start[4] - 1) > 1e-5) {
       throw new CaromError("INVALID_INPUT", "from and to must differ by a rigid motion, but differ in scale");
     }
-    return Motion.create(this, start, [end[0], end[1], end[2], start[3], start[4]]);
+    return Motion[CREATE](this, start, [end[0], end[1], end[2], start[3], start[4]]);
   }
 }
 
@@ -97,7 +97,7 @@ export class Placed {
   }
 
   /** @internal */
-  static create(shape: Shape, pose: PoseNumbers): Placed {
+  static [CREATE](shape: Shape, pose: PoseNumbers): Placed {
     return new Placed(shape, pose);
   }
 
@@ -122,7 +122,7 @@ export class Motion {
   }
 
   /** @internal */
-  static create(shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion {
+  static [CREATE](shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion {
     return new Motion(shape, start, end);
   }
 
@@ -132,7 +132,7 @@ export class Motion {
     recordOf("the shape", this.shape);
     const [start, end] = this[STATE];
     const blend = (i: number): number => (time === 1 ? end[i] : start[i] + time * (end[i] - start[i]));
-    return Placed.create(this.shape, [blend(0), blend(1), blend(2), start[3], start[4]]);
+    return Placed[CREATE](this.shape, [blend(0), blend(1), blend(2), start[3], start[4]]);
   }
 }
 
@@ -142,7 +142,7 @@ export type Body = Shape | Placed;
 /** @internal */
 export function placedOf(name: string, body: unknown): Placed {
   if (body instanceof Placed) return body;
-  if (body instanceof Shape) return Placed.create(body, IDENTITY);
+  if (body instanceof Shape) return Placed[CREATE](body, IDENTITY);
   throw invalid(name, "a shape of carom/2d or shape.at(pose)", body);
 }
 

@@ -2,7 +2,7 @@ import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
 import { BODY_ANGLE_SLOT, FINDING_BYTES } from "../../assembly/plane/layout.js";
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../queries/impact-options.js";
 import { checkLimit, checkOptions } from "../runtime/check.js";
-import { STATE } from "../runtime/handle.js";
+import { CREATE, STATE } from "../runtime/handle.js";
 import { collect } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
@@ -28,7 +28,7 @@ const POSE_WIDTH = 3;
 export class World extends Scene {
   /** @internal */
   readonly [STORE]: FlatStore;
-  protected readonly isFlat = true;
+  declare protected readonly isFlat: true;
   readonly #detector: Detector;
   /** Among the bodies that move, in a prediction. */
   readonly #sweptFinder: PairFinder;
@@ -54,7 +54,7 @@ export class World extends Scene {
       const { shape, slot } = store.member("id", id);
       const body = scratch.kernels.worldBody(store.record, slot);
       const angle = scratch.slot(body, BODY_ANGLE_SLOT);
-      return Placed.create(shape, [...scratch.vector(body, 0), angle, ...scratch.vector(body, 2)]);
+      return Placed[CREATE](shape, [...scratch.vector(body, 0), angle, ...scratch.vector(body, 2)]);
     });
   }
 

@@ -26,6 +26,7 @@ export interface Feature {
   vertices: number[];
 }
 
+/** @inline */
 export interface ClosestFeatures {
   distance: number;
   pointA: Vec3;

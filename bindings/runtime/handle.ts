@@ -22,6 +22,12 @@ export const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symb
  */
 export const STATE: unique symbol = Symbol("carom");
 
+/**
+ * The key of the way past a private constructor, which checks nothing.
+ * @internal
+ */
+export const CREATE: unique symbol = Symbol("create");
+
 const forgotten = new FinalizationRegistry<Holdings>((holdings) => holdings.release());
 
 /**

@@ -8,7 +8,7 @@ import {
   MAX_COORDINATE,
 } from "../../assembly/memory/layout.js";
 import { CaromError, farPose, invalid } from "../runtime/error.js";
-import { recordOf, STATE } from "../runtime/handle.js";
+import { CREATE, recordOf, STATE } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, storeOf } from "./mesh.js";
 import type { MeshStore } from "./mesh-store.js";
@@ -58,7 +58,7 @@ function notABody(name: string, value: unknown): CaromError {
 
 export function placedOf(name: string, body: unknown): Placed {
   if (body instanceof Placed) return body;
-  if (body instanceof Shape) return Placed.create(body, IDENTITY);
+  if (body instanceof Shape) return Placed[CREATE](body, IDENTITY);
   throw notABody(name, body);
 }
 

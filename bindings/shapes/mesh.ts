@@ -1,6 +1,6 @@
 import { checkChoice, checkOptions, checkRecord } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
-import { recordOf, STATE } from "../runtime/handle.js";
+import { CREATE, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { isClosed } from "./adjacency.js";
@@ -91,7 +91,7 @@ export class MeshShape extends Shape {
     if (end.values === endPositions) end.values = end.values.slice();
     const store = storeOf("the mesh", this);
     call((scratch) => store.withVertices(scratch, end));
-    return Deformation.create(this, { end, version: store.version });
+    return Deformation[CREATE](this, { end, version: store.version });
   }
 
   /** A copy of the vertices, packed, and of the indices. */
@@ -158,7 +158,7 @@ export class Deformation {
   }
 
   /** @internal */
-  static create(mesh: MeshShape, step: Step): Deformation {
+  static [CREATE](mesh: MeshShape, step: Step): Deformation {
     return new Deformation(mesh, step);
   }
 

@@ -1,6 +1,6 @@
 import { MOTION_NOT_RIGID, UNBOUNDED } from "../../assembly/memory/layout.js";
 import { CaromError, invalid } from "../runtime/error.js";
-import { Resource, recordOf, STATE } from "../runtime/handle.js";
+import { CREATE, Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3 } from "../runtime/types.js";
 import type { MeshStore } from "./mesh-store.js";
@@ -60,7 +60,7 @@ export abstract class Shape extends Resource {
   /** The shape at a pose. It is cheap, copies no geometry, and needs no disposal. */
   at(pose: Pose): Placed {
     recordOf("the shape", this);
-    return Placed.create(this, poseFor(this, "pose", pose));
+    return Placed[CREATE](this, poseFor(this, "pose", pose));
   }
 
   /**
@@ -77,7 +77,7 @@ export abstract class Shape extends Resource {
     if (kind === MOTION_NOT_RIGID) {
       throw new CaromError("INVALID_INPUT", "from and to must differ by a rigid motion, but differ in scale or shear");
     }
-    return Motion.create(this, { start, end });
+    return Motion[CREATE](this, { start, end });
   }
 }
 
@@ -96,7 +96,7 @@ export class Placed {
   }
 
   /** @internal */
-  static create(shape: Shape, matrix: Matrix): Placed {
+  static [CREATE](shape: Shape, matrix: Matrix): Placed {
     return new Placed(shape, matrix);
   }
 
@@ -123,7 +123,7 @@ export class Motion {
   }
 
   /** @internal */
-  static create(shape: Shape, path: Path): Motion {
+  static [CREATE](shape: Shape, path: Path): Motion {
     return new Motion(shape, path);
   }
 
@@ -137,13 +137,13 @@ export class Motion {
     if (typeof time !== "number" || !(time >= 0 && time <= 1)) throw invalid("time", "a number from 0 to 1", time);
     recordOf("the shape", this.shape);
     const { start, end } = this.#path;
-    if (time === 0 || time === 1) return Placed.create(this.shape, time === 0 ? start : end);
+    if (time === 0 || time === 1) return Placed[CREATE](this.shape, time === 0 ? start : end);
     const matrix = call((scratch, kernels) => {
       const pose = scratch.writeNumbers("from", start, 16);
       kernels.blendPoses(scratch.writeNumbers("from", start, 16), scratch.writeNumbers("to", end, 16), time, pose);
       return start.map((_, i) => scratch.slot(pose, i) + 0);
     });
-    return Placed.create(this.shape, matrix);
+    return Placed[CREATE](this.shape, matrix);
   }
 }
 

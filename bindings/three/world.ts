@@ -2,7 +2,7 @@
 import type { Mesh, Object3D } from "three";
 import { checkOptions } from "../runtime/check.js";
 import { CaromError, describe, invalid } from "../runtime/error.js";
-import { DISPOSE, type Handle, recordOf } from "../runtime/handle.js";
+import { CREATE, DISPOSE, type Handle, recordOf } from "../runtime/handle.js";
 import type { Numbers } from "../runtime/types.js";
 import type { Matrix } from "../shapes/pose.js";
 import { Placed } from "../shapes/shape.js";
@@ -137,7 +137,7 @@ class Mirror {
 
   #add(member: Member): void {
     const { object, instanceId, surface, pose } = member;
-    member.body = this.world.add(Placed.create(surface.shape, pose));
+    member.body = this.world.add(Placed[CREATE](surface.shape, pose));
     this.#byBody.set(member.body, member);
     this.#byObject.set(object, (this.#byObject.get(object) ?? new Map()).set(instanceId, member));
   }

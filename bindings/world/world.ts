@@ -3,7 +3,7 @@ import { type Clash, type ClashOptions, readClashOptions } from "../queries/clas
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../queries/impact-options.js";
 import type { Impact } from "../queries/impacts.js";
 import { checkLimit, checkOptions } from "../runtime/check.js";
-import { STATE } from "../runtime/handle.js";
+import { CREATE, STATE } from "../runtime/handle.js";
 import { collect } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
@@ -29,7 +29,7 @@ import { predict } from "./predict.js";
 export class World extends Scene {
   /** @internal */
   readonly [STORE]: WorldStore;
-  protected readonly isWorld = true;
+  declare protected readonly isWorld: true;
   readonly #detector: Detector;
   /** Among the bodies that move, in a prediction. */
   readonly #sweptFinder: PairFinder;
@@ -59,7 +59,7 @@ export class World extends Scene {
     return useWorld(this, (scratch, store) => {
       const { shape, slot } = store.member("id", id);
       const body = scratch.kernels.worldBody(store.record, slot) >>> 0;
-      return Placed.create(shape, Array.from(scratch.view(Float64Array, body, 16)));
+      return Placed[CREATE](shape, Array.from(scratch.view(Float64Array, body, 16)));
     });
   }
 
