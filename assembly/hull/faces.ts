@@ -192,9 +192,3 @@ export function writeFans(faces: Runs, faceCount: u32, triangles: Words): u32 {
   }
   return count;
 }
-
-/** `findHull`, as triangles of the points' numbers. `triangles` has room for 6 `count` u32. Returns how many there are. */
-export function hullTriangles(points: usize, count: u32, workspace: usize, triangles: usize): u32 {
-  const hull = findHull(points, count, workspace);
-  return writeFans(hull.loops, hull.faceCount, changetype<Words>(triangles));
-}

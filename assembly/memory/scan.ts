@@ -9,7 +9,7 @@ export function widenFloats(from: usize, to: usize, count: u32): void {
 }
 
 /** False for NaN too. */
-export function isCoordinate(value: f64): bool {
+function isCoordinate(value: f64): bool {
   return abs(value) <= MAX_COORDINATE;
 }
 

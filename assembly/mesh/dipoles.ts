@@ -27,7 +27,7 @@ export const VECTOR_AREA: u32 = 3 * ROW_BYTES;
 /** Three vectors: the same sum, weighted by the offset from the centre on each axis. */
 export const MOMENTS: u32 = 6 * ROW_BYTES;
 export const RADIUS: u32 = 15 * ROW_BYTES;
-export const AREA: u32 = 16 * ROW_BYTES;
+const AREA: u32 = 16 * ROW_BYTES;
 /** The integral of the squared distance from the centre. It sets the size of the terms that are left out. */
 export const SPREAD: u32 = 17 * ROW_BYTES;
 const DIPOLE_BYTES: u32 = 18 * ROW_BYTES;

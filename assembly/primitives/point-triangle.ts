@@ -13,7 +13,7 @@ export function liesOnTriangle(point: Vec3, triangle: Triangle): bool {
   return segmentsMeet(point, point, triangle.a, triangle.b) || segmentsMeet(point, point, triangle.b, triangle.c);
 }
 
-export const PASSES_BY = 0;
+const PASSES_BY = 0;
 export const PASSES_THROUGH = 1;
 export const STARTS_ON = 2;
 

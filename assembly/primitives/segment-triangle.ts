@@ -25,7 +25,7 @@ export class Meeting {
 
 export const APART = 0;
 /** The segment passes through the triangle's plane, or ends on it, so there is just one common point. */
-export const PIERCES = 1;
+const PIERCES = 1;
 export const OVERLAPS = 2;
 
 /** When a point that moves from p to q first reaches the segment rs, given that it does. */
