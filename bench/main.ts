@@ -1,25 +1,20 @@
 // Runs the chosen rows. The exit status is 1 if any answers disagree, and 2 for a wrong command line.
-import { printScores, printSetting } from "./harness/report.js";
-import { Disagreement } from "./harness/row.js";
+import { runRows } from "./harness/run.js";
+import { printSetting } from "./harness/setting.js";
 import { loadLibrary, SOURCES } from "./libraries/index.js";
 import type { Library } from "./libraries/library.js";
 import { type Options, readOptions } from "./options.js";
 
-async function runRows({ rows, alone }: Options): Promise<number> {
+async function runInNode({ rows, alone }: Options, names: string[]): Promise<string[]> {
   printSetting(!alone);
   const libraries: Library[] = [];
-  for (const name of alone ? ["carom"] : Object.keys(SOURCES)) libraries.push(await loadLibrary(name));
-  const failed: string[] = [];
-  for (const row of rows) {
-    console.log(`\n${row.name}`);
-    try {
-      printScores(await row.run({ libraries, note: (text) => console.log(`  - ${text}`) }), row.unit);
-    } catch (error) {
-      if (!(error instanceof Disagreement)) throw error;
-      console.log(`  DISAGREEMENT: ${error.message}`);
-      failed.push(row.name);
-    }
-  }
+  for (const name of names) libraries.push(await loadLibrary(name));
+  return runRows(rows, libraries);
+}
+
+async function run(options: Options): Promise<number> {
+  const runner = options.chromium ? (await import("./browser/chromium.js")).runInChromium : runInNode;
+  const failed = await runner(options, options.alone ? ["carom"] : Object.keys(SOURCES));
   if (failed.length > 0) console.error(`\nThe answers disagree in: ${failed.join("; ")}`);
   return failed.length > 0 ? 1 : 0;
 }
@@ -32,7 +27,7 @@ async function main(): Promise<number> {
     console.error(error instanceof Error ? error.message : error);
     return 2;
   }
-  if (typeof options !== "string") return runRows(options);
+  if (typeof options !== "string") return run(options);
   console.log(options);
   return 0;
 }

@@ -1,5 +1,6 @@
 // Only the multithreaded build of Jolt is compiled with SIMD. The queries still run on the calling thread.
 import initJolt from "jolt-physics/wasm-multithread";
+import type { Mesh } from "../workloads/meshes.js";
 import type { Pose } from "../workloads/poses.js";
 import { RAY_REACH } from "../workloads/rays.js";
 import type { Capsule, Move, Solid } from "../workloads/solids.js";
@@ -51,7 +52,7 @@ export function create(settings: Instance<"ShapeSettings">): Instance<"Shape"> {
   return shape;
 }
 
-function createPart(positions: Float32Array, indices: Uint32Array, purpose: Purpose): Instance<"Shape"> {
+function createPart(positions: Mesh["positions"], indices: Uint32Array, purpose: Purpose): Instance<"Shape"> {
   const settings = new jolt.MeshShapeSettings();
   const { mTriangleVertices: vertices, mIndexedTriangles: triangles } = settings;
   vertices.resize(positions.length / 3);

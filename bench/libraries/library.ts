@@ -36,7 +36,7 @@ export interface Library<Tree = unknown> {
   distance?(a: Tree, b: Tree, pose: Pose): number;
   /** Of the pairs of triangles that share no index. `mesh` is what the tree was built from. */
   countSelfIntersections?(tree: Tree, mesh: Mesh): number;
-  update?(tree: Tree, positions: Float32Array): void;
+  update?(tree: Tree, positions: Mesh["positions"]): void;
   vertexFaceImpacts?(queries: Float64Array): Float64Array;
   edgeEdgeImpacts?(queries: Float64Array): Float64Array;
 }

@@ -64,7 +64,7 @@ export function instanceWorld({ positions, indices }: Mesh, poses: Pose[]): Inst
   const world = new World(VectorOps.zeros());
   for (const { translation, rotation } of poses) {
     const [x, y, z, w] = rotation;
-    const description = ColliderDesc.trimesh(positions, indices);
+    const description = ColliderDesc.trimesh(new Float32Array(positions), indices);
     world.createCollider(description.setTranslation(...translation).setRotation({ x, y, z, w }));
   }
   world.step();

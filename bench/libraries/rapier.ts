@@ -58,6 +58,9 @@ function cast(shape: RawShape, rays: Float32Array): Float64Array {
   });
 }
 
+const narrowed = (values: Float32Array | Float64Array): Float32Array =>
+  values instanceof Float32Array ? values : new Float32Array(values);
+
 /** Node counts WebAssembly memories as external, but not as array buffers. */
 function webAssemblyBytes(): number {
   const { external, arrayBuffers } = process.memoryUsage();
@@ -67,7 +70,10 @@ function webAssemblyBytes(): number {
 export const library: Library<RawShape> = {
   name: "Rapier",
   build: ({ positions, indices }, purpose) =>
-    new TriMesh(purpose === "sweeps" ? positions.map((x) => CAPSULE_SCALE * x) : positions, indices).intoRaw(),
+    new TriMesh(
+      narrowed(purpose === "sweeps" ? positions.map((x) => CAPSULE_SCALE * x) : positions),
+      indices,
+    ).intoRaw(),
   dispose: (shape) => shape.free(),
   bytesHeld(mesh) {
     // Rapier does not say. But once its free space is used up, its memory grows by what each further copy holds.

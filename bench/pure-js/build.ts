@@ -8,7 +8,7 @@ const { LEAF_SIZE, LINK_WORD, leafLink, MAX_DEPTH, NODE_WORDS, SLOT_WORDS, WIDTH
 /** From here down runs are simply halved, which uses up 2^32 triangles in the levels that remain. */
 const HALVING_DEPTH = MAX_DEPTH - 16;
 
-function itemsOf(positions: Float32Array, indices: Uint32Array): Items {
+function itemsOf(positions: Float32Array | Float64Array, indices: Uint32Array): Items {
   const ids = new Int32Array(indices.length / 3);
   const boxes = new Float32Array(6 * ids.length);
   const centres = new Float32Array(3 * ids.length);
@@ -118,7 +118,7 @@ function cornersInOrder(indices: Uint32Array, ids: Int32Array): Int32Array {
 }
 
 /** The tree keeps neither array. */
-export function buildTree(positions: Float32Array, indices: Uint32Array): layout.Tree {
+export function buildTree(positions: Float32Array | Float64Array, indices: Uint32Array): layout.Tree {
   const items = itemsOf(positions, indices);
   const builder = new Builder(items);
   const { ids } = items;

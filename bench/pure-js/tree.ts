@@ -9,7 +9,7 @@ export interface Tree {
   boxes: Float32Array;
   /** The same bytes as integers. */
   links: Int32Array;
-  positions: Float32Array;
+  positions: Float32Array | Float64Array;
   /** Three offsets into `positions` for each triangle. A leaf's triangles are consecutive. */
   corners: Int32Array;
   /** The caller's number for each triangle. */

@@ -4,7 +4,7 @@ import { contestOnTrees } from "../harness/contest.js";
 import { formatCount } from "../harness/report.js";
 import type { Row } from "../harness/row.js";
 import { ableTo } from "../libraries/library.js";
-import { DRAGONS, type Model, type Models } from "../workloads/meshes.js";
+import { DRAGON, type Model, type Models } from "../workloads/meshes.js";
 import { poses } from "../workloads/poses.js";
 
 const QUERIES = {
@@ -28,7 +28,7 @@ function pairRow(query: keyof typeof QUERIES, model: Model): Row {
           const total = answers[0].value.reduce((sum, count) => sum + count);
           note(`${formatCount(total)} ${counted} in ${poseCount} poses`);
           checkSameLists("pose", answers, note);
-          if (model === DRAGONS.main) checkTotal(counted, total, dragonTotal);
+          if (model.name === DRAGON || model.name === `${DRAGON} in f64`) checkTotal(counted, total, dragonTotal);
         },
       );
     },

@@ -1,8 +1,12 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { dragon, type Mesh, normalize } from "../../examples/stanford-dragon.js";
+import { dragon, normalize } from "../../examples/stanford-dragon.js";
+import { needles } from "./needles.js";
 
-export type { Mesh };
+export interface Mesh {
+  positions: Float32Array | Float64Array;
+  indices: Uint32Array;
+}
 
 /** A mesh that is read only if a chosen row asks for it, and then once. */
 export interface Model {
@@ -23,7 +27,23 @@ function model(name: string, read: () => Mesh): Model {
   return { name, load: () => (mesh ??= read()) };
 }
 
-export const DRAGONS = { main: model("dragon(2)", () => dragon(2)), large: model("dragon(1)", () => dragon(1)) };
+/** The model for which some totals are known. */
+export const DRAGON = "dragon(2)";
+
+// Marked pure so that a page's bundle leaves out what reads files.
+export const DRAGONS = {
+  main: /* @__PURE__ */ model(DRAGON, () => dragon(2)),
+  large: /* @__PURE__ */ model("dragon(1)", () => dragon(1)),
+};
+
+export const NEEDLES = { main: model("needles", () => normalize(needles(5000))) };
+
+/** The same numbers in a Float64Array, so that the libraries which work in f32 still answer the same question. */
+export function inDoublePrecision({ main, large }: Models): Models {
+  const widened = ({ name, load }: Model): Model =>
+    model(`${name} in f64`, () => ({ ...load(), positions: Float64Array.from(load().positions) }));
+  return { main: widened(main), large: large && widened(large) };
+}
 
 /** Reads the file at once, so that a bad one stops the run before it starts. Polygons are cut into fans. */
 export function objModel(path: string): Model {
@@ -50,7 +70,9 @@ export function objModel(path: string): Model {
 export function stacked(mesh: Mesh, triangles: number): Mesh {
   const copies = Math.ceil(triangles / triangleCount(mesh));
   const side = Math.ceil(Math.cbrt(copies));
-  const positions = new Float32Array(copies * mesh.positions.length);
+  const positions = new (mesh.positions instanceof Float64Array ? Float64Array : Float32Array)(
+    copies * mesh.positions.length,
+  );
   const indices = new Uint32Array(copies * mesh.indices.length);
   for (let copy = 0; copy < copies; copy++) {
     const cell = [1, side, side * side].map((period) => Math.floor(copy / period) % side);

@@ -1,2 +1,3 @@
-// For scripts/, which is type-checked.
+// For scripts/ and bench/, which are type-checked.
+export const ISOLATION: Record<string, string>;
 export function launchChromium(): Promise<import("playwright-core").Browser>;
