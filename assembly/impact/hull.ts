@@ -1,7 +1,7 @@
 // The differences between the points of two features form a triangle (vertex and face) or a parallelogram (two edges),
 // whose distance from the origin is theirs from each other. A plane between this hull and the origin proves a gap, and
 // the time for which it stays between them is a safe step. Any plane gives a valid proof: a poor one only costs rounds.
-import { add2, dot2, highHalves, least2, lowHalves, max2, min2, mul2, sub2 } from "../math/lanes";
+import { add2, dot2, greatest2, highHalves, least2, lowHalves, max2, min2, mul2, sub2 } from "../math/lanes";
 import { dot, firstRoot, greater, lengthSquared, lesser } from "../math/scalar";
 import { take } from "../memory/scratch";
 import { Path } from "./path";
@@ -160,6 +160,36 @@ export class Hull {
     const z = ex * fy - ey * fx;
     const sign = copysign<f64>(1, corners.height(0, x, y, z));
     this.tryDirection(sign * x, sign * y, sign * z, FACE);
+  }
+
+  /**
+   * Whether the hull passes the origin by more than `gap` throughout, as shown by a fixed plane along one of its sides
+   * and its motion. That settles most pairs that go through each other's plane without touching.
+   */
+  passesBeside(gap: f64): bool {
+    const starts = this.starts;
+    const velocities = this.velocities;
+    const vx = velocities.x(0) + velocities.x(2);
+    const vy = velocities.y(0) + velocities.y(2);
+    const vz = velocities.z(0) + velocities.z(2);
+    let passes = 0;
+    // A parallelogram has only two directions.
+    for (let tail: u32 = 0; tail < 6 - this.count; tail++) {
+      const ex = starts.x(tail) - starts.x(this.next(tail));
+      const ey = starts.y(tail) - starts.y(this.next(tail));
+      const ez = starts.z(tail) - starts.z(this.next(tail));
+      const x = ey * vz - ez * vy;
+      const y = ez * vx - ex * vz;
+      const z = ex * vy - ey * vx;
+      const first01 = starts.heights(0, x, y, z);
+      const first23 = starts.heights(1, x, y, z);
+      const last01 = add2(first01, velocities.heights(0, x, y, z));
+      const last23 = add2(first23, velocities.heights(1, x, y, z));
+      const lowest = least2(min2(min2(first01, first23), min2(last01, last23)));
+      const highest = greatest2(max2(max2(first01, first23), max2(last01, last23)));
+      passes |= i32(greater(lowest, -highest) > gap * sqrt(lengthSquared(x, y, z) + MIN_LENGTH_SQUARED));
+    }
+    return passes !== 0;
   }
 
   /** Moves the corners to `time`, and finds the plane with the widest gap. */

@@ -63,6 +63,7 @@ function runRounds(hull: Hull, cubic: Cubic, size: f64, scale: f64, search: Impa
   // Steps aim at the wall, and a hit is called a little short of it, so that the rounds come to an end.
   const wall = separation + margin;
   const hitGap = separation + greater(2 * margin, tolerance);
+  if (hull.passesBeside(hitGap)) return Infinity;
   let time = search.start;
   for (let round = 1; time <= search.deadline; round++) {
     time = cubic.advance(time);

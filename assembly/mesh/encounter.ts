@@ -1,6 +1,6 @@
 // Which boxes and triangles of two meshes, or of one mesh with itself, can touch while their vertices move on lines.
 import { GAP_ERROR } from "../impact/solver";
-import { greater } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
 import { minus } from "../math/vector";
 import { take, takeBytes } from "../memory/scratch";
 import { gather, PACKET_BYTES } from "../tree/mesh";
@@ -20,6 +20,9 @@ export class Encounter {
   selfSweep: SelfSweep;
   /** Pairs with a larger key are left out. */
   bound: f32;
+  deadline: f64;
+  /** Features that stay further apart than this are no hit. */
+  reach: f64;
   /** For one mesh, the part of its tree to walk. */
   share: u32;
   packet: usize;
@@ -33,6 +36,7 @@ export class Encounter {
 
   /** Leaves out, from now on, what can only touch after `time`. */
   setDeadline(time: f64): void {
+    this.deadline = lesser(time, 1);
     this.bound = this.isSelf ? f32(time) + WINDOW_TIME_ERROR : this.sweep.keyFor(time);
   }
 
@@ -65,17 +69,16 @@ export class Encounter {
     fitTriangles(this.packet, boxes + NODE_BYTES);
   }
 
-  /** Bit WIDTH × laneB + laneA is set where two triangles can touch. A leaf with itself gives each pair once. */
+  /** Bit WIDTH × laneB + laneA is set where two triangles can touch. */
   trianglePairs(linkA: u32, linkB: u32): u32 {
     const boxesA = this.boxesA;
-    const isOneLeaf = this.isSelf && linkA === linkB;
     this.fitLeaf(this.a, linkA, boxesA);
     this.fitLeaf(this.b, linkB, this.boxesB);
     let pairs: u32 = 0;
     for (let laneB: u32 = 0; laneB < leafSize(linkB); laneB++) {
       const slot = this.boxesB + laneB * LANE_BYTES;
       const near = this.touching(true, slot, slot + NODE_BYTES, boxesA, boxesA + NODE_BYTES);
-      pairs |= (near & (isOneLeaf ? (1 << laneB) - 1 : liveLanes(linkA))) << (WIDTH * laneB);
+      pairs |= (near & liveLanes(linkA)) << (WIDTH * laneB);
     }
     return pairs;
   }
@@ -99,7 +102,11 @@ function spanOf(a: Placement, b: Placement): f64 {
 export function takeEncounter(a: Track, b: Track, hitGap: f64): Encounter {
   const encounter = take<Encounter>();
   // Boxes must touch whenever the solver may call a hit, or the answer would depend on the order of the walk.
-  const separation = hitGap + GAP_ERROR * greater(spanOf(a.start, b.start), spanOf(a.end, b.end));
+  const rounding = GAP_ERROR * greater(spanOf(a.start, b.start), spanOf(a.end, b.end));
+  const separation = hitGap + rounding;
+  // As much again is ample for the four roundings of an offset that is blended to the deadline.
+  encounter.reach = separation + rounding;
+  encounter.deadline = 1;
   encounter.a = a;
   encounter.b = b;
   if (a === b) encounter.selfSweep = takeSelfSweep(a.start.mesh, a.end.mesh, separation);

@@ -1,28 +1,35 @@
 // Every pair of features that meets during a step. An entry holds the four vertex numbers, below two flags.
 
 import { takeMovingPiece } from "../convex/moving-piece";
-import { takeTouch } from "../impact/features";
+import { Features, takeFeatures, takeTouch } from "../impact/features";
 import { ImpactSearch, RELATIVE_TOLERANCE } from "../impact/solver";
 import { greater } from "../math/scalar";
 import { reversed, vectorAt } from "../math/vector";
 import { entryAt, List, pairKey, sortEntriesFully } from "../memory/list";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { sizeOf } from "../tree/placement";
 import { Track } from "../tree/sweep";
 import { takeChase, takeQuarry } from "./chase";
 import { Encounter, takeEncounter } from "./encounter";
-import { FeaturePair, takeFeaturePair, walkFeatures } from "./feature-pairs";
+import { FeaturePair, takeFeatureWalk, walkFeatures } from "./feature-pairs";
+import { FeatureSet, loadPath, MAX_SET_BYTES } from "./feature-sets";
 import { takeMovingMesh } from "./moving-mesh";
 import { TurningFeatures } from "./turning-features";
 
 const EDGE_EDGE: u32 = 1 << 31;
 const FACE_IN_A: u32 = 1 << 30;
 
+/** @inline */
+function impactOf(features: Features, firstIsB: bool, turning: TurningFeatures, search: ImpactSearch): f64 {
+  return turning.mover.angle > 0 ? turning.impact(features, firstIsB, search) : features.impact(search);
+}
+
 @unmanaged
 class FeatureLister {
   search: ImpactSearch;
   list: List;
   enough: u32;
+  turning: TurningFeatures;
 
   isDone(): bool {
     return this.list.count >= this.enough;
@@ -30,11 +37,11 @@ class FeatureLister {
 
   /** @inline */
   visit(pair: FeaturePair): void {
-    if (pair.features.impact(this.search) <= 1) this.add(pair);
+    if (impactOf(pair.features, pair.firstIsB, this.turning, this.search) <= 1) this.add(pair);
   }
 
   add(pair: FeaturePair): void {
-    const flags = pair.features.edgeEdge ? EDGE_EDGE : pair.isSwapped && !pair.encounter.isSelf ? FACE_IN_A : 0;
+    const flags = pair.features.edgeEdge ? EDGE_EDGE : pair.firstIsB && !pair.encounter.isSelf ? FACE_IN_A : 0;
     this.list.append(pairKey(flags | pair.vertex(0), pair.vertex(1)), pair.vertex(2), pair.vertex(3));
   }
 }
@@ -45,16 +52,16 @@ function chaseFeatures(lister: FeatureLister, encounter: Encounter, turning: Tur
   const b = takeMovingMesh(encounter.b.start, encounter.b.start, turning.mover, turning.origin);
   if (a.start.mesh.triangleCount === 0 || b.start.mesh.triangleCount === 0) return;
   const chase = takeChase(takeQuarry(takeMovingPiece()).forMesh(a), takeQuarry(takeMovingPiece()).forMesh(b), reach);
-  const pair = takeFeaturePair(encounter);
+  // B's paths are not lines, so the features' boxes must not prune.
+  const walk = takeFeatureWalk<FeatureLister>(lister, encounter, Infinity);
+  const id = takeBytes(sizeof<u32>());
+  const setA = changetype<FeatureSet>(takeBytes(MAX_SET_BYTES));
+  const setB = changetype<FeatureSet>(takeBytes(MAX_SET_BYTES));
   while (!lister.isDone() && chase.next()) {
-    for (
-      let bits = pair.openTriangles(chase.a.triangle, chase.a.id, chase.b.triangle, chase.b.id);
-      bits;
-      bits &= bits - 1
-    ) {
-      pair.choose(ctz(bits));
-      if (turning.impact(pair.features, pair.isSwapped, lister.search) <= 1) lister.add(pair);
-    }
+    store<u32>(id, chase.a.id);
+    walk.maker.fill(setA, encounter.a, chase.a.triangle, id, 1);
+    store<u32>(id, chase.b.id);
+    walk.visitSets(setA, walk.maker.fill(setB, encounter.b, chase.b.triangle, id, 1));
   }
 }
 
@@ -70,6 +77,7 @@ export function findFeaturePairs(
   const lister = take<FeatureLister>();
   lister.search = search;
   lister.list = list;
+  lister.turning = turning;
   lister.enough = enough;
   // No edge is longer on an axis than three sides of its mesh's bounds.
   const longest = 3 * greater(greater(sizeOf(a.start), sizeOf(a.end)), greater(sizeOf(b.start), sizeOf(b.end)));
@@ -109,8 +117,7 @@ export function describeFeatures(
   count: u32,
   out: FeatureColumns,
 ): void {
-  const pair = takeFeaturePair(takeEncounter(a, b, 0));
-  const features = pair.features;
+  const features = takeFeatures(false);
   const touch = takeTouch();
   const mark = scratchMark();
   for (let i: u32 = 0; i < count; i++) {
@@ -118,17 +125,16 @@ export function describeFeatures(
     const first = u32(entry.key >> 32);
     const edgeEdge = (first & EDGE_EDGE) !== 0;
     const faceInA = (first & FACE_IN_A) !== 0;
-    const second = faceInA ? a : b;
-    pair.loadCorner(0, faceInA ? b : a, first & ~(EDGE_EDGE | FACE_IN_A));
-    pair.loadCorner(1, edgeEdge ? a : second, u32(entry.key));
-    pair.loadCorner(2, second, entry.first);
-    pair.loadCorner(3, second, entry.second);
-    pair.use(edgeEdge, 0, 1, 2, 3);
-    const turns = turning.mover.angle > 0;
-    const time = turns ? turning.impact(features, faceInA, search) : features.impact(search);
-    if (turns) turning.straighten(features, faceInA, time);
+    const vertices = out.vertices + i * sizeof<v128>();
+    v128.store(vertices, i32x4(first & ~(EDGE_EDGE | FACE_IN_A), u32(entry.key), entry.first, entry.second));
+    features.edgeEdge = edgeEdge;
+    for (let k: u32 = 0; k < 4; k++) {
+      const isOfFirst = k === 0 || (k === 1 && edgeEdge);
+      loadPath(isOfFirst === faceInA ? b : a, load<u32>(vertices + k * sizeof<u32>()), features.path(k));
+    }
+    const time = impactOf(features, faceInA, turning, search);
+    if (turning.mover.angle > 0) turning.straighten(features, faceInA, time);
     const normal = touch.findNormal(features, time);
-    v128.store(out.vertices + i * sizeof<v128>(), v128.load(pair.vertices));
     store<f64>(out.times + i * sizeof<f64>(), time);
     store<u8>(out.undecided + i, u8(search.undecided));
     store<f64>(out.distances + i * sizeof<f64>(), touch.distance);

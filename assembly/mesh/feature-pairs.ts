@@ -1,173 +1,65 @@
 // The vertex-face and edge-edge pairs of an encounter. Each is met once: at the two triangles that own its features.
 import { Features } from "../impact/features";
-import { PATH_BYTES, Path, pathAt } from "../impact/path";
-import { nextCorner, Vec3 } from "../math/vector";
+import { pathAt } from "../impact/path";
+import { zipLow4 } from "../math/lanes";
 import { pairKey } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
-import { triangleId, triangleIn, vertexOf, WIDTH } from "../tree/node";
-import { Track } from "../tree/sweep";
-import { EDGES_SHIFT, OWNS_FACE } from "./adjacency";
+import { LEAF_BYTES, LEAF_IDS, leafSize } from "../tree/node";
 import { Encounter } from "./encounter";
+import { FEATURE_BYTES, Feature, FeatureSet, featureAt, MAX_SET_BYTES, SetMaker, takeSetMaker } from "./feature-sets";
 
-// The fifteen pairs of two triangles, as bits: A's edge i with B's edge j at i + 3j, then A's vertices, then B's.
-const VERTICES_OF_A: u32 = 9;
-const VERTICES_OF_B: u32 = 12;
-const CORNERS: u32 = 0b111;
-
-/** Moves bit j of three to bit 3j. @inline */
-function rowsOf(edges: u32): u32 {
-  return (edges & 1) | ((edges & 2) << 2) | ((edges & 4) << 4);
-}
-
-/** The edges that start or end at some corners. @inline */
-function edgesAt(corners: u32): u32 {
-  return (corners | (corners >> 1) | (corners << 2)) & CORNERS;
-}
-
-/** @inline */
-function ownedPairs(ownedA: u32, ownedB: u32): u32 {
-  const edges = ((ownedA >> EDGES_SHIFT) & CORNERS) * rowsOf(ownedB >> EDGES_SHIFT);
-  const verticesA = select<u32>(ownedA & CORNERS, 0, (ownedB & OWNS_FACE) !== 0);
-  const verticesB = select<u32>(ownedB & CORNERS, 0, (ownedA & OWNS_FACE) !== 0);
-  return edges | (verticesA << VERTICES_OF_A) | (verticesB << VERTICES_OF_B);
-}
-
-/** The pairs that have a point in common, if some of A's corners are B's corner j. @inline */
-function joinedPairs(cornersA: u32, j: u32): u32 {
-  const vertices = (cornersA << VERTICES_OF_A) | (u32(cornersA !== 0) << (VERTICES_OF_B + j));
-  return vertices | (edgesAt(cornersA) * rowsOf(edgesAt(1 << j)));
-}
-
-/** @inline */
-function cornersNumbered(triangle: usize, vertex: u32): u32 {
-  return i32x4.bitmask(i32x4.eq(v128.load(triangle), i32x4.splat(vertex))) & CORNERS;
-}
-
-/** Two features, and which vertices and triangles they are. */
+/** Two features, and which vertices and triangles they are. Within one mesh the lower edge comes first. */
 @unmanaged
 export class FeaturePair {
   features: Features;
-  /** Four vertex numbers. An edge has its lower one first, and within one mesh the lower edge comes first. */
-  vertices: usize;
-  /** Whether the first feature is B's. */
-  isSwapped: bool;
-  /** A's triangle and B's. Within one mesh, A's is the lower. */
-  key: u64;
   encounter: Encounter;
-  // A's three corners, then B's.
-  paths: usize;
-  corners: usize;
-  start: Vec3;
-  end: Vec3;
+  first: Feature;
+  second: Feature;
+  firstIsB: bool;
 
+  /** One of the four vertex numbers. */
   vertex(index: u32): u32 {
-    return load<u32>(this.vertices + index * sizeof<u32>());
+    const split: u32 = this.features.edgeEdge ? 2 : 1;
+    return index < split ? this.first.vertex(index) : this.second.vertex(index - split);
   }
 
-  cornerVertex(corner: u32): u32 {
-    return load<u32>(this.corners + corner * sizeof<u32>());
+  /** Whether the first feature is B's. Within one mesh, A's triangle is the lower. */
+  get isSwapped(): bool {
+    return this.encounter.isSelf ? this.first.owner > this.second.owner : this.firstIsB;
   }
 
-  /** Makes a vertex one of the six corners. */
-  loadCorner(corner: u32, track: Track, vertex: u32): void {
-    track.start.loadVertex(vertex, this.start);
-    track.end.loadVertex(vertex, this.end);
-    pathAt(this.paths, corner).set(this.start, this.end);
-    store<u32>(this.corners + corner * sizeof<u32>(), vertex);
+  /** A's triangle and B's. */
+  get key(): u64 {
+    const first = this.first.owner / 4;
+    const second = this.second.owner / 4;
+    return this.isSwapped ? pairKey(second, first) : pairKey(first, second);
   }
 
-  /** Makes four of the corners the features. @inline */
-  use(edgeEdge: bool, a: u32, b: u32, c: u32, d: u32): void {
-    const paths = this.paths;
+  /** Orders the fifteen pairs of two triangles: edges, then A's vertices, then B's. */
+  get rank(): u32 {
+    const first = this.first.owner % 4;
+    const second = this.second.owner % 4;
+    if (!this.features.edgeEdge) return (this.isSwapped ? 12 : 9) + first;
+    return this.isSwapped ? second + 3 * first : first + 3 * second;
+  }
+
+  /** Makes two features the pair. Returns false if they are of one mesh and share a position at both times. @inline */
+  choose(edgeEdge: bool, one: Feature, other: Feature): bool {
+    const isSelf = this.encounter.isSelf;
+    const swap =
+      edgeEdge && isSelf && pairKey(other.vertex(0), other.vertex(1)) < pairKey(one.vertex(0), one.vertex(1));
+    const first = select(other, one, swap);
+    const second = select(one, other, swap);
+    const a = first.a;
+    const b = edgeEdge ? first.b : second.a;
+    const c = edgeEdge ? second.a : second.b;
+    const d = edgeEdge ? second.b : pathAt(changetype<usize>(second.b), 1);
+    this.first = first;
+    this.second = second;
     this.features.edgeEdge = edgeEdge;
-    this.features.set(pathAt(paths, a), pathAt(paths, b), pathAt(paths, c), pathAt(paths, d));
-    v128.store(
-      this.vertices,
-      i32x4(this.cornerVertex(a), this.cornerVertex(b), this.cornerVertex(c), this.cornerVertex(d)),
-    );
+    this.features.set(a, b, c, d);
+    return !isSelf || !(a.equals(c) || a.equals(d) || (edgeEdge ? b.equals(c) || b.equals(d) : a.equals(b)));
   }
-
-  /** @inline */
-  cornersOnPath(path: Path): u32 {
-    const first = u32(pathAt(this.paths, 0).equals(path));
-    return first | (u32(pathAt(this.paths, 1).equals(path)) << 1) | (u32(pathAt(this.paths, 2).equals(path)) << 2);
-  }
-
-  /** Returns a bit for each pair of features that two triangles stand for, and loads them if there is any. */
-  openTriangles(a: usize, idA: u32, b: usize, idB: u32): u32 {
-    const encounter = this.encounter;
-    let pairs = ownedPairs(
-      load<u8>(encounter.a.start.mesh.owners + idA),
-      load<u8>(encounter.b.start.mesh.owners + idB),
-    );
-    if (encounter.isSelf) {
-      pairs &= ~joinedPairs(cornersNumbered(a, vertexOf(b, 0)), 0);
-      pairs &= ~joinedPairs(cornersNumbered(a, vertexOf(b, 1)), 1);
-      pairs &= ~joinedPairs(cornersNumbered(a, vertexOf(b, 2)), 2);
-    }
-    if (!pairs) return 0;
-    this.key = pairKey(idA, idB);
-    for (let k: u32 = 0; k < 3; k++) {
-      this.loadCorner(k, encounter.a, vertexOf(a, k));
-      this.loadCorner(3 + k, encounter.b, vertexOf(b, k));
-    }
-    for (let j: u32 = 0; j < 3 && encounter.isSelf; j++) {
-      pairs &= ~joinedPairs(this.cornersOnPath(pathAt(this.paths, 3 + j)), j);
-    }
-    return pairs;
-  }
-
-  /** The same for one bit of `trianglePairs`. @inline */
-  open(linkA: u32, linkB: u32, bit: u32): u32 {
-    const leafA = this.encounter.a.start.mesh.leaf(linkA);
-    const leafB = this.encounter.b.start.mesh.leaf(linkB);
-    const a = triangleIn(leafA, bit % WIDTH);
-    const b = triangleIn(leafB, bit / WIDTH);
-    const idA = triangleId(leafA, bit % WIDTH);
-    const idB = triangleId(leafB, bit / WIDTH);
-    const swap = this.encounter.isSelf && idB < idA;
-    return this.openTriangles(select(b, a, swap), select(idB, idA, swap), select(a, b, swap), select(idA, idB, swap));
-  }
-
-  /** An edge's two corners, that of the lower vertex in the high half. @inline */
-  edge(first: u32, tail: u32): u32 {
-    const from = first + tail;
-    const to = first + nextCorner(tail);
-    return select((from << 16) | to, (to << 16) | from, this.cornerVertex(from) < this.cornerVertex(to));
-  }
-
-  /** @inline */
-  edgeKey(edge: u32): u64 {
-    return pairKey(this.cornerVertex(edge >> 16), this.cornerVertex(edge & 0xffff));
-  }
-
-  /** Makes one of the fifteen pairs the current one. */
-  choose(bit: u32): void {
-    if (bit >= VERTICES_OF_A) {
-      this.isSwapped = bit >= VERTICES_OF_B;
-      const face: u32 = this.isSwapped ? 0 : 3;
-      this.use(false, bit - VERTICES_OF_A, face, face + 1, face + 2);
-      return;
-    }
-    const edgeA = this.edge(0, bit % 3);
-    const edgeB = this.edge(3, bit / 3);
-    this.isSwapped = this.encounter.isSelf && this.edgeKey(edgeB) < this.edgeKey(edgeA);
-    const first = select(edgeB, edgeA, this.isSwapped);
-    const second = select(edgeA, edgeB, this.isSwapped);
-    this.use(true, first >> 16, first & 0xffff, second >> 16, second & 0xffff);
-  }
-}
-
-export function takeFeaturePair(encounter: Encounter): FeaturePair {
-  const pair = take<FeaturePair>();
-  pair.encounter = encounter;
-  pair.features = take<Features>();
-  pair.vertices = takeBytes(4 * sizeof<u32>());
-  pair.paths = takeBytes(6 * PATH_BYTES);
-  pair.corners = takeBytes(6 * sizeof<u32>());
-  pair.start = take<Vec3>();
-  pair.end = take<Vec3>();
-  return pair;
 }
 
 /** The walk is compiled anew for each class that has these members. */
@@ -176,11 +68,25 @@ export interface FeatureVisitor {
   visit(pair: FeaturePair): void;
 }
 
+/** Sets are kept until they fill this, since each leaf meets about ten others, mostly in close succession. */
+const CACHE_BYTES: u32 = 80 * 1024;
+/** An entry of the cache's index is a leaf's link and its set. */
+const INDEX_ENTRIES: u32 = 256;
+const INDEX_BYTES: u32 = INDEX_ENTRIES * 8;
+/** A bit that no link has. */
+const OF_B: u32 = LEAF_BYTES / 2;
+
 @unmanaged
-class FeatureWalk<V extends FeatureVisitor> {
+export class FeatureWalk<V extends FeatureVisitor> {
   visitor: V;
   encounter: Encounter;
   pair: FeaturePair;
+  maker: SetMaker;
+  /** That of the sets in the cache. */
+  deadline: f64;
+  index: usize;
+  /** Where the next set goes. */
+  free: usize;
 
   /** @inline */
   isOrdered(): bool {
@@ -199,22 +105,78 @@ class FeatureWalk<V extends FeatureVisitor> {
     return this.encounter.children(nodeIsA, slot, node, keys);
   }
 
-  visitLeaves(linkA: u32, linkB: u32): void {
-    const pair = this.pair;
-    for (let triangles = this.encounter.trianglePairs(linkA, linkB); triangles; triangles &= triangles - 1) {
-      for (let features = pair.open(linkA, linkB, ctz(triangles)); features; features &= features - 1) {
-        pair.choose(ctz(features));
-        this.visitor.visit(pair);
+  /** Pairs a list of vertices with the faces of a set, or a list of edges with its edges. */
+  visitLists(edgeEdge: bool, from: usize, to: usize, set: FeatureSet): void {
+    const others = select(set.edges, set.faces, edgeEdge);
+    const end = select(set.faces, set.end, edgeEdge);
+    const isSelf = i32x4.splat(-i32(this.encounter.isSelf));
+    for (let at = from; at < to; at += FEATURE_BYTES) {
+      const feature = featureAt(at, 0);
+      if (v128.any_true(feature.apartFrom(set.whole))) continue;
+      const vertices = zipLow4(feature.vertices, feature.vertices);
+      let near: u32 = 0;
+      for (let other = select(at, end, from === others && edgeEdge); other > others; ) {
+        other -= FEATURE_BYTES;
+        const shared = v128.and(isSelf, i32x4.eq(vertices, featureAt(other, 0).vertices));
+        near = 2 * near + u32(!v128.any_true(v128.or(shared, feature.apartFrom(featureAt(other, 0)))));
+      }
+      for (; near; near &= near - 1) {
+        if (this.pair.choose(edgeEdge, feature, featureAt(others, ctz(near)))) this.visitor.visit(this.pair);
       }
     }
   }
+
+  visitSets(a: FeatureSet, b: FeatureSet): void {
+    this.pair.firstIsB = false;
+    this.visitLists(true, a.edges, a.faces, b);
+    this.visitLists(false, a.vertices, a.edges, b);
+    this.pair.firstIsB = true;
+    if (a !== b) this.visitLists(false, b.vertices, b.edges, a);
+  }
+
+  setOf(link: u32, side: u32): FeatureSet {
+    const entry = this.index + (((link / LEAF_BYTES) ^ (side * 4)) % INDEX_ENTRIES) * 8;
+    if (load<u32>(entry) !== (link | side)) {
+      const track = side ? this.encounter.b : this.encounter.a;
+      const leaf = track.start.mesh.leaf(link);
+      store<u32>(entry, link | side);
+      store<usize>(entry, this.free, 4);
+      this.free = this.maker.fill(changetype<FeatureSet>(this.free), track, leaf, leaf + LEAF_IDS, leafSize(link)).end;
+    }
+    return load<FeatureSet>(entry, 4);
+  }
+
+  visitLeaves(linkA: u32, linkB: u32): void {
+    // Boxes for different deadlines cannot be compared.
+    if (this.free > this.index + CACHE_BYTES - 2 * MAX_SET_BYTES || this.deadline !== this.encounter.deadline) {
+      this.deadline = this.encounter.deadline;
+      this.maker.setDeadline(this.deadline);
+      memory.fill(this.index, 0, INDEX_BYTES);
+      this.free = this.index + INDEX_BYTES;
+    }
+    this.visitSets(this.setOf(linkA, 0), this.setOf(linkB, this.encounter.isSelf ? 0 : OF_B));
+  }
+}
+
+/** Features further apart than `reach` may be left out. */
+export function takeFeatureWalk<V extends FeatureVisitor>(
+  visitor: V,
+  encounter: Encounter,
+  reach: f64,
+): FeatureWalk<V> {
+  const walk = take<FeatureWalk<V>>();
+  walk.visitor = visitor;
+  walk.encounter = encounter;
+  walk.pair = take<FeaturePair>();
+  walk.pair.encounter = encounter;
+  walk.pair.features = take<Features>();
+  walk.maker = takeSetMaker(encounter.a, reach);
+  walk.deadline = NaN;
+  walk.index = takeBytes(CACHE_BYTES);
+  return walk;
 }
 
 /** Both meshes must have their owners. Within one mesh, pairs that share a position at both times are left out. */
 export function walkFeatures<V extends FeatureVisitor>(visitor: V, encounter: Encounter): void {
-  const walk = take<FeatureWalk<V>>();
-  walk.visitor = visitor;
-  walk.encounter = encounter;
-  walk.pair = takeFeaturePair(encounter);
-  encounter.walk<FeatureWalk<V>>(walk);
+  encounter.walk<FeatureWalk<V>>(takeFeatureWalk<V>(visitor, encounter, encounter.reach));
 }

@@ -20,6 +20,7 @@ class SelfImpactFinder {
   // The best impact so far, with a copy of its paths.
   time: f64;
   key: u64;
+  rank: u32;
   features: Features;
   isSwapped: bool;
   undecided: bool;
@@ -29,10 +30,12 @@ class SelfImpactFinder {
   }
 
   keep(pair: FeaturePair, time: f64): void {
-    if (time === this.time && pair.key >= this.key) return;
+    const key = pair.key;
+    if (time === this.time && (key === this.key ? pair.rank > this.rank : key > this.key)) return;
     if (this.slides && !this.slide.stops(pair)) return;
     this.time = time;
-    this.key = pair.key;
+    this.key = key;
+    this.rank = pair.rank;
     this.isSwapped = pair.isSwapped;
     this.undecided = this.search.undecided;
     this.features.edgeEdge = pair.features.edgeEdge;

@@ -1,0 +1,187 @@
+// The vertices, edges and faces that some triangles own, each with its paths and its boxes.
+import { PATH_BYTES, Path, pathAt } from "../impact/path";
+import { add2, add4, highHalves, lowHalves, max4, min4, mul2, sub2, swapHalves, zipLow4 } from "../math/lanes";
+import { greater, unitScale } from "../math/scalar";
+import { nextCorner, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { BOX_SLACK, LANE_BYTES, slackFor, triangleIn, vertexOf, WIDTH } from "../tree/node";
+import { centreOf, MIN_DRIFT, sizeOf } from "../tree/placement";
+import { Track } from "../tree/sweep";
+import { EDGES_SHIFT, OWNS_FACE } from "./adjacency";
+
+export const FEATURE_BYTES: u32 = 96;
+/** In the bytes of ownership of four triangles. */
+const OWNED_CORNERS: u32 = 0x07070707;
+
+/** A vertex, an edge or a face. */
+@unmanaged
+export class Feature {
+  // Its boxes at the start and at the deadline, as xyz vectors.
+  firstLow: v128;
+  firstHigh: v128;
+  lastLow: v128;
+  lastHigh: v128;
+  /** Vertex numbers: aaaa, abab with the lower one first, or abcc. */
+  vertices: v128;
+  /** The paths of its first two vertices. That of a face's third follows the second. */
+  a: Path;
+  b: Path;
+  /** Its triangle's number, times four, plus the corner at which it starts. */
+  owner: u32;
+
+  vertex(index: u32): u32 {
+    return load<u32>(changetype<usize>(this) + index * LANE_BYTES, offsetof<Feature>("vertices"));
+  }
+
+  /** @inline */
+  setBoxes(a: Feature, b: Feature): void {
+    this.firstLow = min4(a.firstLow, b.firstLow);
+    this.firstHigh = max4(a.firstHigh, b.firstHigh);
+    this.lastLow = min4(a.lastLow, b.lastLow);
+    this.lastHigh = max4(a.lastHigh, b.lastHigh);
+  }
+
+  /** Becomes the edge between two vertices, or the vertex if they are one. @inline */
+  join(a: Feature, b: Feature, owner: u32): void {
+    this.setBoxes(a, b);
+    this.vertices = zipLow4(a.vertices, b.vertices);
+    this.a = a.a;
+    this.b = b.a;
+    this.owner = owner;
+  }
+
+  /** Has bits set if one of the two lies beyond the other on some axis at both times, and so in between. @inline */
+  apartFrom(other: Feature): v128 {
+    const above = v128.and(f32x4.gt(this.firstLow, other.firstHigh), f32x4.gt(this.lastLow, other.lastHigh));
+    return v128.or(above, v128.and(f32x4.lt(this.firstHigh, other.firstLow), f32x4.lt(this.lastHigh, other.lastLow)));
+  }
+}
+
+export function featureAt(features: usize, index: u32): Feature {
+  return changetype<Feature>(features + index * FEATURE_BYTES);
+}
+
+/** Its paths and its three lists follow it. */
+@unmanaged
+export class FeatureSet {
+  vertices: usize;
+  edges: usize;
+  faces: usize;
+  end: usize;
+
+  /** The boxes round all of it. */
+  get whole(): Feature {
+    return changetype<Feature>(changetype<usize>(this) + offsetof<FeatureSet>());
+  }
+}
+const HEADER_BYTES: u32 = u32(offsetof<FeatureSet>()) + FEATURE_BYTES;
+export const MAX_SET_BYTES: u32 = HEADER_BYTES + WIDTH * (3 * PATH_BYTES + 7 * FEATURE_BYTES);
+
+/** @inline */
+export function loadPath(track: Track, vertex: u32, out: Path): void {
+  const mark = scratchMark();
+  const start = take<Vec3>();
+  const end = take<Vec3>();
+  track.start.loadVertex(vertex, start);
+  track.end.loadVertex(vertex, end);
+  out.set(start, end);
+  rewind(mark);
+}
+
+/** Makes sets whose boxes share a frame. Whatever overflows f32 there gives Infinity or NaN, and parts nothing wrongly. */
+@unmanaged
+export class SetMaker {
+  /** The shares of a path's own end and of its other end, in the start and in the deadline, times the frame's scale. */
+  ownShares: v128;
+  otherShares: v128;
+  /** What a box reaches up by, beside its slack. */
+  reach: v128;
+  origin: Path;
+  scale: f64;
+
+  setDeadline(time: f64): void {
+    this.ownShares = f64x2(this.scale, this.scale * time);
+    this.otherShares = f64x2(0, this.scale * (1 - time));
+  }
+
+  /** One coordinate at the start and at the deadline. @inline */
+  inFrame(coordinate: v128, origin: v128): v128 {
+    const offset = sub2(coordinate, origin);
+    return f32x4.demote_f64x2_zero(add2(mul2(offset, this.ownShares), mul2(swapHalves(offset), this.otherShares)));
+  }
+
+  /** Rounding is monotone, so only the high side needs slack. @inline */
+  setCorner(corner: Feature, path: Path): void {
+    const xy = zipLow4(this.inFrame(path.x, this.origin.x), this.inFrame(path.y, this.origin.y));
+    const z = zipLow4(this.inFrame(path.z, this.origin.z), f32x4.splat(0));
+    const first = lowHalves(xy, z);
+    const last = highHalves(xy, z);
+    corner.firstLow = first;
+    corner.firstHigh = add4(add4(first, this.reach), slackFor(first, first));
+    corner.lastLow = last;
+    corner.lastHigh = add4(add4(last, this.reach), slackFor(last, last));
+    corner.a = path;
+  }
+
+  /** For `count` triangles from `triangles` on, whose numbers are at `ids`. */
+  fill(set: FeatureSet, track: Track, triangles: usize, ids: usize, count: u32): FeatureSet {
+    const mark = scratchMark();
+    const owners = track.start.mesh.owners;
+    let owned: u32 = 0;
+    for (let lane: u32 = 0; lane < count; lane++) {
+      owned |= u32(load<u8>(owners + load<u32>(ids + lane * LANE_BYTES))) << (8 * lane);
+    }
+    let paths = changetype<usize>(set) + HEADER_BYTES;
+    let vertices = paths + 3 * count * PATH_BYTES;
+    let edges = vertices + popcnt(owned & OWNED_CORNERS) * FEATURE_BYTES;
+    let faces = edges + popcnt(owned & (OWNED_CORNERS << EDGES_SHIFT)) * FEATURE_BYTES;
+    set.vertices = vertices;
+    set.edges = edges;
+    set.faces = faces;
+    // A feature that is not owned is written to a spare place, since a branch on it would be unpredictable.
+    const spare = takeBytes(4 * FEATURE_BYTES);
+    for (let lane: u32 = 0; lane < count; lane++, owned >>= 8, paths += 3 * PATH_BYTES) {
+      const triangle = triangleIn(triangles, lane);
+      const owner = 4 * load<u32>(ids + lane * LANE_BYTES);
+      for (let k: u32 = 0; k < 3; k++) {
+        const corner = featureAt(spare, k);
+        loadPath(track, vertexOf(triangle, k), pathAt(paths, k));
+        this.setCorner(corner, pathAt(paths, k));
+        corner.vertices = i32x4.splat(vertexOf(triangle, k));
+      }
+      for (let k: u32 = 0; k < 3; k++) {
+        const tail = featureAt(spare, k);
+        const head = featureAt(spare, nextCorner(k));
+        const isForward = tail.vertex(0) < head.vertex(0);
+        const vertexBytes = ((owned >> k) & 1) * FEATURE_BYTES;
+        const edgeBytes = ((owned >> (EDGES_SHIFT + k)) & 1) * FEATURE_BYTES;
+        const unowned = spare + 3 * FEATURE_BYTES;
+        featureAt(select(vertices, unowned, vertexBytes !== 0), 0).join(tail, tail, owner + k);
+        const edge = featureAt(select(edges, unowned, edgeBytes !== 0), 0);
+        edge.join(select(tail, head, isForward), select(head, tail, isForward), owner + k);
+        vertices += vertexBytes;
+        edges += edgeBytes;
+      }
+      const face = featureAt(faces, 0);
+      face.join(featureAt(spare, 0), featureAt(spare, 1), owner);
+      face.setBoxes(face, featureAt(spare, 2));
+      face.vertices = lowHalves(face.vertices, featureAt(spare, 2).vertices);
+      set.whole.setBoxes(face, select(set.whole, face, lane > 0));
+      if (owned & OWNS_FACE) faces += FEATURE_BYTES;
+    }
+    set.end = faces;
+    rewind(mark);
+    return set;
+  }
+}
+
+/** The frame follows `track`. Boxes meet where their features are within `reach`, which may be Infinity. */
+export function takeSetMaker(track: Track, reach: f64): SetMaker {
+  const maker = take<SetMaker>();
+  maker.origin = take<Path>();
+  maker.origin.set(centreOf(track.start), centreOf(track.end));
+  maker.scale = unitScale(greater(sizeOf(track.start), sizeOf(track.end)));
+  maker.reach = f32x4.splat(f32(reach * maker.scale + MIN_DRIFT) * (1 + BOX_SLACK));
+  maker.setDeadline(1);
+  return maker;
+}
