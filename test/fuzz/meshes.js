@@ -1,0 +1,151 @@
+// Meshes against brute force in exact arithmetic, and the queries that only three dimensions have.
+import { sealed } from "../saving/format.js";
+import { crossingJudge, distanceJudge, selfMeetingPairs } from "../support/mesh-judge.js";
+import { trianglesOf } from "../support/meshes.js";
+import { meetingPairs } from "../support/pair-judge.js";
+import { rayJudge } from "../support/ray-judge.js";
+import { chunks, repeat, subtract } from "../support/vectors.js";
+import { batchAndSingles, impactOptions, someItems } from "./queries.js";
+import { MESH_FACTS, movedPositions, someBody, someDeformation, someMotion, someShape, someTarget } from "./shapes.js";
+
+/** The judges read the mesh back, so they hold for updated and damaged meshes too. */
+function posedMesh(episode, shape = someShape(episode, "Mesh")) {
+  const body = episode.make("body", { shape }, `${shape.text}.at`, episode.values.pose(false));
+  return { body, triangles: () => trianglesOf(episode.confirm(`${shape.text}.toMeshData`), body.value.matrix) };
+}
+
+const listOf = ({ count, pairs }) => chunks(pairs.subarray(0, 2 * count), 2);
+
+function expectDistance(episode, name, found, expected) {
+  const { isTame, slack } = episode.values;
+  const distance = found?.distance ?? Infinity;
+  const isNear = !(isTame && episode.isPlain) || Math.abs(distance - expected) <= slack + 1e-9 * expected;
+  const isRight = distance === expected || (isNear && distance > 0 && expected > 0 && distance + expected < Infinity);
+  episode.expect(isRight, `${name} differs from brute force`, found, expected);
+}
+
+function meshPair(episode) {
+  const [a, b] = repeat(2, () => posedMesh(episode));
+  const options = { include: episode.maybe(["segments"]), out: episode.maybe({ count: 0, pairs: new Int32Array(2) }) };
+  const found = listOf(episode.ask("carom.intersections", a.body, b.body, options));
+  const [ofA, ofB] = [a.triangles(), b.triangles()];
+  episode.expectSame(found, meetingPairs(ofA, ofB), "intersections differs from brute force");
+  const expected = found.length > 0 ? 0 : ofA.length * ofB.length < 150 && distanceJudge(ofB)(ofA).distance;
+  if (expected !== false)
+    expectDistance(episode, "distance", episode.confirm("carom.distance", a.body, b.body), expected);
+  episode.ask("carom.intersections", a.body, b.body, { limit: episode.random.integer(0, 4) });
+}
+
+function meshAlone(episode, shape = someShape(episode, "Mesh")) {
+  const { values, random } = episode;
+  const crossings = listOf(episode.ask("carom.selfIntersections", shape, { include: episode.maybe(["segments"]) }));
+  const own = trianglesOf(episode.confirm(`${shape.text}.toMeshData`));
+  if (own.length < 20)
+    episode.expectSame(crossings, selfMeetingPairs(own), "selfIntersections differs from brute force");
+  const { body, triangles: read } = posedMesh(episode, shape);
+  const triangles = read();
+  const point = values.point();
+  const nearest = episode.confirm("carom.closestPoint", body, point);
+  expectDistance(episode, "closestPoint", nearest, distanceJudge(triangles)([[point]]).distance);
+  // The judges pick the triangles worth testing in floating point.
+  if (!values.isTame || !episode.isPlain) return;
+  const direction = triangles.length > 0 ? subtract(random.pick(random.pick(triangles)), point) : values.direction();
+  const hit = episode.confirm("carom.raycast", body, point, direction);
+  const hits = rayJudge(triangles)(point, direction);
+  const isHit = hit ? hits.some(({ triangle }) => triangle === hit.triangle) : hits.length === 0;
+  episode.expect(isHit, "raycast differs from brute force", hit);
+  const isInside = episode.confirm("carom.contains", body, point);
+  const winding = crossingJudge(random, triangles)(point);
+  episode.expect(
+    isInside === (winding === "surface" || winding % 2 !== 0),
+    "contains differs from brute force",
+    winding,
+  );
+}
+
+function update(episode) {
+  const shape = someShape(episode, "Mesh");
+  episode.edit(`${shape.text}.update`, movedPositions(episode, shape));
+}
+
+function damaged({ random }, bytes) {
+  const copy = bytes.slice(0, random.pick([bytes.length, bytes.length, random.integer(0, bytes.length)]));
+  const somewhere = () =>
+    random.pick([random.integer(0, 56), random.integer(0, copy.length), copy.length - random.integer(1, 40)]);
+  for (let left = random.integer(0, 3); left > 0; left--) {
+    copy[somewhere()] = random.pick([0, 1, 0x7f, 0xff, random.integer(0, 255), copy[somewhere()]]);
+  }
+  return copy.length >= 56 && random.integer(0, 4) > 0 ? sealed(copy) : copy;
+}
+
+function saving(episode) {
+  const bytes = episode.confirm(`${someShape(episode, "Mesh").text}.serialize`);
+  const shape = episode.make("shape", MESH_FACTS, "carom.MeshShape.deserialize", damaged(episode, bytes));
+  shape.isDoubtful = true;
+  meshAlone(episode, shape);
+}
+
+function cloth(episode) {
+  const a = someDeformation(episode);
+  const options = impactOptions(episode);
+  const first = episode.ask("carom.selfTimeOfImpact", a, options);
+  const { vertexFace, edgeEdge } = episode.ask("carom.featureImpacts", a, undefined, options);
+  const isAlike = (first !== null) === vertexFace.count + edgeEdge.count > 0;
+  if (episode.isTracked) episode.expect(isAlike, "selfTimeOfImpact and featureImpacts disagree", first);
+  const b = episode.random.pick([someDeformation, someMotion, () => someBody(episode, "Mesh")])(episode);
+  episode.ask("carom.featureImpacts", a, b, options);
+  episode.ask("carom.selfTimeOfImpact", a, { ...options, slide: true });
+}
+
+function bullets(episode) {
+  const { values } = episode;
+  const paths = someItems(episode, () => [values.point(), values.point()]);
+  const options = { ...values.filter(), slide: episode.chance(0.3) };
+  batchAndSingles(episode, "sweepSphere", [someTarget(episode)], paths, [values.size()], options);
+}
+
+function solidTree(episode) {
+  const { values } = episode;
+  const tree = episode.make("tree", {}, "new carom.BspTree", someShape(episode, "Mesh"));
+  const points = someItems(episode, () => values.offset());
+  const batch = episode.ask(`${tree.text}.containsBatch`, values.packed(points.flat()), {});
+  const singles = points.map((point) => Number(episode.ask(`${tree.text}.contains`, point)));
+  episode.expectSame([...batch], singles, "a BspTree's batch differs from its single answers");
+  episode.ask(`${tree.text}.trace`, values.offset(), values.offset());
+}
+
+function tracking(episode) {
+  const shapes = repeat(2, () => someShape(episode, "Box", "Hull"));
+  const tracker = episode.make("tracker", {}, "new carom.FeatureTracker", ...shapes);
+  repeat(3, () => episode.ask(`${tracker.text}.update`, episode.values.pose(true), episode.values.pose(false)));
+}
+
+function clash(episode) {
+  const { values } = episode;
+  const options = { clearance: episode.maybe(values.size()), tolerance: episode.maybe(values.unit / 100) };
+  episode.ask("carom.clash", someBody(episode), someBody(episode), options);
+}
+
+function modelling(episode) {
+  const { values, random } = episode;
+  const tolerance = values.unit / 4;
+  if (episode.chance(0.5)) episode.ask("carom.tessellate", repeat(16, () => values.offset()).flat(), { tolerance });
+  else {
+    const options = { maxParts: random.integer(1, 4), tolerance: episode.maybe(tolerance) };
+    episode.make("shape", { kind: "Compound", isRound: true }, "carom.decompose", someShape(episode, "Mesh"), options);
+  }
+  episode.ask(`${someShape(episode, "Hull").text}.toMeshData`);
+}
+
+export const MESH_ACTIONS = [
+  meshPair,
+  meshAlone,
+  update,
+  saving,
+  cloth,
+  bullets,
+  solidTree,
+  tracking,
+  clash,
+  modelling,
+];

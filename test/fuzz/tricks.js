@@ -1,0 +1,51 @@
+// Awkward arguments. The calls that the fuzzer prints use these names.
+
+/** What a caller's own getter throws. It is the one exception besides CaromError that may come out. */
+export class OwnError extends Error {}
+
+export function fail() {
+  throw new OwnError();
+}
+
+function copiedInto(buffer, array, offset = 0) {
+  const copy = new array.constructor(buffer, offset);
+  copy.set(array);
+  return copy;
+}
+
+export const shared = (array) => copiedInto(new SharedArrayBuffer(array.byteLength), array);
+export const resizable = (array) =>
+  copiedInto(new ArrayBuffer(array.byteLength, { maxByteLength: 2 * array.byteLength }), array);
+export const shifted = (array) =>
+  copiedInto(new ArrayBuffer(array.byteLength + array.BYTES_PER_ELEMENT), array, array.BYTES_PER_ELEMENT);
+
+export function detached(array) {
+  if (array.buffer.resizable) array.buffer.resize(0);
+  else if (array.buffer instanceof ArrayBuffer && array.length > 0) {
+    structuredClone(array.buffer, { transfer: [array.buffer] });
+  }
+  return array;
+}
+
+/** Takes the buffers from under all the typed arrays in a value. */
+export function detachAll(value) {
+  if (ArrayBuffer.isView(value)) detached(value);
+  else if (Array.isArray(value) || value?.constructor === Object) Object.values(value).forEach(detachAll);
+}
+
+/** Stands for `value`, and runs `action` on the read of a property that has `reads` others before it. */
+export function meddling(value, reads, action) {
+  let left = reads;
+  return new Proxy(value, {
+    get(target, key) {
+      if (left-- === 0) action();
+      return target[key];
+    },
+  });
+}
+
+/** Stands for `value`, but gives `other` in place of a property on the read that has `reads` others before it. */
+export function fickle(value, reads, other) {
+  let left = reads;
+  return new Proxy(value, { get: (target, key) => (left-- === 0 ? other : target[key]) });
+}

@@ -1,0 +1,56 @@
+// Runs episodes one after another, from a first seed, and reports each to the watchdog.
+import { parentPort, workerData } from "node:worker_threads";
+import * as carom from "carom";
+import * as plane from "carom/2d";
+import { createPool } from "carom/parallel";
+import "../support/use-debug-kernels.js";
+import { Episode, Fault, Refusal } from "./episode.js";
+import { Journal } from "./journal.js";
+import { MESH_ACTIONS } from "./meshes.js";
+import { PLANE_ACTIONS, PRIMITIVE_ACTIONS } from "./primitives.js";
+import { PROMISE_ACTIONS } from "./promises.js";
+import { COMMON_ACTIONS } from "./queries.js";
+import { valuesFor } from "./values.js";
+import { WORLD_ACTIONS } from "./worlds.js";
+
+const ACTIONS = {
+  carom: [...COMMON_ACTIONS, ...WORLD_ACTIONS, ...MESH_ACTIONS, ...PRIMITIVE_ACTIONS, ...PROMISE_ACTIONS],
+  plane: [...COMMON_ACTIONS, ...WORLD_ACTIONS, ...PLANE_ACTIONS],
+};
+const ACTIONS_PER_EPISODE = 12;
+
+const journal = new Journal(workerData.memory);
+const pool = await createPool({ threads: 2 });
+const usedBytes = () => carom.memoryUsage().usedBytes + plane.memoryUsage().usedBytes;
+
+async function act(episode, action) {
+  try {
+    await action(episode);
+  } catch (error) {
+    if (error instanceof Fault) throw error;
+    const fault = !(error instanceof Refusal) && episode.faultOf(action.name, error);
+    if (fault) throw fault;
+  }
+}
+
+async function faultOfEpisode(seed) {
+  const before = usedBytes();
+  const episode = new Episode(seed, journal, pool);
+  episode.api = episode.chance(0.7) ? "carom" : "plane";
+  episode.values = valuesFor(episode, episode.api === "carom" ? 3 : 2);
+  try {
+    for (let i = 0; i < ACTIONS_PER_EPISODE; i++) await act(episode, episode.random.pick(ACTIONS[episode.api]));
+  } catch (error) {
+    return error;
+  } finally {
+    episode.disposeAll();
+  }
+  if (usedBytes() > before) return new Fault("memory leaks", `${usedBytes() - before} bytes`);
+}
+
+for (let seed = workerData.seed; seed < workerData.endSeed && Date.now() < workerData.deadline; seed++) {
+  journal.begin(seed);
+  const fault = await faultOfEpisode(seed);
+  if (fault) parentPort.postMessage({ kind: fault.kind, detail: fault.message, seed, calls: journal.read() });
+}
+pool.dispose();
