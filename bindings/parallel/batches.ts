@@ -1,6 +1,6 @@
 // A batch, in chunks. Each worker streams them through its own arena, so the memory does not grow with the batch.
 import { type Batch, checkBatch, type Input, type Output } from "../runtime/batch.js";
-import { type TypedArray, typeName } from "../runtime/check.js";
+import { checkIntact, type TypedArray, typeName } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import type { Heap } from "../runtime/heap.js";
 import type { Job } from "./job.js";
@@ -26,6 +26,7 @@ function chunkFor({ count, chunk }: Input, threads: number): number {
 
 function copyOf(heap: Heap, input: Input): Input {
   const type = typeName(input.values) === "Float32Array" ? Float32Array : Float64Array;
+  checkIntact(input.name, input.values, input.count * input.width);
   let values: TypedArray;
   try {
     values = new type(commonBuffer(heap, input.values.length * type.BYTES_PER_ELEMENT) as ArrayBuffer);

@@ -49,7 +49,7 @@ export class PixelMask extends Resource {
     if (length !== CHANNELS * width * height) {
       throw invalid("data.length", `${CHANNELS * width * height}, 4 for each of ${width} by ${height} pixels`, length);
     }
-    const channels = toTyped("data", data);
+    const channels = toTyped("data", data, length);
     const rowBytes = Math.ceil(width / 8) + PIXEL_ROW_PADDING;
     const state = this[STATE];
     state.record = state.holdings.allocateFilled(PIXEL_HEADER_BYTES + height * rowBytes, (record) =>

@@ -1,7 +1,7 @@
 import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { BODY_BYTES } from "../../assembly/plane/layout.js";
 import { badNumber, checkRecord, isWithin, readVector } from "../runtime/check.js";
-import { CaromError, farPose, invalid } from "../runtime/error.js";
+import { CaromError, checkPosedSize, farPose, invalid } from "../runtime/error.js";
 import { CREATE, Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -157,6 +157,8 @@ export function writeBody(scratch: Scratch, name: string, body: unknown): number
 
 /** @internal */
 export function writePosed(scratch: Scratch, name: string, record: number, pose: PoseNumbers): number {
+  const width = scratch.slot(record, 2) - scratch.slot(record, 0) + (scratch.slot(record, 3) - scratch.slot(record, 1));
+  checkPosedSize(name, width, Math.abs(pose[3]) + Math.abs(pose[4]));
   const address = scratch.reserve(BODY_BYTES);
   if (scratch.kernels.startBody(address, record, pose[0], pose[1], pose[2], pose[3], pose[4]) > MAX_COORDINATE) {
     throw farPose(name);

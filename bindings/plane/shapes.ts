@@ -101,7 +101,7 @@ export class CapsuleShape extends Shape {
 function chainVertices(positions: Numbers, isLoop: boolean, leastEdges: number): number[] {
   const count = checkRecords("positions", positions, 2);
   if (count > MAX_VERTICES) throw tooLarge("positions", count, MAX_VERTICES, "vertices");
-  const numbers = toTyped("positions", positions);
+  const numbers = toTyped("positions", positions, 2 * count);
   const bad = numbers.findIndex((number) => !isWithin(number, MAX_COORDINATE));
   if (bad >= 0) throw badNumber(`positions[${bad}]`, numbers[bad]);
   const vertices: number[] = [];
@@ -204,7 +204,7 @@ export class TileMapShape extends Shape {
     const count = columns * rows;
     if (count > MAX_TILES) throw tooLarge("the map", count, MAX_TILES, "tiles");
     if (checkRecords("tiles", tiles, 1) !== count) throw invalid("tiles", `${count} numbers`, tiles);
-    const values = toTyped("tiles", tiles);
+    const values = toTyped("tiles", tiles, count);
     const bad = values.findIndex((value) => !Number.isFinite(value));
     if (bad >= 0) throw badNumber(`tiles[${bad}]`, values[bad]);
     const record = this[STATE].holdings.allocate(SHAPE_BYTES + 3 * count);

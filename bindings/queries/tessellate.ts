@@ -18,7 +18,7 @@ export function tessellate(
   const tolerance = checkPositive("tolerance", checkRecord("options", options, "tolerance").tolerance);
   const count = checkRecords("patches", patches, PATCH_NUMBERS);
   if (count > MAX_PATCHES) throw tooLarge("patches", count, MAX_PATCHES, "patches");
-  const numbers = toTyped("patches", patches);
+  const numbers = toTyped("patches", patches, count * PATCH_NUMBERS);
   return call((scratch, kernels) => {
     const points = scratch.writeFloats(numbers);
     const bad = kernels.findBadCoordinate(points, numbers.length);

@@ -3,6 +3,7 @@ import { NOT_FOUND } from "../../assembly/memory/layout.js";
 import {
   type ArrayType,
   badNumber,
+  checkIntact,
   checkOut,
   checkReach,
   checkRecords,
@@ -55,7 +56,7 @@ export const checkReaches: ChunkCheck = (scratch, { name }, address, first, coun
 
 export function input(name: string, value: Numbers, width: number, check: ChunkCheck = checkCoordinates): Input {
   const count = checkRecords(name, value, width);
-  return { name, values: toTyped(name, value), width, count, check };
+  return { name, values: toTyped(name, value, count * width), width, count, check };
 }
 
 /** One number for each item of another input. */
@@ -112,7 +113,9 @@ type Columns<T> = readonly (T | undefined)[];
 export type ChunkJob = (count: number, inputs: number[], outputs: number[]) => void;
 
 function copyIn(scratch: Scratch, column: Input, first: number, count: number): number {
-  const address = scratch.writeFloats(column.values.subarray(first * column.width, (first + count) * column.width));
+  const { name, values, width } = column;
+  checkIntact(name, values, column.count * width);
+  const address = scratch.writeFloats(values.subarray(first * width, (first + count) * width));
   column.check(scratch, column, address, first, count);
   return address;
 }
@@ -157,7 +160,10 @@ export function checkBatch(inputs: Inputs): void {
 
 /** If the outputs are the caller's own (`isReused`), all input is checked before the first of them changes. */
 export function runBatch(inputs: Inputs, outputs: Columns<Output>, isReused: boolean, job: ChunkJob): void {
-  if (isReused) runChunks(inputs, [], chunkOf(inputs));
+  if (isReused) {
+    for (const column of outputs) if (column) checkIntact("out", column.values, inputs[0].count * column.width);
+    runChunks(inputs, [], chunkOf(inputs));
+  }
   runChunks(inputs, outputs, 0, job);
 }
 

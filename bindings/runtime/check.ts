@@ -128,14 +128,29 @@ export function newArray<T extends TypedArray>(type: ArrayType<T>, length: numbe
 export function checkRecords(name: string, value: unknown, width: number): number {
   if (!isArrayLike(value)) throw invalid(name, "an array of numbers", value);
   const { length } = value;
-  if (!(length >= 0) || length % width !== 0) throw invalid(`${name}.length`, `a multiple of ${width}`, length);
+  if (!isWithin(length, Infinity) || length < 0 || length % width !== 0) {
+    throw invalid(`${name}.length`, `a multiple of ${width}`, length);
+  }
   return length / width;
 }
 
-/** A typed array as it is, and anything else as a copy. After this, reading it runs none of the caller's code. */
-export function toTyped(name: string, value: Numbers): TypedArray {
-  if (typeName(value)?.startsWith("Big") === false) return value as TypedArray;
-  const copy = newArray(Float64Array, value.length);
+/** Throws if a typed array has lost its buffer, or if a getter has resized it since its `length` was read. */
+export function checkIntact<T extends TypedArray>(name: string, array: T, length: number): T {
+  try {
+    // Such an array looks empty, but its methods throw.
+    if (length === 0) array.at(0);
+    if (array.length === length) return array;
+  } catch {}
+  throw new CaromError("INVALID_INPUT", `the buffer of ${name} has been detached or resized`);
+}
+
+/**
+ * A typed array as it is, and anything else as a copy, of the `length` that has been checked. After this, reading it
+ * runs none of the caller's code.
+ */
+export function toTyped(name: string, value: Numbers, length: number): TypedArray {
+  if (typeName(value)?.startsWith("Big") === false) return checkIntact(name, value as TypedArray, length);
+  const copy = newArray(Float64Array, length);
   for (let i = 0; i < copy.length; i++) {
     const number = value[i];
     if (typeof number !== "number") throw badNumber(`${name}[${i}]`, number);

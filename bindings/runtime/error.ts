@@ -19,6 +19,8 @@ export class CaromError extends Error {
 }
 
 const MAX_QUOTED_LENGTH = 40;
+/** Below the least f32. */
+const MIN_SIZE = 1e-45;
 
 /** @internal */
 export function describe(value: unknown): string {
@@ -26,7 +28,8 @@ export function describe(value: unknown): string {
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return String(value);
-  const kind = value.constructor?.name || "Object";
+  const name: unknown = value.constructor?.name;
+  const kind = (typeof name === "string" && name) || "Object";
   const { length } = value as { length?: unknown };
   return `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}${typeof length === "number" ? ` of length ${length}` : ""}`;
 }
@@ -44,6 +47,16 @@ export function tooLarge(name: string, count: number, limit: number, things: str
 /** @internal */
 export function farPose(name: string): CaromError {
   return new CaromError("TOO_LARGE", `the pose of ${name} takes it beyond the limit of ±${MAX_COORDINATE}`);
+}
+
+/**
+ * Products of a smaller shape's lengths would underflow, so it could only be answered wrongly. A point is fine.
+ * The kernels also work in its own frame, so a pose that enlarges it does not help.
+ * @internal
+ */
+export function checkPosedSize(name: string, width: number, scale: number): void {
+  const size = width * Math.min(scale, 1);
+  if (width > 0 && size < MIN_SIZE) throw invalid(`the size of ${name}`, `0, or ${MIN_SIZE} or more`, size);
 }
 
 /** @internal */

@@ -1,6 +1,6 @@
 // Results whose length is known only afterwards.
 import { LIST_ENTRY_BYTES, MAX_CONTACTS, MAX_LIST_LENGTH } from "../../assembly/memory/layout.js";
-import { type ArrayType, newArray, type TypedArray, typeName } from "./check.js";
+import { type ArrayType, checkIntact, newArray, type TypedArray, typeName } from "./check.js";
 import { CaromError, invalid } from "./error.js";
 import type { Scratch } from "./scratch.js";
 
@@ -51,6 +51,6 @@ export function fillContacts(scratch: Scratch, fill: ContactFill, roomBytes: num
 export function listArray<T extends TypedArray>(name: string, type: ArrayType<T>, length: number, given: unknown): T {
   if (given === undefined) return newArray(type, length);
   if (typeName(given) !== type.name) throw invalid(name, `a ${type.name}`, given);
-  const old = given as T;
+  const old = checkIntact(name, given as T, (given as T).length);
   return old.length >= length ? old : newArray(type, Math.max(length, 2 * old.length));
 }

@@ -98,8 +98,7 @@ export function readFilter(options: Filter | undefined): { mask: number; exclude
   const { mask, exclude } = checkOptions(options);
   const bits = checkBits("mask", mask, -1);
   if (exclude === undefined) return { mask: bits, exclude: NO_IDS };
-  checkRecords("exclude", exclude, 1);
-  const ids = toTyped("exclude", exclude);
+  const ids = toTyped("exclude", exclude, checkRecords("exclude", exclude, 1));
   const bad = ids.findIndex((id) => (id | 0) !== id);
   if (bad >= 0) throw invalid(`exclude[${bad}]`, "a body's id", ids[bad]);
   return { mask: bits, exclude: Int32Array.from(ids).sort() };

@@ -9,7 +9,7 @@ import type { Numbers } from "../runtime/types.js";
 export function readBoxes(boxes: Numbers, axes: number): TypedArray {
   const count = checkRecords("boxes", boxes, 2 * axes);
   if (count > MAX_BOXES) throw tooLarge("boxes", count, MAX_BOXES, "boxes");
-  return toTyped("boxes", boxes);
+  return toTyped("boxes", boxes, 2 * axes * count);
 }
 
 function badBox(boxes: TypedArray, axes: number, id: number): CaromError {

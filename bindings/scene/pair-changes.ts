@@ -1,6 +1,6 @@
 // From lists of keys to the pairs that the caller gets.
 import { PAIR_KEY_BYTES } from "../../assembly/memory/layout.js";
-import { checkOut, typeName } from "../runtime/check.js";
+import { checkIntact, checkOut, typeName } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { listArray } from "../runtime/list.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -44,7 +44,7 @@ export function readPairsOut(name: string, out: unknown, isReused: boolean = out
   if (!result || Object.isFrozen(result)) throw invalid(name, "an earlier result that can be changed", out);
   const array = result.pairs;
   if (typeName(array) !== "Int32Array") throw invalid(`${name}.pairs`, "an Int32Array", array);
-  return { result, array };
+  return { result, array: checkIntact(`${name}.pairs`, array, array.length) };
 }
 
 function collide(a: PairsOut, b: PairsOut): boolean {

@@ -7,7 +7,7 @@ import {
   BODY_SHAPE,
   MAX_COORDINATE,
 } from "../../assembly/memory/layout.js";
-import { CaromError, farPose, invalid } from "../runtime/error.js";
+import { CaromError, checkPosedSize, farPose, invalid } from "../runtime/error.js";
 import { CREATE, recordOf, STATE } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, storeOf } from "./mesh.js";
@@ -27,7 +27,10 @@ export function putBody(
   const { f64, u32 } = scratch.heap;
   const at = address >>> 3;
   let size = 0;
+  let scale = 0;
   for (let i = 0; i < 16; i += 4) {
+    // The last round leaves the sum of the three columns before it.
+    scale = size;
     size += Math.abs(matrix[i]) + Math.abs(matrix[i + 1]) + Math.abs(matrix[i + 2]);
     f64[at + i] = matrix[i];
     f64[at + i + 1] = matrix[i + 1];
@@ -35,7 +38,12 @@ export function putBody(
     f64[at + i + 3] = matrix[i + 3];
   }
   let bounds = 1;
-  for (let i = 0; i < 6; i++) bounds += Math.abs(f64[(record >>> 3) + i]);
+  let width = 0;
+  for (let i = record >>> 3, end = i + 3; i < end; i++) {
+    bounds += Math.abs(f64[i]) + Math.abs(f64[i + 3]);
+    width += f64[i + 3] - f64[i];
+  }
+  checkPosedSize(name, width, scale);
   u32[(address + BODY_SHAPE) >>> 2] = record;
   u32[(address + BODY_PART) >>> 2] = part;
   u32[(address + BODY_ID) >>> 2] = -1;

@@ -1,4 +1,4 @@
-import { checkChoice, checkOptions, checkRecord } from "../runtime/check.js";
+import { checkChoice, checkIntact, checkOptions, checkRecord } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import { CREATE, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
@@ -42,7 +42,9 @@ export function readSource(data: MeshData, options: MeshOptions | undefined): Me
   checkChoice("volume", volume, VOLUMES);
   const layout = readLayout(data);
   const vertices = readVertices("positions", data.positions, layout);
-  return { layout, vertices, triangles: readTriangles(data.indices, vertices.count), volume };
+  const triangles = readTriangles(data.indices, vertices.count);
+  checkIntact("positions", vertices.values, 3 * vertices.count);
+  return { layout, vertices, triangles, volume };
 }
 
 /** A two-sided surface of triangles, with a tree over them. It keeps a copy of the data, which may be empty. */

@@ -50,7 +50,7 @@ export function readVertices(
     throw invalid("offset", `the start of a vertex among ${length} ${name}`, offset);
   const count = length === 0 ? 0 : Math.floor((length - offset - 3) / stride) + 1;
   if (count > limit) throw tooLarge(name, count, limit, "vertices");
-  const source = toTyped(name, positions);
+  const source = toTyped(name, positions, length);
   const type = typeName(source) === "Float32Array" ? Float32Array : Float64Array;
   if (isPacked && typeName(source) === type.name) return { name, stride, offset, count, values: source as FloatArray };
   const values = newArray<FloatArray>(type, 3 * count);

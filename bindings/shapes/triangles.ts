@@ -21,7 +21,7 @@ export function readTriangles(indices: Numbers | undefined, vertexCount: number)
   const count = indices === undefined ? vertexCount / 3 : checkRecords("indices", indices, 3);
   if (count > MAX_TRIANGLES) throw tooLarge("the mesh", count, MAX_TRIANGLES, "triangles");
   if (indices === undefined) return { count };
-  const typed = toTyped("indices", indices);
+  const typed = toTyped("indices", indices, 3 * count);
   // Copying to u32 would hide a fraction or NaN. A negative integer becomes huge, which the kernel finds.
   for (let i = typeName(typed)?.startsWith("Float") ? 0 : typed.length; i < typed.length; i++) {
     if (typed[i] >>> 0 !== typed[i]) throw badIndex(typed, i, vertexCount);

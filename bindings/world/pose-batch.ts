@@ -1,6 +1,6 @@
 // The ids and poses of a batch of a world's bodies, all checked before anything changes.
 import { NOT_FOUND } from "../../assembly/memory/layout.js";
-import { checkRecords, toTyped } from "../runtime/check.js";
+import { checkIntact, checkRecords, toTyped } from "../runtime/check.js";
 import { farPose, invalid } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
@@ -21,12 +21,12 @@ export interface WrittenPoses {
 
 /** A pose is `width` numbers. After this, reading the batch runs none of the caller's code. */
 export function readPoseBatch(name: string, ids: Numbers, poses: Numbers, width: number): PoseBatch {
-  checkRecords("ids", ids, 1);
-  checkRecords(name, poses, width);
-  const batch = { name, ids: toTyped("ids", ids), numbers: toTyped(name, poses) };
-  const length = width * batch.ids.length;
-  if (batch.numbers.length === length) return batch;
-  throw invalid(`${name}.length`, `${length}, ${width} for each id`, batch.numbers.length);
+  const count = checkRecords("ids", ids, 1);
+  const length = width * checkRecords(name, poses, width);
+  if (length !== width * count) throw invalid(`${name}.length`, `${width * count}, ${width} for each id`, length);
+  const typedIds = toTyped("ids", ids, count);
+  const numbers = toTyped(name, poses, length);
+  return { name, ids: checkIntact("ids", typedIds, count), numbers };
 }
 
 /** Throws if a pose would take its body out of the range of coordinates. */
