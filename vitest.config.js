@@ -31,6 +31,7 @@ export default defineConfig({
             "test/modelling/decompose.test.js",
             "test/plane/{entry,closed-forms}.test.js",
             "test/pairs/gaps.test.js",
+            "test/fuzz/short-run.test.js",
             "test/rays/{exactness,watertight}.test.js",
             "test/{bsp,broadphase}/handle.test.js",
           ],

@@ -37,7 +37,7 @@ function flawOf(value, name, isBatch) {
     if (Number.isNaN(value)) return !(isBatch && VECTORS_OF_MISSES.includes(name)) && `NaN in ${name}`;
     return !Number.isFinite(value) && !UNBOUNDED.includes(name) && `Infinity in ${name}`;
   }
-  if (!isRecord(value) && !ArrayBuffer.isView(value)) return false;
+  if (types.isProxy(value) || (!isRecord(value) && !ArrayBuffer.isView(value))) return false;
   if (/normal$/i.test(name) && Array.isArray(value) && Math.abs(Math.hypot(...value) - 1) > 1e-6) {
     return `a ${name} that is no unit vector`;
   }
@@ -218,7 +218,7 @@ export class Episode {
 
   /** Has a handle disposed at the end. */
   own(value) {
-    if (value?.dispose) this.#handles.push(value);
+    if (!types.isProxy(value) && value?.dispose) this.#handles.push(value);
   }
 
   all(role) {

@@ -4,9 +4,18 @@ import { crossingJudge, distanceJudge, selfMeetingPairs } from "../support/mesh-
 import { trianglesOf } from "../support/meshes.js";
 import { meetingPairs } from "../support/pair-judge.js";
 import { rayJudge } from "../support/ray-judge.js";
-import { chunks, repeat, subtract } from "../support/vectors.js";
+import { chunks, lerp, repeat, subtract } from "../support/vectors.js";
 import { batchAndSingles, impactOptions, someItems } from "./queries.js";
-import { MESH_FACTS, movedPositions, someBody, someDeformation, someMotion, someShape, someTarget } from "./shapes.js";
+import {
+  MESH_FACTS,
+  movedPositions,
+  newShape,
+  someBody,
+  someDeformation,
+  someMotion,
+  someShape,
+  someTarget,
+} from "./shapes.js";
 
 /** The judges read the mesh back, so they hold for updated and damaged meshes too. */
 function posedMesh(episode, shape = someShape(episode, "Mesh")) {
@@ -89,9 +98,15 @@ function cloth(episode) {
   const a = someDeformation(episode);
   const options = impactOptions(episode);
   const first = episode.ask("carom.selfTimeOfImpact", a, options);
-  const { vertexFace, edgeEdge } = episode.ask("carom.featureImpacts", a, undefined, options);
-  const isAlike = (first !== null) === vertexFace.count + edgeEdge.count > 0;
-  if (episode.isTracked) episode.expect(isAlike, "selfTimeOfImpact and featureImpacts disagree", first);
+  const countOf = ({ vertexFace, edgeEdge }) => vertexFace.count + edgeEdge.count;
+  const count = countOf(episode.ask("carom.featureImpacts", a, undefined, options));
+  if (episode.isPlain && episode.values.isTame && first?.status !== "undecided") {
+    // A gap within the tolerance may go either way, but not once the separation covers it.
+    const wider = { separation: (options.separation ?? 0) + episode.values.unit * 1e-3 };
+    const isListed = !first || countOf(episode.confirm("carom.featureImpacts", a, undefined, wider)) > 0;
+    const isFound = count === 0 || episode.confirm("carom.selfTimeOfImpact", a, wider);
+    episode.expect(isListed && isFound, "selfTimeOfImpact and featureImpacts disagree", first, count);
+  }
   const b = episode.random.pick([someDeformation, someMotion, () => someBody(episode, "Mesh")])(episode);
   episode.ask("carom.featureImpacts", a, b, options);
   episode.ask("carom.selfTimeOfImpact", a, { ...options, slide: true });
@@ -101,7 +116,28 @@ function bullets(episode) {
   const { values } = episode;
   const paths = someItems(episode, () => [values.point(), values.point()]);
   const options = { ...values.filter(), slide: episode.chance(0.3) };
-  batchAndSingles(episode, "sweepSphere", [someTarget(episode)], paths, [values.size()], options);
+  const [target, radius] = [someTarget(episode), values.size()];
+  const impacts = batchAndSingles(episode, "sweepSphere", [target], paths, [radius], options);
+  if (options.slide || !values.isTame || !episode.isPlain) return;
+  impacts.forEach((impact, i) => {
+    const gapAt = (time) =>
+      (episode.confirm("carom.closestPoint", target, lerp(...paths[i], time), options)?.distance ?? Infinity) - radius;
+    const end = impact?.time ?? 1;
+    const isClear = end === 0 || gapAt(episode.random.between(0, end)) >= -1e3 * values.slack;
+    const isTouching = impact?.status !== "hit" || gapAt(end) <= 1e4 * values.slack;
+    episode.expect(isClear && isTouching, "sweepSphere and closestPoint disagree", paths[i], impact);
+  });
+}
+
+/** Meshes that cross at the end of a step must have met in it. */
+function deformingPair(episode) {
+  const shapes = [someShape(episode, "Mesh"), newShape(episode, "Mesh")];
+  const ends = shapes.map((shape) => movedPositions(episode, shape));
+  const [a, b] = shapes.map((shape, i) => episode.make("deformation", { shape }, `${shape.text}.deforming`, ends[i]));
+  const found = episode.ask("carom.timeOfImpact", a, b, {});
+  if (found || !episode.isPlain) return;
+  const atEnd = shapes.map((shape, i) => trianglesOf({ ...shape.value.toMeshData(), positions: ends[i] }));
+  episode.expectSame(meetingPairs(...atEnd), [], "timeOfImpact misses a contact of deforming meshes");
 }
 
 function solidTree(episode) {
@@ -143,6 +179,7 @@ export const MESH_ACTIONS = [
   update,
   saving,
   cloth,
+  deformingPair,
   bullets,
   solidTree,
   tracking,

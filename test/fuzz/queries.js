@@ -31,7 +31,7 @@ export function batchAndSingles(episode, name, before, items, after, options, ba
   return singles;
 }
 
-export const someItems = (episode, make) => repeat(episode.random.integer(0, 5), make);
+export const someItems = (episode, make) => repeat(episode.random.integer(0, episode.chance(0.03) ? 80 : 5), make);
 
 function rays(episode) {
   const { values, api } = episode;
@@ -86,6 +86,11 @@ function pair(episode) {
     const isAlike = Math.abs(gap.distance - reverse.distance) <= 1e3 * values.slack;
     episode.expect(isAlike, `${api}.distance depends on the order`, gap, reverse);
   }
+  if (gap && values.isTame && episode.isPlain && gap.distance > 1e3 * values.slack) {
+    const isWithin = (maxDistance) => episode.confirm(`${api}.distance`, a, b, { maxDistance }) !== null;
+    const holds = isWithin(1.01 * gap.distance) && !isWithin(0.99 * gap.distance);
+    episode.expect(holds, `${api}.distance does not honour maxDistance`, gap);
+  }
   if (api === "plane") {
     const push = episode.confirm("plane.pushOut", a, b);
     episode.expect(meets || push === null, "pushOut moves what does not intersect", push);
@@ -93,6 +98,20 @@ function pair(episode) {
     const { count } = episode.confirm("carom.intersections", a, b, { include: ["segments"] });
     episode.expect(meets === count > 0, "intersects and intersections disagree", meets, count);
   }
+}
+
+/** Two convex shapes have a contact just if their gap is within the margin, and its depth is minus that gap. */
+function resting(episode) {
+  const { values, api } = episode;
+  const kinds =
+    api === "carom" ? ["Box", "Box", "Sphere", "Capsule", "Hull", "Cylinder", "Cone"] : ["Box", "Circle", "Capsule"];
+  const [a, b] = repeat(2, () => someBody(episode, ...kinds));
+  const margin = 2 * values.size();
+  const [deepest] = episode.ask(`${api}.contacts`, a, b, { margin });
+  if (!values.isTame || !episode.isPlain) return;
+  const { distance } = episode.confirm(`${api}.distance`, a, b);
+  const error = deepest ? Math.abs(Math.max(-deepest.depth, 0) - distance) : margin - distance;
+  episode.expect(error <= 1e3 * values.slack, `${api}.contacts and distance disagree`, deepest, distance);
 }
 
 function againstTarget(episode) {
@@ -176,6 +195,7 @@ export const COMMON_ACTIONS = [
   points,
   pair,
   pair,
+  resting,
   againstTarget,
   againstTarget,
   impact,

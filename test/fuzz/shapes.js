@@ -1,6 +1,7 @@
 // Shapes of every kind, degenerate ones often, and bodies and motions made of them.
 import {
   boxMesh,
+  bumpySphere,
   copiesOf,
   gridMesh,
   joined,
@@ -11,15 +12,16 @@ import {
 } from "../support/meshes.js";
 import { chunks, repeat } from "../support/vectors.js";
 
-export function meshData({ random, values }) {
+export function meshData(episode) {
+  const { random, values } = episode;
   const { unit, offset, number } = values;
   const scaled = (mesh) => mapVertices(mesh, (point) => point.map((value) => value * unit));
   const mesh = random.pick([
     () => boxMesh(offset(), offset()),
     () => joined(boxMesh(offset(), offset()), boxMesh(offset(), offset())),
-    () => scaled(sphereMesh(random.integer(0, 1))),
+    () => scaled(episode.chance(0.2) ? bumpySphere(random, 2) : sphereMesh(random.integer(0, 1))),
     () => mapVertices(sphereMesh(random.integer(0, 1)), () => offset()),
-    () => scaled(gridMesh(random.integer(1, 4), () => random.pick([0, number(1)]))),
+    () => scaled(gridMesh(random.integer(1, episode.chance(0.1) ? 9 : 4), () => random.pick([0, number(1)]))),
     () => scaled(latticeSoup(random, random.integer(1, 24))),
     () => soupOf(repeat(random.integer(0, 12), () => repeat(3, () => offset()))),
     () =>

@@ -3,7 +3,7 @@ import { applied, Code, sourceOf } from "./source.js";
 
 const ODD_NUMBERS = [
   ...[NaN, Infinity, -Infinity, 0, -0, -1, 1, 0.5, 3, 255, 65536, 2 ** 31, 2 ** 32, 2 ** 53, -(2 ** 31)],
-  ...[Number.MIN_VALUE, -Number.MIN_VALUE, 1e-310, 1e-160, 1e-45, 1e-38, 1e-17, 1e17, 1e29, -1e30, 1e39, 1e160],
+  ...[Number.MIN_VALUE, -Number.MIN_VALUE, 1e-310, 1e-160, 1e-45, 1e-38, 1e-17, 1e17, 1e29, -1e30, 1e39, 1e59, 1e160],
   Number.MAX_VALUE,
 ];
 const WRONG_TYPES = [
@@ -59,7 +59,8 @@ function spoiledValue(episode, value) {
   if (!isContainer(value)) return stranger(episode);
   const reads = random.integer(0, random.pick([1, 4, 20]));
   const choice = random.integer(0, 9);
-  if (choice === 0) return stranger(episode);
+  if (choice === 0)
+    return isList(value) || episode.chance(0.5) ? stranger(episode) : new Code(applied("Object.freeze", value));
   if (choice === 1) return new Code(applied("fickle", value, reads, stranger(episode)));
   if (choice < 4) {
     episode.wasInterrupted = true;

@@ -47,5 +47,6 @@ export function meddling(value, reads, action) {
 /** Stands for `value`, but gives `other` in place of a property on the read that has `reads` others before it. */
 export function fickle(value, reads, other) {
   let left = reads;
-  return new Proxy(value, { get: (target, key) => (left-- === 0 ? other : target[key]) });
+  // No true array can lie about its length.
+  return new Proxy({}, { get: (_, key) => (left-- === 0 ? other : value[key]) });
 }

@@ -3,7 +3,17 @@ import { randomIntegerMap, randomRotation } from "../support/poses.js";
 import { repeat } from "../support/vectors.js";
 
 const UNITS = [1, 1, 1, 1, 1e-3, 1e6, 2 ** -88, 2 ** 86];
-const EXTREME_UNITS = [2 ** -1070, 2 ** -1020, 2 ** -540, 2 ** -300, 2 ** -150, 2 ** -126, 2 ** 96];
+const EXTREME_UNITS = [
+  2 ** -1070,
+  2 ** -1020,
+  2 ** -540,
+  2 ** -300,
+  2 ** -148,
+  2 ** -126,
+  2 ** 127,
+  2 ** 160,
+  2 ** 195,
+];
 
 export function valuesFor(episode, dimensions) {
   const { random } = episode;

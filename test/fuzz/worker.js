@@ -41,6 +41,7 @@ async function faultOfEpisode(seed) {
   try {
     for (let i = 0; i < ACTIONS_PER_EPISODE; i++) await act(episode, episode.random.pick(ACTIONS[episode.api]));
   } catch (error) {
+    if (!episode.values.isTame) error.kind += ", at extreme sizes";
     return error;
   } finally {
     episode.disposeAll();
