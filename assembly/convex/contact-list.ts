@@ -57,8 +57,12 @@ export class Contact {
 
   /** A bulk copy is a call out of WebAssembly, which costs more than this loop. */
   copyTo(address: usize): void {
-    for (let at: u32 = 0; at < CONTACT_BYTES; at += 16)
+    assert(CONTACT_BYTES % 48 === 0);
+    for (let at: u32 = 0; at < CONTACT_BYTES; at += 48) {
       v128.store(address + at, v128.load(changetype<usize>(this) + at));
+      v128.store(address + at, v128.load(changetype<usize>(this) + at, 16), 16);
+      v128.store(address + at, v128.load(changetype<usize>(this) + at, 32), 32);
+    }
   }
 }
 
@@ -215,7 +219,10 @@ export class ContactList {
       for (let j = start; j < i; j++) {
         const p = this.contact(i).point;
         const q = this.contact(j).point;
-        if (largestMagnitude(p.x - q.x, p.y - q.y, p.z - q.z) <= noise || this.contact(i).id === this.contact(j).id)
+        if (
+          largestMagnitude(p.x - q.x, p.y - q.y, p.z - q.z) <= noise ||
+          this.contact(i).slot(CONTACT_ID) === this.contact(j).slot(CONTACT_ID)
+        )
           return false;
       }
     }
@@ -259,16 +266,25 @@ export class ContactList {
 
   /** Puts up to four contacts from `start` on in order, in place. Returns false if any two have one id. */
   sortFew(start: u32): bool {
-    for (let i = start + 1; i < this.count; i++) {
-      for (let j = start; j < i; j++) {
-        const early = this.contact(j);
-        const late = this.contact(i);
-        if (early.id === late.id) return false;
-        if (early.depth === late.depth ? tieKey(early) < tieKey(late) : early.depth > late.depth) continue;
-        early.copyTo(this.spare);
-        late.copyTo(changetype<usize>(early));
-        changetype<Contact>(this.spare).copyTo(changetype<usize>(late));
+    const count = this.count - start;
+    // A digit of four bits for each contact counts those that precede it. The order cannot be foreseen, so this has no branch.
+    let ranks: u32 = 0;
+    let hasTwins = false;
+    for (let i: u32 = 0; i < count; i++) {
+      const late = this.contact(start + i);
+      const key = tieKey(late);
+      store<f64>(this.entries + i * sizeof<f64>(), key);
+      for (let j: u32 = 0; j < i; j++) {
+        const early = this.contact(start + j);
+        const winsTie = u32(early.depth === late.depth) & u32(load<f64>(this.entries + j * sizeof<f64>()) < key);
+        ranks += 1 << (4 * select(i, j, u32(early.depth > late.depth) | winsTie));
+        if (early.slot(CONTACT_ID) === late.slot(CONTACT_ID)) hasTwins = true;
       }
+    }
+    if (hasTwins) return false;
+    for (let i: u32 = 0; i < count; i++) this.contact(start + i).copyTo(this.spare + i * CONTACT_BYTES);
+    for (let i: u32 = 0; i < count; i++, ranks >>= 4) {
+      changetype<Contact>(this.spare + i * CONTACT_BYTES).copyTo(changetype<usize>(this.contact(start + (ranks & 15))));
     }
     return true;
   }
@@ -276,7 +292,7 @@ export class ContactList {
   /** Makes the ids of the contacts from `start` on unique, and puts the deepest first. */
   finish(start: u32): void {
     const count = this.count - start;
-    if (this.needed > this.capacity || (count <= 4 && this.sortFew(start))) return;
+    if (this.needed > this.capacity || count < 2 || (count <= 4 && this.sortFew(start))) return;
     for (let i: u32 = 0; i < count; i++) {
       entryAt(this.entries, i).key =
         (u64(i64(this.contact(start + i).slot(CONTACT_B + WHERE_BODY) + 1)) << 32) | this.contact(start + i).id;

@@ -6,6 +6,8 @@ import { KIND_BOX, KIND_CONE, KIND_HULL } from "../memory/layout";
 import { take, takeBytes } from "../memory/scratch";
 import { CORNERS, Piece } from "./piece";
 
+/** A facet at a smaller cosine than this to the normal is too steep to measure heights from. */
+export const MIN_COSINE: f64 = 0.3;
 /** A longer rim is thinned out. */
 const MAX_RIM: u32 = 32;
 /** Clipping by each side of one rim adds a point to the other. */
@@ -28,6 +30,16 @@ const CORNER_BYTES: u32 = 32;
 export function scramble(value: u32): u32 {
   const mixed = (value ^ (value >> 15)) * 0x2c1b3c6d;
   return (mixed ^ (mixed >> 12)) * 0x297a2d39;
+}
+
+/** Names a corner by its number in its piece, and the piece's side of the pair. @inline */
+export function cornerCode(index: u32, side: u32): u32 {
+  return scramble(2 * index + side + 1);
+}
+
+/** The number in a box of one of the corners round the face that is across `axis` and has the corner `top`. @inline */
+export function faceCorner(top: u32, axis: u32, k: u32): u32 {
+  return (top & (1 << axis)) | (((k ^ (k >> 1)) & 1) << nextAxis(axis)) | ((k >> 1) << nextAxis(nextAxis(axis)));
 }
 
 @unmanaged
@@ -63,7 +75,7 @@ export class Facet {
   add(x: f64, y: f64, z: f64, index: u32): void {
     const corner = this.corner(this.count++);
     this.piece.pose.move(corner.set(x, y, z));
-    corner.code = scramble(2 * index + this.side + 1);
+    corner.code = cornerCode(index, this.side);
   }
 
   /** Takes an unposed normal to a posed one, which points the other way if the pose mirrors. */
@@ -101,8 +113,7 @@ export class Facet {
     // A box that has shrunk to a segment has no normal, and any face with that segment will do.
     if (this.normal.magnitude() === 0 && pose.column(0).magnitude() > 0) axis = 1;
     for (let k: u32 = 0; k < 4; k++) {
-      const bits =
-        (top & (1 << axis)) | (((k ^ (k >> 1)) & 1) << nextAxis(axis)) | ((k >> 1) << nextAxis(nextAxis(axis)));
+      const bits = faceCorner(top, axis, k);
       this.add(bits & 1 ? 1 : -1, bits & 2 ? 1 : -1, bits & 4 ? 1 : -1, bits);
     }
   }

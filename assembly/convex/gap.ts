@@ -2,7 +2,8 @@
 import { clampToUnit, greater } from "../math/scalar";
 import { between, minus, plusScaled, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { boxesDepth, guessDirection } from "./closed-forms";
+import { boxesDepth } from "./box-depth";
+import { guessDirection } from "./closed-forms";
 import { Difference, HEIGHT_NOISE, takeDifference } from "./difference";
 import { findDepth } from "./epa";
 import { areApart } from "./gjk";
@@ -55,7 +56,7 @@ export class Gap {
   /** The same, with the depth of an overlap. */
   measureSigned(a: Piece, b: Piece, limit: f64 = Infinity): f64 {
     const difference = this.difference;
-    this.hasPoints = !boxesDepth(difference, a, b);
+    this.hasPoints = !boxesDepth(difference, a, b, limit);
     if (this.hasPoints) {
       this.measure(a, b, limit);
       if (!this.coresApart) findDepth(difference);

@@ -1,14 +1,14 @@
 // The points at which two pieces rest on each other along a normal: the corners of the overlap of their facing parts.
 import { clampToUnit, dot, greater } from "../math/scalar";
 import { cross, minus, reversed, times, Vec3, vector } from "../math/vector";
+import { KIND_BOX } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { addBoxOverlap } from "./box-overlap";
 import { ContactList } from "./contact-list";
-import { Facet, takeFacet } from "./facet";
+import { Facet, MIN_COSINE, takeFacet } from "./facet";
 import { Gap } from "./gap";
 import { Piece } from "./piece";
 
-/** A facet at a smaller cosine than this to the normal is too steep to measure heights from. */
-const MIN_COSINE: f64 = 0.3;
 /** B's facet is the base unless A's is squarer by this much, so that the choice does not flicker. */
 const PREFERENCE: f64 = 1e-9;
 /** Edges at a smaller sine than this lie along each other, and rest on two points. */
@@ -154,10 +154,10 @@ export function addManifold(gap: Gap, margin: f64, list: ContactList): void {
   const a = gap.difference.a;
   const b = gap.difference.b;
   const depth = 0 - gap.distance;
-  const deepest =
-    a.isBall || b.isBall
-      ? -Infinity
-      : addOverlap(a, b, gap.normal, -margin, depth + DEPTH_NOISES * gap.noise, gap.noise, list);
+  const most = depth + DEPTH_NOISES * gap.noise;
+  let deepest = a.kind === KIND_BOX && b.kind === KIND_BOX ? addBoxOverlap(gap, -margin, most, list) : NaN;
+  if (Number.isNaN(deepest) && !a.isBall && !b.isBall)
+    deepest = addOverlap(a, b, gap.normal, -margin, most, gap.noise, list);
   if (deepest >= depth - DEPTH_NOISES * gap.noise) return;
   gap.findPoints();
   list.add(gap.pointA, gap.normal, depth, 0);

@@ -24,6 +24,8 @@ export const IDENTITY: Matrix = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
 const LAST_ENTRY_TOLERANCE = 1e-6;
 /** A determinant within this share of the sum of its terms' sizes is nothing but their rounding. */
 const DETERMINANT_ERROR = 4 * Number.EPSILON;
+/** Columns whose squares are above this pass the quick checks without underflow. */
+const MIN_PLAIN_SQUARE = 1e-60;
 const vectorBuffer = new Float64Array(4);
 
 /** Throws for the first of 16 numbers that cannot be in an affine matrix. */
@@ -127,7 +129,7 @@ function isPlainlyInvertible(m: Numbers, at: number): boolean {
   const y = productOf(m, at + 4, at + 4);
   const z = productOf(m, at + 8, at + 8);
   const volume = determinantOf(m, at);
-  return x > 1e-60 && y > 1e-60 && z > 1e-60 && volume * volume > 1e-12 * x * y * z;
+  return Math.min(x, y, z) > MIN_PLAIN_SQUARE && volume * volume > 1e-12 * x * y * z;
 }
 
 function checkInvertible(name: string, m: Matrix): Matrix {
@@ -153,34 +155,47 @@ function checkInvertible(name: string, m: Matrix): Matrix {
   );
 }
 
-/** @internal */
-export function readPose(name: string, pose: unknown): Matrix {
-  if (isArrayLike(pose)) return checkInvertible(name, readMatrix(name, pose));
+/**
+ * A round shape needs even scale.
+ * @internal
+ */
+export function readPose(name: string, pose: unknown, isRound = false): Matrix {
   if (!isObject(pose)) throw invalid(name, "16 numbers, { elements } or { position, quaternion, scale }", pose);
-  const { elements } = pose;
-  return checkInvertible(
-    name,
-    elements === undefined ? readParts(name, pose) : readMatrix(`${name}.elements`, elements),
-  );
+  let matrix: Matrix;
+  if (isArrayLike(pose)) {
+    matrix = readMatrix(name, pose);
+  } else {
+    const { elements } = pose;
+    matrix = elements === undefined ? readParts(name, pose) : readMatrix(`${name}.elements`, elements);
+  }
+  if (evenSquare(matrix, 0) > MIN_PLAIN_SQUARE) return matrix;
+  checkInvertible(name, matrix);
+  if (isRound) checkEvenScale(name, matrix);
+  return matrix;
 }
 
 /** Columns that are square to each other and equally long to within this, relative, scale evenly. */
 const EVEN_TOLERANCE = 1e-5;
 
-function scalesEvenly(m: Numbers, at: number): boolean {
-  const x = productOf(m, at, at);
-  const y = productOf(m, at + 4, at + 4);
-  const z = productOf(m, at + 8, at + 8);
+/** The square of an even scale, or else NaN. Most poses have one, which shows that they are invertible too. */
+function evenSquare(m: Numbers, at: number): number {
+  // biome-ignore format: a column a line
+  const ax = m[at], ay = m[at + 1], az = m[at + 2],
+    bx = m[at + 4], by = m[at + 5], bz = m[at + 6],
+    cx = m[at + 8], cy = m[at + 9], cz = m[at + 10];
+  const x = ax * ax + ay * ay + az * az;
+  const y = bx * bx + by * by + bz * bz;
+  const z = cx * cx + cy * cy + cz * cz;
   const most = EVEN_TOLERANCE * x;
   // An error of e in a length is one of 2e in its square.
   const isEqual = Math.abs(x - y) <= 2 * most && Math.abs(y - z) <= 2 * most && Math.abs(z - x) <= 2 * most;
-  const isSquare = Math.abs(productOf(m, at, at + 4)) <= most && Math.abs(productOf(m, at, at + 8)) <= most;
-  return isEqual && isSquare && Math.abs(productOf(m, at + 4, at + 8)) <= most;
+  const isSquare = Math.abs(ax * bx + ay * by + az * bz) <= most && Math.abs(ax * cx + ay * cy + az * cz) <= most;
+  return isEqual && isSquare && Math.abs(bx * cx + by * cy + bz * cz) <= most ? x : NaN;
 }
 
 /** @internal */
 export function checkEvenScale(name: string, m: Matrix): void {
-  if (scalesEvenly(m, 0)) return;
+  if (evenSquare(m, 0) >= 0) return;
   const lengths = [0, 4, 8].map((column) => Math.sqrt(productOf(m, column, column)));
   const fault =
     Math.max(...lengths) > (1 + EVEN_TOLERANCE) * Math.min(...lengths) ? `scales by ${lengths.join(", ")}` : "shears";
@@ -202,11 +217,19 @@ export function multiply(outer: Matrix, inner: Matrix): Matrix {
 }
 
 /**
+ * Whether the matrix at `at` is plainly a pose for any shape.
+ * @internal
+ */
+export function suitsAnyShape(numbers: Float64Array, at: number): boolean {
+  return isPlainAffine(numbers, at) && evenSquare(numbers, at) > MIN_PLAIN_SQUARE;
+}
+
+/**
  * Checks one matrix of a batch where it lies, at `at` of `numbers`.
  * @internal
  */
 export function checkMatrixAt(name: string, index: number, numbers: Float64Array, at: number, isRound: boolean): void {
-  if (isPlainAffine(numbers, at) && isPlainlyInvertible(numbers, at) && (!isRound || scalesEvenly(numbers, at))) return;
+  if (!isRound && isPlainAffine(numbers, at) && isPlainlyInvertible(numbers, at)) return;
   const matrix = Array.from(numbers.subarray(at, at + 16));
   checkEntries(name, matrix, 16 * index);
   checkInvertible(`matrix ${index} of ${name}`, matrix);

@@ -4,7 +4,7 @@ import { CREATE, Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3 } from "../runtime/types.js";
 import type { MeshStore } from "./mesh-store.js";
-import { checkEvenScale, type Matrix, type Pose, readPose } from "./pose.js";
+import { type Matrix, type Pose, readPose } from "./pose.js";
 
 /**
  * What the bindings must know of a shape, or of any of its parts.
@@ -36,9 +36,7 @@ export function freshRecord(name: string, shape: Shape): number {
 
 /** @internal */
 export function poseFor(shape: Shape, name: string, pose: Pose): Matrix {
-  const matrix = readPose(name, pose);
-  if (shape[TRAITS].isRound) checkEvenScale(name, matrix);
-  return matrix;
+  return readPose(name, pose, shape[TRAITS].isRound);
 }
 
 function unbound(corner: Vec3): Vec3 {

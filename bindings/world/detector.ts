@@ -167,6 +167,9 @@ export class Detector {
   }
 }
 
+/** So many contacts stay in the cache while each column is taken from them. */
+const COLUMN_CHUNK = 1024;
+
 /** Finds the arrays, which can fail, and returns what fills them, which cannot. */
 function prepareColumns(
   scratch: Scratch,
@@ -180,23 +183,21 @@ function prepareColumns(
     listArray(`out.contacts.${field}`, type, length, out.arrays[field]);
   const starts = arrayFor("offsets", Uint32Array, pairCount + 1);
   const arrays = columns.map(([field, type, , width]) => arrayFor(field, type, width * contacts.count));
-  const space = scratch.reserveSlots(3 * contacts.count);
+  const space = scratch.reserveSlots(3 * COLUMN_CHUNK);
   return () => {
     starts.set(scratch.view(Uint32Array, offsets, pairCount + 1));
     out.result.offsets = starts;
-    columns.forEach(([field, type, slot, width], i) => {
-      scratch.kernels.writeContactColumn(
-        contacts.entries,
-        contacts.count,
-        bytes,
-        slot,
-        width,
-        Number(type !== Float64Array),
-        space,
-      );
-      arrays[i].set(scratch.view(type, space, width * contacts.count));
+    columns.forEach(([field], i) => {
       out.result[field] = arrays[i];
     });
+    for (let first = 0; first < contacts.count; first += COLUMN_CHUNK) {
+      const count = Math.min(COLUMN_CHUNK, contacts.count - first);
+      const records = contacts.entries + first * bytes;
+      columns.forEach(([, type, slot, width], i) => {
+        scratch.kernels.writeContactColumn(records, count, bytes, slot, width, Number(type !== Float64Array), space);
+        arrays[i].set(scratch.view(type, space, width * count), width * first);
+      });
+    }
     return out.result;
   };
 }

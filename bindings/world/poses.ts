@@ -1,7 +1,7 @@
 // The matrices of a batch of a world's bodies.
 import type { Scratch } from "../runtime/scratch.js";
 import type { WorldStore } from "../scene/world-store.js";
-import { checkMatrixAt } from "../shapes/pose.js";
+import { checkMatrixAt, suitsAnyShape } from "../shapes/pose.js";
 import { TRAITS } from "../shapes/shape.js";
 import { checkPoseReach, type PoseBatch, type WrittenPoses } from "./pose-batch.js";
 
@@ -11,9 +11,11 @@ export function writePoseBatch(scratch: Scratch, store: WorldStore, { name, ids,
   const poses = scratch.writeFloats(numbers);
   const { u32, f64 } = scratch.heap;
   for (let i = 0; i < count; i++) {
-    const { slot, shape } = store.member("ids", ids[i], i);
-    u32[(slots >>> 2) + i] = slot;
-    checkMatrixAt(name, i, f64, (poses >>> 3) + 16 * i, shape[TRAITS].isRound);
+    const member = store.member("ids", ids[i], i);
+    const at = (poses >>> 3) + 16 * i;
+    u32[(slots >>> 2) + i] = member.slot;
+    // Looking at the shape would miss the cache.
+    if (!suitsAnyShape(f64, at)) checkMatrixAt(name, i, f64, at, member.shape[TRAITS].isRound);
   }
   return checkPoseReach(scratch, store, ids, { slots, poses, count });
 }
