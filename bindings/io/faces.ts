@@ -1,5 +1,5 @@
 import { type FloatArray, newArray } from "../runtime/check.js";
-import { tooLarge } from "../runtime/error.js";
+import { type CaromError, tooLarge } from "../runtime/error.js";
 import { NumberList } from "./list.js";
 import { identityMatrix, MAX_PARTS, MAX_TRIANGLES, MAX_VERTICES, type Part } from "./model.js";
 import { triangulate } from "./triangulate.js";
@@ -25,6 +25,8 @@ export class Faces {
   readonly indices = new NumberList<Uint32Array>(Uint32Array);
   /** Where each face of more than three corners starts in `indices`, and how many it has. */
   private readonly polygons = new NumberList<Uint32Array>(Uint32Array);
+  /** Each vertex that is not finite, and where the file has it. */
+  private readonly notFinite = new NumberList<Uint32Array>(Uint32Array);
   private corners = 0;
   private first = 0;
   private latest = 0;
@@ -61,6 +63,23 @@ export class Faces {
     indices.items[at + 1] = b;
     indices.items[at + 2] = c;
     indices.length = at + 3;
+  }
+
+  /** Scanners write NaN where they saw nothing, which does no harm unless a face uses it. */
+  noteNotFinite(vertex: number, at: number): void {
+    this.notFinite.push(vertex);
+    this.notFinite.push(at);
+  }
+
+  /** Throws the fault of the first such vertex that a face uses. */
+  checkFinite(vertexCount: number, faultAt: (fault: string, at: number) => CaromError): void {
+    const noted = this.notFinite.view();
+    if (noted.length === 0) return;
+    const isUsed = newArray(Uint8Array, vertexCount);
+    for (const vertex of this.indices.view()) isUsed[vertex] = 1;
+    for (let i = 0; i < noted.length; i += 2) {
+      if (isUsed[noted[i]]) throw faultAt("a face uses this vertex, but it is not finite", noted[i + 1]);
+    }
   }
 
   /** Each part gets the vertices that it uses, in the order of the file. */

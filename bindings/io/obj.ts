@@ -65,6 +65,7 @@ class ObjReader {
     if (this.highest > this.vertexCount) {
       throw text.fault(`a face uses vertex ${this.highest}, but the file has ${this.vertexCount}`, this.highestAt);
     }
+    this.faces.checkFinite(this.vertexCount, (fault, at) => text.fault(fault, at));
     const warnings = [...this.leftOut].map(([things, at]) => `${things} were left out, first on ${text.lineAt(at)}.`);
     text.checkCommas(warnings);
     qualifyNames(this.groups);
@@ -99,7 +100,9 @@ class ObjReader {
     checkVertexCount(++this.vertexCount);
     for (let axis = 0; axis < 3; axis++) {
       this.hasField();
-      this.positions.push(this.text.coordinate());
+      const value = this.text.coordinate();
+      if (Number.isNaN(value)) this.faces.noteNotFinite(this.vertexCount - 1, this.text.at);
+      this.positions.push(value);
     }
     // A weight or a colour may follow.
     while (this.hasField()) {

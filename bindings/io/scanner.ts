@@ -24,6 +24,9 @@ const MAX_TEXT_BYTES = 1 << 16;
 /** Those that an f64 holds exactly. */
 const POWERS_OF_TEN = /* @__PURE__ */ Float64Array.from({ length: 23 }, (_, i) => Number(`1e${i}`));
 
+/** How programs print what is not finite. Older C libraries write 1.#INF00 and -1.#IND. */
+const NOT_FINITE = /^[+-]?(nan(\(\w*\))?|inf(inity)?|1\.#(inf|ind|[qs]nan)0*)$/i;
+
 export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= ZERO + 9;
 export const isLineEnd = (byte: number): boolean => byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === END;
 
@@ -175,7 +178,7 @@ export class Scanner {
     return sign === MINUS ? 0 - value : value;
   }
 
-  /** The f64 nearest to the decimal number here. */
+  /** The f64 nearest to the decimal number here, or NaN for a word such as "nan" or "inf". */
   coordinate(): number {
     const start = this.at;
     const sign = this.peek(start);
@@ -191,7 +194,7 @@ export class Scanner {
       for (byte = this.peek(++at); isDigit(byte); byte = this.peek(++at)) digits = 10 * digits + (byte - ZERO);
       places = at - markAt - 1;
     }
-    if (markAt === first && places === 0) throw this.expected("a finite number");
+    if (markAt === first && places === 0) return this.notFinite(start);
     let exponent = -places;
     const letter = byte | LOWER_CASE;
     // Fortran writes D for E.
@@ -201,8 +204,7 @@ export class Scanner {
       at = this.at;
     }
     if (!this.endsWord(at) && this.peek(at) !== HASH && this.peek(at) !== BACKSLASH) throw this.badNumber(start, at);
-    // Older C libraries write 1.#INF and -1.#IND.
-    if (this.peek(at) === HASH && at === markAt + 1) throw this.expected("a finite number", start);
+    if (this.peek(at) === HASH && at === markAt + 1) return this.notFinite(start);
     this.at = at;
     if (mark === POINT) this.hasDecimalPoint = true;
     else if (mark === COMMA) this.noteComma(start, first, markAt);
@@ -213,6 +215,11 @@ export class Scanner {
       return sign === MINUS ? -size : size;
     }
     return this.longNumber(start, mark === COMMA || letter === LETTER_D);
+  }
+
+  private notFinite(start: number): number {
+    if (!NOT_FINITE.test(this.word())) throw this.expected("a finite number", start);
+    return NaN;
   }
 
   private badNumber(start: number, stop: number): CaromError {

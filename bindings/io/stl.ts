@@ -12,6 +12,9 @@ const NORMAL_BYTES = 12;
 /** An engine's best code takes over between calls. */
 const FACETS_PER_CALL = 1024;
 
+/** Some exporters leave the word out, but their files cannot be told from one that was cut after a facet. */
+const NO_ENDING = 'the file ends without "endsolid", so it may be cut short: if it is whole, add that line';
+
 const coordinateAt = (i: number): number => HEADER_BYTES + FACET_BYTES * Math.floor(i / 9) + NORMAL_BYTES + 4 * (i % 9);
 
 const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -122,7 +125,10 @@ function readFacet(text: Scanner, positions: NumberList<Float64Array>, faces: Fa
     faces.addCorner(positions.length / 3);
     for (let axis = 0; axis < 3; axis++) {
       text.skipBlanks();
-      positions.push(text.coordinate());
+      const { at } = text;
+      const value = text.coordinate();
+      if (Number.isNaN(value)) throw text.expected("a finite number", at);
+      positions.push(value);
     }
   }
   checkVertexCount(positions.length / 3);
@@ -153,6 +159,7 @@ export function readTextStl(bytes: Uint8Array): Model {
       if (take(text, "facet")) readFacet(text, positions, faces);
       else if (take(text, "color")) text.skipLine();
       else if (takePair(text, "end", "solid")) break;
+      else if (text.peek() === END) throw text.fault(NO_ENDING);
       else throw text.expected('"facet" or "endsolid"');
     }
     if (faces.indices.length > start) addGroup(solids, { name, ranges: [start, faces.indices.length] });

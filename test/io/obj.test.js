@@ -87,3 +87,21 @@ test.each([
 
 test("a face has a limit of corners", () =>
   expectRefusal(readModel(`${VERTICES}f${" 1 2 3".repeat(22_000)}`), /line 4 .* 65536/, "TOO_LARGE"));
+
+test.each(["nan", "-NaN", "-nan(ind)", "inf", "-Infinity", "1.#INF00", "-1.#IND", "1.#QNAN"])(
+  "a vertex of %s is taken only if no face uses it",
+  async (word) => {
+    const scan = (first) => `f ${first} 3 4\nv 0 0 0\nv 7 ${word} ${word}\nv 1 0 0\nv 0 1 0\n`;
+    const { parts, warnings } = await readModel(scan(1));
+    expect([[...parts[0].positions], [...parts[0].indices], warnings]).toEqual([
+      [0, 0, 0, 1, 0, 0, 0, 1, 0],
+      [0, 1, 2],
+      [],
+    ]);
+    await expectRefusal(readModel(scan(2)), /line 3: a face uses this vertex, but it is not finite/);
+  },
+);
+
+test.each(["na", "nano", "1.#", ""])("an unused vertex that ends in %j is still malformed", (word) =>
+  expectRefusal(readModel(`v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nv 0 0 ${word}`), /line 5: expected a finite number/),
+);

@@ -50,6 +50,14 @@ describe.each(["ascii", "binary_little_endian", "binary_big_endian"])("%s", (for
     expect(model.warnings).toEqual(["Points and lines were left out, 1 in all."]);
   });
 
+  test.each([Number.NaN, -Infinity])("takes a vertex of %d only if no face uses it", async (lost) => {
+    const scan = (first) =>
+      plyOf(format, [faceElement([[first, 2, 3]]), vertexElement([[1, lost, 2], ...vertices], "float")]);
+    const model = await readModel(scan(1));
+    expect(facetsIn(model)).toEqual(facetsOf({ vertices, faces: [[0, 1, 2]] }));
+    await expectRefusal(readModel(scan(0)), /(line|byte) \d+: a face uses this vertex, but it is not finite/);
+  });
+
   test("reads strips with their winding", async () => {
     const strips = ["tristrips", ["list int int vertex_indices"], [[[0, 1, 3, 2, 2, -1, 1, 0, 4]]]];
     const expected = facetsOf({

@@ -82,6 +82,6 @@ test.each([
   [text.replace("  vertex 0 0 0\n", ""), /line 6: expected "vertex"/],
   [text.replace("vertex 0 0 0", "vertex 0 0 0 0"), /line 4: /],
   [text.replace("endfacet\n", ""), /line 8: expected "endfacet"/],
-  [text.replace("endsolid part\n", ""), /line 43: .* the file ends/],
+  [text.replace("endsolid part\n", ""), /line 43: the file ends without "endsolid".* add that line/],
   [`${text}more`, /line 45: expected "solid"/],
 ])("malformed text STL %# is refused with its line", (content, message) => expectRefusal(readModel(content), message));

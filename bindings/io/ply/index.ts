@@ -30,7 +30,7 @@ function skipProperty(values: Values, { type, lengthType }: Property): void {
   values.skip(type, lengthType === undefined ? 1 : listLength(values, lengthType));
 }
 
-function readVertices(text: Scanner, values: Values, { count, properties, at }: Element): FloatArray {
+function readVertices(text: Scanner, values: Values, { count, properties, at }: Element, faces: Faces): FloatArray {
   const coordinates = AXES.map((axis) => {
     const property = properties.find(({ name, lengthType }) => name === axis && lengthType === undefined);
     if (!property) throw text.fault(`the vertices have no ${axis}`, at);
@@ -43,7 +43,11 @@ function readVertices(text: Scanner, values: Values, { count, properties, at }: 
   for (let vertex = 0; vertex < count; vertex++) {
     for (let i = 0; i < properties.length; i++) {
       if (axisOf[i] < 0) skipProperty(values, properties[i]);
-      else positions[3 * vertex + axisOf[i]] = values.coordinate(properties[i].type);
+      else {
+        const value = values.number(properties[i].type);
+        if (!Number.isFinite(value)) faces.noteNotFinite(vertex, values.latest);
+        positions[3 * vertex + axisOf[i]] = value;
+      }
     }
     values.endRecord();
   }
@@ -125,7 +129,7 @@ export function readPly(bytes: Uint8Array): Model {
   let positions: FloatArray = new Float64Array();
   let leftOut = 0;
   for (const element of elements.filter(({ count }) => count > 0)) {
-    if (element === vertices) positions = readVertices(text, values, element);
+    if (element === vertices) positions = readVertices(text, values, element, faces);
     else if (element.name === "face" || element.name === "tristrips") {
       leftOut += readFaces(text, values, element, vertices?.count ?? 0, faces);
     } else {
@@ -133,6 +137,7 @@ export function readPly(bytes: Uint8Array): Model {
       skipElement(values, element);
     }
   }
+  faces.checkFinite(positions.length / 3, (fault, at) => faultIn(values, fault, at));
   const warnings = leftOut > 0 ? [`Points and lines were left out, ${leftOut} in all.`] : [];
   values.endFile(warnings);
   return { parts: faces.toParts(positions, [{ name: "", ranges: [0, faces.indices.length] }]), warnings };

@@ -5,18 +5,22 @@ import { END, isDigit, isLineEnd, type Scanner } from "../scanner.js";
 import { type Property, SCALAR_BYTES, Scalar } from "./header.js";
 
 export interface Values {
-  /** The line or byte of the latest value. */
-  place(): string;
+  /** Where the latest value is in the file. */
+  readonly latest: number;
+  /** That offset, or another, as a line or a byte. */
+  place(at?: number): string;
   /** The least that the property takes in the file. */
   leastBytes(property: Property): number;
-  coordinate(type: Scalar): number;
+  /** It need not be finite. */
+  number(type: Scalar): number;
   integer(type: Scalar): number;
   skip(type: Scalar, count: number): void;
   endRecord(): void;
   endFile(warnings: string[]): void;
 }
 
-export const faultIn = (values: Values, fault: string): CaromError => badFile("PLY", values.place(), fault);
+export const faultIn = (values: Values, fault: string, at?: number): CaromError =>
+  badFile("PLY", values.place(at), fault);
 
 const POINT = 46;
 const ZERO = 48;
@@ -27,15 +31,19 @@ export class TextValues implements Values {
     text.skipBlankLines();
   }
 
-  place(): string {
-    return this.text.lineAt(this.text.at);
+  get latest(): number {
+    return this.text.at;
+  }
+
+  place(at = this.latest): string {
+    return this.text.lineAt(at);
   }
 
   leastBytes(): number {
     return 1;
   }
 
-  coordinate(): number {
+  number(): number {
     this.text.skipBlanks();
     return this.text.coordinate();
   }
@@ -75,7 +83,7 @@ export class TextValues implements Values {
 export class BinaryValues implements Values {
   private readonly view: DataView;
   private readonly length: number;
-  private latest: number;
+  latest: number;
 
   constructor(
     bytes: Uint8Array,
@@ -87,15 +95,15 @@ export class BinaryValues implements Values {
     this.latest = at;
   }
 
-  place(): string {
-    return `byte ${this.latest}`;
+  place(at = this.latest): string {
+    return `byte ${at}`;
   }
 
   leastBytes({ type, lengthType }: Property): number {
     return SCALAR_BYTES[lengthType ?? type];
   }
 
-  private next(type: Scalar): number {
+  number(type: Scalar): number {
     const { view, at, isLittleEndian } = this;
     this.skip(type, 1);
     switch (type) {
@@ -122,14 +130,8 @@ export class BinaryValues implements Values {
     }
   }
 
-  coordinate(type: Scalar): number {
-    const value = this.next(type);
-    if (!Number.isFinite(value)) throw faultIn(this, `a coordinate is ${value}`);
-    return value;
-  }
-
   integer(type: Scalar): number {
-    const value = this.next(type);
+    const value = this.number(type);
     if (!Number.isInteger(value)) throw faultIn(this, `expected a whole number, but found ${value}`);
     return value;
   }
