@@ -2,7 +2,7 @@ import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
 import { BODY_BYTES } from "../../assembly/plane/layout.js";
 import { badNumber, checkRecord, isWithin, readVector } from "../runtime/check.js";
 import { CaromError, checkPosedSize, farPose, invalid } from "../runtime/error.js";
-import { CREATE, Resource, recordOf, STATE } from "../runtime/handle.js";
+import { CREATE, checkCreation, Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec2, Vec2Like } from "./types.js";
@@ -31,10 +31,11 @@ export function readVec2(name: string, value: unknown): Vec2 {
 export function readPose(shape: Shape, name: string, pose: Pose): PoseNumbers {
   const { position, angle = 0, scale = 1 } = checkRecord(name, pose, "position, angle or scale");
   // These would otherwise pass for the identity.
-  if (position === undefined && ("x" in pose || "translation" in pose || "elements" in pose)) {
+  if (position === undefined && ("x" in pose || "translation" in pose || "elements" in pose || "pose" in pose)) {
     throw invalid(name, "an object with position, angle or scale", pose);
   }
-  if ("rotation" in pose && !("angle" in pose)) throw invalid(`${name}.angle`, "given in place of rotation", undefined);
+  const turn = "rotation" in pose ? "rotation" : "quaternion" in pose && "quaternion";
+  if (turn && !("angle" in pose)) throw invalid(`${name}.angle`, `given in place of ${turn}`, undefined);
   const [x, y] = position === undefined ? IDENTITY : readVec2(`${name}.position`, position);
   if (!isWithin(angle, MAX_COORDINATE)) throw badNumber(`${name}.angle`, angle);
   const [scaleX, scaleY] =
@@ -91,14 +92,15 @@ export class Placed {
   /** Keeps a look-alike from passing for one. */
   declare private readonly isPlaced: true;
 
-  private constructor(shape: Shape, pose: PoseNumbers) {
+  private constructor(shape: Shape, pose: PoseNumbers, key: symbol) {
+    checkCreation(key, "shape.at(pose)");
     this.shape = shape;
     this[STATE] = pose;
   }
 
   /** @internal */
   static [CREATE](shape: Shape, pose: PoseNumbers): Placed {
-    return new Placed(shape, pose);
+    return new Placed(shape, pose, CREATE);
   }
 
   /** A copy of the pose. */
@@ -116,14 +118,15 @@ export class Motion {
   /** Keeps a look-alike from passing for one. */
   declare private readonly isMotion: true;
 
-  private constructor(shape: Shape, start: PoseNumbers, end: PoseNumbers) {
+  private constructor(shape: Shape, start: PoseNumbers, end: PoseNumbers, key: symbol) {
+    checkCreation(key, "shape.moving(from, to)");
     this.shape = shape;
     this[STATE] = [start, end];
   }
 
   /** @internal */
   static [CREATE](shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion {
-    return new Motion(shape, start, end);
+    return new Motion(shape, start, end, CREATE);
   }
 
   /** The shape where it is at a time from 0 to 1. */
@@ -157,6 +160,7 @@ export function writeBody(scratch: Scratch, name: string, body: unknown): number
 
 /** @internal */
 export function writePosed(scratch: Scratch, name: string, record: number, pose: PoseNumbers): number {
+  if (!record) throw new CaromError("INVALID_INPUT", `${name} is not one of carom's own kinds of shape`);
   const width = scratch.slot(record, 2) - scratch.slot(record, 0) + (scratch.slot(record, 3) - scratch.slot(record, 1));
   checkPosedSize(name, width, Math.abs(pose[3]) + Math.abs(pose[4]));
   const address = scratch.reserve(BODY_BYTES);

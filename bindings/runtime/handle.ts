@@ -28,6 +28,14 @@ export const STATE: unique symbol = Symbol("carom");
  */
 export const CREATE: unique symbol = Symbol("create");
 
+/**
+ * Plain JavaScript can call a private constructor.
+ * @internal
+ */
+export function checkCreation(key: unknown, way: string): void {
+  if (key !== CREATE) throw new CaromError("INVALID_INPUT", `this class has no public constructor: use ${way}`);
+}
+
 const forgotten = new FinalizationRegistry<Holdings>((holdings) => holdings.release());
 
 /**

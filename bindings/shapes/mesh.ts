@@ -1,6 +1,6 @@
 import { checkChoice, checkIntact, checkOptions, checkRecord } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
-import { CREATE, recordOf, STATE } from "../runtime/handle.js";
+import { CREATE, checkCreation, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { isClosed } from "./adjacency.js";
@@ -154,14 +154,15 @@ export class Deformation {
   readonly mesh: MeshShape;
   readonly #step: Step;
 
-  private constructor(mesh: MeshShape, step: Step) {
+  private constructor(mesh: MeshShape, step: Step, key: symbol) {
+    checkCreation(key, "mesh.deforming(endPositions)");
     this.mesh = mesh;
     this.#step = step;
   }
 
   /** @internal */
   static [CREATE](mesh: MeshShape, step: Step): Deformation {
-    return new Deformation(mesh, step);
+    return new Deformation(mesh, step, CREATE);
   }
 
   /** @internal */

@@ -59,6 +59,7 @@ const INVALID = [
   ["a cut triangle", mesh({ indices: [0, 1] }), /indices.length.*multiple of 3.*2/],
   ["a short stride", mesh({ stride: 2 }), /stride.*3 or more.*2/],
   ["an offset past the end", mesh({ offset: 9 }), /offset.*9/],
+  ["a Deformation made by new", () => new (swelling().constructor)(cube, TRIANGLE), /use mesh.deforming/],
   ["too few end positions", () => cube.deforming(TRIANGLE), /endPositions.*8.*3/],
   ["NaN in end positions", () => cube.deforming(zeros(24).with(23, NaN)), /endPositions\[23\].*NaN/],
   ["no pose", place(), /pose must be.*undefined/],
