@@ -8,7 +8,6 @@ import { demoPage, indexPage } from "../examples/gallery/pages.js";
 import { dragon } from "../examples/stanford-dragon.js";
 
 export const PICTURES = "examples/gallery/pictures";
-export const demos = DEMOS.filter(({ name }) => existsSync(`examples/${name}/main.ts`));
 
 /** A demo's main.ts, and any file whose name ends in worker.ts, becomes NAME/FILE.js. */
 const entriesOf = (name: string): string[] =>
@@ -27,7 +26,7 @@ function writeDragons(folder: string): void {
 
 export async function buildGallery(folder: string): Promise<void> {
   await build({
-    entryPoints: demos.flatMap(({ name }) => entriesOf(name)),
+    entryPoints: DEMOS.flatMap(({ name }) => entriesOf(name)),
     outbase: "examples",
     outdir: folder,
     chunkNames: "chunks/[hash]",
@@ -40,9 +39,9 @@ export async function buildGallery(folder: string): Promise<void> {
   writeDragons(join(folder, "models"));
   cpSync("examples/gallery/style.css", join(folder, "style.css"));
   if (existsSync(PICTURES)) cpSync(PICTURES, join(folder, "pictures"), { recursive: true });
-  for (const demo of demos) writeFileSync(join(folder, `${demo.name}.html`), demoPage(demo));
+  for (const demo of DEMOS) writeFileSync(join(folder, `${demo.name}.html`), demoPage(demo));
   const hasPicture = (name: string): boolean => existsSync(`${PICTURES}/${name}.webp`);
-  writeFileSync(join(folder, "index.html"), indexPage(demos, hasPicture));
+  writeFileSync(join(folder, "index.html"), indexPage(DEMOS, hasPicture));
 }
 
 /** Listens on this machine only, on the first free port from `port`. The headers let threads share memory. */

@@ -1,8 +1,9 @@
 // Turns screenshots of the demos, 1200 by 750, into small pictures for the gallery's cards. Chromium encodes them.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DEMOS } from "../examples/gallery/demos.js";
 import { launchChromium } from "../test/support/chromium.js";
-import { demos, PICTURES } from "./build-gallery.js";
+import { PICTURES } from "./build-gallery.js";
 
 const MOST_BYTES = 20_000;
 
@@ -20,7 +21,7 @@ async function shrink([png, quality]: readonly [string, number]): Promise<string
 }
 
 export async function makeCardPictures(folder: string): Promise<void> {
-  const names = demos.map(({ name }) => name).filter((name) => existsSync(join(folder, `${name}.png`)));
+  const names = DEMOS.map(({ name }) => name).filter((name) => existsSync(join(folder, `${name}.png`)));
   if (names.length === 0) throw new Error(`${folder} has no screenshot named after a demo, such as billiards.png`);
   mkdirSync(PICTURES, { recursive: true });
   const browser = await launchChromium();

@@ -7,7 +7,7 @@ export interface Where {
   triangle: number;
   /** The place among a compound's parts, or -1 off compounds. */
   part: number;
-  /** -1 for a single body. */
+  /** The id in a World, or -1 outside one. */
   body: number;
 }
 

@@ -4,7 +4,7 @@ import { CHECKSUM_BYTES, MAX_TRIANGLES, MAX_VERTICES, TREE_LAYOUT } from "../../
 import { newArray, typeName } from "../runtime/check.js";
 import { CaromError, damaged, invalid } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
-import type { MeshSource, MeshStore } from "./mesh-store.js";
+import { type MeshSource, type MeshStore, TRIPLE_BYTES } from "./mesh-store.js";
 import type { Layout } from "./points.js";
 import type { Volume } from "./volumes.js";
 
@@ -29,7 +29,6 @@ const STRIDE_AT = 40;
 const OFFSET_AT = 48;
 const HEADER_BYTES = 56;
 const CHECKED_FROM = 16;
-const TRIPLE_BYTES = 12;
 /** Small enough to stay in the cache between being copied and being summed. */
 const CHUNK_BYTES = 1 << 16;
 
