@@ -50,6 +50,7 @@ export class Finding {
     return greater(this.tolerance, DEEPER * this.depth);
   }
 
+  /** @noinline */
   offer(depth: f64, onSource: Vec3, onTarget: Vec3): void {
     if (!(depth > greater(this.tolerance, this.depth))) return;
     this.depth = depth;
@@ -123,13 +124,14 @@ export class Inquiry {
 
   /** For a triangle of an open mesh, against another open mesh. */
   visitSheet(triangle: Triangle): void {
+    const finding = this.finding;
     const other = take<Triangle>();
     const point = take<Vec3>();
     const mark = scratchMark();
     for (const near = this.target.near.aroundTriangle(triangle); near.nextMeeting(triangle, other); rewind(mark)) {
-      if (distanceBetween(triangle.a, this.lastStep) < this.finding.depth) return;
-      const depth = passageAt(this.source, this.target, triangle, other, this.finding.tolerance, point);
-      this.finding.offer(depth, point, point);
+      if (distanceBetween(triangle.a, this.lastStep) < finding.depth) return;
+      const depth = passageAt(this.source, this.target, triangle, other, finding.tolerance, finding.rounding, point);
+      finding.offer(depth, point, point);
       if (depth > 0) this.lastStep.copy(triangle.a);
     }
   }

@@ -1,11 +1,12 @@
 // Whether two open meshes pass through each other. They have no inside, so this goes by how far each gets away from the
 // other, on both of its sides, from a point where they meet.
-import { lesser } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
 import { between, cross, minus, plusScaled, Triangle, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { unitNormal } from "../predicates/orientation";
 import { commonSegment } from "../primitives/triangle-triangle";
 import { Field } from "./field";
+import { distanceBetween } from "./patch";
 
 /** A surface that gets less further than this, when it is followed twice as far, has ended or turned back. */
 const GROWTH: f64 = 1.2;
@@ -18,12 +19,24 @@ export function hasCornersOf(triangle: Triangle, other: Triangle): bool {
   return true;
 }
 
+/**
+ * The way in which to look for a surface that rises from another. A step along the other's normal finds a rise of only
+ * sin² of its length. If rounding would hide that, and the triangle does rise by the limit, the way leans up the slope.
+ */
+function wayUp(own: Triangle, ownNormal: Vec3, normal: Vec3, limit: f64, rounding: f64): Vec3 {
+  const uphill = cross(cross(ownNormal, normal), ownNormal);
+  const sine = uphill.length();
+  const length = greater(distanceBetween(own.a, own.b), distanceBetween(own.a, own.c));
+  const isHidden = 2 * limit * sine * sine < rounding && sine * length > limit;
+  return isHidden ? plusScaled(normal, uphill, 0.25 / (sine * sine)) : normal;
+}
+
 /** How far one surface gets above another, which has a normal at a common point. */
-function riseOf(own: Field, other: Field, point: Vec3, normal: Vec3, firstStep: f64): f64 {
+function riseOf(own: Field, other: Field, point: Vec3, normal: Vec3, way: Vec3, firstStep: f64): f64 {
   const mark = scratchMark();
   let best: f64 = 0;
   for (let step = firstStep; abs(step) < Infinity; step *= 2) {
-    own.measure(plusScaled(point, normal, step));
+    own.measure(plusScaled(point, way, step));
     const rise = other.measure(own.nearest);
     const isAbove = step * normal.dot(minus(own.nearest, other.nearest)) > 0;
     rewind(mark);
@@ -40,7 +53,15 @@ function runTogether(a: Field, b: Field, point: Vec3, along: Vec3, length: f64):
 }
 
 /** For a triangle of each that meet. Returns the least of the four rises, or 0 if that is within the limit. */
-export function passageAt(a: Field, b: Field, ofA: Triangle, ofB: Triangle, limit: f64, point: Vec3): f64 {
+export function passageAt(
+  a: Field,
+  b: Field,
+  ofA: Triangle,
+  ofB: Triangle,
+  limit: f64,
+  rounding: f64,
+  point: Vec3,
+): f64 {
   const normalA = take<Vec3>();
   const normalB = take<Vec3>();
   const end = take<Vec3>();
@@ -51,9 +72,11 @@ export function passageAt(a: Field, b: Field, ofA: Triangle, ofB: Triangle, limi
   commonSegment(ofA, ofB, point, end);
   point.copy(between(point, end, 0.5));
   let least: f64 = Infinity;
-  for (let way = 0; way < 4 && least > limit; way++) {
-    const step = way & 1 ? 2 * limit : -2 * limit;
-    least = lesser(least, way < 2 ? riseOf(a, b, point, normalB, step) : riseOf(b, a, point, normalA, step));
+  for (let turn = 0; turn < 4 && least > limit; turn++) {
+    const isA = turn < 2;
+    const normal = isA ? normalB : normalA;
+    const way = wayUp(isA ? ofA : ofB, isA ? normalA : normalB, normal, limit, rounding);
+    least = lesser(least, riseOf(isA ? a : b, isA ? b : a, point, normal, way, turn & 1 ? 2 * limit : -2 * limit));
   }
   return least > limit && (runTogether(a, b, point, along, limit) || runTogether(a, b, point, along, -limit))
     ? least

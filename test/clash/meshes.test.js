@@ -274,6 +274,18 @@ describe("open meshes", () => {
     expect(clash(new MeshShape(other), new MeshShape(sheet)).open).toBe(true);
   });
 
+  test.each([
+    [0.01, 0, [0, 0, 0]],
+    [1e-6, 0, [0, 0, 0]],
+    [1e-4, tolerance, FAR],
+  ])("surfaces cross at a slope of %d, under a tolerance of %d", (slope, tolerance, place) => {
+    const ground = (height) => mapVertices(gridMesh(4), ([x, y]) => add([25 * x, 25 * y, height(25 * x - 45)], place));
+    const flat = ground(() => 0);
+    const [ramp, valley] = [(x) => slope * x, (x) => slope * Math.abs(x - 5)].map(ground);
+    expect(relationOf(flat, ramp, { tolerance })).toBe("crossing");
+    expect(relationOf(flat, valley, { tolerance })).toBe("touching");
+  });
+
   test("an empty mesh is apart from everything", () => {
     expect(relationOf({ positions: [] }, WALL, { clearance: 100 })).toBe("apart");
   });
