@@ -25,6 +25,7 @@ function draftNode(builder: Builder, cell: Cell): Node {
   return node;
 }
 
+/** @noinline */
 function takeChild(parent: Cell, node: Node, side: f64): Cell {
   const cell = take<Cell>();
   cell.parent = parent;

@@ -46,7 +46,7 @@ export class Cell {
   }
 }
 
-/** Whether a point in the mesh's own coordinates is in the cell, and so in no slab. */
+/** Whether a point in the mesh's own coordinates is in the cell, and so in no slab. @noinline */
 export function holds(tree: Bsp, cell: Cell, point: Vec3): bool {
   const x = point.x - tree.minX;
   const y = point.y - tree.minY;

@@ -2,16 +2,16 @@
 import { takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { greater } from "../math/scalar";
-import { plus, Triangle, unitAxis, Vec3, vector } from "../math/vector";
-import { KIND_COMPOSITE, KIND_MESH, SIDE_BOTH, UNBOUNDED } from "../memory/layout";
+import { plus, Triangle, Vec3, vector } from "../math/vector";
+import { KIND_COMPOSITE, KIND_MESH, UNBOUNDED } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { encloses } from "../mesh/encloses";
 import { NearTriangles, takeNearTriangles } from "../mesh/near-triangles";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
-import { FIND_PARITY, takeRay, takeRayQuery } from "../mesh/raycast";
 import { takeDistanceProbe, takeLeaves } from "../scene/leaves";
 import { Body, takeBody } from "../shape/shape";
 import { meshOf } from "../tree/mesh";
-import { Placement, takePlacement } from "../tree/placement";
+import { takePlacement } from "../tree/placement";
 
 export function isMesh(leaf: Body): bool {
   return leaf.shape.kind === KIND_MESH;
@@ -19,17 +19,6 @@ export function isMesh(leaf: Body): bool {
 
 export function isOpen(leaf: Body): bool {
   return isMesh(leaf) && !meshOf(leaf).isClosed;
-}
-
-export function encloses(placement: Placement, point: Vec3): bool {
-  if (!placement.mesh.isClosed) return false;
-  const mark = scratchMark();
-  const ray = takeRay();
-  ray.start(placement, point, unitAxis(0), 0, Infinity);
-  ray.isInside = false;
-  takeRayQuery(placement, FIND_PARITY, SIDE_BOTH, 0).trace(ray);
-  rewind(mark);
-  return ray.isInside;
 }
 
 @unmanaged

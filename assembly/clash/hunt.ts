@@ -7,9 +7,10 @@ import { greater } from "../math/scalar";
 import { between, minus, plusScaled, reversed, Triangle, times, Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { encloses } from "../mesh/encloses";
 import { findNearest, Nearest } from "../primitives/point-triangle";
 import { Body, takeBody } from "../shape/shape";
-import { encloses, Field, isMesh } from "./field";
+import { Field, isMesh } from "./field";
 import { MAX_CORNERS, Patch, takePatch } from "./patch";
 
 export const INWARD: f64 = -1;

@@ -14,7 +14,7 @@ export class Patch {
     return vectorAt(this.corners, index);
   }
 
-  /** A patch that may be cut has room for two more, so only rounding can fill it, with corners that are all at one place. */
+  /** A patch that may be cut has room for two more, so only rounding can fill it, with corners that are all at one place. @noinline */
   add(corner: Vec3): Patch {
     if (this.count < MAX_CORNERS) this.corner(this.count++).copy(corner);
     return this;
@@ -48,7 +48,7 @@ export class Patch {
     return distanceBetween(this.furthestFrom(point), point);
   }
 
-  /** One of the `count` - 2 triangles at the first corner. */
+  /** One of the `count` - 2 triangles at the first corner. @noinline */
   fanTriangle(index: u32, out: Triangle): Triangle {
     out.a.copy(this.corner(0));
     out.b.copy(this.corner(index + 1));

@@ -47,6 +47,7 @@ export class List {
   }
 }
 
+/** @noinline */
 export function takeList(entries: usize, capacity: u32): List {
   const list = take<List>();
   list.entries = entries;

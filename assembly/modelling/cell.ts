@@ -115,6 +115,7 @@ function writeCrossing(cut: Cut, inner: Vec3, outer: Vec3, out: Vec3): void {
   rewind(mark);
 }
 
+/** @noinline */
 export function takePolygon(cell: Cut): Polygon {
   const polygon = take<Polygon>();
   polygon.corners = takeBytes((depthOf(cell) + 4) * VEC3_BYTES);

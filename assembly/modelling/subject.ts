@@ -1,9 +1,9 @@
 // The mesh that is being decomposed, and the lengths that go with it.
 import { greater } from "../math/scalar";
-import { minus, unitAxis, Vec3 } from "../math/vector";
-import { DEFAULT_TOLERANCE, SIDE_BOTH, SUBJECT_BYTES } from "../memory/layout";
+import { minus, Vec3 } from "../math/vector";
+import { DEFAULT_TOLERANCE, SUBJECT_BYTES } from "../memory/layout";
 import { rewind, scratchMark } from "../memory/scratch";
-import { FIND_PARITY, takeRay, takeRayQuery } from "../mesh/raycast";
+import { encloses } from "../mesh/encloses";
 import { Body } from "../shape/shape";
 import { Mesh, meshOf } from "../tree/mesh";
 import { takePlacement } from "../tree/placement";
@@ -54,15 +54,10 @@ export class Subject {
 
   /** Whether the mesh is closed and has the point inside. */
   holds(point: Vec3): bool {
-    if (!this.isSolid) return false;
     const mark = scratchMark();
-    const placement = takePlacement(this.body);
-    const ray = takeRay();
-    ray.start(placement, point, unitAxis(0), 0, Infinity);
-    ray.isInside = false;
-    takeRayQuery(placement, FIND_PARITY, SIDE_BOTH, 0).trace(ray);
+    const isInside = encloses(takePlacement(this.body), point);
     rewind(mark);
-    return ray.isInside;
+    return isInside;
   }
 }
 

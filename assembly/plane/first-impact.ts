@@ -113,7 +113,7 @@ function stops(advance: Advance, target: Body, separation: f64, tolerance: f64):
 }
 
 function keep(found: Finding, time: f64, out: Finding): void {
-  memory.copy(changetype<usize>(out), changetype<usize>(found), offsetof<Finding>());
+  out.copy(found);
   out.value = time;
 }
 

@@ -38,7 +38,7 @@ export class Shape extends Bounds {
   winding: f64;
   /** The vertices, or a byte for each tile. */
   items: usize;
-  /** See `hierarchy.ts`. */
+  /** See `walk.ts`. */
   nodes: usize;
 
   /** @inline */
