@@ -25,7 +25,9 @@ export async function compileKernels(
   flags: string[] = [],
 ): Promise<Compiled> {
   const compiled: Compiled = { binary: new Uint8Array(), signatures: [] };
-  const { error } = await asc.main([module.entry, "--target", target, "--bindings", "raw", ...flags], {
+  // Like code then lies close together, within the 32 kB that gzip looks back over.
+  const order = ["--runPasses", "reorder-functions-by-name"];
+  const { error } = await asc.main([module.entry, "--target", target, "--bindings", "raw", ...order, ...flags], {
     stderr: process.stderr,
     transforms: [new InliningTags() as unknown as asc.Transform],
     readFile(name: string, folder: string): string | null {
