@@ -8,6 +8,7 @@ import {
   CLASH_POINT_A,
   CLASH_POINT_B,
   CLASH_RELATION,
+  KIND_COMPOSITE,
   KIND_HALF_SPACE,
   RELATION_APART,
   RELATION_CROSSING,
@@ -87,14 +88,21 @@ function findOverlap(a: Body, b: Body, finding: Finding): void {
   rewind(start);
 }
 
-/** Whether one convex leaf of a field holds a rounded leaf, which spares the walk over its curved sides. */
-function holdsRounded(field: Field, leaf: Body, tolerance: f64): bool {
+/**
+ * Settles whether a rounded leaf stands out, where it can without the walk over its curved sides: one convex leaf of the
+ * field may hold it, and if the field has no other, that decides. It stands out by its core's signed distance plus its radius.
+ */
+function settlesRounded(field: Field, leaf: Body, finding: Finding): bool {
   if (isMesh(leaf)) return false;
   const piece = takePiece().setSolid(leaf, vector(0, 0, 0));
-  if (piece.radius === 0 || field.measure(piece.centre()) > 0 || isMesh(field.leaf)) return false;
+  const isAlone = field.body.shape.kind !== KIND_COMPOSITE;
+  if (piece.radius === 0 || (field.measure(piece.centre()) > 0 && !isAlone) || isMesh(field.leaf)) return false;
   const mark = scratchMark();
   for (let index: u32 = 0; index < cornerCountOf(piece); index++, rewind(mark)) {
-    if (field.toConvex(field.leaf, cornerOf(piece, index), take<Vec3>()) + piece.radius > tolerance) return false;
+    const height = field.toConvex(field.leaf, cornerOf(piece, index), take<Vec3>()) + piece.radius;
+    if (height <= finding.tolerance) continue;
+    if (isAlone) finding.depth = height;
+    return isAlone;
   }
   return true;
 }
@@ -116,7 +124,7 @@ function isInside(content: Body, container: Body, overlap: Finding): bool {
         // A convex shape has no cavity of its own.
         if (isMesh(leaf) || leaf !== container) walkSurface(inquiry, leaf, content);
       } else if (leaf.shape.kind === KIND_HALF_SPACE) finding.depth = Infinity;
-      else if (!holdsRounded(outer, leaf, finding.tolerance)) walkSurface(inquiry, leaf, leaf);
+      else if (!settlesRounded(outer, leaf, finding)) walkSurface(inquiry, leaf, leaf);
     }
   }
   rewind(start);

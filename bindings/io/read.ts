@@ -1,5 +1,5 @@
 import { checkOptions } from "../runtime/check.js";
-import { invalid, tooLarge } from "../runtime/error.js";
+import { invalid, lostBuffer, tooLarge } from "../runtime/error.js";
 import { fromUtf16, singleByteText } from "./encoding.js";
 import { badFile, MAX_FILE_BYTES, type Model } from "./model.js";
 import { readObj } from "./obj.js";
@@ -41,9 +41,13 @@ function looksBinary(bytes: Uint8Array): boolean {
 
 function bytesOf(content: unknown): Uint8Array {
   if (typeof content === "string") return new TextEncoder().encode(content);
-  if (ArrayBuffer.isView(content)) return new Uint8Array(content.buffer, content.byteOffset, content.byteLength);
-  // By its tag, since it may come from another frame.
-  if (/ArrayBuffer]$/.test(Object.prototype.toString.call(content))) return new Uint8Array(content as ArrayBuffer);
+  try {
+    if (ArrayBuffer.isView(content)) return new Uint8Array(content.buffer, content.byteOffset, content.byteLength);
+    // By its tag, since it may come from another frame.
+    if (/ArrayBuffer]$/.test(Object.prototype.toString.call(content))) return new Uint8Array(content as ArrayBuffer);
+  } catch {
+    throw lostBuffer("content");
+  }
   throw invalid("content", "a Uint8Array, an ArrayBuffer or a string", content);
 }
 

@@ -1,7 +1,7 @@
 // Checks of the caller's arguments. Each returns the value that it has checked, so that a getter is read only once.
 import { Space } from "#kernels";
 import { MAX_COORDINATE } from "../../assembly/memory/layout.js";
-import { CaromError, invalid } from "./error.js";
+import { CaromError, invalid, lostBuffer } from "./error.js";
 import type { Numbers } from "./types.js";
 
 export type FloatArray = Float32Array | Float64Array;
@@ -141,7 +141,7 @@ export function checkIntact<T extends TypedArray>(name: string, array: T, length
     if (length === 0) array.at(0);
     if (array.length === length) return array;
   } catch {}
-  throw new CaromError("INVALID_INPUT", `the buffer of ${name} has been detached or resized`);
+  throw lostBuffer(name);
 }
 
 /**

@@ -1,6 +1,7 @@
 // Kinds of bad argument that once got past the checks.
 import * as carom from "carom";
 import * as plane from "carom/2d";
+import { readModel } from "carom/io";
 import { createPool } from "carom/parallel";
 import { describe, expect, test } from "vitest";
 import { cubeMesh } from "../support/meshes.js";
@@ -55,6 +56,11 @@ describe.each([
     const matrices = meddling(IDENTITY, 5, () => detached(ids));
     expect(() => world.setPoseBatch(ids, matrices)).toThrow(refusal("the buffer of ids"));
   });
+});
+
+test("a file's content that is detached is refused", async () => {
+  const bytes = detached(new Uint8Array(9));
+  for (const content of [bytes, bytes.buffer]) await expect(readModel(content)).rejects.toEqual(refusal("detached"));
 });
 
 test("a length that changes between reads is refused, or is not read again", () => {
