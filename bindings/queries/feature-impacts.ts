@@ -1,6 +1,6 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
 import type { Fields } from "../runtime/batch.js";
-import { checkOut, type TypedArray } from "../runtime/check.js";
+import { checkListOut, checkOut, type TypedArray } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import { collect, listArray, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
@@ -89,8 +89,8 @@ export function featureImpacts(
   if (!(a instanceof Deformation || a instanceof MeshShape))
     throw invalid("a", "a mesh or mesh.deforming(endPositions)", a);
   const out = checkOut(options?.out);
-  const faceList = out && checkOut(out.vertexFace ?? null, "out.vertexFace");
-  const edgeList = out && checkOut(out.edgeEdge ?? null, "out.edgeEdge");
+  const faceList = out && checkListOut(out.vertexFace ?? null, "out.vertexFace");
+  const edgeList = out && checkListOut(out.edgeEdge ?? null, "out.edgeEdge");
   const [oldFaces, oldEdges] = [{ ...faceList }, { ...edgeList }];
   const [vertexFace, edgeEdge] = call((scratch, kernels) => {
     const trackA = writeTrack(scratch, "a", a);

@@ -1,5 +1,5 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/layout.js";
-import { checkInclude, checkLimit, checkOptions } from "../runtime/check.js";
+import { checkInclude, checkLimit, checkListOut, checkOptions } from "../runtime/check.js";
 import { collect, listArray, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -106,7 +106,7 @@ export interface Listing {
 export function readListing(options: IntersectionOptions | undefined): Listing {
   const { limit, include, out } = checkOptions(options);
   const most = checkLimit(limit);
-  const hasSegments = checkInclude(include, out, ["segments"]).length > 0;
+  const hasSegments = checkInclude(include, checkListOut(out), ["segments"]).length > 0;
   return { most, hasSegments, out, old: { pairs: out?.pairs, segments: out?.segments } };
 }
 

@@ -108,6 +108,13 @@ export function checkOut(out: unknown, name = "out"): Record<string, unknown> | 
   return out;
 }
 
+/** A list's `count` is written too, and its arrays may be replaced. */
+export function checkListOut(out: unknown, name = "out"): Record<string, unknown> | undefined {
+  const result = checkOut(out, name);
+  if (result && Object.isFrozen(result)) throw invalid(name, "an earlier result that can be changed", out);
+  return result;
+}
+
 /** The optional fields to fill: those that are asked for, and those that `out` has, which would otherwise go stale. */
 export function checkInclude<T extends string>(include: unknown, out: unknown, fields: readonly T[]): T[] {
   if (include !== undefined && !Array.isArray(include)) throw invalid("include", "an array of field names", include);

@@ -1,6 +1,6 @@
 // From lists of keys to the pairs that the caller gets.
 import { PAIR_KEY_BYTES } from "../../assembly/memory/layout.js";
-import { checkIntact, checkOut, typeName } from "../runtime/check.js";
+import { checkIntact, checkListOut, checkOut, typeName } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { listArray } from "../runtime/list.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -40,8 +40,8 @@ export interface ChangesOut {
 /** @internal */
 export function readPairsOut(name: string, out: unknown, isReused: boolean = out !== undefined): PairsOut {
   if (!isReused) return { result: {} as Pairs, array: undefined };
-  const result = checkOut(out, name) as Pairs | undefined;
-  if (!result || Object.isFrozen(result)) throw invalid(name, "an earlier result that can be changed", out);
+  const result = checkListOut(out, name) as Pairs | undefined;
+  if (!result) throw invalid(name, "an earlier result that can be changed", out);
   const array = result.pairs;
   if (typeName(array) !== "Int32Array") throw invalid(`${name}.pairs`, "an Int32Array", array);
   return { result, array: checkIntact(`${name}.pairs`, array, array.length) };

@@ -1,12 +1,12 @@
 import { BODY_BYTES, COMPOSITE_BYTES, LIST_ENTRY_BYTES, MAX_PARTS } from "../../assembly/memory/layout.js";
 import { invalid, tooLarge } from "../runtime/error.js";
-import { recordOf, STATE } from "../runtime/handle.js";
+import { STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { checkBodyReach, placedOf, putBody } from "./body.js";
 import { MeshStore, sumOfVersions } from "./mesh-store.js";
 import { checkEvenScale, type Matrix, multiply, readPose } from "./pose.js";
-import { type Body, type Placed, Shape, TRAITS } from "./shape.js";
+import { type Body, freshRecord, type Placed, Shape, TRAITS } from "./shape.js";
 
 /** A shape that is no compound, its pose in a compound, and the part that it is or comes from. */
 interface Leaf {
@@ -41,7 +41,7 @@ export class CompoundShape extends Shape {
   static #leavesOf(placed: Placed, part: number): Leaf[] {
     const { shape } = placed;
     const name = `parts[${part}]`;
-    recordOf(name, shape);
+    freshRecord(name, shape);
     if (!(#leaves in shape)) return [{ shape, matrix: placed[STATE], part }];
     return shape.#leaves.map((leaf) => {
       const matrix = readPose(name, multiply(placed[STATE], leaf.matrix));

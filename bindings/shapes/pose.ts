@@ -91,6 +91,7 @@ function checkPartNames(name: string, pose: Record<string, unknown>): void {
     new CaromError("INVALID_INPUT", `${name} has \`${found}\` but no \`${wanted}\`, which is the part that is read`);
   if (pose.position === undefined && pose.translation !== undefined) throw mistake("translation", "position");
   if (pose.position === undefined && pose.x !== undefined) throw mistake("x", "position");
+  if (pose.position === undefined && "matrix" in pose) throw mistake("matrix", "elements");
   if (pose.quaternion === undefined && pose.rotation !== undefined) throw mistake("rotation", "quaternion");
 }
 

@@ -1,6 +1,6 @@
 import { MOTION_NOT_RIGID, UNBOUNDED } from "../../assembly/memory/layout.js";
 import { CaromError, invalid } from "../runtime/error.js";
-import { CREATE, Resource, recordOf, STATE } from "../runtime/handle.js";
+import { CREATE, checkCreation, Resource, recordOf, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3 } from "../runtime/types.js";
 import type { MeshStore } from "./mesh-store.js";
@@ -30,6 +30,7 @@ const NO_MESHES: readonly MeshStore[] = [];
  */
 export function freshRecord(name: string, shape: Shape): number {
   const record = recordOf(name, shape);
+  if (!record) throw invalid(name, "one of carom's own shapes", shape);
   shape[TRAITS].refresh?.();
   return record;
 }
@@ -88,14 +89,15 @@ export class Placed {
   /** Keeps a look-alike from passing for one. */
   declare private readonly isPlaced: true;
 
-  private constructor(shape: Shape, matrix: Matrix) {
+  private constructor(shape: Shape, matrix: Matrix, key: symbol) {
+    checkCreation(key, "shape.at(pose)");
     this.shape = shape;
     this[STATE] = matrix;
   }
 
   /** @internal */
   static [CREATE](shape: Shape, matrix: Matrix): Placed {
-    return new Placed(shape, matrix);
+    return new Placed(shape, matrix, CREATE);
   }
 
   /** A copy of the pose, as 16 numbers in column-major order. */
@@ -115,14 +117,15 @@ export class Motion {
   readonly shape: Shape;
   readonly #path: Path;
 
-  private constructor(shape: Shape, path: Path) {
+  private constructor(shape: Shape, path: Path, key: symbol) {
+    checkCreation(key, "shape.moving(from, to)");
     this.shape = shape;
     this.#path = path;
   }
 
   /** @internal */
   static [CREATE](shape: Shape, path: Path): Motion {
-    return new Motion(shape, path);
+    return new Motion(shape, path, CREATE);
   }
 
   /** @internal */

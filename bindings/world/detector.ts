@@ -5,8 +5,8 @@ import {
   type ArrayType,
   checkInclude,
   checkLength,
+  checkListOut,
   checkOptions,
-  checkOut,
   type TypedArray,
 } from "../runtime/check.js";
 import { type Holdings, STATE } from "../runtime/handle.js";
@@ -35,7 +35,7 @@ interface ContactsOut {
 }
 
 function readContactsOut(out: unknown): ContactsOut {
-  const result = checkOut(checkOut(out)?.contacts, "out.contacts") ?? {};
+  const result = checkListOut(checkListOut(out)?.contacts, "out.contacts") ?? {};
   return { result, arrays: { ...result } };
 }
 

@@ -82,3 +82,32 @@ test("a shape too small for its products is refused, and a point is not", () => 
   expect(carom.distance(new carom.SphereShape({ radius: 0 }), cube).distance).toBe(1);
   expect(carom.raycast(cube.at(scaling(2 ** -149)), [0, 0, 0], [0, 0, 1]).distance).toBe(2 ** -149);
 });
+
+test("a frozen list is refused as out", () => {
+  const world = new carom.World();
+  const frozen = (result) => Object.freeze(result);
+  const impacts = carom.featureImpacts(cube);
+  const detection = world.detect({ include: ["contacts"] });
+  for (const run of [
+    () => carom.intersections(cube, cube, { out: frozen(carom.intersections(cube, cube)) }),
+    () => carom.featureImpacts(cube, undefined, { out: { ...impacts, edgeEdge: frozen(impacts.edgeEdge) } }),
+    () => world.detect({ out: frozen({ ...detection }) }),
+    () => world.detect({ out: { ...detection, contacts: frozen(detection.contacts) } }),
+  ]) {
+    expect(run).toThrow(refusal("an earlier result that can be changed"));
+  }
+});
+
+test("what only looks like a pose, a body or a shape is refused", () => {
+  for (const pose of [cube.at(IDENTITY), { matrix: IDENTITY }])
+    expect(() => cube.at(pose)).toThrow(refusal("`matrix`"));
+  for (const Class of [carom.Placed, carom.Motion]) expect(() => new Class(cube, {})).toThrow(refusal("constructor"));
+  const own = new (class extends carom.Shape {})();
+  for (const use of [
+    () => carom.intersects(own, cube),
+    () => new carom.CompoundShape([own]),
+    () => new carom.World().add(own),
+  ]) {
+    expect(use).toThrow(refusal("carom's own shapes"));
+  }
+});

@@ -108,7 +108,8 @@ function cloth(episode) {
     episode.expect(isListed && isFound, "selfTimeOfImpact and featureImpacts disagree", first, count);
   }
   const b = episode.random.pick([someDeformation, someMotion, () => someBody(episode, "Mesh")])(episode);
-  episode.ask("carom.featureImpacts", a, b, options);
+  const out = episode.confirm("carom.featureImpacts", a, b, options);
+  episode.ask("carom.featureImpacts", a, undefined, { ...options, out });
   episode.ask("carom.selfTimeOfImpact", a, { ...options, slide: true });
 }
 

@@ -2,6 +2,7 @@
 import { chunks, repeat } from "../support/vectors.js";
 import { impactOptions } from "./queries.js";
 import { MESH_FACTS, meshData, someBody, someDeformation, someShape, someTarget } from "./shapes.js";
+import { Code } from "./source.js";
 
 function pooledCall(episode) {
   const { values, random } = episode;
@@ -31,6 +32,12 @@ async function pooled(episode) {
   const answer = episode.later(`pool.${name}`, args);
   if (episode.chance(0.3)) episode.confirm(`${(args[0].shape ?? args[0]).text}.dispose`);
   episode.expectSame(await answer, expected, `a pool's ${name} differs from one thread's`);
+}
+
+async function aborted(episode) {
+  const [name, args] = pooledCall(episode);
+  const signal = new Code(`abortedAfter(${episode.random.integer(0, 9)})`);
+  await episode.later(`pool.${name}`, args.with(-1, { ...args.at(-1), signal }));
 }
 
 async function pooledWhole(episode) {
@@ -116,4 +123,4 @@ async function files(episode) {
   episode.make("shape", MESH_FACTS, "new carom.MeshShape", merged).isDoubtful = true;
 }
 
-export const PROMISE_ACTIONS = [pooled, pooledWhole, files];
+export const PROMISE_ACTIONS = [pooled, aborted, pooledWhole, files];

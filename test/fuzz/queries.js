@@ -177,12 +177,18 @@ function boxes(episode) {
   const method = random.pick(methodsOf(api));
   const out = episode.maybe({ count: 0, pairs: new Int32Array(random.integer(0, 9)) });
   const finder = episode.all("finder")[0] ?? episode.make("finder", {}, `new ${api}.BroadPhase`, { method });
+  finder.changes = episode.ask(`${finder.text}.update`, numbers, { out: episode.maybe(finder.changes) });
   for (const { count, pairs } of [
     episode.ask(`${api}.overlappingPairs`, numbers, { method, out }),
-    episode.ask(`${finder.text}.update`, numbers, {}).current,
+    finder.changes.current,
   ]) {
     episode.expectSame(chunks(pairs.subarray(0, 2 * count), 2), expected, `${api}'s broad phase is wrong`);
   }
+}
+
+function properties(episode) {
+  const shape = someShape(episode);
+  episode.confirm("((shape) => ({ ...shape.bounds, closed: shape.closed }))", shape);
 }
 
 function disposal(episode) {
@@ -202,5 +208,6 @@ export const COMMON_ACTIONS = [
   impact,
   character,
   boxes,
+  properties,
   disposal,
 ];

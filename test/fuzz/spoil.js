@@ -31,7 +31,7 @@ function interruption(episode) {
     ["fail()"],
     ["detachAll(args)"],
     handles,
-    [`[${handles}]`],
+    [`[${[...handles, "scribble()"]}]`],
     queries.slice(-20),
     episode.edits.slice(-20),
   ];

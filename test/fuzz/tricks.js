@@ -1,10 +1,29 @@
 // Awkward arguments. The calls that the fuzzer prints use these names.
+import { MeshShape } from "carom";
+import { PolylineShape } from "carom/2d";
 
 /** What a caller's own getter throws. It is the one exception besides CaromError that may come out. */
 export class OwnError extends Error {}
 
 export function fail() {
   throw new OwnError();
+}
+
+/** A signal that aborts after so many turns of the promise queue. */
+export function abortedAfter(turns) {
+  const controller = new AbortController();
+  const wait = (left) => (left > 0 ? queueMicrotask(() => wait(left - 1)) : controller.abort(new OwnError()));
+  wait(turns);
+  return controller.signal;
+}
+
+/** Writes over memory that has been freed, so that a later use of it shows. */
+export function scribble() {
+  const junk = [3, 3, 12, 12, 60, 300].flatMap((count) => {
+    const positions = Float64Array.from({ length: 6 * count }, (_, i) => -1e50 / (i + 1));
+    return [new MeshShape({ positions, indices: [] }), new PolylineShape({ positions })];
+  });
+  for (const shape of junk) shape.dispose();
 }
 
 function copiedInto(buffer, array, offset = 0) {

@@ -47,7 +47,8 @@ export function valuesFor(episode, dimensions) {
   function pose(isRound) {
     if (episode.chance(0.6)) return rigid();
     if (dimensions === 3 && episode.chance(0.5)) return matrix(isRound ? undefined : randomIntegerMap(random));
-    const factor = () => number() || 1;
+    const stretch = style === "uneven" ? 2 ** random.integer(-190, 150) : 1;
+    const factor = () => (number() || 1) * stretch;
     return { ...rigid(), scale: isRound ? factor() : repeat(dimensions, factor) };
   }
 
