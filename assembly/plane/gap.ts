@@ -2,7 +2,7 @@
 import { clampToUnit, greater, lesser } from "../math/scalar";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { Corner, Piece } from "./piece";
-import { add, dot, length, neg, over, rightOf, sub, times, vec } from "./vector";
+import { add, dot, length, neg, over, rightOf, sub, times, unit, vec } from "./vector";
 
 @unmanaged
 export class Gap {
@@ -51,7 +51,7 @@ export function measureGap(a: Piece, b: Piece, limit: f64, gap: Gap): f64 {
       const distance = length(offset);
       if (distance <= gap.distance) continue;
       gap.distance = distance;
-      gap.normal = over(offset, distance);
+      gap.normal = unit(offset);
     }
   }
   gap.distance -= radii;

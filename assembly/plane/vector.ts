@@ -82,8 +82,16 @@ export function rescaled(a: v128): v128 {
   return times(a, unitScale(largest(f64x2.abs(a))));
 }
 
+/** Below this, a sum of squares may have lost digits to underflow. */
+const MIN_PLAIN_SQUARE: f64 = 1e-290;
+/** 2^600, which lifts the square of the least f64 above that. */
+const LIFT: f64 = 4.149515568880993e180;
+
 export function length(a: v128): f64 {
-  return sqrt(dot(a, a));
+  const squared = dot(a, a);
+  if (squared > MIN_PLAIN_SQUARE) return sqrt(squared);
+  const lifted = times(a, LIFT);
+  return sqrt(dot(lifted, lifted)) / LIFT;
 }
 
 /** Zero stays zero. */

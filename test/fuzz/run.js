@@ -1,4 +1,4 @@
-// npm run fuzz -- [--seed N] [--minutes M] [--episodes N] [--examples N] [--all-calls]
+// npm run fuzz -- [--seed N] [--minutes M] [--episodes N] [--examples N] [--patience SECONDS] [--all-calls]
 import { parseArgs } from "node:util";
 import { Journal } from "./journal.js";
 import { cpuSeconds, fuzz } from "./watchdog.js";
@@ -9,6 +9,7 @@ const { values: flags } = parseArgs({
     minutes: { type: "string", default: "1" },
     episodes: { type: "string", default: "Infinity" },
     examples: { type: "string", default: "1" },
+    patience: { type: "string", default: "10" },
     "all-calls": { type: "boolean", default: false },
   },
 });
@@ -20,7 +21,9 @@ function numberOf(flag) {
   process.exit(2);
 }
 
-const [seed, minutes, episodes, examples] = ["seed", "minutes", "episodes", "examples"].map(numberOf);
+const [seed, minutes, episodes, examples, patience] = ["seed", "minutes", "episodes", "examples", "patience"].map(
+  numberOf,
+);
 const namesIn = (line) => line.match(/\b[a-z]{4,}\d+\b/g) ?? [];
 
 /** The last call, and those before it that make or edit what it uses. */
@@ -49,7 +52,7 @@ function printProgress() {
 }
 setInterval(printProgress, 10_000).unref();
 
-const { faults } = await fuzz({ seed, episodes, seconds: 60 * minutes, onFault: printFault, journal });
+const { faults } = await fuzz({ seed, episodes, seconds: 60 * minutes, patience, onFault: printFault, journal });
 console.log(faults.map(({ count, kind, seed }) => `\n${count} times, first at seed ${seed}: ${kind}`).join(""));
 printProgress();
 console.log(`${faults.length} kinds of fault`);

@@ -2,8 +2,7 @@
 import { Worker } from "node:worker_threads";
 import { Journal } from "./journal.js";
 
-/** A call hangs once it has used this much processor time, which a busy machine does not inflate, or waited this long. */
-const BUSY_SECONDS = 10;
+/** A call hangs once it has used `patience` seconds of processor time, which a busy machine does not inflate, or waited this long. */
 const IDLE_SECONDS = 90;
 
 export function cpuSeconds() {
@@ -12,13 +11,13 @@ export function cpuSeconds() {
 }
 
 /** Resolves to a fault if the worker had to be stopped or died. */
-function watch(worker, journal) {
+function watch(worker, journal, patience) {
   return new Promise((resolve) => {
     let last = {};
     const timer = setInterval(() => {
       const now = { calls: journal.calls, cpu: cpuSeconds(), wall: Date.now() / 1000 };
       if (now.calls !== last.calls) last = now;
-      if (now.cpu - last.cpu < BUSY_SECONDS && now.wall - last.wall < IDLE_SECONDS) return;
+      if (now.cpu - last.cpu < patience && now.wall - last.wall < IDLE_SECONDS) return;
       const [, name] = /([\w.]+)\(/.exec(journal.read().at(-1)) ?? [];
       resolve({ kind: `${name?.replace(/\d+\./, ".")} hangs`, detail: "" });
       worker.terminate();
@@ -32,7 +31,14 @@ function watch(worker, journal) {
 }
 
 /** Runs `episodes` seeds from `seed` on, for at most `seconds`. Gives the faults by kind, each with its count. */
-export async function fuzz({ seed, episodes = Infinity, seconds = Infinity, onFault, journal = new Journal() }) {
+export async function fuzz({
+  seed,
+  episodes = Infinity,
+  seconds = Infinity,
+  patience = 10,
+  onFault,
+  journal = new Journal(),
+}) {
   const faults = new Map();
   function record(fault) {
     if (!faults.has(fault.kind)) faults.set(fault.kind, { ...fault, count: 0 });
@@ -45,7 +51,7 @@ export async function fuzz({ seed, episodes = Infinity, seconds = Infinity, onFa
     const workerData = { ...limits, seed: next, memory: journal.memory };
     const worker = new Worker(new URL("worker.js", import.meta.url), { workerData });
     worker.on("message", record);
-    const fault = await watch(worker, journal);
+    const fault = await watch(worker, journal, patience);
     if (fault) record({ ...fault, seed: journal.seed, calls: journal.read() });
   }
   return { faults: [...faults.values()], calls: journal.calls, episodes: journal.seed + 1 - seed };

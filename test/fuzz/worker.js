@@ -1,4 +1,5 @@
 // Runs episodes one after another, from a first seed, and reports each to the watchdog.
+import { setTimeout as sleep } from "node:timers/promises";
 import { parentPort, workerData } from "node:worker_threads";
 import * as carom from "carom";
 import * as plane from "carom/2d";
@@ -46,6 +47,8 @@ async function faultOfEpisode(seed) {
   } finally {
     episode.disposeAll();
   }
+  // What an aborted job has lent to the pool is freed once the threads have stopped.
+  for (let turn = 0; turn < 500 && usedBytes() > before; turn++) await sleep(10);
   if (usedBytes() > before) return new Fault("memory leaks", `${usedBytes() - before} bytes`);
 }
 
