@@ -1,17 +1,33 @@
-import { badNumber, checkRecord, checkRecords, type FloatArray, newArray } from "../runtime/check.js";
+import {
+  badNumber,
+  checkIntact,
+  checkRecord,
+  checkRecords,
+  type FloatArray,
+  newArray,
+  toTyped,
+} from "../runtime/check.js";
 import { invalid, tooLarge } from "../runtime/error.js";
+import type { Numbers } from "../runtime/types.js";
 import { identityMatrix, MAX_TRIANGLES, MAX_VERTICES, type Model, type Part } from "./model.js";
 
 const IDENTITY = /* @__PURE__ */ identityMatrix();
 
 const isUnmoved = ({ matrix }: Part): boolean => IDENTITY.every((value, i) => matrix[i] === value);
 
-function checkPart(name: string, part: Part): void {
+/** Reads each field once. The arrays may be of any kind of number. */
+function readPart(name: string, part: Part): Part {
   const { positions, indices, matrix } = checkRecord(name, part, "positions, indices and matrix");
-  checkRecords(`${name}.positions`, positions, 3);
-  checkRecords(`${name}.indices`, indices, 3);
-  if (checkRecords(`${name}.matrix`, matrix, 1) !== 16) throw invalid(`${name}.matrix`, "16 numbers", matrix);
-  for (let i = 0; i < 16; i++) if (!Number.isFinite(matrix[i])) throw badNumber(`${name}.matrix[${i}]`, matrix[i]);
+  const read = (field: string, value: Numbers, width: number): unknown =>
+    toTyped(`${name}.${field}`, value, width * checkRecords(`${name}.${field}`, value, width));
+  const m = read("matrix", matrix, 1) as Float64Array;
+  if (m.length !== 16) throw invalid(`${name}.matrix`, "16 numbers", matrix);
+  for (let i = 0; i < 16; i++) if (!Number.isFinite(m[i])) throw badNumber(`${name}.matrix[${i}]`, m[i]);
+  return {
+    matrix: m.slice(),
+    positions: read("positions", positions, 3),
+    indices: read("indices", indices, 3),
+  } as Part;
 }
 
 function isMirror(m: Float64Array): boolean {
@@ -53,9 +69,9 @@ export function mergeParts(model: Model): {
   positions: Float32Array<ArrayBuffer> | Float64Array<ArrayBuffer>;
   indices: Uint32Array<ArrayBuffer>;
 } {
-  const { parts } = checkRecord("model", model, "parts");
-  if (!Array.isArray(parts)) throw invalid("model.parts", "an array", parts);
-  for (const [i, part] of parts.entries()) checkPart(`model.parts[${i}]`, part);
+  const { parts: given } = checkRecord("model", model, "parts");
+  if (!Array.isArray(given)) throw invalid("model.parts", "an array", given);
+  const parts = Array.from(given, (part, i) => readPart(`model.parts[${i}]`, part));
   const vertexCount = parts.reduce((sum, part) => sum + part.positions.length / 3, 0);
   const triangleCount = parts.reduce((sum, part) => sum + part.indices.length / 3, 0);
   if (vertexCount > MAX_VERTICES) throw tooLarge("model", vertexCount, MAX_VERTICES, "vertices");
@@ -68,6 +84,7 @@ export function mergeParts(model: Model): {
   let positionsAt = 0;
   let indicesAt = 0;
   for (const [i, part] of parts.entries()) {
+    checkIntact(`model.parts[${i}].positions`, part.positions, part.positions.length);
     if (isUnmoved(part)) positions.set(part.positions, positionsAt);
     else placeVertices(part, positions, positionsAt);
     copyTriangles(`model.parts[${i}]`, part, positionsAt / 3, indices, indicesAt);

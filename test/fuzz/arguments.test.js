@@ -1,7 +1,7 @@
 // Kinds of bad argument that once got past the checks.
 import * as carom from "carom";
 import * as plane from "carom/2d";
-import { readModel } from "carom/io";
+import { mergeParts, readModel } from "carom/io";
 import { createPool } from "carom/parallel";
 import { describe, expect, test } from "vitest";
 import { cubeMesh } from "../support/meshes.js";
@@ -11,6 +11,7 @@ import { detached, fickle, meddling, resizable } from "./tricks.js";
 const refusal = (text) => expect.objectContaining({ code: "INVALID_INPUT", message: expect.stringContaining(text) });
 const CUBE = cubeMesh(-1, 1);
 const cube = new carom.MeshShape(CUBE);
+const PART = { ...CUBE, matrix: IDENTITY };
 const RAY = [0, 0, -5, 0, 0, 1];
 
 describe.each([
@@ -21,6 +22,7 @@ describe.each([
     Object.entries({
       positions: () => new carom.MeshShape({ positions: lost(Float32Array) }),
       indices: () => new carom.MeshShape({ ...CUBE, indices: lost(Uint32Array) }),
+      "model.parts[0].positions": () => mergeParts({ parts: [{ ...PART, positions: lost(Float64Array) }] }),
       rays: () => carom.raycastBatch(cube, lost(Float64Array)),
       boxes: () => plane.overlappingPairs(lost(Float64Array)),
       exclude: () => carom.raycast(new carom.World(), [0, 0, 0], [0, 0, 1], { exclude: lost(Int32Array) }),
@@ -66,6 +68,11 @@ test("a file's content that is detached is refused", async () => {
 test("a length that changes between reads is refused, or is not read again", () => {
   expect(() => carom.raycastBatch(cube, fickle(RAY, 1, 6n))).toThrow(refusal("rays.length"));
   expect([...carom.raycastBatch(cube, fickle([...RAY, ...RAY], 2, 0)).distance]).toEqual([4, 4]);
+});
+
+test("a part to merge is read once, and holds only numbers", () => {
+  expect(mergeParts({ parts: [fickle(PART, 4, [])] })).toEqual(CUBE);
+  expect(() => mergeParts({ parts: [{ ...PART, positions: [0, 0, 1n] }] })).toThrow(refusal("positions[2]"));
 });
 
 test("a value whose class has no string for a name can be described", () => {

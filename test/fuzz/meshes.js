@@ -63,6 +63,7 @@ function meshAlone(episode, shape = someShape(episode, "Mesh")) {
   const hits = rayJudge(triangles)(point, direction);
   const isHit = hit ? hits.some(({ triangle }) => triangle === hit.triangle) : hits.length === 0;
   episode.expect(isHit, "raycast differs from brute force", hit);
+  if (!shape.value.closed) return;
   const isInside = episode.confirm("carom.contains", body, point);
   const winding = crossingJudge(random, triangles)(point);
   episode.expect(

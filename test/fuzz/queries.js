@@ -193,7 +193,11 @@ function properties(episode) {
 
 function disposal(episode) {
   const handles = episode.objects.filter(({ isHandle }) => isHandle);
-  if (handles.length > 0) episode.confirm(`${episode.random.pick(handles).text}.dispose`);
+  const handle = episode.random.pick(handles);
+  if (!handle) return;
+  episode.confirm(`${handle.text}.dispose`);
+  handle.isDisposed = true;
+  episode.confirm("scribble");
 }
 
 export const COMMON_ACTIONS = [

@@ -80,6 +80,7 @@ export const MESH_FACTS = { kind: "Mesh", view: (mesh) => [mesh.bounds, mesh.toM
 export function newShape(episode, wanted) {
   const { api, random } = episode;
   const kind = wanted ?? (api === "carom" && episode.chance(0.3) ? "Mesh" : random.pick(Object.keys(MAKERS[api])));
+  episode.values.rezoom();
   const data = MAKERS[api][kind](episode);
   const isRound = kind === "Compound" || kind === "HalfSpace" || data.radius !== undefined;
   const callee = `new ${api}.${kind}Shape`;
@@ -89,7 +90,8 @@ export function newShape(episode, wanted) {
 
 export function someShape(episode, ...kinds) {
   const known = episode.all("shape").filter(({ kind }) => kinds.length === 0 || kinds.includes(kind));
-  if (known.length > 0 && episode.chance(0.8)) return episode.random.pick(known.slice(-6));
+  const shape = episode.random.pick(known.slice(-6));
+  if (shape && episode.chance(shape.isDisposed ? 0.2 : 0.8)) return shape;
   return newShape(episode, episode.random.pick(kinds));
 }
 

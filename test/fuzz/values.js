@@ -17,7 +17,7 @@ const EXTREME_UNITS = [
 
 export function valuesFor(episode, dimensions) {
   const { random } = episode;
-  const style = random.pick(["smooth", "smooth", "lattice", "lattice", "nudged", "uneven", "extreme"]);
+  const style = random.pick(["smooth", "smooth", "lattice", "lattice", "nudged", "uneven", "mixed", "extreme"]);
   const unit = random.pick(style === "extreme" ? EXTREME_UNITS : UNITS);
   const far = episode.chance(0.15) ? unit * random.pick([1000, 500000.123, 2 ** 30]) : 0;
   const isWhole = style === "lattice" || style === "nudged" || (style !== "smooth" && episode.chance(0.5));
@@ -28,8 +28,13 @@ export function valuesFor(episode, dimensions) {
     if (style === "nudged" && episode.chance(0.3)) return plain + random.pick([1, -1]) * 2 ** -random.integer(20, 54);
     return style === "uneven" && episode.chance(0.3) ? plain * 2 ** random.integer(-spread, 10) : plain;
   }
-  const size = () => Math.abs(number(1.5)) * unit;
-  const offset = (reach) => repeat(dimensions, () => number(reach) * unit);
+  /** In the mixed style, specks meet giants, and long paths short ones. */
+  let zoom = 1;
+  function rezoom() {
+    if (style === "mixed") zoom = random.pick([1, 1, 2 ** random.integer(-24, 24), 2 ** random.integer(-70, 70)]);
+  }
+  const size = () => Math.abs(number(1.5)) * unit * zoom;
+  const offset = (reach) => repeat(dimensions, () => number(reach) * unit * zoom);
   const point = (reach) => offset(reach).map((value) => value + far);
   function direction(length = dimensions) {
     const way = repeat(length, () => number());
@@ -38,6 +43,7 @@ export function valuesFor(episode, dimensions) {
 
   /** Position and turn alone. */
   function rigid() {
+    rezoom();
     const turn = dimensions === 3 ? { quaternion: direction(4) } : { angle: number(4) * (isWhole ? Math.PI : 1) };
     return { position: point(), ...(episode.chance(0.7) && turn) };
   }
@@ -53,9 +59,9 @@ export function valuesFor(episode, dimensions) {
   }
 
   return {
-    ...{ unit, far, number, size, offset, point, direction, rigid, matrix, pose },
+    ...{ unit, far, rezoom, number, size, offset, point, direction, rigid, matrix, pose },
     /** Whether sizes are alike and within the stated range, so that lengths are right to `slack`. */
-    isTame: style !== "uneven" && style !== "extreme",
+    isTame: !["uneven", "mixed", "extreme"].includes(style),
     slack: 1e-9 * unit + 1e-13 * far,
     /** The numbers as one of the kinds of array that callers have. */
     packed: (numbers) => (episode.chance(0.5) ? numbers : Float64Array.from(numbers)),

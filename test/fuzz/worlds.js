@@ -18,10 +18,10 @@ function add(episode, world) {
 function someWorld(episode) {
   const { api, random } = episode;
   const [known] = episode.all("world").slice(-1);
-  if (known && episode.chance(0.95)) return known;
+  if (known && episode.chance(known.isDisposed ? 0.3 : 0.95)) return known;
   const facts = { view, bodies: new Map(), ignored: new Set() };
   const world = episode.make("world", facts, `new ${api}.World`, { broadPhase: random.pick(methodsOf(api)) });
-  repeat(random.integer(0, 6), () => add(episode, world));
+  repeat(random.integer(0, episode.chance(0.1) ? 20 : 6), () => add(episode, world));
   return world;
 }
 
