@@ -107,8 +107,9 @@ export class Heap {
   #takeTop(size: number): number {
     const address = this.#top;
     const missing = address + size - this.buffer.byteLength;
-    // A grow costs about a millisecond, so take half as much again if that is to be had.
-    if (missing > 0 && !this.#grow(Math.max(missing, this.buffer.byteLength / 2)) && !this.#grow(missing)) {
+    // A grow can cost a garbage collection, so take half as much again, or as much of that as is to be had.
+    for (let wanted = this.buffer.byteLength / 2; missing > 0 && !this.#grow(Math.max(missing, wanted)); wanted /= 2) {
+      if (wanted > Math.max(missing, PAGE_BYTES)) continue;
       throw new CaromError("TOO_LARGE", `out of memory: ${size} more bytes are needed, with ${this.usedBytes} in use`);
     }
     this.#top = address + size;

@@ -16,10 +16,12 @@ beforeAll(async () => {
 });
 
 test.each([
-  ["on both sides of 2 GiB", 2 ** 31 - 2.5 * MIB],
-  ["just under 4 GiB", 2 ** 32 - 64 * MIB],
-])("every query gives the same bits with its memory %s, with and without a pool", (_, address) => {
+  ["on both sides of 2 GiB", 2 ** 31 - 2.5 * MIB, true],
+  ["just under 4 GiB", 2 ** 32 - 64 * MIB, true],
+  ["at 3 GiB, and not shared", 3 * 2 ** 30, false],
+])("every query gives the same bits with its memory %s, with and without a pool", (_, address, isShared) => {
   const printed = runModule(`${IMPORTS}
+    globalThis.crossOriginIsolated = ${isShared};
     startHeapAt(${address});
     const hashes = [await hashEveryQuery(), await hashEveryQuery(2)];
     console.log(JSON.stringify([hashes, [space, plane].map((entry) => entry.memoryUsage().reservedBytes > 2 ** 31)]));`);
@@ -39,4 +41,13 @@ test("in a full memory each query answers rightly or throws TOO_LARGE, and nothi
   expect(refusals[0]).toBeLessThan(Object.keys(expected).length / 2);
   expect(rounds.at(-1)).toEqual(expected);
   expect(leaks).toEqual([0, 0]);
+});
+
+test("a memory that cannot grow by half still grows in large steps", () => {
+  const printed = runModule(`${IMPORTS}
+    startHeapAt(3 * 2 ** 30);
+    const data = { positions: new Float32Array(15_000), indices: [0, 1, 2] };
+    const sizes = Array.from({ length: 300 }, () => [new space.MeshShape(data), space.memoryUsage().reservedBytes]);
+    console.log(new Set(sizes.map(([, bytes]) => bytes)).size);`);
+  expect(Number(printed)).toBeLessThan(4);
 });
