@@ -43,6 +43,8 @@ export class Advance {
   maxRounds: i32;
   /** Whether the last impact found was one at the limit of rounds. */
   undecided: bool;
+  /** The time at which `gap` has the true distance, or NaN. */
+  measuredAt: f64;
 
   /** What rounding can do to a gap during the step. */
   error(): f64 {
@@ -57,7 +59,20 @@ export class Advance {
   gapAt(time: f64, level: f64): f64 {
     const a = this.a.setTime(time);
     const b = this.b.setTime(time);
-    return level + a.radius + b.radius >= 0 ? this.gap.measure(a, b) : this.gap.measureSigned(a, b);
+    // A plane that turns follows the simplex.
+    this.gap.needsCorners = !(this.a.translates && this.b.translates);
+    const isSigned = level + a.radius + b.radius < 0;
+    const distance = isSigned ? this.gap.measureSigned(a, b, Infinity) : this.gap.measure(a, b, Infinity);
+    this.measuredAt = isSigned || this.gap.coresApart ? time : NaN;
+    return distance;
+  }
+
+  /** The same for the pieces that were measured last. */
+  gapAgainAt(time: f64, level: f64): f64 {
+    if (time !== this.measuredAt) return this.gapAt(time, level);
+    this.a.setTime(time);
+    this.b.setTime(time);
+    return this.gap.distance;
   }
 
   /** A bound on the second derivative of the gap between any two points, along the normal as it turns. */
@@ -169,6 +184,12 @@ export class Advance {
    * later than the first at which the gap is `level`.
    */
   run(level: f64, tolerance: f64, start: f64): f64 {
+    this.measuredAt = NaN;
+    return this.runAgain(level, tolerance, start);
+  }
+
+  /** The same for the pieces of the last run. */
+  runAgain(level: f64, tolerance: f64, start: f64): f64 {
     this.undecided = false;
     if (this.a.translates && this.b.translates && this.a.piece.isBall && this.b.piece.isBall)
       return this.ballsImpact(level);
@@ -178,7 +199,7 @@ export class Advance {
     const hitGap = level + greater(2 * error, tolerance);
     let time = start;
     for (let round = 1; time <= this.deadline; round++) {
-      if (this.gapAt(time, level) <= hitGap) return time;
+      if (this.gapAgainAt(time, level) <= hitGap) return time;
       this.undecided = round === this.maxRounds;
       if (this.undecided) return time;
       // The step may run to the very end, so that the deadline changes no earlier answer.

@@ -29,16 +29,18 @@ class Edges {
 
 /** For each round, the two edges that its axes are across, as hexadecimal digits from the right. */
 const FACE_ROUNDS: u64 = 0x012012;
-const EDGE_ROUNDS: u64 = 0x251514050403;
+const LIKE_EDGE_ROUNDS: u64 = 0x251403;
+const OTHER_EDGE_ROUNDS: u64 = 0x150504;
+const ALL_AXES: u32 = 6;
 
-/** Keeps the best axis in `difference`. Returns whether every axis had a direction. */
-function tryAxes(difference: Difference, edges: Edges, offset: Vec3, rounds: u64): bool {
+/** Keeps the best axis in `difference`. Returns how many had no direction. */
+function tryAxes(difference: Difference, edges: Edges, offset: Vec3, rounds: u64): u32 {
   const noise = f64x2.splat(HEIGHT_NOISE);
   let best = f64x2.splat(difference.gap);
   let bestX = f64x2.splat(difference.normal.x);
   let bestY = f64x2.splat(difference.normal.y);
   let bestZ = f64x2.splat(difference.normal.z);
-  let areAllSound = true;
+  let flat: u32 = 0;
   for (let left = rounds; left && !v128.any_true(f64x2.gt(best, noise)); left >>= 8) {
     const e = edges.at(u32(left >> 4) & 15);
     const f = edges.at(u32(left) & 15);
@@ -48,7 +50,7 @@ function tryAxes(difference: Difference, edges: Edges, offset: Vec3, rounds: u64
     const squared = dot2(x, y, z, x, y, z);
     const along = mul2(f64x2.splat(MIN_SINE), f.reach(e.x, e.y, e.z));
     const isSound = f64x2.gt(squared, mul2(along, along));
-    areAllSound = areAllSound && i64x2.all_true(isSound);
+    flat += 2 - popcnt(i64x2.bitmask(isSound));
     if (!v128.any_true(isSound)) continue;
     const inverse = f64x2.div(f64x2.splat(1), f64x2.sqrt(squared));
     const height = dot2(x, y, z, f64x2.splat(offset.x), f64x2.splat(offset.y), f64x2.splat(offset.z));
@@ -67,7 +69,7 @@ function tryAxes(difference: Difference, edges: Edges, offset: Vec3, rounds: u64
   difference.gap = isHigh ? high2(best) : low2(best);
   if (isHigh) difference.normal.set(high2(bestX), high2(bestY), high2(bestZ));
   else difference.normal.set(low2(bestX), low2(bestY), low2(bestZ));
-  return areAllSound;
+  return flat;
 }
 
 /**
@@ -88,8 +90,10 @@ export function boxesDepth(difference: Difference, a: Piece, b: Piece, limit: f6
       v128.store(at, v128.shuffle<f64>(both, both, 1, 0), 3 * offsetof<Edges>());
     }
   }
-  const areSolid = tryAxes(difference, changetype<Edges>(edges), offset, FACE_ROUNDS);
-  if (areSolid) tryAxes(difference, changetype<Edges>(edges), offset, EDGE_ROUNDS);
+  const areSolid = tryAxes(difference, changetype<Edges>(edges), offset, FACE_ROUNDS) === 0;
+  // If each edge is parallel to its like, the other pairs only give the faces' normals again.
+  if (areSolid && tryAxes(difference, changetype<Edges>(edges), offset, LIKE_EDGE_ROUNDS) < ALL_AXES)
+    tryAxes(difference, changetype<Edges>(edges), offset, OTHER_EDGE_ROUNDS);
   rewind(mark);
   return areSolid && (difference.gap <= HEIGHT_NOISE || difference.gap > scale * limit + 2 * HEIGHT_NOISE);
 }

@@ -8,6 +8,7 @@ import { Difference, HEIGHT_NOISE, takeDifference } from "./difference";
 import { findDepth } from "./epa";
 import { areApart } from "./gjk";
 import { Piece } from "./piece";
+import { findRodGap } from "./rod-gap";
 
 /** Points that are further apart than their cores by this, scaled, are not the closest. */
 const MAX_EXCESS: f64 = 256 * HEIGHT_NOISE;
@@ -22,6 +23,8 @@ export class Gap {
   coresApart: bool;
   /** Whether the simplex has the closest or the deepest points. */
   hasPoints: bool;
+  /** Whether its vertices must be corners of the pieces, which rules out a closed form. */
+  needsCorners: bool;
   pointA: Vec3;
   pointB: Vec3;
 
@@ -38,18 +41,28 @@ export class Gap {
   /** The distance, as far as it is positive. The search may end early with any gap above `limit`. */
   measure(a: Piece, b: Piece, limit: f64 = Infinity): f64 {
     const mark = scratchMark();
-    this.measureFrom(a, b, guessDirection(a, b), limit);
+    this.difference.start(a, b);
+    this.conclude((!this.needsCorners && findRodGap(this.difference)) || this.search(guessDirection(a, b), limit));
     rewind(mark);
     return this.distance;
   }
 
   /** The same from a given unit direction. */
   measureFrom(a: Piece, b: Piece, guess: Vec3, limit: f64): void {
+    this.difference.start(a, b);
+    this.conclude(this.search(guess, limit));
+  }
+
+  search(guess: Vec3, limit: f64): bool {
     const difference = this.difference;
-    const radii = a.radius + b.radius;
-    difference.start(a, b);
-    this.coresApart = areApart(difference, guess, limit + radii + this.noise);
-    this.distance = (this.coresApart ? difference.gap / difference.scale : 0) - radii;
+    difference.gap = -Infinity;
+    return areApart(difference, guess, limit + (difference.a.radius + difference.b.radius) + this.noise);
+  }
+
+  conclude(coresApart: bool): void {
+    const difference = this.difference;
+    this.coresApart = coresApart;
+    this.distance = (coresApart ? difference.gap / difference.scale : 0) - (difference.a.radius + difference.b.radius);
     this.hasPoints = true;
   }
 
@@ -134,6 +147,7 @@ export class Gap {
 export function takeGap(): Gap {
   const gap = take<Gap>();
   gap.difference = takeDifference();
+  gap.needsCorners = false;
   gap.pointA = take<Vec3>();
   gap.pointB = take<Vec3>();
   return gap;

@@ -11,6 +11,7 @@ import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { MovingMesh } from "./moving-mesh";
 import { takeNearTriangles } from "./near-triangles";
 import { Rims, takeRims } from "./rims";
+import { noVicinity } from "./vicinity";
 
 /** A triangle whose own normal was not real, with the one that stands in for it. */
 @unmanaged
@@ -128,8 +129,16 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
   contacts.last = take<Doubt>();
   contacts.last.depth = -Infinity;
   contacts.lastPoint = take<Vec3>();
-  const near = takeNearTriangles(mesh.start).around(piece, mesh.origin, vector(0, 0, 0), margin, false);
-  while (near.next()) contacts.visit(near.triangle, near.id);
+  const vicinity = mesh.vicinity;
+  if (vicinity !== noVicinity() && vicinity.covers(vicinity.shift, 0, margin)) {
+    for (let i: u32 = 0; i < vicinity.count; i++) {
+      const neighbour = vicinity.neighbour(i);
+      if (neighbour.gapAfter(vicinity.shift) <= margin) contacts.visit(neighbour.triangle, neighbour.id);
+    }
+  } else {
+    const near = takeNearTriangles(mesh.start).around(piece, mesh.origin, vector(0, 0, 0), margin, false);
+    while (near.next()) contacts.visit(near.triangle, near.id);
+  }
   contacts.settleDoubts();
   if (list.count > start || contacts.last.depth === -Infinity) return;
   list.triangle = contacts.last.id;

@@ -6,6 +6,7 @@ import { Triangle, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { AXIS_BYTES, MAX_X, MIN_X } from "../tree/node";
 import { Placement } from "../tree/placement";
+import { noVicinity, Vicinity } from "./vicinity";
 
 function setSlotBox(piece: Piece, placement: Placement, slot: u32, origin: Vec3): void {
   const mark = scratchMark();
@@ -31,6 +32,8 @@ export class MovingMesh {
   origin: Vec3;
   /** The last triangle that was loaded, in the world, at the start. */
   corners: Triangle;
+  /** It is there only if it has all that the piece at the origin can touch. */
+  vicinity: Vicinity;
 
   get deforms(): bool {
     return this.end !== this.start;
@@ -69,5 +72,6 @@ export function takeMovingMesh(start: Placement, end: Placement, mover: Mover, o
   mesh.mover = mover;
   mesh.origin = origin;
   mesh.corners = take<Triangle>();
+  mesh.vicinity = noVicinity();
   return mesh;
 }

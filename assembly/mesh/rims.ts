@@ -9,6 +9,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { findNearest, Nearest } from "../primitives/point-triangle";
 import { MovingMesh } from "./moving-mesh";
 import { NearTriangles, takeNearTriangles } from "./near-triangles";
+import { noVicinity } from "./vicinity";
 
 /** Normals within about this angle of each other count as the same. */
 const SAME_ANGLE: f64 = 1e-9;
@@ -37,7 +38,6 @@ export function normalTowards(triangle: Piece, point: Vec3, fallback: Vec3, out:
 @unmanaged
 export class Rims {
   mesh: MovingMesh;
-  near: NearTriangles;
   neighbour: MovingPiece;
   /** The face's normal that stands in for one that is not real, and the gap along it. That is -Infinity if there is none. */
   normal: Vec3;
@@ -94,21 +94,25 @@ export class Rims {
       ? 0
       : lesser(4 * f64(ROUNDOFF_F32) * start.reach, MAX_CRACK * reachFrom(point, corners));
     const crack = greater(64 * ROUNDOFF * start.reach, stored);
+    const vicinity = this.mesh.vicinity;
+    const isListed = vicinity !== noVicinity() && vicinity.covers(this.approach, time, abs(gap.distance) + 2 * crack);
+    const near = isListed ? changetype<NearTriangles>(0) : takeNearTriangles(start).aroundPoint(startPoint, crack);
     const normal = take<Vec3>();
     const mark = scratchMark();
     let isReal = true;
-    for (const near = this.near.aroundPoint(startPoint, crack); near.next(); rewind(mark)) {
-      this.mesh.loadTriangle(near.triangle, this.neighbour);
+    for (let i: u32 = 0; isListed ? i < vicinity.count : near.next(); i++, rewind(mark)) {
+      if (isListed && !vicinity.neighbour(i).isAround(startPoint, crack)) continue;
+      this.mesh.loadTriangle(isListed ? vicinity.neighbour(i).triangle : near.triangle, this.neighbour);
+      const neighbour = this.neighbour.setTime(time);
+      const slack = gap.noise + 8 * ROUNDOFF * start.reach;
+      // The distance only adds to the slack, and takes longer to find.
+      if (!risesAbove(neighbour, point, gap.normal, slack)) continue;
       findNearest(startPoint, this.mesh.corners, nearest);
-      const slack = nearest.distance + gap.noise + 8 * ROUNDOFF * start.reach;
-      if (nearest.distance > crack || !risesAbove(this.neighbour.setTime(time), point, gap.normal, slack)) continue;
+      if (nearest.distance > crack || !risesAbove(neighbour, point, gap.normal, nearest.distance + slack)) continue;
       isReal = false;
-      if (
-        !normalTowards(this.neighbour.piece, centre, gap.normal, normal) ||
-        risesAbove(triangle, point, normal, slack)
-      )
-        continue;
-      this.offer(piece, triangle, normal, gap.noise);
+      if (!normalTowards(neighbour, centre, gap.normal, normal)) continue;
+      if (!risesAbove(triangle, point, normal, nearest.distance + slack))
+        this.offer(piece, triangle, normal, gap.noise);
     }
     return isReal;
   }
@@ -117,7 +121,6 @@ export class Rims {
 export function takeRims(mesh: MovingMesh): Rims {
   const rims = take<Rims>();
   rims.mesh = mesh;
-  rims.near = takeNearTriangles(mesh.start);
   rims.neighbour = takeMovingPiece();
   rims.approach = vector(0, 0, 0);
   rims.normal = take<Vec3>();

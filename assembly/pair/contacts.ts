@@ -10,6 +10,7 @@ import { KIND_COMPOSITE, KIND_MESH, MAX_CONTACTS } from "../memory/layout";
 import { rewind, scratchMark } from "../memory/scratch";
 import { addMeshContacts } from "../mesh/mesh-contacts";
 import { takeMovingMesh } from "../mesh/moving-mesh";
+import { noVicinity, Vicinity } from "../mesh/vicinity";
 import { Body } from "../shape/shape";
 import { takePlacement } from "../tree/placement";
 import { takeStillPairs } from "./leaf-pairs";
@@ -18,7 +19,7 @@ import { takePairing } from "./pairing";
 /** Points of one face that are within this many roundings of each other, or of a line, add nothing to it. */
 const SPACING_NOISES: f64 = 256;
 
-function addLeafContacts(a: Body, b: Body, margin: f64, list: ContactList): void {
+function addLeafContacts(a: Body, b: Body, margin: f64, list: ContactList, vicinity: Vicinity): void {
   const pairing = takePairing(a, b);
   const first = pairing.load(pairing.first, margin, takePiece());
   const start = list.count;
@@ -30,12 +31,9 @@ function addLeafContacts(a: Body, b: Body, margin: f64, list: ContactList): void
   let noise: f64;
   if (pairing.hasMesh) {
     const placement = takePlacement(pairing.second);
-    addMeshContacts(
-      first,
-      takeMovingMesh(placement, placement, takeMover(placement.pose, placement.pose), pairing.origin),
-      margin,
-      list,
-    );
+    const mesh = takeMovingMesh(placement, placement, takeMover(placement.pose, placement.pose), pairing.origin);
+    pairing.offerVicinity(vicinity, first, mesh, margin);
+    addMeshContacts(first, mesh, margin, list);
     noise = HEIGHT_NOISE * (first.extent() + placement.reach / SPACING_NOISES);
   } else {
     const second = pairing.load(pairing.second, margin, takePiece());
@@ -56,15 +54,21 @@ export function isConvexKind(body: Body): bool {
 }
 
 /** Two meshes have none. */
-export function addBodyContacts(a: Body, b: Body, margin: f64, list: ContactList): void {
+export function addBodyContacts(
+  a: Body,
+  b: Body,
+  margin: f64,
+  list: ContactList,
+  vicinity: Vicinity = noVicinity(),
+): void {
   const start = scratchMark();
   if (isConvexKind(a) && isConvexKind(b)) {
-    addLeafContacts(a, b, margin, list);
+    addLeafContacts(a, b, margin, list, vicinity);
   } else {
     const pairs = takeStillPairs(a, b, margin, 0, false);
     for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && pairs.next(); rewind(mark)) {
       if (pairs.a.shape.kind !== KIND_MESH || pairs.b.shape.kind !== KIND_MESH)
-        addLeafContacts(pairs.a, pairs.b, margin, list);
+        addLeafContacts(pairs.a, pairs.b, margin, list, vicinity);
     }
   }
   rewind(start);

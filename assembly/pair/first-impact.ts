@@ -2,6 +2,7 @@
 
 import { STATUS_MISS } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { noVicinity } from "../mesh/vicinity";
 import { Impact, takeReport } from "../shape/report";
 import { ImpactQuery, leafImpact } from "./impact";
 import { Side, takeLeafPairs } from "./leaf-pairs";
@@ -11,6 +12,7 @@ export function takeImpactQuery(separation: f64, tolerance: f64, slides: bool): 
   query.separation = separation;
   query.tolerance = tolerance;
   query.slides = slides;
+  query.vicinity = noVicinity();
   return query;
 }
 

@@ -8,13 +8,15 @@ import { greater, lesser } from "../math/scalar";
 import { minus, plus, reversed, Vec3 } from "../math/vector";
 import { KIND_HALF_SPACE, STATUS_MISS } from "../memory/layout";
 import { pairKey } from "../memory/list";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { getSlot, setSlot } from "../memory/slots";
 import { takeChase, takeQuarry } from "../mesh/chase";
 import { firstImpact } from "../mesh/first-impact";
 import { addMeshContacts } from "../mesh/mesh-contacts";
 import { MovingMesh, takeMovingMesh } from "../mesh/moving-mesh";
 import { takeNearTriangles } from "../mesh/near-triangles";
 import { normalTowards, takeRims } from "../mesh/rims";
+import { noVicinity, Vicinity } from "../mesh/vicinity";
 import { Impact } from "../shape/report";
 import { Body, centreOfBody, sizeOfBody, takeBody } from "../shape/shape";
 import { NO_TRIANGLE } from "../tree/node";
@@ -38,6 +40,7 @@ export class ImpactQuery {
   slides: bool;
   /** A later impact counts as a miss. */
   deadline: f64;
+  vicinity: Vicinity;
 }
 
 @unmanaged
@@ -65,7 +68,7 @@ class PieceSearch {
     const level =
       greater(lesser(gap, this.query.separation - tolerance), lesser(gap, 3 * rounding - 0.5 * thickness)) - rounding;
     advance.deadline = 1;
-    const time = advance.run(level, 0, 0);
+    const time = advance.runAgain(level, 0, 0);
     advance.deadline = lesser(this.time, this.query.deadline);
     return time <= 1;
   }
@@ -73,10 +76,13 @@ class PieceSearch {
   findClearance(): f64 {
     if (!Number.isNaN(this.clearance)) return this.clearance;
     const list = takeContactList(0, 0);
+    const rounding = SLIDING_ERRORS * this.advance.error();
+    // A piece may always sink to the separation less the tolerance, so a wider gap than that changes nothing.
+    const floor = this.query.separation - this.tolerance;
     addMeshContacts(
       this.advance.a.setTime(0),
       this.mesh,
-      this.query.separation + SLIDING_ERRORS * this.advance.error(),
+      floor > rounding ? floor : this.query.separation + rounding,
       list,
     );
     this.clearance = -list.deepest;
@@ -86,19 +92,19 @@ class PieceSearch {
   /** The rule for sliding, for a pair that comes into contact. */
   stops(tolerance: f64): bool {
     const advance = this.advance;
-    const gap = advance.gapAt(0, -Infinity);
+    const gap = advance.gapAgainAt(0, -Infinity);
     if (!this.sinks(gap, tolerance)) return false;
     if (!this.pairing.hasMesh) return true;
     // Unless the piece comes down onto the triangle's plane, this may be the way onto a surface that it already rests on.
-    const clearance = this.findClearance();
     const piece = advance.a.setTime(0);
     const triangle = advance.b.setTime(0);
     const normal = take<Vec3>();
     const height = normalTowards(triangle, piece.centre(), advance.gap.normal, normal)
       ? gapAlong(piece, triangle, normal)
       : -Infinity;
-    const isAbove = height > greater(this.query.separation, 0) + tolerance;
-    return isAbove || clearance >= gap || this.sinks(clearance, tolerance);
+    if (height > greater(this.query.separation, 0) + tolerance) return true;
+    const clearance = this.findClearance();
+    return clearance >= gap || this.sinks(clearance, tolerance);
   }
 
   /** For the two pieces that are loaded, which cannot touch before `start`. */
@@ -130,9 +136,39 @@ class PieceSearch {
     const hasFace = advance.a.translates && normalTowards(advance.b.piece, piece.centre(), travel, normal);
     const lowest = hasFace ? gapAlong(piece, advance.b.piece, normal) + lesser(0, normal.dot(travel)) : -Infinity;
     rewind(mark);
+    return lowest > this.harmlessGap();
+  }
+
+  /** A triangle that keeps more than this does not matter. */
+  harmlessGap(): f64 {
     // What slides may come as near as the separation less the tolerance, but must stay on its side.
     const slack = this.query.slides ? -lesser(this.tolerance, 0.5 * this.query.separation) : this.tolerance;
-    return lowest > this.query.separation + slack + 2 * SINKING_ERRORS * advance.error();
+    return this.query.separation + slack + 2 * SINKING_ERRORS * this.advance.error();
+  }
+
+  /** Goes through the triangles of a vicinity, earliest first. Returns whether no other can matter. */
+  searchVicinity(vicinity: Vicinity, travel: Vec3, reach: f64): bool {
+    const advance = this.advance;
+    const times = takeBytes(vicinity.count * sizeof<f64>());
+    for (let i: u32 = 0; i < vicinity.count; i++) {
+      const gap = vicinity.neighbour(i).gapAfter(vicinity.shift);
+      const closing = greater(0, -vicinity.neighbour(i).normal.dot(travel));
+      setSlot(times, i, greater(0, (gap - reach) / closing));
+    }
+    while (true) {
+      let next: u32 = 0;
+      let earliest: f64 = Infinity;
+      for (let i: u32 = 0; i < vicinity.count; i++) {
+        next = select(i, next, getSlot(times, i) < earliest);
+        earliest = lesser(earliest, getSlot(times, i));
+      }
+      if (earliest > advance.deadline) return vicinity.covers(travel, advance.deadline, reach);
+      const neighbour = vicinity.neighbour(next);
+      setSlot(times, next, Infinity);
+      this.mesh.loadTriangle(neighbour.triangle, advance.b);
+      if (neighbour.gapAfter(vicinity.shift) + lesser(0, neighbour.normal.dot(travel)) > this.harmlessGap()) continue;
+      if (!this.staysAbove(travel)) this.consider(earliest, 0, neighbour.triangle, pairKey(NO_TRIANGLE, neighbour.id));
+    }
   }
 
   /** For a piece that keeps close to a line, as the mesh sees it. */
@@ -141,6 +177,9 @@ class PieceSearch {
     const mesh = this.mesh;
     const travel = minus(moving.mover.velocity, mesh.mover.velocity);
     const reach = this.query.separation + this.tolerance + moving.swing + moving.drift;
+    this.pairing.offerVicinity(this.query.vicinity, moving.piece, mesh, reach);
+    if (mesh.vicinity !== noVicinity() && this.searchVicinity(mesh.vicinity, travel, reach)) return;
+    moving.setTime(0);
     const near = takeNearTriangles(mesh.start).around(moving.piece, mesh.origin, travel, reach, false);
     for (near.course.setDeadline(this.advance.deadline); near.next(); near.course.setDeadline(this.advance.deadline)) {
       mesh.loadTriangle(near.triangle, this.advance.b);

@@ -4,6 +4,8 @@ import { Piece } from "../convex/piece";
 import { minus, Vec3 } from "../math/vector";
 import { KIND_HALF_SPACE, KIND_HULL, KIND_MESH } from "../memory/layout";
 import { take } from "../memory/scratch";
+import { MovingMesh } from "../mesh/moving-mesh";
+import { noVicinity, Vicinity } from "../mesh/vicinity";
 import { Body, centreOfBody, sizeOfBody } from "../shape/shape";
 import { Solid } from "../shape/solid";
 
@@ -50,6 +52,12 @@ export class Pairing {
 
   get hasTwoMeshes(): bool {
     return this.first.shape.kind === KIND_MESH;
+  }
+
+  /** Gives the second leaf's mesh a vicinity, if there is one and it has all within `reach` of the first leaf's piece. */
+  offerVicinity(vicinity: Vicinity, piece: Piece, mesh: MovingMesh, reach: f64): void {
+    if (vicinity !== noVicinity() && vicinity.serves(this.first, this.second, piece, mesh.start, this.origin, reach))
+      mesh.vicinity = vicinity;
   }
 
   /** Sets a piece to one of the two, which is no mesh. Its partner may stray from where it is by `travel`. */

@@ -106,9 +106,9 @@ function slide(walker: Walker, displacement: Vec3, startFloor: f64, contacts: Co
   planes.count = 0;
   let floor = startFloor;
   // Ground that the character rests on and presses into would be the first hit, so it spares that sweep.
-  if (floor <= walker.skin + walker.tolerance && contacts.count === 1) {
-    normal.copy(contacts.contact(0).normal);
-    if (walker.isWalkable(normal) && normal.dot(wish) < 0) {
+  for (let i: u32 = 0; floor >= 0 && planes.count === 0 && i < contacts.count; i++) {
+    normal.copy(contacts.contact(i).normal);
+    if (walker.restsAt(-contacts.contact(i).depth) && walker.isWalkable(normal) && normal.dot(wish) < 0) {
       planes.add(normal);
       way.copy(planes.deflect(wish.copy(level(wish, up))));
     }
@@ -192,7 +192,8 @@ export function moveCharacter(
   capacity: u32,
 ): i32 {
   const mark = scratchMark();
-  const walker = takeWalker(levelBody, character, vectorAt(slotAddress(out, STRIDE_POSITION)).copy(start), gait);
+  const position = vectorAt(slotAddress(out, STRIDE_POSITION)).copy(start);
+  const walker = takeWalker(levelBody, character, position, displacement.length(), gait);
   const list = takeContactList(records, capacity);
   const ground = vectorAt(slotAddress(out, STRIDE_GROUND_NORMAL));
   const isStuck = !pushOut(walker, list);
@@ -200,9 +201,14 @@ export function moveCharacter(
   const floor = isStuck || isRising ? NaN : findGround(walker, list, ground);
   if (isStuck) walker.position.copy(start);
   else slide(walker, displacement, floor, list);
-  if (floor >= 0 && walker.snapDistance > 0) land(walker, walker.snapDistance + 4 * walker.tolerance);
   walker.touch(list);
-  setSlot(out, STRIDE_IS_GROUNDED, f64(findGround(walker, list, ground) >= 0));
+  let gap = findGround(walker, list, ground);
+  const mayLand = floor >= 0 && walker.snapDistance > 0 && !walker.restsAt(gap);
+  if (mayLand && land(walker, walker.snapDistance + 4 * walker.tolerance)) {
+    walker.touch(list);
+    gap = findGround(walker, list, ground);
+  }
+  setSlot(out, STRIDE_IS_GROUNDED, f64(gap >= 0));
   setSlot(out, STRIDE_IS_STUCK, f64(isStuck));
   rewind(mark);
   return list.needed > capacity ? -i32(list.needed) : list.count;

@@ -20,6 +20,7 @@ import { isAt, Memo, memoAt, recall } from "./memo";
 const LOOKAHEAD_MOVES: f64 = 8;
 /** But no further than this share of the smaller body, since the search slows as it widens. */
 const LOOKAHEAD_SHARE: f64 = 0.02;
+const WARM_PAIRS: u32 = 32;
 
 @unmanaged
 class Detector {
@@ -33,6 +34,29 @@ class Detector {
   gap: Gap;
   first: Piece;
   second: Piece;
+  /** Keeps the reads of `warm` from being optimised away. */
+  warmth: f64;
+
+  /** Reads what some pairs will need, so that their cache misses overlap. */
+  warm(entries: usize, from: u32, to: u32): void {
+    for (let i = from; i < to; i++) {
+      const entry = entryAt(entries, i);
+      this.warmth += this.peek(entry.first) + this.peek(entry.second);
+    }
+  }
+
+  /** @inline */
+  peek(slot: u32): f64 {
+    const body = this.world.body(slot);
+    const shape = body.shape;
+    return (
+      body.pose.at(0, 0) +
+      body.pose.at(0, 2) +
+      shape.minX +
+      load<f64>(changetype<usize>(shape), 64) +
+      this.world.state(slot).travel
+    );
+  }
 
   /** The search starts from the direction that parted them last, and often ends there. */
   measureConvex(a: Body, b: Body, memo: Memo): void {
@@ -113,6 +137,7 @@ export function judgePairs(
   detector.wantsContacts = records !== 0;
   detector.oldContacts = oldContacts;
   detector.hasSameMargin = hasSameMargin;
+  detector.warmth = 0;
   detector.list = list;
   detector.gap = takeGap();
   detector.first = takePiece();
@@ -120,6 +145,7 @@ export function judgePairs(
   const mark = scratchMark();
   const oldEnd = oldMemos + oldCount * MEMO_BYTES;
   for (let i: u32 = 0, old = oldMemos; i < count && list.needed <= u32(MAX_CONTACTS); i++, rewind(mark)) {
+    if (i % WARM_PAIRS === 0) detector.warm(entries, i, min(count, i + WARM_PAIRS));
     const entry = entryAt(entries, i);
     const memo = memoAt(memos, i);
     old = recall(memo, entry, old, oldEnd);

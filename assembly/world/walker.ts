@@ -5,6 +5,7 @@ import { greater, lesser, ROUNDOFF } from "../math/scalar";
 import { cross, minus, perpendicularTo, plus, reversed, Vec3, vector } from "../math/vector";
 import { KIND_SPHERE, STATUS_MISS } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { takeVicinity, Vicinity } from "../mesh/vicinity";
 import { addBodyContacts } from "../pair/contacts";
 import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
 import { Side, takeSide } from "../pair/leaf-pairs";
@@ -32,6 +33,8 @@ const STEP_SHARE: f64 = 0.2;
 const TOLERANCE_SHARE: f64 = 1e-7;
 /** How far beyond an edge the surface is felt for, as a share of the width. */
 const FEELER_SHARE: f64 = 2e-3;
+/** The triangles are gathered once for this many times the move and the skin, which leaves room to follow a slope. */
+const VICINITY_SLACK: f64 = 1.25;
 
 /** How far a body reaches along a unit direction, from its own origin's place. */
 function reachAlong(body: Body, direction: Vec3): f64 {
@@ -56,6 +59,7 @@ function widthAlong(body: Body, direction: Vec3): f64 {
 @unmanaged
 export class Walker {
   level: Side;
+  vicinity: Vicinity;
   /** As the caller posed it, relative to `position`. */
   character: Body;
   position: Vec3;
@@ -88,8 +92,9 @@ export class Walker {
   sweepWithin(way: Vec3, skin: f64): f64 {
     const mark = scratchMark();
     const side = takeSide(this.placedAt(this.position), this.placedAt(plus(this.position, way)));
-    const isClear =
-      sidesImpact(side, this.level, takeImpactQuery(skin, this.tolerance, true), this.impact) === STATUS_MISS;
+    const query = takeImpactQuery(skin, this.tolerance, true);
+    query.vicinity = this.vicinity;
+    const isClear = sidesImpact(side, this.level, query, this.impact) === STATUS_MISS;
     this.position.addScaled(way, isClear ? 1 : this.impact.value);
     rewind(mark);
     return isClear ? -1 : 1 - this.impact.value;
@@ -99,9 +104,15 @@ export class Walker {
   touch(list: ContactList): void {
     const mark = scratchMark();
     list.count = 0;
-    addBodyContacts(this.placedAt(this.position), this.level.start, 1.02 * this.skin + 4 * this.tolerance, list);
+    const margin = 1.02 * this.skin + 4 * this.tolerance;
+    addBodyContacts(this.placedAt(this.position), this.level.start, margin, list, this.vicinity);
     list.finish(0);
     rewind(mark);
+  }
+
+  /** Whether a gap is so narrow that a sweep towards it would stop at once. */
+  restsAt(gap: f64): bool {
+    return gap <= this.skin + this.tolerance;
   }
 
   isWalkable(normal: Vec3): bool {
@@ -144,13 +155,14 @@ export class Walker {
   }
 }
 
-/** `position` is moved in place. */
-export function takeWalker(level: Body, character: Body, position: Vec3, gait: Gait): Walker {
+/** `position` is moved in place, by about `stride`. */
+export function takeWalker(level: Body, character: Body, position: Vec3, stride: f64, gait: Gait): Walker {
   const walker = take<Walker>();
   const up = changetype<Vec3>(gait);
   up.normalize();
   const sideways = perpendicularTo(up);
-  const height = widthAlong(character, up);
+  walker.drop = reachAlong(character, reversed(up));
+  const height = reachAlong(character, up) + walker.drop;
   const width = lesser(height, lesser(widthAlong(character, sideways), widthAlong(character, cross(up, sideways))));
   // A character without width has the rounding of its place, and of its height, to go by.
   const rounding = 1024 * ROUNDOFF * (position.magnitude() + height);
@@ -164,8 +176,8 @@ export function takeWalker(level: Body, character: Body, position: Vec3, gait: G
   walker.stepHeight = gait.stepHeight < 0 ? STEP_SHARE * height : gait.stepHeight;
   walker.snapDistance = gait.snapDistance < 0 ? STEP_SHARE * height : gait.snapDistance;
   walker.minCosine = greater(Math.cos(gait.maxSlope) - TOLERANCE_SHARE, TOLERANCE_SHARE);
-  walker.drop = reachAlong(character, reversed(up));
   walker.feeler = greater(FEELER_SHARE * width, 4 * rounding);
+  walker.vicinity = takeVicinity(VICINITY_SLACK * (stride + walker.skin));
   walker.impact = takeReport<Impact>();
   walker.ground = take<Vec3>();
   return walker;

@@ -50,7 +50,9 @@ export abstract class BodyStore<Shape extends Resource = Resource> {
 
   /** An `index` says where in the argument the id was. */
   member(name: string, id: unknown, index?: number): Member<Shape> {
-    const member = this.#byId.get(id as number);
+    // Until bodies are removed, an id is its slot, which is quicker to try than the map.
+    const guess = typeof id === "number" && id < this.members.length ? this.members[id] : undefined;
+    const member = guess?.id === id ? guess : this.#byId.get(id as number);
     if (member) return member;
     throw invalid(index === undefined ? name : `${name}[${index}]`, "the id of a body in this world", id);
   }

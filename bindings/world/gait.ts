@@ -19,6 +19,7 @@ export interface Gait<Direction> extends Filter {
 }
 
 const DEFAULT_UP = { x: 0, y: 1, z: 0 };
+const upBuffer = new Float64Array(4);
 const DEFAULT_SLOPE = (50 * Math.PI) / 180;
 /** Asks the kernel for the length that suits the character. */
 const DEFAULT_LENGTH = -1;
@@ -29,7 +30,7 @@ const DEFAULT_LENGTH = -1;
  */
 export function readGait(options: Gait<unknown> | undefined): number[] {
   const { up = DEFAULT_UP, skin, maxSlope = DEFAULT_SLOPE, stepHeight, snapDistance } = checkOptions(options);
-  const [x, y, z] = readVector("up", up, Space.Dimensions, MAX_COORDINATE, new Float64Array(4));
+  const [x, y, z] = readVector("up", up, Space.Dimensions, MAX_COORDINATE, upBuffer);
   if (x === 0 && y === 0 && z === 0) throw new CaromError("INVALID_INPUT", "up is zero, but must be a direction");
   if (typeof maxSlope !== "number" || !(maxSlope >= 0 && maxSlope <= Math.PI / 2)) {
     throw invalid("maxSlope", "an angle from 0 to π/2 radians", maxSlope);

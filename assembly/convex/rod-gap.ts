@@ -1,0 +1,139 @@
+// The gap between a point or a segment and a triangle, in closed form. It needs no bound on its error, since it proves
+// itself: its two points bound the distance from above, and its direction from below.
+import { clampToUnit, dot, lengthSquared, lesser } from "../math/scalar";
+import { minus, nextCorner, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Difference, HEIGHT_NOISE } from "./difference";
+import { CORNERS, Piece } from "./piece";
+
+/** Cores that are nearer than this, scaled, give a poor direction. */
+const MIN_DISTANCE: f64 = 1e-4;
+/** Lines whose squared sine is below this are too near to parallel to divide by it. */
+const MIN_SQUARED_SINE: f64 = 1e-4;
+/** Keeps fourth powers within the range of f64. */
+const MAX_SCALE: f64 = 1e60;
+
+/** Takes from a vector its part along another. */
+function squareUp(vector: Vec3, along: Vec3): void {
+  vector.addScaled(along, -vector.dot(along) / along.dot(along));
+}
+
+/** A segment, less the triangle's translation, and its way to the triangle. */
+@unmanaged
+class Rod {
+  tail: Vec3;
+  way: Vec3;
+  onA: Vec3;
+  onB: Vec3;
+  direction: Vec3;
+
+  /** Returns false unless the end that is nearer to the triangle's plane lies over its face. */
+  dropOnFace(triangle: Piece): bool {
+    const first = triangle.pose.column(0);
+    const second = triangle.pose.column(1);
+    const third = triangle.pose.column(2);
+    const ex = second.x - first.x;
+    const ey = second.y - first.y;
+    const ez = second.z - first.z;
+    const fx = third.x - first.x;
+    const fy = third.y - first.y;
+    const fz = third.z - first.z;
+    const nx = ey * fz - ez * fy;
+    const ny = ez * fx - ex * fz;
+    const nz = ex * fy - ey * fx;
+    const height = dot(nx, ny, nz, this.tail.x - first.x, this.tail.y - first.y, this.tail.z - first.z);
+    const isHead = height * dot(nx, ny, nz, this.way.x, this.way.y, this.way.z) < 0;
+    const end = this.onA.copy(this.tail).addScaled(this.way, f64(isHead));
+    const x = end.x - first.x;
+    const y = end.y - first.y;
+    const z = end.z - first.z;
+    const square = lengthSquared(nx, ny, nz);
+    const u = dot(ny * z - nz * y, nz * x - nx * z, nx * y - ny * x, fx, fy, fz) / square;
+    const v = -dot(ny * z - nz * y, nz * x - nx * z, nx * y - ny * x, ex, ey, ez) / square;
+    const isSliver = !(square > MIN_SQUARED_SINE * lengthSquared(ex, ey, ez) * lengthSquared(fx, fy, fz));
+    if (lesser(lesser(u, v), 1 - u - v) < 0 || isSliver || height * dot(nx, ny, nz, x, y, z) <= 0) return false;
+    const sign = copysign<f64>(1, height);
+    this.onB.set(first.x + u * ex + v * fx, first.y + u * ey + v * fy, first.z + u * ez + v * fz);
+    this.direction.set(sign * nx + 0, sign * ny + 0, sign * nz + 0);
+    return true;
+  }
+
+  approachRim(triangle: Piece): void {
+    const way = this.way;
+    const ww = way.dot(way);
+    let least: f64 = Infinity;
+    let edge: u32 = 0;
+    let onRod: f64 = 0;
+    let onEdge: f64 = 0;
+    for (let k: u32 = 0; k < 3; k++) {
+      const from = triangle.pose.column(k);
+      const to = triangle.pose.column(nextCorner(k));
+      const ex = to.x - from.x;
+      const ey = to.y - from.y;
+      const ez = to.z - from.z;
+      const x = this.tail.x - from.x;
+      const y = this.tail.y - from.y;
+      const z = this.tail.z - from.z;
+      const ee = lengthSquared(ex, ey, ez);
+      const we = dot(way.x, way.y, way.z, ex, ey, ez);
+      const wOffset = dot(way.x, way.y, way.z, x, y, z);
+      const eOffset = dot(ex, ey, ez, x, y, z);
+      // 0 / 0, for lines that are parallel or have no length, gives an end, which is as good a start as any.
+      const t = clampToUnit((eOffset + we * clampToUnit((we * eOffset - ee * wOffset) / (ww * ee - we * we))) / ee);
+      const s = clampToUnit((we * t - wOffset) / ww);
+      const squared = lengthSquared(x + s * way.x - t * ex, y + s * way.y - t * ey, z + s * way.z - t * ez);
+      if (squared >= least) continue;
+      least = squared;
+      edge = k;
+      onRod = s;
+      onEdge = t;
+    }
+    const side = minus(triangle.pose.column(nextCorner(edge)), triangle.pose.column(edge));
+    this.onA.copy(this.tail).addScaled(way, onRod);
+    this.onB.copy(triangle.pose.column(onEdge < 1 ? edge : nextCorner(edge))).addScaled(side, onEdge < 1 ? onEdge : 0);
+    this.direction.copy(this.onA).addScaled(this.onB, -1);
+    // Rounding tilts the direction, which a long edge would turn into a loss of height.
+    if (onEdge > 0 && onEdge < 1) {
+      squareUp(this.direction, side);
+      squareUp(way, side);
+    }
+    if (onRod > 0 && onRod < 1 && way.dot(way) > MIN_SQUARED_SINE * ww) squareUp(this.direction, way);
+  }
+}
+
+/** Returns whether it has found the gap of a difference that has just been started. The simplex is then its two points. */
+export function findRodGap(difference: Difference): bool {
+  const a = difference.a;
+  const b = difference.b;
+  const scale = difference.scale;
+  if (a.kind !== CORNERS || b.kind !== CORNERS || a.cornerCount > 2 || b.cornerCount < 3 || scale > MAX_SCALE)
+    return false;
+  const mark = scratchMark();
+  const rod = take<Rod>();
+  const simplex = difference.simplex;
+  const vertex = simplex.v0;
+  const direction = simplex.direction;
+  rod.tail = take<Vec3>().copy(a.pose.translation).addScaled(b.pose.translation, -1).addScaled(a.pose.column(0), 1);
+  rod.way = take<Vec3>()
+    .copy(a.pose.column(a.cornerCount - 1))
+    .addScaled(a.pose.column(0), -1);
+  rod.onA = vertex.onA;
+  rod.onB = vertex.onB;
+  rod.direction = direction;
+  if (!rod.dropOnFace(b)) rod.approachRim(b);
+  const apart = vertex.point.set(
+    scale * (vertex.ax - vertex.bx),
+    scale * (vertex.ay - vertex.by),
+    scale * (vertex.az - vertex.bz),
+  );
+  const distance = sqrt(apart.dot(apart));
+  vertex.onA.addScaled(b.pose.translation, 1);
+  vertex.onB.addScaled(b.pose.translation, 1);
+  simplex.count = 1;
+  rewind(mark);
+  return (
+    distance > MIN_DISTANCE &&
+    direction.normalize() &&
+    distance - difference.probe(direction.x, direction.y, direction.z, simplex.v1) <= HEIGHT_NOISE / 2
+  );
+}
