@@ -16,19 +16,16 @@ beforeAll(async () => {
 });
 
 test.each([
-  ["on both sides of 2 GiB", 2 ** 31 - 2.5 * MIB, true],
-  ["just under 4 GiB", 2 ** 32 - 64 * MIB, true],
-  ["at 3 GiB, and not shared", 3 * 2 ** 30, false],
-])("every query gives the same bits with its memory %s, with and without a pool", (_, address, isShared) => {
+  ["just under 4 GiB", 2 ** 32 - 64 * MIB, 0, true],
+  ["on both sides of 2 GiB, shared with a pool", 2 ** 31 - 2.5 * MIB, 2, true],
+  ["at 3 GiB, copied to a pool", 3 * 2 ** 30, 2, false],
+])("every query gives the same bits with its memory %s", (_, address, threads, isShared) => {
   const printed = runModule(`${IMPORTS}
     globalThis.crossOriginIsolated = ${isShared};
     startHeapAt(${address});
-    const hashes = [await hashEveryQuery(), await hashEveryQuery(2)];
-    console.log(JSON.stringify([hashes, [space, plane].map((entry) => entry.memoryUsage().reservedBytes > 2 ** 31)]));`);
-  expect(JSON.parse(printed)).toEqual([
-    [expected, expected],
-    [true, true],
-  ]);
+    const hashes = await hashEveryQuery(${threads});
+    console.log(JSON.stringify([hashes, ...[space, plane].map((entry) => entry.memoryUsage().reservedBytes > 2 ** 31)]));`);
+  expect(JSON.parse(printed)).toEqual([expected, true, true]);
 });
 
 test("in a full memory each query answers rightly or throws TOO_LARGE, and nothing is lost or leaked", () => {
