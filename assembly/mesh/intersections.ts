@@ -1,53 +1,24 @@
 // The pairs of triangles in which two placed meshes meet.
-import { add4, mul4, spread4, sub4 } from "../math/lanes";
 import { Triangle } from "../math/vector";
 import { List, pairKey } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
 import { trianglesMeet } from "../primitives/triangle-triangle";
 import { Mapping, overlappingChildren, Relation, takeMapping, takeRelation } from "../tree/mapping";
-import { CORNER_A, CORNER_B, CORNER_C, gather, PACKET_BYTES } from "../tree/mesh";
-import {
-  AXIS_BYTES,
-  BOX_SLACK,
-  CROWN,
-  LANE_BYTES,
-  leafSize,
-  liveLanes,
-  MAX_X,
-  MIN_X,
-  NODE_BYTES,
-  ROW_BYTES,
-  triangleId,
-  triangleIn,
-  WIDTH,
-} from "../tree/node";
+import { CROWN, LANE_BYTES, LEAF_BYTES, leafSize, liveLanes, triangleId, triangleIn, WIDTH } from "../tree/node";
 import { ORIENTED_BYTES, overlappingOrientedBoxes } from "../tree/oriented-boxes";
-import { takePairWalk, walkPairs } from "../tree/pairs";
+import { ROUND_PAIRS, takePairWalk, walkPairs } from "../tree/pairs";
 import { Placement } from "../tree/placement";
-import { highestCorner, lowestCorner } from "../tree/refit";
 import { overlappingSpheres, SPHERES_BYTES } from "../tree/spheres";
 import { stretchOf, takeVolumeMap, VolumeMap, volumeOffset } from "../tree/volumes";
+import { BOUNDS_BYTES, fitBounds, mayMeet, vertexMargin } from "./leaf-bounds";
 
-/** @inline */
-function turnCorner(mapping: Mapping, corner: usize): void {
-  const x = v128.load(corner);
-  const y = v128.load(corner, ROW_BYTES);
-  const z = v128.load(corner, 2 * ROW_BYTES);
-  v128.store(corner, mapping.turn(0, x, y, z));
-  v128.store(corner, mapping.turn(1, x, y, z), ROW_BYTES);
-  v128.store(corner, mapping.turn(2, x, y, z), 2 * ROW_BYTES);
-}
-
-/** @inline */
-function overlapOnAxis(low: v128, high: v128, slot: usize): v128 {
-  return v128.and(f32x4.le(spread4(slot + MIN_X), high), f32x4.le(low, spread4(slot + MAX_X)));
-}
+/** The bounds of this many leaves of each mesh are kept, since each meets a few others in close succession. */
+const CACHED_LEAVES: u32 = 64;
+const LINKS_BYTES: u32 = 2 * CACHED_LEAVES * LANE_BYTES;
 
 @unmanaged
 class PairFinder {
-  /** What B's triangles' boxes need on each axis to be safe in A's frame: B's shift, less and plus a margin. */
-  lowShift: v128;
-  highShift: v128;
+  margin: v128;
   a: Placement;
   b: Placement;
   nodesA: usize;
@@ -57,15 +28,14 @@ class PairFinder {
   /** An entry is the pair's key and the addresses of its two triangles. */
   pairs: List;
   enough: u32;
-  packetA: usize;
-  packetB: usize;
-  boxesB: usize;
+  /** The links of the leaves that are kept, A's and then B's, followed by their bounds in A's frame. */
+  cache: usize;
   triangleA: Triangle;
   triangleB: Triangle;
 
-  /** @inline */
+  /** One pair is found soonest where the boxes overlap most. @inline */
   isOrdered(): bool {
-    return false;
+    return this.enough === 1;
   }
 
   isDone(): bool {
@@ -77,54 +47,36 @@ class PairFinder {
   }
 
   /** @inline */
-  children(nodeIsA: bool, slot: u32, node: u32, _keys: usize): u32 {
+  children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32 {
     return overlappingChildren(
       select(this.bToA, this.aToB, nodeIsA),
       select(this.aToB, this.bToA, nodeIsA),
       select(this.nodesB, this.nodesA, nodeIsA) + slot,
       select(this.nodesA, this.nodesB, nodeIsA) + node,
+      keys,
     );
   }
 
   /** @inline */
-  storeBoxesB(axis: u32): void {
-    const row = this.packetB + axis * ROW_BYTES;
-    const shifts = changetype<usize>(this) + axis * LANE_BYTES;
-    const boxes = this.boxesB + axis * AXIS_BYTES;
-    v128.store(boxes, add4(lowestCorner(row), spread4(shifts + offsetof<PairFinder>("lowShift"))), MIN_X);
-    v128.store(boxes, add4(highestCorner(row), spread4(shifts + offsetof<PairFinder>("highShift"))), MAX_X);
-  }
-
-  /** Bit WIDTH × laneB + laneA is set where the two triangles' boxes meet in A's frame. @inline */
-  candidates(linkA: u32, linkB: u32): u32 {
-    const packetA = this.packetA;
-    gather(this.a.mesh, this.a.mesh.leaf(linkA), packetA);
-    gather(this.b.mesh, this.b.mesh.leaf(linkB), this.packetB);
-    turnCorner(this.bToA, this.packetB + CORNER_A);
-    turnCorner(this.bToA, this.packetB + CORNER_B);
-    turnCorner(this.bToA, this.packetB + CORNER_C);
-    this.storeBoxesB(0);
-    this.storeBoxesB(1);
-    this.storeBoxesB(2);
-    const lowX = lowestCorner(packetA);
-    const lowY = lowestCorner(packetA + ROW_BYTES);
-    const lowZ = lowestCorner(packetA + 2 * ROW_BYTES);
-    const highX = highestCorner(packetA);
-    const highY = highestCorner(packetA + ROW_BYTES);
-    const highZ = highestCorner(packetA + 2 * ROW_BYTES);
-    let candidates: u32 = 0;
-    for (let laneB: u32 = 0; laneB < WIDTH; laneB++) {
-      const slot = this.boxesB + laneB * LANE_BYTES;
-      const onXY = v128.and(overlapOnAxis(lowX, highX, slot), overlapOnAxis(lowY, highY, slot + AXIS_BYTES));
-      candidates |= i32x4.bitmask(v128.and(onXY, overlapOnAxis(lowZ, highZ, slot + 2 * AXIS_BYTES))) << (WIDTH * laneB);
+  boundsOf(link: u32, isB: bool): usize {
+    const place = ((link / LEAF_BYTES) % CACHED_LEAVES) + (isB ? CACHED_LEAVES : 0);
+    const bounds = this.cache + LINKS_BYTES + place * BOUNDS_BYTES;
+    if (load<u32>(this.cache + place * LANE_BYTES) !== link) {
+      store<u32>(this.cache + place * LANE_BYTES, link);
+      fitBounds(isB ? this.b.mesh : this.a.mesh, link, isB ? this.bToA : null, this.margin, bounds);
     }
-    return candidates & (liveLanes(linkA) * 0x1111) & ((1 << (WIDTH * leafSize(linkB))) - 1);
+    return bounds;
   }
 
   visitLeaves(linkA: u32, linkB: u32): void {
     const leafA = this.a.mesh.leaf(linkA);
     const leafB = this.b.mesh.leaf(linkB);
-    for (let pairs = this.candidates(linkA, linkB); pairs; pairs &= pairs - 1) {
+    const live = (liveLanes(linkA) * 0x1111) & ((1 << (WIDTH * leafSize(linkB))) - 1);
+    for (
+      let pairs = mayMeet(this.boundsOf(linkA, false), this.boundsOf(linkB, true), live);
+      pairs;
+      pairs &= pairs - 1
+    ) {
       const laneA = ctz(pairs) % WIDTH;
       const laneB = ctz(pairs) / WIDTH;
       this.a.loadTriangle(triangleIn(leafA, laneA), this.triangleA);
@@ -161,7 +113,7 @@ class VolumeFinder {
   }
 
   /** @inline */
-  children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32 {
+  children(nodeIsA: bool, slot: u32, node: u32, _keys: usize): u32 {
     const toNode = select(this.bToA, this.aToB, nodeIsA);
     const ofSlot = select(this.volumesB, this.volumesA, nodeIsA);
     const ofNode = select(this.volumesA, this.volumesB, nodeIsA);
@@ -170,7 +122,7 @@ class VolumeFinder {
       return overlappingSpheres(toNode, sphere, ofNode + volumeOffset(node, SPHERES_BYTES));
     }
     // The tree's own boxes are cheaper, and are the tighter ones where the surface folds.
-    const lanes = this.finder.children(nodeIsA, slot, node, keys);
+    const lanes = this.finder.children(nodeIsA, slot, node, 0);
     if (lanes === 0) return 0;
     const toSlot = select(this.aToB, this.bToA, nodeIsA);
     const box = ofSlot + volumeOffset(slot, ORIENTED_BYTES);
@@ -220,18 +172,12 @@ export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32, 
   finder.bToA = mapping;
   finder.pairs = pairs;
   finder.enough = enough;
-  finder.packetA = takeBytes(PACKET_BYTES);
-  finder.packetB = takeBytes(PACKET_BYTES);
-  finder.boxesB = takeBytes(NODE_BYTES);
+  finder.margin = vertexMargin(mapping);
+  finder.cache = takeBytes(LINKS_BYTES + 2 * CACHED_LEAVES * BOUNDS_BYTES);
+  memory.fill(finder.cache, 0, LINKS_BYTES);
   finder.triangleA = take<Triangle>();
   finder.triangleB = take<Triangle>();
-
-  // Vertices have no slack of their own, so they get 16U of the whole of both frames, for their 7 roundings.
-  const rowSums = add4(add4(mapping.magnitudes0, mapping.magnitudes1), add4(mapping.magnitudes2, f32x4.splat(1)));
-  const margin = add4(mapping.margin, mul4(rowSums, f32x4.splat(BOX_SLACK)));
-  finder.lowShift = mul4(sub4(mapping.shift, margin), f32x4.splat(0.5));
-  finder.highShift = mul4(add4(mapping.shift, margin), f32x4.splat(0.5));
-  const walk = takePairWalk(a.mesh, b.mesh, bToA.map);
+  const walk = takePairWalk(a.mesh, b.mesh, bToA.map, enough > 1 ? ROUND_PAIRS : 1);
   const volumeFinder = takeVolumeFinder(finder, aToB, bToA);
   if (!volumeFinder) walkPairs<PairFinder>(finder, walk, shareA, shareB);
   // The walk does not test the roots, and for a round mesh no sphere is tighter than the root's.

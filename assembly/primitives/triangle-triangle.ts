@@ -3,6 +3,7 @@ import { largestMagnitude } from "../math/scalar";
 import { nextCorner, Triangle, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { ALL_ABOVE, ALL_BELOW, BELOW_SHIFT, cornerSides, orient3d } from "../predicates/orientation";
+import { LANE_SHIFT, PlanePair } from "../predicates/plane-pair";
 import { NO_AXIS, shadowAxis, shadowsMeet } from "./flat";
 import { APART, Meeting, meetTriangle, OVERLAPS } from "./segment-triangle";
 
@@ -13,9 +14,8 @@ const OTHERS_ABOVE: u32 = 4;
 function loneCorner(sides: u32): u32 {
   const above = sides & ALL_ABOVE;
   const below = sides >> BELOW_SHIFT;
-  if (popcnt(above) === 1) return ctz(above);
-  if (popcnt(below) === 1) return ctz(below) | OTHERS_ABOVE;
-  return above ? ctz(~above) | OTHERS_ABOVE : ctz(~below);
+  const level = select(ctz(~above) | OTHERS_ABOVE, ctz(~below), above !== 0);
+  return select(ctz(above), select(ctz(below) | OTHERS_ABOVE, level, popcnt(below) === 1), popcnt(above) === 1);
 }
 
 /**
@@ -23,16 +23,22 @@ function loneCorner(sides: u32): u32 {
  * are named so that each lone corner p is above the other triangle, two signs say whether the intervals overlap.
  * @inline
  */
-function intervalsOverlap(a: Triangle, sidesOfA: u32, b: Triangle, sidesOfB: u32): bool {
+function intervalsOverlap(a: Triangle, sidesOfA: u32, b: Triangle, sidesOfB: u32, planes: PlanePair): bool {
   const loneA = loneCorner(sidesOfA);
   const loneB = loneCorner(sidesOfB);
   const pA = loneA & 3;
   const pB = loneB & 3;
   const qA = select(nextCorner(nextCorner(pA)), nextCorner(pA), (loneB & OTHERS_ABOVE) !== 0);
   const qB = select(nextCorner(nextCorner(pB)), nextCorner(pB), (loneA & OTHERS_ABOVE) !== 0);
+  const rA = a.corner(3 - pA - qA);
+  const rB = b.corner(3 - pB - qB);
+  const sides = planes
+    .through(a.corner(pA), a.corner(pA), a.corner(qA), rA, b.corner(pB), rB)
+    .sides(b.corner(qB), b.corner(pB));
+  if (popcnt(sides) === 2) return !(sides & (ALL_ABOVE | (ALL_ABOVE << LANE_SHIFT)));
   return (
     orient3d(a.corner(pA), a.corner(qA), b.corner(pB), b.corner(qB)) <= 0 &&
-    orient3d(a.corner(pA), a.corner(3 - pA - qA), b.corner(3 - pB - qB), b.corner(pB)) <= 0
+    orient3d(a.corner(pA), rA, rB, b.corner(pB)) <= 0
   );
 }
 
@@ -59,12 +65,23 @@ function degenerateMeet(a: Triangle, b: Triangle): bool {
   return shadowAxis(b) === NO_AXIS ? collapsedMeets(b, a) : shadowsMeet(a, b, axis);
 }
 
-export function trianglesMeet(a: Triangle, b: Triangle): bool {
-  const sidesOfB = cornerSides(a, b);
+/** @inline */
+function decideMeeting(a: Triangle, b: Triangle, planes: PlanePair): bool {
+  planes.through(a.a, b.a, a.b, b.b, a.c, b.c);
+  const sides = planes.sides(b.a, a.a) | (planes.sides(b.b, a.b) << 1) | (planes.sides(b.c, a.c) << 2);
+  const isSure = popcnt(sides) === 6;
+  const sidesOfB = isSure ? sides % (1 << LANE_SHIFT) : cornerSides(a, b);
   if (sidesOfB === ALL_ABOVE || sidesOfB === ALL_BELOW) return false;
-  const sidesOfA = cornerSides(b, a);
+  const sidesOfA = isSure ? sides >> LANE_SHIFT : cornerSides(b, a);
   if (sidesOfA === ALL_ABOVE || sidesOfA === ALL_BELOW) return false;
-  return sidesOfA === 0 || sidesOfB === 0 ? degenerateMeet(a, b) : intervalsOverlap(a, sidesOfA, b, sidesOfB);
+  return sidesOfA === 0 || sidesOfB === 0 ? degenerateMeet(a, b) : intervalsOverlap(a, sidesOfA, b, sidesOfB, planes);
+}
+
+export function trianglesMeet(a: Triangle, b: Triangle): bool {
+  const mark = scratchMark();
+  const meet = decideMeeting(a, b, take<PlanePair>());
+  rewind(mark);
+  return meet;
 }
 
 /** Up to two points for each of six edges. */

@@ -180,9 +180,10 @@ function within(offset: v128, reach: v128, otherReach: v128): v128 {
 /**
  * A bit for each child of `node` that the box in `slot` may touch, judged along the three axes of each frame. The nine
  * axes across both cost more than they save. An empty slot's centre is NaN, which fails every test.
+ * Unless `keys` is 0, it gets the squared distances between the centres.
  * @inline
  */
-export function overlappingChildren(toNode: Mapping, toSlot: Mapping, slot: usize, node: usize): u32 {
+export function overlappingChildren(toNode: Mapping, toSlot: Mapping, slot: usize, node: usize, keys: usize): u32 {
   const boxX = slotCentre(slot, 0);
   const boxY = slotCentre(slot, 1);
   const boxZ = slotCentre(slot, 2);
@@ -210,5 +211,6 @@ export function overlappingChildren(toNode: Mapping, toSlot: Mapping, slot: usiz
   meet = v128.and(meet, within(offsetY, toSlot.reach(1, width, height, depth), add4(sizeY, toSlot.marginOn(1))));
   const offsetZ = add4(toSlot.turn(2, x, y, z), sub4(toSlot.shiftOn(2), boxZ));
   meet = v128.and(meet, within(offsetZ, toSlot.reach(2, width, height, depth), add4(sizeZ, toSlot.marginOn(2))));
+  if (keys) v128.store(keys, dot4(offsetX, offsetY, offsetZ, offsetX, offsetY, offsetZ));
   return i32x4.bitmask(meet);
 }

@@ -9,6 +9,7 @@ import {
   LANE_BYTES,
   LEAF_FLAG,
   LINKS,
+  leafOffset,
   MAX_DEPTH,
   MAX_X,
   MAX_Y,
@@ -28,7 +29,7 @@ export interface PairVisitor {
   isOrdered(): bool;
   isDone(): bool;
   bound(): f32;
-  /** A bit for each child of `node` that is worth pairing with `slot`. If ordered, it writes their keys to `keys`. */
+  /** A bit for each child of `node` that is worth pairing with `slot`. It writes their keys to `keys`, unless that is 0. */
   children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32;
   visitLeaves(linkA: u32, linkB: u32): void;
 }
@@ -40,37 +41,56 @@ class Pending {
   key: f32;
 }
 const PENDING_BYTES: u32 = 16;
-/** Each step takes one pair and leaves up to four, one level further down one of the trees. */
-const STACK_BYTES: u32 = (2 * (MAX_DEPTH + 1) * (WIDTH - 1) + WIDTH) * PENDING_BYTES;
+
+@unmanaged
+class Opening {
+  slot: u32;
+  node: u32;
+  nodeIsA: bool;
+}
+
+/** More pairs in a round gain nothing. */
+export const ROUND_PAIRS: u32 = 16;
+/** The stack is sorted by depth in both trees together, and one round leaves all that it has of any depth. */
+const STACK_BYTES_PER_PAIR: u32 = 2 * (MAX_DEPTH + 1) * WIDTH * PENDING_BYTES;
 /** An engine swaps in optimised code only between calls, so a long walk is cut into calls of this many steps. */
 const STEPS_PER_CALL = 4096;
 
 @unmanaged
 export class PairWalk {
+  leavesA: usize;
+  leavesB: usize;
   nodesA: usize;
   nodesB: usize;
   /** The size in A's frame of a unit of B's. */
   unitOfB: f32;
   stack: usize;
   keys: usize;
+  /** How many pairs a walk that is not ordered takes at a time, and room to sort them out. */
+  roundPairs: u32;
+  round: usize;
 }
 
-function takeWalk(a: Mesh, b: Mesh, unitOfB: f64): PairWalk {
+function takeWalk(a: Mesh, b: Mesh, unitOfB: f64, roundPairs: u32): PairWalk {
   const walk = take<PairWalk>();
+  walk.leavesA = a.leaves;
+  walk.leavesB = b.leaves;
   walk.nodesA = a.nodes;
   walk.nodesB = b.nodes;
   walk.unitOfB = f32(unitOfB);
-  walk.stack = takeBytes(STACK_BYTES);
+  walk.stack = takeBytes(roundPairs * STACK_BYTES_PER_PAIR);
+  walk.roundPairs = roundPairs;
+  walk.round = takeBytes(ROUND_PAIRS * (PENDING_BYTES + sizeof<u64>()));
   walk.keys = takeBytes(WIDTH * LANE_BYTES);
   return walk;
 }
 
-export function takePairWalk(a: Mesh, b: Mesh, bToA: Matrix): PairWalk {
-  return takeWalk(a, b, (bToA.column(0).length() + bToA.column(1).length() + bToA.column(2).length()) / 3);
+export function takePairWalk(a: Mesh, b: Mesh, bToA: Matrix, roundPairs: u32 = 1): PairWalk {
+  return takeWalk(a, b, (bToA.column(0).length() + bToA.column(1).length() + bToA.column(2).length()) / 3, roundPairs);
 }
 
 export function takeSelfWalk(mesh: Mesh): PairWalk {
-  return takeWalk(mesh, mesh, 1);
+  return takeWalk(mesh, mesh, 1, 1);
 }
 
 /** The sum of a box's three sides. @inline */
@@ -79,33 +99,41 @@ function girth(slot: usize): f32 {
   return x + (load<f32>(slot, MAX_Y) - load<f32>(slot, MIN_Y)) + (load<f32>(slot, MAX_Z) - load<f32>(slot, MIN_Z));
 }
 
-/** Pushes `slot` with each worthwhile child of `node`, the least key last. Returns the new top. @inline */
-function open<V extends PairVisitor>(visitor: V, keys: usize, nodeIsA: bool, slot: u32, node: u32, base: usize): usize {
-  let top = base;
-  for (let lanes = visitor.children(nodeIsA, slot, node, keys); lanes; lanes &= lanes - 1) {
-    const lane = ctz(lanes) * LANE_BYTES;
-    let place = top;
-    if (visitor.isOrdered()) {
-      const key = load<f32>(keys + lane);
-      for (; place > base && changetype<Pending>(place - PENDING_BYTES).key < key; place -= PENDING_BYTES) {
-        v128.store(place, v128.load(place - PENDING_BYTES));
-      }
-      changetype<Pending>(place).key = key;
-    }
-    changetype<Pending>(place).slotA = select(node + lane, slot, nodeIsA);
-    changetype<Pending>(place).slotB = select(slot, node + lane, nodeIsA);
-    top += PENDING_BYTES;
-  }
-  return top;
+/** Whether to open A's box. The choice is unpredictable, so it is made without a branch. @inline */
+function opensA(walk: PairWalk, slotA: u32, slotB: u32, linkA: u32, linkB: u32): bool {
+  const aIsLarger = girth(walk.nodesA + slotA) > walk.unitOfB * girth(walk.nodesB + slotB);
+  return ((linkB | (~linkA & u32(aIsLarger))) & LEAF_FLAG) !== 0;
 }
 
+const LANE_BITS = memory.data<i32>([1, 2, 4, 8], 16);
+
+/** The places of four keys, the greatest first, and those that are not among `lanes` last. @inline */
+function ranksOf(keys: v128, lanes: u32): v128 {
+  const zero = i32x4.splat(0);
+  const bits = v128.load(LANE_BITS);
+  const unwanted = i32x4.eq(v128.and(i32x4.splat(lanes), bits), zero);
+  // Keys order as integers. A lane's bit in place of their low four makes them all differ.
+  const own = v128.or(i32x4.shl(v128.or(i32x4.shr_s(i32x4.max_s(keys, zero), 4), unwanted), 4), bits);
+  const next = i32x4.gt_s(v128.shuffle<i32>(own, own, 1, 2, 3, 0), own);
+  const across = i32x4.gt_s(v128.shuffle<i32>(own, own, 2, 3, 0, 1), own);
+  const previous = i32x4.gt_s(v128.shuffle<i32>(own, own, 3, 0, 1, 2), own);
+  return i32x4.neg(i32x4.add(i32x4.add(next, across), previous));
+}
+
+/** @inline */
+function setPending(place: usize, slots: u64, key: usize): void {
+  store<u64>(place, slots);
+  changetype<Pending>(place).key = load<f32>(key);
+}
+
+/** Takes one pair at a time, the least key first. Returns the new top. */
 function takeSteps<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usize): usize {
   const stack = walk.stack;
   let top = start;
   for (let steps = 0; steps < STEPS_PER_CALL && top > stack; steps++) {
     top -= PENDING_BYTES;
     const pair = changetype<Pending>(top);
-    if (visitor.isOrdered() && pair.key > visitor.bound()) continue;
+    if (pair.key > visitor.bound()) continue;
     const slotA = pair.slotA;
     const slotB = pair.slotB;
     const linkA = load<u32>(walk.nodesA + slotA, LINKS);
@@ -115,10 +143,74 @@ function takeSteps<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usi
       if (visitor.isDone()) return stack;
       continue;
     }
-    // The choice is unpredictable, so it is made without a branch.
-    const aIsLarger = girth(walk.nodesA + slotA) > walk.unitOfB * girth(walk.nodesB + slotB);
-    const openA = ((linkB | (~linkA & u32(aIsLarger))) & LEAF_FLAG) !== 0;
-    top = open<V>(visitor, walk.keys, openA, select(slotB, slotA, openA), select(linkA, linkB, openA), top);
+    const openA = opensA(walk, slotA, slotB, linkA, linkB);
+    const slot = select(slotB, slotA, openA);
+    const node = select(linkA, linkB, openA);
+    const lanes = visitor.children(openA, slot, node, walk.keys);
+    const ranks = i32x4.shl(ranksOf(v128.load(walk.keys), lanes), ctz(PENDING_BYTES));
+    const turn = select<u64>(0, 32, openA);
+    const first = rotl(bothOf(node, slot), turn);
+    const step = u64(LANE_BYTES) << turn;
+    setPending(top + i32x4.extract_lane(ranks, 0), first, walk.keys);
+    setPending(top + i32x4.extract_lane(ranks, 1), first + step, walk.keys + LANE_BYTES);
+    setPending(top + i32x4.extract_lane(ranks, 2), first + 2 * step, walk.keys + 2 * LANE_BYTES);
+    setPending(top + i32x4.extract_lane(ranks, 3), first + 3 * step, walk.keys + 3 * LANE_BYTES);
+    top += popcnt(lanes) * PENDING_BYTES;
+  }
+  return top;
+}
+
+/** Two words as one, the first at the lower address. @inline */
+function bothOf(a: u32, b: u32): u64 {
+  return u64(a) | (u64(b) << 32);
+}
+
+/** Takes the top pairs together and without a branch, so that their tests and cache misses overlap. Returns the new top. */
+function takeRound<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usize): usize {
+  const openings = walk.round;
+  const leafPairs = openings + ROUND_PAIRS * PENDING_BYTES;
+  let top = start - min(start - walk.stack, walk.roundPairs * PENDING_BYTES);
+  let touched: u32 = 0;
+  let openingsEnd = openings;
+  let leafPairsEnd = leafPairs;
+  for (let at = top; at < start; at += PENDING_BYTES) {
+    const slotA = changetype<Pending>(at).slotA;
+    const slotB = changetype<Pending>(at).slotB;
+    const linkA = load<u32>(walk.nodesA + slotA, LINKS);
+    const linkB = load<u32>(walk.nodesB + slotB, LINKS);
+    const openA = opensA(walk, slotA, slotB, linkA, linkB);
+    const areLeaves = linkA & linkB & LEAF_FLAG;
+    const opening = changetype<Opening>(openingsEnd);
+    opening.slot = select(slotB, slotA, openA);
+    opening.node = select(linkA, linkB, openA);
+    opening.nodeIsA = openA;
+    store<u64>(leafPairsEnd, bothOf(linkA, linkB));
+    // WebAssembly has no prefetch, so this reads the cache lines that come next: a node's two, or the two leaves.
+    const node = select(walk.nodesA, walk.nodesB, openA) + select(linkA, linkB, openA);
+    touched ^= load<u32>(select(walk.leavesA + leafOffset(linkA), node, areLeaves !== 0));
+    touched ^= load<u32>(select(walk.leavesB + leafOffset(linkB), node + LINKS, areLeaves !== 0));
+    openingsEnd += (areLeaves ^ 1) * PENDING_BYTES;
+    leafPairsEnd += areLeaves * sizeof<u64>();
+  }
+  for (let at = openings; at < openingsEnd; at += PENDING_BYTES) {
+    const opening = changetype<Opening>(at);
+    const lanes = visitor.children(opening.nodeIsA, opening.slot, opening.node, 0);
+    const turn = select<u64>(0, 32, opening.nodeIsA);
+    const pair = rotl(bothOf(opening.node, opening.slot), turn);
+    const step = u64(LANE_BYTES) << turn;
+    store<u64>(top, pair);
+    top += (lanes & 1) * PENDING_BYTES;
+    store<u64>(top, pair + step);
+    top += (lanes & 2) * (PENDING_BYTES / 2);
+    store<u64>(top, pair + 2 * step);
+    top += (lanes & 4) * (PENDING_BYTES / 4);
+    store<u64>(top, pair + 3 * step);
+    top += (lanes & 8) * (PENDING_BYTES / 8);
+  }
+  store<u32>(walk.keys, touched);
+  for (let at = leafPairs; at < leafPairsEnd; at += sizeof<u64>()) {
+    visitor.visitLeaves(load<u32>(at), load<u32>(at, sizeof<u32>()));
+    if (visitor.isDone()) return walk.stack;
   }
   return top;
 }
@@ -134,7 +226,9 @@ export function walkPairs<V extends PairVisitor>(
   first.slotA = slotA;
   first.slotB = slotB;
   first.key = -Infinity;
-  for (let top = walk.stack + PENDING_BYTES; top > walk.stack; ) top = takeSteps<V>(visitor, walk, top);
+  for (let top = walk.stack + PENDING_BYTES; top > walk.stack; ) {
+    top = visitor.isOrdered() ? takeSteps<V>(visitor, walk, top) : takeRound<V>(visitor, walk, top);
+  }
 }
 
 /** Pairs what is below `slot` with what is below each child of a node that comes before the child in `limit`. */
