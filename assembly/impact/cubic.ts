@@ -35,7 +35,7 @@ export class Cubic {
   inner: v128;
   /** Contact needs the cubic to be within this of 0. */
   band: f64;
-  /** The largest coordinate difference along e or f. */
+  /** The largest coordinate difference along e or f. It is not there if the cubic stays clear. */
   edgeSize: f64;
 
   /** j runs from `base` to `apex`, e from `eTail` to `eHead`, and f from `base` to `fHead`. @inline */
@@ -61,6 +61,10 @@ export class Cubic {
     this.outer = dot2(jx, jy, jz, nx, ny, nz);
     const crossed = dot2(swapHalves(jx), swapHalves(jy), swapHalves(jz), nx, ny, nz);
     this.inner = f64x2.div(add2(crossed, dot2(jx, jy, jz, mx, my, mz)), f64x2.splat(3));
+
+    // No scaled difference is above 2, so the permanent is at most 48 and a normal shorter than 14. That is often enough.
+    this.band = 64 * COEFFICIENT_ERROR + 16 * separation;
+    if (this.staysClear()) return;
 
     // The same products, of magnitudes and with every minus made a plus, bound the rounding.
     const sizeX = largerEnd(ey) * largerEnd(fz) + largerEnd(ez) * largerEnd(fy);

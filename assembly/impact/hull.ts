@@ -164,7 +164,8 @@ export class Hull {
 
   /**
    * Whether the hull passes the origin by more than `gap` throughout, as shown by a fixed plane along one of its sides
-   * and its motion. That settles most pairs that go through each other's plane without touching.
+   * and its motion. That settles most pairs that go through each other's plane without touching. The
+   * heights are those of `fixedStep`, so the same margin in `gap` covers them.
    */
   passesBeside(gap: f64): bool {
     const starts = this.starts;
@@ -172,7 +173,6 @@ export class Hull {
     const vx = velocities.x(0) + velocities.x(2);
     const vy = velocities.y(0) + velocities.y(2);
     const vz = velocities.z(0) + velocities.z(2);
-    let passes = 0;
     // A parallelogram has only two directions.
     for (let tail: u32 = 0; tail < 6 - this.count; tail++) {
       const ex = starts.x(tail) - starts.x(this.next(tail));
@@ -187,9 +187,9 @@ export class Hull {
       const last23 = add2(first23, velocities.heights(1, x, y, z));
       const lowest = least2(min2(min2(first01, first23), min2(last01, last23)));
       const highest = greatest2(max2(max2(first01, first23), max2(last01, last23)));
-      passes |= i32(greater(lowest, -highest) > gap * sqrt(lengthSquared(x, y, z) + MIN_LENGTH_SQUARED));
+      if (greater(lowest, -highest) > gap * sqrt(lengthSquared(x, y, z) + MIN_LENGTH_SQUARED)) return true;
     }
-    return passes !== 0;
+    return false;
   }
 
   /** Moves the corners to `time`, and finds the plane with the widest gap. */

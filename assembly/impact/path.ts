@@ -1,7 +1,7 @@
 // Points that move on straight lines over time 0 to 1. A coordinate keeps its start and end in the two lanes of an
 // f64x2, so one instruction works on both ends of the step.
-import { high2, low2 } from "../math/lanes";
-import { TRIANGLE_BYTES, Triangle, triangleAt, Vec3, vector, vectorAt } from "../math/vector";
+import { high2, highHalves, low2, lowHalves } from "../math/lanes";
+import { TRIANGLE_BYTES, Triangle, triangleAt, VEC3_BYTES, Vec3, vector } from "../math/vector";
 import { takeBytes } from "../memory/scratch";
 
 export const PATH_BYTES: u32 = 48;
@@ -72,5 +72,12 @@ export function takeMovingTriangles(): MovingTriangles {
 
 /** Makes `count` paths from as many starting points followed by their end points. @inline */
 export function loadPaths(points: usize, count: u32, paths: usize): void {
-  for (let i: u32 = 0; i < count; i++) pathAt(paths, i).set(vectorAt(points, i), vectorAt(points, count + i));
+  for (let i: u32 = 0; i < count; i++) {
+    const start = points + i * VEC3_BYTES;
+    const end = start + count * VEC3_BYTES;
+    const path = pathAt(paths, i);
+    path.x = lowHalves(v128.load(start), v128.load(end));
+    path.y = lowHalves(v128.load(start, 8), v128.load(end, 8));
+    path.z = highHalves(v128.load(start, 8), v128.load(end, 8));
+  }
 }

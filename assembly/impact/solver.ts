@@ -1,7 +1,7 @@
 // The time of impact of a vertex and a face, or of two edges. Time only moves forward, and only across spans that are
 // proved free of contact: by the cubic for long jumps, and by a separating plane where the cubic says nothing.
 // docs/continuous-collision.md has the contract.
-import { greatest2, max2, min2, sub2 } from "../math/lanes";
+import { greatest2, highHalves, least2, lowHalves, max2, min2, sub2 } from "../math/lanes";
 import { greater, ROUNDOFF, unitScale } from "../math/scalar";
 import { nextCorner } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
@@ -33,6 +33,7 @@ export class ImpactSearch {
   undecided: bool;
 }
 
+/** @noinline */
 export function takeImpactSearch(separation: f64, tolerance: f64): ImpactSearch {
   const search = take<ImpactSearch>();
   search.separation = separation;
@@ -43,17 +44,11 @@ export function takeImpactSearch(separation: f64, tolerance: f64): ImpactSearch 
   return search;
 }
 
-/**
- * The largest difference between the features on one axis, or -1 if that axis keeps them apart throughout. Rounding
- * is monotone, so this needs no margin.
- * @inline
- */
-function extentOnAxis(edgeEdge: bool, a: v128, b: v128, c: v128, d: v128, separation: v128): v128 {
-  const low = edgeEdge ? sub2(min2(a, b), max2(c, d)) : sub2(a, max2(max2(b, c), d));
-  const high = edgeEdge ? sub2(max2(a, b), min2(c, d)) : sub2(a, min2(min2(b, c), d));
-  const isAbove = i64x2.bitmask(f64x2.gt(low, separation)) === 3;
-  const isBelow = i64x2.bitmask(f64x2.gt(f64x2.neg(high), separation)) === 3;
-  return isAbove || isBelow ? f64x2.splat(-1) : max2(high, f64x2.neg(low));
+/** On one axis, the least that the first feature lies above the second during the step, and the least below. @inline */
+function lastingGaps(edgeEdge: bool, a: v128, b: v128, c: v128, d: v128): v128 {
+  const above = edgeEdge ? sub2(min2(a, b), max2(c, d)) : sub2(a, max2(max2(b, c), d));
+  const below = edgeEdge ? sub2(min2(c, d), max2(a, b)) : sub2(min2(min2(b, c), d), a);
+  return min2(lowHalves(above, below), highHalves(above, below));
 }
 
 function runRounds(hull: Hull, cubic: Cubic, size: f64, scale: f64, search: ImpactSearch): f64 {
@@ -82,15 +77,15 @@ function runRounds(hull: Hull, cubic: Cubic, size: f64, scale: f64, search: Impa
 
 /** @inline */
 function featureImpact(edgeEdge: bool, a: Path, b: Path, c: Path, d: Path, search: ImpactSearch): f64 {
-  const separation = f64x2.splat(search.separation);
-  const onX = extentOnAxis(edgeEdge, a.x, b.x, c.x, d.x, separation);
-  const onY = extentOnAxis(edgeEdge, a.y, b.y, c.y, d.y, separation);
-  const onZ = extentOnAxis(edgeEdge, a.z, b.z, c.z, d.z, separation);
-  if (i64x2.bitmask(f64x2.lt(min2(min2(onX, onY), onZ), f64x2.splat(0)))) return Infinity;
+  const onX = lastingGaps(edgeEdge, a.x, b.x, c.x, d.x);
+  const onY = lastingGaps(edgeEdge, a.y, b.y, c.y, d.y);
+  const onZ = lastingGaps(edgeEdge, a.z, b.z, c.z, d.z);
+  // Rounding is monotone, so this needs no margin.
+  if (greatest2(max2(max2(onX, onY), onZ)) > search.separation) return Infinity;
 
   // Scaling by a power of two is exact, and makes the answer the same at every scale.
-  const size = greatest2(max2(max2(onX, onY), onZ));
-  const scale = unitScale(abs(size));
+  const size = abs(least2(min2(min2(onX, onY), onZ)));
+  const scale = unitScale(size);
   const mark = scratchMark();
   const cubic = take<Cubic>();
   cubic.loadFeatures(edgeEdge, a, b, c, d, scale, scale * search.separation);

@@ -6,7 +6,7 @@ import { trianglesMeet } from "../primitives/triangle-triangle";
 import { Mapping, overlappingChildren, Relation, takeMapping, takeRelation } from "../tree/mapping";
 import { CROWN, LANE_BYTES, LEAF_BYTES, leafSize, liveLanes, triangleId, triangleIn, WIDTH } from "../tree/node";
 import { ORIENTED_BYTES, overlappingOrientedBoxes } from "../tree/oriented-boxes";
-import { ROUND_PAIRS, takePairWalk, walkPairs } from "../tree/pairs";
+import { ROUND_PAIRS, takePairWalk, walkInRounds, walkPairs } from "../tree/pairs";
 import { Placement } from "../tree/placement";
 import { overlappingSpheres, SPHERES_BYTES } from "../tree/spheres";
 import { stretchOf, takeVolumeMap, VolumeMap, volumeOffset } from "../tree/volumes";
@@ -33,9 +33,9 @@ class PairFinder {
   triangleA: Triangle;
   triangleB: Triangle;
 
-  /** One pair is found soonest where the boxes overlap most. @inline */
+  /** Only the search for one pair goes step by step. It ends soonest where the centres are nearest. @inline */
   isOrdered(): bool {
-    return this.enough === 1;
+    return true;
   }
 
   isDone(): bool {
@@ -177,10 +177,14 @@ export function findPairs(a: Placement, b: Placement, pairs: List, enough: u32, 
   memory.fill(finder.cache, 0, LINKS_BYTES);
   finder.triangleA = take<Triangle>();
   finder.triangleB = take<Triangle>();
-  const walk = takePairWalk(a.mesh, b.mesh, bToA.map, enough > 1 ? ROUND_PAIRS : 1);
   const volumeFinder = takeVolumeFinder(finder, aToB, bToA);
-  if (!volumeFinder) walkPairs<PairFinder>(finder, walk, shareA, shareB);
-  // The walk does not test the roots, and for a round mesh no sphere is tighter than the root's.
-  else if (volumeFinder.children(true, CROWN, CROWN, walk.keys))
-    walkPairs<VolumeFinder>(volumeFinder, walk, shareA, shareB);
+  const walk = takePairWalk(a.mesh, b.mesh, bToA.map, enough > 1 ? ROUND_PAIRS : 1);
+  if (volumeFinder) {
+    // The walk does not test the roots, and for a round mesh no sphere is tighter than the root's.
+    if (volumeFinder.children(true, CROWN, CROWN, 0)) walkInRounds<VolumeFinder>(volumeFinder, walk, shareA, shareB);
+  } else if (enough > 1) {
+    walkInRounds<PairFinder>(finder, walk, shareA, shareB);
+  } else {
+    walkPairs<PairFinder>(finder, walk, shareA, shareB);
+  }
 }

@@ -42,6 +42,7 @@ function intervalsOverlap(a: Triangle, sidesOfA: u32, b: Triangle, sidesOfB: u32
   );
 }
 
+/** @noinline */
 export function hasCorner(triangle: Triangle, point: Vec3): bool {
   return point.equals(triangle.a) || point.equals(triangle.b) || point.equals(triangle.c);
 }

@@ -21,6 +21,7 @@ import {
   ROW_BYTES,
   WIDTH,
 } from "./node";
+import { PENDING_BYTES, Pending, pushInOrder, pushPairs } from "./pending";
 import { subtreeEnd } from "./shares";
 
 /** Slots and nodes are offsets into their trees. The walk is compiled anew for each class that has these members. */
@@ -33,14 +34,6 @@ export interface PairVisitor {
   children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32;
   visitLeaves(linkA: u32, linkB: u32): void;
 }
-
-@unmanaged
-class Pending {
-  slotA: u32;
-  slotB: u32;
-  key: f32;
-}
-const PENDING_BYTES: u32 = 16;
 
 @unmanaged
 class Opening {
@@ -66,7 +59,7 @@ export class PairWalk {
   unitOfB: f32;
   stack: usize;
   keys: usize;
-  /** How many pairs a walk that is not ordered takes at a time, and room to sort them out. */
+  /** How many pairs a round takes, and room to sort them out. */
   roundPairs: u32;
   round: usize;
 }
@@ -105,35 +98,14 @@ function opensA(walk: PairWalk, slotA: u32, slotB: u32, linkA: u32, linkB: u32):
   return ((linkB | (~linkA & u32(aIsLarger))) & LEAF_FLAG) !== 0;
 }
 
-const LANE_BITS = memory.data<i32>([1, 2, 4, 8], 16);
-
-/** The places of four keys, the greatest first, and those that are not among `lanes` last. @inline */
-function ranksOf(keys: v128, lanes: u32): v128 {
-  const zero = i32x4.splat(0);
-  const bits = v128.load(LANE_BITS);
-  const unwanted = i32x4.eq(v128.and(i32x4.splat(lanes), bits), zero);
-  // Keys order as integers. A lane's bit in place of their low four makes them all differ.
-  const own = v128.or(i32x4.shl(v128.or(i32x4.shr_s(i32x4.max_s(keys, zero), 4), unwanted), 4), bits);
-  const next = i32x4.gt_s(v128.shuffle<i32>(own, own, 1, 2, 3, 0), own);
-  const across = i32x4.gt_s(v128.shuffle<i32>(own, own, 2, 3, 0, 1), own);
-  const previous = i32x4.gt_s(v128.shuffle<i32>(own, own, 3, 0, 1, 2), own);
-  return i32x4.neg(i32x4.add(i32x4.add(next, across), previous));
-}
-
-/** @inline */
-function setPending(place: usize, slots: u64, key: usize): void {
-  store<u64>(place, slots);
-  changetype<Pending>(place).key = load<f32>(key);
-}
-
-/** Takes one pair at a time, the least key first. Returns the new top. */
+/** Takes one pair at a time. Returns the new top. */
 function takeSteps<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usize): usize {
   const stack = walk.stack;
   let top = start;
   for (let steps = 0; steps < STEPS_PER_CALL && top > stack; steps++) {
     top -= PENDING_BYTES;
     const pair = changetype<Pending>(top);
-    if (pair.key > visitor.bound()) continue;
+    if (visitor.isOrdered() && pair.key > visitor.bound()) continue;
     const slotA = pair.slotA;
     const slotB = pair.slotB;
     const linkA = load<u32>(walk.nodesA + slotA, LINKS);
@@ -147,22 +119,11 @@ function takeSteps<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usi
     const slot = select(slotB, slotA, openA);
     const node = select(linkA, linkB, openA);
     const lanes = visitor.children(openA, slot, node, walk.keys);
-    const ranks = i32x4.shl(ranksOf(v128.load(walk.keys), lanes), ctz(PENDING_BYTES));
-    const turn = select<u64>(0, 32, openA);
-    const first = rotl(bothOf(node, slot), turn);
-    const step = u64(LANE_BYTES) << turn;
-    setPending(top + i32x4.extract_lane(ranks, 0), first, walk.keys);
-    setPending(top + i32x4.extract_lane(ranks, 1), first + step, walk.keys + LANE_BYTES);
-    setPending(top + i32x4.extract_lane(ranks, 2), first + 2 * step, walk.keys + 2 * LANE_BYTES);
-    setPending(top + i32x4.extract_lane(ranks, 3), first + 3 * step, walk.keys + 3 * LANE_BYTES);
+    if (visitor.isOrdered()) pushInOrder(top, openA, slot, node, lanes, walk.keys);
+    else pushPairs(top, openA, slot, node, lanes);
     top += popcnt(lanes) * PENDING_BYTES;
   }
   return top;
-}
-
-/** Two words as one, the first at the lower address. @inline */
-function bothOf(a: u32, b: u32): u64 {
-  return u64(a) | (u64(b) << 32);
 }
 
 /** Takes the top pairs together and without a branch, so that their tests and cache misses overlap. Returns the new top. */
@@ -184,7 +145,8 @@ function takeRound<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usi
     opening.slot = select(slotB, slotA, openA);
     opening.node = select(linkA, linkB, openA);
     opening.nodeIsA = openA;
-    store<u64>(leafPairsEnd, bothOf(linkA, linkB));
+    store<u32>(leafPairsEnd, linkA);
+    store<u32>(leafPairsEnd, linkB, sizeof<u32>());
     // WebAssembly has no prefetch, so this reads the cache lines that come next: a node's two, or the two leaves.
     const node = select(walk.nodesA, walk.nodesB, openA) + select(linkA, linkB, openA);
     touched ^= load<u32>(select(walk.leavesA + leafOffset(linkA), node, areLeaves !== 0));
@@ -195,17 +157,8 @@ function takeRound<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usi
   for (let at = openings; at < openingsEnd; at += PENDING_BYTES) {
     const opening = changetype<Opening>(at);
     const lanes = visitor.children(opening.nodeIsA, opening.slot, opening.node, 0);
-    const turn = select<u64>(0, 32, opening.nodeIsA);
-    const pair = rotl(bothOf(opening.node, opening.slot), turn);
-    const step = u64(LANE_BYTES) << turn;
-    store<u64>(top, pair);
-    top += (lanes & 1) * PENDING_BYTES;
-    store<u64>(top, pair + step);
-    top += (lanes & 2) * (PENDING_BYTES / 2);
-    store<u64>(top, pair + 2 * step);
-    top += (lanes & 4) * (PENDING_BYTES / 4);
-    store<u64>(top, pair + 3 * step);
-    top += (lanes & 8) * (PENDING_BYTES / 8);
+    pushPairs(top, opening.nodeIsA, opening.slot, opening.node, lanes);
+    top += popcnt(lanes) * PENDING_BYTES;
   }
   store<u32>(walk.keys, touched);
   for (let at = leafPairs; at < leafPairsEnd; at += sizeof<u64>()) {
@@ -215,6 +168,15 @@ function takeRound<V extends PairVisitor>(visitor: V, walk: PairWalk, start: usi
   return top;
 }
 
+/** Returns the top. */
+function startWalk(walk: PairWalk, slotA: u32, slotB: u32): usize {
+  const first = changetype<Pending>(walk.stack);
+  first.slotA = slotA;
+  first.slotB = slotB;
+  first.key = -Infinity;
+  return walk.stack + PENDING_BYTES;
+}
+
 /** Visits the pairs of leaves below two slots that are not empty. The slots' own boxes are not tested. */
 export function walkPairs<V extends PairVisitor>(
   visitor: V,
@@ -222,13 +184,12 @@ export function walkPairs<V extends PairVisitor>(
   slotA: u32 = CROWN,
   slotB: u32 = CROWN,
 ): void {
-  const first = changetype<Pending>(walk.stack);
-  first.slotA = slotA;
-  first.slotB = slotB;
-  first.key = -Infinity;
-  for (let top = walk.stack + PENDING_BYTES; top > walk.stack; ) {
-    top = visitor.isOrdered() ? takeSteps<V>(visitor, walk, top) : takeRound<V>(visitor, walk, top);
-  }
+  for (let top = startWalk(walk, slotA, slotB); top > walk.stack; ) top = takeSteps<V>(visitor, walk, top);
+}
+
+/** The same in no order, which is faster for a long walk. */
+export function walkInRounds<V extends PairVisitor>(visitor: V, walk: PairWalk, slotA: u32, slotB: u32): void {
+  for (let top = startWalk(walk, slotA, slotB); top > walk.stack; ) top = takeRound<V>(visitor, walk, top);
 }
 
 /** Pairs what is below `slot` with what is below each child of a node that comes before the child in `limit`. */
