@@ -37,7 +37,16 @@ function flawOf(value, name, isBatch) {
     if (Number.isNaN(value)) return !(isBatch && VECTORS_OF_MISSES.includes(name)) && `NaN in ${name}`;
     return !Number.isFinite(value) && !UNBOUNDED.includes(name) && `Infinity in ${name}`;
   }
-  if (types.isProxy(value) || (!isRecord(value) && !ArrayBuffer.isView(value))) return false;
+  if (ArrayBuffer.isView(value)) {
+    return (
+      flawOf(value.find(Number.isNaN), name, isBatch) ||
+      flawOf(
+        value.find((x) => Math.abs(x) === Infinity),
+        name,
+      )
+    );
+  }
+  if (types.isProxy(value) || !isRecord(value)) return false;
   if (/normal$/i.test(name) && Array.isArray(value) && Math.abs(Math.hypot(...value) - 1) > 1e-6) {
     return `a ${name} that is no unit vector`;
   }
@@ -118,7 +127,7 @@ export class Episode {
     return new Fault(`${error?.name} in ${place.replace(/.*\//, "")}: ${message}`, stack.join("\n"));
   }
 
-  #attempt(callee, args, name) {
+  #attempt(callee, args, name, isSpoiled) {
     const text = applied(callee, ...args);
     const needsArguments = text.includes("detachAll");
     const line = needsArguments ? `${callee}(...(args = ${sourceOf(args)}))` : text;
@@ -139,7 +148,8 @@ export class Episode {
     if (!mayWrite && !isDeepStrictEqual(before, contentOf(values))) {
       throw new Fault(`${withoutNames(callee)} changed its arguments`);
     }
-    expectSound(callee, outcome.result);
+    // A spoiled `out` keeps its junk beyond the count.
+    if (!isSpoiled || !text.includes("out: ")) expectSound(callee, outcome.result);
     return outcome;
   }
 
@@ -148,7 +158,7 @@ export class Episode {
     let doubtful = spoiled(this, args);
     while (this.chance(0.25)) doubtful = spoiled(this, doubtful);
     const before = isEdit && this.#state();
-    const outcome = this.#attempt(callee, doubtful, name);
+    const outcome = this.#attempt(callee, doubtful, name, true);
     if (this.wasInterrupted || (isEdit && !outcome.error)) this.isTracked = false;
     else if (isEdit && !isDeepStrictEqual(before, this.#state())) {
       throw new Fault(`${withoutNames(callee)} failed, yet changed something`);

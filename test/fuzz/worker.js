@@ -6,6 +6,7 @@ import * as plane from "carom/2d";
 import { createPool } from "carom/parallel";
 import "../support/use-debug-kernels.js";
 import { Episode, Fault, Refusal } from "./episode.js";
+import { featurePairs } from "./features.js";
 import { Journal } from "./journal.js";
 import { MESH_ACTIONS } from "./meshes.js";
 import { PLANE_ACTIONS, PRIMITIVE_ACTIONS } from "./primitives.js";
@@ -15,7 +16,7 @@ import { valuesFor } from "./values.js";
 import { WORLD_ACTIONS } from "./worlds.js";
 
 const ACTIONS = {
-  carom: [...COMMON_ACTIONS, ...WORLD_ACTIONS, ...MESH_ACTIONS, ...PRIMITIVE_ACTIONS, ...PROMISE_ACTIONS],
+  carom: [...COMMON_ACTIONS, ...WORLD_ACTIONS, ...MESH_ACTIONS, featurePairs, ...PRIMITIVE_ACTIONS, ...PROMISE_ACTIONS],
   plane: [...COMMON_ACTIONS, ...WORLD_ACTIONS, ...PLANE_ACTIONS],
 };
 const ACTIONS_PER_EPISODE = 12;

@@ -2,7 +2,7 @@
 import { chunks, repeat } from "../support/vectors.js";
 import { impactOptions, methodsOf } from "./queries.js";
 import { someBody } from "./shapes.js";
-import { Code } from "./source.js";
+import { applied, Code } from "./source.js";
 
 const view = (world) => [...world.ids()].map((id) => [id, world.get(id).matrix ?? world.get(id).pose]);
 const DEFAULTS = { group: 1, mask: -1, fixed: false };
@@ -69,21 +69,48 @@ function meets(episode, a, b) {
   return kinds.some((kind) => kind !== "halfSpace") && episode.confirm(`${episode.api}.intersects`, a, b);
 }
 
-function detect(episode) {
-  const world = someWorld(episode);
-  const margin = episode.chance(0.3) ? episode.values.size() : undefined;
-  const options = { margin, include: episode.maybe(["contacts"]), out: episode.maybe(world.detection) };
-  world.detection = episode.ask(`${world.text}.detect`, options);
-  if (!episode.isTracked || margin) return;
+const listOf = ({ count, pairs }) => chunks(pairs.subarray(0, 2 * count), 2);
+const without = (pairs, others) => pairs.filter((pair) => !others.some((other) => `${other}` === `${pair}`));
+
+function testedPairs(episode, world) {
   const ids = idsOf(episode, world);
-  const touches = (i, j) => i < j && isTested(world, i, j) && meets(episode, bodyOf(world, i), bodyOf(world, j));
-  const expected = ids.flatMap((i) => ids.filter((j) => touches(i, j)).map((j) => [i, j]));
-  const { count, pairs } = world.detection.current;
-  episode.expectSame(
-    chunks(pairs.subarray(0, 2 * count), 2),
-    expected,
-    `${episode.api}: detect differs from its pairs`,
-  );
+  return ids.flatMap((i) => ids.filter((j) => i < j && isTested(world, i, j)).map((j) => [i, j]));
+}
+
+function expectContacts(episode, world, { current, contacts }, margin) {
+  const { api, values } = episode;
+  listOf(current).forEach((pair, i) => {
+    const depths = [...contacts.depth.subarray(contacts.offsets[i], contacts.offsets[i + 1])];
+    const [deepest] = episode.confirm(`${api}.contacts`, ...pair.map((id) => bodyOf(world, id)), { margin });
+    // A pair at the very margin may go either way.
+    const [found, expected] = [Math.max(-margin, ...depths), deepest?.depth ?? -margin];
+    const isAlike = Math.abs(found - expected) <= 1e3 * values.slack;
+    episode.expect(isAlike, `${api}: detect's contacts differ from its pair's`, depths, deepest);
+  });
+}
+
+function detect(episode) {
+  const { api, values } = episode;
+  const world = someWorld(episode);
+  const margin = episode.chance(0.3) ? values.size() : 0;
+  const options = { margin, include: episode.maybe(["contacts"]), out: episode.maybe(world.detection) };
+  const detection = episode.ask(`${world.text}.detect`, options);
+  const [previous, current] = [world.current ?? [], listOf(detection.current)];
+  Object.assign(world, { detection, current });
+  if (episode.spoilRate === 0) {
+    const changes = [listOf(detection.began), listOf(detection.ended)];
+    episode.expectSame(changes, [without(current, previous), without(previous, current)], "detect's changes are wrong");
+  }
+  const isMeasured = values.isTame && episode.isPlain;
+  if (!episode.isTracked || (margin > 0 && !isMeasured)) return;
+  const isClose = (pair) => {
+    const bodies = pair.map((id) => bodyOf(world, id));
+    if (margin === 0) return meets(episode, ...bodies);
+    const gap = episode.confirm(`${api}.distance`, ...bodies)?.distance;
+    return Math.abs(gap - margin) <= 1e3 * values.slack ? without([pair], current).length === 0 : gap < margin;
+  };
+  episode.expectSame(current, testedPairs(episode, world).filter(isClose), `${api}: detect differs from its pairs`);
+  if (detection.contacts && isMeasured) expectContacts(episode, world, detection, margin);
 }
 
 function worldAgainstBodies(episode) {
@@ -113,7 +140,11 @@ function foresee(episode) {
   const { api, values, random } = episode;
   const world = someWorld(episode);
   if (api === "carom" && episode.chance(0.2)) {
-    episode.ask(`${world.text}.clashes`, { clearance: episode.maybe(values.size()) });
+    const options = { clearance: episode.maybe(values.size()) };
+    for (const { a, b, relation } of episode.ask(`${world.text}.clashes`, options).slice(0, 3)) {
+      const alone = episode.confirm("carom.clash", bodyOf(world, a), bodyOf(world, b), options);
+      episode.expectSame(relation, alone.relation, "clashes differs from clash");
+    }
     return;
   }
   const options = { ...impactOptions(episode), slide: episode.chance(0.2), limit: episode.maybe(random.integer(0, 3)) };
@@ -122,4 +153,29 @@ function foresee(episode) {
   episode.expect(isSorted, "predict is out of order", impacts);
 }
 
-export const WORLD_ACTIONS = [editWorld, editWorld, detect, worldAgainstBodies, foresee];
+/** A body that is shifted into another, and is still in it a little later, must be predicted to meet it by then. */
+function collide(episode) {
+  const { api, values } = episode;
+  const world = someWorld(episode);
+  const [id] = episode.random.shuffled(idsOf(episode, world));
+  if (id === undefined) return;
+  const { matrix, pose } = world.value.get(id);
+  const shift = values.offset(4);
+  const poseAt = (time) => {
+    const position = (matrix?.slice(12, 15) ?? pose.position).map((value, k) => value + time * shift[k]);
+    return matrix ? [...matrix.slice(0, 12), ...position, 1] : { ...pose, position };
+  };
+  const end = matrix ? poseAt(1) : [...poseAt(1).position, pose.angle];
+  const impacts = episode.ask(`${world.text}.predict`, [id], end, {});
+  if (!values.isTame || !episode.isPlain || episode.all("shape").some(({ data }) => data?.oneWay)) return;
+  const time = episode.random.between(0, 0.9);
+  const moved = (when) => new Code(applied(`${world.text}.get(${id}).shape.at`, poseAt(when)));
+  for (const pair of testedPairs(episode, world).filter((ids) => ids.includes(id))) {
+    const other = bodyOf(world, pair[0] + pair[1] - id);
+    if (!meets(episode, moved(time), other) || !meets(episode, moved(time + 0.01), other)) continue;
+    const impact = impacts.find(({ a, b }) => a.body === pair[0] && b.body === pair[1]);
+    episode.expect(impact?.time <= time + 0.01, `${api}: predict misses a contact`, pair, impacts);
+  }
+}
+
+export const WORLD_ACTIONS = [editWorld, editWorld, detect, detect, collide, worldAgainstBodies, foresee];
