@@ -82,7 +82,9 @@ class Lathe {
     this.axis = isBall ? vector(0, radius, 0) : minus(to, from);
     const across = perpendicularTo(this.axis);
     this.first = times(across, radius);
-    this.second = times(cross(across, this.axis), radius / this.axis.length());
+    const along = take<Vec3>().copy(this.axis);
+    along.normalize();
+    this.second = times(cross(across, along), radius);
     this.isBall = true;
     if (isBall) this.walkAll();
     else this.walkBand(1, 0, 1, 1);

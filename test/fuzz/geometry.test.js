@@ -2,6 +2,7 @@
 import * as carom from "carom";
 import * as plane from "carom/2d";
 import { expect, test } from "vitest";
+import { cubeMesh } from "../support/meshes.js";
 
 test("round shapes that all but coincide are told apart without a walk over their sides", () => {
   const capsule = new carom.CapsuleShape({ radius: 1, halfHeight: 1e-10 });
@@ -14,4 +15,10 @@ test.each([1.6e-162, 1e-200, Number.MIN_VALUE])("in the plane, centres %d apart 
   expect(plane.distance(...pairOf(new plane.CircleShape({ radius: 0 }))).distance).toBe(x);
   const [{ normal, depth }] = plane.contacts(...pairOf(new plane.CircleShape({ radius: 1 })));
   expect([normal, depth]).toEqual([[1, 0], 2]);
+});
+
+test("a rounded hull whose core is subnormal clashes as a ball does", () => {
+  const positions = [1, 2, -4, -2, -3, 2, -4, 4, 1, -3, -1, -1].map((value) => value * 4e-323);
+  const found = carom.clash(new carom.HullShape({ positions, radius: 9 }), new carom.MeshShape(cubeMesh(-1, 1)));
+  expect(found.relation).toBe("contains");
 });
