@@ -1,6 +1,16 @@
 // A point on a line against a triangle that stands still, under the contract of the general solver. Their distance is
 // convex in time, so stepping to each separating plane in turn is Newton's method, and never passes a contact.
-import { dot, greater, largestMagnitude, lengthSquared, lesser, unitScale } from "../math/scalar";
+// It starts from a guess, which is trusted only as far as the first plane proves it.
+import {
+  clampToUnit,
+  dot,
+  greater,
+  largestMagnitude,
+  lengthSquared,
+  lesser,
+  nextAxis,
+  unitScale,
+} from "../math/scalar";
 import { reachFrom, Triangle, takeCentred, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { MIN_LENGTH_SQUARED } from "./hull";
@@ -61,6 +71,38 @@ function takeNormal(face: Triangle): Vec3 {
   return vector(ey * fz - ez * fy, ez * fx - ex * fz, ex * fy - ey * fx);
 }
 
+/** When a point that starts at the origin comes within `radius` of (x, y, z). A miss gives NaN. @inline */
+function timeToReach(x: f64, y: f64, z: f64, vx: f64, vy: f64, vz: f64, radius: f64): f64 {
+  const inverse = 1 / lengthSquared(vx, vy, vz);
+  const passing = inverse * dot(x, y, z, vx, vy, vz);
+  const depth = radius * radius - lengthSquared(x - passing * vx, y - passing * vy, z - passing * vz);
+  return passing - sqrt(depth * inverse);
+}
+
+/** When that point comes within `radius` of an edge, in closed form and with no bound on the error. A miss gives NaN. @inline */
+function guessAtEdge(tail: Vec3, head: Vec3, v: Vec3, radius: f64): f64 {
+  const ex = head.x - tail.x;
+  const ey = head.y - tail.y;
+  const ez = head.z - tail.z;
+  const inverse = 1 / lengthSquared(ex, ey, ez);
+  const offset = inverse * dot(tail.x, tail.y, tail.z, ex, ey, ez);
+  const slide = inverse * dot(v.x, v.y, v.z, ex, ey, ez);
+  const x = tail.x - offset * ex;
+  const y = tail.y - offset * ey;
+  const z = tail.z - offset * ez;
+  const toLine = timeToReach(x, y, z, v.x - slide * ex, v.y - slide * ey, v.z - slide * ez, radius);
+  const share = clampToUnit(toLine * slide - offset);
+  return timeToReach(tail.x + share * ex, tail.y + share * ey, tail.z + share * ez, v.x, v.y, v.z, radius);
+}
+
+/** The same for a triangle's rim, or 0 if that is not within the step. */
+function guessAtRim(face: Triangle, velocity: Vec3, radius: f64): f64 {
+  let time: f64 = Infinity;
+  for (let k: u32 = 0; k < 3; k++)
+    time = lesser(time, guessAtEdge(face.corner(k), face.corner(nextAxis(k)), velocity, radius));
+  return time > 0 && time <= 1 ? time : 0;
+}
+
 /** When the point comes within the separation, to rounding, or Infinity. It is never later than the truth. */
 export function ballImpact(from: Vec3, to: Vec3, face: Triangle, search: ImpactSearch): f64 {
   const mark = scratchMark();
@@ -73,8 +115,9 @@ export function ballImpact(from: Vec3, to: Vec3, face: Triangle, search: ImpactS
   approach.velocity = velocity;
   const wall = scale * search.separation + PLANE_ERROR;
   const roundMark = scratchMark();
-  let time: f64 = 0;
-  for (let round = 1; time <= search.deadline; round++) {
+  let time = guessAtRim(start, velocity, wall + PLANE_ERROR / 2);
+  let isGuess = time > 0;
+  for (let round = 1; isGuess || time <= search.deadline; round++) {
     rewind(roundMark);
     const corners = takeCentred(vector(time * velocity.x, time * velocity.y, time * velocity.z), start, 1);
     const side = copysign<f64>(1, normal.dot(corners.a));
@@ -82,10 +125,19 @@ export function ballImpact(from: Vec3, to: Vec3, face: Triangle, search: ImpactS
     approach.gap = 0;
     approach.tryDirection(side * normal.x, side * normal.y, side * normal.z);
     // The face's own plane is the first to be reached from afar, and often proves a miss.
-    if (round > 1 || approach.gap <= wall + PLANE_ERROR) {
+    if (round > 1 || isGuess || approach.gap <= wall + PLANE_ERROR) {
       approach.tryRim(corners.c, corners.a, corners.b);
       approach.tryRim(corners.a, corners.b, corners.c);
       approach.tryRim(corners.b, corners.c, corners.a);
+    }
+    if (isGuess) {
+      // A plane that is being approached was further away before, so it proves the guess, or else an earlier time.
+      isGuess = false;
+      const isApproached = approach.gap > 0 && approach.speed > 0;
+      if (!isApproached || approach.gap < wall) {
+        time = isApproached ? greater(0, time + (approach.gap - wall) / approach.speed) : 0;
+        continue;
+      }
     }
     search.undecided = approach.gap > wall + PLANE_ERROR;
     if (!search.undecided || round === MAX_ROUNDS) break;

@@ -3,16 +3,16 @@ import { unitAxis, Vec3 } from "../math/vector";
 import { SIDE_BOTH } from "../memory/layout";
 import { rewind, scratchMark } from "../memory/scratch";
 import { Placement } from "../tree/placement";
-import { FIND_PARITY, takeRay, takeRayQuery } from "./raycast";
+import { takeRay } from "./ray";
+import { FIND_PARITY, takeRayQuery } from "./raycast";
 
 /** False for a mesh that is not known to be closed. */
 export function encloses(placement: Placement, point: Vec3): bool {
   if (!placement.mesh.isClosed) return false;
   const mark = scratchMark();
-  const ray = takeRay();
-  ray.start(placement, point, unitAxis(0), 0, Infinity);
-  ray.isInside = false;
-  takeRayQuery(placement, FIND_PARITY, SIDE_BOTH, 0).trace(ray);
+  const ray = takeRay(takeRayQuery(placement, FIND_PARITY, SIDE_BOTH, 0));
+  ray.start(point, unitAxis(0), Infinity);
+  ray.trace();
   rewind(mark);
   return ray.isInside;
 }

@@ -1,53 +1,65 @@
-// Many rays in flight at once. Each gets one step a round, so that their cache misses overlap, and rays that need the
-// same kind of step are queued together, so that no branch has to guess which it is.
+// Many walks down one tree at once. Each gets one step a round, so that their cache misses overlap, and walks that need
+// the same kind of step are queued together, so that no branch has to guess which it is.
 import { take, takeBytes } from "../memory/scratch";
-import { touchVertices } from "../tree/mesh";
+import { Mesh, touchVertices } from "../tree/mesh";
 import { EMPTY, isLeaf, LEAF_FLAG, LINKS, leafOffset } from "../tree/node";
-import { RAY_BYTES, Ray } from "./ray";
-import { RayQuery } from "./raycast";
+import { Walker } from "../tree/stack";
 
-const RAYS_IN_FLIGHT: u32 = 64;
 const POINTER_BYTES: u32 = 4;
-/** A queue has a spare place, since `enqueue` writes before it decides. */
-const QUEUE_BYTES: u32 = (RAYS_IN_FLIGHT + 1) * POINTER_BYTES;
-/** The index of a ray that has not been started. */
+/** The index of a walker that has not been started. */
 const UNUSED: u32 = 0xffffffff;
 
-/** The loop is compiled anew for each class that has these members. */
-export interface RaySource {
-  start(ray: Ray): void;
-  finish(ray: Ray): void;
+/** A batch of queries. The loop is compiled anew for each class that has these members. */
+export interface Source<W> {
+  takeWalker(): W;
+  /** For the query that the walker's `index` names. */
+  start(walker: W): void;
+  finish(walker: W): void;
 }
 
-/** Appends the ray if it `belongs`, without a branch. Returns the queue's new end. @inline */
-function enqueue(end: usize, ray: Ray, belongs: bool): usize {
-  store<Ray>(end, ray);
+/** A `Walker` that can fly. Each step leaves what is to be visited next on top of its stack. */
+export interface Steps {
+  index: u32;
+  stepNode(nodes: usize): void;
+  /** Sets `candidates`, best without a branch. */
+  filterLeaf(mesh: Mesh): void;
+  decideLeaf(): void;
+}
+
+/** Appends the walker if it `belongs`, without a branch. Returns the queue's new end. @inline */
+function enqueue(end: usize, walker: Walker, belongs: bool): usize {
+  store<Walker>(end, walker);
   return end + usize(belongs) * POINTER_BYTES;
 }
 
-/** Every ray waits in one of three queues. */
+/** Every walker waits in one of three queues. */
 @unmanaged
 class Flight {
-  query: RayQuery;
+  mesh: Mesh;
   atNode: usize;
   atNodeEnd: usize;
   atLeaf: usize;
   atLeafEnd: usize;
   landed: usize;
   landedEnd: usize;
+  /** Those at a leaf that have candidates. */
+  deciding: usize;
   touched: u32;
 
-  /** Sends each ray of a queue, which has just been marked empty, to the queue that its next link calls for. @inline */
+  /**
+   * Moves on each walker of a queue, which has just been marked empty, to its next link and the queue for that. It is a
+   * loop of its own, since it waits for the steps' results, and would hold up the next step's loads.
+   */
   requeue(start: usize, end: usize): void {
     let atNodeEnd = this.atNodeEnd;
     let atLeafEnd = this.atLeafEnd;
     let landedEnd = this.landedEnd;
     for (let at = start; at < end; at += POINTER_BYTES) {
-      const ray = load<Ray>(at);
-      const link = ray.link;
-      atNodeEnd = enqueue(atNodeEnd, ray, (link & LEAF_FLAG) === u32(link === EMPTY));
-      atLeafEnd = enqueue(atLeafEnd, ray, isLeaf(link));
-      landedEnd = enqueue(landedEnd, ray, link === EMPTY);
+      const walker = load<Walker>(at);
+      const link = walker.pop();
+      atNodeEnd = enqueue(atNodeEnd, walker, (link & LEAF_FLAG) === u32(link === EMPTY));
+      atLeafEnd = enqueue(atLeafEnd, walker, isLeaf(link));
+      landedEnd = enqueue(landedEnd, walker, link === EMPTY);
     }
     this.atNodeEnd = atNodeEnd;
     this.atLeafEnd = atLeafEnd;
@@ -56,51 +68,29 @@ class Flight {
 
   /**
    * WebAssembly has no prefetch, so this reads both cache lines of every node, and stores the result to keep the reads.
-   * A step is too long for the processor to see more than two rays ahead; this loop is short enough for a dozen.
-   * @inline
+   * A step is too long for the processor to see more than two walkers ahead; this loop is short enough for a dozen.
    */
   touchNodes(nodes: usize, end: usize): void {
     let touched: u32 = 0;
     for (let at = this.atNode; at < end; at += POINTER_BYTES) {
-      const node = nodes + load<Ray>(at).link;
+      const node = nodes + load<Walker>(at).link;
       touched ^= load<u32>(node) ^ load<u32>(node, LINKS);
     }
     this.touched = touched;
   }
 
-  stepNodes(): void {
-    const nodes = this.query.placement.mesh.nodes;
-    const end = this.atNodeEnd;
-    this.touchNodes(nodes, end);
-    for (let at = this.atNode; at < end; at += POINTER_BYTES) load<Ray>(at).stepNode(nodes);
-    // A loop of its own: its stores depend on the links, and would hold up the next ray's loads.
-    this.atNodeEnd = this.atNode;
-    this.requeue(this.atNode, end);
-  }
-
-  /** The same for every leaf, and then for its vertices. @inline */
-  touchLeaves(end: usize): void {
-    const mesh = this.query.placement.mesh;
+  /** The same for every leaf, and then for its vertices. */
+  touchLeaves(mesh: Mesh, end: usize): void {
     const leaves = mesh.leaves;
     const positions = mesh.positions;
     const vertexBytes = mesh.vertexBytes;
     let touched: u32 = 0;
     for (let at = this.atLeaf; at < end; at += POINTER_BYTES)
-      touched ^= load<u32>(leaves + leafOffset(load<Ray>(at).link));
+      touched ^= load<u32>(leaves + leafOffset(load<Walker>(at).link));
     for (let at = this.atLeaf; at < end; at += POINTER_BYTES) {
-      touched ^= touchVertices(positions, vertexBytes, leaves + leafOffset(load<Ray>(at).link));
+      touched ^= touchVertices(positions, vertexBytes, leaves + leafOffset(load<Walker>(at).link));
     }
     this.touched = touched;
-  }
-
-  stepLeaves(): void {
-    const query = this.query;
-    const end = this.atLeafEnd;
-    this.touchLeaves(end);
-    for (let at = this.atLeaf; at < end; at += POINTER_BYTES) query.filterLeaf(load<Ray>(at));
-    for (let at = this.atLeaf; at < end; at += POINTER_BYTES) query.finishLeaf(load<Ray>(at));
-    this.atLeafEnd = this.atLeaf;
-    this.requeue(this.atLeaf, end);
   }
 
   get isOver(): bool {
@@ -108,47 +98,73 @@ class Flight {
   }
 }
 
-function takeFlight(query: RayQuery): Flight {
+function takeFlight(mesh: Mesh, size: u32): Flight {
+  // A queue has a spare place, since `enqueue` writes before it decides.
+  const bytes = (size + 1) * POINTER_BYTES;
   const flight = take<Flight>();
-  flight.query = query;
-  flight.atNode = flight.atNodeEnd = takeBytes(QUEUE_BYTES);
-  flight.atLeaf = flight.atLeafEnd = takeBytes(QUEUE_BYTES);
-  flight.landed = flight.landedEnd = takeBytes(QUEUE_BYTES);
-  const rays = (takeBytes(RAYS_IN_FLIGHT * RAY_BYTES + 63) + 63) & ~63;
-  for (let i: u32 = 0; i < RAYS_IN_FLIGHT; i++) {
-    const ray = changetype<Ray>(rays + i * RAY_BYTES);
-    ray.index = UNUSED;
-    flight.landedEnd = enqueue(flight.landedEnd, ray, true);
-  }
+  flight.mesh = mesh;
+  flight.atNode = flight.atNodeEnd = takeBytes(bytes);
+  flight.atLeaf = flight.atLeafEnd = takeBytes(bytes);
+  flight.landed = flight.landedEnd = takeBytes(bytes);
+  flight.deciding = takeBytes(bytes);
   return flight;
 }
 
-/** Finishes the rays that have landed, and starts new ones in their place. Returns the index of the next to start. */
-function relaunch<S extends RaySource>(flight: Flight, source: S, first: u32, count: u32): u32 {
+function stepNodes<W extends Steps>(flight: Flight): void {
+  const nodes = flight.mesh.nodes;
+  const end = flight.atNodeEnd;
+  flight.touchNodes(nodes, end);
+  for (let at = flight.atNode; at < end; at += POINTER_BYTES) load<W>(at).stepNode(nodes);
+  flight.atNodeEnd = flight.atNode;
+  flight.requeue(flight.atNode, end);
+}
+
+function stepLeaves<W extends Steps>(flight: Flight): void {
+  const mesh = flight.mesh;
+  const end = flight.atLeafEnd;
+  flight.touchLeaves(mesh, end);
+  for (let at = flight.atLeaf; at < end; at += POINTER_BYTES) load<W>(at).filterLeaf(mesh);
+  let decidingEnd = flight.deciding;
+  for (let at = flight.atLeaf; at < end; at += POINTER_BYTES) {
+    decidingEnd = enqueue(decidingEnd, load<Walker>(at), load<Walker>(at).candidates !== 0);
+  }
+  for (let at = flight.deciding; at < decidingEnd; at += POINTER_BYTES) load<W>(at).decideLeaf();
+  flight.atLeafEnd = flight.atLeaf;
+  flight.requeue(flight.atLeaf, end);
+}
+
+/** Finishes the walks that have landed, and starts new ones in their place. Returns the index of the next to start. */
+function relaunch<W extends Steps, S extends Source<W>>(flight: Flight, source: S, first: u32, count: u32): u32 {
   let next = first;
   let started = flight.landed;
   for (let at = flight.landed; at < flight.landedEnd; at += POINTER_BYTES) {
-    const ray = load<Ray>(at);
-    if (ray.index !== UNUSED) source.finish(ray);
+    const walker = load<W>(at);
+    if (walker.index !== UNUSED) source.finish(walker);
     if (next === count) continue;
-    ray.index = next++;
-    source.start(ray);
-    started = enqueue(started, ray, true);
+    walker.index = next++;
+    source.start(walker);
+    started = enqueue(started, changetype<Walker>(walker), true);
   }
   flight.landedEnd = flight.landed;
   flight.requeue(flight.landed, started);
   return next;
 }
 
-/** Traces `count` rays, in no particular order. */
-export function fly<S extends RaySource>(query: RayQuery, source: S, count: u32): void {
-  const flight = takeFlight(query);
+/** Runs `count` queries, up to `width` at once, and finishes them in no particular order. */
+export function fly<W extends Steps, S extends Source<W>>(mesh: Mesh, source: S, count: u32, width: u32): void {
+  const size = min(count, width);
+  const flight = takeFlight(mesh, size);
+  for (let i: u32 = 0; i < size; i++) {
+    const walker = source.takeWalker();
+    walker.index = UNUSED;
+    flight.landedEnd = enqueue(flight.landedEnd, changetype<Walker>(walker), true);
+  }
   let next: u32 = 0;
   while (!flight.isOver) {
-    next = relaunch<S>(flight, source, next, count);
-    // A ray visits more nodes than leaves. Two steps to one keep the queue of leaves usefully long.
-    flight.stepNodes();
-    flight.stepNodes();
-    flight.stepLeaves();
+    next = relaunch<W, S>(flight, source, next, count);
+    // A walk visits more nodes than leaves. Two steps to one keep the queue of leaves usefully long.
+    stepNodes<W>(flight);
+    stepNodes<W>(flight);
+    stepLeaves<W>(flight);
   }
 }

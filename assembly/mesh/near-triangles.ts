@@ -95,7 +95,7 @@ export class NearTriangles {
       if (key > f32x4.extract_lane(course.bound, 0)) continue;
       if (isLeaf(link)) {
         this.leaf = mesh.leaf(link);
-        this.lanes = course.triangles(link, key);
+        this.lanes = course.inspect(course.glance(link, key), key);
       } else {
         const wanted = course.children(mesh.nodes + link);
         this.top = pushChildren(mesh.nodes + link, wanted, course.keys, this.top);

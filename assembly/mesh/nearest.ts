@@ -1,12 +1,20 @@
-// The triangle of a placed mesh that is nearest to a point. Boxes are opened nearest first.
-import { max4, mul4 } from "../math/lanes";
+// The triangle of a placed mesh that is nearest to a point. Boxes are opened nearest first, and their leaves'
+// corners bound the distance from above, so most leaves are ruled out before any of their triangles is measured.
+import { least4, max4, min4, mul4 } from "../math/lanes";
 import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { lesser } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
 import { take, takeBytes } from "../memory/scratch";
 import { findNearest, Nearest } from "../primitives/point-triangle";
-import { Gauge, lowestHeights, squaredDistancesToBoxes, takeGauge, triangleHeights } from "../tree/gauge";
-import { CORNER_A, Mesh, PACKET_BYTES } from "../tree/mesh";
+import {
+  EVEN_TOLERANCE,
+  Gauge,
+  lowestHeights,
+  squaredDistancesToBoxes,
+  takeGauge,
+  triangleHeights,
+} from "../tree/gauge";
+import { CORNER_A, CORNER_B, CORNER_C, Mesh, PACKET_BYTES } from "../tree/mesh";
 import {
   CROWN,
   EMPTY,
@@ -22,6 +30,9 @@ import {
 import { Placement } from "../tree/placement";
 import { KEY_ERROR, leastLane, pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
 
+/** A leaf can wait if its corners give its distance this closely. Otherwise they would leave the reach too long. */
+const TIGHT_SHARE: f32 = 0.95;
+
 @unmanaged
 export class NearestSearch {
   gauge: Gauge;
@@ -32,6 +43,9 @@ export class NearestSearch {
   direction: Lanes3;
   packet: usize;
   stack: usize;
+  /** A second stack, of the leaves that wait to be measured. Their keys are heights. */
+  waiting: usize;
+  waitingTop: usize;
   corners: Triangle;
   nearest: Nearest;
   // The best so far. Until there is one, the distance is the limit.
@@ -42,13 +56,18 @@ export class NearestSearch {
   reach: f32;
   reachSquared: f32;
 
-  /** @inline */
-  setLimit(distance: f64): void {
+  /** For a length in the gauge that the nearest triangle is within. @inline */
+  shorten(length: f64): void {
     // The factor covers the error of a key, and more than the rounding of the reach.
-    const reach = lesser(1e18, (distance / this.gauge.unit + this.margin) * (1 + f64(KEY_ERROR)));
-    this.distance = distance;
+    const reach = lesser(f64(this.reach), (length + this.margin) * (1 + f64(KEY_ERROR)));
     this.reach = f32(reach);
     this.reachSquared = f32(reach * reach);
+  }
+
+  /** @inline */
+  setLimit(distance: f64): void {
+    this.distance = distance;
+    this.shorten(distance / this.gauge.unit);
   }
 
   /** Leaves the details in `corners` and `nearest`. @inline */
@@ -80,13 +99,41 @@ export class NearestSearch {
     }
   }
 
-  /** Whether a leaf is worth a closer look. The way to one corner is cheap, and already far tighter than a box. @inline */
-  isWithinReach(mesh: Mesh, link: u32): bool {
+  /** The way to one corner is cheap, and already far tighter than a box. @inline */
+  visitLeaf(mesh: Mesh, link: u32): void {
     const packet = this.packet;
     this.gauge.gatherAround(mesh.leaf(link), this.probe, packet);
     const corner = lanesAt(packet + CORNER_A);
     const heights = max4(f32x4.splat(0), lowestHeights(packet, corner));
-    return !i32x4.all_true(f32x4.gt(mul4(heights, heights), mul4(corner.dot(corner), f32x4.splat(this.reachSquared))));
+    const isBeyond = f32x4.gt(mul4(heights, heights), mul4(corner.dot(corner), f32x4.splat(this.reachSquared)));
+    if (!i32x4.all_true(isBeyond)) this.admit(link, least4(f32x4.div(heights, corner.lengths())));
+  }
+
+  /** For a leaf within reach, whose packet has been gathered, and is no lower than `height`. */
+  admit(link: u32, height: f32): void {
+    const a = lanesAt(this.packet + CORNER_A);
+    const b = lanesAt(this.packet + CORNER_B);
+    const c = lanesAt(this.packet + CORNER_C);
+    const toCorner = sqrt(least4(min4(min4(a.dot(a), b.dot(b)), c.dot(c))));
+    const top = this.waitingTop;
+    if (height > TIGHT_SHARE * toCorner && top < this.waiting + VISIT_STACK_BYTES) {
+      // The margin bounds a length's error both ways. An even gauge may be short by its tolerance.
+      this.shorten((f64(toCorner) + this.margin) * (1 + 2 * EVEN_TOLERANCE));
+      visitAt(top).link = link;
+      visitAt(top).key = height;
+      this.waitingTop = top + VISIT_BYTES;
+    } else {
+      this.searchPacket(link);
+    }
+  }
+
+  /** The last to come is likely the nearest. */
+  searchWaiting(mesh: Mesh): void {
+    for (let at = this.waitingTop - VISIT_BYTES; at >= this.waiting; at -= VISIT_BYTES) {
+      if (visitAt(at).key > this.reach) continue;
+      this.gauge.gatherAround(mesh.leaf(visitAt(at).link), this.probe, this.packet);
+      this.searchPacket(visitAt(at).link);
+    }
   }
 
   /** The squared heights of a node's boxes, and Infinity for an empty slot. */
@@ -105,8 +152,7 @@ export class NearestSearch {
     const leaves = leafSlots(node);
     const near = i32x4.bitmask(v128.and(leaves, f32x4.le(keys, f32x4.splat(this.reachSquared))));
     for (let lanes = near; lanes; lanes &= lanes - 1) {
-      const link = load<u32>(node + ctz(lanes) * LANE_BYTES, LINKS);
-      if (this.isWithinReach(mesh, link)) this.searchPacket(link);
+      this.visitLeaf(mesh, load<u32>(node + ctz(lanes) * LANE_BYTES, LINKS));
     }
     const wanted = v128.andnot(f32x4.le(keys, f32x4.splat(this.reachSquared)), leaves);
     return v128.any_true(wanted) ? pushChildren(node, wanted, keys, top) : top;
@@ -119,6 +165,8 @@ export class NearestSearch {
     this.margin = this.gauge.place(point, this.framed);
     this.probe.spread(this.framed);
     this.id = NO_TRIANGLE;
+    this.reach = 1e18;
+    this.waitingTop = this.waiting;
     this.setLimit(maxDistance);
     if (lastId !== NO_TRIANGLE) this.consider(this.triangle, lastId);
     const mesh = this.gauge.placement.mesh;
@@ -130,6 +178,7 @@ export class NearestSearch {
       while (visitAt(top).key > this.reachSquared);
       link = visitAt(top).link;
     } while (link !== EMPTY);
+    this.searchWaiting(mesh);
     return this.id !== NO_TRIANGLE;
   }
 
@@ -147,6 +196,7 @@ export function takeNearestSearch(placement: Placement): NearestSearch {
   search.direction = takeLanes();
   search.packet = takeBytes(PACKET_BYTES);
   search.stack = takeBytes(VISIT_STACK_BYTES);
+  search.waiting = takeBytes(VISIT_STACK_BYTES);
   search.corners = take<Triangle>();
   search.nearest = take<Nearest>();
   search.id = NO_TRIANGLE;

@@ -7,16 +7,8 @@ import { crossingPoint, INTERIOR } from "../primitives/line-triangle";
 import { Ray } from "./ray";
 import { RayQuery } from "./raycast";
 
-/** Writes a hit's point, normal and two weights, each unless its address is 0. */
-export function describeHit(
-  query: RayQuery,
-  ray: Ray,
-  triangle: usize,
-  point: usize,
-  normal: usize,
-  weights: usize,
-): void {
-  query.crosses(ray, triangle);
+/** Writes the point, normal and two weights of the query's last crossing, each unless its address is 0. */
+export function describeHit(query: RayQuery, ray: Ray, point: usize, normal: usize, weights: usize): void {
   if (point) crossingPoint(ray.line, query.triangle, query.crossing, changetype<Vec3>(point));
   if (normal) {
     const out = changetype<Vec3>(normal);

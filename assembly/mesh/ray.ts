@@ -14,13 +14,28 @@ import {
   unitScale,
 } from "../math/scalar";
 import { Vec3, vector } from "../math/vector";
-import { rewind, scratchMark } from "../memory/scratch";
+import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { HalfLine } from "../primitives/line-triangle";
 import { FRAME_SPAN } from "../tree/mapping";
-import { CORNER_A, CORNER_B, CORNER_C } from "../tree/mesh";
-import { CROWN, EMPTY, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, NO_TRIANGLE, ROW_BYTES } from "../tree/node";
-import { MAPPING_ERROR, Placement } from "../tree/placement";
-import { pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
+import { CORNER_A, CORNER_B, CORNER_C, gather, Mesh } from "../tree/mesh";
+import {
+  CROWN,
+  EMPTY,
+  isLeaf,
+  LANE_BYTES,
+  LINKS,
+  leafOffset,
+  liveLanes,
+  MAX_X,
+  MIN_X,
+  MIN_Y,
+  MIN_Z,
+  NO_TRIANGLE,
+  ROW_BYTES,
+} from "../tree/node";
+import { MAPPING_ERROR } from "../tree/placement";
+import { pushChildren, VISIT_BYTES, VISIT_STACK_BYTES, visitAt, Walker } from "../tree/stack";
+import { RayQuery } from "./raycast";
 
 /** XOR with this turns an axis's row of minima into its row of maxima, and back. */
 const OTHER_SIDE: u32 = MIN_X ^ MAX_X;
@@ -36,7 +51,7 @@ function slabDistances(row: usize, origin: v128, inverse: v128): v128 {
 
 /** The record is followed by its half-line, and then by its stack. */
 @unmanaged
-export class Ray {
+export class Ray extends Walker {
   // Each of these is one number in four lanes. The origin is moved forward and back by the margin, for where the ray
   // enters and leaves a slab.
   entryX: v128;
@@ -54,11 +69,6 @@ export class Ray {
   entryRowX: u32;
   entryRowY: u32;
   entryRowZ: u32;
-  top: usize;
-  /** What to visit next; EMPTY at the end. */
-  link: u32;
-  /** The lanes of the current leaf that passed the filter. */
-  candidates: u32;
   // Shearing u and v by w maps the ray to a point. These are a packet's rows, the shears, and that point.
   rowU: u32;
   rowV: u32;
@@ -77,9 +87,8 @@ export class Ray {
   distance: f64;
   id: u32;
   triangle: usize;
-  /** The ray's place in its batch. */
-  index: u32;
   isInside: bool;
+  query: RayQuery;
 
   get line(): HalfLine {
     return changetype<HalfLine>(changetype<usize>(this) + LINE_OFFSET);
@@ -96,27 +105,27 @@ export class Ray {
     this.bound = f32x4.splat(f32(lesser(f64(f32.MAX_VALUE), distance * this.stretch + this.lead)));
   }
 
-  /** @inline */
-  pop(top: usize): void {
-    this.top = top - VISIT_BYTES;
-    this.link = visitAt(top - VISIT_BYTES).link;
+  /** Where the ray enters each of a node's boxes. @inline */
+  entries(node: usize): v128 {
+    const entryX = slabDistances(node + this.entryRowX, this.entryX, this.inverseX);
+    const entryY = slabDistances(node + this.entryRowY, this.entryY, this.inverseY);
+    const entryZ = slabDistances(node + this.entryRowZ, this.entryZ, this.inverseZ);
+    return max4(max4(f32x4.splat(0), entryX), max4(entryY, entryZ));
   }
 
-  /** Opens the node that is next. @inline */
+  /** Where it leaves them, or no longer matters. @inline */
+  exits(node: usize): v128 {
+    const exitX = slabDistances((node + this.entryRowX) ^ OTHER_SIDE, this.exitX, this.inverseX);
+    const exitY = slabDistances((node + this.entryRowY) ^ OTHER_SIDE, this.exitY, this.inverseY);
+    const exitZ = slabDistances((node + this.entryRowZ) ^ OTHER_SIDE, this.exitZ, this.inverseZ);
+    return min4(min4(this.bound, exitX), min4(exitY, exitZ));
+  }
+
+  /** @inline */
   stepNode(nodes: usize): void {
     const node = nodes + this.link;
-    const rowX = node + this.entryRowX;
-    const rowY = node + this.entryRowY;
-    const rowZ = node + this.entryRowZ;
-    const entryX = slabDistances(rowX, this.entryX, this.inverseX);
-    const entryY = slabDistances(rowY, this.entryY, this.inverseY);
-    const entryZ = slabDistances(rowZ, this.entryZ, this.inverseZ);
-    const exitX = slabDistances(rowX ^ OTHER_SIDE, this.exitX, this.inverseX);
-    const exitY = slabDistances(rowY ^ OTHER_SIDE, this.exitY, this.inverseY);
-    const exitZ = slabDistances(rowZ ^ OTHER_SIDE, this.exitZ, this.inverseZ);
-    const entry = max4(max4(f32x4.splat(0), entryX), max4(entryY, entryZ));
-    const exit = min4(min4(this.bound, exitX), min4(exitY, exitZ));
-    this.pop(pushChildren(node, f32x4.le(entry, exit), entry, this.top));
+    const entries = this.entries(node);
+    this.top = pushChildren(node, f32x4.le(entries, this.exits(node)), entries, this.top);
   }
 
   /** @inline */
@@ -153,6 +162,51 @@ export class Ray {
     const someNegative = f32x4.lt(min4(min4(weightA, weightB), weightC), f32x4.neg(error));
     const somePositive = f32x4.gt(max4(max4(weightA, weightB), weightC), error);
     return i32x4.bitmask(v128.and(someNegative, somePositive));
+  }
+
+  /** @inline */
+  filterLeaf(mesh: Mesh): void {
+    const link = this.link;
+    const packet = this.query.packet;
+    gather(mesh, mesh.leaf(link), packet);
+    this.candidates = liveLanes(link) & ~this.passesBy(packet);
+  }
+
+  /** @inline */
+  decideLeaf(): void {
+    this.top = this.query.decideCandidates(this);
+  }
+
+  /** Runs a ray that has been started to its end. On its own, it is quicker to guess the way than to wait for a sort. */
+  trace(): void {
+    const mesh = this.query.placement.mesh;
+    const nodes = mesh.nodes;
+    let top = this.top - VISIT_BYTES;
+    for (let link = visitAt(top).link; link !== EMPTY; ) {
+      if (isLeaf(link)) {
+        this.link = link;
+        this.top = top;
+        this.filterLeaf(mesh);
+        if (this.candidates) top = this.query.decideCandidates(this);
+      } else {
+        const node = nodes + link;
+        const entries = this.entries(node);
+        const wanted = f32x4.le(entries, this.exits(node));
+        const lanes = i32x4.bitmask(wanted);
+        if (lanes & (lanes - 1)) {
+          top = pushChildren(node, wanted, entries, top);
+          // Reading the second child now lets its cache miss overlap the first one's.
+          const second = visitAt(top - 2 * VISIT_BYTES).link;
+          const address = select(mesh.leaves, nodes, isLeaf(second)) + leafOffset(second);
+          this.candidates = load<u32>(address) ^ load<u32>(address + select<u32>(0, LINKS, isLeaf(second)));
+        } else if (lanes) {
+          link = load<u32>(node + ctz(lanes) * LANE_BYTES, LINKS);
+          continue;
+        }
+      }
+      top -= VISIT_BYTES;
+      link = visitAt(top).link;
+    }
   }
 
   /**
@@ -206,11 +260,13 @@ export class Ray {
   }
 
   /** `origin` and `direction` are in the world, and must outlive the ray. */
-  start(placement: Placement, origin: Vec3, direction: Vec3, minDistance: f64, maxDistance: f64): void {
+  start(origin: Vec3, direction: Vec3, maxDistance: f64): void {
+    const placement = this.query.placement;
+    const minDistance = this.query.minDistance;
     const line = this.line.along(origin, direction, unitScale(direction.magnitude()));
     this.length = sqrt(lengthSquared(line.x, line.y, line.z));
     this.id = NO_TRIANGLE;
-    this.top = startStack(this.stack);
+    this.isInside = false;
 
     const mark = scratchMark();
     const toFrame = placement.toFrame;
@@ -232,7 +288,8 @@ export class Ray {
       heading.set(inverse * heading.x, inverse * heading.y, inverse * heading.z);
       const stretch = speed / this.length;
       const toFace = -start.at(w) * heading.at(w) - 1 - margin;
-      const skipped = greater(greater(0, toFace), (1 - DISTANCE_ERROR) * minDistance * stretch);
+      let skipped = greater(0, toFace);
+      if (minDistance > 0) skipped = greater(skipped, (1 - DISTANCE_ERROR) * minDistance * stretch);
       start.set(start.x + skipped * heading.x, start.y + skipped * heading.y, start.z + skipped * heading.z);
       this.stretch = (1 + DISTANCE_ERROR) * stretch;
       this.lead = -skipped;
@@ -249,7 +306,7 @@ export class Ray {
     this.setLimit(maxDistance);
     // From the face, the ray crosses the frame in 2 + 2 margin, and moves no further than that on any axis.
     const canHit = start.magnitude() <= 3 * (1 + 2 * margin);
-    this.link = canHit ? load<u32>(placement.mesh.nodes + CROWN, LINKS) : EMPTY;
+    this.begin(this.stack, canHit ? load<u32>(placement.mesh.nodes + CROWN, LINKS) : EMPTY);
     rewind(mark);
   }
 }
@@ -257,4 +314,11 @@ export class Ray {
 const LINE_OFFSET: u32 = u32(offsetof<Ray>() + 7) & ~7;
 const STACK_OFFSET: u32 = u32(LINE_OFFSET + offsetof<HalfLine>() + 7) & ~7;
 /** An odd number of cache lines, so that the rays of a batch do not compete for the same places in the cache. */
-export const RAY_BYTES: u32 = ((STACK_OFFSET + VISIT_STACK_BYTES + 63) & ~63) | 64;
+const RAY_BYTES: u32 = ((STACK_OFFSET + VISIT_STACK_BYTES + 63) & ~63) | 64;
+export const RAYS_IN_FLIGHT: u32 = 64;
+
+export function takeRay(query: RayQuery): Ray {
+  const ray = changetype<Ray>(takeBytes(RAY_BYTES));
+  ray.query = query;
+  return ray;
+}

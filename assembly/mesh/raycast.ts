@@ -1,15 +1,15 @@
-// Rays against a placed mesh: what counts as a hit, and the loop that drives one ray through the tree.
+// Rays against a placed mesh: what counts as a hit.
 import { Triangle } from "../math/vector";
 import { SIDE_BACK, SIDE_BOTH } from "../memory/layout";
 import { List } from "../memory/list";
 import { take, takeBytes } from "../memory/scratch";
 import { Crossing, crossTriangle } from "../primitives/line-triangle";
 import { PASSES_THROUGH, passAlongX, STARTS_ON } from "../primitives/point-triangle";
-import { gather, PACKET_BYTES } from "../tree/mesh";
-import { EMPTY, isLeaf, liveLanes, triangleId, triangleIn } from "../tree/node";
+import { PACKET_BYTES } from "../tree/mesh";
+import { triangleId, triangleIn } from "../tree/node";
 import { Placement } from "../tree/placement";
 import { pruneStack, startStack } from "../tree/stack";
-import { RAY_BYTES, Ray } from "./ray";
+import { Ray } from "./ray";
 
 export const FIND_NEAREST = 0;
 export const FIND_ANY = 1;
@@ -29,9 +29,12 @@ export class RayQuery {
   packet: usize;
   triangle: Triangle;
   crossing: Crossing;
+  /** The triangle that those two are of. */
+  crossed: usize;
 
   /** Leaves the details in `triangle` and `crossing`. @inline */
   crosses(ray: Ray, triangle: usize): bool {
+    this.crossed = triangle;
     this.placement.loadTriangle(triangle, this.triangle);
     return crossTriangle(ray.line, this.triangle, this.crossing);
   }
@@ -40,18 +43,6 @@ export class RayQuery {
   acceptsSide(): bool {
     const isFront = this.crossing.front !== this.placement.isMirrored;
     return this.side === SIDE_BOTH || isFront !== (this.side === SIDE_BACK);
-  }
-
-  /** Finds which triangles of the ray's next leaf need a closer look. @inline */
-  filterLeaf(ray: Ray): void {
-    const mesh = this.placement.mesh;
-    gather(mesh, mesh.leaf(ray.link), this.packet);
-    ray.candidates = liveLanes(ray.link) & ~ray.passesBy(this.packet);
-  }
-
-  /** Decides those, and moves on. @inline */
-  finishLeaf(ray: Ray): void {
-    ray.pop(ray.candidates ? this.decideCandidates(ray) : ray.top);
   }
 
   /** As `decideCandidates`. */
@@ -89,19 +80,6 @@ export class RayQuery {
     }
     return top;
   }
-
-  /** Runs a ray that has been started to its end. */
-  trace(ray: Ray): void {
-    const nodes = this.placement.mesh.nodes;
-    while (ray.link !== EMPTY) {
-      if (isLeaf(ray.link)) {
-        this.filterLeaf(ray);
-        this.finishLeaf(ray);
-      } else {
-        ray.stepNode(nodes);
-      }
-    }
-  }
 }
 
 export function takeRayQuery(placement: Placement, goal: i32, side: i32, minDistance: f64): RayQuery {
@@ -114,8 +92,4 @@ export function takeRayQuery(placement: Placement, goal: i32, side: i32, minDist
   query.triangle = take<Triangle>();
   query.crossing = take<Crossing>();
   return query;
-}
-
-export function takeRay(): Ray {
-  return changetype<Ray>(takeBytes(RAY_BYTES));
 }

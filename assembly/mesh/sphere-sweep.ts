@@ -7,16 +7,16 @@ import { greater, ROUNDOFF } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
 import { take, takeBytes } from "../memory/scratch";
 import { Course, takeCourse } from "../tree/course";
-import { Mesh, touchVertices } from "../tree/mesh";
-import { CROWN, EMPTY, isLeaf, LINKS, leafOffset, NO_TRIANGLE, triangleId, triangleIn } from "../tree/node";
+import { Mesh } from "../tree/mesh";
+import { CROWN, EMPTY, LINKS, NO_TRIANGLE, triangleId, triangleIn } from "../tree/node";
 import { Placement } from "../tree/placement";
-import { KEY_ERROR, leastLane, pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
+import { KEY_ERROR, leastLane, pruneStack, pushChildren, VISIT_STACK_BYTES, visitAt, Walker } from "../tree/stack";
 
 /** The caller's own blend of the two ends rounds each coordinate by up to 5u. Stopping this short keeps it on its side. */
 const BLEND_ERROR: f64 = 10 * ROUNDOFF;
 
 @unmanaged
-export class SphereSweep {
+export class SphereSweep extends Walker {
   placement: Placement;
   course: Course;
   search: ImpactSearch;
@@ -24,13 +24,6 @@ export class SphereSweep {
   to: Vec3;
   corners: Triangle;
   stack: usize;
-  top: usize;
-  /** What to visit next, which is EMPTY at the end, and its key. */
-  link: u32;
-  key: f32;
-  /** The sweep's place in its batch. */
-  index: u32;
-  touched: u32;
   // The best impact so far.
   time: f64;
   id: u32;
@@ -50,15 +43,35 @@ export class SphereSweep {
     this.course.setDeadline(time);
   }
 
+  /** That of the visit which has just been popped. @inline */
+  key(): f32 {
+    return visitAt(this.top).key * (1 - KEY_ERROR);
+  }
+
+  /** @inline */
+  stepNode(nodes: usize): void {
+    const node = nodes + this.link;
+    const wanted = this.course.children(node);
+    this.top = pushChildren(node, wanted, this.course.keys, this.top);
+  }
+
+  /** @inline */
+  filterLeaf(_mesh: Mesh): void {
+    this.candidates = this.course.glance(this.link, this.key());
+  }
+
   /** Earliest first, since one impact often rules out the others. */
-  visitLeaf(link: u32, key: f32): void {
+  decideLeaf(): void {
     const course = this.course;
-    const leaf = this.placement.mesh.leaf(link);
-    for (let lanes = course.triangles(link, key); lanes; lanes &= i32x4.bitmask(f32x4.le(course.keys, course.bound))) {
+    const leaf = this.placement.mesh.leaf(this.link);
+    const time = this.time;
+    let lanes = course.inspect(this.candidates, this.key());
+    while (lanes) {
       const lane = leastLane(course.keys, lanes);
-      lanes &= ~(1 << lane);
       this.consider(triangleIn(leaf, lane), triangleId(leaf, lane));
+      lanes &= ~(1 << lane) & i32x4.bitmask(f32x4.le(course.keys, course.bound));
     }
+    if (this.time < time) this.top = pruneStack(this.stack, this.top, f32x4.extract_lane(course.bound, 0));
   }
 
   start(from: Vec3, to: Vec3, radius: f64): void {
@@ -76,37 +89,7 @@ export class SphereSweep {
       this.search.separation + GAP_ERROR * (farthest + this.placement.reach),
       false,
     );
-    this.link = isNear ? load<u32>(this.placement.mesh.nodes + CROWN, LINKS) : EMPTY;
-    this.key = 0;
-    this.top = startStack(this.stack);
-  }
-
-  /** Reads the next node or leaf, so that the cache misses of several sweeps overlap. @inline */
-  touchNext(mesh: Mesh): void {
-    const next = select(mesh.leaves, mesh.nodes, isLeaf(this.link)) + leafOffset(this.link);
-    this.touched = load<u32>(next) ^ load<u32>(next + select<u32>(0, LINKS, isLeaf(this.link)));
-  }
-
-  /** The same for that leaf's vertices. @inline */
-  touchNextVertices(mesh: Mesh): void {
-    if (isLeaf(this.link)) this.touched = touchVertices(mesh.positions, mesh.vertexBytes, mesh.leaf(this.link));
-  }
-
-  step(): void {
-    const course = this.course;
-    let top = this.top;
-    if (isLeaf(this.link)) {
-      this.visitLeaf(this.link, this.key * (1 - KEY_ERROR));
-    } else {
-      const node = this.placement.mesh.nodes + this.link;
-      const wanted = course.children(node);
-      top = pushChildren(node, wanted, course.keys, top);
-    }
-    do top -= VISIT_BYTES;
-    while (visitAt(top).key > f32x4.extract_lane(course.bound, 0));
-    this.top = top;
-    this.link = visitAt(top).link;
-    this.key = visitAt(top).key;
+    this.begin(this.stack, isNear ? load<u32>(this.placement.mesh.nodes + CROWN, LINKS) : EMPTY);
   }
 
   /** The point on the mesh and the normal of the impact that was found. */

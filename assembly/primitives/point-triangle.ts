@@ -1,5 +1,5 @@
 // A point against a triangle: whether it lies on it or behind it, exactly, and how far from it.
-import { dot, greater, lengthSquared, lesser, ROUNDOFF, unitScale } from "../math/scalar";
+import { dot, greater, lengthSquared, lesser, nextAxis, ROUNDOFF, unitScale } from "../math/scalar";
 import { between, nextCorner, reachFrom, Triangle, takeCentred, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { orient2d, orient3d } from "../predicates/orientation";
@@ -99,19 +99,36 @@ function leansIn(triangle: Triangle, rim: Nearest): bool {
   return dot(x, y, z, apex.x - x, apex.y - y, apex.z - z) < DISTANCE_ERROR;
 }
 
-export function findNearest(point: Vec3, triangle: Triangle, out: Nearest): void {
-  const mark = scratchMark();
-  const scale = unitScale(reachFrom(point, triangle));
-  const offsets = takeCentred(point, triangle, scale);
+/** The corner that is nearest to the origin, if both its edges clearly lead away from that. Otherwise ON_FACE. @inline */
+function clearCorner(triangle: Triangle): u32 {
+  const toA = triangle.a.dot(triangle.a);
+  const toB = triangle.b.dot(triangle.b);
+  const toC = triangle.c.dot(triangle.c);
+  const index = select<u32>(2, u32(toB < toA), toC < lesser(toA, toB));
+  const corner = triangle.corner(index);
+  const next = nextAxis(index);
+  const lowest = lesser(corner.dot(triangle.corner(next)), corner.dot(triangle.corner(nextAxis(next))));
+  return lowest - corner.dot(corner) > DISTANCE_ERROR ? index : ON_FACE;
+}
+
+/** Returns the squared distance from the origin. @inline */
+function approachTriangle(offsets: Triangle, foot: Foot, out: Nearest): f64 {
+  out.tail = clearCorner(offsets);
+  out.along = 0;
+  if (out.tail !== ON_FACE) return offsets.corner(out.tail).dot(offsets.corner(out.tail));
   let squared = approachEdge(offsets.a, offsets.b, 0, Infinity, out);
   squared = approachEdge(offsets.b, offsets.c, 1, squared, out);
   squared = approachEdge(offsets.c, offsets.a, 2, squared, out);
-  const foot = take<Foot>();
   const toFace = leansIn(offsets, out) ? dropOnFace(vector(0, 0, 0), offsets, foot) : Infinity;
-  if (toFace < Infinity) {
-    out.tail = ON_FACE;
-    squared = lesser(squared, toFace);
-  }
+  if (toFace < Infinity) out.tail = ON_FACE;
+  return lesser(squared, toFace);
+}
+
+export function findNearest(point: Vec3, triangle: Triangle, out: Nearest): void {
+  const mark = scratchMark();
+  const scale = unitScale(reachFrom(point, triangle));
+  const foot = take<Foot>();
+  const squared = approachTriangle(takeCentred(point, triangle, scale), foot, out);
   out.u = out.tail === ON_FACE ? foot.u : edgeWeight(1, out.tail, out.along);
   out.v = out.tail === ON_FACE ? foot.v : edgeWeight(2, out.tail, out.along);
   const distance = sqrt(squared);

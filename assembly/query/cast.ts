@@ -18,9 +18,9 @@ import {
 import { entryAt, takeList } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
-import { Ray } from "../mesh/ray";
+import { Ray, takeRay } from "../mesh/ray";
 import { describeHit, mergeHits } from "../mesh/ray-hits";
-import { FIND_ALL, FIND_ANY, RayQuery, takeRay, takeRayQuery } from "../mesh/raycast";
+import { FIND_ALL, FIND_ANY, RayQuery, takeRayQuery } from "../mesh/raycast";
 import { Leaves, takeLeaves, takeProbe } from "../scene/leaves";
 import { writeWhere } from "../shape/report";
 import { Body } from "../shape/shape";
@@ -68,15 +68,16 @@ export class Cast {
     const hit = this.keep(leaf, distance, id);
     if (!hit) return;
     const point = slotAddress(hit, HIT_POINT);
-    describeHit(query, ray, triangle, point, slotAddress(hit, HIT_NORMAL), slotAddress(hit, HIT_BARYCENTRIC));
+    if (query.crossed !== triangle) query.crosses(ray, triangle);
+    describeHit(query, ray, point, slotAddress(hit, HIT_NORMAL), slotAddress(hit, HIT_BARYCENTRIC));
   }
 
   castAtMesh(leaf: Body): void {
     const query = takeRayQuery(takePlacement(leaf), this.goal, this.side, this.minDistance);
-    const ray = takeRay();
+    const ray = takeRay(query);
     if (this.goal === FIND_ALL) query.hits = takeList(this.entries, this.capacity);
-    ray.start(query.placement, vectorAt(this.input, 0), vectorAt(this.input, 1), this.minDistance, this.best.distance);
-    query.trace(ray);
+    ray.start(vectorAt(this.input, 0), vectorAt(this.input, 1), this.best.distance);
+    ray.trace();
     if (this.goal !== FIND_ALL) {
       if (ray.id !== NO_TRIANGLE) this.keepTriangle(leaf, query, ray, ray.distance, ray.id, ray.triangle);
       return;

@@ -6,10 +6,11 @@ import { plus, unitAxis, Vec3, vectorAt } from "../math/vector";
 import { KIND_MESH, RULE_PARITY, SIDE_BOTH } from "../memory/layout";
 import { entryAt } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { encloses } from "../mesh/encloses";
 import { fly } from "../mesh/flight";
 import { takeNearestSearch } from "../mesh/nearest";
-import { Ray } from "../mesh/ray";
-import { FIND_PARITY, takeRay, takeRayQuery } from "../mesh/raycast";
+import { RAYS_IN_FLIGHT, Ray, takeRay } from "../mesh/ray";
+import { FIND_PARITY, RayQuery, takeRayQuery } from "../mesh/raycast";
 import { takeWinding } from "../mesh/winding";
 import { Leaves, takeDistanceProbe, takeLeaves } from "../scene/leaves";
 import { Body } from "../shape/shape";
@@ -132,14 +133,17 @@ export function closestPointBatch(
 
 @unmanaged
 class ParityBatch {
-  placement: Placement;
+  query: RayQuery;
   direction: Vec3;
   points: usize;
   inside: usize;
 
+  takeWalker(): Ray {
+    return takeRay(this.query);
+  }
+
   start(ray: Ray): void {
-    ray.start(this.placement, vectorAt(this.points, ray.index), this.direction, 0, Infinity);
-    ray.isInside = false;
+    ray.start(vectorAt(this.points, ray.index), this.direction, Infinity);
   }
 
   finish(ray: Ray): void {
@@ -148,21 +152,16 @@ class ParityBatch {
 }
 
 function containsByParity(placement: Placement, points: usize, count: u32, inside: usize): void {
-  const query = takeRayQuery(placement, FIND_PARITY, SIDE_BOTH, 0);
+  if (count === 1) {
+    store<u8>(inside, u8(encloses(placement, vectorAt(points, 0))));
+    return;
+  }
   const batch = take<ParityBatch>();
-  batch.placement = placement;
+  batch.query = takeRayQuery(placement, FIND_PARITY, SIDE_BOTH, 0);
   batch.direction = unitAxis(0);
   batch.points = points;
   batch.inside = inside;
-  if (count !== 1) {
-    fly<ParityBatch>(query, batch, count);
-    return;
-  }
-  const ray = takeRay();
-  ray.index = 0;
-  batch.start(ray);
-  query.trace(ray);
-  batch.finish(ray);
+  fly<Ray, ParityBatch>(placement.mesh, batch, count, RAYS_IN_FLIGHT);
 }
 
 function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {

@@ -12,7 +12,7 @@ import {
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { slotAddress } from "../memory/slots";
 import { fly } from "../mesh/flight";
-import { Ray } from "../mesh/ray";
+import { RAYS_IN_FLIGHT, Ray, takeRay } from "../mesh/ray";
 import { describeHit } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRayQuery } from "../mesh/raycast";
 import { Body } from "../shape/shape";
@@ -98,11 +98,14 @@ class RayBatch {
     return this.maxDistances ? load<f64>(this.maxDistances + index * sizeof<f64>()) : this.maxDistance;
   }
 
+  takeWalker(): Ray {
+    return takeRay(this.query);
+  }
+
   /** @inline */
   start(ray: Ray): void {
     const input = this.rays + ray.index * INPUT_BYTES;
-    const limit = this.limitOf(ray.index);
-    ray.start(this.query.placement, vectorAt(input, 0), vectorAt(input, 1), this.query.minDistance, limit);
+    ray.start(vectorAt(input, 0), vectorAt(input, 1), this.limitOf(ray.index));
   }
 
   /** @inline */
@@ -122,7 +125,8 @@ class RayBatch {
     const normal = this.normals ? this.normals + ray.index * VEC3_BYTES : 0;
     const weights = this.weights ? this.weights + ray.index * 2 * sizeof<f64>() : 0;
     if (ray.id !== NO_TRIANGLE) {
-      describeHit(this.query, ray, ray.triangle, point, normal, weights);
+      this.query.crosses(ray, ray.triangle);
+      describeHit(this.query, ray, point, normal, weights);
     } else {
       fillWithNaN(point, 3);
       fillWithNaN(normal, 3);
@@ -179,7 +183,7 @@ export function raycastBatch(
   const goal = occluded ? FIND_ANY : FIND_NEAREST;
   if (body.shape.kind === KIND_MESH) {
     batch.query = takeRayQuery(takePlacement(body), goal, side, minDistance);
-    fly<RayBatch>(batch.query, batch, count);
+    fly<Ray, RayBatch>(batch.query.placement.mesh, batch, count, RAYS_IN_FLIGHT);
     writeNone(count, parts, bodies);
   } else {
     const cast = takeCast(body, goal, side, minDistance, occluded ? 0 : takeBytes(HIT_SLOTS * sizeof<f64>()));

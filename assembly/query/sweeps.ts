@@ -11,19 +11,18 @@ import {
   WHERE_TRIANGLE,
 } from "../memory/layout";
 import { pairKey } from "../memory/list";
-import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { fly } from "../mesh/flight";
 import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
 import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
 import { takeSide } from "../pair/leaf-pairs";
 import { Impact } from "../shape/report";
 import { Body, takeBodyAtOrigin } from "../shape/shape";
 import { Solid, startSolid } from "../shape/solid";
-import { Mesh } from "../tree/mesh";
-import { EMPTY, NO_TRIANGLE } from "../tree/node";
+import { NO_TRIANGLE } from "../tree/node";
 import { Placement, takePlacement } from "../tree/placement";
 
-/** Each gets one step a round, so that their cache misses overlap. */
-const SWEEPS_IN_FLIGHT: u32 = 8;
+const SWEEPS_IN_FLIGHT: u32 = 32;
 
 @unmanaged
 class SweepBatch {
@@ -40,8 +39,7 @@ class SweepBatch {
   undecided: usize;
   impact: Impact;
   status: i32;
-  /** The first path that has not been started. */
-  next: u32;
+  placement: Placement;
 
   radiusOf(index: u32): f64 {
     return this.radii ? load<f64>(this.radii + index * sizeof<f64>()) : this.radius;
@@ -61,6 +59,15 @@ class SweepBatch {
     store<i32>(this.triangles + index * sizeof<i32>(), i32(impact.slot(REPORT_B + WHERE_TRIANGLE)));
     store<i32>(this.bodies + index * sizeof<i32>(), i32(impact.slot(REPORT_B + WHERE_BODY)));
     store<u8>(this.undecided + index, u8(status === STATUS_UNDECIDED));
+  }
+
+  takeWalker(): SphereSweep {
+    return takeSphereSweep(this.placement);
+  }
+
+  start(sweep: SphereSweep): void {
+    const index = sweep.index;
+    sweep.start(vectorAt(this.paths, index * 2), vectorAt(this.paths, index * 2 + 1), this.radiusOf(index));
   }
 
   finish(sweep: SphereSweep): void {
@@ -88,44 +95,6 @@ class SweepBatch {
       end.pose.translation.copy(vectorAt(this.paths, index * 2 + 1));
       this.record(index, sidesImpact(takeSide(start, end), side, query, this.impact));
     }
-  }
-
-  /** Starts the next path that comes near the mesh. Returns false if there is none. */
-  launch(sweep: SphereSweep): bool {
-    while (this.next < this.count) {
-      const index = this.next++;
-      sweep.index = index;
-      sweep.start(vectorAt(this.paths, index * 2), vectorAt(this.paths, index * 2 + 1), this.radiusOf(index));
-      if (sweep.link !== EMPTY) return true;
-      this.finish(sweep);
-    }
-    return false;
-  }
-
-  /** Gives each sweep of a list a step, and returns the list's new end. */
-  runRound(mesh: Mesh, first: usize, end: usize): usize {
-    for (let at = first; at < end; at += sizeof<usize>()) load<SphereSweep>(at).touchNext(mesh);
-    for (let at = first; at < end; at += sizeof<usize>()) load<SphereSweep>(at).touchNextVertices(mesh);
-    let kept = first;
-    for (let at = first; at < end; at += sizeof<usize>()) {
-      const sweep = load<SphereSweep>(at);
-      sweep.step();
-      if (sweep.link === EMPTY) this.finish(sweep);
-      if (sweep.link === EMPTY && !this.launch(sweep)) continue;
-      store<SphereSweep>(kept, sweep);
-      kept += sizeof<usize>();
-    }
-    return kept;
-  }
-
-  runOnMesh(placement: Placement): void {
-    const first = takeBytes(SWEEPS_IN_FLIGHT * sizeof<usize>());
-    let end = first;
-    for (let i: u32 = 0; i < SWEEPS_IN_FLIGHT && this.next < this.count; i++) {
-      store<SphereSweep>(end, takeSphereSweep(placement));
-      if (this.launch(load<SphereSweep>(end))) end += sizeof<usize>();
-    }
-    while (end > first) end = this.runRound(placement.mesh, first, end);
   }
 }
 
@@ -156,11 +125,14 @@ export function sweepSphereBatch(
   batch.normals = normals;
   batch.triangles = triangles;
   batch.undecided = undecided;
-  batch.next = 0;
   batch.bodies = bodies;
   batch.impact = impact;
-  if (body.shape.kind === KIND_MESH && !slides) batch.runOnMesh(takePlacement(body));
-  else batch.runAsShapes(body, slides);
+  if (body.shape.kind === KIND_MESH && !slides) {
+    batch.placement = takePlacement(body);
+    fly<SphereSweep, SweepBatch>(batch.placement.mesh, batch, count, SWEEPS_IN_FLIGHT);
+  } else {
+    batch.runAsShapes(body, slides);
+  }
   rewind(mark);
   return batch.status;
 }

@@ -4,14 +4,22 @@
 // The course is first cut, in f64, to the window in which the ball is near the frame at all, so f32 has to resolve only
 // that, however long the course is. Keys are shares of the window. Each comes from a plane that has a box or a triangle
 // behind it: the ball cannot touch that before it has reached the plane.
-import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
+import { add4, dot4, max4, min4, mul4, sub4 } from "../math/lanes";
 import { Lanes3, lanesAt, takeLanes } from "../math/lanes3";
 import { clampToUnit, greater, lesser, ROUNDOFF } from "../math/scalar";
 import { between, minus, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { Gauge, HEIGHT_ERROR, lowestHeights, MAX_FRAME_COORDINATE, takeGauge, triangleHeights } from "./gauge";
+import {
+  Gauge,
+  HEIGHT_ERROR,
+  lowestHeights,
+  MAX_FRAME_COORDINATE,
+  offsetsOnAxis,
+  takeGauge,
+  triangleHeights,
+} from "./gauge";
 import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "./mesh";
-import { AXIS_BYTES, filledSlots, LANE_BYTES, liveLanes, MAX_X, MIN_X } from "./node";
+import { AXIS_BYTES, LANE_BYTES, liveLanes, MAX_X, MIN_X, MIN_Y, MIN_Z, ROW_BYTES } from "./node";
 import { MAPPING_ERROR, Placement } from "./placement";
 import { WINDOW_TIME_ERROR } from "./sweep";
 
@@ -21,6 +29,19 @@ const TIME_ERROR: f64 = 8 * ROUNDOFF;
 const MIN_TRAVEL: f64 = 1e-18;
 /** A reach beyond this is as good as Infinity, which would give NaN. */
 const MAX_REACH: f64 = 1e18;
+
+/** How long gaps take to close, which may be for ever. @inline */
+function waitFor(gaps: v128, speeds: v128): v128 {
+  const zero = f32x4.splat(0);
+  // 0 / 0, for a ball that is already there and moves away, is NaN, which the maximum ignores.
+  return max4(zero, f32x4.div(gaps, max4(zero, speeds)));
+}
+
+/** The mean of three corners, for one row of a packet. @inline */
+function middles(row: usize): v128 {
+  const sums = add4(add4(v128.load(row, CORNER_A), v128.load(row, CORNER_B)), v128.load(row, CORNER_C));
+  return mul4(sums, f32x4.splat(1.0 / 3));
+}
 
 @unmanaged
 export class Course {
@@ -43,11 +64,18 @@ export class Course {
   spans: Vec3;
   opening: f64;
   closing: f64;
-  // In the frame: the start of the window, the way to its end, the inverse of that, and the reach on each axis.
+  /** Whether it is a bare ball of one size, in an even gauge. */
+  isPlain: bool;
+  // In the frame: the start of the window, the way to its end, and the inverse of that.
   start: Lanes3;
   travel: Lanes3;
   inverse: Lanes3;
-  padding: Lanes3;
+  // The leading and the trailing corner of the ball's box at the start, and the sides, MIN_X or MAX_X, that it enters by.
+  front: Lanes3;
+  rear: Lanes3;
+  sideX: u32;
+  sideY: u32;
+  sideZ: u32;
   /** The travel in the gauge, and its direction. */
   velocity: Lanes3;
   heading: Lanes3;
@@ -106,6 +134,7 @@ export class Course {
     this.opening = 0;
     this.closing = 1;
     this.growth = f32x4.splat(grows ? 1 : 0);
+    this.isPlain = this.gauge.isEven && this.axisCount === 0 && !grows;
     this.steps = from.equals(to) ? 1 : 2;
     const core = this.axisCount > 0 ? this.coreReach : this.coreReach.set(0, 0, 0);
     for (let axis: u32 = 0; axis < 3 && !grows; axis++) {
@@ -125,7 +154,10 @@ export class Course {
         const padding = this.spans.at(axis) * radius * (1 + HEIGHT_ERROR) + core.at(axis) + 2 * drift + margin;
         this.travel.setRow(axis, f32x4.splat(f32(travel)));
         this.inverse.setRow(axis, f32x4.splat(f32(1 / copysign<f64>(greater(abs(travel), MIN_TRAVEL), travel))));
-        this.padding.setRow(axis, f32x4.splat(f32(grows ? MAX_REACH : lesser(MAX_REACH, padding))));
+        const lead = copysign<f64>(grows ? MAX_REACH : lesser(MAX_REACH, padding), travel);
+        this.front.setRow(axis, f32x4.splat(f32(first.at(axis) + lead)));
+        this.rear.setRow(axis, f32x4.splat(f32(first.at(axis) - lead)));
+        store<u32>(changetype<usize>(this) + axis * sizeof<u32>(), lead < 0 ? MAX_X : MIN_X, offsetof<Course>("sideX"));
       }
       this.setDeadline(1);
     }
@@ -153,78 +185,104 @@ export class Course {
     return greater(0, this.opening + (this.closing - this.opening) * f64(key - 5 * WINDOW_TIME_ERROR));
   }
 
-  /** Moves each key on to when the ball reaches a plane at `heights` along `direction`. That may be never. @inline */
-  advance(keys: v128, heights: v128): v128 {
-    const zero = f32x4.splat(0);
-    const reach = add4(add4(this.reach, mul4(this.growth, keys)), this.coreHeights(this.direction));
-    const wait = f32x4.div(
-      max4(zero, sub4(heights, reach)),
-      max4(zero, add4(this.direction.dot(this.velocity), this.growth)),
-    );
-    // 0 / 0, for a ball that is already there and moves away, is NaN, which the maximum ignores.
-    return add4(keys, max4(zero, wait));
+  /**
+   * Moves each key on to when the ball reaches a plane across `direction`. The planes' `heights` are multiples of its
+   * `lengths`.
+   * @inline
+   */
+  advance(keys: v128, heights: v128, lengths: v128): v128 {
+    const reach = add4(mul4(add4(this.reach, mul4(this.growth, keys)), lengths), this.coreHeights(this.direction));
+    const speed = add4(this.direction.dot(this.velocity), mul4(this.growth, lengths));
+    return add4(keys, waitFor(sub4(heights, reach), speed));
+  }
+
+  /** When the ball's box passes one side of a node's boxes, along one axis. @inline */
+  slabKeys(node: usize, axis: u32, side: u32, ends: Lanes3): v128 {
+    return mul4(sub4(v128.load(node + axis * AXIS_BYTES + side), ends.row(axis)), this.inverse.row(axis));
   }
 
   /** A mask of the children of a node that the ball may touch. It leaves their keys in `keys`. @inline */
   children(node: usize): v128 {
-    let entry = f32x4.splat(0);
-    let exit = this.bound;
-    for (let axis: u32 = 0; axis < 3; axis++) {
-      const start = this.start.row(axis);
-      const padding = this.padding.row(axis);
-      const low = mul4(sub4(sub4(v128.load(node + axis * AXIS_BYTES, MIN_X), start), padding), this.inverse.row(axis));
-      const high = mul4(add4(sub4(v128.load(node + axis * AXIS_BYTES, MAX_X), start), padding), this.inverse.row(axis));
-      entry = max4(entry, min4(low, high));
-      exit = min4(exit, max4(low, high));
-    }
-    const wanted = v128.and(filledSlots(node), f32x4.le(entry, exit));
-    if (!v128.any_true(wanted)) return wanted;
+    const entryX = this.slabKeys(node, 0, this.sideX, this.front);
+    const entryY = this.slabKeys(node, 1, this.sideY, this.front);
+    const entryZ = this.slabKeys(node, 2, this.sideZ, this.front);
+    const exitX = this.slabKeys(node, 0, this.sideX ^ MAX_X, this.rear);
+    const exitY = this.slabKeys(node, 1, this.sideY ^ MAX_X, this.rear);
+    const exitZ = this.slabKeys(node, 2, this.sideZ ^ MAX_X, this.rear);
+    const entry = max4(max4(f32x4.splat(0), entryX), max4(entryY, entryZ));
+    const exit = min4(min4(this.bound, exitX), min4(exitY, exitZ));
     // A box that is grown on each axis has corners that the ball does not. One step rounds them off.
-    const point = this.point.setAlong(this.start, this.travel, min4(entry, this.bound));
+    const time = min4(entry, this.bound);
+    if (this.isPlain) {
+      const x = offsetsOnAxis(node, add4(this.start.x, mul4(time, this.travel.x)));
+      const y = offsetsOnAxis(node + MIN_Y, add4(this.start.y, mul4(time, this.travel.y)));
+      const z = offsetsOnAxis(node + MIN_Z, add4(this.start.z, mul4(time, this.travel.z)));
+      const squared = dot4(x, y, z, x, y, z);
+      const speed = dot4(x, y, z, this.travel.x, this.travel.y, this.travel.z);
+      const keys = add4(entry, waitFor(sub4(squared, mul4(this.reach, f32x4.sqrt(squared))), speed));
+      this.keys = keys;
+      return f32x4.le(keys, exit);
+    }
+    const wanted = f32x4.le(entry, exit);
+    return v128.any_true(wanted) ? v128.and(wanted, f32x4.le(this.roundOff(node, entry, time), exit)) : wanted;
+  }
+
+  /** That step, for any course. It returns the keys. */
+  roundOff(node: usize, entry: v128, time: v128): v128 {
+    const point = this.point.setAlong(this.start, this.travel, time);
     const heights = this.gauge.boxHeights(node, point, this.direction);
-    this.keys = this.advance(entry, heights);
+    this.keys = this.advance(entry, heights, f32x4.splat(1));
     if (this.axisCount > 0) {
       this.keys = max4(
         this.keys,
-        this.advance(entry, this.gauge.boxHeightsAlong(node, point, this.aimFromCore(heights))),
+        this.advance(entry, this.gauge.boxHeightsAlong(node, point, this.aimFromCore(heights)), f32x4.splat(1)),
       );
     }
-    return v128.and(wanted, f32x4.le(this.keys, exit));
+    return this.keys;
   }
 
-  /** A mask of the packet's triangles that lie to one side of the whole line of the course, and out of reach. @inline */
-  passesBy(packet: usize): v128 {
-    const heading = this.heading;
-    const aside = this.direction.setAlong(lanesAt(packet + CORNER_A), lanesAt(packet + CORNER_B), f32x4.splat(1));
-    aside.setAlong(aside, lanesAt(packet + CORNER_C), f32x4.splat(1));
-    aside.setAlong(aside, heading, f32x4.neg(aside.dot(heading)));
-    // Rounding leaves the direction not quite square to the course, which the ball's approach along it pays for.
-    const lowest = sub4(lowestHeights(packet, aside), f32x4.abs(aside.dot(this.velocity)));
-    const reach = add4(this.reach, mul4(this.growth, this.bound));
-    return f32x4.gt(sub4(lowest, this.coreHeights(aside)), mul4(reach, aside.lengths()));
-  }
-
-  /** A bit for each triangle of a leaf that the ball may touch, given the leaf's key. It leaves their keys in `keys`. */
-  triangles(link: u32, key: f32): u32 {
+  /**
+   * A first look at a leaf, given its key. It leaves its triangles' keys in `keys`, and returns a bit for each that the ball
+   * may touch. The planes are across the way to each triangle's middle, from where the ball touches or passes that.
+   * @inline
+   */
+  glance(link: u32, key: f32): u32 {
     const packet = this.packet;
-    let keys = f32x4.splat(key);
-    let last = keys;
-    this.gauge.gatherAround(
-      this.gauge.placement.mesh.leaf(link),
-      this.point.setAlong(this.start, this.travel, keys),
-      packet,
-    );
-    let lanes = liveLanes(link) & ~i32x4.bitmask(this.passesBy(packet));
+    const keys = f32x4.splat(key);
+    const leaf = this.gauge.placement.mesh.leaf(link);
+    this.gauge.gatherAround(leaf, this.point.setAlong(this.start, this.travel, keys), packet);
+    const heading = this.heading;
+    const middleX = middles(packet);
+    const middleY = middles(packet + ROW_BYTES);
+    const middleZ = middles(packet + 2 * ROW_BYTES);
+    const ahead = dot4(middleX, middleY, middleZ, heading.x, heading.y, heading.z);
+    const asideSquared = sub4(dot4(middleX, middleY, middleZ, middleX, middleY, middleZ), mul4(ahead, ahead));
+    const early = f32x4.sqrt(max4(f32x4.splat(0), sub4(mul4(this.reach, this.reach), asideSquared)));
+    const back = min4(f32x4.splat(0), sub4(early, ahead));
+    const direction = this.direction.setAlong(this.direction.set(middleX, middleY, middleZ), heading, back);
+    const lengths = direction.lengths();
+    this.keys = this.advance(keys, lowestHeights(packet, direction), lengths);
+    return liveLanes(link) & i32x4.bitmask(f32x4.le(this.keys, this.bound));
+  }
+
+  /** A closer look at the `lanes` that `glance` has left for the same key. */
+  inspect(lanes: u32, key: f32): u32 {
+    const packet = this.packet;
+    const one = f32x4.splat(1);
+    let keys = this.keys;
+    let last = f32x4.splat(key);
     for (let step = 0; step < this.steps && lanes; step++) {
-      const back = sub4(last, min4(keys, this.bound));
-      for (let corner = packet; step > 0 && corner < packet + PACKET_BYTES; corner += CORNER_B) {
-        lanesAt(corner).setAlong(lanesAt(corner), this.velocity, back);
+      const time = min4(keys, this.bound);
+      for (let corner = packet; corner < packet + PACKET_BYTES; corner += CORNER_B) {
+        lanesAt(corner).setAlong(lanesAt(corner), this.velocity, sub4(last, time));
       }
-      last = min4(keys, this.bound);
+      last = time;
       const heights = triangleHeights(packet, this.direction);
-      const next = this.advance(keys, heights);
+      const next = this.advance(keys, heights, one);
       keys =
-        this.axisCount > 0 ? max4(next, this.advance(keys, lowestHeights(packet, this.aimFromCore(heights)))) : next;
+        this.axisCount > 0
+          ? max4(next, this.advance(keys, lowestHeights(packet, this.aimFromCore(heights)), one))
+          : next;
       lanes &= i32x4.bitmask(f32x4.le(keys, this.bound));
     }
     this.keys = keys;
@@ -246,7 +304,8 @@ export function takeCourse(placement: Placement): Course {
   course.start = takeLanes();
   course.travel = takeLanes();
   course.inverse = takeLanes();
-  course.padding = takeLanes();
+  course.front = takeLanes();
+  course.rear = takeLanes();
   course.velocity = takeLanes();
   course.heading = takeLanes();
   course.point = takeLanes();

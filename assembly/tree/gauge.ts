@@ -9,7 +9,7 @@ import { greater, largestMagnitude, lesser, ROUNDOFF_F32 } from "../math/scalar"
 import { Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Mapping } from "./mapping";
-import { CORNER_A, CORNER_B, CORNER_C, gather } from "./mesh";
+import { CORNER_A, CORNER_B, CORNER_C, gather, PACKET_BYTES } from "./mesh";
 import { MAX_X, MAX_Y, MAX_Z, MIN_X, MIN_Y, MIN_Z } from "./node";
 import { MAPPING_ERROR, Placement } from "./placement";
 
@@ -22,7 +22,7 @@ export const HEIGHT_ERROR: f64 = 128 * f64(ROUNDOFF_F32);
 /** Beyond this in the frame, squares could overflow f32. */
 export const MAX_FRAME_COORDINATE: f64 = 1e15;
 /** A pose that stretches and shears by less than this counts as even, and its bounds are loose by as much. */
-const EVEN_TOLERANCE: f64 = 1e-5;
+export const EVEN_TOLERANCE: f64 = 1e-5;
 
 /** The world's length for a unit of the frame, along the axis that the pose stretches most. */
 export function longestUnit(placement: Placement): f64 {
@@ -48,7 +48,7 @@ function lowestSide(normal: v128, low: v128, high: v128, point: v128): v128 {
 }
 
 /** From a coordinate to the nearest one within each of four boxes, given that axis's rows. @inline */
-function offsetsOnAxis(rows: usize, point: v128): v128 {
+export function offsetsOnAxis(rows: usize, point: v128): v128 {
   return sub4(max4(min4(point, v128.load(rows, MAX_X)), v128.load(rows, MIN_X)), point);
 }
 
@@ -166,12 +166,10 @@ export function lowestHeights(packet: usize, direction: Lanes3): v128 {
   return min4(lowest, direction.dot(lanesAt(packet + CORNER_C)));
 }
 
-/** Writes the point of each edge that is nearest to the origin, and returns its squared distance. @inline */
-function approachEdges(tail: Lanes3, head: Lanes3, edge: Lanes3, out: Lanes3): v128 {
-  edge.setDifference(head, tail);
-  // An edge without length gives NaN, and so its tail.
-  const along = max4(f32x4.splat(0), f32x4.div(f32x4.neg(tail.dot(edge)), edge.dot(edge)));
-  return out.setAlong(tail, edge, min4(along, f32x4.splat(1))).dot(out);
+/** Minus the share of each edge at which it is nearest to the origin. One without length gives NaN, and so its tail. @inline */
+function nearestShares(x: v128, y: v128, z: v128, edgeX: v128, edgeY: v128, edgeZ: v128): v128 {
+  const back = f32x4.div(dot4(x, y, z, edgeX, edgeY, edgeZ), dot4(edgeX, edgeY, edgeZ, edgeX, edgeY, edgeZ));
+  return max4(min4(f32x4.splat(0), back), f32x4.splat(-1));
 }
 
 /**
@@ -179,20 +177,38 @@ function approachEdges(tail: Lanes3, head: Lanes3, edge: Lanes3, out: Lanes3): v
  * the face's own and that across the way to the rim, makes it the distance without a test for the region.
  */
 export function triangleHeights(packet: usize, direction: Lanes3): v128 {
-  const mark = scratchMark();
   const a = lanesAt(packet + CORNER_A);
   const b = lanesAt(packet + CORNER_B);
   const c = lanesAt(packet + CORNER_C);
-  const edge = takeLanes();
-  const lastEdge = takeLanes();
-  const other = takeLanes();
-  const toFirst = approachEdges(a, b, edge, direction);
-  const toSecond = approachEdges(b, c, edge, other);
-  direction.takeWhere(f32x4.lt(toSecond, toFirst), other);
-  direction.takeWhere(f32x4.lt(approachEdges(c, a, lastEdge, other), min4(toFirst, toSecond)), other);
-  const byRim = lowestHeights(packet, direction.normalize());
-  const byFace = lowestHeights(packet, other.setCross(edge, lastEdge).normalize().turnTowards(a));
-  direction.takeWhere(f32x4.lt(byRim, byFace), other);
+  let x = a.x;
+  let y = a.y;
+  let z = a.z;
+  let least = f32x4.splat(Infinity);
+  let tail = c;
+  for (let corner = packet; corner < packet + PACKET_BYTES; corner += CORNER_B) {
+    const head = lanesAt(corner);
+    const edgeX = sub4(head.x, tail.x);
+    const edgeY = sub4(head.y, tail.y);
+    const edgeZ = sub4(head.z, tail.z);
+    const back = nearestShares(tail.x, tail.y, tail.z, edgeX, edgeY, edgeZ);
+    const footX = sub4(tail.x, mul4(back, edgeX));
+    const footY = sub4(tail.y, mul4(back, edgeY));
+    const footZ = sub4(tail.z, mul4(back, edgeZ));
+    const squared = dot4(footX, footY, footZ, footX, footY, footZ);
+    const isNearer = f32x4.lt(squared, least);
+    x = v128.bitselect(footX, x, isNearer);
+    y = v128.bitselect(footY, y, isNearer);
+    z = v128.bitselect(footZ, z, isNearer);
+    least = min4(least, squared);
+    tail = head;
+  }
+  const mark = scratchMark();
+  const normal = takeLanes().setCross(takeLanes().setDifference(b, a), takeLanes().setDifference(c, a)).turnTowards(a);
+  const perNormal = f32x4.div(f32x4.splat(1), normal.lengths());
+  const byFace = mul4(lowestHeights(packet, normal), perNormal);
+  const perRim = f32x4.div(f32x4.splat(1), direction.set(x, y, z).lengths());
+  const byRim = mul4(lowestHeights(packet, direction), perRim);
+  direction.scale(perRim).takeWhere(f32x4.lt(byRim, byFace), normal.scale(perNormal));
   rewind(mark);
   return max4(byRim, byFace);
 }

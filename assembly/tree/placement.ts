@@ -68,16 +68,23 @@ export function takePlacementOn(mesh: Mesh, pose: Matrix, basis: Matrix): Placem
   placement.mesh = mesh;
   placement.pose = pose;
   placement.toFrame = toFrame;
-  placement.isMirrored = toFrame.setInverse(basis, scale) < 0;
   placement.isIdentity = pose.isIdentity();
+  let mismatch: f64 = 0;
+  if (placement.isIdentity && basis === pose) {
+    placement.isMirrored = false;
+    toFrame.column(0).set(scale, 0, 0);
+    toFrame.column(1).set(0, scale, 0);
+    toFrame.column(2).set(0, 0, scale);
+  } else {
+    placement.isMirrored = toFrame.setInverse(basis, scale) < 0;
+    const residual = takeMatrix();
+    residual.setProduct(toFrame, pose, 1);
+    residual.column(0).x -= scale;
+    residual.column(1).y -= scale;
+    residual.column(2).z -= scale;
+    mismatch = residual.largestReach(mesh.extent(0), mesh.extent(1), mesh.extent(2));
+  }
   toFrame.translation.set(-scale * mesh.originX, -scale * mesh.originY, -scale * mesh.originZ);
-
-  const residual = takeMatrix();
-  residual.setProduct(toFrame, pose, 1);
-  residual.column(0).x -= scale;
-  residual.column(1).y -= scale;
-  residual.column(2).z -= scale;
-  const mismatch = residual.largestReach(mesh.extent(0), mesh.extent(1), mesh.extent(2));
   placement.gain = toFrame.largestReach(1, 1, 1);
   placement.reach = reachOf(mesh, pose);
   placement.drift = mismatch + MAPPING_ERROR * placement.gain * placement.reach + MIN_DRIFT;

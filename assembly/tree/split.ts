@@ -1,6 +1,19 @@
 // Cuts a run of boxes in two, by the surface area heuristic over bins of a sample. Nothing here needs to be accurate:
 // a poor cut makes a slower tree, never a wrong one.
-import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
+import {
+  add4,
+  highHalves,
+  lowHalves,
+  max4,
+  min4,
+  mul4,
+  spreadX,
+  spreadY,
+  spreadZ,
+  sub4,
+  zipHigh4,
+  zipLow4,
+} from "../math/lanes";
 import { dominantAxis } from "../math/scalar";
 import { TREE_ITEM_BYTES } from "../memory/layout";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
@@ -50,16 +63,24 @@ export class Range {
   area: f32;
 }
 
+/** A bin on each of the three axes: a box for each, and a lane for each in the rest. */
 @unmanaged
-class Bin {
-  low: v128;
-  high: v128;
-  count: u32;
-  /** Those of this bin and all to its right. */
-  areaOnwards: f32;
-  costOnwards: f32;
+class Bins {
+  lowX: v128;
+  highX: v128;
+  lowY: v128;
+  highY: v128;
+  lowZ: v128;
+  highZ: v128;
+  counts: v128;
+  /** Those of the bins left of this one, and of this one and all to its right. */
+  areasBefore: v128;
+  areasOnwards: v128;
+  costs: v128;
 }
-const BIN_BYTES: u32 = 48;
+const BINS_BYTES: u32 = offsetof<Bins>();
+/** Ranges are partitioned this many items at a time. */
+const BLOCK_ITEMS: u32 = 4096;
 const MAX_BINS: u32 = 16;
 
 /** A range of up to this many is sorted and halved. */
@@ -74,20 +95,21 @@ const LAST_BIN_GUARD: f32 = 0.04;
 const MIN_SPREAD: f32 = 1e-30;
 
 /** @inline */
-function binAt(bins: usize, axis: u32, index: u32): Bin {
-  return changetype<Bin>(bins + (axis * MAX_BINS + index) * BIN_BYTES);
+function binsAt(bins: usize, index: u32): Bins {
+  return changetype<Bins>(bins + index * BINS_BYTES);
 }
 
-/** @inline */
-function halfArea(low: v128, high: v128): f32 {
-  const size = sub4(high, low);
-  const faces = mul4(size, v128.shuffle<f32>(size, size, 1, 2, 0, 0));
-  return f32x4.extract_lane(faces, 0) + f32x4.extract_lane(faces, 1) + f32x4.extract_lane(faces, 2);
+/** Half the surfaces of three boxes, from their sizes as xyz vectors. @inline */
+function halfAreas(first: v128, second: v128, third: v128): v128 {
+  const xy = zipLow4(first, second);
+  const x = lowHalves(xy, spreadX(third));
+  const y = highHalves(xy, spreadY(third));
+  return add4(mul4(x, y), mul4(add4(x, y), lowHalves(zipHigh4(first, second), spreadZ(third))));
 }
 
-/** Four triangles cost as much as one. */
-function leavesFor(count: u32): f32 {
-  return f32(i32((count + WIDTH - 1) / WIDTH));
+/** Four triangles cost as much as one. @inline */
+function leavesFor(counts: v128): v128 {
+  return f32x4.convert_i32x4_s(i32x4.shr_u(i32x4.add(counts, i32x4.splat(WIDTH - 1)), 2));
 }
 
 /** @inline */
@@ -118,22 +140,23 @@ function sortSmall(start: usize, count: u32, axis: u32, lowestCentre: f32): void
 }
 
 /** @inline */
-function addToBin(bin: Bin, low: v128, high: v128): void {
-  bin.low = min4(bin.low, low);
-  bin.high = max4(bin.high, high);
-  bin.count++;
+function addToBin(bins: usize, axis: u32, place: u32, low: v128, high: v128): void {
+  const row = changetype<usize>(binsAt(bins, place & (MAX_BINS - 1)));
+  const box = itemAt(row, axis);
+  const count = row + offsetof<Bins>("counts") + axis * LANE_BYTES;
+  box.low = min4(box.low, low);
+  box.high = max4(box.high, high);
+  store<u32>(count, load<u32>(count) + 1);
 }
 
 /** Bins the sample on all three axes at once. @inline */
 function fillBins(bins: usize, binCount: u32, range: Range, stride: u32, origin: v128, scales: v128): void {
   const far = f32x4.splat(Infinity);
-  for (let axis: u32 = 0; axis < 3; axis++) {
-    for (let index: u32 = 0; index < binCount; index++) {
-      const bin = binAt(bins, axis, index);
-      bin.low = far;
-      bin.high = f32x4.neg(far);
-      bin.count = 0;
-    }
+  for (let index: u32 = 0; index < binCount; index++) {
+    const row = binsAt(bins, index);
+    row.lowX = row.lowY = row.lowZ = far;
+    row.highX = row.highY = row.highZ = f32x4.neg(far);
+    row.counts = i32x4.splat(0);
   }
   const floorShift = f32x4.splat(FLOOR_SHIFT);
   const bias = f32x4.splat(ROUNDING_BIAS);
@@ -141,71 +164,113 @@ function fillBins(bins: usize, binCount: u32, range: Range, stride: u32, origin:
     const low = itemAt(start, i).low;
     const high = itemAt(start, i).high;
     const places = add4(sub4(mul4(sub4(add4(low, high), origin), scales), floorShift), bias);
-    addToBin(binAt(bins, 0, i32x4.extract_lane(places, 0) & (MAX_BINS - 1)), low, high);
-    addToBin(binAt(bins, 1, i32x4.extract_lane(places, 1) & (MAX_BINS - 1)), low, high);
-    addToBin(binAt(bins, 2, i32x4.extract_lane(places, 2) & (MAX_BINS - 1)), low, high);
+    addToBin(bins, 0, i32x4.extract_lane(places, 0), low, high);
+    addToBin(bins, 1, i32x4.extract_lane(places, 1), low, high);
+    addToBin(bins, 2, i32x4.extract_lane(places, 2), low, high);
   }
+}
+
+/** Gives each cut the area and the cost of what lies on one side of it. An empty side costs NaN. @inline */
+function sweepBins(bins: usize, binCount: u32, isLeft: bool): void {
+  let lowX = f32x4.splat(Infinity);
+  let lowY = lowX;
+  let lowZ = lowX;
+  let highX = f32x4.neg(lowX);
+  let highY = highX;
+  let highZ = highX;
+  let counts = i32x4.splat(0);
+  for (let step: u32 = 1; step < binCount; step++) {
+    const row = binsAt(bins, isLeft ? step - 1 : binCount - step);
+    lowX = min4(lowX, row.lowX);
+    lowY = min4(lowY, row.lowY);
+    lowZ = min4(lowZ, row.lowZ);
+    highX = max4(highX, row.highX);
+    highY = max4(highY, row.highY);
+    highZ = max4(highZ, row.highZ);
+    counts = i32x4.add(counts, row.counts);
+    const areas = halfAreas(sub4(highX, lowX), sub4(highY, lowY), sub4(highZ, lowZ));
+    const costs = mul4(areas, leavesFor(counts));
+    if (isLeft) {
+      const cut = binsAt(bins, step);
+      cut.areasBefore = areas;
+      cut.costs = add4(cut.costs, costs);
+    } else {
+      row.areasOnwards = areas;
+      row.costs = costs;
+    }
+  }
+}
+
+/** Returns the first bin right of the cheapest cut, times 4, plus its axis, and sets the two areas. 0 is no cut. @inline */
+function cheapestCut(bins: usize, binCount: u32, left: Range, right: Range): u32 {
+  sweepBins(bins, binCount, false);
+  sweepBins(bins, binCount, true);
+  // Costs order as unsigned integers, with every NaN above Infinity. Each carries its cut in its low bits.
+  const cutBits: u32 = 4 * MAX_BINS - 1;
+  let best = f32x4.splat(Infinity);
+  for (let index: u32 = 1; index < binCount; index++) {
+    const costs = v128.andnot(binsAt(bins, index).costs, i32x4.splat(cutBits));
+    best = i32x4.min_u(best, v128.or(costs, i32x4.splat(4 * index)));
+  }
+  const onXOrY = min<u32>(i32x4.extract_lane(best, 0), i32x4.extract_lane(best, 1) | 1);
+  const cut = min<u32>(onXOrY, i32x4.extract_lane(best, 2) | 2) & cutBits;
+  if (cut !== 0) {
+    left.area = lane(binsAt(bins, cut / 4).areasBefore, cut % 4);
+    right.area = lane(binsAt(bins, cut / 4).areasOnwards, cut % 4);
+  }
+  return cut;
+}
+
+/** @inline */
+function swap(first: Item, second: Item): void {
+  const low = first.low;
+  const high = first.high;
+  first.copy(second);
+  second.low = low;
+  second.high = high;
 }
 
 /**
- * Returns axis × MAX_BINS + the first bin right of the cheapest cut, or 0 if there is none, and sets the two areas.
- * An empty side costs NaN, which never wins.
+ * Puts the items below the threshold first, and returns where they end. A branch on the side is unpredictable, so it lists
+ * both sides' items, from the two ends of `lists`, and then swaps only those that are out of place.
  * @inline
  */
-function cheapestCut(bins: usize, binCount: u32, left: Range, right: Range): u32 {
-  let bestCost: f32 = Infinity;
-  let bestCut: u32 = 0;
-  let bestArea: f32 = 0;
-  const far = f32x4.splat(Infinity);
-  for (let axis: u32 = 0; axis < 3; axis++) {
-    let low = far;
-    let high = f32x4.neg(far);
-    let count: u32 = 0;
-    for (let index = binCount - 1; index > 0; index--) {
-      const bin = binAt(bins, axis, index);
-      low = min4(low, bin.low);
-      high = max4(high, bin.high);
-      count += bin.count;
-      const area = halfArea(low, high);
-      bin.areaOnwards = area;
-      bin.costOnwards = area * leavesFor(count);
-    }
-    low = far;
-    high = f32x4.neg(far);
-    count = 0;
-    for (let index: u32 = 1; index < binCount; index++) {
-      const bin = binAt(bins, axis, index - 1);
-      low = min4(low, bin.low);
-      high = max4(high, bin.high);
-      count += bin.count;
-      const area = halfArea(low, high);
-      const cost = area * leavesFor(count) + binAt(bins, axis, index).costOnwards;
-      if (cost < bestCost) {
-        bestCost = cost;
-        bestCut = axis * MAX_BINS + index;
-        bestArea = area;
-      }
-    }
+function partitionBlock(start: usize, end: usize, axis: u32, threshold: f32, lists: usize): usize {
+  const last = lists + BLOCK_ITEMS * sizeof<usize>();
+  let below = lists;
+  let above = last;
+  for (let at = start; at < end; at += ITEM_BYTES) {
+    const step = usize(itemAt(at).centre(axis) < threshold) * sizeof<usize>();
+    store<usize>(below, at);
+    store<usize>(above, at);
+    below += step;
+    above += step - sizeof<usize>();
   }
-  if (bestCut !== 0) {
-    left.area = bestArea;
-    right.area = binAt(bins, 0, bestCut).areaOnwards;
+  const middle = start + ((below - lists) / sizeof<usize>()) * ITEM_BYTES;
+  store<usize>(above, end);
+  for (above = last; load<usize>(above) < middle; above -= sizeof<usize>()) {
+    below -= sizeof<usize>();
+    swap(load<Item>(above), load<Item>(below));
   }
-  return bestCut;
+  return middle;
 }
 
-/** Returns how many items lie below the threshold. It swaps every item, since a branch on the side is unpredictable. */
+/** Returns how many items lie below the threshold. */
 function partition(start: usize, count: u32, axis: u32, threshold: f32): u32 {
+  const lists = takeBytes((BLOCK_ITEMS + 1) * sizeof<usize>());
   let middle = start;
-  for (let at = start, end = start + count * ITEM_BYTES; at < end; at += ITEM_BYTES) {
-    const item = itemAt(at);
-    const isBelow = item.centre(axis) < threshold;
-    const low = item.low;
-    const high = item.high;
-    item.copy(itemAt(middle));
-    itemAt(middle).low = low;
-    itemAt(middle).high = high;
-    middle += usize(isBelow) * ITEM_BYTES;
+  for (let done: u32 = 0; done < count; done += BLOCK_ITEMS) {
+    const block = start + done * ITEM_BYTES;
+    const blockMiddle = partitionBlock(
+      block,
+      block + min(BLOCK_ITEMS, count - done) * ITEM_BYTES,
+      axis,
+      threshold,
+      lists,
+    );
+    const bytes = min(block - middle, blockMiddle - block);
+    for (let at: usize = 0; at < bytes; at += ITEM_BYTES) swap(itemAt(middle + at), itemAt(blockMiddle - bytes + at));
+    middle += blockMiddle - block;
   }
   return u32(middle - start) / ITEM_BYTES;
 }
@@ -240,14 +305,14 @@ export function split(range: Range, right: Range): void {
     const axis = dominantAxis(lane(spread, 0), lane(spread, 1), lane(spread, 2));
     sortSmall(start, count, axis, lane(lowest, axis));
   } else {
-    const bins = takeBytes(3 * MAX_BINS * BIN_BYTES);
+    const bins = takeBytes(MAX_BINS * BINS_BYTES);
     const binCount: u32 = count >= 64 ? MAX_BINS : count >= 16 ? 8 : 6;
     const scales = f32x4.div(f32x4.splat(f32(binCount) - LAST_BIN_GUARD), max4(spread, f32x4.splat(MIN_SPREAD)));
     fillBins(bins, binCount, range, stride, lowest, scales);
     const cut = cheapestCut(bins, binCount, range, right);
     if (cut !== 0) {
-      const axis = cut / MAX_BINS;
-      const border = f32(cut % MAX_BINS) + FLOOR_SHIFT - 0.5;
+      const axis = cut % 4;
+      const border = f32(cut / 4) + FLOOR_SHIFT - 0.5;
       const below = partition(start, count, axis, lane(lowest, axis) + border / lane(scales, axis));
       if (below > 0 && below < count) leftCount = below;
     }

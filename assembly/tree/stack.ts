@@ -70,6 +70,34 @@ export function pruneStack(stack: usize, top: usize, bound: f32): usize {
   return kept;
 }
 
+/** One walk with its stack, so that it can be taken a step at a time. */
+@unmanaged
+export class Walker {
+  top: usize;
+  /** What is being visited, which is EMPTY at the end. */
+  link: u32;
+  /** The lanes of the current leaf that need a closer look. */
+  candidates: u32;
+  /** The query's place in its batch. */
+  index: u32;
+
+  /** Leaves only `link` to be visited. @inline */
+  begin(stack: usize, link: u32): void {
+    const top = startStack(stack);
+    store<u64>(top, link);
+    this.top = top + VISIT_BYTES;
+  }
+
+  /** Moves on to the next link, and returns it. @inline */
+  pop(): u32 {
+    const top = this.top - VISIT_BYTES;
+    const link = visitAt(top).link;
+    this.top = top;
+    this.link = link;
+    return link;
+  }
+}
+
 const LANE_BITS = memory.data<i32>([1, 2, 4, 8], 16);
 
 /** The one of some lanes that has the least key. Keys are not negative. @inline */
