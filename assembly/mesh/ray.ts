@@ -2,7 +2,7 @@
 //
 // The direction is scaled so that its largest coordinate, on the axis called w, is ±1 to rounding, and the origin is moved up to
 // the frame's face. So f32 has to resolve only the frame, however far away the ray starts.
-import { abs4, add4, max4, min4, mul4, roundToLanes, spreadX, spreadY, spreadZ, sub4 } from "../math/lanes";
+import { abs4, add4, max4, min4, mul4, roundToLanes, spread4, sub4 } from "../math/lanes";
 import {
   dominantAxis,
   greater,
@@ -45,26 +45,24 @@ const MIN_SLOPE: f32 = 8.673617379884035e-19;
 const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
 
 /** @inline */
-function slabDistances(row: usize, origin: v128, inverse: v128): v128 {
-  return mul4(sub4(v128.load(row), origin), inverse);
+function touchChild(nodes: usize, leaves: usize, link: u32): u32 {
+  return load<u32>(select(leaves, nodes, isLeaf(link)) + leafOffset(link));
+}
+
+/** @inline */
+function touchChildren(nodes: usize, leaves: usize, node: usize): u32 {
+  return touchChild(nodes, leaves, load<u32>(node, LINKS)) ^ touchChild(nodes, leaves, load<u32>(node, LINKS + 4)) ^ touchChild(nodes, leaves, load<u32>(node, LINKS + 8)) ^ touchChild(nodes, leaves, load<u32>(node, LINKS + 12));
 }
 
 /** The record is followed by its half-line, and then by its stack. */
 @unmanaged
 export class Ray extends Walker {
-  // Each of these is one number in four lanes. The origin is moved forward and back by the margin, for where the ray
-  // enters and leaves a slab.
-  entryX: v128;
-  entryY: v128;
-  entryZ: v128;
-  exitX: v128;
-  exitY: v128;
-  exitZ: v128;
-  inverseX: v128;
-  inverseY: v128;
-  inverseZ: v128;
+  // As xyz vectors. The origin is moved forward and back by the margin, for where the ray enters and leaves a slab.
+  entry: v128;
+  exit: v128;
+  inverse: v128;
   /** Nothing beyond this matters. */
-  bound: v128;
+  bound: f32;
   // The rows through which the ray enters a box. Choosing them once saves a minimum and a maximum on each axis.
   entryRowX: u32;
   entryRowY: u32;
@@ -102,23 +100,29 @@ export class Ray extends Walker {
   setLimit(distance: f64): void {
     this.distance = distance;
     // With no stretch, Infinity gives NaN, and so no bound. The entry distances' own error is in the margin.
-    this.bound = f32x4.splat(f32(lesser(f64(f32.MAX_VALUE), distance * this.stretch + this.lead)));
+    this.bound = f32(lesser(f64(f32.MAX_VALUE), distance * this.stretch + this.lead));
+  }
+
+  /** How far it is from one of the two origins to the sides in a row of a node. @inline */
+  slabDistances(row: usize, origin: usize, axis: u32): v128 {
+    const lane = changetype<usize>(this) + axis * LANE_BYTES;
+    return mul4(sub4(v128.load(row), spread4(lane + origin)), spread4(lane + offsetof<Ray>("inverse")));
   }
 
   /** Where the ray enters each of a node's boxes. @inline */
   entries(node: usize): v128 {
-    const entryX = slabDistances(node + this.entryRowX, this.entryX, this.inverseX);
-    const entryY = slabDistances(node + this.entryRowY, this.entryY, this.inverseY);
-    const entryZ = slabDistances(node + this.entryRowZ, this.entryZ, this.inverseZ);
-    return max4(max4(f32x4.splat(0), entryX), max4(entryY, entryZ));
+    const x = this.slabDistances(node + this.entryRowX, offsetof<Ray>("entry"), 0);
+    const y = this.slabDistances(node + this.entryRowY, offsetof<Ray>("entry"), 1);
+    const z = this.slabDistances(node + this.entryRowZ, offsetof<Ray>("entry"), 2);
+    return max4(max4(f32x4.splat(0), x), max4(y, z));
   }
 
   /** Where it leaves them, or no longer matters. @inline */
   exits(node: usize): v128 {
-    const exitX = slabDistances((node + this.entryRowX) ^ OTHER_SIDE, this.exitX, this.inverseX);
-    const exitY = slabDistances((node + this.entryRowY) ^ OTHER_SIDE, this.exitY, this.inverseY);
-    const exitZ = slabDistances((node + this.entryRowZ) ^ OTHER_SIDE, this.exitZ, this.inverseZ);
-    return min4(min4(this.bound, exitX), min4(exitY, exitZ));
+    const x = this.slabDistances((node + this.entryRowX) ^ OTHER_SIDE, offsetof<Ray>("exit"), 0);
+    const y = this.slabDistances((node + this.entryRowY) ^ OTHER_SIDE, offsetof<Ray>("exit"), 1);
+    const z = this.slabDistances((node + this.entryRowZ) ^ OTHER_SIDE, offsetof<Ray>("exit"), 2);
+    return min4(min4(f32x4.splat(this.bound), x), min4(y, z));
   }
 
   /** @inline */
@@ -190,15 +194,12 @@ export class Ray extends Walker {
         if (this.candidates) top = this.query.decideCandidates(this);
       } else {
         const node = nodes + link;
+        this.candidates = touchChildren(nodes, mesh.leaves, node);
         const entries = this.entries(node);
         const wanted = f32x4.le(entries, this.exits(node));
         const lanes = i32x4.bitmask(wanted);
         if (lanes & (lanes - 1)) {
           top = pushChildren(node, wanted, entries, top);
-          // Reading the second child now lets its cache miss overlap the first one's.
-          const second = visitAt(top - 2 * VISIT_BYTES).link;
-          const address = select(mesh.leaves, nodes, isLeaf(second)) + leafOffset(second);
-          this.candidates = load<u32>(address) ^ load<u32>(address + select<u32>(0, LINKS, isLeaf(second)));
         } else if (lanes) {
           link = load<u32>(node + ctz(lanes) * LANE_BYTES, LINKS);
           continue;
@@ -219,18 +220,9 @@ export class Ray extends Walker {
     const heading = roundToLanes(direction.x, direction.y, direction.z);
     const signs = v128.xor(heading, abs4(heading));
     const padding = add4(mul4(abs4(start), f32x4.splat(8 * ROUNDOFF_F32)), f32x4.splat(f32(2 * margin)));
-    const entry = add4(start, v128.or(padding, signs));
-    const exit = sub4(start, v128.or(padding, signs));
-    const inverse = f32x4.div(f32x4.splat(1), v128.or(max4(abs4(heading), f32x4.splat(MIN_SLOPE)), signs));
-    this.entryX = spreadX(entry);
-    this.entryY = spreadY(entry);
-    this.entryZ = spreadZ(entry);
-    this.exitX = spreadX(exit);
-    this.exitY = spreadY(exit);
-    this.exitZ = spreadZ(exit);
-    this.inverseX = spreadX(inverse);
-    this.inverseY = spreadY(inverse);
-    this.inverseZ = spreadZ(inverse);
+    this.entry = add4(start, v128.or(padding, signs));
+    this.exit = sub4(start, v128.or(padding, signs));
+    this.inverse = f32x4.div(f32x4.splat(1), v128.or(max4(abs4(heading), f32x4.splat(MIN_SLOPE)), signs));
     const backward = i32x4.bitmask(heading);
     this.entryRowX = MIN_X + OTHER_SIDE * (backward & 1);
     this.entryRowY = MIN_Y + OTHER_SIDE * ((backward >> 1) & 1);

@@ -75,7 +75,7 @@ export class RayQuery {
         ray.triangle = triangle;
         ray.setLimit(distance);
         if (this.goal === FIND_ANY) return startStack(ray.stack);
-        top = pruneStack(ray.stack, top, f32x4.extract_lane(ray.bound, 0));
+        top = pruneStack(ray.stack, top, ray.bound);
       }
     }
     return top;

@@ -171,12 +171,13 @@ function touchTriangle(positions: usize, vertexBytes: u32, triangle: usize): u32
   return first ^ second ^ load<u32>(positions + vertexBytes * vertexOf(triangle, 2), 8);
 }
 
-/** WebAssembly has no prefetch, so this reads a leaf's vertices. The caller stores the result, to keep the reads. @inline */
+/**
+ * WebAssembly has no prefetch, so this reads a leaf's outer triangles, which have nearly all its vertices. The caller stores
+ * the result, to keep the reads.
+ * @inline
+ */
 export function touchVertices(positions: usize, vertexBytes: u32, leaf: usize): u32 {
-  const first = touchTriangle(positions, vertexBytes, triangleIn(leaf, 0));
-  const second = touchTriangle(positions, vertexBytes, triangleIn(leaf, 1));
-  const third = touchTriangle(positions, vertexBytes, triangleIn(leaf, 2));
-  return first ^ second ^ third ^ touchTriangle(positions, vertexBytes, triangleIn(leaf, 3));
+  return touchTriangle(positions, vertexBytes, leaf) ^ touchTriangle(positions, vertexBytes, triangleIn(leaf, 3));
 }
 
 /** For a body that is a mesh. */
