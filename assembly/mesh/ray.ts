@@ -45,13 +45,15 @@ const MIN_SLOPE: f32 = 8.673617379884035e-19;
 const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
 
 /** @inline */
-function touchChild(nodes: usize, leaves: usize, link: u32): u32 {
+function touchChild(nodes: usize, leaves: usize, slot: usize): u32 {
+  const link = load<u32>(slot, LINKS);
   return load<u32>(select(leaves, nodes, isLeaf(link)) + leafOffset(link));
 }
 
-/** @inline */
+/** Reads all of a node's children, so that their cache misses overlap. The caller stores the result. @inline */
 function touchChildren(nodes: usize, leaves: usize, node: usize): u32 {
-  return touchChild(nodes, leaves, load<u32>(node, LINKS)) ^ touchChild(nodes, leaves, load<u32>(node, LINKS + 4)) ^ touchChild(nodes, leaves, load<u32>(node, LINKS + 8)) ^ touchChild(nodes, leaves, load<u32>(node, LINKS + 12));
+  const firstTwo = touchChild(nodes, leaves, node) ^ touchChild(nodes, leaves, node + LANE_BYTES);
+  return firstTwo ^ touchChild(nodes, leaves, node + 2 * LANE_BYTES) ^ touchChild(nodes, leaves, node + 3 * LANE_BYTES);
 }
 
 /** The record is followed by its half-line, and then by its stack. */
@@ -185,6 +187,8 @@ export class Ray extends Walker {
   trace(): void {
     const mesh = this.query.placement.mesh;
     const nodes = mesh.nodes;
+    const leaves = mesh.leaves;
+    let touched: u32 = 0;
     let top = this.top - VISIT_BYTES;
     for (let link = visitAt(top).link; link !== EMPTY; ) {
       if (isLeaf(link)) {
@@ -194,7 +198,7 @@ export class Ray extends Walker {
         if (this.candidates) top = this.query.decideCandidates(this);
       } else {
         const node = nodes + link;
-        this.candidates = touchChildren(nodes, mesh.leaves, node);
+        touched ^= touchChildren(nodes, leaves, node);
         const entries = this.entries(node);
         const wanted = f32x4.le(entries, this.exits(node));
         const lanes = i32x4.bitmask(wanted);
@@ -208,6 +212,7 @@ export class Ray extends Walker {
       top -= VISIT_BYTES;
       link = visitAt(top).link;
     }
+    this.candidates = touched;
   }
 
   /**
