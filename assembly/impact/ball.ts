@@ -1,16 +1,7 @@
 // A point on a line against a triangle that stands still, under the contract of the general solver. Their distance is
 // convex in time, so stepping to each separating plane in turn is Newton's method, and never passes a contact.
 // It starts from a guess, which is trusted only as far as the first plane proves it.
-import {
-  clampToUnit,
-  dot,
-  greater,
-  largestMagnitude,
-  lengthSquared,
-  lesser,
-  nextAxis,
-  unitScale,
-} from "../math/scalar";
+import { dot, greater, largestMagnitude, lengthSquared, lesser, nextAxis, unitScale } from "../math/scalar";
 import { reachFrom, Triangle, takeCentred, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { MIN_LENGTH_SQUARED } from "./hull";
@@ -79,7 +70,7 @@ function timeToReach(x: f64, y: f64, z: f64, vx: f64, vy: f64, vz: f64, radius: 
   return passing - sqrt(depth * inverse);
 }
 
-/** When that point comes within `radius` of an edge, in closed form and with no bound on the error. A miss gives NaN. @inline */
+/** When that point comes within `radius` of an edge or its tail, in closed form and with no bound on the error. @inline */
 function guessAtEdge(tail: Vec3, head: Vec3, v: Vec3, radius: f64): f64 {
   const ex = head.x - tail.x;
   const ey = head.y - tail.y;
@@ -91,8 +82,9 @@ function guessAtEdge(tail: Vec3, head: Vec3, v: Vec3, radius: f64): f64 {
   const y = tail.y - offset * ey;
   const z = tail.z - offset * ez;
   const toLine = timeToReach(x, y, z, v.x - slide * ex, v.y - slide * ey, v.z - slide * ez, radius);
-  const share = clampToUnit(toLine * slide - offset);
-  return timeToReach(tail.x + share * ex, tail.y + share * ey, tail.z + share * ez, v.x, v.y, v.z, radius);
+  const share = toLine * slide - offset;
+  const toTail = timeToReach(tail.x, tail.y, tail.z, v.x, v.y, v.z, radius);
+  return lesser(abs(share - 0.5) < 0.5 ? toLine : Infinity, toTail);
 }
 
 /** The same for a triangle's rim, or 0 if that is not within the step. */

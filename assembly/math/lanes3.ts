@@ -46,6 +46,11 @@ export class Lanes3 {
   }
 
   /** @inline */
+  subtract(x: v128, y: v128, z: v128): void {
+    this.set(sub4(this.x, x), sub4(this.y, y), sub4(this.z, z));
+  }
+
+  /** @inline */
   setAlong(start: Lanes3, direction: Lanes3, time: v128): Lanes3 {
     const x = add4(start.x, mul4(time, direction.x));
     return this.set(x, add4(start.y, mul4(time, direction.y)), add4(start.z, mul4(time, direction.z)));

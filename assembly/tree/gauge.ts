@@ -90,9 +90,10 @@ export class Gauge {
       out.set(0, 0, 0);
       return Infinity;
     }
-    const x = out.x / mesh.scale + mesh.originX;
-    const y = out.y / mesh.scale + mesh.originY;
-    const z = out.z / mesh.scale + mesh.originZ;
+    const size = 1 / mesh.scale;
+    const x = out.x * size + mesh.originX;
+    const y = out.y * size + mesh.originY;
+    const z = out.z * size + mesh.originZ;
     const miss = largestMagnitude(
       pose.place(0, x, y, z) - point.x,
       pose.place(1, x, y, z) - point.y,
@@ -126,10 +127,18 @@ export class Gauge {
 
   /** Makes a leaf's packet, as seen from a point, in the gauge. @inline */
   gatherAround(leaf: usize, point: Lanes3, packet: usize): void {
+    const x = point.x;
+    const y = point.y;
+    const z = point.z;
     gather(this.placement.mesh, leaf, packet);
-    this.measure(lanesAt(packet + CORNER_A).setDifference(lanesAt(packet + CORNER_A), point));
-    this.measure(lanesAt(packet + CORNER_B).setDifference(lanesAt(packet + CORNER_B), point));
-    this.measure(lanesAt(packet + CORNER_C).setDifference(lanesAt(packet + CORNER_C), point));
+    lanesAt(packet + CORNER_A).subtract(x, y, z);
+    lanesAt(packet + CORNER_B).subtract(x, y, z);
+    lanesAt(packet + CORNER_C).subtract(x, y, z);
+    if (!this.isEven) this.measurePacket(packet);
+  }
+
+  measurePacket(packet: usize): void {
+    for (let corner = packet; corner < packet + PACKET_BYTES; corner += CORNER_B) this.measure(lanesAt(corner));
   }
 }
 
