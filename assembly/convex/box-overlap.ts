@@ -1,7 +1,7 @@
 // `addOverlap` for two boxes, with the same points and codes. Seen along the normal, B's face is the square from -1 to 1
 // in coordinates of its own, which share a vector, so each side of A's face is clipped in one go.
 import { add2, dot2, high2, low2, max2, min2, mul2, sub2 } from "../math/lanes";
-import { greater, lesser, nextAxis } from "../math/scalar";
+import { dot, greater, lengthSquared, lesser, nextAxis } from "../math/scalar";
 import { Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { ContactList } from "./contact-list";
@@ -58,6 +58,7 @@ class Face {
     return cornerCode(faceCorner(this.top, this.axis, index & 3), this.side);
   }
 
+  /** @inline */
   edgeCode(index: u32): u32 {
     return scramble(this.cornerCode(index) + this.cornerCode(index + 1));
   }
@@ -65,27 +66,24 @@ class Face {
   /** Becomes the face that is most squarely towards the other box. Returns false if that is too steep or too sheared. */
   set(piece: Piece, side: u32, normal: Vec3, scale: f64): bool {
     const pose = piece.pose;
-    let axis: u32 = 0;
-    let best: f64 = 0;
-    for (let index: u32 = 0; index < 3; index++) {
-      const slope = this.setSlope(pose.column(nextAxis(index)), pose.column(nextAxis(nextAxis(index))), scale);
-      const along = slope.dot(normal);
-      const square = (along * along) / slope.dot(slope);
-      axis = select(index, axis, square > best);
-      best = greater(best, square);
-    }
+    const first = this.squareness(pose.column(1), pose.column(2), normal, scale);
+    const second = this.squareness(pose.column(2), pose.column(0), normal, scale);
+    const third = this.squareness(pose.column(0), pose.column(1), normal, scale);
+    const axis = select<u32>(2, u32(second > first), third > greater(first, second));
     const e = pose.column(nextAxis(axis));
     const f = pose.column(nextAxis(nextAxis(axis)));
-    const slope = this.setSlope(e, f, scale);
-    const area = slope.dot(normal);
     const x = mul2(f64x2.splat(scale), f64x2(f.x, -e.x));
     const y = mul2(f64x2.splat(scale), f64x2(f.y, -e.y));
     const z = mul2(f64x2.splat(scale), f64x2(f.z, -e.z));
+    const nx = low2(y) * high2(z) - low2(z) * high2(y);
+    const ny = low2(z) * high2(x) - low2(x) * high2(z);
+    const nz = low2(x) * high2(y) - low2(y) * high2(x);
+    const area = dot(nx, ny, nz, normal.x, normal.y, normal.z);
     const factor = f64x2.splat(scale / area);
     this.x = mul2(factor, sub2(mul2(y, f64x2.splat(normal.z)), mul2(z, f64x2.splat(normal.y))));
     this.y = mul2(factor, sub2(mul2(z, f64x2.splat(normal.x)), mul2(x, f64x2.splat(normal.z))));
     this.z = mul2(factor, sub2(mul2(x, f64x2.splat(normal.y)), mul2(y, f64x2.splat(normal.x))));
-    slope.set(slope.x / area, slope.y / area, slope.z / area);
+    this.slope.set(nx / area, ny / area, nz / area);
     const isTop = f64(2 * i32(side) - 1) * pose.column(axis).dot(normal) > 0;
     this.middle.copy(pose.translation).addScaled(pose.column(axis), f64(2 * i32(isTop) - 1));
     this.first = e;
@@ -97,12 +95,13 @@ class Face {
     return area * area > MIN_COSINE * MIN_COSINE * low2(squares) * high2(squares) + f64.MIN_NORMAL_VALUE;
   }
 
-  /** @inline */
-  setSlope(e: Vec3, f: Vec3, scale: f64): Vec3 {
-    const x = scale * scale * e.x;
-    const y = scale * scale * e.y;
-    const z = scale * scale * e.z;
-    return this.slope.set(y * f.z - z * f.y, z * f.x - x * f.z, x * f.y - y * f.x);
+  /** The squared cosine between a unit normal and that of the face with two edges. @inline */
+  squareness(e: Vec3, f: Vec3, normal: Vec3, scale: f64): f64 {
+    const x = scale * (scale * e.y * f.z - scale * e.z * f.y);
+    const y = scale * (scale * e.z * f.x - scale * e.x * f.z);
+    const z = scale * (scale * e.x * f.y - scale * e.y * f.x);
+    const along = dot(x, y, z, normal.x, normal.y, normal.z);
+    return (along * along) / lengthSquared(x, y, z);
   }
 }
 
@@ -188,10 +187,11 @@ export function addBoxOverlap(gap: Gap, least: f64, most: f64, list: ContactList
     const middleDepth = -a.slope.dot(point);
     const spots = takeBytes(MAX_SPOTS * SPOT_BYTES);
     const end = findSpots(a, b, point, noise / 2, spots);
+    const slopes = f64x2(a.slope.dot(b.first), a.slope.dot(b.second));
     deepest = -Infinity;
     for (let at = spots; at < end; at += SPOT_BYTES) {
       const place = min2(f64x2.splat(1), max2(f64x2.splat(-1), changetype<Spot>(at).place));
-      const depth = middleDepth + low2(place) * a.slope.dot(b.first) + high2(place) * a.slope.dot(b.second);
+      const depth = middleDepth + low2(mul2(place, slopes)) + high2(mul2(place, slopes));
       if (depth < least - noise || depth > most) continue;
       point.copy(b.middle).addScaled(b.first, low2(place)).addScaled(b.second, high2(place));
       list.add(point.addScaled(normal, -depth), normal, depth, changetype<Spot>(at).code);

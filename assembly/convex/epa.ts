@@ -11,6 +11,8 @@ import { faceNormal, Vertex, weightAcross } from "./simplex";
 const MAX_VERTICES: u32 = 192;
 const MAX_FACES: u32 = 2 * MAX_VERTICES;
 const MAX_EDGES: u32 = 3 * MAX_FACES;
+/** A foot with a weight below this may be outside its face, as rounding sees it. */
+const MIN_PLAIN_WEIGHT: f64 = 1e-6;
 const FACE_BYTES: u32 = 48;
 
 @unmanaged
@@ -181,8 +183,7 @@ export function findDepth(difference: Difference): void {
     shell.addFace(cornerAt(corners, 0), cornerAt(corners, 1), cornerAt(corners, 2));
     for (let i: u32 = 0; i < 3; i++)
       shell.addFace(cornerAt(corners, (i + 1) % 3), cornerAt(corners, i), cornerAt(corners, 3));
-    expand(difference, shell);
-    if (!isAtFoot(difference)) polish(difference);
+    if (!expand(difference, shell) && !isAtFoot(difference)) polish(difference);
   }
   rewind(mark);
 }
@@ -191,20 +192,25 @@ function cornerAt(corners: usize, index: u32): Vertex {
   return changetype<Vertex>(corners + index * offsetof<Vertex>());
 }
 
-function expand(difference: Difference, shell: Shell): void {
+/** Returns whether it has plainly converged: on a face of the difference that holds the foot of the origin. */
+function expand(difference: Difference, shell: Shell): bool {
   const simplex = difference.simplex;
-  for (let count: u32 = 4; ; count++) {
+  for (let count: u32 = 4; count <= MAX_VERTICES; count++) {
     let face = shell.nearest();
-    if (Number.isNaN(face.height)) return;
+    if (Number.isNaN(face.height)) return false;
     const apex = take<Vertex>();
     const height = difference.probe(-face.x, -face.y, -face.z, apex);
-    const isDone = -height - face.height <= HEIGHT_NOISE || count === MAX_VERTICES;
-    if (isDone && height >= difference.gap - HEIGHT_NOISE) difference.normal.set(-face.x, -face.y, -face.z);
-    if (isDone) face = shell.underFoot(face);
+    const isOutermost = -height - face.height <= HEIGHT_NOISE;
+    const isDone = isOutermost || count === MAX_VERTICES;
+    const isBest = isDone && height >= difference.gap - HEIGHT_NOISE;
+    if (isBest) difference.normal.set(-face.x, -face.y, -face.z);
+    const holdsFoot = isBest && isOutermost && face.leastWeight() > MIN_PLAIN_WEIGHT;
+    if (isDone && !holdsFoot) face = shell.underFoot(face);
     simplex.v0.copy(face.a);
     simplex.v1.copy(face.b);
     simplex.v2.copy(face.c);
     simplex.count = 3;
-    if (isDone || !shell.expandTo(apex)) return;
+    if (isDone || !shell.expandTo(apex)) return holdsFoot;
   }
+  return false;
 }

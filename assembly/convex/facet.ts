@@ -136,7 +136,8 @@ export class Facet {
       const y = cofactors.turn(1, unposed.x, unposed.y, unposed.z);
       const z = cofactors.turn(2, unposed.x, unposed.y, unposed.z);
       const along = dot(x, y, z, direction.x, direction.y, direction.z);
-      const cosine = (handedness * along) / sqrt(greater(lengthSquared(x, y, z), f64.MIN_NORMAL_VALUE));
+      // Its square, with its sign, orders as well.
+      const cosine = (handedness * along * abs(along)) / greater(lengthSquared(x, y, z), f64.MIN_NORMAL_VALUE);
       best = select(load<u32>(at), best, cosine > bestCosine);
       bestCosine = greater(bestCosine, cosine);
     }

@@ -32,9 +32,12 @@ export class Solid extends Shape {
 
 /** What a pose of even scale multiplies a radius by. */
 export function evenScale(pose: Matrix): f64 {
-  const first = pose.column(0).length();
+  // Scales lie within 1e±120, even for a compound's parts, so their squares need no care.
+  const first = sqrt(pose.column(0).dot(pose.column(0)));
+  const second = sqrt(pose.column(1).dot(pose.column(1)));
+  const third = sqrt(pose.column(2).dot(pose.column(2)));
   // This mean is exact for three equal lengths.
-  return first + (pose.column(1).length() - first + (pose.column(2).length() - first)) / 3;
+  return first + (second - first + (third - first)) / 3;
 }
 
 function boundHalfSpace(solid: Solid): void {

@@ -20,7 +20,10 @@ import { isAt, Memo, memoAt, recall } from "./memo";
 const LOOKAHEAD_MOVES: f64 = 8;
 /** But no further than this share of the smaller body, since the search slows as it widens. */
 const LOOKAHEAD_SHARE: f64 = 0.02;
+/** About as many cache misses as these have can be under way at once. */
 const WARM_PAIRS: u32 = 32;
+/** Every shape has a record that is longer than this. */
+const CACHE_LINE = 64;
 
 @unmanaged
 class Detector {
@@ -53,7 +56,7 @@ class Detector {
       body.pose.at(0, 0) +
       body.pose.at(0, 2) +
       shape.minX +
-      load<f64>(changetype<usize>(shape), 64) +
+      load<f64>(changetype<usize>(shape), CACHE_LINE) +
       this.world.state(slot).travel
     );
   }

@@ -133,6 +133,29 @@ describe("a manifold", () => {
     expectNoFaults(pairs, ([a, b]) => faultOfPoints(a, b, contacts(a.body, b.body, { margin: 0.2 })));
   });
 
+  test("of two boxes, turned, stretched or sheared, is that of the hulls of their corners", () => {
+    const random = seededRandom(466);
+    const cubeHull = shapeOf(hull(repeat(8, (i) => [1, 2, 4].map((bit) => (i & bit ? 1 : -1)))));
+    const poseOf = (shear) => {
+      const warp = IDENTITY.map((x, i) =>
+        i > 10 || i % 4 === 3 ? x : x * random.between(0.3, 1) + shear * random.between(-1, 1),
+      );
+      return compose(randomRigid(random, 0.8), warp);
+    };
+    const pairs = repeat(600, (i) => repeat(2, () => poseOf(i % 2 ? 0.12 : 0)));
+    const listsOf = ([a, b]) => [cube, cubeHull].map((shape) => contacts(shape.at(a), shape.at(b), { margin: 0.05 }));
+    expect(pairs.filter((pair) => listsOf(pair)[0].length > 2).length).toBeGreaterThan(100);
+    expectNoFaults(pairs, (pair) => {
+      const [ofBoxes, ofHulls] = listsOf(pair);
+      if (ofBoxes.length === 0 || ofHulls.length === 0) return ofBoxes.length !== ofHulls.length && "one is empty";
+      if (differs(ofBoxes[0].depth, ofHulls[0].depth, 1e-11)) return "the depths differ";
+      // Which four of many points are kept goes by their ids.
+      if (ofHulls.length === 4) return ofBoxes.length !== 4 && "there are fewer than four";
+      const isShared = ({ pointA }) => ofBoxes.some((contact) => distance(contact.pointA, pointA) < 1e-9);
+      return !(ofBoxes.length === ofHulls.length && ofHulls.every(isShared)) && "the points differ";
+    });
+  });
+
   test("is clipped to where the faces overlap", () => {
     const list = contacts(cube.at({ position: [1.5, 1.99, 0.5] }), cube);
     const corners = list.map(({ pointB }) => `${pointB.map((x) => x.toFixed(9))}`).sort();
