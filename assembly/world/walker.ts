@@ -5,7 +5,7 @@ import { greater, lesser, ROUNDOFF } from "../math/scalar";
 import { cross, minus, perpendicularTo, plus, reversed, Vec3, vector } from "../math/vector";
 import { KIND_SPHERE, STATUS_MISS } from "../memory/layout";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { takeVicinity, Vicinity } from "../mesh/vicinity";
+import { noVicinity, takeVicinity, Vicinity } from "../mesh/vicinity";
 import { addBodyContacts } from "../pair/contacts";
 import { sidesImpact, takeImpactQuery } from "../pair/first-impact";
 import { Side, takeSide } from "../pair/leaf-pairs";
@@ -35,6 +35,8 @@ const TOLERANCE_SHARE: f64 = 1e-7;
 const FEELER_SHARE: f64 = 2e-3;
 /** The triangles are gathered once for this many times the move and the skin, which leaves room to follow a slope. */
 const VICINITY_SLACK: f64 = 1.25;
+/** A move that is longer than this share of the width would gather many triangles that it never comes near. */
+const SHORT_STRIDE_SHARE: f64 = 0.4;
 
 /** How far a body reaches along a unit direction, from its own origin's place. */
 function reachAlong(body: Body, direction: Vec3): f64 {
@@ -177,7 +179,8 @@ export function takeWalker(level: Body, character: Body, position: Vec3, stride:
   walker.snapDistance = gait.snapDistance < 0 ? STEP_SHARE * height : gait.snapDistance;
   walker.minCosine = greater(Math.cos(gait.maxSlope) - TOLERANCE_SHARE, TOLERANCE_SHARE);
   walker.feeler = greater(FEELER_SHARE * width, 4 * rounding);
-  walker.vicinity = takeVicinity(VICINITY_SLACK * (stride + walker.skin));
+  walker.vicinity =
+    stride <= SHORT_STRIDE_SHARE * width ? takeVicinity(VICINITY_SLACK * (stride + walker.skin)) : noVicinity();
   walker.impact = takeReport<Impact>();
   walker.ground = take<Vec3>();
   return walker;
