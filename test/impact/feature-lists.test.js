@@ -199,6 +199,22 @@ describe("known answers", () => {
   const floor = soupOf([chunks([0, 0, 0, 4, 0, 0, 0, 4, 0], 3)]);
   const dartAt = (z) => soupOf([chunks([1, 2, z, 1, 2, z + 9, 1.5, 2, z + 9], 3)]);
 
+  test("a dart lands on a face that is beyond the range of f32 in the dart's own size", () => {
+    const [high, low] = [1, -3].map((z) => mapVertices(dartAt(z), (point) => times(point, 1e-30)));
+    const wide = new MeshShape(
+      soupOf([
+        [
+          [-1e20, -1e20, 0],
+          [1e20, -1e20, 0],
+          [0, 1e20, 0],
+        ],
+      ]),
+    );
+    const keysOf = (...sides) => recordsOf(featureImpacts(...sides).vertexFace).map(({ key }) => key);
+    expect(keysOf(deformationOf(stepOf(high, low)), wide)).toContainEqual([0, 0, 0, 1, 2]);
+    expect(keysOf(wide, deformationOf(stepOf(high, low)))).toContainEqual([1, 0, 0, 1, 2]);
+  });
+
   test("a dart's tip lands on a face, and the normal pushes A out whichever of them A is", () => {
     const [dart, face] = [deformationOf(stepOf(dartAt(1), dartAt(-3))), new MeshShape(floor)];
     const both = deformationOf(stepOf(joined(floor, dartAt(1)), joined(floor, dartAt(-3))));
