@@ -69,6 +69,20 @@ function meets(episode, a, b) {
   return kinds.some((kind) => kind !== "halfSpace") && episode.confirm(`${episode.api}.intersects`, a, b);
 }
 
+/**
+ * With a convex side, a gap under about 1e-14 of the pair's size counts as touching. Beside a far larger body, that
+ * reaches beyond the bounds by which a World picks its pairs, so it may leave out such a pair.
+ */
+function isLopsided(episode, ...bodies) {
+  const placed = bodies.map(({ text }) => episode.evaluate(text)).map((body) => (body.shape ? body : body.at({})));
+  const sizes = placed.map(({ shape: { bounds, kind }, matrix, pose }) => {
+    const scale = Math.hypot(...(matrix?.slice(0, 11) ?? pose.scale));
+    return kind === "halfSpace" ? NaN : scale * Math.hypot(...bounds.max.map((high, k) => high - bounds.min[k]));
+  });
+  const isExact = placed.every(({ shape }) => shape.kind === "mesh");
+  return !isExact && Math.min(...sizes) > 0 && Math.max(...sizes) > 1e12 * Math.min(...sizes);
+}
+
 const listOf = ({ count, pairs }) => chunks(pairs.subarray(0, 2 * count), 2);
 const without = (pairs, others) => pairs.filter((pair) => !others.some((other) => `${other}` === `${pair}`));
 
@@ -105,9 +119,10 @@ function detect(episode) {
   if (!episode.isTracked || (margin > 0 && !isMeasured)) return;
   const isClose = (pair) => {
     const bodies = pair.map((id) => bodyOf(world, id));
-    if (margin === 0) return meets(episode, ...bodies);
+    const isListed = without([pair], current).length === 0;
+    if (margin === 0) return meets(episode, ...bodies) && (isListed || !isLopsided(episode, ...bodies));
     const gap = episode.confirm(`${api}.distance`, ...bodies)?.distance;
-    return Math.abs(gap - margin) <= 1e3 * values.slack ? without([pair], current).length === 0 : gap < margin;
+    return Math.abs(gap - margin) <= 1e3 * values.slack ? isListed : gap < margin;
   };
   episode.expectSame(current, testedPairs(episode, world).filter(isClose), `${api}: detect differs from its pairs`);
   if (detection.contacts && isMeasured) expectContacts(episode, world, detection, margin);
@@ -120,7 +135,9 @@ function worldAgainstBodies(episode) {
   const found = [...episode.ask(`${world.text}.overlapping`, body, {})];
   if (!episode.isTracked) return;
   const ids = idsOf(episode, world).filter((id) => world.bodies.get(id).group !== 0);
-  const expected = ids.filter((id) => meets(episode, body, bodyOf(world, id)));
+  const expected = ids
+    .filter((id) => meets(episode, body, bodyOf(world, id)))
+    .filter((id) => found.includes(id) || !isLopsided(episode, body, bodyOf(world, id)));
   episode.expectSame(found, expected, `${api}: overlapping differs from its bodies`);
   const [point, direction] = [values.point(), values.direction()];
   const queries = {
