@@ -3,7 +3,7 @@ import { sealed } from "../saving/format.js";
 import { crossingJudge, distanceJudge, selfMeetingPairs } from "../support/mesh-judge.js";
 import { trianglesOf } from "../support/meshes.js";
 import { meetingPairs } from "../support/pair-judge.js";
-import { rayJudge } from "../support/ray-judge.js";
+import { crossingsOf, rayJudge } from "../support/ray-judge.js";
 import { chunks, lerp, repeat, subtract } from "../support/vectors.js";
 import { batchAndSingles, impactOptions, someItems } from "./queries.js";
 import {
@@ -63,6 +63,9 @@ function meshAlone(episode, shape = someShape(episode, "Mesh")) {
   const hits = rayJudge(triangles)(point, direction);
   const isHit = hit ? hits.some(({ triangle }) => triangle === hit.triangle) : hits.length === 0;
   episode.expect(isHit, "raycast differs from brute force", hit);
+  expectDistance(episode, "raycast", hit, Math.min(...hits.map(({ distance }) => distance)));
+  const all = episode.confirm("carom.raycastAll", body, point, direction);
+  episode.expect(all.length === crossingsOf(hits).length, "raycastAll differs from brute force", all);
   if (!shape.value.closed) return;
   const isInside = episode.confirm("carom.contains", body, point);
   const winding = crossingJudge(random, triangles)(point);
@@ -178,10 +181,12 @@ function modelling(episode) {
 export const MESH_ACTIONS = [
   meshPair,
   meshAlone,
+  meshAlone,
   update,
   saving,
   cloth,
   deformingPair,
+  bullets,
   bullets,
   solidTree,
   tracking,
