@@ -145,6 +145,7 @@ function approachRoot(): void {
 function collide(queries: Float64Array, query: number, { spans, hullCorners }: Features): boolean {
   if (apartOnAnAxis(queries, query, spans[1]) || !loadCubic(queries, query, spans)) return false;
   hull.load(queries, query, hullCorners);
+  if (hull.passesBeside()) return false;
   hull.time = 0;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     approachRoot();

@@ -82,6 +82,36 @@ export class MovingHull {
     this.wall = PLANE_ERROR * size + 1e-30;
   }
 
+  /** Whether a fixed plane, along one of the sides and the motion, keeps the hull from the origin throughout. */
+  passesBeside(): boolean {
+    const { initial, velocity, end, wall } = this;
+    const gap = wall + max(wall, TOLERANCE * this.edgeSize);
+    const vx = velocity[0] + velocity[6];
+    const vy = velocity[1] + velocity[7];
+    const vz = velocity[2] + velocity[8];
+    // A parallelogram has only two directions.
+    for (let side = 0; side < 18 - end; side += 3) {
+      const next = this.after(side);
+      const ex = initial[side] - initial[next];
+      const ey = initial[side + 1] - initial[next + 1];
+      const ez = initial[side + 2] - initial[next + 2];
+      const x = ey * vz - ez * vy;
+      const y = ez * vx - ex * vz;
+      const z = ex * vy - ey * vx;
+      const least = gap * sqrt(x * x + y * y + z * z + 1e-290);
+      let above = 1;
+      let below = 1;
+      for (let at = 0; at < end; at += 3) {
+        const first = x * initial[at] + y * initial[at + 1] + z * initial[at + 2];
+        const last = first + (x * velocity[at] + y * velocity[at + 1] + z * velocity[at + 2]);
+        above &= +(first > least) & +(last > least);
+        below &= +(first < -least) & +(last < -least);
+      }
+      if (above | below) return true;
+    }
+    return false;
+  }
+
   /** Moves `time` on as far as a plane stays clear. Returns false, and stays, if there is contact now. */
   advance(): boolean {
     const { initial, velocity, current, time, wall } = this;
