@@ -162,8 +162,9 @@ export function fly<W extends Steps, S extends Source<W>>(mesh: Mesh, source: S,
   let next: u32 = 0;
   while (!flight.isOver) {
     next = relaunch<W, S>(flight, source, next, count);
-    // A walk visits more nodes than leaves. Three steps to one keep the queue of leaves usefully long.
-    for (let step = 0; step < 3; step++) stepNodes<W>(flight);
+    // A walk visits more nodes than leaves. Two steps to one keep the queue of leaves usefully long.
+    stepNodes<W>(flight);
+    stepNodes<W>(flight);
     stepLeaves<W>(flight);
   }
 }

@@ -123,7 +123,9 @@ export function raycastAll(target: Target, origin: Vec3Like, direction: Vec3Like
     const fill = (hits: number, capacity: number): number =>
       kernels.raycastAll(body, ray, min, max, side, hits, capacity);
     const { entries, count } = collect(scratch, "hits", fill, LISTED_HIT_BYTES);
-    return Array.from({ length: count }, (_, i) => readHit(scratch, entries, i * HIT_SLOTS)).sort(compareHits);
+    const hits: RayHit[] = [];
+    for (let i = 0; i < count; i++) hits.push(readHit(scratch, entries, i * HIT_SLOTS));
+    return hits.sort(compareHits);
   });
 }
 
