@@ -19,19 +19,21 @@ import {
   CROWN,
   EMPTY,
   filledSlots,
-  LANE_BYTES,
   LINKS,
   leafSlots,
   liveLanes,
   NO_TRIANGLE,
   triangleId,
   triangleIn,
+  WIDTH,
 } from "../tree/node";
 import { Placement } from "../tree/placement";
 import { KEY_ERROR, leastLane, pushChildren, startStack, VISIT_BYTES, VISIT_STACK_BYTES, visitAt } from "../tree/stack";
 
 /** A leaf can wait if its corners give its distance this closely. Otherwise they would leave the reach too long. */
 const TIGHT_SHARE: f32 = 0.95;
+/** The list of leaves is read once it has this many. They shorten the reach only then. */
+const LISTED_LEAVES: u32 = 12;
 
 @unmanaged
 export class NearestSearch {
@@ -43,6 +45,9 @@ export class NearestSearch {
   direction: Lanes3;
   packet: usize;
   stack: usize;
+  /** The leaves that have been met, but not looked at. */
+  list: usize;
+  listTop: usize;
   /** A second stack, of the leaves that wait to be measured. Their keys are heights. */
   waiting: usize;
   waitingTop: usize;
@@ -143,18 +148,16 @@ export class NearestSearch {
   }
 
   /**
-   * Opens a node, and looks at its leaves at once: that spares them the stack, and lets their reads overlap. It pushes the
-   * other children that are within reach, and returns the new top.
+   * Opens a node. Its leaves go on a list, which is read a few nodes later: that lets their reads overlap, and spares a
+   * branch on their number. It pushes the other children that are within reach, and returns the new top.
    * @inline
    */
-  open(mesh: Mesh, node: usize, top: usize): usize {
+  open(node: usize, top: usize): usize {
     const keys = this.gauge.isEven ? squaredDistancesToBoxes(node, this.probe) : this.unevenKeys(node);
+    const isNear = f32x4.le(keys, f32x4.splat(this.reachSquared));
     const leaves = leafSlots(node);
-    const near = i32x4.bitmask(v128.and(leaves, f32x4.le(keys, f32x4.splat(this.reachSquared))));
-    for (let lanes = near; lanes; lanes &= lanes - 1) {
-      this.visitLeaf(mesh, load<u32>(node + ctz(lanes) * LANE_BYTES, LINKS));
-    }
-    const wanted = v128.andnot(f32x4.le(keys, f32x4.splat(this.reachSquared)), leaves);
+    this.listTop = pushChildren(node, v128.and(isNear, leaves), keys, this.listTop);
+    const wanted = v128.andnot(isNear, leaves);
     return v128.any_true(wanted) ? pushChildren(node, wanted, keys, top) : top;
   }
 
@@ -172,11 +175,20 @@ export class NearestSearch {
     const mesh = this.gauge.placement.mesh;
     let top = startStack(this.stack);
     let link = CROWN;
+    this.listTop = this.list;
+    // The first leaves cannot wait, since the reach may be far too long until then.
+    let due: u32 = 1;
     do {
-      top = this.open(mesh, mesh.nodes + link, top);
+      top = this.open(mesh.nodes + link, top);
       do top -= VISIT_BYTES;
       while (visitAt(top).key > this.reachSquared);
       link = visitAt(top).link;
+      if (link === EMPTY || this.listTop >= this.list + due * VISIT_BYTES) {
+        due = LISTED_LEAVES;
+        for (let at = this.list, end = this.listTop; at < end; at += VISIT_BYTES)
+          this.visitLeaf(mesh, visitAt(at).link);
+        this.listTop = this.list;
+      }
     } while (link !== EMPTY);
     this.searchWaiting(mesh);
     return this.id !== NO_TRIANGLE;
@@ -197,6 +209,7 @@ export function takeNearestSearch(placement: Placement): NearestSearch {
   search.packet = takeBytes(PACKET_BYTES);
   search.stack = takeBytes(VISIT_STACK_BYTES);
   search.waiting = takeBytes(VISIT_STACK_BYTES);
+  search.list = takeBytes((LISTED_LEAVES + WIDTH) * VISIT_BYTES);
   search.corners = take<Triangle>();
   search.nearest = take<Nearest>();
   search.id = NO_TRIANGLE;
