@@ -19,7 +19,6 @@ import {
   CROWN,
   EMPTY,
   filledSlots,
-  LINKS,
   leafSlots,
   liveLanes,
   NO_TRIANGLE,
