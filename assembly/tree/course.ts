@@ -58,7 +58,7 @@ export class Course {
   axes: usize;
   axisCount: u32;
   coreReach: Vec3;
-  /** Towards a triangle. The second rules out most near misses. A third does not pay. */
+  /** Those of `inspect` towards a triangle. The second rules out most near misses. */
   steps: i32;
   /** The most that a unit of the world's length moves each coordinate of the frame. */
   spans: Vec3;

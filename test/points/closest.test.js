@@ -54,6 +54,17 @@ describe("against exact brute force", () => {
     }
   });
 
+  test("it is right in the middle of a shell, where hundreds of leaves are about equally near", () => {
+    const random = seededRandom(309);
+    const onShell = (point) => times(point, 1 / Math.hypot(...point));
+    const triangles = repeat(1000, () => {
+      const middle = onShell(random.point());
+      return repeat(3, () => onShell(add(middle, times(random.point(), 0.01))));
+    });
+    const body = new MeshShape({ positions: Float64Array.from(triangles.flat(2)) });
+    expectClosest({ body, triangles }, [[0, 0, 0], times(random.point(), 1e-6), times(random.point(), 1e-3)]);
+  });
+
   test("it is right over needles and slivers, whose normals are mostly rounding", () => {
     const random = seededRandom(301);
     for (let trial = 0; trial < 120; trial++) {
