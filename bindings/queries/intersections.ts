@@ -7,8 +7,8 @@ import type { Filter } from "../scene/base-world.js";
 import { checkPair, meshesOf, Scene, type Target, writeTarget } from "../scene/target.js";
 import { WELDING } from "../shapes/adjacency.js";
 import { placedOf, shapeOf, writeBody } from "../shapes/body.js";
-import { type MeshShape, storeOf } from "../shapes/mesh.js";
-import type { Body } from "../shapes/shape.js";
+import { MeshShape, storeOf } from "../shapes/mesh.js";
+import { type Body, Placed } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
 
 export interface IntersectionOptions<Field extends "segments" = "segments"> {
@@ -57,11 +57,16 @@ export const WHOLE_TREE = 0;
  */
 export const ALL_PAIRS = -1;
 
+function isMesh(target: unknown): boolean {
+  return (target instanceof Placed ? target.shape : target) instanceof MeshShape;
+}
+
 /** @internal */
 export function searchPair(scratch: Scratch, a: Body, b: Target, options?: Filter): Search {
   checkPair(a, b, options);
-  const bodyB = writeTarget(scratch, "b", b, options);
-  const bodyA = writeBody(scratch, "a", a);
+  const isExact = isMesh(a) && isMesh(b);
+  const bodyB = writeTarget(scratch, "b", b, options, isExact);
+  const bodyA = writeBody(scratch, "a", a, isExact);
   prepareVolumes(scratch, meshesOf(a), meshesOf(b));
   return {
     bodies: [bodyA, bodyB],
@@ -85,7 +90,7 @@ export function searchPair(scratch: Scratch, a: Body, b: Target, options?: Filte
 /** @internal */
 export function searchSelf(scratch: Scratch, mesh: MeshShape): Search {
   storeOf("mesh", mesh).derive(scratch, WELDING);
-  const body = writeBody(scratch, "mesh", mesh);
+  const body = writeBody(scratch, "mesh", mesh, true);
   return { bodies: [body], find: (...list) => scratch.kernels.findSelfIntersections(body, ...list, WHOLE_TREE) };
 }
 

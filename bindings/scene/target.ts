@@ -24,10 +24,16 @@ export type Target = Body | Scene;
  * This reads the options, so write it before any other body.
  * @internal
  */
-export function writeTarget(scratch: Scratch, name: string, target: unknown, options: Filter | undefined): number {
+export function writeTarget(
+  scratch: Scratch,
+  name: string,
+  target: unknown,
+  options: Filter | undefined,
+  isExact = false,
+): number {
   if (!(target instanceof Scene)) {
     if (options !== undefined) readFilter(options);
-    return writeBody(scratch, name, target);
+    return writeBody(scratch, name, target, isExact);
   }
   return writeRecord(scratch, name, writeView(scratch, name, target, options), IDENTITY);
 }

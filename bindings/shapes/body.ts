@@ -15,7 +15,7 @@ import type { MeshStore } from "./mesh-store.js";
 import { IDENTITY, type Matrix } from "./pose.js";
 import { type Body, freshRecord, Motion, Placed, Shape } from "./shape.js";
 
-/** Writes a body at an address that has room for it. */
+/** Writes a body at an address that has room for it. A query that `isExact` takes one of any size. */
 export function putBody(
   scratch: Scratch,
   address: number,
@@ -23,6 +23,7 @@ export function putBody(
   record: number,
   matrix: Matrix,
   part = -1,
+  isExact = false,
 ): number {
   const { f64, u32 } = scratch.heap;
   const at = address >>> 3;
@@ -43,7 +44,7 @@ export function putBody(
     bounds += Math.abs(f64[i]) + Math.abs(f64[i + 3]);
     width += f64[i + 3] - f64[i];
   }
-  checkPosedSize(name, width, scale);
+  if (!isExact) checkPosedSize(name, width, scale);
   u32[(address + BODY_SHAPE) >>> 2] = record;
   u32[(address + BODY_PART) >>> 2] = part;
   u32[(address + BODY_ID) >>> 2] = -1;
@@ -56,8 +57,8 @@ export function checkBodyReach(scratch: Scratch, name: string, address: number):
   if (scratch.kernels.bodyReach(address) > MAX_COORDINATE) throw farPose(name);
 }
 
-export function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix): number {
-  return putBody(scratch, scratch.reserve(BODY_BYTES), name, record, matrix);
+export function writeRecord(scratch: Scratch, name: string, record: number, matrix: Matrix, isExact = false): number {
+  return putBody(scratch, scratch.reserve(BODY_BYTES), name, record, matrix, -1, isExact);
 }
 
 function notABody(name: string, value: unknown): CaromError {
@@ -70,9 +71,9 @@ export function placedOf(name: string, body: unknown): Placed {
   throw notABody(name, body);
 }
 
-export function writeBody(scratch: Scratch, name: string, body: unknown): number {
-  if (body instanceof Placed) return writeRecord(scratch, name, freshRecord(name, body.shape), body[STATE]);
-  if (body instanceof Shape) return writeRecord(scratch, name, freshRecord(name, body), IDENTITY);
+export function writeBody(scratch: Scratch, name: string, body: unknown, isExact = false): number {
+  if (body instanceof Placed) return writeRecord(scratch, name, freshRecord(name, body.shape), body[STATE], isExact);
+  if (body instanceof Shape) return writeRecord(scratch, name, freshRecord(name, body), IDENTITY, isExact);
   throw notABody(name, body);
 }
 

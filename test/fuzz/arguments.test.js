@@ -84,7 +84,8 @@ test("a shape too small for its products is refused, and a point is not", () => 
   const speck = new carom.BoxShape({ halfExtents: [1e-160, 1e-160, 1e-160] });
   expect(() => carom.clash(speck, speck)).toThrow(tooSmall);
   expect(() => new carom.World().add(speck.at(scaling(1e50)))).toThrow(tooSmall);
-  expect(() => carom.intersects(cube.at(scaling(1e-50)), cube)).toThrow(tooSmall);
+  expect(() => carom.distance(cube.at(scaling(1e-50)), cube)).toThrow(tooSmall);
+  expect(carom.intersects(cube.at(scaling(1e-50)), cube)).toBe(false);
   expect(() => plane.raycast(new plane.CircleShape({ radius: 4e-163 }), [-4e-163, 0], [1, 0])).toThrow(tooSmall);
   expect(carom.distance(new carom.SphereShape({ radius: 0 }), cube).distance).toBe(1);
   expect(carom.raycast(cube.at(scaling(2 ** -149)), [0, 0, 0], [0, 0, 1]).distance).toBe(2 ** -149);
