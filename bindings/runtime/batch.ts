@@ -160,10 +160,8 @@ export function checkBatch(inputs: Inputs): void {
 
 /** If the outputs are the caller's own (`isReused`), all input is checked before the first of them changes. */
 export function runBatch(inputs: Inputs, outputs: Columns<Output>, isReused: boolean, job: ChunkJob): void {
-  if (isReused) {
-    for (const column of outputs) if (column) checkIntact("out", column.values, inputs[0].count * column.width);
-    runChunks(inputs, [], chunkOf(inputs));
-  }
+  for (const column of outputs) if (column) checkIntact("out", column.values, inputs[0].count * column.width);
+  if (isReused) runChunks(inputs, [], chunkOf(inputs));
   runChunks(inputs, outputs, 0, job);
 }
 

@@ -52,6 +52,12 @@ describe.each([
     pool.dispose();
   });
 
+  test("of a result", () => {
+    const out = make([0]);
+    const exclude = meddling([7], 1, () => detached(out));
+    expect(() => carom.signedDistanceBatch(cube, [0, 0, 0], { out, exclude })).toThrow(refusal("the buffer of out"));
+  });
+
   test("of a world's poses", () => {
     const world = new carom.World();
     const ids = make([world.add(cube)]);
