@@ -80,6 +80,7 @@ export async function runInChunks<Result>(job: Job, target: unknown, given: Batc
     orderFor: ({ arena }) => layOut(batch, body, chunk, arena),
     onAnswer({ task, outputs }) {
       columns.forEach(({ values, type, width }, i) => {
+        checkIntact("out", values, count * width);
         values.set(new type(outputs[i], 0, sizeOf(task) * width), task * chunk * width);
       });
       done += sizeOf(task);

@@ -66,6 +66,15 @@ describe.each([
   });
 });
 
+test("an out that is detached while a pool works is refused", async () => {
+  const pool = await createPool({ threads: 1 });
+  const out = new Uint8Array(1);
+  const answer = pool.containsBatch(cube, [0, 0, 0], { out });
+  detached(out);
+  await expect(answer).rejects.toEqual(refusal("the buffer of out"));
+  pool.dispose();
+});
+
 test("a file's content that is detached is refused", async () => {
   const bytes = detached(new Uint8Array(9));
   for (const content of [bytes, bytes.buffer]) await expect(readModel(content)).rejects.toEqual(refusal("detached"));
