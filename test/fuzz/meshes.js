@@ -4,7 +4,7 @@ import { crossingJudge, distanceJudge, selfMeetingPairs } from "../support/mesh-
 import { trianglesOf } from "../support/meshes.js";
 import { meetingPairs } from "../support/pair-judge.js";
 import { crossingsOf, rayJudge } from "../support/ray-judge.js";
-import { chunks, lerp, repeat, subtract } from "../support/vectors.js";
+import { chunks, lerp, magnitudeOf, repeat, subtract } from "../support/vectors.js";
 import { batchAndSingles, impactOptions, someItems } from "./queries.js";
 import {
   MESH_FACTS,
@@ -169,8 +169,9 @@ function clash(episode) {
 
 function modelling(episode) {
   const { values, random } = episode;
-  const tolerance = values.unit / 4;
-  if (episode.chance(0.5)) episode.ask("carom.tessellate", repeat(16, () => values.offset()).flat(), { tolerance });
+  const controls = repeat(16, () => values.offset());
+  const tolerance = magnitudeOf(controls) / 8 || values.unit;
+  if (episode.chance(0.5)) episode.ask("carom.tessellate", controls.flat(), { tolerance });
   else {
     const options = { maxParts: random.integer(1, 4), tolerance: episode.maybe(tolerance) };
     episode.make("shape", { kind: "Compound", isRound: true }, "carom.decompose", someShape(episode, "Mesh"), options);
