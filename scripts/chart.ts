@@ -19,7 +19,7 @@ const LABELS = new Map([
 const PATH = "docs/speed.svg";
 const [WIDTH, TOP, ROW_HEIGHT] = [760, 62, 26];
 /** Where a ratio of 1 is, and how long a factor of 10 is. */
-const [LEVEL, DECADE] = [270, 110];
+const [LEVEL, DECADE] = [270, 100];
 
 interface Bar {
   label: string;
