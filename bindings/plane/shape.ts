@@ -162,7 +162,7 @@ export function writeBody(scratch: Scratch, name: string, body: unknown): number
 export function writePosed(scratch: Scratch, name: string, record: number, pose: PoseNumbers): number {
   if (!record) throw new CaromError("INVALID_INPUT", `${name} is not one of carom's own kinds of shape`);
   const width = scratch.slot(record, 2) - scratch.slot(record, 0) + (scratch.slot(record, 3) - scratch.slot(record, 1));
-  checkPosedSize(name, width, Math.abs(pose[3]) + Math.abs(pose[4]));
+  checkPosedSize(name, width, Math.min(Math.abs(pose[3]), Math.abs(pose[4])));
   const address = scratch.reserve(BODY_BYTES);
   if (scratch.kernels.startBody(address, record, pose[0], pose[1], pose[2], pose[3], pose[4]) > MAX_COORDINATE) {
     throw farPose(name);

@@ -104,7 +104,8 @@ export function checkChoice<T extends string>(name: string, value: unknown, choi
 }
 
 export function checkOut(out: unknown, name = "out"): Record<string, unknown> | undefined {
-  if (out !== undefined && (!isObject(out) || isArrayLike(out))) throw invalid(name, "an earlier result", out);
+  if (out !== undefined && (!isObject(out) || isArrayLike(out) || ArrayBuffer.isView(out)))
+    throw invalid(name, "an earlier result", out);
   return out;
 }
 

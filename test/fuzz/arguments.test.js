@@ -121,6 +121,17 @@ test("a frozen list is refused as out", () => {
   }
 });
 
+test("a DataView is refused as out", () => {
+  const out = new DataView(new ArrayBuffer(24));
+  expect(() => carom.selfIntersections(cube, { out })).toThrow(refusal("an earlier result"));
+});
+
+test("a pose that squeezes one axis of the plane too far to measure is refused", () => {
+  const box = new plane.BoxShape({ halfExtents: [1, 1] });
+  expect(() => plane.timeOfImpact(box.at({ scale: [1e-310, 1] }), box)).toThrow(refusal("the size of a"));
+  expect(plane.intersects(box.at({ scale: [2 ** -90, 1] }), box)).toBe(true);
+});
+
 test("what only looks like a pose, a body or a shape is refused", () => {
   for (const pose of [cube.at(IDENTITY), { matrix: IDENTITY }])
     expect(() => cube.at(pose)).toThrow(refusal("`matrix`"));
