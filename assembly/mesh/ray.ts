@@ -296,7 +296,8 @@ export class Ray extends Walker {
       start.set(0, 0, 0);
       heading.set(1, 1, 1);
       this.stretch = 0;
-      this.lead = 0;
+      // Every box is entered at 0, which the bound must lie beyond.
+      this.lead = FRAME_SPAN;
     }
     this.aimAtBoxes(start, heading, margin);
     this.aimAtTriangles(start, heading, w, margin);

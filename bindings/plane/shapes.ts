@@ -136,7 +136,9 @@ export class PolygonShape extends Shape {
       const edge = kernels.settlePolygon(this[STATE].record, out);
       if (edge === NOT_FOUND) return;
       this.dispose();
-      const name = (i: number): string => `edge ${i} from (${positions[2 * i]}, ${positions[2 * i + 1]})`;
+      // A getter may give something else the second time.
+      const name = (i: number): string =>
+        `edge ${i} from (${String(positions[2 * i])}, ${String(positions[2 * i + 1])})`;
       throw new CaromError(
         "INVALID_INPUT",
         `the polygon crosses itself, or touches itself: ${name(edge)} meets ${name(scratch.integer(out))}`,

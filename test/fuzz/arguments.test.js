@@ -121,6 +121,13 @@ test("a frozen list is refused as out", () => {
   }
 });
 
+test("a crossed polygon is refused by name, also if its numbers change once they are read", () => {
+  const positions = [0, 0, 1, 1, 1, 0, 0, 1];
+  let reads = 0;
+  Object.defineProperty(positions, 0, { get: () => (reads++ === 0 ? 0 : Symbol()) });
+  expect(() => new plane.PolygonShape({ positions })).toThrow(refusal("crosses itself"));
+});
+
 test("a DataView is refused as out", () => {
   const out = new DataView(new ArrayBuffer(24));
   expect(() => carom.selfIntersections(cube, { out })).toThrow(refusal("an earlier result"));

@@ -22,3 +22,31 @@ test("a rounded hull whose core is subnormal clashes as a ball does", () => {
   const found = carom.clash(new carom.HullShape({ positions, radius: 9 }), new carom.MeshShape(cubeMesh(-1, 1)));
   expect(found.relation).toBe("contains");
 });
+
+test("a ray finds the nearest hit on a mesh that its pose squeezes to one rounding", () => {
+  const mesh = new carom.MeshShape(cubeMesh(1.5, 2.5));
+  const squeezed = mesh.at({ position: [-1, 0, 0], scale: [-(2 ** -54), 1, 1] });
+  for (const [origin, direction] of [
+    [
+      [-1, 0, 2],
+      [0, 1, 0],
+    ],
+    [
+      [-1, 4, 2],
+      [0, -1, 0],
+    ],
+    [
+      [-1, 2, 0],
+      [0, 0, 1],
+    ],
+    [
+      [-1, 2, 4],
+      [0, 0, -1],
+    ],
+  ]) {
+    for (const options of [{}, { maxDistance: 2 }]) {
+      expect(carom.raycast(squeezed, origin, direction, options)?.distance).toBe(1.5);
+      expect(carom.raycastBatch(squeezed, [...origin, ...direction], options).distance[0]).toBe(1.5);
+    }
+  }
+});
