@@ -91,10 +91,6 @@ export function isBuriedCap(instance: MeshInstance, cap: Triangle): bool {
   return isBuried;
 }
 
-export function copyTriangle(from: Triangle, to: Triangle): void {
-  for (let k: u32 = 0; k < 3; k++) to.corner(k).copy(from.corner(k));
-}
-
 /** If a cap is nearer than `distance`, writes it and its nearest point. Returns the lesser distance. */
 export function findNearerCap(instance: MeshInstance, point: Vec3, distance: f64, out: Triangle, nearest: Vec3): f64 {
   const cap = take<Triangle>();
@@ -105,7 +101,7 @@ export function findNearerCap(instance: MeshInstance, point: Vec3, distance: f64
     if (!(found.distance < least) || isBuriedCap(instance, cap)) continue;
     least = found.distance;
     nearest.copy(found.pointOn(cap));
-    copyTriangle(cap, out);
+    out.copy(cap);
   }
   return least;
 }
@@ -115,7 +111,7 @@ export function findIntersectingCap(instance: MeshInstance, triangle: Triangle, 
   const cap = take<Triangle>();
   for (let index: u32 = 0; index < capCountOf(instance); index++) {
     if (!trianglesIntersect(triangle, loadCap(instance, index, cap)) || isBuriedCap(instance, cap)) continue;
-    copyTriangle(cap, out);
+    out.copy(cap);
     return true;
   }
   return false;

@@ -14,7 +14,7 @@ import { KIND_HALF_SPACE } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { Body, takeBody } from "../shape/shape";
-import { copyTriangle, findIntersectingCap, isWithinBoundary } from "./mesh-boundary";
+import { findIntersectingCap, isWithinBoundary } from "./mesh-boundary";
 import { MAX_CORNERS, Patch, takePatch } from "./patch";
 import { SignedDistance } from "./signed-distance";
 
@@ -97,7 +97,7 @@ export class PatchSearch {
     }
     const primitive = take<Primitive>();
     primitive.child = takeBody().copy(this.target.child);
-    copyTriangle(this.target.triangle, primitive);
+    primitive.copy(this.target.triangle);
     if (primitive.child.shape.isElementSet && this.isOnOtherSide(patch, centre, value, primitive)) {
       patch.count = 0;
       return false;

@@ -13,7 +13,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { ElementCursor, takeElementCursor } from "../mesh/element-cursor";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
 import { Body, takeBody } from "../shape/shape";
-import { copyTriangle, findNearerCap, isInSolid, isWithinBoundary, takeExposed } from "./mesh-boundary";
+import { findNearerCap, isInSolid, isWithinBoundary, takeExposed } from "./mesh-boundary";
 
 /** Relative to the coordinate bound: the four roundings of a posed vertex. */
 const ON_SURFACE: f64 = 4 * ROUNDOFF;
@@ -61,7 +61,7 @@ export class SignedDistance {
       // Within rounding of the surface either sign will do, and the ray would need exact arithmetic.
       if (distance <= ON_SURFACE * instance.coordinateBound || isInSolid(instance, point, distance))
         distance = -distance;
-      if (distance < least) copyTriangle(triangle, this.triangle);
+      if (distance < least) this.triangle.copy(triangle);
     } else {
       distance = this.toConvex(child, point, nearest);
     }

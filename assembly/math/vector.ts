@@ -217,6 +217,10 @@ export class Triangle {
     return this.corner(2);
   }
 
+  copy(from: Triangle): void {
+    for (let k: u32 = 0; k < 3; k++) this.corner(k).copy(from.corner(k));
+  }
+
   /** One coordinate of the point a + u (b - a) + v (c - a). @inline */
   coordinateAt(axis: u32, u: f64, v: f64): f64 {
     const first = this.a.at(axis);
