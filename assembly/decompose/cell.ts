@@ -6,6 +6,11 @@ import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
 import { DecomposeInput } from "./input";
 
+/** Clipping a polygon by this many cuts counts as one step of the budget. */
+const CUTS_PER_STEP: f64 = 12;
+/** What a hull costs however few points it has. */
+const STEPS_PER_HULL: f64 = 32;
+
 /** The half-space normal · x <= offset. A cell is a list of cuts, held by its last cut. 0 is all of space. */
 @unmanaged
 export class Cut {
@@ -222,7 +227,9 @@ export function gatherPartPoints(input: DecomposeInput, part: Part, points: usiz
       if (input.contains(polygon.corner(i)) && found++ < capacity) vectorAt(points, found - 1).copy(polygon.corner(i));
     }
   }
-  if (found <= capacity) input.stepsLeft -= f64(part.triangleCount + found);
+  const depth = f64(depthOf(cell));
+  const clipSteps = (f64(part.triangleCount) + depth) * max(1, depth / CUTS_PER_STEP);
+  if (found <= capacity) input.stepsLeft -= STEPS_PER_HULL + clipSteps + f64(found);
   rewind(mark);
   return found;
 }

@@ -25,6 +25,8 @@ const MAX_SPLITS: u32 = 200;
 /** The point queries that one hull may take, and more for each of its points. A hull that needs more is cut instead. */
 const BASE_QUERIES: i32 = 1 << 17;
 const QUERIES_PER_POINT: i32 = 64;
+/** The last steps of the budget are kept for cuts, so that a search with a modest `maxParts` still ends in an answer. */
+const RESERVED_STEPS: f64 = 1.25e6;
 const SIMPLEX_BYTES: u32 = 4 * VEC3_BYTES;
 
 @unmanaged
@@ -172,7 +174,8 @@ export function provesTight(input: DecomposeInput, part: Part, hull: PartHull): 
     const midpoint = lerpPoint(hull.corner(face, 0), hull.corner(face, 1), 0.5);
     search.distanceAt(lerpPoint(midpoint, hull.corner(face, 2), 1.0 / 3), part.concavity);
   }
-  const maxQueries = BASE_QUERIES + QUERIES_PER_POINT * i32(hull.pointCount);
+  const spareSteps = max(input.stepsLeft - RESERVED_STEPS, 0);
+  const maxQueries = i32(min(f64(BASE_QUERIES), spareSteps)) + QUERIES_PER_POINT * i32(hull.pointCount);
   search.queriesLeft = maxQueries;
   let isTight: bool = !search.hasFarPoint;
   for (let face: u32 = 0; face < faceCount && isTight && !isSmall; face++, rewind(loopMark)) {

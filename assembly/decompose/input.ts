@@ -20,11 +20,15 @@ const CUT_ERROR: f64 = 2.2737367544323206e-13;
 const MIN_TOLERANCE: f64 = 64;
 /** The default tolerance, as a fraction of the diagonal of the mesh's AABB. */
 const DEFAULT_FRACTION: f64 = 0.02;
-/** The budget. A step is a point query, a triangle clipped, or a point given to a hull. */
+/** The budget. A step is a point query, a triangle or a face of a cell clipped, or a point given to a hull. */
 const MAX_STEPS: f64 = 20e6;
-const MAX_STEPS_PER_TRIANGLE: f64 = 256;
 /** For each piece after the first, since each may take its own share of parts. */
 const MAX_STEPS_PER_PIECE: f64 = 1e6;
+/** Few triangles need few parts, so these cap the two above. Otherwise a small mesh would take long to be refused. */
+const SMALL_MESH_STEPS: f64 = 2e6;
+const SMALL_MESH_STEPS_PER_TRIANGLE: f64 = 32768;
+/** On top of either, for the passes over all of a large mesh. */
+const MAX_STEPS_PER_TRIANGLE: f64 = 256;
 
 @unmanaged
 export class DecomposeInput {
@@ -49,8 +53,10 @@ export class DecomposeInput {
     this.diagonal = diagonal;
     this.roundingError = CUT_ERROR * greater(mesh.min.maxAbs(), mesh.max.maxAbs());
     this.tolerance = greater(wanted, MIN_TOLERANCE * this.roundingError);
-    this.stepsLeft = MAX_STEPS + MAX_STEPS_PER_TRIANGLE * f64(mesh.triangleCount);
-    this.stepsLeft += MAX_STEPS_PER_PIECE * max(f64(pieceCount) - 1, 0);
+    const triangleCount = f64(mesh.triangleCount);
+    const byPieces = MAX_STEPS + MAX_STEPS_PER_PIECE * max(f64(pieceCount) - 1, 0);
+    const byTriangles = SMALL_MESH_STEPS + SMALL_MESH_STEPS_PER_TRIANGLE * triangleCount;
+    this.stepsLeft = min(byPieces, byTriangles) + MAX_STEPS_PER_TRIANGLE * triangleCount;
     this.body = body;
     this.surface = surface;
     if (mesh.exposed) store<usize>(changetype<usize>(surface), mesh.exposed, BODY_SHAPE);

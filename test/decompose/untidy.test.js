@@ -52,3 +52,13 @@ test("a box with T-junctions or with a hole is one hull", () => {
     for (const isTurned of [false, true]) expect(expectBoxes(random, data, boxes, 0.01, isTurned)).toBe(1);
   }
 });
+
+test("a few triangles that cross each other reach the limit on work at a tiny tolerance", () => {
+  const positions = [-2, 0, 0, -2, -3, 3, -1, -3, 3, 0, -3, -3, -1, -4, 3, -2, 4, -2];
+  const mesh = new MeshShape({
+    positions,
+    indices: [0, 2, 4, 2, 1, 4, 1, 3, 4, 3, 0, 4, 2, 0, 5, 1, 2, 5, 3, 1, 5, 0, 3, 5],
+  });
+  const refusal = expect.objectContaining({ code: "TOO_LARGE", message: expect.stringMatching("too much work") });
+  expect(() => decompose(mesh, { tolerance: 1e-14, maxParts: 2 ** 32 })).toThrow(refusal);
+});
