@@ -47,13 +47,13 @@ export class Cell {
     return load<u32>(this.twinAddress(edge));
   }
 
-  /** @inline */
+  /** Makes two half-edges each other's twins. */
   private join(edge: u32, twin: u32): void {
     store<u32>(this.twinAddress(edge), twin);
     store<u32>(this.twinAddress(twin), edge);
   }
 
-  /** The next half-edge round a face. @inline */
+  /** The next half-edge round a face. */
   private next(edge: u32): u32 {
     const twin = this.twin(edge);
     return (twin & ~3) | nextMod3(twin & 3);

@@ -1,5 +1,5 @@
 // The volume, area, centroid and inertia tensor of a body at density 1.
-// 1. Integrate 1, x and x xᵀ over each shape, about the centre of its bounds and scaled to a size of about 1. Round
+// 1. Integrate 1, x and x xᵀ over each shape, about the centre of its bounds and scaled to a fixed size. Round
 //    shapes have closed forms. A polyhedron is the signed sum of the tetrahedra from that centre to its triangles.
 // 2. Move x xᵀ to the centroid, which gives C. Under a pose with the linear part L, it becomes |det L| L C Lᵀ.
 // 3. Join a compound's parts by the parallel axis theorem. The inertia tensor is trace(C) I - C.
@@ -7,7 +7,7 @@
 import { NO_ELEMENT } from "../bvh/link";
 import { Mesh } from "../bvh/sources/mesh";
 import { Matrix, takeMatrix } from "../math/matrix";
-import { greater, nextMod3, ROUNDOFF, unitScale } from "../math/scalar";
+import { greater, nextMod3, powerOfTwo, ROUNDOFF, unitScale } from "../math/scalar";
 import { cross, maxAbsDiff, minus, Triangle, takeCentred, times, Vec3, vector, vectorAt } from "../math/vector";
 import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_CYLINDER, KIND_HULL, KIND_SPHERE } from "../memory/records";
 import { MASS_AREA, MASS_CENTROID, MASS_INERTIA, MASS_VOLUME } from "../memory/results";
@@ -22,6 +22,12 @@ import { Solid, uniformScale } from "../shape/solid";
 import { localCentre, visitBoundary } from "./boundary";
 import { Integrals, takeIntegrals } from "./integrals";
 import { Rounding } from "./rounding";
+
+/**
+ * Shapes are scaled to about 2^200 across. That is as large as a body can be, so a thin shape's integrals underflow no
+ * sooner than its results do. And the fifth power, the order of x xᵀ over a volume, is still finite.
+ */
+const WORKING_EXPONENT: i32 = 200;
 
 /** Sums over a shape whose points are taken as (point - centre) × scale. */
 @unmanaged
@@ -68,8 +74,8 @@ class ShapeSums {
     this.integrals.addDiagonal(third * half.x * half.x, third * half.y * half.y, third * half.z * half.z);
     for (let axis: u32 = 0; axis < 3; axis++) {
       const other = nextMod3(axis);
-      this.area +=
-        8 * half.at(axis) * half.at(other) * cross(this.linear.column(axis), this.linear.column(other)).length();
+      const first = times(this.linear.column(axis), half.at(axis));
+      this.area += 8 * cross(first, times(this.linear.column(other), half.at(other))).length();
     }
   }
 
@@ -126,19 +132,22 @@ class Mass {
   /** Its `second` is C. */
   central: Integrals;
 
-  /** Applies a linear map to the volume and to C. The centroid is left to the caller. */
+  /** Applies a linear map to the volume and to C. Its scale goes in last, since its fifth power may underflow. */
   stretch(linear: Matrix): void {
-    const factor = abs(cross(linear.column(0), linear.column(1)).dot(linear.column(2)));
-    const transposed = takeMatrix();
+    const largest = greater(greater(linear.column(0).maxAbs(), linear.column(1).maxAbs()), linear.column(2).maxAbs());
+    const scale = unitScale(largest);
+    const unit = takeScaledLinear(linear, scale);
+    const factor = abs(cross(unit.column(0), unit.column(1)).dot(unit.column(2)));
+    const second = this.central.second;
     const product = takeMatrix();
-    transposed.copy(linear);
-    product.setProduct(linear, this.central.second, 1);
-    this.central.second.setProduct(product, transposed.transpose(), factor);
-    this.volume *= factor;
+    product.setProduct(unit, second, 1);
+    second.setProduct(product, unit.transpose(), factor);
+    for (let power = 0; power < 5; power++) second.copy(takeScaledLinear(second, 1 / scale));
+    this.volume = (this.volume * factor) / scale / scale / scale;
   }
 
-  /** The parallel axis theorem. */
-  join(part: Mass): void {
+  /** The parallel axis theorem. The volumes and C are for points multiplied by `scale`, and the centroids are not. */
+  join(part: Mass, scale: f64): void {
     this.area += part.area;
     if (part.volume === 0) return;
     if (this.volume === 0) this.centroid.copy(part.centroid);
@@ -147,7 +156,8 @@ class Mass {
     for (let axis: u32 = 0; axis < 3; axis++) {
       this.central.second.column(axis).addScaled(part.central.second.column(axis), 1);
     }
-    this.central.addOuter(offset, offset, this.volume * share);
+    const arm = times(offset, scale);
+    this.central.addOuter(arm, arm, this.volume * share);
     this.centroid.addScaled(offset, share);
     this.volume += part.volume;
   }
@@ -162,23 +172,30 @@ function takeEmptyMass(shape: Shape): Mass {
   return mass;
 }
 
-/** The linear part of a pose, for points that have been multiplied by `scale`. */
-function takeUnscaling(pose: Matrix, scale: f64): Matrix {
+/** The linear part of a matrix, times a factor. */
+function takeScaledLinear(matrix: Matrix, factor: f64): Matrix {
   const linear = takeMatrix();
-  for (let axis: u32 = 0; axis < 3; axis++) linear.column(axis).setScaled(pose.column(axis), 1 / scale);
+  for (let axis: u32 = 0; axis < 3; axis++) linear.column(axis).setScaled(matrix.column(axis), factor);
   return linear;
 }
 
-/** For a body that is no compound, in the frame that its pose leads to. `toWorld` is the whole way, for the area. */
-function takeSimpleMass(body: Body, toWorld: Matrix): Mass {
+function workingScale(shape: Shape): f64 {
+  const size = maxAbsDiff(shape.min, shape.max);
+  return size > 0 ? unitScale(size * powerOfTwo(-WORKING_EXPONENT)) : 1;
+}
+
+/**
+ * For a body that is no compound, in the frame that its pose leads to. The volume and C are for that frame's points
+ * multiplied by `scale`. `toWorld` is the whole way, for the area.
+ */
+function takeSimpleMass(body: Body, toWorld: Matrix, scale: f64): Mass {
   const shape = body.shape;
   const mass = takeEmptyMass(shape);
-  const size = maxAbsDiff(shape.min, shape.max);
   const sums = take<ShapeSums>();
   const local = takeIntegrals();
   sums.centre = localCentre(shape);
-  sums.scale = size > 0 ? unitScale(size) : 1;
-  sums.linear = takeUnscaling(toWorld, sums.scale);
+  sums.scale = workingScale(shape);
+  sums.linear = takeScaledLinear(toWorld, 1 / sums.scale);
   sums.integrals = local;
   sums.volumeError = sums.area = 0;
   sums.addShape(shape);
@@ -194,7 +211,7 @@ function takeSimpleMass(body: Body, toWorld: Matrix): Mass {
     mass.volume = local.measure;
     mass.centroid.addScaled(centroid, 1 / sums.scale);
     mass.central = local;
-    mass.stretch(takeUnscaling(body.pose, sums.scale));
+    mass.stretch(takeScaledLinear(body.pose, scale / sums.scale));
   }
   body.pose.transformPoint(mass.centroid);
   return mass;
@@ -203,14 +220,15 @@ function takeSimpleMass(body: Body, toWorld: Matrix): Mass {
 function takeCompoundMass(body: Body): Mass {
   const compound = changetype<Composite>(body.shape);
   const mass = takeEmptyMass(compound);
+  const scale = workingScale(compound);
   const toWorld = takeMatrix();
   const mark = scratchMark();
   for (let index: u32 = 0; index < compound.count; index++) {
     toWorld.setProduct(body.pose, compound.body(index).pose, 1);
-    mass.join(takeSimpleMass(compound.body(index), toWorld));
+    mass.join(takeSimpleMass(compound.body(index), toWorld, scale), scale);
     rewind(mark);
   }
-  mass.stretch(body.pose);
+  mass.stretch(takeScaledLinear(body.pose, 1 / scale));
   body.pose.transformPoint(mass.centroid);
   return mass;
 }
@@ -218,7 +236,7 @@ function takeCompoundMass(body: Body): Mass {
 /** For a body without a half-space, whose meshes are solid. Writes the MASS slots. */
 export function findMassProperties(body: Body, out: usize): void {
   const mark = scratchMark();
-  const mass = body.shape.isComposite ? takeCompoundMass(body) : takeSimpleMass(body, body.pose);
+  const mass = body.shape.isComposite ? takeCompoundMass(body) : takeSimpleMass(body, body.pose, 1);
   const second = mass.central.second;
   setSlot(out, MASS_VOLUME, mass.volume);
   setSlot(out, MASS_AREA, mass.area);

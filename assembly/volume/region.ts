@@ -21,7 +21,7 @@ const MAX_DRAWS: u32 = 6;
 /** As a Vec3, it is its reference point. */
 @unmanaged
 export class Region extends Vec3 {
-  /** The bytes of a Winding for each solid. */
+  /** A Winding for each solid, held as a u64 so that it is copied by assignment. */
   windingA: u64;
   windingB: u64;
   cell: Cell;

@@ -14,13 +14,13 @@ function angleBetween(a: Vec3, b: Vec3): f64 {
   return Math.atan2(cross(a, b).length(), a.dot(b));
 }
 
-function takeSegment(from: Vec3, to: Vec3): Integrals {
+function takeSegment(from: Vec3, to: Vec3, density: f64): Integrals {
   const ends = take<Triangle>();
   const segment = takeIntegrals();
   ends.a.copy(from);
   ends.b.copy(to);
   ends.c.set(0, 0, 0);
-  segment.addSimplex(ends, 2, minus(to, from).length());
+  segment.addSimplex(ends, 2, density * minus(to, from).length());
   return segment;
 }
 
@@ -34,7 +34,7 @@ export class Rounding {
   private addFace(triangle: Triangle, normal: Vec3): void {
     const face = takeIntegrals();
     face.addSimplex(triangle, 3, 0.5 * cross(minus(triangle.b, triangle.a), minus(triangle.c, triangle.a)).length());
-    this.sum.addProduct(face, takeSegment(vector(0, 0, 0), times(normal, this.radius)));
+    this.sum.addProduct(face, takeSegment(vector(0, 0, 0), times(normal, this.radius), 1));
   }
 
   /**
@@ -47,17 +47,17 @@ export class Rounding {
     const startTangent = cross(along, start);
     const endTangent = cross(along, end);
     const sector = takeIntegrals();
-    const fourth = (squared * squared) / 4;
-    const spread = (fourth * angle) / 2;
-    sector.measure = (angle * squared) / 2;
-    sector.first.setDifference(startTangent, endTangent, (squared * this.radius) / 3);
+    // The sector's factor r² is given to the edge, since r⁴ alone could underflow where its product with a length does not.
+    const quarter = squared / 4;
+    const spread = (quarter * angle) / 2;
+    sector.measure = angle / 2;
+    sector.first.setDifference(startTangent, endTangent, this.radius / 3);
     sector.addOuter(start, start, spread);
     sector.addOuter(startTangent, startTangent, spread);
-    sector.addSymmetric(start, startTangent, fourth / 4);
-    sector.addSymmetric(end, endTangent, -fourth / 4);
-    const edge = takeSegment(from, to);
-    this.sum.addProduct(edge, sector);
-    this.area += edge.measure * angle * this.radius;
+    sector.addSymmetric(start, startTangent, quarter / 4);
+    sector.addSymmetric(end, endTangent, -quarter / 4);
+    this.sum.addProduct(takeSegment(from, to, squared), sector);
+    this.area += minus(to, from).length() * angle * this.radius;
   }
 
   /** `moment` is the integral of the unit vector over the solid angle. `addBall` adds the sectors' own x xᵀ. */

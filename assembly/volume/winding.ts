@@ -1,4 +1,5 @@
-// What a point must know to say whether it is inside a solid, by the rule "auto" (mesh/classify.ts and mesh/shells.ts).
+// The winding numbers of a point, kept up to date as it crosses faces, and whether they put it inside a solid by the rule
+// "auto". A shell that is nested in another, such as a cavity, is counted apart and with a weight (mesh/shells.ts).
 import { ElementSet } from "../bvh/element-set";
 import { NO_ELEMENT } from "../bvh/link";
 import { SOLID_BY_COUNT, SOLID_BY_PARITY } from "../memory/records";

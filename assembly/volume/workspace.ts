@@ -7,13 +7,13 @@ export class Workspace {
   end: usize;
   isFull: bool;
 
-  /** Whether this many bytes can be written at `top`. @inline */
+  /** Whether this many bytes can be written at `top`. */
   hasRoom(bytes: usize): bool {
     if (bytes > this.end - this.top) this.isFull = true;
     return !this.isFull;
   }
 
-  /** Takes bytes for which there is room. It keeps `top` a multiple of 8. @inline */
+  /** Takes bytes for which there is room. It keeps `top` a multiple of 8. */
   take<T>(bytes: usize): T {
     const address = this.top;
     this.top = address + ((bytes + 7) & ~7);

@@ -267,3 +267,49 @@ test("what is no bounded solid is refused by name", () => {
   expect(() => massProperties(new CompoundShape([tube]))).toThrow(refusal("OPEN_MESH", "^a mesh in body"));
   expect(() => massProperties(new carom.World())).toThrow(refusal("INVALID_INPUT", "^body must"));
 });
+
+describe("thin shapes keep every moment that f64 can hold", () => {
+  const expectMoments = (body, volume, [x, y, z]) => {
+    const actual = massProperties(body);
+    const expected = [y + z, x + z, x + y].map((spread) => volume * spread);
+    expect(actual.volume / volume).toBeCloseTo(1, 12);
+    for (const [axis, moment] of expected.entries()) expect(actual.inertia[4 * axis] / moment).toBeCloseTo(1, 12);
+  };
+
+  test.each([
+    [1e50, 1e-60, 1],
+    [1e59, 1e-85, 1],
+    [1e10, 1e-70, 1],
+    [1, 1e-100, 1e55],
+    [1e-40, 1e-95, 1e59],
+    [1e55, 1e-15, 1e-55],
+  ])("a rod of half length %d and half width %d, scaled by %d", (length, width, scale) => {
+    const [h, r] = [length * scale, width * scale];
+    const mesh = boxMesh([-width, -length, -width], [width, length, width]);
+    const size = { radius: width, halfHeight: length };
+    const rod = [2 * PI * h * r * r, [(r * r) / 4, (h * h) / 3, (r * r) / 4]];
+    const bar = [8 * h * r * r, [r, h, r].map((half) => (half * half) / 3)];
+    for (const [shape, [volume, spreads]] of [
+      [new BoxShape({ halfExtents: [width, length, width] }), bar],
+      [new MeshShape(mesh), bar],
+      [new carom.CylinderShape(size), rod],
+      [new carom.CapsuleShape(size), rod],
+    ]) {
+      expectMoments(shape.at(scaling(scale)), volume, spreads);
+      expectMoments(new CompoundShape([shape]).at(scaling(scale)), volume, spreads);
+    }
+  });
+});
+
+test("however the shells and the triangles of a nest of boxes face, each wall counts with its own sign", () => {
+  const random = seededRandom(6);
+  const boxes = [boxMesh([-4, -3, -5], [5, 4, 3]), cubeMesh(-2, 2.5), boxMesh([-1, 0, -1], [2, 1, 0]), cubeMesh(6, 7)];
+  const solid = joined(...boxes.with(1, insideOut(boxes[1])));
+  for (let flips = 0; flips < 24; flips++) {
+    const faced = (mesh, i) =>
+      flips >= 16 ? facingEitherWay(random, mesh) : (flips >> i) & 1 ? insideOut(mesh) : mesh;
+    const inner = randomRigid(random);
+    const shape = new MeshShape(baked(joined(...random.shuffled(boxes.map(faced))), inner));
+    expectLikeMesh(shape, compose(randomRigid(random), scaling(1, random.pick([1, -1]), 1)), baked(solid, inner));
+  }
+});

@@ -99,6 +99,25 @@ test("a solid overlaps itself by its volume, and a copy that is moved by next to
   expectNoFaults(cases, ({ actual, expected, shift }) => mismatch(actual, expected, 1e-13 + 20 * shift));
 });
 
+test.each([0, 1e3, 1e9])("boxes whose faces are flush or nearly so overlap by the closed form, %d away", (far) => {
+  const random = seededRandom(13);
+  const cases = repeat(100, () => {
+    const [pose, gap] = [randomRigid(random, far), random.pick([0, 1e-15, 1e-14, 1e-11, 1e-6])];
+    const [a, b] = repeat(2, () => {
+      const low = repeat(3, () => random.integer(0, 1));
+      return [low, low.map((value) => value + random.integer(1, 2))].map((end) => add(end, random.point(gap)));
+    });
+    const sides = repeat(3, (k) => Math.max(0, Math.min(a[1][k], b[1][k]) - Math.max(a[0][k], b[0][k])));
+    const bodies = [boxMesh(...a), boxMesh(...b)].map((mesh) => {
+      const Shape = random.pick([MeshShape, HullShape]);
+      return random.integer(0, 1) ? new Shape(mesh).at(pose) : new Shape(baked(mesh, pose));
+    });
+    return { actual: overlapVolume(...bodies), expected: sides[0] * sides[1] * sides[2] };
+  });
+  // A baked vertex is rounded where it stands, and the area is up to 24.
+  expectNoFaults(cases, ({ actual, expected }) => mismatch(actual, expected, 1e-13 + 4e-15 * far));
+});
+
 test("bodies that are apart or only touch overlap by exactly 0", () => {
   const random = seededRandom(4);
   const box = new BoxShape({ halfExtents: [0.5, 0.5, 0.5] });
