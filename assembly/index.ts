@@ -48,7 +48,7 @@ export { idTableBytes } from "./memory/id-table";
 export { assignOwners, isClosed, weld } from "./mesh/adjacency";
 export * from "./mesh/classify";
 export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
-export { findExposed, mayHaveBuriedFaces, setExposed } from "./mesh/exposed";
+export { exposedWorkspaceBytes, findExposed, mayHaveBuriedFaces, setExposed } from "./mesh/exposed";
 export { facingWorkspaceBytes, findFacings } from "./mesh/facing";
 export { solidityBytes } from "./mesh/solidity";
 export { sortFeaturePairs } from "./mesh-ccd/feature-impacts";

@@ -1,7 +1,7 @@
 // The boundary of a mesh: the directed edges that are left when each edge has cancelled one that runs the other way.
 // 1. Sort the edges by their lower vertex, with a counting sort.
 // 2. For each vertex, sum its edges' directions in a table that is indexed by their higher vertex.
-// The vertices that edges join are also merged into sets, which become the shells.
+// The vertices that edges join are also merged into sets, which become the shells: the connected components.
 
 import { take } from "../memory/scratch";
 import { Arena, U32Array } from "../memory/u32-array";
@@ -104,7 +104,7 @@ export class Boundary extends EdgeList {
     }
   }
 
-  /** @inline */
+  /** `sum` is how many more of an edge's `uses` run from low to high than back. @inline */
   keepExcess(low: u32, high: u32, sum: i32, uses: u32): void {
     this.shells.join(low, high);
     if (uses > 2) this.isBranched = true;

@@ -1,5 +1,5 @@
 // The rule "auto": decides whether a mesh is a solid, and how its inside is found. The bindings call the steps in turn,
-// since each needs memory by what the last one found.
+// since each needs memory by what the last one found. The result is a Solidity record (solidity.ts).
 // 1. `findBoundary`: cancel the directed edges between vertices at one position. For a clean mesh, none is left.
 // 2. `mendBoundary`: close the cracks (cracks.ts). If no edge is left then, crossings are counted with their signs, and
 //    if only even numbers of them are, by parity. Otherwise the winding number decides, if the holes are small.

@@ -1,5 +1,5 @@
 // Closes the cracks of a mesh: the parts of its boundary (boundary.ts) that are there only through rounding or
-// T-junctions. Only the list of edges changes, never the mesh.
+// T-junctions. Only the list of edges changes, never the mesh. "To rounding" is within `roundingOf` (solidity.ts).
 // 1. Merge the boundary's vertices that agree to rounding, and cancel edges again.
 // 2. Split each edge that is left at the boundary's vertices that lie on it to rounding, and cancel once more.
 
@@ -11,6 +11,7 @@ import { LIST_ENTRY_BYTES } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Arena, NO_INDEX, U32Array } from "../memory/u32-array";
 import { Boundary, EdgeList, takeEdgeList } from "./boundary";
+import { loadById } from "./shells";
 import { roundingOf } from "./solidity";
 import { VertexTree } from "./vertex-tree";
 
@@ -97,7 +98,7 @@ export function isAllSlivers(mesh: Mesh, indices: U32Array): bool {
   const loopMark = scratchMark();
   let isSliver = true;
   for (let i: u32 = 0; i < mesh.triangleCount && isSliver; i++, rewind(loopMark)) {
-    mesh.loadTriangle(changetype<usize>(indices) + 3 * i * sizeof<u32>(), corners);
+    loadById(mesh, indices, i, corners);
     const length = greater(maxAbsDiff(corners.b, corners.a), maxAbsDiff(corners.c, corners.a));
     const width = cross(times(minus(corners.b, corners.a), 1 / length), minus(corners.c, corners.a)).length();
     isSliver = !(width > 4 * roundingOf(mesh));

@@ -1,5 +1,6 @@
 // Which way each triangle of a solid faces, as the rule "auto" counts it. Volumes are integrals over those signs.
-// Shells know their signs from shells.ts, and a solid with holes faces outward. A solid by parity is oriented here:
+// Where crossings are counted with their signs, a shell has one sign, from shells.ts. A solid with holes faces outward.
+// A closed mesh whose triangles face either way, a solid by parity, is oriented here:
 // 1. Across each edge of two triangles, join the sides of them that must be alike. That gives oriented patches.
 // 2. For each patch, find a triangle that has the solid on just one side. A patch without one is buried, and gets 0.
 
@@ -14,16 +15,12 @@ import { unitNormal } from "../predicates/orientation";
 import { EdgeKeys } from "./adjacency";
 import { DisjointSets } from "./boundary";
 import { encloses } from "./parity";
-import { takeUnposed } from "./shells";
+import { loadById, takeUnposed } from "./shells";
 import { isReversed, solidityOf } from "./solidity";
 
 /** 1 if a triangle, by id, faces out of the solid, -1 if into it, and 0 if it bounds nothing. */
 export function facingOf(mesh: Mesh, id: u32): i32 {
   return load<i8>(mesh.facings + id);
-}
-
-function loadById(mesh: Mesh, indices: U32Array, id: u32, out: Triangle): void {
-  mesh.loadTriangle(changetype<usize>(indices) + 3 * id * sizeof<u32>(), out);
 }
 
 function hasNegativeVolume(mesh: Mesh, indices: U32Array): bool {
@@ -63,6 +60,7 @@ function joinSides(mesh: Mesh, indices: U32Array, arena: Arena): DisjointSets {
   return sides;
 }
 
+/** Step 2. `isOuter` marks the sets of sides that have been found to look out of the solid. */
 function orientByParity(mesh: Mesh, indices: U32Array, arena: Arena): void {
   const sides = joinSides(mesh, indices, arena);
   const isOuter = arena.u32Array(2 * mesh.triangleCount).zero(2 * mesh.triangleCount);
@@ -85,6 +83,7 @@ function orientByParity(mesh: Mesh, indices: U32Array, arena: Arena): void {
     store<i8>(mesh.facings + id, isOuter.at(sides.find(2 * id)) - isOuter.at(sides.find(2 * id + 1)));
 }
 
+/** The table of edges, and seven u32 for each triangle: two sides, three partners and two marks. */
 export function facingWorkspaceBytes(mesh: Mesh): f64 {
   if (solidityOf(mesh).kind !== SOLID_BY_PARITY) return 0;
   return f64(idTableBytes(mesh.triangleCount * 3)) + 28 * f64(mesh.triangleCount) + 32;

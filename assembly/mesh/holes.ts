@@ -60,7 +60,10 @@ export class Holes {
     return area;
   }
 
-  /** Step 2. Each lap that finds no ear under the limit raises it to twice the least. Returns the caps' area. */
+  /**
+   * Step 2. An ear is the triangle of a vertex and its two neighbours, and is clipped if its area is within a limit.
+   * Each lap that finds none raises the limit to twice the least area. Returns the caps' area.
+   */
   clipEars(loop: U32Array, count: u32): f64 {
     const mark = scratchMark();
     for (let i: u32 = 0; i < count; i++) {
@@ -158,6 +161,7 @@ export function spanHoles(mesh: Mesh, boundary: Boundary, firstEdges: U32Array, 
   holes.after = boundary.uses;
   const nextEdges = arena.u32Array(boundary.count);
   const path = arena.u32Array(boundary.count);
+  // Each vertex's index in `path`, while it is in it.
   const places = boundary.ends.clear(mesh.vertexCount);
   firstEdges.clear(mesh.vertexCount);
   for (let edge: u32 = 0; edge < boundary.count; edge++) {

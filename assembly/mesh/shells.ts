@@ -1,6 +1,7 @@
-// How the shells of a mesh whose edges cancel count towards its inside. A shell is "nested" if it lies within another
-// and does not meet it. The shells that are not nested give a point its winding number, and the nested ones a second
-// count, which is weighted. The point is inside if the winding number is greater in size than that count. So:
+// Nested shells: finds which connected components ("shells") of a closed, oriented mesh are cavities. A shell is nested
+// if it lies within another and does not meet it. A ray from a point gives two sums of signed crossings: `winding`, over
+// the shells that are not nested, and `carved`, over the nested ones, each times its shell's `weight`. The point is
+// inside if |winding| > carved. The weights are chosen so that:
 //   - Shells that cross are their union, and so are cavities that cross.
 //   - A shell that is nested in the solid is a cavity: its weight takes off all that the shells round it give.
 //   - A shell that is nested in a cavity is solid again.
@@ -16,7 +17,7 @@ import { MAPPING_ERROR, MeshInstance, takeMeshInstanceOn } from "../bvh/mesh-ins
 import { asMesh, Mesh } from "../bvh/sources/mesh";
 import { Bounds } from "../math/bounds";
 import { takeMatrix } from "../math/matrix";
-import { greater, lesser, unitScale } from "../math/scalar";
+import { greater, unitScale } from "../math/scalar";
 import { cross, lerpPoint, maxAbsDiff, minus, Triangle, takeCentred, times, unitAxis, Vec3 } from "../math/vector";
 import { entryAt, orderedBits, sortEntries } from "../memory/list";
 import { LIST_ENTRY_BYTES } from "../memory/results";
@@ -32,15 +33,18 @@ import { roundingOf, shellCode, solidityOf } from "./solidity";
 
 @unmanaged
 class Shell extends Bounds {
-  /** Signed, and scaled. */
+  /** Six times its signed volume, with the mesh scaled to a size of about 1. */
   volume: f64;
   /** Its largest triangle's area, in the same scale, and that triangle. */
   largestArea: f64;
   largest: u32;
   /** The head of its list of elements. */
   first: u32;
+  /** 0 unless it is nested. */
   weight: i32;
+  /** Whether its triangles face into the solid. */
   isReversed: bool;
+  /** Whether it has been placed, as all larger shells have. */
   isDone: bool;
   // About the shell that is being placed: whether this one is in the list of those crossed, and its count.
   isListed: bool;
@@ -67,6 +71,11 @@ export function takeUnposed(mesh: Mesh): MeshInstance {
   for (let axis: u32 = 0; axis < 3; axis++) identity.column(axis).copy(unitAxis(axis));
   identity.translation.set(0, 0, 0);
   return takeMeshInstanceOn(mesh, identity, identity);
+}
+
+/** Loads a triangle from the indices in their given order. */
+export function loadById(mesh: Mesh, indices: U32Array, id: u32, out: Triangle): void {
+  mesh.loadTriangle(changetype<usize>(indices) + 3 * id * sizeof<u32>(), out);
 }
 
 /** Starts a cursor on the elements within a margin of a triangle, which is taken as half of a parallelogram. */
@@ -137,11 +146,7 @@ class ShellNesting {
       }
       this.nextElements.set(id, shell.first);
       shell.first = element;
-      for (let k: u32 = 0; k < 3; k++) {
-        const corner = corners.corner(k);
-        shell.min.set(lesser(shell.min.x, corner.x), lesser(shell.min.y, corner.y), lesser(shell.min.z, corner.z));
-        shell.max.set(greater(shell.max.x, corner.x), greater(shell.max.y, corner.y), greater(shell.max.z, corner.z));
-      }
+      for (let k: u32 = 0; k < 3; k++) shell.include(corners.corner(k));
       mesh.loadVertex(apexes.at(number), apex);
       const offsets = takeCentred(apex, corners, scale);
       const normal = cross(minus(offsets.b, offsets.a), minus(offsets.c, offsets.a));
@@ -151,6 +156,7 @@ class ShellNesting {
     }
   }
 
+  /** Whether a shell is larger than another, and its AABB holds the other's. */
   mayHold(outer: Shell, inner: Shell): bool {
     for (let axis: u32 = 0; axis < 3; axis++) {
       const excess = greater(outer.min.at(axis) - inner.min.at(axis), inner.max.at(axis) - outer.max.at(axis));
@@ -232,12 +238,14 @@ class ShellNesting {
       else carved += other.count * other.weight;
       isNested = isNested || (other.metBy !== number && other.count !== 0);
     }
+    // `model` is a cavity, or a shell in one, that this shell meets. The two are then one union, and count alike.
     if (isNested && model !== NO_INDEX && this.shell(model).isReversed === winding < 0) {
       shell.weight = this.shell(model).weight;
       shell.isReversed = this.shell(model).isReversed;
     } else if (isNested) {
-      const solidity = abs(winding) - carved;
-      shell.weight = (solidity > 0 ? solidity : solidity - 1) * shell.orientation;
+      // Within the shell, the weight brings a positive excess down to 0, which is empty, and any other up to 1.
+      const excess = abs(winding) - carved;
+      shell.weight = (excess > 0 ? excess : excess - 1) * shell.orientation;
       shell.isReversed = shell.weight > 0;
     } else {
       // It faces out of the solid if the winding number behind it is positive.

@@ -24,6 +24,8 @@ export class Solidity {
   /** Whether some edge has more than two triangles. */
   isBranched: bool;
   hasNestedShells: bool;
+  /** Whether exposed.ts has found a face with the solid on neither side. */
+  hasStrayFaces: bool;
 }
 
 export function solidityBytes(): usize {

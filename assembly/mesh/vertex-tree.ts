@@ -2,10 +2,11 @@
 // subtree: its middle is the median on its widest axis, with no greater coordinate before it and no lesser one after.
 
 import { Mesh } from "../bvh/sources/mesh";
+import { Bounds } from "../math/bounds";
 import { dominantAxis, greater, lesser } from "../math/scalar";
-import { distanceToSegment, Vec3, vector } from "../math/vector";
+import { distanceToSegment, Vec3 } from "../math/vector";
 import { List } from "../memory/list";
-import { rewind, scratchMark } from "../memory/scratch";
+import { rewind, scratchMark, take } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
 
 @unmanaged
@@ -30,15 +31,11 @@ export class VertexTree {
 
   widestAxis(start: i32, end: i32): u32 {
     const mark = scratchMark();
-    const low = vector(Infinity, Infinity, Infinity);
-    const high = vector(-Infinity, -Infinity, -Infinity);
-    for (let i = start; i < end; i++) {
-      const point = this.pointAt(i);
-      low.set(lesser(low.x, point.x), lesser(low.y, point.y), lesser(low.z, point.z));
-      high.set(greater(high.x, point.x), greater(high.y, point.y), greater(high.z, point.z));
-    }
+    const bounds = take<Bounds>();
+    bounds.max.copy(bounds.min.copy(this.pointAt(start)));
+    for (let i = start + 1; i < end; i++) bounds.include(this.pointAt(i));
     rewind(mark);
-    return dominantAxis(high.x - low.x, high.y - low.y, high.z - low.z);
+    return dominantAxis(bounds.maxX - bounds.minX, bounds.maxY - bounds.minY, bounds.maxZ - bounds.minZ);
   }
 
   /** Hoare's selection. Pivots come from a fixed pseudo-random sequence, since vertices are often in some order. */

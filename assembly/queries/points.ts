@@ -3,7 +3,7 @@
 
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
-import { takeMeshInstance } from "../bvh/mesh-instance";
+import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { meshOf } from "../bvh/sources/mesh";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
@@ -33,8 +33,8 @@ class PointSearch {
   best: ClosestHit;
   nearest: Vec3;
 
-  /** Leaves the answer in `best` and `nearest`. If it `skipsBuried` faces, only the distance is meant. */
-  findNearest(point: Vec3, maxDistance: f64, skipsBuried: bool): void {
+  /** Leaves the answer in `best` and `nearest`. With `onlyExposed` faces (mesh/exposed.ts), `nearest` is not meant. */
+  findNearest(point: Vec3, maxDistance: f64, onlyExposed: bool, isInside: bool): void {
     const mark = scratchMark();
     this.best.start(maxDistance);
     this.nearest.set(NaN, NaN, NaN);
@@ -44,7 +44,8 @@ class PointSearch {
         const search = takeNearestSearch(takeMeshInstance(child));
         if (!search.run(point, this.best.distance)) continue;
         let distance = search.distance;
-        if (skipsBuried) distance = exposedDistance(search.bounds.instance, point, distance, this.best.distance);
+        if (onlyExposed)
+          distance = exposedDistance(search.bounds.instance, point, isInside, distance, this.best.distance);
         if (distance <= this.best.distance && this.best.offer(distance, child, search.id))
           search.writePoint(this.nearest);
       } else {
@@ -113,7 +114,7 @@ export function closestPointBatch(
   } else {
     const search = takePointSearch(body);
     for (let i: u32 = 0; i < count; i++) {
-      search.findNearest(vectorAt(points, i), maxDistance, false);
+      search.findNearest(vectorAt(points, i), maxDistance, false, false);
       search.best.write(i, distances, triangles, parts, bodies);
       if (nearest) vectorAt(nearest, i).copy(search.nearest);
     }
@@ -203,13 +204,14 @@ export function signedDistanceBatch(
   containsBatch(body, points, count, rule, order);
   const search = isSet ? changetype<PointSearch>(0) : takePointSearch(body);
   const hasBuried = isSet && rule === RULE_AUTO && meshOf(body).exposed !== 0;
+  const instance = hasBuried ? takeMeshInstance(body) : changetype<MeshInstance>(0);
   const loopMark = scratchMark();
   for (let i: u32 = 0, at = distances; i < count; i++, at += sizeof<f64>(), rewind(loopMark)) {
     const point = vectorAt(points, i);
     const isInside = load<u8>(order + i) !== 0;
-    if (!isSet) search.findNearest(point, maxDistance, isInside && rule === RULE_AUTO);
+    if (!isSet) search.findNearest(point, maxDistance, rule === RULE_AUTO, isInside);
     let distance = isSet ? load<f64>(at) : search.best.distance;
-    if (hasBuried && isInside) distance = exposedDistance(takeMeshInstance(body), point, distance, maxDistance);
+    if (hasBuried) distance = exposedDistance(instance, point, isInside, distance, maxDistance);
     distance = min(distance, maxDistance);
     store<f64>(at, isInside ? 0 - distance : distance);
   }

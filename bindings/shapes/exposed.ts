@@ -43,12 +43,13 @@ export const EXPOSED: DerivedData = {
     const { kernels } = scratch;
     if (!kernels.mayHaveBuriedFaces(mesh.record)) return;
     const indices = mesh.writeIndices(scratch);
+    const workspace = scratch.reserve(kernels.exposedWorkspaceBytes(mesh.record));
     let corners = 0;
     let count = mesh.triangleCount + SPARE_PIECES;
     for (let capacity = 0; count > capacity; ) {
       capacity = count;
       corners = scratch.reserve(capacity * TRIANGLE_BYTES + PADDING_BYTES);
-      count = kernels.findExposed(mesh.record, indices, corners, capacity);
+      count = kernels.findExposed(mesh.record, indices, workspace, corners, capacity);
       if (count > MAX_TRIANGLES) throw tooLarge("the surface of the mesh's shells", count, MAX_TRIANGLES, "pieces");
     }
     if (count > 0) keepSoup(scratch, mesh, corners, count);

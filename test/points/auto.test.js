@@ -225,9 +225,24 @@ describe("shells", () => {
     const boxes = [...outward, ...inward];
     const mesh = joined(boxesMesh(outward), ...inward.map((shell) => insideOut(boxMesh(...shell))));
     const truthOf = cellOracle(boxes, (point) => solidOf(boxes.map((shell) => inBox(shell, point))));
-    // From outside, every face counts, also one that stands free in a cavity.
     const points = [...pointsAround(random, boxes, 20), ...pointsIn(random, cube(-6, 6), 20)];
-    expectBothOutcomes(expectSolid(random, mesh, truthOf, points, (truth) => truth < 0));
+    expectBothOutcomes(expectSolid(random, mesh, truthOf, points));
+  });
+
+  test("faces that have the solid on neither side are no surface, but a wall without thickness is", () => {
+    const random = seededRandom(1411);
+    const fin = box(5, -1, -1, 5, 1, 1);
+    const mesh = joined(boxesMesh([outer, fin]), insideOut(boxesMesh([inner, beside])));
+    for (const pose of [IDENTITY, randomRigid(random), randomRigid(random, 1e3)]) {
+      const shape = new MeshShape(baked(mesh, pose));
+      for (const target of [shape, new CompoundShape([shape])]) {
+        const distanceAt = (...point) => signedDistance(target, transform(pose, point));
+        expect(distanceAt(1.75, 0, 0)).toBeCloseTo(Math.hypot(1, 0.25), 9);
+        expect(distanceAt(5.25, 0, 0)).toBeCloseTo(0.25, 9);
+        // Exactly on such a face, `contains` is true, and the point must not get a depth.
+        expect(distanceAt(2, 0.5, 0.5)).toBeGreaterThan(-1e-9);
+      }
+    }
   });
 });
 
