@@ -18,6 +18,7 @@ import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { noElementCache } from "./element-cache";
 import { takeElementCursor } from "./element-cursor";
 import { takeEscape } from "./escape";
+import { addLowestPoint, isClearOfBoundary } from "./lowest-point";
 import { MovingMesh } from "./moving-mesh";
 import { noNeighbours } from "./neighbours";
 import { SeamFilter, takeMeshSeamFilter } from "./seams";
@@ -98,7 +99,7 @@ class MeshContacts {
     const triangle = this.mesh.loadElement(contact.element, this.element).piece;
     this.gap.measureSigned(this.piece, triangle);
     seams.loadAtRest(this.gap, false);
-    if (seams.liesAmid(contact)) return false;
+    if (isClearOfBoundary(seams, contact)) return false;
     const way = takeEscape();
     const gap = way.gap;
     const limit = contact.clippedDepth * (1 - SAME_DEPTH);
@@ -144,7 +145,7 @@ class MeshContacts {
     if (contact.depth <= deepest + contact.error) return;
     this.gap.measureSigned(this.piece, this.mesh.loadElement(contact.element, this.element).piece);
     this.list.triangle = contact.id;
-    this.seams.addHiddenFoot(this.gap, false, contact, this.list);
+    addLowestPoint(this.seams, this.gap, false, contact, this.list);
   }
 
   /** A half-space has only its own normal, and touches an element at its corners. */

@@ -16,6 +16,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { Aabb } from "../shape/aabb";
 import { Body, coordinateBoundOf } from "../shape/shape";
+import { F64_CRACK } from "./crack-width";
 import { CachedElement, noElementCache } from "./element-cache";
 import { ElementCursor, takeElementCursor } from "./element-cursor";
 import { MovingMesh, takeMovingMesh } from "./moving-mesh";
@@ -23,8 +24,6 @@ import { Neighbours, noBody, noNeighbours } from "./neighbours";
 
 /** Normals within about this angle, in radians, of each other count as the same. */
 export const SAME_ANGLE: f64 = 1e-9;
-/** How far apart f64 rounding can leave posed faces that are meant to be flush, relative to their coordinates. */
-export const F64_CRACK: f64 = 64 * ROUNDOFF;
 
 // Where the next face comes from.
 const FROM_CACHE = 0;

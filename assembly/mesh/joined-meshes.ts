@@ -2,25 +2,23 @@
 // a seam with it. One that merely crosses it must not change its contacts.
 
 import { MeshInstance, sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
-import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
+import { greater } from "../math/scalar";
 import { Triangle } from "../math/vector";
 import { BODY_BYTES } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
+import { crackWidth } from "./crack-width";
 import { visitNearPairs } from "./near-pairs";
 import { Neighbours, noBody, noNeighbours } from "./neighbours";
 
 /** A seam with any further mesh counts as an edge. */
 const MAX_JOINED: u32 = 32;
-/** However coarse the coordinates are, a crack wider than this fraction of a mesh's size is a real gap. */
-const MAX_CRACK: f64 = 1e-4;
 
 /** How wide a crack the rounding of a mesh's vertices may open. `size` is that of the part of it in question. */
 export function crackOf(mesh: MeshInstance, size: f64): f64 {
-  const ofF32 = mesh.shape.isF64 ? 0 : lesser(4 * f64(ROUNDOFF_F32) * mesh.coordinateBound, MAX_CRACK * size);
-  return greater(64 * ROUNDOFF * mesh.coordinateBound, ofF32);
+  return crackWidth(mesh.coordinateBound, size, mesh.shape.isF64);
 }
 
 @unmanaged

@@ -14,6 +14,7 @@ import { MAX_CONTACTS } from "../memory/limits";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { addMeshContacts } from "../mesh/convex-contacts";
 import { ElementCache, noElementCache } from "../mesh/element-cache";
+import { addLowestPoint } from "../mesh/lowest-point";
 import { takeMovingMesh } from "../mesh/moving-mesh";
 import { Neighbours, noNeighbours } from "../mesh/neighbours";
 import { takeSeamFilter } from "../mesh/seams";
@@ -43,7 +44,7 @@ function addSeamContacts(
   if (deepest === -Infinity)
     list.add(plusScaled(seams.point, normal, isReversed ? 0 : gap.distance), normal, -gap.distance, 0);
   if (maxDepth > 0 && deepest < -seams.gap - gap.roundingError)
-    seams.addHiddenFoot(gap, isReversed, take<Vec3>().copy(seams.normal), list);
+    addLowestPoint(seams, gap, isReversed, take<Vec3>().copy(seams.normal), list);
   return true;
 }
 
