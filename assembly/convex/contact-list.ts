@@ -90,7 +90,9 @@ export class ContactList {
   count: u32;
   /** The largest that `count` has been: the capacity that a retry needs. */
   needed: u32;
+  /** The greatest depth so far, even beyond the capacity, and its normal as `add` got it. */
   deepest: f64;
+  deepestNormal: Vec3;
   // The current pair: its bodies (`first` is B if `isSwapped`), the triangle of `second` or -1, and its origin.
   first: Body;
   second: Body;
@@ -104,6 +106,7 @@ export class ContactList {
 
   /** The point is on body `first`, which the normal pushes out. `code` hashes the point's corner or two edges. */
   add(point: Vec3, normal: Vec3, depth: f64, code: u32): void {
+    if (depth > this.deepest) this.deepestNormal.copy(normal);
     this.deepest = greater(this.deepest, depth);
     this.needed = max(this.needed, ++this.count);
     if (this.count > this.capacity) return;
@@ -325,5 +328,6 @@ export function takeContactList(records: usize, capacity: u32): ContactList {
   list.count = 0;
   list.needed = 0;
   list.deepest = -Infinity;
+  list.deepestNormal = take<Vec3>();
   return list;
 }

@@ -5,6 +5,7 @@
 // 3. Add the deferred contacts, clipped along their replacement normals. The depth along those can far exceed the
 //    overlap: a box that has sunk into a table top is also deep behind the table's side. So leave out a contact if the
 //    deepest active one resolves it, and if a shorter move frees the piece (escape.ts), add that instead.
+//    If the seam filter cuts its searches short (fan-cache.ts), the deepest element of all still gets a full one.
 // 4. If there is still no contact, add a single point for the deepest deferred one.
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
@@ -58,6 +59,7 @@ class MeshContacts {
   /** For step 4. Its depth is the true penetration, not the depth along the replacement normal. */
   fallback: DeferredContact;
   fallbackPoint: Vec3;
+  hasVisitedDeepest: bool;
 
   deferredAt(index: u32): DeferredContact {
     return changetype<DeferredContact>(this.deferred + index * DEFERRED_BYTES);
@@ -165,6 +167,51 @@ class MeshContacts {
     rewind(mark);
   }
 
+  touchesMesh(): bool {
+    const mark = scratchMark();
+    const mesh = this.mesh;
+    const cursor = takeElementCursor(mesh.start).aroundPiece(this.piece, mesh.origin, vector(0, 0, 0), 0, false);
+    let touches = false;
+    while (!touches && cursor.next())
+      touches =
+        this.gap.measure(this.piece, mesh.loadElement(cursor.element, this.element).piece, 0) <= this.gap.roundingError;
+    rewind(mark);
+    return touches;
+  }
+
+  /** Visits the deepest element with a new seam filter, whose search is not cut short. */
+  visitDeepest(): void {
+    const mark = scratchMark();
+    const mesh = this.mesh;
+    const cursor = takeElementCursor(mesh.start).aroundPiece(
+      this.piece,
+      mesh.origin,
+      vector(0, 0, 0),
+      this.margin,
+      false,
+    );
+    let least: f64 = Infinity;
+    let element: u32 = 0;
+    let id: u32 = 0;
+    while (cursor.next()) {
+      const distance = this.gap.measureSigned(
+        this.piece,
+        mesh.loadElement(cursor.element, this.element).piece,
+        this.margin,
+      );
+      if (distance > least || (distance === least && cursor.id > id)) continue;
+      least = distance;
+      element = cursor.element;
+      id = cursor.id;
+    }
+    const seams = this.seams;
+    this.hasVisitedDeepest = true;
+    this.seams = takeMeshSeamFilter(mesh);
+    this.visit(element, id);
+    this.seams = seams;
+    rewind(mark);
+  }
+
   visit(element: u32, id: u32): void {
     const gap = this.gap;
     const other = this.mesh.loadElement(element, this.element).piece;
@@ -197,6 +244,7 @@ class MeshContacts {
       }
       if (this.deferredCount === MAX_DEFERRED) this.addDeferred();
     }
+    if (this.seams.wasCutShort && !this.hasVisitedDeepest) this.visitDeepest();
   }
 }
 
@@ -208,7 +256,6 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
   contacts.mesh = mesh;
   contacts.element = takeMovingPiece();
   contacts.seams = takeMeshSeamFilter(mesh);
-  contacts.seams.mayBeBuried = !mesh.isClear(0);
   contacts.gap = takeConvexDistance();
   contacts.margin = margin;
   contacts.list = list;
@@ -216,10 +263,13 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
   contacts.normal = take<Vec3>();
   contacts.deferred = takeBytes(MAX_DEFERRED * DEFERRED_BYTES);
   contacts.deferredCount = 0;
+  contacts.hasVisitedDeepest = false;
   contacts.fallback = take<DeferredContact>();
   contacts.fallback.depth = -Infinity;
   contacts.fallbackPoint = take<Vec3>();
   const cache = mesh.cache;
+  const needsSearch = mesh.isLevel && cache === noElementCache() && mesh.neighbours === noNeighbours();
+  contacts.seams.mayBeBuried = needsSearch ? contacts.touchesMesh() : !mesh.isClear(0);
   if (cache !== noElementCache() && cache.covers(cache.displacement, 0, margin)) {
     for (let i: u32 = 0; i < cache.count; i++) {
       const cached = cache.entryAt(i);

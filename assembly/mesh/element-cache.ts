@@ -9,7 +9,7 @@ import { Piece, takePiece } from "../convex/piece";
 import { greater, lesser } from "../math/scalar";
 import { plusScaled, Triangle, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { Body } from "../shape/shape";
+import { Body, takeBody } from "../shape/shape";
 import { takeElementCursor } from "./element-cursor";
 
 /** As a Triangle, it is the element's corners in the world. */
@@ -57,10 +57,10 @@ export class ElementCache {
   /** The point that the piece was relative to when the elements were gathered, and that point's displacement since. */
   origin: Vec3;
   displacement: Vec3;
-  /** The cache serves the first pair of bodies that asks. A rank identifies a body, by its id and its part. */
+  /** The cache serves the first pair of bodies that asks. Ids cannot tell them apart: a nested compound is one part. */
   isClaimed: bool;
-  rankOfPiece: u64;
-  rankOfMesh: u64;
+  pieceBody: Body;
+  meshBody: Body;
 
   entryAt(index: u32): CachedElement {
     return changetype<CachedElement>(this.entries + index * offsetof<CachedElement>());
@@ -109,12 +109,12 @@ export class ElementCache {
   serves(first: Body, second: Body, piece: Piece, instance: MeshInstance, origin: Vec3, margin: f64): bool {
     if (!this.isClaimed) {
       this.isClaimed = true;
-      this.rankOfPiece = first.rank;
-      this.rankOfMesh = second.rank;
+      this.pieceBody.copy(first);
+      this.meshBody.copy(second);
       this.origin.copy(origin);
       this.gather(piece, instance);
     }
-    if (first.rank !== this.rankOfPiece || second.rank !== this.rankOfMesh) return false;
+    if (!first.isTranslateOf(this.pieceBody) || !second.coincidesWith(this.meshBody)) return false;
     return this.displacement.copy(origin).addScaled(this.origin, -1).length() + margin <= this.margin;
   }
 }
@@ -132,5 +132,7 @@ export function takeElementCache(margin: f64): ElementCache {
   cache.origin = take<Vec3>();
   cache.displacement = take<Vec3>();
   cache.isClaimed = false;
+  cache.pieceBody = takeBody();
+  cache.meshBody = takeBody();
   return cache;
 }

@@ -7,8 +7,8 @@ import { EMPTY, elementAt } from "../bvh/link";
 import { MeshInstance } from "../bvh/mesh-instance";
 import { KEY_ERROR, leastLane, nextLeaf } from "../bvh/traversal-stack";
 import { GAP_ERROR } from "../ccd/solver";
-import { CORNERS, Piece } from "../convex/piece";
-import { lerpPoint, maxOffset, minus, plus, Triangle, times, Vec3, vector } from "../math/vector";
+import { CORNERS, Piece, takePiece } from "../convex/piece";
+import { minus, plus, Triangle, times, unitAxis, Vec3, vector } from "../math/vector";
 import { KIND_HULL } from "../memory/records";
 import { rewind, scratchMark } from "../memory/scratch";
 import { trianglesIntersect } from "../primitives/triangle-triangle";
@@ -38,25 +38,31 @@ export class ElementCursor extends ShapeCastTraversal {
     const mark = scratchMark();
     const isHull = piece.kind === KIND_HULL;
     const middle = isHull ? times(plus(piece.solid.min, piece.solid.max), 0.5) : vector(0, 0, 0);
+    const pose = piece.pose;
     this.culler.axisCount = 0;
-    for (let axis: u32 = 0; axis < (piece.kind === CORNERS ? piece.cornerCount - 1 : 3); axis++) {
-      const halfExtent = isHull ? piece.solid.max.at(axis) - middle.at(axis) - piece.solid.radius : 1;
-      this.culler.addAxis(times(piece.pose.column(axis), halfExtent));
+    if (piece.kind === CORNERS) {
+      // A triangle is half of a parallelogram. That, or a segment, is centred between the last two corners.
+      const last = piece.cornerCount - 1;
+      for (let k: u32 = 1; k <= last; k++) this.culler.addAxis(times(minus(pose.column(k), pose.column(0)), 0.5));
+      middle.addScaled(unitAxis(last), 0.5).addScaled(unitAxis(max(last, 1) - 1), 0.5);
+    } else {
+      for (let axis: u32 = 0; axis < 3; axis++) {
+        const halfExtent = isHull ? piece.solid.max.at(axis) - middle.at(axis) - piece.solid.radius : 1;
+        this.culler.addAxis(times(pose.column(axis), halfExtent));
+      }
     }
-    const from = plus(piece.pose.transformPoint(middle), origin);
+    const from = plus(pose.transformPoint(middle), origin);
     const size = piece.coordinateBound() + origin.maxAbs() + travel.maxAbs() + this.instance.coordinateBound;
     this.beginCast(from, plus(from, travel), piece.radius + margin + GAP_ERROR * size, grows);
     rewind(mark);
     return this;
   }
 
-  /** Starts on the elements near a world triangle, taken as half of a parallelogram centred on the midpoint of bc. */
+  /** Starts on the elements near a triangle in the world. */
   aroundTriangle(triangle: Triangle): ElementCursor {
     const mark = scratchMark();
-    const middle = lerpPoint(triangle.b, triangle.c, 0.5);
-    this.culler.axisCount = 0;
-    for (let k: u32 = 1; k < 3; k++) this.culler.addAxis(times(minus(triangle.corner(k), triangle.a), 0.5));
-    this.beginCast(middle, middle, GAP_ERROR * (middle.maxAbs() + maxOffset(middle, triangle)), false);
+    const zero = vector(0, 0, 0);
+    this.aroundPiece(takePiece().setCorners(triangle, 3, zero), zero, zero, 0, false);
     rewind(mark);
     return this;
   }

@@ -97,6 +97,10 @@ export class FaceCursor {
   /** How much further than the crack from the segment the body's own triangles are wanted. */
   radius: f64;
   maxGap: f64;
+  /** The most triangles that one search has met. While that is above `maxFaces`, every search ends at once. */
+  mostFaces: u32;
+  maxFaces: u32;
+  faceCount: u32;
   source: i32;
   index: u32;
   moving: MovingPiece;
@@ -127,6 +131,7 @@ export class FaceCursor {
     this.from = this.toStart(from);
     this.to = from === to ? this.from : this.toStart(to);
     this.maxGap = maxGap;
+    this.faceCount = 0;
     this.isOwn = true;
     this.crack = this.ownCrack;
     this.searchMark = scratchMark();
@@ -175,9 +180,7 @@ export class FaceCursor {
       this.isOwn = false;
     }
     for (let body = neighbours.next(neighbours); body !== noBody(); body = neighbours.next(neighbours)) {
-      const own = this.ownBody;
-      const isSamePose = body.pose.translation.equals(own.pose.translation) && body.pose.hasLinearPartOf(own.pose);
-      if (body.shape === own.shape && isSamePose) continue;
+      if (body.coincidesWith(this.ownBody)) continue;
       if (body.shape.isElementSet && !elementSetOf(body).hasTriangles) continue;
       this.crack = greater(this.ownCrack, F64_CRACK * coordinateBoundOf(body));
       if (body.shape.isConvex) this.openSolid(body);
@@ -223,17 +226,22 @@ export class FaceCursor {
     return false;
   }
 
+  countFace(): bool {
+    this.mostFaces = max(this.mostFaces, ++this.faceCount);
+    return this.mostFaces <= this.maxFaces;
+  }
+
   next(): bool {
     do {
       rewind(this.bodyMark);
       if (this.source === FROM_SOLID) {
         if (this.nextOfSolid()) return true;
       } else if (this.source === FROM_CACHE) {
-        if (this.nextCached()) return true;
+        if (this.nextCached()) return this.countFace();
       } else if (this.elements.next()) {
         this.id = this.elements.id;
         this.piece = this.mesh.loadElement(this.elements.element, this.moving).setTime(this.time);
-        return true;
+        return this.countFace();
       }
     } while (this.openNeighbour());
     return false;
@@ -290,6 +298,8 @@ export function takeFaceCursor(body: Body, neighbours: Neighbours, motion: Rigid
   cursor.origin = origin;
   cursor.travel = vector(0, 0, 0);
   cursor.radius = 0;
+  cursor.mostFaces = 0;
+  cursor.maxFaces = u32.MAX_VALUE;
   cursor.point = take<Vec3>();
   cursor.normal = take<Vec3>();
   cursor.moving = takeMovingPiece();

@@ -2,6 +2,8 @@
 // again. This remembers two kinds of answer, so that most of those contacts need no search:
 // - for a flat fan, the plane that the piece was found to touch;
 // - for a pointed one, the answer at the apex.
+// Contacts that neither answers would still take time n². So only a few long searches may run to their end, and later
+// ones are cut short.
 import { maxAbsDiff, minus, Vec3, vector } from "../math/vector";
 import { take } from "../memory/scratch";
 import { MAX_CRACK } from "./crack-width";
@@ -13,6 +15,10 @@ import { FLAT_ANGLE, ROUGH_ANGLE, SeamContact } from "./seam-contact";
 const SEARCHES_PER_PLANE: u32 = 16;
 /** A point with more faces than this near it counts as an apex. */
 const APEX_FACES: u32 = 24;
+/** A search that meets more triangles than this is long. */
+const LONG_SEARCH: u32 = 64;
+/** More than SEARCHES_PER_PLANE, so that a flat fan's plane is found before any search is cut short. */
+const MAX_LONG_SEARCHES: u32 = 32;
 
 @unmanaged
 export class FanCache {
@@ -26,6 +32,16 @@ export class FanCache {
   apexNormal: Vec3;
   apexReplacement: Vec3;
   isApexActive: bool;
+  longSearches: u32;
+
+  /** How many triangles the next search may meet. */
+  get faceLimit(): u32 {
+    return this.longSearches < MAX_LONG_SEARCHES ? u32.MAX_VALUE : LONG_SEARCH;
+  }
+
+  countSearch(faceCount: u32): void {
+    if (faceCount > LONG_SEARCH) this.longSearches++;
+  }
 
   /** Whether the contact's triangle, whose normal is `face`, lies in the remembered plane. */
   hasPlane(contact: SeamContact, face: Vec3): bool {
@@ -72,7 +88,7 @@ export function takeFanCache(): FanCache {
   const cache = take<FanCache>();
   cache.planeNormal = vector(0, 0, 0);
   cache.planePoint = take<Vec3>();
-  cache.searches = 0;
+  cache.searches = cache.longSearches = 0;
   cache.apex = take<Vec3>();
   cache.apexNormal = vector(0, 0, 0);
   cache.apexReplacement = take<Vec3>();

@@ -85,8 +85,7 @@ export function takeJoinedMeshes(mesh: Body, neighbours: Neighbours, partner: Bo
   for (const mark = scratchMark(); joined.count < MAX_JOINED; rewind(mark)) {
     const body = neighbours.next(neighbours);
     if (body === noBody()) break;
-    const isSamePose = body.pose.translation.equals(mesh.pose.translation) && body.pose.hasLinearPartOf(mesh.pose);
-    if (!body.shape.isElementSet || (body.shape === mesh.shape && isSamePose)) continue;
+    if (!body.shape.isElementSet || body.coincidesWith(mesh)) continue;
     if (areJoined(mesh, body)) joined.body(joined.count++).copy(body);
   }
   return joined.count > 0 ? joined : noNeighbours();

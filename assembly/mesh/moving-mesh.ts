@@ -40,6 +40,8 @@ export class MovingMesh {
   corners: Triangle;
   /** The elements near the other body, if a cache holds them all. Otherwise `noElementCache()`. */
   cache: ElementCache;
+  /** Whether the other body is a character. The surface keeps that off, so no buried face matters until they touch. */
+  isLevel: bool;
   /** The bodies that it may have seams with, or `noNeighbours()`. If there are any, `body` is its own among them. */
   neighbours: Neighbours;
   body: Body;
@@ -91,6 +93,7 @@ export function takeMovingMesh(start: MeshInstance, end: MeshInstance, motion: R
   mesh.origin = origin;
   mesh.corners = take<Triangle>();
   mesh.cache = noElementCache();
+  mesh.isLevel = false;
   mesh.neighbours = noNeighbours();
   return mesh;
 }

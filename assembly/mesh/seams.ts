@@ -22,13 +22,16 @@ import { MovingMesh } from "./moving-mesh";
 import { Neighbours } from "./neighbours";
 import { FLAT_ANGLE, ROUGH_ANGLE, SeamContact } from "./seam-contact";
 
+/** In radians. It is more than the angle between neighbours in a fan that is large enough to cut a search short. */
+const SMALL_ANGLE: f64 = 0.1;
+
 @unmanaged
 export class SeamFilter extends SeamContact {
   /** A caller clears this if the piece is apart from the whole mesh, and so reaches no buried face. */
   mayBeBuried: bool;
   fan: FanCache;
-  /** How many faces step 1 last met. */
-  facesMet: u32;
+  /** Whether the last search stopped at the limit that `fan` sets. */
+  wasCutShort: bool;
 
   /**
    * `gap` has just been measured at `time`, between a piece and the solid, or the triangle that the mesh loaded last.
@@ -62,15 +65,26 @@ export class SeamFilter extends SeamContact {
     const fan = this.fan;
     if (hasFace && fan.hasPlane(this, face) && (isParallel || fan.isClearOfBoundary)) return isParallel && isActive;
     if (!isParallel && fan.hasApex(this, gap.normal)) return fan.answerAtApex(this);
-    this.facesMet = 0;
+    const faces = this.faces;
+    faces.mostFaces = 0;
+    faces.maxFaces = fan.faceLimit;
     if (!isParallel) isActive = this.searchEdge(gap.normal);
+    const edgeFaces = faces.mostFaces;
     let normal = isActive || this.gap === -Infinity ? gap.normal : this.normal;
     if (this.mayBeBuried && replaceBuried(this, normal, FLAT_ANGLE, this.faces.ownCrack)) {
       isActive = false;
       normal = this.normal;
     }
-    fan.noteApex(this, gap.normal, isActive, this.facesMet);
-    fan.notePlane(this, normal, face);
+    this.wasCutShort = faces.mostFaces > faces.maxFaces;
+    fan.countSearch(faces.mostFaces);
+    if (!this.wasCutShort) fan.noteApex(this, gap.normal, isActive, edgeFaces);
+    // An edge's normal that could not be checked is not trusted. One near the face's loses little by giving way to it.
+    if (this.wasCutShort && isActive && !isParallel) {
+      isActive = false;
+      if (!(maxAbsDiff(face, gap.normal) < SMALL_ANGLE)) this.gap = -Infinity;
+    }
+    if (!this.wasCutShort) fan.notePlane(this, normal, face);
+    faces.maxFaces = u32.MAX_VALUE;
     return isActive;
   }
 
@@ -80,7 +94,7 @@ export class SeamFilter extends SeamContact {
     const point = this.point;
     const slack = this.error + 8 * ROUNDOFF * this.faces.ownMesh.start.coordinateBound;
     let isActive = true;
-    for (const faces = this.faces.start(point, point, abs(this.distance)); faces.next(); this.facesMet++) {
+    for (const faces = this.faces.start(point, point, abs(this.distance)); faces.next(); ) {
       // The face's distance only adds to the slack, so try without it first.
       if (!faces.risesAbove(point, normal, slack)) continue;
       const distance = faces.distanceTo(point);
@@ -108,17 +122,15 @@ export class SeamFilter extends SeamContact {
     return rises;
   }
 
-  /** As `isActiveNormal`: whether the contact is on a seam of a flat surface, whose normal is then the replacement. */
+  /**
+   * As `isActiveNormal`: whether the contact is on a seam of a flat surface, whose normal is then the replacement. It
+   * leaves the contact located, in scratch space that the caller frees.
+   */
   isFlatSeam(gap: ConvexDistance, time: f64, isReversed: bool, maxGap: f64): bool {
-    const mark = scratchMark();
     const normal = this.load(gap, time, isReversed);
-    let isSeam = this.applies;
-    if (isSeam) {
-      this.locate(gap, isReversed);
-      isSeam = replaceBuried(this, normal, SAME_ANGLE, maxGap) && this.isFlat;
-    }
-    rewind(mark);
-    return isSeam;
+    if (!this.applies) return false;
+    this.locate(gap, isReversed);
+    return replaceBuried(this, normal, SAME_ANGLE, maxGap) && this.isFlat;
   }
 }
 
@@ -130,6 +142,7 @@ export function takeSeamFilter(body: Body, neighbours: Neighbours, motion: Rigid
   filter.normal = take<Vec3>();
   filter.point = filter.faces.anchor = take<Vec3>();
   filter.mayBeBuried = true;
+  filter.wasCutShort = false;
   filter.fan = takeFanCache();
   return filter;
 }

@@ -36,6 +36,7 @@ import { Impact } from "../shape/report";
 import { Body, centreOfBody, sizeOfBody, takeBody } from "../shape/shape";
 import { BodyPairs, SweptBody } from "./body-pairs";
 import { OrderedPair, takeOrderedPair } from "./ordered-pair";
+import { StartContacts, takeStartContacts } from "./start-contacts";
 
 /** A sliding piece may sink by this many rounding errors a step, which is more than the solver's hit threshold. */
 const SINKING_ERRORS: f64 = 4;
@@ -71,6 +72,7 @@ class ToiSearch {
   clearance: f64;
   /** Whether a sliding piece was found to start no nearer to the mesh than it may come. */
   startsClear: bool;
+  startContacts: StartContacts;
   // The earliest impact so far. The key holds the two element ids, and the lowest wins a tie.
   time: f64;
   key: u64;
@@ -132,7 +134,7 @@ class ToiSearch {
   }
 
   /**
-   * Whether the loaded pair first touches, at `time`, on a seam of a flat surface that the piece then sinks no deeper
+   * Whether the loaded pair first touches, at `time`, on a seam of a surface that the piece then sinks no deeper
    * into. The piece's centre is in front of that surface and the other piece behind it, so nothing is passed through.
    */
   crossesSeam(time: f64, tolerance: f64, isReversed: bool): bool {
@@ -148,7 +150,20 @@ class ToiSearch {
     // The surface is no further above a buried contact than the piece is deep in the mesh.
     if (this.pair.hasSet) seams.faces.radius = greater(0, -this.findClearance());
     advance.cachedGapAt(time, -Infinity);
-    if (!seams.isFlatSeam(advance.convexDistance, time, isReversed, maxGap)) return false;
+    const isFlat = seams.isFlatSeam(advance.convexDistance, time, isReversed, maxGap);
+    if (isFlat && this.staysLevel(seams, tolerance, isReversed)) return true;
+    if (!seams.applies || !advance.a.translates || !advance.b.translates) return false;
+    advance.a.setTime(time);
+    advance.b.setTime(time);
+    const start = this.startContacts.find(isReversed ? this.pair.second : this.pair.first, seams, maxGap);
+    return start.allowPassing(seams, isReversed ? reversed(seams.faces.travel) : seams.faces.travel, rounding);
+  }
+
+  /** Whether the piece sinks no deeper into the flat surface that `seams` has found. */
+  staysLevel(seams: SeamFilter, tolerance: f64, isReversed: bool): bool {
+    const advance = this.advance;
+    const rounding = SLIDING_ERRORS * advance.roundingError();
+    const time = seams.faces.time;
     const motion = seams.faces.motion;
     let normal = isReversed ? reversed(seams.normal) : seams.normal;
     if (motion.angle > 0) normal = motion.rotationAt(time).transposeTimes(normal);
@@ -369,6 +384,7 @@ export function childImpact(pairs: BodyPairs, query: ImpactQuery, out: Impact): 
   search.tolerance = query.tolerance < 0 ? RELATIVE_TOLERANCE * lesser(sizeOfBody(a), sizeOfBody(b)) : query.tolerance;
   search.clearance = NaN;
   search.startsClear = false;
+  search.startContacts = takeStartContacts();
   search.time = Infinity;
   if (pair.hasTwoSets) search.firstMesh = movingMeshOf(pair.first, first, pair.origin);
   else search.loadConvex(pair.first, first, second, advance.a);

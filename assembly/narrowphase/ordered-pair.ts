@@ -57,6 +57,7 @@ export class OrderedPair {
   /** Lets the second child's mesh use a cache, if it has every triangle within `margin` of the first child. */
   attachCache(cache: ElementCache, piece: Piece, mesh: MovingMesh, margin: f64): void {
     if (cache === noElementCache()) return;
+    mesh.isLevel = true;
     if (cache.serves(this.first, this.second, piece, mesh.start, this.origin, margin)) mesh.cache = cache;
   }
 

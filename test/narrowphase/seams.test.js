@@ -5,9 +5,9 @@ import { expectNear, expectNoFaults } from "../support/expectations.js";
 import { boxMesh, cubeMesh, joined, mapVertices } from "../support/meshes.js";
 import { compose, IDENTITY, randomRigid, randomRotation, shifted, transform, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
-import { add, distance, lerp, repeat, subtract, times, unit } from "../support/vectors.js";
+import { add, distance, dot, lerp, repeat, subtract, times, unit } from "../support/vectors.js";
 import { figureOf } from "./convex-oracle.js";
-import { FLOORS, PIECE_KINDS, randomPieces, worldOf } from "./floors.js";
+import { FLOORS, HALF_WIDTH, PIECE_KINDS, randomPieces, worldOf } from "./floors.js";
 import {
   BOUNDED_KINDS,
   box,
@@ -76,6 +76,29 @@ test.each(FLOORS)("a floor cut at random into %s answers as the uncut floor does
       );
     });
   }
+});
+
+test.each(FLOORS)("a sunk shape that overhangs %s slides along the edge", (name, floorOf) => {
+  const random = seededRandom(name.length);
+  const paths = [IDENTITY, randomRigid(random, 3)].flatMap((frame) => {
+    const floor = floorOf(random, frame);
+    const uncut = boxBetween([-HALF_WIDTH, -0.5, -HALF_WIDTH], [HALF_WIDTH, 0, HALF_WIDTH], frame);
+    return [...BOUNDED_KINDS, ...BOUNDED_KINDS].flatMap((kind) => {
+      const { shape, from } = randomRider(random, kind, IDENTITY, random.pick([0.002, 0.02, 0.05]));
+      const z = HALF_WIDTH + random.between(-0.1, 0.3);
+      const ends = [-3, 3].map((x) => compose(frame, shifted(from, [x - from[12], 0, z - from[14]])));
+      return contacts(shape.at(ends[0]), uncut).length > 0 ? [{ kind, floor, path: shape.moving(...ends) }] : [];
+    });
+  });
+  expect(paths.length).toBeGreaterThan(10);
+  expectNoFaults(paths, ({ floor, path }) => timeOfImpact(path, floor, SLIDE) && "a slide is stopped");
+});
+
+test.each(FLOORS)("a cone or a cylinder that leans deep in %s gets its full depth", (name, floorOf) => {
+  const random = seededRandom(name.length);
+  const floor = floorOf(random, IDENTITY);
+  const riders = repeat(20, (i) => randomRider(random, i % 2 ? "cone" : "cylinder", IDENTITY, 0.15));
+  expectNoFaults(riders, ({ shape, from, depth }) => faultOfContacts(contacts(shape.at(from), floor), UP, depth));
 });
 
 describe.each(JOINTS)("in %s", (name, join) => {
@@ -239,6 +262,16 @@ describe("what is no seam", () => {
     }
   });
 
+  test("a shape that is deep in a low trigger box is still stopped by a lower kerb", () => {
+    const world = worldOf([
+      boxBetween(...floor),
+      boxBetween([-2, 0, -2], [2, 0.1, 2]),
+      boxBetween([0, 0, -1], [1, 0.05, 1]),
+    ]);
+    const path = shapeOf(box(0.3)).moving(...[-1.3, 0.7].map((x) => translation([x, 0.298, 0])));
+    expect(timeOfImpact(path, world, SLIDE)?.time).toBeCloseTo(0.5, 6);
+  });
+
   test("a body that the filter leaves out continues nothing", () => {
     const world = worldOf(TWO_TILES.map(([min, max]) => boxBetween(min, max)));
     const crate = shapeOf(box(0.3)).at({ position: [-0.299, 0.298, 0] });
@@ -353,5 +386,57 @@ test.each([64, 4096])("the centre of a fan of %d triangles is flat", (count) => 
   for (const solid of [capsule(0.3, 0.6), box(0.3, 0.9, 0.3)]) {
     const list = contacts(shapeOf(solid).at(compose(frame, translation([0.01, 0.89, 0.02]))), fan);
     expect(faultOfContacts(list, frame.slice(4, 7), 0.01)).toBeUndefined();
+  }
+});
+
+describe("at the apex of a conical fan of 600 triangles", () => {
+  const COUNT = 600;
+  const fanWithRimAt = (height) =>
+    new MeshShape({
+      positions: Float64Array.from([[0, 0, 0], ...ring(COUNT, 3, height)].flat()),
+      indices: repeat(COUNT, (i) => [0, 1 + ((i + 1) % COUNT), 1 + i]).flat(),
+    });
+  /** The vertical part of a face's normal, if the rim is 1 above or below the apex. */
+  const rise = Math.cos(Math.atan(1 / (3 * Math.cos(Math.PI / COUNT))));
+
+  test.each([
+    ["a cone", { kind: "cone", radius: 0.2, halfHeight: 0.5 }, rotationAbout([1, 0, 0], Math.PI)],
+    ["a cube", box(0.3), rotationAbout(unit([1, 0, -1]), -Math.acos(1 / Math.sqrt(3)))],
+  ])("the tip of %s in a pit is pushed out by every side, and by faces only", (_, solid, tilt) => {
+    const height = -figureOf(solid, tilt).support([0, -1, 0])[1];
+    for (const depth of [0, -0.005]) {
+      const list = contacts(shapeOf(solid).at(shifted(tilt, [0, height - depth, 0])), fanWithRimAt(1), {
+        margin: 0.01,
+      });
+      expect(list[0].depth).toBeCloseTo(depth * rise, 9);
+      for (const { normal } of list) expect(normal[1]).toBeCloseTo(rise, 6);
+      for (const way of ring(8, 1, 0)) expect(list.some(({ normal }) => dot(normal, way) > 0.3)).toBe(true);
+    }
+  });
+
+  test("a box that lies on the peak is pushed out through its own face", () => {
+    for (const angle of [0, 0.1, 0.25]) {
+      const tilt = rotationAbout(unit([1, 0, 2]), angle);
+      const up = tilt.slice(4, 7);
+      const list = contacts(shapeOf(box(0.3)).at(shifted(tilt, times(up, 0.29))), fanWithRimAt(-1));
+      expect(list[0].depth).toBeCloseTo(0.01, 9);
+      expectNear(list[0].normal, up, 1e-6);
+    }
+  });
+});
+
+test("a character tells apart the meshes of a nested compound, which are one part", () => {
+  const meshes = [
+    boxMesh([-2, -1, -2], [2, 0, 2]),
+    boxMesh([0.35, -1, -2], [1, 3, 2]),
+    boxMesh([-2, -1, 0.35], [2, 3, 1]),
+  ];
+  for (const order of [meshes, meshes.toReversed()]) {
+    const level = new CompoundShape([new CompoundShape(order.map((mesh) => new MeshShape(mesh)))]);
+    const body = shapeOf(capsule(0.3, 0.6));
+    let position = [0, 0.92, 0];
+    for (let i = 0; i < 10; i++)
+      ({ position } = moveCharacter(level, body, position, [0.02, -0.02, 0.02], { skin: 0.02 }));
+    expectNear(position, [0.03, 0.92, 0.03], 0.011);
   }
 });
