@@ -119,11 +119,11 @@ class MeshContacts {
     return true;
   }
 
-  /** Step 3. */
-  addDeferred(): void {
+  /** Step 3. Unless it `maySearch` the mesh, it only clips. The caller frees the scratch space. */
+  addDeferred(maySearch: bool): void {
     const mark = scratchMark();
     this.resolveBy(this.normal, this.depth);
-    for (let escapes = 0; this.deferredCount > 0 && escapes < MAX_ESCAPES; escapes++, rewind(mark)) {
+    for (let escapes = 0; maySearch && this.deferredCount > 0 && escapes < MAX_ESCAPES; escapes++, rewind(mark)) {
       const index = this.findDeepest();
       if (index < 0 || !this.replaceByEscape(this.deferredAt(index))) break;
     }
@@ -142,7 +142,7 @@ class MeshContacts {
       if (lowest < 0 || contact.depth > this.deferredAt(lowest).depth) lowest = i;
     }
     this.deferredCount = 0;
-    if (lowest < 0) return;
+    if (lowest < 0 || !maySearch) return;
     const contact = this.deferredAt(lowest);
     if (contact.depth <= deepest + contact.error) return;
     this.gap.measureSigned(this.piece, this.mesh.loadElement(contact.element, this.element).piece);
@@ -220,6 +220,7 @@ class MeshContacts {
       return;
     }
     if (gap.measureSigned(this.piece, other, this.margin) > this.margin + gap.roundingError) return;
+    const mark = scratchMark();
     if (this.seams.isActiveNormal(gap, 0)) {
       this.list.triangle = id;
       if (-gap.distance > this.depth) this.normal.copy(gap.normal);
@@ -242,9 +243,12 @@ class MeshContacts {
         this.fallback.depth = -gap.distance;
         this.fallback.id = id;
       }
-      if (this.deferredCount === MAX_DEFERRED) this.addDeferred();
+      if (this.deferredCount === MAX_DEFERRED) this.addDeferred(!this.hasVisitedDeepest);
     }
-    if (this.seams.wasCutShort && !this.hasVisitedDeepest) this.visitDeepest();
+    rewind(mark);
+    // In a fan, only the deepest contact can resolve the deferred ones, so it must come before they are added.
+    const isDue = this.deferredCount === MAX_DEFERRED - 1 && this.seams.fan.longSearches > 0;
+    if (!this.hasVisitedDeepest && (isDue || this.seams.wasCutShort)) this.visitDeepest();
   }
 }
 
@@ -279,7 +283,7 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
     const cursor = takeElementCursor(mesh.start).aroundPiece(piece, mesh.origin, vector(0, 0, 0), margin, false);
     while (cursor.next()) contacts.visit(cursor.element, cursor.id);
   }
-  contacts.addDeferred();
+  contacts.addDeferred(true);
   if (list.count > start || contacts.fallback.depth === -Infinity) return;
   list.triangle = contacts.fallback.id;
   list.add(contacts.fallbackPoint, contacts.fallback, contacts.fallback.depth, 0);

@@ -20,6 +20,9 @@ export class ElementCursor extends ShapeCastTraversal {
   element: u32;
   id: u32;
   key: f32;
+  /** How many leaves it has opened since it was taken. `next` gives up once that is above `maxLeaves`. */
+  leafCount: u32;
+  maxLeaves: u32;
 
   /** Starts on the elements within `margin` of a point in the world. */
   aroundPoint(point: Vec3, margin: f64): ElementCursor {
@@ -88,7 +91,7 @@ export class ElementCursor extends ShapeCastTraversal {
     this.candidates &= i32x4.bitmask(f32x4.le(culler.keys, culler.bound));
     while (!this.candidates) {
       this.link = nextLeaf<ElementCursor>(this, set.nodes);
-      if (this.link === EMPTY) return false;
+      if (this.link === EMPTY || ++this.leafCount > this.maxLeaves) return false;
       const key = this.poppedKey();
       this.candidates = culler.cullLeafFine(culler.cullLeafCoarse(this.link, key), key);
     }
@@ -102,5 +105,8 @@ export class ElementCursor extends ShapeCastTraversal {
 }
 
 export function takeElementCursor(instance: MeshInstance): ElementCursor {
-  return takeShapeCastTraversal<ElementCursor>(instance);
+  const cursor = takeShapeCastTraversal<ElementCursor>(instance);
+  cursor.leafCount = 0;
+  cursor.maxLeaves = u32.MAX_VALUE;
+  return cursor;
 }

@@ -97,7 +97,7 @@ export class FaceCursor {
   /** How much further than the crack from the segment the body's own triangles are wanted. */
   radius: f64;
   maxGap: f64;
-  /** The most triangles that one search has met. While that is above `maxFaces`, every search ends at once. */
+  /** The most triangles, or BVH leaves, that one search has met. While that is above `maxFaces`, searches end at once. */
   mostFaces: u32;
   maxFaces: u32;
   faceCount: u32;
@@ -155,6 +155,7 @@ export class FaceCursor {
       this.to,
       this.crack + (this.isOwn ? this.radius : 0),
     );
+    this.elements.maxLeaves = this.maxFaces;
   }
 
   openSolid(body: Body): void {
@@ -226,6 +227,13 @@ export class FaceCursor {
     return false;
   }
 
+  /** The thin triangles of a fan have AABBs that overlap, so a search may open many leaves and meet few of them. */
+  nextElement(): bool {
+    const isFound = this.elements.next();
+    this.mostFaces = max(this.mostFaces, this.elements.leafCount);
+    return isFound;
+  }
+
   countFace(): bool {
     this.mostFaces = max(this.mostFaces, ++this.faceCount);
     return this.mostFaces <= this.maxFaces;
@@ -238,7 +246,7 @@ export class FaceCursor {
         if (this.nextOfSolid()) return true;
       } else if (this.source === FROM_CACHE) {
         if (this.nextCached()) return this.countFace();
-      } else if (this.elements.next()) {
+      } else if (this.nextElement()) {
         this.id = this.elements.id;
         this.piece = this.mesh.loadElement(this.elements.element, this.moving).setTime(this.time);
         return this.countFace();

@@ -15,7 +15,7 @@ import { FLAT_ANGLE, ROUGH_ANGLE, SeamContact } from "./seam-contact";
 const SEARCHES_PER_PLANE: u32 = 16;
 /** A point with more faces than this near it counts as an apex. */
 const APEX_FACES: u32 = 24;
-/** A search that meets more triangles than this is long. */
+/** A search that meets more triangles or BVH leaves than this is long. */
 const LONG_SEARCH: u32 = 64;
 /** More than SEARCHES_PER_PLANE, so that a flat fan's plane is found before any search is cut short. */
 const MAX_LONG_SEARCHES: u32 = 32;
@@ -33,10 +33,30 @@ export class FanCache {
   apexReplacement: Vec3;
   isApexActive: bool;
   longSearches: u32;
+  /** Of the replacements since the first long search, the one with the widest gap, and a point of its plane. */
+  bestNormal: Vec3;
+  bestPoint: Vec3;
+  bestGap: f64;
 
-  /** How many triangles the next search may meet. */
+  /** How many of those the next search may meet. */
   get faceLimit(): u32 {
     return this.longSearches < MAX_LONG_SEARCHES ? u32.MAX_VALUE : LONG_SEARCH;
+  }
+
+  noteReplacement(contact: SeamContact): void {
+    if (this.longSearches === 0 || !(contact.gap > this.bestGap)) return;
+    this.bestGap = contact.gap;
+    this.bestNormal.copy(contact.normal);
+    contact.other.support(contact.normal.x, contact.normal.y, contact.normal.z, this.bestPoint);
+  }
+
+  /** In place of the faces that a search had no time to meet. The contact's triangle must lie behind the plane. */
+  offerBestReplacement(contact: SeamContact): void {
+    if (
+      this.bestGap > -Infinity &&
+      !triangleRisesAbove(contact.other, this.bestPoint, this.bestNormal, contact.faces.ownCrack)
+    )
+      contact.offerReplacement(this.bestNormal, contact.error);
   }
 
   countSearch(faceCount: u32): void {
@@ -92,5 +112,8 @@ export function takeFanCache(): FanCache {
   cache.apex = take<Vec3>();
   cache.apexNormal = vector(0, 0, 0);
   cache.apexReplacement = take<Vec3>();
+  cache.bestNormal = take<Vec3>();
+  cache.bestPoint = take<Vec3>();
+  cache.bestGap = -Infinity;
   return cache;
 }

@@ -22,9 +22,6 @@ import { MovingMesh } from "./moving-mesh";
 import { Neighbours } from "./neighbours";
 import { FLAT_ANGLE, ROUGH_ANGLE, SeamContact } from "./seam-contact";
 
-/** In radians. It is more than the angle between neighbours in a fan that is large enough to cut a search short. */
-const SMALL_ANGLE: f64 = 0.1;
-
 @unmanaged
 export class SeamFilter extends SeamContact {
   /** A caller clears this if the piece is apart from the whole mesh, and so reaches no buried face. */
@@ -77,13 +74,16 @@ export class SeamFilter extends SeamContact {
     }
     this.wasCutShort = faces.mostFaces > faces.maxFaces;
     fan.countSearch(faces.mostFaces);
-    if (!this.wasCutShort) fan.noteApex(this, gap.normal, isActive, edgeFaces);
-    // An edge's normal that could not be checked is not trusted. One near the face's loses little by giving way to it.
-    if (this.wasCutShort && isActive && !isParallel) {
+    // An edge's normal that could not be checked gives way to a face's.
+    if (this.wasCutShort && !isParallel) {
       isActive = false;
-      if (!(maxAbsDiff(face, gap.normal) < SMALL_ANGLE)) this.gap = -Infinity;
+      fan.offerBestReplacement(this);
     }
-    if (!this.wasCutShort) fan.notePlane(this, normal, face);
+    if (!isActive) fan.noteReplacement(this);
+    if (!this.wasCutShort) {
+      fan.noteApex(this, gap.normal, isActive, edgeFaces);
+      fan.notePlane(this, normal, face);
+    }
     faces.maxFaces = u32.MAX_VALUE;
     return isActive;
   }

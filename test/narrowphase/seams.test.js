@@ -391,17 +391,18 @@ test.each([64, 4096])("the centre of a fan of %d triangles is flat", (count) => 
 
 describe("at the apex of a conical fan of 600 triangles", () => {
   const COUNT = 600;
-  const fanWithRimAt = (height) =>
+  const CORNER_DOWN = rotationAbout(unit([1, 0, -1]), -Math.acos(1 / Math.sqrt(3)));
+  const fanWithRimAt = (height, count = COUNT) =>
     new MeshShape({
-      positions: Float64Array.from([[0, 0, 0], ...ring(COUNT, 3, height)].flat()),
-      indices: repeat(COUNT, (i) => [0, 1 + ((i + 1) % COUNT), 1 + i]).flat(),
+      positions: Float64Array.from([[0, 0, 0], ...ring(count, 3, height)].flat()),
+      indices: repeat(count, (i) => [0, 1 + ((i + 1) % count), 1 + i]).flat(),
     });
   /** The vertical part of a face's normal, if the rim is 1 above or below the apex. */
   const rise = Math.cos(Math.atan(1 / (3 * Math.cos(Math.PI / COUNT))));
 
   test.each([
     ["a cone", { kind: "cone", radius: 0.2, halfHeight: 0.5 }, rotationAbout([1, 0, 0], Math.PI)],
-    ["a cube", box(0.3), rotationAbout(unit([1, 0, -1]), -Math.acos(1 / Math.sqrt(3)))],
+    ["a cube", box(0.3), CORNER_DOWN],
   ])("the tip of %s in a pit is pushed out by every side, and by faces only", (_, solid, tilt) => {
     const height = -figureOf(solid, tilt).support([0, -1, 0])[1];
     for (const depth of [0, -0.005]) {
@@ -412,6 +413,11 @@ describe("at the apex of a conical fan of 600 triangles", () => {
       for (const { normal } of list) expect(normal[1]).toBeCloseTo(rise, 6);
       for (const way of ring(8, 1, 0)) expect(list.some(({ normal }) => dot(normal, way) > 0.3)).toBe(true);
     }
+  });
+
+  test("a cube's corner in the peak, here of 4096 triangles, gets the depth below the nearest side", () => {
+    const cube = shapeOf(box(0.3)).at(shifted(CORNER_DOWN, [0.002, 0.3 * Math.sqrt(3) - 0.01, 0]));
+    expect(contacts(cube, fanWithRimAt(-1, 4096))[0].depth).toBeCloseTo((0.01 - 0.002 / 3) * rise, 6);
   });
 
   test("a box that lies on the peak is pushed out through its own face", () => {
