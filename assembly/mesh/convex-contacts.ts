@@ -5,6 +5,7 @@
 // 3. Add the deferred contacts, clipped along their replacement normals. The depth along those can far exceed the
 //    overlap: a box that has sunk into a table top is also deep behind the table's side. So leave out a contact if the
 //    deepest active one resolves it, and if a shorter move frees the piece (escape.ts), add that instead.
+//    If the seam filter cuts its searches short (fan-cache.ts), the deepest element of all still gets a full one.
 // 4. If there is still no contact, add a single point for the deepest deferred one.
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
@@ -18,6 +19,7 @@ import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { noElementCache } from "./element-cache";
 import { takeElementCursor } from "./element-cursor";
 import { takeEscape } from "./escape";
+import { addLowestPoint, isClearOfBoundary } from "./lowest-point";
 import { MovingMesh } from "./moving-mesh";
 import { noNeighbours } from "./neighbours";
 import { SeamFilter, takeMeshSeamFilter } from "./seams";
@@ -57,6 +59,7 @@ class MeshContacts {
   /** For step 4. Its depth is the true penetration, not the depth along the replacement normal. */
   fallback: DeferredContact;
   fallbackPoint: Vec3;
+  hasVisitedDeepest: bool;
 
   deferredAt(index: u32): DeferredContact {
     return changetype<DeferredContact>(this.deferred + index * DEFERRED_BYTES);
@@ -98,7 +101,7 @@ class MeshContacts {
     const triangle = this.mesh.loadElement(contact.element, this.element).piece;
     this.gap.measureSigned(this.piece, triangle);
     seams.loadAtRest(this.gap, false);
-    if (seams.liesAmid(contact)) return false;
+    if (isClearOfBoundary(seams, contact)) return false;
     const way = takeEscape();
     const gap = way.gap;
     const limit = contact.clippedDepth * (1 - SAME_DEPTH);
@@ -116,11 +119,11 @@ class MeshContacts {
     return true;
   }
 
-  /** Step 3. */
-  addDeferred(): void {
+  /** Step 3. Unless it `maySearch` the mesh, it only clips. The caller frees the scratch space. */
+  addDeferred(maySearch: bool): void {
     const mark = scratchMark();
     this.resolveBy(this.normal, this.depth);
-    for (let escapes = 0; this.deferredCount > 0 && escapes < MAX_ESCAPES; escapes++, rewind(mark)) {
+    for (let escapes = 0; maySearch && this.deferredCount > 0 && escapes < MAX_ESCAPES; escapes++, rewind(mark)) {
       const index = this.findDeepest();
       if (index < 0 || !this.replaceByEscape(this.deferredAt(index))) break;
     }
@@ -139,12 +142,12 @@ class MeshContacts {
       if (lowest < 0 || contact.depth > this.deferredAt(lowest).depth) lowest = i;
     }
     this.deferredCount = 0;
-    if (lowest < 0) return;
+    if (lowest < 0 || !maySearch) return;
     const contact = this.deferredAt(lowest);
     if (contact.depth <= deepest + contact.error) return;
     this.gap.measureSigned(this.piece, this.mesh.loadElement(contact.element, this.element).piece);
     this.list.triangle = contact.id;
-    this.seams.addHiddenFoot(this.gap, false, contact, this.list);
+    addLowestPoint(this.seams, this.gap, false, contact, this.list);
   }
 
   /** A half-space has only its own normal, and touches an element at its corners. */
@@ -164,6 +167,51 @@ class MeshContacts {
     rewind(mark);
   }
 
+  touchesMesh(): bool {
+    const mark = scratchMark();
+    const mesh = this.mesh;
+    const cursor = takeElementCursor(mesh.start).aroundPiece(this.piece, mesh.origin, vector(0, 0, 0), 0, false);
+    let touches = false;
+    while (!touches && cursor.next())
+      touches =
+        this.gap.measure(this.piece, mesh.loadElement(cursor.element, this.element).piece, 0) <= this.gap.roundingError;
+    rewind(mark);
+    return touches;
+  }
+
+  /** Visits the deepest element with a new seam filter, whose search is not cut short. */
+  visitDeepest(): void {
+    const mark = scratchMark();
+    const mesh = this.mesh;
+    const cursor = takeElementCursor(mesh.start).aroundPiece(
+      this.piece,
+      mesh.origin,
+      vector(0, 0, 0),
+      this.margin,
+      false,
+    );
+    let least: f64 = Infinity;
+    let element: u32 = 0;
+    let id: u32 = 0;
+    while (cursor.next()) {
+      const distance = this.gap.measureSigned(
+        this.piece,
+        mesh.loadElement(cursor.element, this.element).piece,
+        this.margin,
+      );
+      if (distance > least || (distance === least && cursor.id > id)) continue;
+      least = distance;
+      element = cursor.element;
+      id = cursor.id;
+    }
+    const seams = this.seams;
+    this.hasVisitedDeepest = true;
+    this.seams = takeMeshSeamFilter(mesh);
+    this.visit(element, id);
+    this.seams = seams;
+    rewind(mark);
+  }
+
   visit(element: u32, id: u32): void {
     const gap = this.gap;
     const other = this.mesh.loadElement(element, this.element).piece;
@@ -172,6 +220,7 @@ class MeshContacts {
       return;
     }
     if (gap.measureSigned(this.piece, other, this.margin) > this.margin + gap.roundingError) return;
+    const mark = scratchMark();
     if (this.seams.isActiveNormal(gap, 0)) {
       this.list.triangle = id;
       if (-gap.distance > this.depth) this.normal.copy(gap.normal);
@@ -194,8 +243,12 @@ class MeshContacts {
         this.fallback.depth = -gap.distance;
         this.fallback.id = id;
       }
-      if (this.deferredCount === MAX_DEFERRED) this.addDeferred();
+      if (this.deferredCount === MAX_DEFERRED) this.addDeferred(!this.hasVisitedDeepest);
     }
+    rewind(mark);
+    // In a fan, only the deepest contact can resolve the deferred ones, so it must come before they are added.
+    const isDue = this.deferredCount === MAX_DEFERRED - 1 && this.seams.fan.longSearches > 0;
+    if (!this.hasVisitedDeepest && (isDue || this.seams.wasCutShort)) this.visitDeepest();
   }
 }
 
@@ -207,7 +260,6 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
   contacts.mesh = mesh;
   contacts.element = takeMovingPiece();
   contacts.seams = takeMeshSeamFilter(mesh);
-  contacts.seams.mayBeBuried = !mesh.isClear(0);
   contacts.gap = takeConvexDistance();
   contacts.margin = margin;
   contacts.list = list;
@@ -215,10 +267,13 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
   contacts.normal = take<Vec3>();
   contacts.deferred = takeBytes(MAX_DEFERRED * DEFERRED_BYTES);
   contacts.deferredCount = 0;
+  contacts.hasVisitedDeepest = false;
   contacts.fallback = take<DeferredContact>();
   contacts.fallback.depth = -Infinity;
   contacts.fallbackPoint = take<Vec3>();
   const cache = mesh.cache;
+  const needsSearch = mesh.isLevel && cache === noElementCache() && mesh.neighbours === noNeighbours();
+  contacts.seams.mayBeBuried = needsSearch ? contacts.touchesMesh() : !mesh.isClear(0);
   if (cache !== noElementCache() && cache.covers(cache.displacement, 0, margin)) {
     for (let i: u32 = 0; i < cache.count; i++) {
       const cached = cache.entryAt(i);
@@ -228,7 +283,7 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
     const cursor = takeElementCursor(mesh.start).aroundPiece(piece, mesh.origin, vector(0, 0, 0), margin, false);
     while (cursor.next()) contacts.visit(cursor.element, cursor.id);
   }
-  contacts.addDeferred();
+  contacts.addDeferred(true);
   if (list.count > start || contacts.fallback.depth === -Infinity) return;
   list.triangle = contacts.fallback.id;
   list.add(contacts.fallbackPoint, contacts.fallback, contacts.fallback.depth, 0);

@@ -16,6 +16,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { Aabb } from "../shape/aabb";
 import { Body, coordinateBoundOf } from "../shape/shape";
+import { F64_CRACK } from "./crack-width";
 import { CachedElement, noElementCache } from "./element-cache";
 import { ElementCursor, takeElementCursor } from "./element-cursor";
 import { MovingMesh, takeMovingMesh } from "./moving-mesh";
@@ -23,8 +24,6 @@ import { Neighbours, noBody, noNeighbours } from "./neighbours";
 
 /** Normals within about this angle, in radians, of each other count as the same. */
 export const SAME_ANGLE: f64 = 1e-9;
-/** How far apart f64 rounding can leave posed faces that are meant to be flush, relative to their coordinates. */
-export const F64_CRACK: f64 = 64 * ROUNDOFF;
 
 // Where the next face comes from.
 const FROM_CACHE = 0;
@@ -98,6 +97,10 @@ export class FaceCursor {
   /** How much further than the crack from the segment the body's own triangles are wanted. */
   radius: f64;
   maxGap: f64;
+  /** The most triangles, or BVH leaves, that one search has met. While that is above `maxFaces`, searches end at once. */
+  mostFaces: u32;
+  maxFaces: u32;
+  faceCount: u32;
   source: i32;
   index: u32;
   moving: MovingPiece;
@@ -128,6 +131,7 @@ export class FaceCursor {
     this.from = this.toStart(from);
     this.to = from === to ? this.from : this.toStart(to);
     this.maxGap = maxGap;
+    this.faceCount = 0;
     this.isOwn = true;
     this.crack = this.ownCrack;
     this.searchMark = scratchMark();
@@ -151,6 +155,7 @@ export class FaceCursor {
       this.to,
       this.crack + (this.isOwn ? this.radius : 0),
     );
+    this.elements.maxLeaves = this.maxFaces;
   }
 
   openSolid(body: Body): void {
@@ -176,9 +181,7 @@ export class FaceCursor {
       this.isOwn = false;
     }
     for (let body = neighbours.next(neighbours); body !== noBody(); body = neighbours.next(neighbours)) {
-      const own = this.ownBody;
-      const isSamePose = body.pose.translation.equals(own.pose.translation) && body.pose.hasLinearPartOf(own.pose);
-      if (body.shape === own.shape && isSamePose) continue;
+      if (body.coincidesWith(this.ownBody)) continue;
       if (body.shape.isElementSet && !elementSetOf(body).hasTriangles) continue;
       this.crack = greater(this.ownCrack, F64_CRACK * coordinateBoundOf(body));
       if (body.shape.isConvex) this.openSolid(body);
@@ -224,17 +227,29 @@ export class FaceCursor {
     return false;
   }
 
+  /** The thin triangles of a fan have AABBs that overlap, so a search may open many leaves and meet few of them. */
+  nextElement(): bool {
+    const isFound = this.elements.next();
+    this.mostFaces = max(this.mostFaces, this.elements.leafCount);
+    return isFound;
+  }
+
+  countFace(): bool {
+    this.mostFaces = max(this.mostFaces, ++this.faceCount);
+    return this.mostFaces <= this.maxFaces;
+  }
+
   next(): bool {
     do {
       rewind(this.bodyMark);
       if (this.source === FROM_SOLID) {
         if (this.nextOfSolid()) return true;
       } else if (this.source === FROM_CACHE) {
-        if (this.nextCached()) return true;
-      } else if (this.elements.next()) {
+        if (this.nextCached()) return this.countFace();
+      } else if (this.nextElement()) {
         this.id = this.elements.id;
         this.piece = this.mesh.loadElement(this.elements.element, this.moving).setTime(this.time);
-        return true;
+        return this.countFace();
       }
     } while (this.openNeighbour());
     return false;
@@ -291,6 +306,8 @@ export function takeFaceCursor(body: Body, neighbours: Neighbours, motion: Rigid
   cursor.origin = origin;
   cursor.travel = vector(0, 0, 0);
   cursor.radius = 0;
+  cursor.mostFaces = 0;
+  cursor.maxFaces = u32.MAX_VALUE;
   cursor.point = take<Vec3>();
   cursor.normal = take<Vec3>();
   cursor.moving = takeMovingPiece();
