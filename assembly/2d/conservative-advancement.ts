@@ -11,9 +11,22 @@
 // let things through.
 import { firstRoot, greater, lesser } from "../math/scalar";
 import { take } from "../memory/scratch";
-import { add, cosSin, cross, dot, isZero, length, neg, noMinusZero, over, sub, times } from "../shape-2d/vector";
+import {
+  add,
+  cosSin,
+  cross,
+  dot,
+  isSame,
+  isZero,
+  length,
+  neg,
+  noMinusZero,
+  over,
+  sub,
+  times,
+} from "../shape-2d/vector";
 import { ConvexDistance, convexDistance } from "./distance-convex";
-import { minProjection, Piece, takePiece } from "./piece";
+import { minProjection, Piece, separationAlong, takePiece } from "./piece";
 import { RigidMotion, SweptPairs } from "./rigid-motion";
 import { innerPoint } from "./seams";
 
@@ -49,6 +62,16 @@ function isInward(piece: Piece, direction: v128): bool {
   return dot(neighbour, edgeNormal(piece)) >= 0 || dot(neighbour, direction) > 0;
 }
 
+/** Whether the corner of `piece` that is lowest along an edge's `normal` lies between the ends of that edge. */
+function liesOver(piece: Piece, edge: Piece, normal: v128): bool {
+  let lowest = piece.corner(0).point;
+  for (let i = 1; i < piece.count; i++) {
+    if (dot(sub(piece.corner(i).point, lowest), normal) < 0) lowest = piece.corner(i).point;
+  }
+  const along = edge.corner(0).along;
+  return dot(sub(lowest, edge.corner(0).point), along) >= 0 && dot(sub(lowest, edge.corner(1).point), along) <= 0;
+}
+
 /** The current pair of `pairs`, posed at `time`, with its distance and normal. */
 @unmanaged
 export class ConservativeAdvancement extends ConvexDistance {
@@ -68,6 +91,8 @@ export class ConservativeAdvancement extends ConvexDistance {
   seeksSeams: bool;
   /** Whether `measure` has found one. */
   isOnSeam: bool;
+  /** Whether `distance` is measured to an edge's line beyond a bend of its outline, where that line is no surface. */
+  isPastBend: bool;
 
   get isUndecided(): bool {
     return this.iterations >= MAX_ITERATIONS;
@@ -78,10 +103,9 @@ export class ConservativeAdvancement extends ConvexDistance {
     return isInward(this.b, this.normal) || isInward(this.a, neg(this.normal));
   }
 
-  /** The separation along any axis. @noinline */
+  /** @noinline */
   gapAlong(normal: v128): f64 {
-    const origin = this.a.corner(0).point;
-    return minProjection(this.a, normal, origin) + minProjection(this.b, neg(normal), origin);
+    return separationAlong(this.a, this.b, normal);
   }
 
   /**
@@ -98,6 +122,19 @@ export class ConservativeAdvancement extends ConvexDistance {
     this.normal =
       edge.body.shape.isSolidOutline || this.gapAlong(front) >= this.gapAlong(neg(front)) ? front : neg(front);
     this.distance = this.gapAlong(this.normal);
+    this.isPastBend = !isStraight && !liesOver(sign > 0 ? this.a : this.b, edge, times(this.normal, sign));
+  }
+
+  /** If a contact with this normal is on a seam, takes the surface's normal and distance. @noinline */
+  useSeam(normal: v128, withOwnBody: bool): bool {
+    const seams = this.pairs.seams;
+    const motion = seams.isSwapped ? this.pairs.b : this.pairs.a;
+    const centre = motion.pointAt(innerPoint(motion.body), this.time, cosSin(motion.spin * this.time));
+    if (!seams.find(this.a, this.b, normal, centre, withOwnBody)) return false;
+    this.normal = seams.normal;
+    this.distance = this.gapAlong(this.normal);
+    this.isPastBend = false;
+    return true;
   }
 
   /** @noinline */
@@ -109,21 +146,14 @@ export class ConservativeAdvancement extends ConvexDistance {
     this.b = pairs.b.pieceAt(pairs.cursorB.piece, time, this.spareB);
     this.rawDistance = convexDistance(this.a, this.b, Infinity, this);
     const rawNormal = this.normal;
+    this.isPastBend = this.isOnSeam = false;
     this.fixInternalNormal(this.a, -1);
     this.fixInternalNormal(this.b, 1);
-    const seams = pairs.seams;
-    this.isOnSeam = false;
-    if (seams && this.rawDistance < (this.seeksSeams ? pairs.margin + 32 * this.error : -this.error)) {
-      const mover = seams.isSwapped ? pairs.b : pairs.a;
-      const centre = mover.pointAt(innerPoint(mover.body), time, cosSin(mover.spin * time));
-      // An edge that is met from inside its own body's surface is passed over in the same way.
-      this.isOnSeam =
-        seams.find(this.a, this.b, this.normal, centre) ||
-        (this.seeksSeams && seams.search(this.a, this.b, rawNormal, centre, true));
-      if (this.isOnSeam) {
-        this.normal = seams.normal;
-        this.distance = this.gapAlong(seams.normal);
-      }
+    if (pairs.seams && this.rawDistance < (this.seeksSeams ? pairs.margin + 32 * this.error : -this.error)) {
+      // An edge that is met from inside its own body's surface is passed over as a seam is. And the face normal that an
+      // edge of the mover has put in may tilt away from the seam that the raw normal came from.
+      const triesRaw = this.seeksSeams || !isSame(rawNormal, this.normal);
+      this.isOnSeam = this.useSeam(this.normal, false) || (triesRaw && this.useSeam(rawNormal, true));
     }
     this.normal = noMinusZero(this.normal);
     return this.distance;

@@ -5,6 +5,7 @@
 // outline has there. That prevents ghost collisions at internal vertices (see "Ghost Collisions", box2d.org, 2020).
 // seams.ts does the same for the seams between a World's bodies.
 // Bodies that overlap too deeply for their edges to tell get the contacts that they would have once pushed out.
+import { greater } from "../math/scalar";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { KIND_TILES, NO_CONTACTS, RESULT_BYTES } from "../shape-2d/layout";
 import { Body, ROUNDING_ERROR } from "../shape-2d/shape";
@@ -90,12 +91,12 @@ class ContactList {
   items: usize;
   capacity: i32;
   count: i32;
-  /** Whether some contact has a depth of 0 or more. */
-  touches: bool;
-  /** Whether some two pieces overlap by more than rounding. */
-  isDeep: bool;
-  /** Whether some contact is on a seam, through which a push out of the one body might go. */
-  isOnSeam: bool;
+  /** The greatest depth of a contact. */
+  depth: f64;
+  /** The greatest depth beyond rounding, of a contact or of two pieces. Outlines can overlap with no edges crossing. */
+  overlap: f64;
+  /** The flush tolerance of a contact on a seam, or -Infinity if there is none. */
+  seamTolerance: f64;
 
   /** @inline */
   at(index: i32): QueryResult {
@@ -130,6 +131,8 @@ class ContactList {
       clipped.report(across, contact);
       // With this, a contact exists exactly when the distance is within the margin, whatever the rounding.
       if (contact.value >= depth - slack) contact.value = depth;
+      // After a push the bodies are apart, so a point that is still behind an edge's line is not in that solid.
+      if (this.skin > 0 && contact.value > this.skin + extra) continue;
       contact.value += dot(this.shift, normal);
       if (contact.value < -this.margin - this.skin - extra) continue;
       contact.value = max(contact.value, 0 - this.margin);
@@ -144,7 +147,8 @@ class ContactList {
       }
       // f ^ (f >> 31) turns an internal vertex's negative number into the usual one.
       contact.id = u32(featureA ^ (featureA >> 31)) * GOLDEN + u32(featureB ^ (featureB >> 31));
-      if (contact.value >= 0) this.touches = true;
+      this.depth = greater(this.depth, contact.value);
+      this.overlap = greater(this.overlap, contact.value - slack);
       this.insert(contact);
       hasPoints = true;
     }
@@ -161,7 +165,7 @@ class ContactList {
     while (pairs.next()) {
       const farthest = f64x2.pmax(f64x2.pmax(pairs.a.high, pairs.b.high), neg(f64x2.pmin(pairs.a.low, pairs.b.low)));
       const slack = ROUNDING_ERROR * maxLane(farthest);
-      if (pairs.distance < -slack) this.isDeep = true;
+      this.overlap = greater(this.overlap, -pairs.distance - slack);
       let normal = pairs.normal;
       let depth = 0 - pairs.distance;
       if (pairs.a.isEdge || pairs.b.isEdge) {
@@ -173,10 +177,10 @@ class ContactList {
       }
       // What an edge leaves to its neighbours is tested too, since at a seam it has none in its own body.
       const tested = isZero(normal) ? pairs.normal : normal;
-      if (seams !== NO_SEAMS && seams.find(pairs.a, pairs.b, tested, innerPoint(seams.isSwapped ? b : a))) {
+      if (seams !== NO_SEAMS && seams.find(pairs.a, pairs.b, tested, innerPoint(seams.isSwapped ? b : a), false)) {
         clipped.set(seams.isSwapped ? seams.surface : pairs.a, seams.isSwapped ? pairs.b : seams.surface, seams.normal);
         if (this.addPoints(clipped, NaN, slack, seams.tolerance, contact)) {
-          this.isOnSeam = true;
+          this.seamTolerance = seams.tolerance;
           continue;
         }
       }
@@ -202,7 +206,7 @@ export let triedPush: bool = false;
  * Writes the contacts of two bodies, neither of them a World, deepest first, and returns their count, or NO_CONTACTS. A
  * count above `capacity` is enough room for a second call. @noinline
  */
-export function pairContacts(a: Body, b: Body, margin: f64, out: usize, capacity: i32, seams: Seams = NO_SEAMS): i32 {
+export function pairContacts(a: Body, b: Body, margin: f64, out: usize, capacity: i32, seams: Seams): i32 {
   if (a.shape.kind >= KIND_TILES && b.shape.kind >= KIND_TILES) return NO_CONTACTS;
   const mark = scratchMark();
   const list = take<ContactList>();
@@ -214,21 +218,24 @@ export function pairContacts(a: Body, b: Body, margin: f64, out: usize, capacity
   list.items = out;
   list.capacity = capacity;
   list.count = 0;
-  list.touches = list.isDeep = list.isOnSeam = false;
+  list.depth = list.overlap = list.seamTolerance = -Infinity;
   list.addPairs(a, b);
   // Edges alone do not tell how deep two outlines are in each other. Then A is pushed out, and the contacts are those
   // that it has there. But a body may rightly have no contact with a one-way polyline that it overlaps.
   let needsPush: bool = !(a.shape.isConvex && b.shape.isConvex);
-  if (!list.touches) needsPush = needsPush && isZero(a.shape.oneWay) && isZero(b.shape.oneWay);
+  if (list.depth < 0) needsPush = needsPush && isZero(a.shape.oneWay) && isZero(b.shape.oneWay);
   else if (a.shape.isConvex || b.shape.isConvex)
     needsPush = needsPush && (hasCentreInside(a, b) || hasCentreInside(b, a));
-  else needsPush = list.isDeep && !list.isOnSeam;
+  // The push out of this one body might go through a seam, so contacts on a seam stand if they cover the overlap.
+  else needsPush = list.overlap > greater(0, list.depth + list.seamTolerance);
   triedPush = needsPush;
   if (needsPush && pushOut(a, b, changetype<usize>(list))) {
     const moved = take<Body>().copy(a);
     moved.position = add(a.position, list.shift);
     list.count = 0;
     list.skin = 8 * ROUNDING_ERROR * (moved.coordinateBound() + a.coordinateBound() + b.coordinateBound());
+    // If A is the fixed body, its neighbours go with it, and stay flush.
+    if (seams !== NO_SEAMS && seams.isSwapped) seams.offset = list.shift;
     list.addPairs(moved, b);
   }
   rewind(mark);

@@ -12,6 +12,7 @@ import { dot, isZero, length, noMinusZero, sub, unit } from "../shape-2d/vector"
 import { COS_OPPOSITE, ConservativeAdvancement, takeConservativeAdvancement } from "./conservative-advancement";
 import { QueryResult, reportNearest } from "./distance-convex";
 import { isNested, takeBodiesNear, takePiecePairs } from "./pairs";
+import { separationAlong } from "./piece";
 import { pushOut } from "./push-out";
 import { RigidMotion, SweptPairs, takeSweptPairs } from "./rigid-motion";
 import { NO_SEAMS, Seams } from "./seams";
@@ -68,6 +69,24 @@ export function isEmbedded(a: Body, b: Body, out: QueryResult): bool {
   return overlaps;
 }
 
+/**
+ * For bodies that `isEmbedded` has found: whether its push goes through a seam, as when the corner of a floor tile lies
+ * within the sunk tip of a polygon. If so, `push` gets the surface's normal.
+ */
+function pushesThroughSeam(a: Body, b: Body, seams: Seams, push: QueryResult): bool {
+  const mark = scratchMark();
+  const toi = takeInitialPairs(a, b, push.value);
+  toi.pairs.seams = seams;
+  let isOnSeam = false;
+  while (!isOnSeam && toi.pairs.next()) {
+    toi.measure(0);
+    isOnSeam = toi.rawDistance <= push.value && toi.useSeam(push.normal, false);
+  }
+  if (isOnSeam) push.normal = toi.normal;
+  rewind(mark);
+  return isOnSeam;
+}
+
 function rotationSpeed(motion: RigidMotion): f64 {
   return abs(motion.spin) * motion.radius;
 }
@@ -104,8 +123,12 @@ function continuesSurface(toi: ConservativeAdvancement, normal: v128, minGap: f6
   toi.measure(0);
   while (!continues && nextContact(initial, tolerance)) {
     // Thin pieces that touch lie on both sides of a line.
-    if (dot(initial.normal, normal) < COS_OPPOSITE) continue;
-    continues = toi.safeStep(initial.normal, lesser(initial.distance, minGap) - PENETRATION_ERRORS * toi.error) >= 1;
+    const axis = initial.normal;
+    if (dot(axis, normal) < COS_OPPOSITE || initial.isPastBend) continue;
+    const gap = lesser(initial.distance, minGap) - PENETRATION_ERRORS * toi.error;
+    // Neither piece may stand out beyond the one that rests. A step is no floor, even for a high edge of a sunk polygon.
+    if (separationAlong(toi.a, initial.b, axis) < gap || separationAlong(initial.a, toi.b, axis) < gap) continue;
+    continues = toi.safeStep(axis, gap) >= 1;
   }
   rewind(mark);
   return continues;
@@ -187,6 +210,8 @@ export function pairImpact(
   let status = sweep(pairs, separation, tolerance, slides, out);
   for (const bodies = takeBodiesNear(startA, startB, 0); bodies.next(); ) {
     if ((status === STATUS_INITIAL && out.bodyB < bodies.body.id) || !isEmbedded(startA, bodies.body, found)) continue;
+    // A body that is only sunk in a surface slides as its edges do, which `sweep` has tested.
+    if (pairs.seams && pushesThroughSeam(startA, bodies.body, pairs.seams, found) && slides) continue;
     // An embedded body slides only if it goes no deeper, and nothing rotates.
     if (canSlide && dot(found.normal, velocity) >= -PENETRATION_ERRORS * pairs.a.error) continue;
     out.copy(found);

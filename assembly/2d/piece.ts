@@ -197,6 +197,12 @@ export function minProjection(piece: Piece, direction: v128, origin: v128): f64 
   return least - piece.radius;
 }
 
+/** The gap between two pieces along an axis that points from B to A. It is negative if they overlap on it. @noinline */
+export function separationAlong(a: Piece, b: Piece, axis: v128): f64 {
+  const origin = a.corner(0).point;
+  return minProjection(a, axis, origin) + minProjection(b, neg(axis), origin);
+}
+
 export function takePiece(): Piece {
   return changetype<Piece>(takeBytes(offsetof<Piece>() + usize(MAX_PIECE_CORNERS) * CORNER_BYTES));
 }

@@ -1,16 +1,24 @@
-// Flush seams between the bodies of a 2D World. A piece (a convex shape or one edge) knows nothing of other bodies, so
-// where one of them continues its surface, its corner or its buried side would give a ghost contact.
+// Removes ghost contacts at the seams between the bodies of a 2D World: the internal edge problem, across bodies. The
+// narrow phase sees one piece (a convex shape or one edge) at a time. So a crate that is sunk a little in a floor of
+// two boxes gets a sideways normal from the second box, whose side is hidden by the first:
 //
-// The mover touches a piece at a point, with a contact normal. A face is a straight side of a piece, and a surface is a
-// run of faces on one line, with one normal. The contact is on a seam, and takes that normal, if:
+//              +-------+
+//              | mover |
+//     ---------|------+|---------   the surface
+//     neighbour+------++   piece
+//                     |
 //
-// 1. A face of another body has the mover's centre in front of it, and the piece behind it and flush with it.
-// 2. That face goes on past the piece and the point, on the side to which the contact normal tilts.
-// 3. The line from the point to the mover's centre crosses the surface, so the mover really lies in it.
-// 4. No surface with the contact normal rises from the point to the front of it. That would be a real inner corner.
+// A face is a straight side of a piece, and a surface is a chain of collinear faces (surfaces.ts). Given the point and
+// the normal of a contact, each face near the point is tested. The contact takes that face's normal if:
+//
+// 1. The face is another body's, with the mover's centre in front of it, and the piece behind it and flush with it.
+// 2. The face goes on past the piece and the point, on the side to which the contact normal tilts.
+// 3. The line from the point to the mover's centre crosses the face's surface, so the mover really lies in it.
+// 4. The mover is not in a real inner corner: before a wall that has the contact normal and rises from the point to the
+//    front of the face, while it also touches the face's piece, which then gives the contact with the face's normal.
 //
 // Of several such surfaces, the last that this line crosses is taken. Of two that it crosses at one place, one that
-// goes on behind the other is buried, and otherwise the mover takes the one that it is less deep in.
+// goes on behind the other is hidden, and otherwise the mover takes the one that it is less deep in.
 import { greater, lesser } from "../math/scalar";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { World } from "../scene/world";
@@ -30,78 +38,14 @@ import {
   sub,
   times,
 } from "../shape-2d/vector";
-import { BodyCursor, takeWorldCursor } from "./body-cursor";
-import { QueryResult, reportNearest, SupportEdge } from "./distance-convex";
+import { ConvexDistance, convexDistance, QueryResult, reportNearest, SupportEdge } from "./distance-convex";
 import { minProjection, Piece, SAME_ANGLE, takePiece } from "./piece";
-import { PieceCursor, takePieceCursor } from "./piece-cursor";
+import { canPush, isStatic, NO_SLOT, Surfaces, takeFaceCursor } from "./surfaces";
 
 /** Levels are often stored in f32. This many f64 rounding errors, 2^25, are 4 roundings of f32. */
 const F32_ERRORS: f64 = 33554432;
 /** But no step is flush that is higher than this fraction of the mover's size, unless f64 itself is that coarse. */
 const MAX_STEP: f64 = 1e-4;
-/** A surface is followed over at most this many faces each way. Its contacts are then those of that part. */
-const MAX_FACES = 32;
-/** In place of the mover's slot, when it is not in the World. */
-const NO_SLOT: u32 = 0xffffffff;
-
-/** Whether a piece can push with this normal. A one-way edge cannot with one of zero. @noinline */
-function stops(piece: Piece, normal: v128): bool {
-  return isZero(piece.body.shape.oneWay) || dot(piece.blockingNormal, normal) > 0;
-}
-
-/** Iterates over the faces near a point, of the bodies that count for `seams`. */
-@unmanaged
-class FaceCursor {
-  /** What `next` has found: its unit normal, and its ends. */
-  normal: v128;
-  from: v128;
-  to: v128;
-  seams: Seams;
-  bodies: BodyCursor;
-  pieces: PieceCursor;
-  /** The corners of the current piece that are left. */
-  left: i32;
-
-  /** @noinline */
-  next(): bool {
-    const bodies = this.bodies;
-    const piece = this.pieces.piece;
-    while (true) {
-      while (this.left > 0) {
-        const index = --this.left;
-        const corner = piece.corner(index);
-        this.normal = noMinusZero(over(corner.outward, corner.length));
-        this.from = add(corner.point, times(this.normal, piece.radius));
-        this.to = add(piece.next(index).point, times(this.normal, piece.radius));
-        if (!(length(sub(this.to, this.from)) > 0)) continue;
-        if (stops(piece, this.seams.withOneWay ? this.normal : splat(0))) return true;
-      }
-      while (!this.pieces.next()) {
-        do if (!bodies.next()) return false;
-        while (!this.seams.counts(bodies.slot));
-        this.pieces.start(bodies.body, bodies.low, bodies.high, 0);
-      }
-      this.left = piece.body.shape.isSolidOutline ? 1 : piece.count;
-    }
-  }
-}
-
-/** @noinline */
-function takeFaceCursor(seams: Seams, point: v128, radius: f64): FaceCursor {
-  const faces = take<FaceCursor>();
-  const bodies = takeWorldCursor(seams.world);
-  const pieces = takePieceCursor();
-  bodies.low = sub(point, splat(radius));
-  bodies.high = add(point, splat(radius));
-  bodies.isFiltered = seams.mover === NO_SLOT;
-  bodies.start();
-  pieces.top = pieces.stack;
-  pieces.sides = faces.left = 0;
-  faces.seams = seams;
-  faces.bodies = bodies;
-  faces.pieces = pieces;
-  return faces;
-}
 
 /** A point well inside a body's convex hull: the mean of its AABB's centre and of some of its vertices. @noinline */
 export function innerPoint(body: Body): v128 {
@@ -114,7 +58,7 @@ export function innerPoint(body: Body): v128 {
   return body.toWorld(over(sum, count));
 }
 
-/** How far a piece and its body's centre reach from a point, with some to spare. @noinline */
+/** How far a piece and its body's centre extend from a point in a direction, with some to spare. @noinline */
 function extent(piece: Piece, centre: v128, point: v128, direction: v128): f64 {
   const offset = sub(centre, point);
   return (
@@ -127,8 +71,9 @@ function flushTolerance(error: f64, size: f64): f64 {
   return greater(error, lesser(F32_ERRORS * error, MAX_STEP * size));
 }
 
+/** The test for one mover, and its last result. */
 @unmanaged
-export class Seams {
+export class Seams extends Surfaces {
   /** What `find` has found: the normal that pushes A out of B. */
   normal: v128;
   /** The error of a height that comes from the normal's rounding, and how far from the surface is still flush. */
@@ -136,57 +81,49 @@ export class Seams {
   tolerance: f64;
   /** The surface, as a segment that stands in for the piece, and has its ids. */
   surface: Piece;
-  world: World;
-  /** The mover's slot in `detect` and `predict`. For NO_SLOT, the query's filter tells which bodies count. */
-  mover: u32;
   /** Whether the mover is B of its pairs. */
   isSwapped: bool;
-  /** A sweep may be part of the way through a one-way polyline, which then hides nothing from it. */
-  withOneWay: bool;
 
-  counts(slot: u32): bool {
-    return this.mover === NO_SLOT || (isStill(this.world, slot) && this.world.shouldTest(this.mover, slot, true));
-  }
-
-  /** How far the surface with this normal runs from a point on it, in a unit direction, up to `limit`. @noinline */
-  run(point: v128, normal: v128, direction: v128, tolerance: f64, limit: f64): f64 {
-    const mark = scratchMark();
-    let end = point;
-    let reach: f64 = 0;
-    for (let i = 0, last: f64 = -1; i < MAX_FACES && last < reach && reach < limit; i++, rewind(mark)) {
-      const start = end;
-      last = reach;
-      for (const faces = takeFaceCursor(this, start, tolerance); faces.next(); ) {
-        const far = dot(sub(faces.to, faces.from), direction) > 0 ? faces.to : faces.from;
-        const ahead = dot(sub(far, point), direction);
-        // The face must pass through `start`, and stay on the line as far as the limit.
-        const isThrough = abs(dot(sub(start, far), faces.normal)) <= tolerance;
-        const isJoined = ahead - length(sub(faces.to, faces.from)) <= last + tolerance;
-        const isLevel = abs(dot(sub(far, point), normal)) * lesser(1, limit / ahead) <= tolerance;
-        if (!(isThrough && isJoined && isLevel && ahead > reach && dot(faces.normal, normal) > 0)) continue;
-        reach = ahead;
-        end = far;
-      }
-    }
-    return lesser(reach, limit);
-  }
-
-  /** Whether the contact of two pieces is on a seam. `centre` is the mover's `innerPoint`. @noinline */
-  find(a: Piece, b: Piece, contactNormal: v128, centre: v128): bool {
-    // An outline deals with its own corners. But one of its faces may bury the face of another body that was found.
-    if (!this.search(a, b, contactNormal, centre, false)) return false;
-    return !(this.isSwapped ? a : b).isEdge || this.search(a, b, contactNormal, centre, true);
-  }
-
-  /** `find`, by the faces of other bodies, and with `withOwnBody` by those of the piece's body too. @noinline */
-  search(a: Piece, b: Piece, contactNormal: v128, centre: v128, withOwnBody: bool): bool {
-    const mark = scratchMark();
+  /**
+   * Whether the contact of two pieces, whose normal pushes A out of B, is on a seam. `centre` is the mover's
+   * `innerPoint`. With `withOwnBody`, test 1 accepts a face of the piece's own body too. @noinline
+   */
+  find(a: Piece, b: Piece, contactNormal: v128, centre: v128, withOwnBody: bool): bool {
     const mover = this.isSwapped ? b : a;
     const piece = this.isSwapped ? a : b;
-    const tilted = this.isSwapped ? neg(contactNormal) : contactNormal;
+    const sign: f64 = this.isSwapped ? -1 : 1;
+    const normal = times(contactNormal, sign);
+    if (!this.search(mover, piece, normal, centre, withOwnBody)) return false;
+    // An outline deals with its own corners. But one of its faces may hide the face of another body that was found.
+    if (piece.isEdge && !withOwnBody && !this.search(mover, piece, normal, centre, true)) return false;
+    this.normal = noMinusZero(times(this.surface.corner(0).outward, sign));
+    return true;
+  }
+
+  /** Makes `surface` the segment between two points, with the ids of `top`, the piece's edge that is nearest to it. */
+  setSurface(body: Body, top: SupportEdge, from: v128, to: v128, tangent: v128, normal: v128): void {
+    const surface = this.surface.start(body);
+    surface.radius = 0;
+    surface.count = 2;
+    surface.before = surface.after = neg(normal);
+    for (let i = 0; i < 2; i++) {
+      const corner = surface.corner(i);
+      corner.point = i ? to : from;
+      corner.along = tangent;
+      corner.outward = normal;
+      corner.length = 1;
+      corner.part = top.part;
+      corner.vertexId = (i ? top.last : top.first).vertexId;
+    }
+  }
+
+  /** Runs the four tests on each face, for a contact normal that pushes the mover. Sets `surface`. @noinline */
+  search(mover: Piece, piece: Piece, contactNormal: v128, centre: v128, withOwnBody: bool): bool {
+    const mark = scratchMark();
     const contact = take<QueryResult>();
     const top = take<SupportEdge>();
-    reportNearest(mover, piece, tilted, contact);
+    const gap = take<ConvexDistance>();
+    reportNearest(mover, piece, contactNormal, contact);
     const point = contact.pointB;
     const toCentre = sub(centre, point);
     const size = length(toCentre);
@@ -204,11 +141,11 @@ export class Seams {
       const lineError = error * (1 + lever / 16);
       const tolerance = flushTolerance(lineError, size);
       if (abs(height + minProjection(piece, neg(normal), point)) > tolerance) continue;
-      if (!stops(piece, normal) || !stops(mover, neg(normal))) continue;
+      if (!canPush(piece, normal) || !canPush(mover, neg(normal))) continue;
 
       // Test 2. The seam is at the point, or where the piece leaves the surface if that is farther on.
-      const tangent = times(rightOf(normal), copysign(1, cross(tilted, normal)));
-      const sine = dot(tilted, tangent);
+      const tangent = times(rightOf(normal), copysign(1, cross(contactNormal, normal)));
+      const sine = dot(contactNormal, tangent);
       top.set(piece, normal, tangent, point);
       const isLevel = dot(sub(top.first.point, top.last.point), normal) <= tolerance;
       const seam = greater(0, isLevel ? top.to : top.from);
@@ -219,41 +156,40 @@ export class Seams {
       const depth = height - minProjection(mover, normal, point);
       const crossing = times(toCentre, height / dot(toCentre, normal));
       if (leastDepth < Infinity) {
+        // `lead` is how far in front of the best surface so far the line crosses this one.
         const best = this.surface.corner(0);
         const lead = dot(sub(add(point, crossing), best.point), best.outward);
         const losesTie = dot(best.along, normal) >= 0 && (dot(tangent, best.outward) < 0 || depth >= leastDepth);
         if (abs(lead) > tolerance + this.tolerance ? lead < 0 : losesTie) continue;
       }
 
-      // Test 3.
+      // Test 3. The surface is followed from the seam both ways, but only as far as the mover's piece extends.
       const start = add(add(point, times(normal, height)), times(tangent, seam));
-      const back = this.run(start, normal, neg(tangent), tolerance, extent(mover, centre, start, neg(tangent)));
-      const ahead = this.run(start, normal, tangent, tolerance, extent(mover, centre, start, tangent));
+      const back = this.reach(start, normal, neg(tangent), tolerance, extent(mover, centre, start, neg(tangent)));
+      const ahead = this.reach(start, normal, tangent, tolerance, extent(mover, centre, start, tangent));
       const place = dot(crossing, tangent) - seam;
       if (place < -back - tolerance || place > ahead + tolerance) continue;
 
-      // Test 4.
+      // Test 4. After `rise` along the contact's tangent, a wall would be clearly in front of the face.
       const rise = (height + 4 * tolerance) / sine;
-      const upward = times(rightOf(tilted), -copysign(1, cross(tilted, normal)));
-      if (this.run(point, tilted, upward, tolerance, rise) === rise) continue;
+      const upward = times(rightOf(contactNormal), -copysign(1, cross(contactNormal, normal)));
+      if (dot(toCentre, contactNormal) > 0 && this.reach(point, contactNormal, upward, tolerance, rise) === rise) {
+        // After a push, the face's piece is not where the face is, and the mover is clear of the piece anyway.
+        const near = greater(0, -contact.value) + tolerance;
+        if (!isZero(this.offset) || convexDistance(mover, faces.pieces.piece, near, gap) <= near) continue;
+      }
 
       leastDepth = depth;
-      this.normal = noMinusZero(this.isSwapped ? neg(normal) : normal);
       this.error = lineError - error;
       this.tolerance = tolerance;
-      const surface = this.surface.start(piece.body);
-      surface.radius = 0;
-      surface.count = 2;
-      surface.before = surface.after = neg(normal);
-      for (let i = 0; i < 2; i++) {
-        const corner = surface.corner(i);
-        corner.point = add(start, times(tangent, i ? ahead : -back));
-        corner.along = tangent;
-        corner.outward = normal;
-        corner.length = 1;
-        corner.part = top.part;
-        corner.vertexId = (i ? top.last : top.first).vertexId;
-      }
+      this.setSurface(
+        piece.body,
+        top,
+        add(start, times(tangent, -back)),
+        add(start, times(tangent, ahead)),
+        tangent,
+        normal,
+      );
     }
     rewind(mark);
     return leastDepth < Infinity;
@@ -267,6 +203,7 @@ export const NO_SEAMS = changetype<Seams>(0);
 function takeSeams(world: World, mover: u32): Seams {
   const seams = take<Seams>();
   seams.surface = takePiece();
+  seams.offset = splat(0);
   seams.world = world;
   seams.mover = mover;
   seams.isSwapped = seams.withOneWay = false;
@@ -278,15 +215,10 @@ export function takeTargetSeams(target: Body): Seams {
   return target.shape.kind === KIND_WORLD ? takeSeams(changetype<World>(target.shape), NO_SLOT) : NO_SEAMS;
 }
 
-/** @noinline */
-function isStill(world: World, slot: u32): bool {
-  return world.state(slot).isFixed && world.state(slot).movingIndex === 0;
-}
-
 /** The seams for a pair of `detect` or `predict`, among the fixed bodies that stay, and may collide with the mover. */
 export function takePairSeams(world: World, first: u32, second: u32): Seams {
-  const isSwapped = isStill(world, first);
-  if (!world.hasSeams || !(isSwapped || isStill(world, second))) return NO_SEAMS;
+  const isSwapped = isStatic(world, first);
+  if (!world.hasSeams || !(isSwapped || isStatic(world, second))) return NO_SEAMS;
   const seams = takeSeams(world, isSwapped ? second : first);
   seams.isSwapped = isSwapped;
   return seams;

@@ -6,6 +6,7 @@ import {
   moveCharacter,
   PolygonShape,
   PolylineShape,
+  pushOut,
   TileMapShape,
   timeOfImpact,
   World,
@@ -43,7 +44,7 @@ function detected(world, id, margin = 0) {
 }
 
 /** A floor whose top is y = 0 from x = -8 to 8, tilted and put in a frame, with a rider for it. */
-function randomScene(random, frame, cut, isTilted, withStars) {
+function randomScene(random, frame, cut, isTilted, riders) {
   const { unit } = frame;
   const tilt = isTilted ? random.between(-3, 3) : 0;
   const place = (point) => frame.toWorld(turned(point, tilt));
@@ -77,11 +78,7 @@ function randomScene(random, frame, cut, isTilted, withStars) {
   const ring = (count) =>
     repeat(count, (i) => turned([1, 0], (2 * Math.PI * i) / count)).map(([p, q]) => [p * x, q * y]);
   const hull = (core) => ({ shape: new PolygonShape({ positions: scaled(core) }), core });
-  const {
-    shape,
-    core,
-    radius = 0,
-  } = random.pick([
+  const convex = [
     () => ({ shape: new CircleShape({ radius: x * unit }), core: [[0, 0]], radius: x }),
     () => ({
       shape: new CapsuleShape({ radius: x * unit, halfHeight: y * unit }),
@@ -96,13 +93,20 @@ function randomScene(random, frame, cut, isTilted, withStars) {
         [-x / 2, 0.5],
       ]),
     () => hull(ring(random.integer(3, 9))),
-    ...(withStars ? [() => hull(ring(8).map((point, i) => point.map((value) => (i % 2 ? value / 2 : value))))] : []),
-  ])();
+  ];
+  const star = () => hull(ring(8).map((point, i) => point.map((value) => (i % 2 ? value / 2 : value))));
+  const { shape, core, radius = 0 } = random.pick({ convex, stars: [star], all: [...convex, star] }[riders])();
   const angle = random.pick([0, Math.PI / 2, random.between(-0.02, 0.02), random.between(-3, 3)]);
   const [foot] = core.map((point) => turned(point, angle)).sort((p, q) => p[1] - q[1]);
   return {
     pieces,
     shape,
+    seams: top.slice(1, -1),
+    /** How far the rider extends from its lowest point, to the left for -1 and to the right for 1. */
+    extent: (side) => radius + Math.max(...core.map((point) => side * (turned(point, angle)[0] - foot[0]))),
+    /** A box in the floor's coordinates. */
+    block: (x0, x1, y0, y1) =>
+      box((Math.abs(x1 - x0) / 2) * unit, ((y1 - y0) / 2) * unit).at(pose((x0 + x1) / 2, (y0 + y1) / 2)),
     up: turned([0, 1], tilt),
     /** Where the rider's lowest point is just beside a seam, or on it. */
     nearSeam: () => top[random.integer(1, 7)] + random.pick([0, 1e-3, 0.03, 0.3]) * random.between(-1, 1),
@@ -114,12 +118,12 @@ function randomScene(random, frame, cut, isTilted, withStars) {
 const CUTS = ["boxes", "overlaps", "polygons", "triangles", "outlines", "segments", "tiles", "mixed"];
 
 /** Runs `checkScene` on random scenes, which names what is wrong by calling `check`. */
-function expectOfScenes(seed, frame, { withStars }, checkScene) {
+function expectOfScenes(seed, frame, riders, checkScene) {
   const random = seededRandom(seed);
   const faults = [];
   for (let round = 0; round < 2 * ROUNDS; round++) {
     for (const cut of CUTS) {
-      const scene = randomScene(random, frame, cut, round % 4 > 0, withStars);
+      const scene = randomScene(random, frame, cut, round % 4 > 0, riders);
       const check = (isRight, what) => isRight || faults.push(`${scene.shape.kind} on ${cut}, ${round}: ${what}`);
       const isUp = ({ normal }) => apart(normal, scene.up) < 1e3 * frame.error;
       checkScene({ ...scene, random, check, isUp });
@@ -132,7 +136,7 @@ describe.each(FRAMES)("a floor cut at random answers as the uncut floor does, $n
   const { unit, error } = frame;
 
   test("for contacts, in a query and in detect", () => {
-    expectOfScenes(1, frame, { withStars: true }, ({ pieces, shape, nearSeam, sunk, random, check, isUp }) => {
+    expectOfScenes(1, frame, "all", ({ pieces, shape, nearSeam, sunk, random, check, isUp }) => {
       const floor = worldOf(pieces);
       // The rider's id is between those of the pieces, so it is A of some pairs and B of others.
       const world = worldOf(pieces.slice(0, 4));
@@ -157,8 +161,40 @@ describe.each(FRAMES)("a floor cut at random answers as the uncut floor does, $n
     });
   });
 
-  test("for sliding sweeps, in a query and in predict", () => {
-    expectOfScenes(2, frame, { withStars: false }, ({ pieces, shape, nearSeam, sunk, random, check, isUp }) => {
+  test("for contacts beside a trigger box whose side is in line with a seam", () => {
+    expectOfScenes(4, frame, "all", ({ pieces, shape, seams, block, sunk, random, check, isUp }) => {
+      const seam = random.pick(seams);
+      const trigger = block(seam, seam + random.pick([-3, 3]), random.pick([0, 0, -0.2, -3]), 3);
+      const world = worldOf([...pieces, trigger]);
+      for (let trial = 0; trial < 4; trial++) {
+        const depth = random.pick([0.002, 0.03]);
+        const place = seam + random.pick([0, 1e-3, 0.03, 0.3, 1]) * random.between(-1, 1);
+        const list = contacts(shape.at(sunk(place, depth)), world).filter(({ b }) => b.body < pieces.length);
+        const deepest = Math.max(...list.filter(isUp).map((contact) => contact.depth / unit));
+        check(Math.abs(deepest - depth) < 1e2 * error, `an upward depth of ${deepest} for ${depth} at ${place - seam}`);
+      }
+    });
+  });
+
+  test("for a sunk concave shape that slides into a wall or a step", () => {
+    expectOfScenes(5, frame, "stars", ({ pieces, shape, nearSeam, extent, block, sunk, random, check }) => {
+      for (const height of [2, 0.1, 0.02]) {
+        const [from, side, depth] = [nearSeam(), random.pick([-1, 1]), random.pick([0.002, 0.03])];
+        const near = from + side * (extent(side) + random.between(0.001, 0.3));
+        const wall = block(near, near + side, -1, height);
+        const motion = shape.moving(sunk(from, depth), sunk(from + 2 * side, depth));
+        const hit = timeOfImpact(motion, worldOf([...pieces, wall]), { slide: true });
+        const { time } = timeOfImpact(motion, wall);
+        check(
+          Math.abs(hit?.time - time) < 1e-8 + 1e2 * error,
+          `stops at ${hit?.time} for ${time}, at a height of ${height}`,
+        );
+      }
+    });
+  });
+
+  test.each(["convex", "stars"])("for sliding sweeps of %s, in a query and in predict", (riders) => {
+    expectOfScenes(2, frame, riders, ({ pieces, shape, nearSeam, sunk, random, check, isUp }) => {
       const world = worldOf(pieces.slice(0, 4));
       const id = world.add(shape);
       for (const piece of pieces.slice(4)) world.add(piece, { fixed: true });
@@ -193,6 +229,27 @@ test("a pointed shape that is sunk right at a seam is pushed up, slides off, and
     expect(timeOfImpact(motion, world, { slide: true })).toBeNull();
     const { position, grounded } = moveCharacter(world, spike, [0, -0.01], [x, 0], { skin: 0.01 });
     expect([position[0], grounded]).toEqual([expect.closeTo(x, 9), true]);
+  }
+});
+
+test("a deep overlap with a fixed body has the same depth whichever of the two was added first", () => {
+  const concave = new PolygonShape({ positions: [1, -2, 3, -1, -2, 1, 0, 3, 4, 3, 4, -1] });
+  const tiles = [0, 0, 0, 0, 1, 0, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0];
+  const map = new TileMapShape({ columns: 5, rows: 5, tiles, tileSize: 2 });
+  const fixed = [at(new CircleShape({ radius: 0 }), 1, 3), at(concave, 0, 0), at(concave, -2, -1), at(concave, 3, -2)];
+  for (const mover of [at(concave, 2, 3, Math.PI / 2), at(map, -4, -3)]) {
+    const [before, after] = [worldOf([mover], {}), worldOf(fixed)];
+    for (const body of fixed) before.add(body, { fixed: true });
+    const id = after.add(mover);
+    for (const margin of [0, 2]) {
+      const depths = (world, id) => detected(world, id, margin).map((list) => list[0].depth);
+      expect(depths(after, id)).toEqual(depths(before, 0).map((depth) => expect.closeTo(depth, 9)));
+      for (const body of fixed) {
+        const wayOut = Math.hypot(...(pushOut(mover, body) ?? [0]));
+        const found = [...contacts(mover, body, { margin }), ...contacts(body, mover, { margin })];
+        for (const { depth } of found) expect(depth).toBeLessThan(wayOut + 1e-9);
+      }
+    }
   }
 });
 
