@@ -4,8 +4,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { encode } from "../bindings/runtime/wasm-text.js";
 import { buildPackage } from "./build-package.js";
+import { encode } from "./encode-wasm.js";
 import { KERNEL_MODULES, type KernelModule, sourcesOf } from "./kernel-modules.js";
 
 const KERNEL_TOOLS = [
@@ -13,6 +13,7 @@ const KERNEL_TOOLS = [
   "package-lock.json",
   "scripts/build.ts",
   "scripts/compile-kernels.ts",
+  "scripts/encode-wasm.ts",
   "scripts/inlining-tags.ts",
   "scripts/kernel-modules.ts",
   "bindings/runtime/wasm-text.ts",

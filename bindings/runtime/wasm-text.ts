@@ -1,19 +1,23 @@
-// Encodes the WebAssembly binary as printable text that gzip compresses well, for embedding in the bundle.
+// Decodes the WebAssembly binary from the text that is embedded in the bundle. scripts/encode-wasm.ts writes that text,
+// and says why it has this form.
 //
-// Base64 would hide repeated byte sequences, which costs a third more after gzip. Instead:
-// 1. Bytes are ranked by frequency. The commonest get one character, and the others a prefix and one character.
-// 2. A rough instruction parser moves the indices of locals to the end of the text, since code repeats far more without
-// them. That saves another sixth. Unpacking LZMA would save little more, and double the start-up time.
-const FIRST_CHARACTER = 35;
-/** The characters from # to |. The next two, } and ~, are the prefixes. */
-const ALPHABET_SIZE = 90;
+// The text is a list of codes, each one character, or a prefix and one character. A code stands for a symbol: a byte,
+// or from 256 up, a pair of earlier symbols. The list has four parts:
+// 1. The code of each symbol, in order.
+// 2. The two halves of each pair.
+// 3. The indices of locals, as a rough instruction parser finds them.
+// 4. All the other bytes.
+export const FIRST_CHARACTER = 35;
+/** The characters from # to {. The next three are the prefixes. */
+export const ALPHABET_SIZE = 89;
+export const SYMBOLS = 320;
 
 // Parser states: what the next byte is. 1 and 2 count the LEB128 operands to come. A wrong guess only costs space.
-const OPCODE = 0;
+export const OPCODE = 0;
 const SIMD_OPCODE = 3;
-const LOCAL = 4;
+export const LOCAL = 4;
 
-function stateAfter(state: number, byte: number): number {
+export function stateAfter(state: number, byte: number): number {
   if (state === LOCAL) return OPCODE;
   if (state === OPCODE) {
     // local.get, set and tee; loads and stores; the SIMD prefix; call and i32.const.
@@ -28,48 +32,45 @@ function stateAfter(state: number, byte: number): number {
   return continues ? state : state - 1;
 }
 
-interface Encoded {
-  /** The bytes, commonest first. */
-  ranks: number[];
+export interface Encoded {
   text: string;
-  /** Where in the text the locals start. */
-  firstLocal: number;
+  /** How many codes come before part 4. */
+  restStart: number;
   byteLength: number;
 }
 
-export function encode(bytes: Uint8Array): Encoded {
-  const counts = new Uint32Array(256);
-  for (const byte of bytes) counts[byte]++;
-  const ranks = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
-  const codes: string[] = [];
-  ranks.forEach((byte, rank) => {
-    const page = Math.floor(rank / ALPHABET_SIZE);
-    const prefix = page > 0 ? String.fromCharCode(FIRST_CHARACTER + ALPHABET_SIZE + page - 1) : "";
-    codes[byte] = prefix + String.fromCharCode(FIRST_CHARACTER + (rank % ALPHABET_SIZE));
-  });
-  let [rest, locals, state] = ["", "", OPCODE];
-  for (const byte of bytes) {
-    if (state === LOCAL) locals += codes[byte];
-    else rest += codes[byte];
-    state = stateAfter(state, byte);
+function readCodes(text: string): Uint16Array {
+  const codes = new Uint16Array(text.length);
+  for (let at = 0, i = 0; at < text.length; i++) {
+    const code = text.charCodeAt(at++) - FIRST_CHARACTER;
+    if (code < ALPHABET_SIZE) codes[i] = code;
+    else codes[i] = (code - ALPHABET_SIZE + 1) * ALPHABET_SIZE + text.charCodeAt(at++) - FIRST_CHARACTER;
   }
-  return { ranks, text: rest + locals, firstLocal: rest.length, byteLength: bytes.length };
+  return codes;
 }
 
-export function decode({ ranks, text, firstLocal, byteLength }: Encoded): Uint8Array<ArrayBuffer> {
+export function decode({ text, restStart, byteLength }: Encoded): Uint8Array<ArrayBuffer> {
+  const codes = readCodes(text);
+  // The bytes that each code stands for.
+  const spellings: number[][] = [];
+  let at = SYMBOLS;
+  for (let symbol = 0; symbol < SYMBOLS; symbol++) {
+    spellings[codes[symbol]] = symbol < 256 ? [symbol] : spellings[codes[at++]].concat(spellings[codes[at++]]);
+  }
   // A table of `stateAfter`, indexed by state << 8 | byte. Decoding runs once, much of it before the engine has
   // compiled it, where a look-up is far cheaper than a call.
-  const states = new Uint8Array((LOCAL + 1) << 8).map((_, i) => stateAfter(i >> 8, i & 0xff));
+  const states = new Uint8Array(LOCAL << 8).map((_, i) => stateAfter(i >> 8, i & 0xff));
   const bytes = new Uint8Array(byteLength);
-  for (let i = 0, rest = 0, locals = firstLocal, state = OPCODE; i < byteLength; i++) {
-    let rank = text.charCodeAt(state === LOCAL ? locals++ : rest++) - FIRST_CHARACTER;
-    if (rank >= ALPHABET_SIZE) {
-      const second = text.charCodeAt(state === LOCAL ? locals++ : rest++) - FIRST_CHARACTER;
-      rank = (rank - ALPHABET_SIZE + 1) * ALPHABET_SIZE + second;
+  for (let i = 0, rest = restStart, state = OPCODE; i < byteLength; ) {
+    const spelling = spellings[codes[rest++]];
+    for (let k = 0; k < spelling.length; k++) {
+      const byte = spelling[k];
+      bytes[i++] = byte;
+      state = states[(state << 8) | byte];
+      if (state !== LOCAL) continue;
+      bytes[i++] = spellings[codes[at++]][0];
+      state = OPCODE;
     }
-    const byte = ranks[rank];
-    bytes[i] = byte;
-    state = states[(state << 8) | byte];
   }
   return bytes;
 }
