@@ -11,20 +11,7 @@
 // let things through.
 import { firstRoot, greater, lesser } from "../math/scalar";
 import { take } from "../memory/scratch";
-import {
-  add,
-  cosSin,
-  cross,
-  dot,
-  isSame,
-  isZero,
-  length,
-  neg,
-  noMinusZero,
-  over,
-  sub,
-  times,
-} from "../shape-2d/vector";
+import { add, cosSin, cross, dot, isZero, length, neg, noMinusZero, over, sub, times } from "../shape-2d/vector";
 import { ConvexDistance, convexDistance } from "./distance-convex";
 import { minProjection, Piece, separationAlong, takePiece } from "./piece";
 import { RigidMotion, SweptPairs } from "./rigid-motion";
@@ -87,7 +74,7 @@ export class ConservativeAdvancement extends ConvexDistance {
   spareA: Piece;
   spareB: Piece;
   iterations: i32;
-  /** Whether `measure` looks for a seam at any touch. If not, it does only where the pieces overlap. */
+  /** Whether `measure` looks for a seam at any touch. If not, it does only where `distance` is negative. */
   seeksSeams: bool;
   /** Whether `measure` has found one. */
   isOnSeam: bool;
@@ -149,11 +136,12 @@ export class ConservativeAdvancement extends ConvexDistance {
     this.isPastBend = this.isOnSeam = false;
     this.fixInternalNormal(this.a, -1);
     this.fixInternalNormal(this.b, 1);
-    if (pairs.seams && this.rawDistance < (this.seeksSeams ? pairs.margin + 32 * this.error : -this.error)) {
-      // An edge that is met from inside its own body's surface is passed over as a seam is. And the face normal that an
-      // edge of the mover has put in may tilt away from the seam that the raw normal came from.
-      const triesRaw = this.seeksSeams || !isSame(rawNormal, this.normal);
-      this.isOnSeam = this.useSeam(this.normal, false) || (triesRaw && this.useSeam(rawNormal, true));
+    if (
+      pairs.seams &&
+      (this.seeksSeams ? this.rawDistance < pairs.margin + 32 * this.error : this.distance < -this.error)
+    ) {
+      // An edge that is met from inside its own body's surface is passed over in the same way.
+      this.isOnSeam = this.useSeam(this.normal, false) || (this.seeksSeams && this.useSeam(rawNormal, true));
     }
     this.normal = noMinusZero(this.normal);
     return this.distance;

@@ -77,7 +77,7 @@ function pushesThroughSeam(a: Body, b: Body, seams: Seams, push: QueryResult): b
   const mark = scratchMark();
   const toi = takeInitialPairs(a, b, push.value);
   toi.pairs.seams = seams;
-  let isOnSeam = false;
+  let isOnSeam: bool = false;
   while (!isOnSeam && toi.pairs.next()) {
     toi.measure(0);
     isOnSeam = toi.rawDistance <= push.value && toi.useSeam(push.normal, false);
