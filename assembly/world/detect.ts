@@ -1,5 +1,6 @@
 // The 3D narrow phase of `World.detect`: which candidate pairs are within the margin, and their contacts. A pair that
 // has not moved keeps its result, and one that cannot have closed its cached distance is skipped (temporal coherence).
+// scene/nearby-edits.ts makes a body count as moved if a fixed body near it has been edited.
 import { CONTACT_BYTES, ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { Piece, takePiece } from "../convex/piece";
@@ -17,7 +18,7 @@ import { CachedPair, cachedPairAt, DetectInput } from "../scene/pair-cache";
 import { World } from "../scene/world";
 import { GapReport, takeReport } from "../shape/report";
 import { Body, sizeOfBody } from "../shape/shape";
-import { FixedNeighbours, LinkedPair, takeFixedNeighbours } from "./fixed-neighbours";
+import { FixedNeighbours, takeFixedNeighbours } from "./fixed-neighbours";
 
 /** A non-convex pair is measured to this many times its last travel beyond the margin, so later calls can skip it. */
 const LOOKAHEAD_MOVES: f64 = 8;
@@ -44,8 +45,6 @@ class PairTester {
   first: Piece;
   second: Piece;
   fixed: FixedNeighbours;
-  /** Whether contacts are wanted and the world has fixed bodies, between which there may be seams. */
-  isLinked: bool;
   /** WebAssembly has no prefetch instruction. Plain loads stand in, and this sum keeps the optimiser off them. */
   prefetchSum: f64;
 
@@ -82,7 +81,8 @@ class PairTester {
     pair.isTouching = found && report.value <= this.margin;
   }
 
-  addContacts(world: World, pair: CachedPair, hasSeams: bool): void {
+  addContacts(world: World, pair: CachedPair): void {
+    const hasSeams = world.hasSeams && this.fixed.setStaticPair(pair.first, pair.second, this.margin);
     const aroundA = hasSeams && pair.first !== this.fixed.mover ? this.fixed : noNeighbours();
     const aroundB = hasSeams && pair.second !== this.fixed.mover ? this.fixed : noNeighbours();
     const a = world.body(pair.first);
@@ -90,7 +90,7 @@ class PairTester {
   }
 
   /** Updates a pair, and appends its contacts. A body's travel bounds how far it has moved since the last `detect`. */
-  test(input: DetectInput, pair: LinkedPair): void {
+  test(input: DetectInput, pair: CachedPair): void {
     const list = this.list;
     const travel = input.world.state(pair.first).travel + input.world.state(pair.second).travel;
     const isSame = pair.isKnown && travel === 0 && input.hasSameMargin;
@@ -98,11 +98,7 @@ class PairTester {
     pair.gap -= travel;
     if (pair.isKnown && !pair.isTouching && (isSame || pair.gap > this.margin)) return;
     if (isSame && !this.wantsContacts) return;
-    const hasFixed = this.isLinked && this.fixed.setPair(pair.first, pair.second);
-    // Contacts with a fixed body depend on its neighbours too.
-    const hasSameSeams = hasFixed ? this.fixed.recount(pair) : pair.fixedCount < 2;
-    if (!hasFixed) pair.fixedCount = 0;
-    if (isSame && hasSameSeams && input.oldContacts) {
+    if (isSame && input.oldContacts) {
       list.appendFinished(input.oldContacts + pair.firstContact * CONTACT_BYTES, pair.contactCount);
       return;
     }
@@ -111,11 +107,11 @@ class PairTester {
     const isConvex = a.shape.isConvex && b.shape.isConvex;
     // Convex bodies that were touching most likely still are, and then their contacts say so.
     const isLikely = isConvex && this.wantsContacts && pair.isTouching;
-    if (isLikely) this.addContacts(input.world, pair, pair.fixedCount > 1);
+    if (isLikely) this.addContacts(input.world, pair);
     if (list.count === start) {
       if (isConvex) this.measureConvex(a, b, pair);
       else this.measureOther(a, b, travel, pair);
-      if (pair.isTouching && this.wantsContacts && !isLikely) this.addContacts(input.world, pair, pair.fixedCount > 1);
+      if (pair.isTouching && this.wantsContacts && !isLikely) this.addContacts(input.world, pair);
     }
     list.finish(start);
   }
@@ -137,20 +133,16 @@ export function testPairs(input: DetectInput, entries: usize, count: u32, pairs:
   tester.first = takePiece();
   tester.second = takePiece();
   tester.fixed = takeFixedNeighbours(input.world);
-  tester.isLinked = tester.wantsContacts && tester.fixed.linkPairs(entries, count, pairs);
   const mark = scratchMark();
   for (let i: u32 = 0, old = input.oldPairs; i < count && list.needed <= u32(MAX_CONTACTS); i++, rewind(mark)) {
-    const pair = changetype<LinkedPair>(cachedPairAt(pairs, i));
-    const link = pair.link;
+    const pair = cachedPairAt(pairs, i);
     const firstContact = list.count;
     old = input.startPair(pair, entryAt(entries, i), old);
-    pair.link = link;
     if (i % PREFETCH_PAIRS === 0) tester.prefetch(input.world, entries, i, min(count, i + PREFETCH_PAIRS));
     tester.test(input, pair);
     pair.firstContact = firstContact;
     pair.contactCount = list.count - firstContact;
   }
-  if (tester.isLinked) tester.fixed.unlink(count);
   rewind(start);
   return list.needed > room ? -i32(list.needed) : list.count;
 }

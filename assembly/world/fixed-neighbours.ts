@@ -1,63 +1,37 @@
 // The neighbours of a fixed body in `detect` and `predict`: the fixed bodies that stay where they are, and that the
 // other body of the pair, the mover, may collide with. A slot is a body's index in the world.
-// `predict` finds them in the dynamic tree. `detect` need not keep that up to date, so it links each mover's candidate
-// pairs with fixed bodies into a list instead.
+// They are found in the dynamic tree, which need only be up to date for the fixed bodies. They are returned in batches,
+// by descending id, so that no answer depends on the order of the edits that shaped the tree.
+import { overlap } from "../broadphase/aabb";
+import { FIXED } from "../broadphase/filter";
 import { BodyCursor, takeAabbQuery, takeBodyCursor } from "../compound/body-cursor";
-import { entryAt } from "../memory/list";
-import { CACHED_PAIR_BYTES } from "../memory/records";
-import { take } from "../memory/scratch";
+import { take, takeBytes } from "../memory/scratch";
+import { U32Array } from "../memory/u32-array";
 import { Neighbours, noBody } from "../mesh/neighbours";
-import { CachedPair, cachedPairAt } from "../scene/pair-cache";
+import { MARGIN_SLACK } from "../scene/candidates";
+import { NO_NODE } from "../scene/composite";
 import { World } from "../scene/world";
 import { Aabb } from "../shape/aabb";
 import { Body, takeBodyAtOrigin } from "../shape/shape";
 
-/** A cached pair with two fields in its padding. */
-@unmanaged
-export class LinkedPair extends CachedPair {
-  /** How many fixed bodies the mover was a candidate with when the contacts were found, up to u16.MAX_VALUE. */
-  fixedCount: u16;
-  /** 1 more than the index of the mover's next pair with a fixed body, or 0. Its `movingIndex` names the first. */
-  link: u32;
-}
+/** Each batch takes one traversal of the tree. Most searches fit in one. */
+const BATCH_SIZE: u32 = 64;
 
 @unmanaged
 export class FixedNeighbours extends Neighbours {
   world: World;
   mover: u32;
-  /** Over the world. Its inner cursor is over the current fixed body, if `hasBody`. */
-  cursor: BodyCursor;
+  /** In `detect`, only the bodies that overlap this count: the mover's AABB, grown by the margin. */
+  reach: Aabb;
+  hasReach: bool;
+  /** Over the parts of the current fixed body, if `hasBody`. Its query is that of the whole search. */
+  parts: BodyCursor;
   hasBody: bool;
-  // For `detect`: the candidates, their cached pairs, and the link to follow next. `entries` is 0 for `predict`.
-  entries: usize;
-  pairs: usize;
-  link: u32;
-
-  pairAt(index: u32): LinkedPair {
-    return changetype<LinkedPair>(cachedPairAt(this.pairs, index));
-  }
-
-  /** Makes the lists for `detect`. Returns whether there are any, which `unlink` must then clear. */
-  linkPairs(entries: usize, count: u32, pairs: usize): bool {
-    assert(offsetof<LinkedPair>() <= usize(CACHED_PAIR_BYTES));
-    const world = this.world;
-    const hasAny = world.hasSeams;
-    this.entries = entries;
-    this.pairs = pairs;
-    for (let i: u32 = 0; hasAny && i < count; i++) {
-      if (!this.setPair(entryAt(entries, i).first, entryAt(entries, i).second)) continue;
-      this.pairAt(i).link = world.state(this.mover).movingIndex;
-      world.state(this.mover).movingIndex = i + 1;
-    }
-    return hasAny;
-  }
-
-  unlink(count: u32): void {
-    for (let i: u32 = 0; i < count; i++) {
-      const entry = entryAt(this.entries, i);
-      this.world.state(entry.first).movingIndex = this.world.state(entry.second).movingIndex = 0;
-    }
-  }
+  /** The slots of the current batch, of which `returned` have been returned. Their ids are all under `idLimit`. */
+  batch: U32Array;
+  count: u32;
+  returned: u32;
+  idLimit: u32;
 
   /** Returns false if neither body is fixed. */
   setPair(first: u32, second: u32): bool {
@@ -66,54 +40,74 @@ export class FixedNeighbours extends Neighbours {
     return isFirstFixed || this.world.state(second).isFixed;
   }
 
-  /** The slot of the fixed body that `link` names. It advances the link. */
-  followLink(): u32 {
-    const entry = entryAt(this.entries, this.link - 1);
-    this.link = this.pairAt(this.link - 1).link;
-    return entry.first === this.mover ? entry.second : entry.first;
-  }
-
-  /** Counts the mover's fixed bodies in `pair`. Returns whether they are as they were at the last count. */
-  recount(pair: LinkedPair): bool {
-    let count: u32 = 0;
-    let isChanged = this.world.state(this.mover).isChanged;
-    for (this.link = this.world.state(this.mover).movingIndex; this.link > 0; count++) {
-      if (this.world.state(this.followLink()).isChanged) isChanged = true;
-    }
-    const isSame = !isChanged && count === pair.fixedCount;
-    pair.fixedCount = u16(min<u32>(count, u16.MAX_VALUE));
-    return isSame;
-  }
-
-  /** The next fixed body's slot, or -1. */
-  nextSlot(): i32 {
+  /** `setPair` for `detect`. Returns whether the pair has a fixed body, and another is within the mover's reach. */
+  setStaticPair(first: u32, second: u32, margin: f64): bool {
     const world = this.world;
-    const cursor = this.cursor;
-    while (this.entries ? this.link > 0 : cursor.nextChild()) {
-      const slot = this.entries ? this.followLink() : cursor.index;
-      const state = world.state(slot);
-      if (!state.isFixed || state.movingIndex > 0 || !(cursor.query.keyOf(world.leaf(slot)) <= 0)) continue;
-      if (world.shouldTest(this.mover, slot, false)) return slot;
+    if (!this.setPair(first, second)) return false;
+    this.reach.setUnion(world.leaf(this.mover), world.leaf(this.mover)).grow(margin * MARGIN_SLACK);
+    this.hasReach = true;
+    const own = first === this.mover ? second : first;
+    return this.hasOtherUnder(world.root, own) || this.hasOtherUnder(world.unboundedRoot, own);
+  }
+
+  /** Whether node `index` may have a neighbour under it. @inline */
+  mayHaveAny(index: u32): bool {
+    if (index === NO_NODE || !(this.world.filter(index).roles & FIXED)) return false;
+    return !this.hasReach || overlap<Aabb>(changetype<usize>(this.reach), changetype<usize>(this.world.node(index)));
+  }
+
+  hasOtherUnder(index: u32, own: u32): bool {
+    if (!this.mayHaveAny(index)) return false;
+    const node = this.world.node(index);
+    if (node.left === NO_NODE) return index / 2 !== own && this.world.shouldTest(this.mover, index / 2, false);
+    return this.hasOtherUnder(node.left, own) || this.hasOtherUnder(node.right, own);
+  }
+
+  idAt(place: u32): u32 {
+    return this.world.body(this.batch.at(place)).id;
+  }
+
+  /** Adds the neighbours under node `index` to the batch, by an insertion sort that keeps the highest ids. */
+  collectUnder(index: u32): void {
+    const world = this.world;
+    const query = this.parts.query;
+    if (!this.mayHaveAny(index) || !(query.keyOf(world.node(index)) <= query.bound)) return;
+    if (world.node(index).left !== NO_NODE) {
+      this.collectUnder(world.node(index).right);
+      this.collectUnder(world.node(index).left);
+      return;
     }
-    return -1;
+    const slot = index / 2;
+    const id: u32 = world.body(slot).id;
+    if (id >= this.idLimit || world.state(slot).movingIndex > 0 || !world.shouldTest(this.mover, slot, false)) return;
+    let place = this.count;
+    for (; place > 0 && this.idAt(place - 1) < id; place--) this.batch.set(place, this.batch.at(place - 1));
+    this.batch.set(place, slot);
+    this.count = min(this.count + 1, BATCH_SIZE);
+  }
+
+  collectBatch(idLimit: u32): void {
+    this.idLimit = idLimit;
+    this.count = this.returned = 0;
+    this.collectUnder(this.world.root);
+    this.collectUnder(this.world.unboundedRoot);
   }
 }
 
 function startFixed(self: Neighbours, bounds: Aabb): void {
   const fixed = changetype<FixedNeighbours>(self);
-  fixed.cursor.query.set(bounds.min, bounds.max);
+  fixed.parts.query.set(bounds.min, bounds.max);
   fixed.hasBody = false;
-  if (fixed.entries) fixed.link = fixed.world.state(fixed.mover).movingIndex;
-  else fixed.cursor.start();
+  fixed.collectBatch(u32.MAX_VALUE);
 }
 
 function nextFixed(self: Neighbours): Body {
   const fixed = changetype<FixedNeighbours>(self);
-  const parts = fixed.cursor.inner;
+  const parts = fixed.parts;
   while (!(fixed.hasBody && parts.next())) {
-    const slot = fixed.nextSlot();
-    if (slot < 0) return noBody();
-    parts.target = fixed.world.body(slot);
+    if (fixed.returned === BATCH_SIZE) fixed.collectBatch(fixed.idAt(BATCH_SIZE - 1));
+    if (fixed.returned === fixed.count) return noBody();
+    parts.target = fixed.world.body(fixed.batch.at(fixed.returned++));
     parts.start();
     fixed.hasBody = true;
   }
@@ -125,7 +119,10 @@ export function takeFixedNeighbours(world: World): FixedNeighbours {
   fixed.start = startFixed;
   fixed.next = nextFixed;
   fixed.world = world;
-  fixed.cursor = takeBodyCursor(takeBodyAtOrigin(world), takeAabbQuery());
-  fixed.entries = 0;
+  fixed.reach = take<Aabb>();
+  fixed.hasReach = false;
+  fixed.parts = takeBodyCursor(takeBodyAtOrigin(world), takeAabbQuery()).inner;
+  // One more takes the slot that drops out of a full batch.
+  fixed.batch = changetype<U32Array>(takeBytes((BATCH_SIZE + 1) * sizeof<u32>()));
   return fixed;
 }
