@@ -19,8 +19,7 @@ export interface Instance {
   memory: WebAssembly.Memory;
 }
 
-// The flags of the module's memory import: it has a maximum (1), and is shared (2).
-const PLAIN_MEMORY = 1;
+/** The flags of the module's memory import: it has a maximum (1), and is shared (2). The build sets only the first. */
 const SHARED_MEMORY = 3;
 
 /**
@@ -35,13 +34,17 @@ export function embeddedBytes(): Uint8Array<ArrayBuffer> {
   return decode(ENCODED);
 }
 
-/** Makes the module import a shared memory wherever workers can use one. The two kinds differ in one byte. */
+/** `checkVersion` for bytes: the build's section comes last. */
+function isThisVersion(bytes: Uint8Array): boolean {
+  return String.fromCharCode(...bytes.subarray(-VERSION_SECTION.length)) === VERSION_SECTION;
+}
+
+/**
+ * Makes this version's module import a shared memory wherever workers can use one. The two kinds differ in one byte.
+ * Any other module stays as it is, for `checkVersion` to refuse.
+ */
 export function withMemoryFlag(bytes: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
-  if (Space.Dimensions < 3 || !canPostMemory()) return bytes;
-  // Another module may have a 1 there too. It must stay whole, to be refused by its version and not as damaged.
-  const before = String.fromCharCode(...bytes.subarray(MEMORY_FLAGS_OFFSET - 7, MEMORY_FLAGS_OFFSET));
-  if (before === "memory\x02" && bytes[MEMORY_FLAGS_OFFSET] === PLAIN_MEMORY)
-    bytes[MEMORY_FLAGS_OFFSET] = SHARED_MEMORY;
+  if (Space.Dimensions > 2 && canPostMemory() && isThisVersion(bytes)) bytes[MEMORY_FLAGS_OFFSET] = SHARED_MEMORY;
   return bytes;
 }
 
