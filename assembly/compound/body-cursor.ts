@@ -38,7 +38,7 @@ export class AabbQuery extends Aabb {
     return this.displacementPerRadius * radius;
   }
 
-  /** The slab test. The key is NaN for an AABB that is never reached, so no bound admits it. */
+  /** The slab test. The key is NaN for an AABB that is never reached, so no bound admits it. @inline */
   keyOf(aabb: Aabb): f64 {
     const margin = this.displacementPerRadius > 0 ? this.rotationMargin(aabb) : 0;
     let entry: f64 = 0;
