@@ -1,18 +1,18 @@
 // A collision filter: which pairs of bodies may be tested. Every field is a set of bits that only ever allows more, so
 // the union of many filters passes whenever one of them does. That lets a search reject many bodies at once.
+import { FILTER_BYTES } from "../memory/records";
 
 /** A role. A pair is tested only if one of its bodies is not fixed. */
 export const NOT_FIXED: u32 = 1;
 /** A role. A pair is tested only if one of its bodies is active. Only a prediction has others: those that stay. */
 export const ACTIVE: u32 = 2;
 export const BOTH_ROLES: u32 = NOT_FIXED | ACTIVE;
-/** No pair needs this bit. In a union, it tells whether any body is fixed. */
+/** No pair needs this role. In a union, it tells whether any body is fixed. */
 export const FIXED: u32 = 4;
-/** Three words, padded for SIMD. */
-export const FILTER_BYTES: u32 = 16;
 
 @unmanaged
 export class Filter {
+  /** Any of the three bits above. */
   roles: u32;
   group: u32;
   mask: u32;

@@ -3,9 +3,10 @@
 // 2. For each two layers whose united filters pass, traverse their AABB trees, which are built when first needed.
 // With more than MAX_LAYERS different filters, the smallest layers stay mixed. `Search.report` rejects their pairs.
 // An item is a working copy of an AABB, with its id.
+import { FILTER_BYTES } from "../memory/records";
 import { takeBytes } from "../memory/scratch";
 import { overlap } from "./aabb";
-import { BOTH_ROLES, FILTER_BYTES, Filter, filterAt } from "./filter";
+import { BOTH_ROLES, Filter, filterAt } from "./filter";
 import { pairAcross, pairWithin } from "./pair-traversal";
 import { aabbIn, boundsOf, idOf, loadItem, makeLeaf, Node, putItem, Search, strideOf } from "./search";
 import { split } from "./split";

@@ -7,6 +7,8 @@ export const SOLID_BYTES = 96;
 export const COMPOSITE_BYTES = 192;
 /** A world's cached result for one pair of bodies. */
 export const CACHED_PAIR_BYTES = 64;
+/** A collision filter: three words, padded for SIMD. */
+export const FILTER_BYTES = 16;
 /** Stands for Infinity in bounds. It is above every real coordinate, and its square is finite. */
 export const UNBOUNDED = 1e100;
 

@@ -62,7 +62,7 @@ export class Composite extends Shape {
     return this.node(index * 2);
   }
 
-  /** That of node `index`. @inline */
+  /** The union of the filters under node `index`. @inline */
   filter(index: u32): Filter {
     return filterAt(this.filters, index);
   }

@@ -25,6 +25,7 @@ function longestSide(aabb: Aabb): f64 {
   return side;
 }
 
+/** As an AABB, it is the region, grown by what counts as near for the current node. */
 @unmanaged
 class RegionQuery extends Aabb {
   margin: f64;
@@ -33,7 +34,7 @@ class RegionQuery extends Aabb {
   /** How many more nodes may be visited. */
   budget: i32;
 
-  /** A node's longest side is at least that of each body under it. */
+  /** Marks the near bodies under node `index`. A node's longest side is at least that of each body under it. */
   markUnder(index: u32): void {
     if (index === NO_NODE || --this.budget < 0) return;
     const world = this.world;

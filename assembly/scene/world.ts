@@ -3,10 +3,10 @@
 // AABB and note its slot in two lists, from which the dynamic tree and the pair cache catch up when they are next
 // needed.
 import { Aabb, BODY_BYTES, BODY_GROUP, BODY_ID, Body, coordinateBoundAt, moveBody, POSE_BYTES, Pose } from "#space";
-import { ACTIVE, FILTER_BYTES, FIXED, NOT_FIXED } from "../broadphase/filter";
+import { ACTIVE, FIXED, NOT_FIXED } from "../broadphase/filter";
 import { MAX_COORDINATE } from "../memory/limits";
 import { pairKey } from "../memory/list";
-import { COMPOSITE_BYTES } from "../memory/records";
+import { COMPOSITE_BYTES, FILTER_BYTES } from "../memory/records";
 import { LIST_ENTRY_BYTES, NOT_FOUND } from "../memory/results";
 import { Composite, DYNAMIC_NODE_BYTES, NO_NODE } from "./composite";
 import { insertLeaf, rebuildTree, refitTree, removeLeaf, startComposite, updateFilters } from "./dynamic-tree";

@@ -25,8 +25,6 @@ if (Space.Dimensions < 3) METHODS.pop();
 const EXPECTED_PAIRS_PER_BOX = 8;
 /** Up to this many, finding all overlapping pairs and then filtering them is quicker than a search by layers. */
 const UNFILTERED_PAIRS_PER_BOX = 32;
-/** As in assembly/broadphase/filter.ts. */
-const FILTER_BYTES = 16;
 
 /** Writes a collision filter for each box, at an address. @internal */
 export type FilterWriter = (out: number) => void;
@@ -52,9 +50,10 @@ export function isGoodFit(capacity: number, count: number): boolean {
   return count <= capacity && capacity <= 4 * roomFor(count);
 }
 
-/** The address of a finder, or for a search by layers, of the filters. The kernels take it first. */
+/** A broad-phase kernel, and what it needs. */
 interface Searcher {
   find: Kernels["findBoxPairs"];
+  /** Its first argument: the address of a finder, or for a search by layers, of the filters. */
   address: number;
   /** The method whose workspace it needs. */
   code: number;
@@ -98,7 +97,7 @@ export function findByLayers(
   writeFilters: FilterWriter,
   expected = 0,
 ): Keys {
-  const address = scratch.reserve(count * FILTER_BYTES);
+  const address = scratch.reserve(count * records.FILTER_BYTES);
   writeFilters(address);
   const searcher: Searcher = { find: scratch.kernels.findFilteredPairs, address, code: records.METHOD_GRID };
   return trySearch(scratch, searcher, boxes, count, expected, MAX_LIST_LENGTH) ?? tooManyPairs();
