@@ -56,11 +56,17 @@ export class FixedNeighbours extends Neighbours {
     return !this.hasReach || overlap<Aabb>(changetype<usize>(this.reach), changetype<usize>(this.world.node(index)));
   }
 
-  hasOtherUnder(index: u32, own: u32): bool {
-    if (!this.mayHaveAny(index)) return false;
-    const node = this.world.node(index);
-    if (node.left === NO_NODE) return index / 2 !== own && this.world.shouldTest(this.mover, index / 2, false);
-    return this.hasOtherUnder(node.left, own) || this.hasOtherUnder(node.right, own);
+  /** Among many movers, most nodes have fixed bodies under only one child. Those take no call and no overlap test. */
+  hasOtherUnder(start: u32, own: u32): bool {
+    if (!this.mayHaveAny(start)) return false;
+    const world = this.world;
+    let index = start;
+    for (let node = world.node(index); node.left !== NO_NODE; node = world.node(index)) {
+      if (!(world.filter(node.left).roles & FIXED)) index = node.right;
+      else if (!(world.filter(node.right).roles & FIXED)) index = node.left;
+      else return this.hasOtherUnder(node.left, own) || this.hasOtherUnder(node.right, own);
+    }
+    return index / 2 !== own && this.mayHaveAny(index) && world.shouldTest(this.mover, index / 2, false);
   }
 
   idAt(place: u32): u32 {
