@@ -191,7 +191,9 @@ export class Seams {
     const toCentre = sub(centre, point);
     const size = length(toCentre);
     let leastDepth = Infinity;
-    for (const faces = takeFaceCursor(this, point, size); faces.next(); ) {
+    const pieceSize = length(sub(piece.high, piece.low));
+    // By tests 1 and 2 the face meets the piece, however large the mover is.
+    for (const faces = takeFaceCursor(this, point, lesser(size, 2 * pieceSize + MAX_STEP * size)); faces.next(); ) {
       const body = faces.bodies.body;
       const normal = faces.normal;
       // Test 1. Heights are along the normal, and places along the tangent, both from the point.
@@ -200,7 +202,7 @@ export class Seams {
       const error = ROUNDING_ERROR * (body.coordinateBound() + piece.body.coordinateBound());
       const slack = flushTolerance(error, size);
       // The face's ends are off by a few roundings, error / 16, and its line by that for each of its lengths away.
-      const lever = (4 * size + length(sub(piece.high, piece.low))) / length(sub(faces.to, faces.from));
+      const lever = (4 * size + pieceSize) / length(sub(faces.to, faces.from));
       const lineError = error * (1 + lever / 16);
       const tolerance = flushTolerance(lineError, size);
       if (abs(height + minProjection(piece, neg(normal), point)) > tolerance) continue;

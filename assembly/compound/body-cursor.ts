@@ -29,6 +29,13 @@ export class AabbQuery extends Aabb {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<AabbQuery>("velocityX"));
   }
 
+  /** Makes it a query for what `bounds` meets as it moves by `sweep`. */
+  setSweep(bounds: Aabb, sweep: Vec3): void {
+    this.set(bounds.min, bounds.max);
+    this.velocity.copy(sweep);
+    this.bound = 1;
+  }
+
   /** How far rotation can move a point of an AABB. The 1-norm bounds its distance from the pivot. */
   rotationMargin(aabb: Aabb): f64 {
     let radius: f64 = 0;

@@ -1,4 +1,5 @@
 // The children of a compound or a world, as each other's neighbours.
+import { Vec3 } from "../math/vector";
 import { take } from "../memory/scratch";
 import { Neighbours, noBody, noNeighbours } from "../mesh/neighbours";
 import { Aabb } from "../shape/aabb";
@@ -10,9 +11,9 @@ class Parts extends Neighbours {
   cursor: BodyCursor;
 }
 
-function startParts(self: Neighbours, bounds: Aabb): void {
+function startParts(self: Neighbours, bounds: Aabb, sweep: Vec3): void {
   const cursor = changetype<Parts>(self).cursor;
-  cursor.query.set(bounds.min, bounds.max);
+  cursor.query.setSweep(bounds, sweep);
   cursor.start();
 }
 

@@ -13,7 +13,7 @@ import { MeshInstance, sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { gapAlong, Piece, takePiece } from "../convex/piece";
 import { greater, lesser, ROUNDOFF } from "../math/scalar";
-import { lerpPoint, maxAbsDiff, maxOffset, minus, plus, reversed, Triangle, Vec3 } from "../math/vector";
+import { lerpPoint, maxAbsDiff, maxOffset, minus, plus, reversed, Triangle, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { unitNormal } from "../predicates/orientation";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
@@ -147,7 +147,7 @@ class PatchSide {
   neighbourRises(point: Vec3, outward: Vec3): bool {
     const neighbours = this.neighbours;
     if (neighbours === noNeighbours()) return false;
-    neighbours.start(neighbours, take<Aabb>().set(point, point).grow(this.face.crack));
+    neighbours.start(neighbours, take<Aabb>().set(point, point).grow(this.face.crack), vector(0, 0, 0));
     for (const mark = scratchMark(); ; rewind(mark)) {
       const body = neighbours.next(neighbours);
       if (body === noBody()) break;

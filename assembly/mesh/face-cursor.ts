@@ -9,8 +9,21 @@ import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
 import { CORNERS, Piece, takePiece } from "../convex/piece";
 import { Matrix } from "../math/matrix";
 import { RigidMotion } from "../math/rigid-motion";
-import { greater, ROUNDOFF } from "../math/scalar";
-import { cross, minus, plus, reversed, Triangle, times, unitAxis, Vec3, vector, vectorAt } from "../math/vector";
+import { greater, lesser, ROUNDOFF } from "../math/scalar";
+import {
+  cross,
+  lerpPoint,
+  maxAbsDiff,
+  minus,
+  plus,
+  reversed,
+  Triangle,
+  times,
+  unitAxis,
+  Vec3,
+  vector,
+  vectorAt,
+} from "../math/vector";
 import { KIND_BOX, KIND_CONE, KIND_CYLINDER, KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
@@ -98,6 +111,8 @@ export class FaceCursor {
   /** How much further than the crack from the segment the body's own triangles are wanted. */
   radius: f64;
   maxGap: f64;
+  /** The fraction of the segment along which neighbours have been sought. */
+  searched: f64;
   source: i32;
   index: u32;
   moving: MovingPiece;
@@ -166,16 +181,39 @@ export class FaceCursor {
     this.index = 0;
   }
 
-  openNeighbour(): bool {
-    const neighbours = this.neighbours;
-    if (neighbours === noNeighbours()) return false;
-    rewind(this.searchMark);
-    if (this.isOwn) {
-      const bounds = take<Aabb>().set(this.from, this.from);
-      neighbours.start(neighbours, bounds.setUnion(bounds, take<Aabb>().set(this.to, this.to)).grow(this.ownCrack));
-      this.isOwn = false;
+  /**
+   * A face of another body counts only if it is flush with this body, and either the segment crosses it, or it lies
+   * right over the segment's start, and so within this body's diameter of that. So the search takes the segment's AABB
+   * only that far, and then the rest of the segment itself. The whole AABB could hold most tiles of a floor.
+   */
+  startNeighbours(): void {
+    const bounds = take<Aabb>();
+    const reach =
+      this.from === this.to ? 0 : minus(bounds.setAround(this.ownBody).grow(this.ownCrack).max, bounds.min).length();
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      bounds.min.setAt(axis, greater(lesser(this.from.at(axis), this.to.at(axis)), this.from.at(axis) - reach));
+      bounds.max.setAt(axis, lesser(greater(this.from.at(axis), this.to.at(axis)), this.from.at(axis) + reach));
     }
-    for (let body = neighbours.next(neighbours); body !== noBody(); body = neighbours.next(neighbours)) {
+    this.neighbours.start(this.neighbours, bounds.grow(this.ownCrack), vector(0, 0, 0));
+    this.searched = this.from === this.to ? 1 : reach / maxAbsDiff(this.from, this.to);
+  }
+
+  nextNeighbour(): Body {
+    const neighbours = this.neighbours;
+    const body = neighbours.next(neighbours);
+    if (body !== noBody() || !(this.searched < 1)) return body;
+    const rest = lerpPoint(this.from, this.to, this.searched);
+    neighbours.start(neighbours, take<Aabb>().set(rest, rest).grow(this.ownCrack), minus(this.to, rest));
+    this.searched = 1;
+    return neighbours.next(neighbours);
+  }
+
+  openNeighbour(): bool {
+    if (this.neighbours === noNeighbours()) return false;
+    rewind(this.searchMark);
+    if (this.isOwn) this.startNeighbours();
+    this.isOwn = false;
+    for (let body = this.nextNeighbour(); body !== noBody(); body = this.nextNeighbour()) {
       const own = this.ownBody;
       const isSamePose = body.pose.translation.equals(own.pose.translation) && body.pose.hasLinearPartOf(own.pose);
       if (body.shape === own.shape && isSamePose) continue;

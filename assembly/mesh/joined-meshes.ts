@@ -3,7 +3,7 @@
 
 import { MeshInstance, sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
-import { Triangle } from "../math/vector";
+import { Triangle, Vec3, vector } from "../math/vector";
 import { BODY_BYTES } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
@@ -66,7 +66,7 @@ class JoinedMeshes extends Neighbours {
 }
 
 /** They are few, so it hands out them all. */
-function startJoined(self: Neighbours, _bounds: Aabb): void {
+function startJoined(self: Neighbours, _bounds: Aabb, _sweep: Vec3): void {
   changetype<JoinedMeshes>(self).index = 0;
 }
 
@@ -83,7 +83,7 @@ export function takeJoinedMeshes(mesh: Body, neighbours: Neighbours, partner: Bo
   joined.next = nextJoined;
   joined.bodies = takeBytes(MAX_JOINED * BODY_BYTES);
   joined.count = 0;
-  neighbours.start(neighbours, take<Aabb>().setAround(partner).grow(margin));
+  neighbours.start(neighbours, take<Aabb>().setAround(partner).grow(margin), vector(0, 0, 0));
   for (const mark = scratchMark(); joined.count < MAX_JOINED; rewind(mark)) {
     const body = neighbours.next(neighbours);
     if (body === noBody()) break;

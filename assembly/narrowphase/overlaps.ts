@@ -174,7 +174,7 @@ export class Overlaps {
 
   addNeighbours(moved: Body): void {
     const neighbours = this.neighbours;
-    neighbours.start(neighbours, take<Aabb>().setAround(moved).grow(this.leastSkin));
+    neighbours.start(neighbours, take<Aabb>().setAround(moved).grow(this.leastSkin), vector(0, 0, 0));
     for (const mark = scratchMark(); this.count < MAX_PAIRS; rewind(mark)) {
       const body = neighbours.next(neighbours);
       if (body === noBody()) return;

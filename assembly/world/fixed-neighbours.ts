@@ -5,6 +5,7 @@
 import { overlap } from "../broadphase/aabb";
 import { FIXED } from "../broadphase/filter";
 import { BodyCursor, takeAabbQuery, takeBodyCursor } from "../compound/body-cursor";
+import { Vec3 } from "../math/vector";
 import { take, takeBytes } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
 import { Neighbours, noBody } from "../mesh/neighbours";
@@ -100,9 +101,9 @@ export class FixedNeighbours extends Neighbours {
   }
 }
 
-function startFixed(self: Neighbours, bounds: Aabb): void {
+function startFixed(self: Neighbours, bounds: Aabb, sweep: Vec3): void {
   const fixed = changetype<FixedNeighbours>(self);
-  fixed.parts.query.set(bounds.min, bounds.max);
+  fixed.parts.query.setSweep(bounds, sweep);
   fixed.hasBody = false;
   fixed.collectBatch(u32.MAX_VALUE);
 }
