@@ -29,6 +29,13 @@ export class AabbQuery extends Aabb {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<AabbQuery>("velocityX"));
   }
 
+  /** Makes it a query for what `bounds` meets as it moves by `sweep`. */
+  setSweep(bounds: Aabb, sweep: Vec3): void {
+    this.set(bounds.min, bounds.max);
+    this.velocity.copy(sweep);
+    this.bound = 1;
+  }
+
   /** How far rotation can move a point of an AABB. The 1-norm bounds its distance from the pivot. */
   rotationMargin(aabb: Aabb): f64 {
     let radius: f64 = 0;
@@ -38,7 +45,7 @@ export class AabbQuery extends Aabb {
     return this.displacementPerRadius * radius;
   }
 
-  /** The slab test. The key is NaN for an AABB that is never reached, so no bound admits it. */
+  /** The slab test. The key is NaN for an AABB that is never reached, so no bound admits it. @inline */
   keyOf(aabb: Aabb): f64 {
     const margin = this.displacementPerRadius > 0 ? this.rotationMargin(aabb) : 0;
     let entry: f64 = 0;
