@@ -63,7 +63,7 @@ export class StartContacts {
       changetype<Body>(end).copy(seam.faces.ownBody);
       end += BODY_BYTES;
     } else {
-      neighbours.start(neighbours, take<Aabb>().setAround(slider).grow(margin));
+      neighbours.start(neighbours, take<Aabb>().setAround(slider).grow(margin), vector(0, 0, 0));
       for (; end < bodies + MAX_BODIES * BODY_BYTES; end += BODY_BYTES) {
         const body = neighbours.next(neighbours);
         if (body === noBody()) break;
