@@ -4,7 +4,7 @@
 // A child is a part of a compound, or else the body itself. A mesh that is no solid has no inside.
 // 1. Skip each pair of children that a move of the tolerance is seen to part (overlap-bound.ts).
 // 2. Cut the surfaces of the rest into flat patches (surface.ts). Search those for a point that is deep in both
-//    (surface-query.ts), and for walls that cross (crossing-query.ts).
+//    (surface-query.ts), for walls that cross (crossing-query.ts), and for equal sections in line (in-line.ts).
 // 3. If there is an overlap, test each body for containment by searching its surface for a point outside the other.
 // 4. If there is no overlap, a distance query tells touching from near and apart.
 // 5. Bodies that touch may yet be copies of one that is too thin to overlap anything (duplicate.ts).
@@ -27,6 +27,7 @@ import { Body, coordinateBoundOf, sizeOfBody } from "../shape/shape";
 import { takeCrossingQuery } from "./crossing-query";
 import { DeepestPoint, MIN_TOLERANCE_ERRORS, takeDeepestPoint } from "./deepest-point";
 import { mayLieWithin, takeSharedWallQuery } from "./duplicate";
+import { takeInLineQuery } from "./in-line";
 import { isPartedBy, overlapBound } from "./overlap-bound";
 import { takePatchVisitor } from "./patch-visitor";
 import { isSurface, SignedDistance, takeSignedDistance } from "./signed-distance";
@@ -76,13 +77,17 @@ function findOverlap(a: Body, b: Body, deepest: DeepestPoint): void {
     const first = takeSignedDistance(pair.first);
     const second = takeSignedDistance(pair.second);
     const hasWalls = pair.first.shape.kind !== KIND_HALF_SPACE && pair.second.shape.kind !== KIND_HALF_SPACE;
-    for (let pass = 0; pass < 4; pass++) {
+    const hasTwoSolidMeshes = pair.hasTwoSets && !isSurface(pair.first) && !isSurface(pair.second);
+    for (let pass = 0; pass < 6; pass++) {
       const source = pass & 1 ? second : first;
       const target = pass & 1 ? first : second;
       deepest.isSwapped = pair.isSwapped !== (source === second);
       if (pass < 2) {
         if (isSurface(target.body)) continue;
         visitSurface(takePatchVisitor(takeSurfaceQuery(OVERLAP, source, target, deepest)), source.body, target.body);
+      } else if (pass >= 4) {
+        if (!hasTwoSolidMeshes || deepest.depth > 0) break;
+        visitSurface(takePatchVisitor(takeInLineQuery(source, target, deepest)), source.body, target.body);
       } else if (hasWalls && (source === first || !second.body.shape.isElementSet)) {
         // A mesh comes second in the pair, and one pass finds all the places where a surface meets it.
         visitSurface(takePatchVisitor(takeCrossingQuery(source, target, deepest, bound)), source.body, target.body);

@@ -1,7 +1,8 @@
-// One of the three queries that take a surface patch by patch. With this, the tessellation is compiled only once.
+// One of the four queries that take a surface patch by patch. With this, the tessellation is compiled only once.
 import { take } from "../memory/scratch";
 import { CrossingQuery } from "./crossing-query";
 import { SharedWallQuery } from "./duplicate";
+import { InLineQuery } from "./in-line";
 import { Patch } from "./patch";
 import { SurfaceQuery } from "./surface-query";
 
@@ -10,12 +11,15 @@ import { SurfaceQuery } from "./surface-query";
 export class PatchVisitor {
   surface: SurfaceQuery | null;
   crossing: CrossingQuery | null;
+  inLine: InLineQuery | null;
   sharedWall: SharedWallQuery | null;
 
   /** Patches that are further than this from the other body are of no use. */
   get limit(): f64 {
     const surface = this.surface;
     const sharedWall = this.sharedWall;
+    const inLine = this.inLine;
+    if (inLine) return inLine.deepest.limit;
     return surface ? surface.deepest.limit : sharedWall ? sharedWall.deepest.limit : 0;
   }
 
@@ -29,6 +33,8 @@ export class PatchVisitor {
   visit(patch: Patch, chordError: f64): bool {
     const surface = this.surface;
     const crossing = this.crossing;
+    const inLine = this.inLine;
+    if (inLine) return inLine.visit(patch);
     if (surface) return surface.visit(patch, chordError);
     if (crossing) return crossing.visit(patch, chordError);
     return changetype<SharedWallQuery>(this.sharedWall).visit(patch, chordError);
@@ -39,6 +45,7 @@ export function takePatchVisitor<Query>(query: Query): PatchVisitor {
   const visitor = take<PatchVisitor>();
   visitor.surface = query instanceof SurfaceQuery ? query : null;
   visitor.crossing = query instanceof CrossingQuery ? query : null;
+  visitor.inLine = query instanceof InLineQuery ? query : null;
   visitor.sharedWall = query instanceof SharedWallQuery ? query : null;
   return visitor;
 }

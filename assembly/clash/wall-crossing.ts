@@ -7,6 +7,8 @@
 // 3. Go to the middle of what they share of the line, away from the corners, where a pin that is tight in its hole has
 //    the other child on every side.
 // 4. Walk the arms again, in steps too short to pass over a hole or a slot that the other child fits in.
+// 5. Scan a disc round the point in each child. One of the two must be unbroken, or else a short move may take each
+//    child into a hole or past a corner of the other that lies between its arms, as where three walls meet.
 // The depth is the least of the move and the four rises. An arm may instead run on in the other child, as a web does in
 // its shifted copy. So for one of the two children half of an arm's height will do: the tolerance for the wall that it
 // passes through, and the tolerance beyond.
@@ -29,6 +31,10 @@ const MAX_DRIFT: f64 = 0.25;
 const MAX_SHARED_DRIFT: f64 = 1.0 / 8;
 /** A walk ends with a step that gains less than this fraction of its length: where the child turns by about 55°. */
 const MIN_ADVANCE: f64 = 1.0 / 3;
+/** The spiral's radius, as a fraction of the tolerance. It stays above a half on a wall that folds by up to 45°. */
+const SPIRAL_RADIUS: f64 = 0.72;
+/** Its step, and the space between its turns, likewise. A smaller hole may be passed over. */
+const SPIRAL_STEP: f64 = 1.0 / 32;
 
 /** One child at the point where the two meet. */
 @unmanaged
@@ -188,6 +194,28 @@ class Crossing {
     return length;
   }
 
+  /** Step 5: whether a child has no rim, slot or hole within half of the tolerance. It spirals in towards the point. */
+  isUnbroken(wall: Wall): bool {
+    const deepest = this.deepest;
+    const step = SPIRAL_STEP * deepest.tolerance;
+    const lastProbe = take<Vec3>();
+    const last = take<Vec3>();
+    let radius = SPIRAL_RADIUS * deepest.tolerance;
+    for (let angle: f64 = 0, mark = scratchMark(); radius > step / 2; rewind(mark)) {
+      const probe = plusScaled(this.point, this.along, radius * Math.cos(angle));
+      probe.addScaled(wall.across, radius * Math.sin(angle));
+      const next = wall.own.measure(probe) > 0 ? wall.own.nearest : probe;
+      if (minus(next, this.point).length() < radius / (2 * SPIRAL_RADIUS) - deepest.rounding) return false;
+      // The nearest point moves further than the probe only where it jumps a gap.
+      if (angle > 0 && minus(next, last).length() > minus(probe, lastProbe).length() + deepest.rounding) return false;
+      last.copy(next);
+      lastProbe.copy(probe);
+      angle += step / radius;
+      radius -= (step * step) / (2 * Math.PI * radius);
+    }
+    return true;
+  }
+
   /** Returns the depth, or 0 if it is within the limit. */
   measure(): f64 {
     const limit = this.deepest.limit;
@@ -207,6 +235,8 @@ class Crossing {
     this.first.maxDrift = lesser(secondAhead, secondBehind) > limit ? Infinity : drift;
     this.second.maxDrift = lesser(firstAhead, firstBehind) > limit ? Infinity : drift;
     if (!this.walkArms(true)) return 0;
+    // Step 5 is slow, and matters only until there is an overlap.
+    if (this.deepest.depth === 0 && !this.isUnbroken(this.first) && !this.isUnbroken(this.second)) return 0;
     return lesser(this.depth, lesser(firstAhead + secondBehind, firstBehind + secondAhead));
   }
 }

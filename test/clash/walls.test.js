@@ -15,9 +15,9 @@ import {
 } from "../support/meshes.js";
 import { compose, randomRigid, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
-import { add, repeat, subtract, times } from "../support/vectors.js";
+import { add, chunks, repeat, subtract, times } from "../support/vectors.js";
 import { provenOverlap, solidOf } from "./overlap-oracle.js";
-import { blockMesh, relationOf, tubeMesh } from "./parts.js";
+import { blockMesh, cellsOfCube, keyOf, relationOf, revolvedMesh, tubeMesh } from "./parts.js";
 
 const tolerance = 0.025;
 const moved = (mesh, shift) => mapVertices(mesh, (point) => add(point, shift));
@@ -33,6 +33,19 @@ const beam = (stations = [-2, 2]) =>
 const BEAM = beam();
 const PLATE = boxMesh([-1, 0, -1], [1, 0.001, 1]);
 const TUBE = tubeMesh(0.098, 0.1, 1, 12);
+const ODD_TUBE = tubeMesh(0.057, 0.06, 1, 7);
+const section = (isFilled) =>
+  blockMesh(
+    [
+      [-1, 1],
+      [0, 0.005, 0.1],
+      [0, 0.005, 0.095, 0.1],
+    ],
+    isFilled,
+  );
+const CHANNEL = section((_, j, k) => j === 0 || k !== 1);
+const ANGLE = section((_, j, k) => j === 0 || k === 0);
+const FUNNEL = revolvedMesh(chunks([0.1, 0, 0.101, 0, 0.401, 1, 0.4, 1], 2), 12);
 /** A plate of 0.004 with a rectangular hole, whose half sides are given. */
 const pierced = (x, z) =>
   blockMesh(
@@ -98,6 +111,21 @@ const CASES = [
   ],
   ["a tube that is too wide for the one round it", TUBE, tubeMesh(0.097, 0.099, 1, 12), "touching"],
   ["a longer such tube, with other facets", TUBE, tubeMesh(0.097, 0.099, 2, 17), "touching"],
+  ["tubes that are pushed together in line", TUBE, moved(TUBE, [0, 1.94, 0]), "crossing"],
+  ["such tubes, a little off centre", TUBE, moved(TUBE, [0.004, 1.5, -0.007]), "crossing"],
+  ["such tubes, with an odd number of facets", ODD_TUBE, moved(ODD_TUBE, [0, -1.2, 0]), "crossing"],
+  ["tubes that meet end to end", TUBE, moved(TUBE, [0, 1.98, 0]), "touching"],
+  ["a tube and a piece of it", tubeMesh(0.098, 0.1, 0.3, 12), TUBE, "inside"],
+  ["a tube that slides in another", TUBE, moved(tubeMesh(0.096, 0.098, 1, 12), [0, 1, 0]), "touching"],
+  ["a foil that is too wide for the tube round it", TUBE, tubeMesh(0.0975, 0.0982, 2, 12), "touching"],
+  ["beams that are pushed together in line", BEAM, moved(BEAM, [3.9, 0, 0]), "crossing"],
+  ["such beams, a little out of line", BEAM, moved(BEAM, [3, 0.015, -0.009]), "crossing"],
+  ["beams that meet end to end in line", BEAM, moved(BEAM, [3.98, 0, 0]), "touching"],
+  ["a beam and a piece of it", beam([-0.4, 0.5]), BEAM, "inside"],
+  ["a beam and a bar between its flanges", BEAM, boxMesh([1, 0.011, 0.0035], [3, 0.199, 0.2]), "touching"],
+  ["channels that are pushed together in line", CHANNEL, moved(CHANNEL, [1.5, 0, 0]), "crossing"],
+  ["angles in line, which a short move parts", ANGLE, moved(ANGLE, [1.5, 0, 0]), "touching"],
+  ["tapered tubes, which a short move parts", FUNNEL, moved(FUNNEL, [0, 0.002, 0]), "touching"],
   ["a beam and itself", BEAM, BEAM, "same"],
   ["a beam and a copy that is cut otherwise", BEAM, beam([-2, 0.3, 2]), "same"],
   ["a beam and a copy that is a little off", BEAM, moved(BEAM, [0.01, 0.001, 0.001]), "same"],
@@ -123,18 +151,10 @@ describe("under a tolerance above the thickness of their walls", () => {
 
 test("thin parts in random places clash if brute force proves twice the tolerance, and not if half of it parts them", () => {
   const random = seededRandom(4);
-  const angle = blockMesh(
-    [
-      [-1, 1],
-      [0, 0.005, 0.1],
-      [0, 0.005, 0.1],
-    ],
-    (_, j, k) => j === 0 || k === 0,
-  );
   const parts = [
     BEAM,
     TUBE,
-    angle,
+    ANGLE,
     boxMesh([-0.3, 0, -0.5], [0.3, 0.002, 0.5]),
     boxMesh([-1, 0, 0], [1, 0.004, 0.012]),
   ];
@@ -156,7 +176,64 @@ test("thin parts in random places clash if brute force proves twice the toleranc
   expectBothOutcomes(outcomes, 0.2);
 });
 
+/**
+ * Two parts that share out the cells of a grid, so that they only touch. The middle cells are thin, which makes plates,
+ * wires, slots and holes that all meet. It is null if the two pass through each other at an edge of the grid.
+ */
+function latticeOf(random) {
+  const [thin, wide] = [random.pick([0.001, 0.002, 0.004, 0.008]), random.pick([0.1, 0.3])];
+  const owners = new Map();
+  const cells = cellsOfCube(4);
+  for (let plate = 0, count = random.integer(4, 12); plate < count; plate++) {
+    const across = random.integer(0, 2);
+    const ranges = repeat(3, (axis) =>
+      axis === across
+        ? Array(2).fill(random.integer(1, 2))
+        : [random.pick([0, 0, 1, 2]), random.pick([1, 2, 3, 3])].sort(),
+    );
+    for (const cell of cells) {
+      const isIn = cell.every((index, axis) => index >= ranges[axis][0] && index <= ranges[axis][1]);
+      if (isIn && !owners.has(keyOf(cell))) owners.set(keyOf(cell), plate & 1);
+    }
+  }
+  const interleaves = (cell, u, v) => {
+    const [a, b, c, d] = repeat(4, (k) =>
+      owners.get(keyOf(cell.with(u, cell[u] + (k & 1)).with(v, cell[v] + (k >> 1)))),
+    );
+    return a === d && b === c && a + b === 1;
+  };
+  if (new Set(owners.values()).size < 2) return null;
+  if (cells.some((cell) => [0, 1, 2].some((axis) => interleaves(cell, axis, (axis + 1) % 3)))) return null;
+  const stations = Array(3).fill([0, wide, wide + thin, wide + 2 * thin, 2 * wide]);
+  return [0, 1].map((part) => blockMesh(stations, (...cell) => owners.get(keyOf(cell)) === part));
+}
+
+test("interlocking thin parts that are shaken by half of the tolerance do not clash", () => {
+  // The listed seeds have a slot, a hole or a corner between the directions in which walls are followed.
+  const seeds = [10, 32, 50, 65, 73, 83, 188, 206, 224, 248, 284, 451, 715, ...repeat(30, (i) => 1000 + i)];
+  const cases = seeds.map((seed) => seededRandom(seed)).map((random) => [latticeOf(random), random]);
+  expectNoFaults(
+    cases.filter(([parts]) => parts),
+    ([parts, random]) => {
+      const length = random.between(0, tolerance / 2);
+      const [a, b] = parts.map((part) => new MeshShape(part));
+      const { depth } = clash(a, b.at({ position: times(random.direction(), length) }), { tolerance });
+      return depth > 0 && `reported at ${depth}`;
+    },
+  );
+});
+
 describe("the depth of a crossing", () => {
+  test.each([0.06, 0.08, 0.5])(
+    "of beams that share %d of their length is a little below the move that parts them",
+    (shared) => {
+      const { depth } = clash(new MeshShape(BEAM), new MeshShape(moved(BEAM, [4 - shared, 0, 0])), { tolerance });
+      // A move to the side, by half of a flange, leaves only flanges that lie in one plane.
+      expect(depth).toBeGreaterThan(Math.min(shared, 0.11) / 2.5);
+      expect(depth).toBeLessThanOrEqual(Math.min(shared, 0.11));
+    },
+  );
+
   const box = (min, max) =>
     new BoxShape({ halfExtents: times(subtract(max, min), 0.5) }).at({ position: times(add(min, max), 0.5) });
   const whole = (min, max) => new MeshShape(boxMesh(min, max));
@@ -217,7 +294,7 @@ describe("thin shapes that are no meshes", () => {
 });
 
 test("a copy's depth is just above the tolerance, so it still ranks as an overlap", () => {
-  const shape = new MeshShape(BEAM);
+  const shape = new MeshShape(PLATE);
   const { depth, distance } = clash(shape, shape, { tolerance });
   expect(distance).toBe(0);
   expect(depth).toBeGreaterThan(tolerance);
