@@ -12,6 +12,7 @@ const MAX_SELF_INTERSECTIONS = 1_000_000;
 interface MeshCheck {
   triangles: number;
   closed: boolean;
+  solid: boolean;
   degenerateTriangles: number;
   selfIntersections: number;
   /** There are more self-intersections than were counted. */
@@ -24,8 +25,8 @@ interface FileReport extends MeshCheck {
   parts: (MeshCheck & { index: number; name: string; bounds: Bounds })[];
 }
 
-function isFlawed({ closed, degenerateTriangles, selfIntersections }: MeshCheck): boolean {
-  return !closed || degenerateTriangles > 0 || selfIntersections > 0;
+function isFlawed({ solid, degenerateTriangles, selfIntersections }: MeshCheck): boolean {
+  return !solid || degenerateTriangles > 0 || selfIntersections > 0;
 }
 
 function reportOn(model: ModelFile, checks: Map<Geometry, MeshCheck>): FileReport {
@@ -40,6 +41,7 @@ function reportOn(model: ModelFile, checks: Map<Geometry, MeshCheck>): FileRepor
     file: model.file,
     triangles: sum("triangles"),
     closed: sum("closed") === parts.length,
+    solid: sum("solid") === parts.length,
     degenerateTriangles: sum("degenerateTriangles"),
     selfIntersections: sum("selfIntersections"),
     truncated: sum("truncated") > 0,
@@ -55,7 +57,7 @@ function describe({ file, triangles, bounds, parts }: FileReport, model: ModelFi
   const rows = parts.map((part, i) => [
     model.parts[i].label,
     formatCount(part.triangles),
-    part.closed ? "yes" : "no",
+    part.solid ? "yes" : "no",
     formatCount(part.degenerateTriangles),
     formatCount(part.selfIntersections) + (part.truncated ? "+" : ""),
   ]);
@@ -64,7 +66,7 @@ function describe({ file, triangles, bounds, parts }: FileReport, model: ModelFi
     title,
     `Bounds: (${min}) to (${max})`,
     "",
-    ...tabulate([["Part", "Triangles", "Closed", "Degenerate", "Self-intersections"], ...rows], [1, 3, 4]),
+    ...tabulate([["Part", "Triangles", "Solid", "Degenerate", "Self-intersections"], ...rows], [1, 3, 4]),
     "",
     flawed > 0 ? `Flaws in ${counted(flawed, "part")}.` : "No flaws.",
   ];
@@ -77,10 +79,10 @@ export async function runInspect(files: string[], options: { json?: boolean; thr
     const shape = shapes.get(geometry) as MeshShape;
     const limit = MAX_SELF_INTERSECTIONS;
     const search = pool?.selfIntersections(shape, { limit, onProgress }) ?? selfIntersections(shape, { limit });
-    const { triangleCount: triangles, closed } = shape;
+    const { triangleCount: triangles, closed, solid } = shape;
     const degenerateTriangles = countDegenerate(shape);
     const { count, truncated } = await search;
-    return { triangles, closed, degenerateTriangles, selfIntersections: count, truncated };
+    return { triangles, closed, solid, degenerateTriangles, selfIntersections: count, truncated };
   });
 
   const reports = models.map((model) => reportOn(model, checks));

@@ -68,9 +68,12 @@ export function createProgram(finish: (hasFindings: boolean) => void): Command {
   program
     .command("inspect")
     .summary("list each file's parts and their flaws")
-    .description("List each part's triangles, whether it is closed, its degenerate triangles and self-intersections.")
+    .description("List each part's triangles, whether it is a solid, its degenerate triangles and self-intersections.")
     .argument("<file...>", "model files")
-    .addHelpText("after", helpEnding(EXAMPLES.inspect, "a part is open, has degenerate triangles or intersects itself"))
+    .addHelpText(
+      "after",
+      helpEnding(EXAMPLES.inspect, "a part is no solid, has degenerate triangles or intersects itself"),
+    )
     .action(async (files, options) => finish(await runInspect(files, options)));
 
   program

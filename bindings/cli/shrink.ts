@@ -1,5 +1,6 @@
 // Offsets a part's surface inwards, so that what was flush with it no longer touches.
-import type { Numbers, Vec3 } from "../index.js";
+import { intersections, type Numbers, SphereShape, type Vec3 } from "../index.js";
+import type { PlacedPart } from "./assembly.js";
 import { dot, type Geometry, posedPositions, vectorOf } from "./measure.js";
 
 /** A sliver is a triangle this many times longer than wide. Its normal is mostly the rounding error of its corners. */
@@ -48,18 +49,35 @@ function inwardNormals({ positions, indices }: Geometry): Float64Array {
 }
 
 /**
+ * Pairs of a triangle and a vertex that lies on it. Across a solid's seam or T-junction, that is more than the
+ * corners: it is every vertex within `gap`.
+ */
+function incidencesOf({ body }: PlacedPart, { positions, indices }: Geometry, gap: number): number[] {
+  const pairs: number[] = [];
+  for (const [corner, vertex] of indices.entries()) pairs.push(Math.floor(corner / 3), vertex);
+  if (body.shape.closed || !body.shape.solid) return pairs;
+  const ball = new SphereShape({ radius: gap });
+  for (const vertex of new Set(indices)) {
+    const position = vectorOf((axis) => positions[3 * vertex + axis]);
+    const found = intersections(body, ball.at({ position }));
+    for (let i = 0; i < found.count; i++) pairs.push(found.pairs[2 * i], vertex);
+  }
+  ball.dispose();
+  return pairs;
+}
+
+/**
  * For each vertex, a short offset that takes it 1 behind each of its faces, by cyclic projection: each face in turn
  * pushes the offset along its normal. It stops once every depth is `CONVERGED_DEPTH` or more, or after `MAX_PASSES`.
  */
-function inwardOffsets(geometry: Geometry): Float64Array {
-  const { positions, indices } = geometry;
+function inwardOffsets(geometry: Geometry, incidences: number[]): Float64Array {
   const normals = inwardNormals(geometry);
-  const offsets = new Float64Array(positions.length);
+  const offsets = new Float64Array(geometry.positions.length);
   for (let pass = 0, hasConverged = false; pass < MAX_PASSES && !hasConverged; pass++) {
     hasConverged = true;
-    for (let corner = 0; corner < indices.length; corner++) {
-      const n = corner - (corner % 3);
-      const s = 3 * indices[corner];
+    for (let pair = 0; pair < incidences.length; pair += 2) {
+      const n = 3 * incidences[pair];
+      const s = 3 * incidences[pair + 1];
       const depth = normals[n] * offsets[s] + normals[n + 1] * offsets[s + 1] + normals[n + 2] * offsets[s + 2];
       if (depth >= CONVERGED_DEPTH || !(normals[n] || normals[n + 1] || normals[n + 2])) continue;
       for (let axis = 0; axis < 3; axis++) offsets[s + axis] += (1 - depth) * normals[n + axis];
@@ -74,11 +92,13 @@ export interface Shrunk extends Geometry {
   retreat(triangle: number, normal: Vec3): number;
 }
 
-/** The part in world space, `depth` inwards (outwards if negative). Every triangle keeps its number; no gap opens. */
-export function shrink(geometry: Geometry, matrix: Numbers, depth: number): Shrunk {
-  const indices = weld(geometry);
-  const before = posedPositions(geometry.positions, matrix);
-  const positions = inwardOffsets({ positions: before, indices }).map((offset, i) => before[i] + depth * offset);
+/** The part in world space, `depth` inwards (outwards if negative). Every triangle keeps its number. */
+export function shrink(part: PlacedPart, depth: number): Shrunk {
+  const indices = weld(part.geometry);
+  const before = posedPositions(part.geometry.positions, part.body.matrix);
+  const posed = { positions: before, indices };
+  const offsets = inwardOffsets(posed, incidencesOf(part, posed, Math.abs(depth) / 2));
+  const positions = offsets.map((offset, i) => before[i] + depth * offset);
   const retreat = (triangle: number, normal: Vec3): number => {
     const corners = [...indices.subarray(3 * triangle, 3 * triangle + 3)];
     const heightOf = (from: Numbers, vertex: number): number => dot(normal, between(before, corners[0], from, vertex));

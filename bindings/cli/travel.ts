@@ -52,16 +52,16 @@ function movedBy(matrix: Numbers, by: Vec3): number[] {
 }
 
 /**
- * The parts to try shrinking, each with the side that its surface moves to: 1 inwards, -1 outwards. Only a closed
- * part has a sure inside, and fewer triangles are quicker. Of two open parts, the one with more triangles is likelier
- * to enclose something. Either side of an open part may face away from the other part, so both are tried.
+ * The parts to try shrinking, each with the side that its surface moves to: 1 inwards, -1 outwards. Solids come first,
+ * since they have a sure inside, and fewer triangles are quicker. Of two surfaces, the one with more triangles is
+ * likelier to enclose something. Either side of a surface may face away from the other part, so both are tried.
  */
 function shrinkingOrder(pair: PlacedPart[]): [PlacedPart, number][] {
   pair.sort((a, b) => a.body.shape.triangleCount - b.body.shape.triangleCount);
-  const closed = pair.filter(({ body }) => body.shape.closed);
-  if (closed.length > 0) return closed.map((part) => [part, 1]);
-  pair.reverse();
-  return [1, -1].flatMap((side) => pair.map((part): [PlacedPart, number] => [part, side]));
+  const solids = pair.filter(({ body }) => body.shape.solid);
+  const surfaces = pair.filter(({ body }) => !body.shape.solid).reverse();
+  const towards = (parts: PlacedPart[], side: number): [PlacedPart, number][] => parts.map((part) => [part, side]);
+  return [...towards(solids, 1), ...towards(surfaces, 1), ...towards(surfaces, -1)];
 }
 
 /** Makes the function that tells where a pair that touches at `contact` goes deeper than `depth`, if anywhere. */
@@ -70,7 +70,7 @@ function slidingTest(by: Vec3, depth: number): SlidingTest {
   const shrunkFor = (part: PlacedPart, side: number): ShrunkPart => {
     const known = cache[Number(side < 0)];
     if (!known.has(part)) {
-      const mesh = shrink(part.geometry, part.body.matrix, side * depth);
+      const mesh = shrink(part, side * depth);
       known.set(part, { retreat: mesh.retreat, shape: new MeshShape(mesh) });
     }
     return known.get(part) as ShrunkPart;
@@ -80,7 +80,7 @@ function slidingTest(by: Vec3, depth: number): SlidingTest {
     for (const [part, side] of shrinkingOrder([moving, fixed])) {
       const inner = shrunkFor(part, side);
       const [a, b] = [moving, fixed].map((each) => (each === part ? inner.shape.at({}) : each.body));
-      // The boundary of an open surface does not move inwards, and may be clear only by rounding.
+      // The rim of a surface, or of a hole in a solid, does not move inwards, and may be clear only by rounding.
       if (!part.body.shape.closed && distance(a, b, { maxDistance: depth / 4 })) continue;
       const impact = timeOfImpact(a.shape.moving(a.matrix, movedBy(a.matrix, by)), b, { tolerance: depth / 1024 });
       if (!impact) return null;

@@ -27,12 +27,21 @@ test("each flaw is counted in its part, alike on one thread and on two", () => {
       file: "parts.obj",
       triangles: 28,
       closed: false,
+      solid: false,
       degenerateTriangles: 2,
       selfIntersections: 1,
       truncated: false,
       bounds: { min: [0, 0, -3], max: [2 ** 27 + 1, 2 ** 27, 6] },
       parts: [
-        { index: 0, name: "sound", triangles: 12, closed: true, degenerateTriangles: 0, selfIntersections: 0 },
+        {
+          index: 0,
+          name: "sound",
+          triangles: 12,
+          closed: true,
+          solid: true,
+          degenerateTriangles: 0,
+          selfIntersections: 0,
+        },
         { index: 1, name: "slivers", triangles: 3, closed: false, degenerateTriangles: 2, selfIntersections: 0 },
         { index: 2, name: "pierced", triangles: 13, closed: false, degenerateTriangles: 0, selfIntersections: 1 },
       ],
@@ -40,7 +49,7 @@ test("each flaw is counted in its part, alike on one thread and on two", () => {
   ]);
   expect(pooled).toEqual(json);
   expect(text).toMatchObject({ status: 1, stderr: "" });
-  expect(text.stdout).toMatch(/\npierced +13 +no +0 +1\n\nFlaws in 2 parts.\n$/);
+  expect(text.stdout).toMatch(/\npierced +13 +yes +0 +1\n\nFlaws in 2 parts.\n$/);
 });
 
 test("instances are measured where they stand, and a flat or hidden one or an empty file does not stop the run", () => {
@@ -76,10 +85,10 @@ test("a table lines up by the columns that a name takes on a terminal", () => {
   const nodes = names.map((name) => ({ name }));
   const [{ stdout }] = runAll(["inspect", write("wide.gltf", gltfOf(cubeMesh(0, 1), nodes))]);
   expect(stdout.split("\n").slice(3, 7)).toEqual([
-    "Part      Triangles  Closed  Degenerate  Self-intersections",
-    "墙壁墙壁         12  yes              0                   0",
-    "de\u0301cor            12  yes              0                   0",
-    "wall             12  yes              0                   0",
+    "Part      Triangles  Solid  Degenerate  Self-intersections",
+    "墙壁墙壁         12  yes             0                   0",
+    "de\u0301cor            12  yes             0                   0",
+    "wall             12  yes             0                   0",
   ]);
 });
 
