@@ -1,7 +1,7 @@
 // Clash detection: classifies two bodies as apart, near, touching, crossing or contained, under a tolerance. Their
 // overlap is the largest sum of the distances to the two surfaces at a point in both, or how far a wall of one passes
-// on both sides of a wall of the other, if that is more. See docs/clashes.md.
-// A child is a part of a compound, or else the body itself. A mesh that is no solid has no inside.
+// on both sides of a wall of the other, or how far equal sections run in each other, whichever is most.
+// See docs/clashes.md. A child is a part of a compound, or else the body itself. A mesh that is no solid has no inside.
 // 1. Skip each pair of children that a move of the tolerance is seen to part (overlap-bound.ts).
 // 2. Cut the surfaces of the rest into flat patches (surface.ts). Search those for a point that is deep in both
 //    (surface-query.ts), for walls that cross (crossing-query.ts), and for equal sections in line (in-line.ts).
@@ -41,6 +41,15 @@ const DISTANCE_ERROR: f64 = 16 * ROUNDOFF;
 /** Relative to the coordinate bound: how far apart two f32 copies of one face can be, with room to spare. */
 const STORAGE_ERROR: f64 = 4 * f64(ROUNDOFF_F32);
 
+/** The three searches of step 2, in their order. */
+const DEEP_POINTS = 0;
+const CROSSING_WALLS = 1;
+const SECTIONS_IN_LINE = 2;
+
+function isSolidMesh(child: Body): bool {
+  return child.shape.isElementSet && !isSurface(child);
+}
+
 function takeAllChildren(body: Body): BodyCursor {
   return takeBodyCursor(body, takeDistanceQuery(Infinity)).startAround(body.pose.translation, Infinity);
 }
@@ -66,6 +75,27 @@ export function toleranceFor(a: Body, b: Body, tolerance: f64): f64 {
   return greater(relative, greater(rounding, greater(storageErrorOf(a), storageErrorOf(b))));
 }
 
+/** One search of step 2, on the surface of the source. No overlap of the two children is deeper than `bound`. */
+function searchSurface(
+  search: i32,
+  source: SignedDistance,
+  target: SignedDistance,
+  deepest: DeepestPoint,
+  bound: f64,
+): void {
+  const own = source.body;
+  const other = target.body;
+  if (search === DEEP_POINTS) {
+    if (!isSurface(other))
+      visitSurface(takePatchVisitor(takeSurfaceQuery(OVERLAP, source, target, deepest)), own, other);
+  } else if (search === CROSSING_WALLS) {
+    if (own.shape.kind === KIND_HALF_SPACE || other.shape.kind === KIND_HALF_SPACE) return;
+    visitSurface(takePatchVisitor(takeCrossingQuery(source, target, deepest, bound)), own, other);
+  } else if (deepest.depth === 0 && isSolidMesh(own) && isSolidMesh(other)) {
+    visitSurface(takePatchVisitor(takeInLineQuery(source, target, deepest)), own, other);
+  }
+}
+
 function findOverlap(a: Body, b: Body, deepest: DeepestPoint): void {
   const pairs = takeStaticPairs(a, b, 0, 0, false);
   for (const mark = scratchMark(); pairs.next(); rewind(mark)) {
@@ -76,22 +106,13 @@ function findOverlap(a: Body, b: Body, deepest: DeepestPoint): void {
     if (pair.hasTwoSets && isPartedBy(pair, times(direction, deepest.limit - deepest.rounding))) continue;
     const first = takeSignedDistance(pair.first);
     const second = takeSignedDistance(pair.second);
-    const hasWalls = pair.first.shape.kind !== KIND_HALF_SPACE && pair.second.shape.kind !== KIND_HALF_SPACE;
-    const hasTwoSolidMeshes = pair.hasTwoSets && !isSurface(pair.first) && !isSurface(pair.second);
-    for (let pass = 0; pass < 6; pass++) {
-      const source = pass & 1 ? second : first;
-      const target = pass & 1 ? first : second;
-      deepest.isSwapped = pair.isSwapped !== (source === second);
-      if (pass < 2) {
-        if (isSurface(target.body)) continue;
-        visitSurface(takePatchVisitor(takeSurfaceQuery(OVERLAP, source, target, deepest)), source.body, target.body);
-      } else if (pass >= 4) {
-        if (!hasTwoSolidMeshes || deepest.depth > 0) break;
-        visitSurface(takePatchVisitor(takeInLineQuery(source, target, deepest)), source.body, target.body);
-      } else if (hasWalls && (source === first || !second.body.shape.isElementSet)) {
-        // A mesh comes second in the pair, and one pass finds all the places where a surface meets it.
-        visitSurface(takePatchVisitor(takeCrossingQuery(source, target, deepest, bound)), source.body, target.body);
-      }
+    for (let search = DEEP_POINTS; search <= SECTIONS_IN_LINE; search++) {
+      deepest.isSwapped = pair.isSwapped;
+      searchSurface(search, first, second, deepest, bound);
+      // A mesh comes second in the pair, and one pass finds all the places where a surface meets it.
+      if (search === CROSSING_WALLS && pair.second.shape.isElementSet) continue;
+      deepest.isSwapped = !pair.isSwapped;
+      searchSurface(search, second, first, deepest, bound);
     }
   }
 }

@@ -1,7 +1,7 @@
 // Finds equal thin-walled sections, such as tubes, channels or I-beams, that are pushed into each other in line. No
 // point is deep in both, and their walls are parallel, so none passes through another. Yet a U meets every slightly
-// shifted copy of itself, so no short move parts them. A "channel" is such a U, drawn out along an axis: half of a tube,
-// or two flanges and their web. Parts that lie in each other fail, since their channels differ by a wall's thickness.
+// shifted copy of itself, so no short move parts them. A "channel" is such a U, extruded along an axis: half of a tube,
+// or two flanges and their web. Nested parts do not count, since their channels differ by a wall's thickness.
 // 1. Take each triangle on a thin wall of the source for one leg of a channel, and each of its edges for the axis.
 // 2. Cast a ray across to the other leg. The legs must not spread so much that a short move lifts one U off the other.
 // 3. Find the offset of the target's channel, by rays to its bottom and to its legs.
@@ -27,11 +27,15 @@ const ALIGNMENT_ROUNDS = 3;
 /** A channel is tried this fraction of the way from an edge into its triangle, which is near the tip of a flange. */
 const INSET: f64 = 1.0 / 8;
 
-/** The distance to the first triangle, or `reach` if that is less. */
-function cast(ray: Ray, origin: Vec3, direction: Vec3, reach: f64 = Infinity): f64 {
+/** The distance to the first triangle, or `reach` if that is less. @noinline */
+function castUpTo(ray: Ray, origin: Vec3, direction: Vec3, reach: f64): f64 {
   ray.start(origin, direction, reach);
   ray.trace();
   return ray.distance;
+}
+
+function cast(ray: Ray, origin: Vec3, direction: Vec3): f64 {
+  return castUpTo(ray, origin, direction, Infinity);
 }
 
 @unmanaged
@@ -102,10 +106,9 @@ export class InLineQuery {
     if (room <= limit) return;
     const back = reversed(across);
     const onTarget = plusScaled(this.targetCentre, back, cast(this.targetRay, this.targetCentre, back));
-    const slack = MAX_MISMATCH * cast(this.targetRay, onTarget, back, thickness);
+    const slack = MAX_MISMATCH * castUpTo(this.targetRay, onTarget, back, thickness);
     // A bar that fills the channel has the same outline, but no hollow.
     if (!this.matches(vector(0, 0, 0), slack) || this.target.contains(this.targetCentre)) return;
-    if (this.source.contains(this.centre)) return;
     let shared: f64 = 0;
     for (let length = this.deepest.leastDepth; shared < room && this.matches(times(axis, length), slack); length *= 2) {
       shared = length;
@@ -120,12 +123,16 @@ export class InLineQuery {
     if (!unitNormal(triangle, normal)) return true;
     // Thicker walls have a point that is deep in both.
     const thickest = 2 * this.deepest.tolerance;
-    const ahead = cast(this.sourceRay, patch.centre(), normal, thickest);
-    const behind = cast(this.sourceRay, patch.centre(), reversed(normal), thickest);
+    const ahead = castUpTo(this.sourceRay, patch.centre(), normal, thickest);
+    const behind = castUpTo(this.sourceRay, patch.centre(), reversed(normal), thickest);
     const thickness = lesser(ahead, behind);
     if (thickness === thickest) return true;
     this.across.copy(ahead > behind ? normal : reversed(normal));
-    if (cast(this.sourceRay, patch.centre(), this.across) === Infinity) return true;
+    // What looks like a thin wall beside a hollow may be a thin gap beside a thick wall.
+    const width = cast(this.sourceRay, patch.centre(), this.across);
+    if (!(width > this.deepest.limit && width < Infinity)) return true;
+    if (this.source.contains(plusScaled(patch.centre(), this.across, width / 2))) return true;
+    // Three edges, at two places, with the bottom to either side.
     for (let trial: u32 = 0, mark = scratchMark(); trial < 12; trial++, rewind(mark)) {
       const tail = triangle.corner(trial % 3);
       const axis = minus(triangle.corner((trial + 1) % 3), tail);

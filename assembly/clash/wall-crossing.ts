@@ -9,6 +9,7 @@
 // 4. Walk the arms again, in steps too short to pass over a hole or a slot that the other child fits in.
 // 5. Scan a disc round the point in each child. One of the two must be unbroken, or else a short move may take each
 //    child into a hole or past a corner of the other that lies between its arms, as where three walls meet.
+// An arm that ends before it has risen goes on along its rim, or round a crease, if the other child covers that place.
 // The depth is the least of the move and the four rises. An arm may instead run on in the other child, as a web does in
 // its shifted copy. So for one of the two children half of an arm's height will do: the tolerance for the wall that it
 // passes through, and the tolerance beyond.
@@ -17,6 +18,7 @@ import { cross, minus, plusScaled, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { DeepestPoint } from "./deepest-point";
 import { SignedDistance } from "./signed-distance";
+import { isUnbrokenAround, isUnbrokenBetween } from "./wall-scan";
 
 /** The first short step, as a fraction of the tolerance. A narrower slot is passed over. */
 const FIRST_STEP: f64 = 1.0 / 256;
@@ -31,10 +33,10 @@ const MAX_DRIFT: f64 = 0.25;
 const MAX_SHARED_DRIFT: f64 = 1.0 / 8;
 /** A walk ends with a step that gains less than this fraction of its length: where the child turns by about 55°. */
 const MIN_ADVANCE: f64 = 1.0 / 3;
-/** The spiral's radius, as a fraction of the tolerance. It stays above a half on a wall that folds by up to 45°. */
-const SPIRAL_RADIUS: f64 = 0.72;
-/** Its step, and the space between its turns, likewise. A smaller hole may be passed over. */
-const SPIRAL_STEP: f64 = 1.0 / 32;
+/** An arm may turn at this many creases: one into a stretch where it is flush with the other child, and one out. */
+const MAX_TURNS = 2;
+/** The steepest that an arm may head back after a turn. A step is put back on the child, so it may still be flush. */
+const MAX_RETURN_SINE: f64 = 0.6;
 
 /** One child at the point where the two meet. */
 @unmanaged
@@ -147,9 +149,47 @@ class Crossing {
       if (distance <= limit) continue;
       const above = side * wall.up.dot(minus(walk.point, wall.other.nearest));
       if (distance > MAX_OVERHANG * above) break;
+      // Its steps have grown, and may have passed over a gap in which the other child lies.
+      if (rise === 0 && arm.isCareful && !isUnbrokenBetween(wall.own, arm.point, walk.point, this.deepest)) break;
       rise = greater(rise, lesser(height, above));
     }
     return rise;
+  }
+
+  /** Whether the other child runs on unbroken to a crease, so that an arm cannot get past it by turning there. */
+  coversCrease(wall: Wall, crease: Vec3): bool {
+    const other = wall === this.first ? this.second : this.first;
+    const distance = other.own.measure(crease);
+    const foot = take<Vec3>().copy(distance > 0 ? other.own.nearest : crease);
+    if (distance > this.deepest.limit) return false;
+    return isUnbrokenBetween(other.own, this.point, foot, this.deepest) && this.isUnbrokenAt(other, foot);
+  }
+
+  /** The rise beyond the crease where an arm has ended, or 0. A right-angled turn finds a fold of 35° to 145°. */
+  followCrease(wall: Wall, side: f64, arm: Walk, heading: Vec3, turnsLeft: i32): f64 {
+    const limit = this.deepest.limit;
+    for (let turn: f64 = -1; turn <= 1; turn += 2) {
+      const direction = times(cross(heading, this.along).toUnit(), turn);
+      if (side * wall.up.dot(direction) < -MAX_RETURN_SINE) continue;
+      const walk = this.takeWalk(wall, direction, this.along, arm.isCareful);
+      walk.start = arm.point;
+      walk.point.copy(arm.point);
+      let rise: f64 = 0;
+      let height: f64 = 0;
+      for (
+        const mark = scratchMark();
+        height >= -limit && (arm.isCareful || rise <= limit) && walk.next();
+        rewind(mark)
+      ) {
+        height = side * wall.up.dot(minus(walk.point, this.point));
+        if (height > limit) rise = greater(rise, lesser(height, wall.other.measure(walk.point)));
+      }
+      const isFlush = abs(height) <= limit && walk.length > walk.rounding;
+      if (rise <= limit && isFlush && turnsLeft > 1)
+        rise = this.followCrease(wall, side, walk, minus(walk.point, arm.point), turnsLeft - 1);
+      if (rise > limit && (!arm.isCareful || this.coversCrease(wall, arm.point))) return rise;
+    }
+    return 0;
   }
 
   /** Lowers the wall's rise and reach to those of one arm. It stops where the arm bends back, or has risen enough. */
@@ -168,8 +208,11 @@ class Crossing {
       if (height > this.deepest.limit) rise = greater(rise, lesser(height, wall.other.measure(walk.point)));
     }
     wall.reach = lesser(wall.reach, greater(rise, top / 2));
-    if (walk.hasEnded && rise <= this.deepest.limit && wall.maxDrift === Infinity)
+    if (walk.hasEnded && rise <= this.deepest.limit && wall.maxDrift === Infinity) {
       rise = this.followRim(wall, side, walk);
+      if (rise <= this.deepest.limit && this.deepest.depth === 0)
+        rise = this.followCrease(wall, side, walk, walk.direction, MAX_TURNS);
+    }
     wall.rise = lesser(wall.rise, rise);
     rewind(start);
   }
@@ -194,26 +237,9 @@ class Crossing {
     return length;
   }
 
-  /** Step 5: whether a child has no rim, slot or hole within half of the tolerance. It spirals in towards the point. */
-  isUnbroken(wall: Wall): bool {
-    const deepest = this.deepest;
-    const step = SPIRAL_STEP * deepest.tolerance;
-    const lastProbe = take<Vec3>();
-    const last = take<Vec3>();
-    let radius = SPIRAL_RADIUS * deepest.tolerance;
-    for (let angle: f64 = 0, mark = scratchMark(); radius > step / 2; rewind(mark)) {
-      const probe = plusScaled(this.point, this.along, radius * Math.cos(angle));
-      probe.addScaled(wall.across, radius * Math.sin(angle));
-      const next = wall.own.measure(probe) > 0 ? wall.own.nearest : probe;
-      if (minus(next, this.point).length() < radius / (2 * SPIRAL_RADIUS) - deepest.rounding) return false;
-      // The nearest point moves further than the probe only where it jumps a gap.
-      if (angle > 0 && minus(next, last).length() > minus(probe, lastProbe).length() + deepest.rounding) return false;
-      last.copy(next);
-      lastProbe.copy(probe);
-      angle += step / radius;
-      radius -= (step * step) / (2 * Math.PI * radius);
-    }
-    return true;
+  /** Step 5. */
+  isUnbrokenAt(wall: Wall, point: Vec3): bool {
+    return isUnbrokenAround(wall.own, point, this.along, wall.across, this.deepest);
   }
 
   /** Returns the depth, or 0 if it is within the limit. */
@@ -236,7 +262,8 @@ class Crossing {
     this.second.maxDrift = lesser(firstAhead, firstBehind) > limit ? Infinity : drift;
     if (!this.walkArms(true)) return 0;
     // Step 5 is slow, and matters only until there is an overlap.
-    if (this.deepest.depth === 0 && !this.isUnbroken(this.first) && !this.isUnbroken(this.second)) return 0;
+    const isFirst = this.deepest.depth === 0;
+    if (isFirst && !this.isUnbrokenAt(this.first, this.point) && !this.isUnbrokenAt(this.second, this.point)) return 0;
     return lesser(this.depth, lesser(firstAhead + secondBehind, firstBehind + secondAhead));
   }
 }

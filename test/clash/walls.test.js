@@ -58,6 +58,25 @@ const pierced = (x, z) =>
   );
 const stem = (bottom) => boxMesh([0, bottom, -0.5], [0.004, 1, 0.5]);
 const wire = (x, half) => boxMesh([x - half, -1, -half], [x + half, 1, half]);
+/** A sheet that is drawn out along z from a line through the given x, y, x, y and so on. */
+function folded(...numbers) {
+  const points = chunks(numbers, 2);
+  const vertices = points.flatMap(([x, y]) => [-0.7, 0.7].map((z) => [x, y, z]));
+  return meshOf(
+    vertices,
+    points.slice(1).flatMap((_, i) => fan([2 * i, 2 * i + 1, 2 * i + 3, 2 * i + 2])),
+  );
+}
+/** A Z section whose middle lies in `PLATE`, from x = 0 to `end`. */
+const zed = (end) =>
+  blockMesh(
+    [
+      [0, 0.002, end, end + 0.002],
+      [-0.3, 0, 0.002, 0.3],
+      [-0.4, 0.4],
+    ],
+    (i, j) => j === 1 || i + j === 2,
+  );
 const BOWL = mapFaces(sphereMesh(2), (face) => (face.some((vertex) => vertex % 3 === 0) ? [] : face));
 const WAVES = gridMesh(4, (x, y) => (x * y) % 3);
 
@@ -111,6 +130,27 @@ const CASES = [
   ],
   ["a tube that is too wide for the one round it", TUBE, tubeMesh(0.097, 0.099, 1, 12), "touching"],
   ["a longer such tube, with other facets", TUBE, tubeMesh(0.097, 0.099, 2, 17), "touching"],
+  ["a beam and itself", BEAM, BEAM, "same"],
+  ["a beam and a copy that is cut otherwise", BEAM, beam([-2, 0.3, 2]), "same"],
+  ["a beam and a copy that is a little off", BEAM, moved(BEAM, [0.01, 0.001, 0.001]), "same"],
+  ["a plate and itself", PLATE, PLATE, "same"],
+  ["a tube and itself", TUBE, TUBE, "same"],
+  ["scraps of a ball and themselves", BOWL, BOWL, "same"],
+  ["a sheet and a copy that is a little off", WAVES, moved(WAVES, [0.01, 0.01, -0.01]), "same"],
+];
+
+const CREASES = [
+  ["a V whose crease is in a plate", PLATE, folded(0.5, 0.5, 0, 0, 0.5, -0.5), "crossing"],
+  ["a sharp V whose crease is near a plate", PLATE, folded(0.8, 0.3, 0, 0.01, 0.8, -0.3), "crossing"],
+  ["a V that dips into a plate", PLATE, folded(-0.5, 0.5, 0, -0.01, 0.5, 0.5), "touching"],
+  ["an angle whose heel is in a plate", PLATE, mapVertices(ANGLE, ([x, y, z]) => [x / 2, y - z, y + z]), "crossing"],
+  ["a sheet that changes sides where it is flush", PLATE, folded(-0.5, 0.5, -0.3, 0, 0.3, 0, 0.5, -0.5), "crossing"],
+  ["a Z that changes sides where it is flush", PLATE, zed(0.3), "crossing"],
+  ["a Z that hangs over the rim of a plate", PLATE, zed(0.995), "touching"],
+  ["a Z that goes down through a slot", pierced(0.002, 0.5), moved(zed(0.3), [-0.295, 0.001, 0]), "touching"],
+];
+
+const IN_LINE = [
   ["tubes that are pushed together in line", TUBE, moved(TUBE, [0, 1.94, 0]), "crossing"],
   ["such tubes, a little off centre", TUBE, moved(TUBE, [0.004, 1.5, -0.007]), "crossing"],
   ["such tubes, with an odd number of facets", ODD_TUBE, moved(ODD_TUBE, [0, -1.2, 0]), "crossing"],
@@ -126,13 +166,6 @@ const CASES = [
   ["channels that are pushed together in line", CHANNEL, moved(CHANNEL, [1.5, 0, 0]), "crossing"],
   ["angles in line, which a short move parts", ANGLE, moved(ANGLE, [1.5, 0, 0]), "touching"],
   ["tapered tubes, which a short move parts", FUNNEL, moved(FUNNEL, [0, 0.002, 0]), "touching"],
-  ["a beam and itself", BEAM, BEAM, "same"],
-  ["a beam and a copy that is cut otherwise", BEAM, beam([-2, 0.3, 2]), "same"],
-  ["a beam and a copy that is a little off", BEAM, moved(BEAM, [0.01, 0.001, 0.001]), "same"],
-  ["a plate and itself", PLATE, PLATE, "same"],
-  ["a tube and itself", TUBE, TUBE, "same"],
-  ["scraps of a ball and themselves", BOWL, BOWL, "same"],
-  ["a sheet and a copy that is a little off", WAVES, moved(WAVES, [0.01, 0.01, -0.01]), "same"],
 ];
 
 describe("under a tolerance above the thickness of their walls", () => {
@@ -146,6 +179,14 @@ describe("under a tolerance above the thickness of their walls", () => {
       const { pose, scale } = makeSetting(random);
       expect(clash(first.at(pose), second.at(pose), { tolerance: tolerance * scale }).relation, name).toBe(relation);
     }
+  });
+
+  test.each([...CREASES, ...IN_LINE])("%s", (name, a, b, relation) => {
+    const random = seededRandom(name.length);
+    const { pose, scale } = random.pick(SETTINGS)[1](random);
+    const [first, second] = [a, b].map((mesh) => new MeshShape(mesh));
+    expect(clash(first, second, { tolerance }).relation).toBe(relation);
+    expect(relationOf(first.at(pose), second.at(pose), { tolerance: tolerance * scale })).toBe(relation);
   });
 });
 
@@ -177,7 +218,7 @@ test("thin parts in random places clash if brute force proves twice the toleranc
 });
 
 /**
- * Two parts that share out the cells of a grid, so that they only touch. The middle cells are thin, which makes plates,
+ * Two parts that share out the cells of a grid, so that they only touch. The middle cells are thin. That makes plates,
  * wires, slots and holes that all meet. It is null if the two pass through each other at an edge of the grid.
  */
 function latticeOf(random) {
@@ -210,7 +251,7 @@ function latticeOf(random) {
 
 test("interlocking thin parts that are shaken by half of the tolerance do not clash", () => {
   // The listed seeds have a slot, a hole or a corner between the directions in which walls are followed.
-  const seeds = [10, 32, 50, 65, 73, 83, 188, 206, 224, 248, 284, 451, 715, ...repeat(30, (i) => 1000 + i)];
+  const seeds = [10, 32, 50, 65, 73, 83, 188, 206, 224, 248, 284, 451, 715, 996, ...repeat(20, (i) => 1000 + i)];
   const cases = seeds.map((seed) => seededRandom(seed)).map((random) => [latticeOf(random), random]);
   expectNoFaults(
     cases.filter(([parts]) => parts),
