@@ -1,10 +1,10 @@
 // Clash detection: classifies two bodies as apart, near, touching, crossing or contained, under a tolerance. Their
 // overlap is the largest sum of the distances to the two surfaces at a point in both, or how far a wall of one passes
-// on both sides of a wall of the other, if that is more. See docs/clashes.md.
-// A child is a part of a compound, or else the body itself. A mesh that is no solid has no inside.
+// on both sides of a wall of the other, or how far equal sections run in each other, whichever is most.
+// See docs/clashes.md. A child is a part of a compound, or else the body itself. A mesh that is no solid has no inside.
 // 1. Skip each pair of children that a move of the tolerance is seen to part (overlap-bound.ts).
 // 2. Cut the surfaces of the rest into flat patches (surface.ts). Search those for a point that is deep in both
-//    (surface-query.ts), and for walls that cross (crossing-query.ts).
+//    (surface-query.ts), for walls that cross (crossing-query.ts), and for equal sections in line (in-line.ts).
 // 3. If there is an overlap, test each body for containment by searching its surface for a point outside the other.
 // 4. If there is no overlap, a distance query tells touching from near and apart.
 // 5. Bodies that touch may yet be copies of one that is too thin to overlap anything (duplicate.ts).
@@ -27,6 +27,7 @@ import { Body, coordinateBoundOf, sizeOfBody } from "../shape/shape";
 import { takeCrossingQuery } from "./crossing-query";
 import { DeepestPoint, MIN_TOLERANCE_ERRORS, takeDeepestPoint } from "./deepest-point";
 import { mayLieWithin, takeSharedWallQuery } from "./duplicate";
+import { takeInLineQuery } from "./in-line";
 import { isPartedBy, overlapBound } from "./overlap-bound";
 import { takePatchVisitor } from "./patch-visitor";
 import { isSurface, SignedDistance, takeSignedDistance } from "./signed-distance";
@@ -39,6 +40,15 @@ const DEFAULT_FRACTION: f64 = 1e-5;
 const DISTANCE_ERROR: f64 = 16 * ROUNDOFF;
 /** Relative to the coordinate bound: how far apart two f32 copies of one face can be, with room to spare. */
 const STORAGE_ERROR: f64 = 4 * f64(ROUNDOFF_F32);
+
+/** The three searches of step 2, in their order. */
+const DEEP_POINTS = 0;
+const CROSSING_WALLS = 1;
+const SECTIONS_IN_LINE = 2;
+
+function isSolidMesh(child: Body): bool {
+  return child.shape.isElementSet && !isSurface(child);
+}
 
 function takeAllChildren(body: Body): BodyCursor {
   return takeBodyCursor(body, takeDistanceQuery(Infinity)).startAround(body.pose.translation, Infinity);
@@ -65,6 +75,27 @@ export function toleranceFor(a: Body, b: Body, tolerance: f64): f64 {
   return greater(relative, greater(rounding, greater(storageErrorOf(a), storageErrorOf(b))));
 }
 
+/** One search of step 2, on the surface of the source. No overlap of the two children is deeper than `bound`. */
+function searchSurface(
+  search: i32,
+  source: SignedDistance,
+  target: SignedDistance,
+  deepest: DeepestPoint,
+  bound: f64,
+): void {
+  const own = source.body;
+  const other = target.body;
+  if (search === DEEP_POINTS) {
+    if (!isSurface(other))
+      visitSurface(takePatchVisitor(takeSurfaceQuery(OVERLAP, source, target, deepest)), own, other);
+  } else if (search === CROSSING_WALLS) {
+    if (own.shape.kind === KIND_HALF_SPACE || other.shape.kind === KIND_HALF_SPACE) return;
+    visitSurface(takePatchVisitor(takeCrossingQuery(source, target, deepest, bound)), own, other);
+  } else if (deepest.depth === 0 && isSolidMesh(own) && isSolidMesh(other)) {
+    visitSurface(takePatchVisitor(takeInLineQuery(source, target, deepest)), own, other);
+  }
+}
+
 function findOverlap(a: Body, b: Body, deepest: DeepestPoint): void {
   const pairs = takeStaticPairs(a, b, 0, 0, false);
   for (const mark = scratchMark(); pairs.next(); rewind(mark)) {
@@ -75,18 +106,13 @@ function findOverlap(a: Body, b: Body, deepest: DeepestPoint): void {
     if (pair.hasTwoSets && isPartedBy(pair, times(direction, deepest.limit - deepest.rounding))) continue;
     const first = takeSignedDistance(pair.first);
     const second = takeSignedDistance(pair.second);
-    const hasWalls = pair.first.shape.kind !== KIND_HALF_SPACE && pair.second.shape.kind !== KIND_HALF_SPACE;
-    for (let pass = 0; pass < 4; pass++) {
-      const source = pass & 1 ? second : first;
-      const target = pass & 1 ? first : second;
-      deepest.isSwapped = pair.isSwapped !== (source === second);
-      if (pass < 2) {
-        if (isSurface(target.body)) continue;
-        visitSurface(takePatchVisitor(takeSurfaceQuery(OVERLAP, source, target, deepest)), source.body, target.body);
-      } else if (hasWalls && (source === first || !second.body.shape.isElementSet)) {
-        // A mesh comes second in the pair, and one pass finds all the places where a surface meets it.
-        visitSurface(takePatchVisitor(takeCrossingQuery(source, target, deepest, bound)), source.body, target.body);
-      }
+    for (let search = DEEP_POINTS; search <= SECTIONS_IN_LINE; search++) {
+      deepest.isSwapped = pair.isSwapped;
+      searchSurface(search, first, second, deepest, bound);
+      // A mesh comes second in the pair, and one pass finds all the places where a surface meets it.
+      if (search === CROSSING_WALLS && pair.second.shape.isElementSet) continue;
+      deepest.isSwapped = !pair.isSwapped;
+      searchSurface(search, second, first, deepest, bound);
     }
   }
 }
