@@ -4,7 +4,7 @@
 // so it also serves a piece that slides along a convex edge, past the seams that end there.
 import { takeContactList } from "../convex/contact-list";
 import { gapAlong } from "../convex/piece";
-import { minus, orthogonalize, reversed, Vec3 } from "../math/vector";
+import { minus, orthogonalize, reversed, Vec3, vector } from "../math/vector";
 import { BODY_BYTES } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { noElementCache } from "../mesh/element-cache";
