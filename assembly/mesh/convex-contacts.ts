@@ -1,10 +1,11 @@
 // The contacts of a convex piece with an element set, such as a mesh, whose elements are its triangles.
 // 1. Measure the signed distance to each nearby element, which comes from the cache or from the BVH.
 // 2. If the normal is active, add the element's manifold. A normal from a seam is not active
-//    (seams.ts): replace it with a face normal, and defer the contact.
+//    (seams.ts): replace it with a face normal, and defer the contact. The piece may have seams too, with its
+//    neighbours (solid-seams.ts). On those, clip the element along the normal of their surface.
 // 3. Add the deferred contacts, clipped along their replacement normals. The depth along those can far exceed the
 //    overlap: a box that has sunk into a table top is also deep behind the table's side. So leave out a contact if the
-//    deepest active one resolves it, and if a shorter move frees the piece (escape.ts), add that instead.
+//    deepest active one resolves it, and if a shorter move frees the piece (local-penetration.ts), add that instead.
 // 4. If there is still no contact, add a single point for the deepest deferred one.
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
@@ -17,11 +18,12 @@ import { minus, plus, reversed, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { noElementCache } from "./element-cache";
 import { takeElementCursor } from "./element-cursor";
-import { takeEscape } from "./escape";
+import { takeLocalPenetration } from "./local-penetration";
 import { addLowestPoint, isClearOfBoundary } from "./lowest-point";
 import { MovingMesh } from "./moving-mesh";
 import { noNeighbours } from "./neighbours";
 import { SeamFilter, takeMeshSeamFilter } from "./seams";
+import { noSolidSeams, SolidSeams } from "./solid-seams";
 
 /** A contact on a seam. As a Vec3, it is the face normal that replaces the contact's. */
 @unmanaged
@@ -37,7 +39,7 @@ class DeferredContact extends Vec3 {
 }
 const DEFERRED_BYTES: u32 = 64;
 const MAX_DEFERRED: u32 = 256;
-const MAX_ESCAPES = 8;
+const MAX_SHORTER_MOVES = 8;
 /** Depths within this fraction of each other count as equal. That covers a plane whose vertices are rounded to f32. */
 const SAME_DEPTH: f64 = 1e-3;
 
@@ -47,6 +49,7 @@ class MeshContacts {
   mesh: MovingMesh;
   element: MovingPiece;
   seams: SeamFilter;
+  solidSeams: SolidSeams;
   gap: ConvexDistance;
   margin: f64;
   list: ContactList;
@@ -94,16 +97,16 @@ class MeshContacts {
   }
 
   /** Replaces a deferred contact by a shorter move that frees the piece, if there is one. Returns whether there is. */
-  replaceByEscape(contact: DeferredContact): bool {
+  replaceByShorterMove(contact: DeferredContact): bool {
     const seams = this.seams;
     const triangle = this.mesh.loadElement(contact.element, this.element).piece;
     this.gap.measureSigned(this.piece, triangle);
     seams.loadAtRest(this.gap, false);
     if (isClearOfBoundary(seams, contact)) return false;
-    const way = takeEscape();
-    const gap = way.gap;
+    const local = takeLocalPenetration();
+    const gap = local.gap;
     const limit = contact.clippedDepth * (1 - SAME_DEPTH);
-    if (!way.find(this.piece, this.mesh, triangle, contact.id, limit, seams.faces.ownCrack)) return false;
+    if (!local.find(this.piece, this.mesh, triangle, contact.id, limit, seams.faces.ownCrack)) return false;
     // The move is free of this mesh, but another body may continue it.
     if (this.mesh.neighbours !== noNeighbours() && seams.continuesBeyond(gap)) return false;
     contact.isResolved = true;
@@ -111,7 +114,7 @@ class MeshContacts {
     if (-gap.distance > this.depth + SAME_DEPTH * abs(this.depth) || this.depth === -Infinity) {
       this.depth = -gap.distance;
       this.normal.copy(gap.normal);
-      this.list.triangle = way.nearestId(gap.pointB);
+      this.list.triangle = local.nearestId(gap.pointB);
       this.list.add(gap.pointA, gap.normal, this.depth, 0);
     }
     return true;
@@ -121,9 +124,9 @@ class MeshContacts {
   addDeferred(): void {
     const mark = scratchMark();
     this.resolveBy(this.normal, this.depth);
-    for (let escapes = 0; this.deferredCount > 0 && escapes < MAX_ESCAPES; escapes++, rewind(mark)) {
+    for (let moves = 0; this.deferredCount > 0 && moves < MAX_SHORTER_MOVES; moves++, rewind(mark)) {
       const index = this.findDeepest();
-      if (index < 0 || !this.replaceByEscape(this.deferredAt(index))) break;
+      if (index < 0 || !this.replaceByShorterMove(this.deferredAt(index))) break;
     }
     let deepest = this.depth;
     // Of the contacts that give points, the one whose plane the piece reaches furthest below.
@@ -165,6 +168,30 @@ class MeshContacts {
     rewind(mark);
   }
 
+  /** Makes the measured pair the fallback, if it is the deepest. */
+  offerFallback(normal: Vec3, id: u32): void {
+    const gap = this.gap;
+    if (-gap.distance <= this.fallback.depth) return;
+    gap.findPoints();
+    this.fallbackPoint.copy(gap.pointB).addScaled(normal, gap.distance);
+    this.fallback.copy(normal);
+    this.fallback.depth = -gap.distance;
+    this.fallback.id = id;
+  }
+
+  /** Adds the measured pair's points along the normal of the surface that the piece is part of. */
+  addOnSolidSurface(id: u32): void {
+    const gap = this.gap;
+    const filter = this.solidSeams.filter;
+    const normal = reversed(filter.normal);
+    const maxDepth: f64 = gap.distance > gap.roundingError ? 0 : Infinity;
+    this.list.triangle = id;
+    if (-filter.gap > this.depth) this.normal.copy(normal);
+    this.depth = greater(this.depth, -filter.gap);
+    addClippedContacts(gap.a, gap.b, normal, -this.margin, maxDepth, gap.roundingError, this.list);
+    this.offerFallback(normal, id);
+  }
+
   visit(element: u32, id: u32): void {
     const gap = this.gap;
     const other = this.mesh.loadElement(element, this.element).piece;
@@ -173,7 +200,11 @@ class MeshContacts {
       return;
     }
     if (gap.measureSigned(this.piece, other, this.margin) > this.margin + gap.roundingError) return;
-    if (this.seams.isActiveNormal(gap, 0)) {
+    const mark = scratchMark();
+    const isActive = this.seams.isActiveNormal(gap, 0);
+    if (this.solidSeams !== noSolidSeams() && this.solidSeams.overrides(gap, isActive)) {
+      this.addOnSolidSurface(id);
+    } else if (isActive) {
       this.list.triangle = id;
       if (-gap.distance > this.depth) this.normal.copy(gap.normal);
       this.depth = greater(this.depth, -gap.distance);
@@ -188,20 +219,21 @@ class MeshContacts {
       contact.element = element;
       contact.id = id;
       contact.isApart = gap.distance > gap.roundingError;
-      if (-gap.distance > this.fallback.depth) {
-        gap.findPoints();
-        this.fallbackPoint.copy(gap.pointB).addScaled(contact, gap.distance);
-        this.fallback.copy(contact);
-        this.fallback.depth = -gap.distance;
-        this.fallback.id = id;
-      }
+      this.offerFallback(contact, id);
       if (this.deferredCount === MAX_DEFERRED) this.addDeferred();
     }
+    rewind(mark);
   }
 }
 
 /** Adds the contacts at the start of the mesh's motion. The piece is the list's body A. */
-export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, list: ContactList): void {
+export function addMeshContacts(
+  piece: Piece,
+  mesh: MovingMesh,
+  margin: f64,
+  list: ContactList,
+  solidSeams: SolidSeams = noSolidSeams(),
+): void {
   const contacts = take<MeshContacts>();
   const start = list.count;
   contacts.piece = piece;
@@ -209,6 +241,7 @@ export function addMeshContacts(piece: Piece, mesh: MovingMesh, margin: f64, lis
   contacts.element = takeMovingPiece();
   contacts.seams = takeMeshSeamFilter(mesh);
   contacts.seams.mayBeBuried = !mesh.isClear(0);
+  contacts.solidSeams = solidSeams;
   contacts.gap = takeConvexDistance();
   contacts.margin = margin;
   contacts.list = list;

@@ -73,6 +73,8 @@ export class FaceCursor {
   /** The centre of the piece, and the side that it sees if that lies in a triangle's plane. */
   centre: Vec3;
   side: Vec3;
+  /** If the piece is a triangle of a mesh, the centre of that mesh, which stands in for its own. Otherwise 0. */
+  meshCentre: Vec3;
   /** A point of the body, and where in the world it was at time 0, which is when the trees are valid. */
   anchor: Vec3;
   startAnchor: Vec3;
@@ -290,6 +292,7 @@ export function takeFaceCursor(body: Body, neighbours: Neighbours, motion: Rigid
   cursor.origin = origin;
   cursor.travel = vector(0, 0, 0);
   cursor.radius = 0;
+  cursor.meshCentre = changetype<Vec3>(0);
   cursor.point = take<Vec3>();
   cursor.normal = take<Vec3>();
   cursor.moving = takeMovingPiece();

@@ -1,19 +1,24 @@
-// Of a mesh's neighbours, the meshes that join it: a vertex of one lies on the other, to rounding. Only those can share
-// a seam with it. One that merely crosses it must not change its contacts.
+// Of a mesh's neighbours, the bodies that join it, to rounding: meshes, if a vertex of one lies on the other, and solids
+// that touch a triangle without crossing it. Only those can share a seam with it. One that merely crosses it must not
+// change its contacts.
 
 import { MeshInstance, sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
+import { takeConvexDistance } from "../convex/distance";
+import { takePiece } from "../convex/piece";
 import { greater } from "../math/scalar";
-import { Triangle } from "../math/vector";
-import { BODY_BYTES } from "../memory/records";
+import { Triangle, vector } from "../math/vector";
+import { BODY_BYTES, KIND_HALF_SPACE } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { Aabb } from "../shape/aabb";
-import { Body } from "../shape/shape";
+import { Body, centreOfBody, coordinateBoundOf, sizeOfBody } from "../shape/shape";
 import { crackWidth } from "./crack-width";
+import { takeElementCursor } from "./element-cursor";
+import { flatFaceCount } from "./face-cursor";
 import { visitNearPairs } from "./near-pairs";
 import { Neighbours, noBody, noNeighbours } from "./neighbours";
 
-/** A seam with any further mesh counts as an edge. */
+/** Up to this many joined bodies are listed. If there are more, each search tests the neighbours anew. */
 const MAX_JOINED: u32 = 32;
 
 /** How wide a crack the rounding of a mesh's vertices may open. `size` is that of the part of it in question. */
@@ -42,7 +47,36 @@ class JoinTest {
   }
 }
 
+/**
+ * Whether a neighbour can be part of a surface that `partner` lies on. A solid must have flat faces, and must not
+ * surround the partner's centre, as a trigger does.
+ */
+export function mayBeSurface(body: Body, partner: Body): bool {
+  if (!body.shape.isConvex) return true;
+  if (body.shape.kind === KIND_HALF_SPACE) return false;
+  const centre = centreOfBody(partner);
+  const solid = takePiece().setSolid(body, centre);
+  if (flatFaceCount(solid) === 0) return false;
+  const corners = take<Triangle>();
+  for (let k: u32 = 0; k < 3; k++) corners.corner(k).copy(centre);
+  return takeConvexDistance().measure(takePiece().setCorners(corners, 1, centre), solid, 0) > 0;
+}
+
+function touchesSolid(mesh: MeshInstance, body: Body): bool {
+  const origin = centreOfBody(body);
+  const solid = takePiece().setSolid(body, origin);
+  const crack = greater(crackOf(mesh, sizeOf(mesh)), crackWidth(coordinateBoundOf(body), sizeOfBody(body), false));
+  const cursor = takeElementCursor(mesh).aroundPiece(solid, origin, vector(0, 0, 0), crack, false);
+  const gap = takeConvexDistance();
+  for (const mark = scratchMark(); cursor.next(); rewind(mark)) {
+    const triangle = mesh.loadPiece(cursor.element, origin, take<Triangle>(), takePiece());
+    if (abs(gap.measureSigned(triangle, solid, crack)) <= crack) return true;
+  }
+  return false;
+}
+
 function areJoined(a: Body, b: Body): bool {
+  if (b.shape.isConvex) return touchesSolid(takeMeshInstance(a), b);
   const test = take<JoinTest>();
   test.a = takeMeshInstance(a);
   test.b = takeMeshInstance(b);
@@ -54,6 +88,9 @@ function areJoined(a: Body, b: Body): bool {
 
 @unmanaged
 class JoinedMeshes extends Neighbours {
+  mesh: Body;
+  partner: Body;
+  all: Neighbours;
   bodies: usize;
   count: u32;
   index: u32;
@@ -63,31 +100,52 @@ class JoinedMeshes extends Neighbours {
   }
 }
 
-/** They are few, so it hands out them all. */
-function startJoined(self: Neighbours, _bounds: Aabb): void {
+function startListed(self: Neighbours, _bounds: Aabb): void {
   changetype<JoinedMeshes>(self).index = 0;
 }
 
-function nextJoined(self: Neighbours): Body {
+function nextListed(self: Neighbours): Body {
   const joined = changetype<JoinedMeshes>(self);
   return joined.index < joined.count ? joined.body(joined.index++) : noBody();
 }
 
-/** The meshes that join `mesh` and whose AABBs are within `margin` of `partner`'s, or `noNeighbours()`. */
+function startTested(self: Neighbours, bounds: Aabb): void {
+  const all = changetype<JoinedMeshes>(self).all;
+  all.start(all, bounds);
+}
+
+function nextTested(self: Neighbours): Body {
+  const joined = changetype<JoinedMeshes>(self);
+  const mesh = joined.mesh;
+  const all = joined.all;
+  for (let body = all.next(all); body !== noBody(); body = all.next(all)) {
+    const isSamePose = body.pose.translation.equals(mesh.pose.translation) && body.pose.hasLinearPartOf(mesh.pose);
+    if (body.shape === mesh.shape && isSamePose) continue;
+    const mark = scratchMark();
+    const isJoined = mayBeSurface(body, joined.partner) && areJoined(mesh, body);
+    rewind(mark);
+    if (isJoined) return body;
+  }
+  return noBody();
+}
+
+/** The bodies that join `mesh` and whose AABBs are within `margin` of `partner`'s, or `noNeighbours()`. */
 export function takeJoinedMeshes(mesh: Body, neighbours: Neighbours, partner: Body, margin: f64): Neighbours {
   if (neighbours === noNeighbours()) return neighbours;
   const joined = take<JoinedMeshes>();
-  joined.start = startJoined;
-  joined.next = nextJoined;
+  joined.start = startTested;
+  joined.next = nextTested;
+  joined.mesh = mesh;
+  joined.partner = partner;
+  joined.all = neighbours;
   joined.bodies = takeBytes(MAX_JOINED * BODY_BYTES);
   joined.count = 0;
-  neighbours.start(neighbours, take<Aabb>().setAround(partner).grow(margin));
-  for (const mark = scratchMark(); joined.count < MAX_JOINED; rewind(mark)) {
-    const body = neighbours.next(neighbours);
-    if (body === noBody()) break;
-    const isSamePose = body.pose.translation.equals(mesh.pose.translation) && body.pose.hasLinearPartOf(mesh.pose);
-    if (!body.shape.isElementSet || (body.shape === mesh.shape && isSamePose)) continue;
-    if (areJoined(mesh, body)) joined.body(joined.count++).copy(body);
+  startTested(joined, take<Aabb>().setAround(partner).grow(margin));
+  for (let body = nextTested(joined); body !== noBody(); body = nextTested(joined)) {
+    if (joined.count === MAX_JOINED) return joined;
+    joined.body(joined.count++).copy(body);
   }
+  joined.start = startListed;
+  joined.next = nextListed;
   return joined.count > 0 ? joined : noNeighbours();
 }

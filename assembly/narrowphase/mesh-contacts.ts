@@ -79,11 +79,17 @@ export function addTwoMeshContacts(
   const isFree = retract(first, second, skin, patches, retraction);
   const overlaps = !isFree || retraction.length() > 2 * skin;
   const shared = take<Vec3>().copy(retraction);
-  retractFromNeighbours(first, second, neighbours, skin, shared);
+  // The deepest point may be in a body that only joins a joined one, so try to clear all the neighbours first.
+  const isShared =
+    neighbours !== noNeighbours() &&
+    (retractFromNeighbours(first, second, isSwapped ? aroundA : aroundB, skin, shared) ||
+      retractFromNeighbours(first, second, neighbours, skin, shared));
   patches.find(takeMeshInstance(takeMovedBody(first, shared)), secondMesh, neighbours, shared, margin);
   // Neighbours may change the normal of an overlap, but must not hide it. A mere touch on a seam is no contact.
-  if (overlaps && patches.count === 0 && neighbours !== noNeighbours())
+  if (overlaps && patches.count === 0 && neighbours !== noNeighbours()) {
     patches.find(takeMeshInstance(takeMovedBody(first, retraction)), secondMesh, noNeighbours(), retraction, margin);
+    if (isShared && shared.normalize()) patches.keepDeepestPoint(shared);
+  }
   for (let i: u32 = 0; i < patches.count; i++) addPatchManifold(firstMesh, secondMesh, patches.patch(i), margin, list);
   rewind(mark);
 }

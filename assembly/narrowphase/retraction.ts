@@ -4,7 +4,7 @@
 // 2. Otherwise search for one (push-out.ts).
 // 3. A mesh may be jammed, as a tilted peg is in its hole: every overlap is shallow, but no short move ends them all.
 //    A long move would say nothing of its contacts, so the search stops short if the patches account for all overlaps.
-// 4. Meshes beside the other one may continue its surface. If a short move clears those too, that is the retraction.
+// 4. Bodies beside the other one may continue its surface. If a short move clears those too, that is the retraction.
 
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
@@ -25,6 +25,10 @@ import { findFreeMove } from "./push-out";
 const JAM_DEPTHS: f64 = 8;
 const JAM_FRACTION: f64 = 0.02;
 const JAM_FRACTION_FROM_BEHIND: f64 = 1;
+
+/** A gap that the f32 bounds can resolve, over the smaller mesh's size, and how many of those make a long move. */
+const WIDE_SKIN: f64 = 1e-4;
+const LONG_MOVE_SKINS: f64 = 1000;
 
 /** A mesh that is deeper in a neighbour than this fraction of its own size does not rest on it. */
 const SHALLOW_FRACTION: f64 = 0.25;
@@ -71,6 +75,18 @@ function coverAllCrossings(patches: ContactPatches, a: MeshInstance, b: MeshInst
 }
 
 /**
+ * Meshes that overlap without any patch are deep in each other, as two copies at one pose are. The f32 bounds cannot part
+ * their triangles after a move as short as the skin, so each such trial measures most pairs. This searches with a wider
+ * skin. It returns false if the move is too short for that to be negligible.
+ */
+function findLongMove(a: Body, b: Body, skin: f64, out: Vec3): bool {
+  const wideSkin = greater(skin, WIDE_SKIN * lesser(sizeOfBody(a), sizeOfBody(b)));
+  const overlaps = takeOverlaps(a, b, wideSkin, false);
+  overlaps.find(vector(0, 0, 0), 0);
+  return findFreeMove(overlaps, f64.MAX_VALUE, out) && out.length() > LONG_MOVE_SKINS * wideSkin;
+}
+
+/**
  * Writes a move of A that leaves a gap of at least a quarter of `skin`, which is zero if there is one already. Returns
  * false if A is jammed, and then `patches` has those of the triangles that meet.
  */
@@ -90,7 +106,8 @@ export function retract(a: Body, b: Body, skin: f64, patches: ContactPatches, ou
       depth = patch.depth + skin;
       out.setScaled(patch, depth);
     }
-    isFree = depth > 0 && !takeOverlaps(a, b, skin, false).find(out, 0);
+    isFree =
+      depth > 0 ? !takeOverlaps(a, b, skin, false).find(out, 0) : patches.count === 0 && findLongMove(a, b, skin, out);
     if (!isFree) {
       const fraction = patches.hasPatchFromBehind ? JAM_FRACTION_FROM_BEHIND : JAM_FRACTION;
       const jamLength = greater(JAM_DEPTHS * depth, fraction * lesser(sizeOfBody(a), sizeOfBody(b)));

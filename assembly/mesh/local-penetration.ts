@@ -21,7 +21,7 @@ const MAX_ROUNDS = 8;
 const OVERSHOOT: f64 = 1e-4;
 
 @unmanaged
-export class Escape {
+export class LocalPenetration {
   /** The piece against the patch's hull, with its points found, once `find` has succeeded. */
   gap: ConvexDistance;
   /** The patch: the triangles' corners, which are all that the hull's support function needs, and their ids. */
@@ -101,8 +101,8 @@ export class Escape {
   }
 }
 
-export function takeEscape(): Escape {
-  const record = take<Escape>();
+export function takeLocalPenetration(): LocalPenetration {
+  const record = take<LocalPenetration>();
   const hull = takePiece();
   const polytope = take<Polytope>();
   polytope.vertices = takeBytes(MAX_TRIANGLES * TRIANGLE_BYTES);

@@ -1,0 +1,96 @@
+// The seam filter (seams.ts) for a solid that has neighbours and meets a mesh, such as a floor tile under a chair. The
+// filter's piece is then one triangle at a time. It tells the outside of the surface by the piece's centre, and a
+// triangle may be wholly sunk, so the centre of the whole mesh stands in for that. The centre of the mesh's AABB may lie
+// outside its convex hull, and so under the floor. This uses the centroid of a sample of its triangles instead.
+import { elementAt, LEAF_BYTES, WIDTH } from "../bvh/link";
+import { sizeOf } from "../bvh/mesh-instance";
+import { ConvexDistance } from "../convex/distance";
+import { takeMovingPiece } from "../convex/moving-piece";
+import { Piece } from "../convex/piece";
+import { RigidMotion } from "../math/rigid-motion";
+import { cross, minus, reversed, TRIANGLE_BYTES, Triangle, times, Vec3, vector, vectorAt } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { Body } from "../shape/shape";
+import { flatFaceCount } from "./face-cursor";
+import { MovingMesh } from "./moving-mesh";
+import { Neighbours, noNeighbours } from "./neighbours";
+import { SeamFilter, takeSeamFilter } from "./seams";
+
+const SAMPLES: u32 = 32;
+/** The weight of a triangle without area, beside areas over the square of the mesh's size. */
+const LEAST_WEIGHT: f64 = 1e-30;
+
+@unmanaged
+export class SolidSeams {
+  filter: SeamFilter;
+  /** The corners of SAMPLES triangles, evenly spaced in the BVH's order. */
+  corners: usize;
+
+  /** Whether the mesh lies on the side of the solid that a normal faces: no sample is beyond the opposite side. */
+  liesOnSide(normal: Vec3): bool {
+    const back = take<Vec3>();
+    this.filter.other.support(-normal.x, -normal.y, -normal.z, back);
+    const height = normal.dot(back);
+    for (let i: u32 = 0; i < 3 * SAMPLES; i++) if (normal.dot(vectorAt(this.corners, i)) < height) return false;
+    return true;
+  }
+
+  /**
+   * Whether a measured contact of the solid and a triangle must take the surface's normal. `filter` then has that, as
+   * it pushes the triangle, and the gap along it.
+   * If the contact is on an internal edge of the mesh, the triangle's normal competes with the surface's. The surface's
+   * wins if the mesh lies on it. Otherwise the mesh is the ground, and the solid a part of what lies on that.
+   */
+  overrides(gap: ConvexDistance, isActiveOnMesh: bool): bool {
+    const filter = this.filter;
+    if (!filter.isActiveNormal(gap, 0, true)) return isActiveOnMesh || this.liesOnSide(filter.normal);
+    if (isActiveOnMesh) return false;
+    filter.normal.copy(reversed(gap.normal));
+    filter.gap = gap.distance;
+    return this.liesOnSide(filter.normal) && filter.hasFaceAt(filter.point, reversed(gap.normal));
+  }
+}
+
+export function noSolidSeams(): SolidSeams {
+  return changetype<SolidSeams>(0);
+}
+
+export function hasSolidSeams(solid: Piece, neighbours: Neighbours, mesh: MovingMesh): bool {
+  const hasFaces = neighbours !== noNeighbours() && !solid.isHalfSpace && flatFaceCount(solid) > 0;
+  return hasFaces && mesh.start.shape.elementCount > 0;
+}
+
+/** For contacts at `time`. `motion` is the solid's. */
+export function takeSolidSeams(
+  solid: Body,
+  neighbours: Neighbours,
+  motion: RigidMotion,
+  mesh: MovingMesh,
+  time: f64,
+): SolidSeams {
+  const seams = take<SolidSeams>();
+  const centre = vector(0, 0, 0);
+  seams.filter = takeSeamFilter(solid, neighbours, motion, mesh.origin);
+  seams.filter.faces.meshCentre = centre;
+  seams.corners = takeBytes(SAMPLES * TRIANGLE_BYTES);
+  const start = scratchMark();
+  const moving = takeMovingPiece();
+  const loaded = mesh.corners;
+  const lanes = u64(mesh.start.shape.leafCount) * WIDTH;
+  const scale = 1 / sizeOf(mesh.start);
+  let total: f64 = 0;
+  mesh.corners = take<Triangle>();
+  for (let i: u32 = 0, mark = scratchMark(); i < SAMPLES; i++, rewind(mark)) {
+    const lane = u32((lanes * i) / SAMPLES);
+    const triangle = mesh.loadElement(elementAt((lane / WIDTH) * LEAF_BYTES, lane % WIDTH), moving).setTime(time);
+    for (let k: u32 = 0; k < 3; k++) vectorAt(seams.corners, 3 * i + k).copy(triangle.corner(k));
+    const first = times(minus(triangle.corner(1), triangle.corner(0)), scale);
+    const area = cross(first, times(minus(triangle.corner(2), triangle.corner(0)), scale)).length();
+    const weight = area > LEAST_WEIGHT ? area : LEAST_WEIGHT;
+    total += weight;
+    centre.addScaled(minus(triangle.centre(), centre), weight / total);
+  }
+  mesh.corners = loaded;
+  rewind(start);
+  return seams;
+}
