@@ -119,8 +119,7 @@ function nextTested(self: Neighbours): Body {
   const mesh = joined.mesh;
   const all = joined.all;
   for (let body = all.next(all); body !== noBody(); body = all.next(all)) {
-    const isSamePose = body.pose.translation.equals(mesh.pose.translation) && body.pose.hasLinearPartOf(mesh.pose);
-    if (body.shape === mesh.shape && isSamePose) continue;
+    if (body.coincidesWith(mesh)) continue;
     const mark = scratchMark();
     const isJoined = mayBeSurface(body, joined.partner) && areJoined(mesh, body);
     rewind(mark);
