@@ -1,6 +1,8 @@
 // A cursor over the flat faces near a point or a segment, of one body and its neighbours, as a convex piece sees them.
 // A triangle is a face from either side. A solid has only the faces that the piece's centre is in front of, so one
 // that surrounds the centre has none. Positions are those at `time`, relative to the pair's origin.
+// It hands out the body's own faces first, from the mesh's cache of nearby triangles, its BVH or the solid, and then
+// those of each neighbour. A "crack" is the gap that rounding may open between flush faces (crack-width.ts).
 import { elementSetOf } from "../bvh/element-set";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { takeConvexDistance } from "../convex/distance";
@@ -22,7 +24,7 @@ import { ElementCursor, takeElementCursor } from "./element-cursor";
 import { MovingMesh, takeMovingMesh } from "./moving-mesh";
 import { Neighbours, noBody, noNeighbours } from "./neighbours";
 
-/** Normals within about this angle, in radians, of each other count as the same. */
+/** Normals within about this angle, in radians, of each other differ only by f64 rounding. */
 export const SAME_ANGLE: f64 = 1e-9;
 
 // Where the next face comes from.

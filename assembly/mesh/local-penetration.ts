@@ -1,8 +1,9 @@
-// The shortest move that frees a piece from the part of a mesh round one triangle. Where the triangles meet at a
-// convex rim, that move need not be the shortest for any one of them, nor along any face normal.
-// 1. Start a patch with the triangle. Measure the piece against the patch's convex hull, by EPA.
-// 2. Move the piece out by that much. If it overlaps no triangle that touches the patch, that is the move.
-// 3. Otherwise add those triangles to the patch, and repeat. The depth only grows, so stop once it reaches the limit.
+// The penetration depth of a convex piece in the part of a mesh round one triangle: the shortest move that frees it.
+// Where triangles meet at a convex edge or corner, that move need not be the shortest for any one of them, nor along
+// any face normal.
+// 1. Start a set of triangles with that one. Measure the piece against the set's convex hull, by EPA.
+// 2. Move the piece out by that much. If it overlaps no triangle that touches the hull, that is the move.
+// 3. Otherwise add those triangles to the set, and repeat. The depth only grows, so stop once it reaches the limit.
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { takeMovingPiece } from "../convex/moving-piece";
 import { Piece, takePiece } from "../convex/piece";
@@ -22,9 +23,9 @@ const OVERSHOOT: f64 = 1e-4;
 
 @unmanaged
 export class LocalPenetration {
-  /** The piece against the patch's hull, with its points found, once `find` has succeeded. */
+  /** The piece against the set's hull, with its points found, once `find` has succeeded. */
   gap: ConvexDistance;
-  /** The patch: the triangles' corners, which are all that the hull's support function needs, and their ids. */
+  /** The set: the triangles' corners, which are all that the hull's support function needs, and their ids. */
   hull: Piece;
   ids: usize;
   count: u32;
@@ -43,7 +44,7 @@ export class LocalPenetration {
     store<u32>(this.ids + this.count++ * sizeof<u32>(), id);
   }
 
-  /** The id of the patch's triangle that is nearest to a point. */
+  /** The id of the set's triangle that is nearest to a point. */
   nearestId(point: Vec3): u32 {
     const nearest = take<NearestPoint>();
     let best: u32 = 0;
@@ -56,7 +57,7 @@ export class LocalPenetration {
     return load<u32>(this.ids + best * sizeof<u32>());
   }
 
-  /** Step 3. Triangles within `crack` of the patch touch it. Returns false if there are too many. */
+  /** Step 3. Triangles within `crack` of the set touch it. Returns false if there are too many. */
   grow(piece: Piece, mesh: MovingMesh, crack: f64): bool {
     const gap = takeConvexDistance();
     const element = takeMovingPiece();

@@ -27,8 +27,9 @@ import { hashCombine } from "../memory/id-table";
 import { CONTACT_A, CONTACT_B, CONTACT_CAPACITY_BYTES } from "../memory/results";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { writeWhere } from "../shape/report";
-import { ContactPatch, FacePlane } from "./contact-patches";
+import { ContactPatch } from "./contact-patches";
 import { ElementCursor, takeElementCursor } from "./element-cursor";
+import { FacePlane } from "./patch-side";
 
 /** Two triangles clip to six points, and rounding may double one at each clipping plane. */
 const MAX_CLIPPED: u32 = 16;

@@ -1,5 +1,6 @@
-// A quick test, by a traversal of the BVH against itself, that spares a mesh whose shells are apart the costlier ones:
-// whether any triangles of two shells have AABBs within rounding of each other.
+// Whether two shells (connected components) of one mesh may touch: whether any of their triangles have AABBs within
+// rounding of each other. It traverses the BVH against itself. If no shells touch, the costlier tests for overlapping
+// shells can be skipped.
 
 import { elementId } from "../bvh/elements";
 import { elementAt, leafSize } from "../bvh/link";

@@ -2,6 +2,7 @@
 // 1. If they touch or cross, retract the first: move it just out of the second (retraction.ts).
 // 2. There, find the local minima of their distance, each with a normal and two faces (mesh/contact-patches.ts).
 // 3. Clip each pair of faces where the meshes really are (mesh/patch-manifolds.ts).
+// If the second is a tile of a larger surface, the first is retracted from all of that, so no seam gives a normal.
 
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { meshOf } from "../bvh/sources/mesh";

@@ -62,7 +62,7 @@ function takeGrownBody(body: Body, growth: f64): Body {
 }
 
 /** Shrinks or grows one of two jammed meshes by the skin, if that parts them. Otherwise the impact is at time 0. */
-function loosen(a: SweptBody, b: SweptBody, skin: f64): void {
+function rescaleToFit(a: SweptBody, b: SweptBody, skin: f64): void {
   for (let k = 0; k < 4; k++) {
     const swept = k & 1 ? b : a;
     const growth = k < 2 ? -skin : skin;
@@ -130,14 +130,14 @@ export function slidingMeshImpact(pairs: BodyPairs, query: ImpactQuery, out: Imp
   );
   const gap = isNear ? lesser(nearest.value, lowestGap) : lowestGap;
   const isFree = retract(a.start, b.start, skin, takeContactPatches(centreOfBody(a.start)), shift);
-  // What rests on one mesh of a floor must slide on to the next.
+  // What rests on one tile of a floor must slide on to the next.
   if (isFree && !retractFromNeighbours(a.start, b.start, pairs.sweptB.neighbours, skin, shift)) {
     const ofB = reversed(shift);
     if (retractFromNeighbours(b.start, a.start, pairs.sweptA.neighbours, skin, ofB)) shift.copy(reversed(ofB));
   }
   const shiftedA = takeShiftedChild(pairs.a, pairs.sweptA, shift);
   const shiftedB = takeShiftedChild(pairs.b, pairs.sweptB, vector(0, 0, 0));
-  if (!isFree) loosen(shiftedA, shiftedB, skin);
+  if (!isFree) rescaleToFit(shiftedA, shiftedB, skin);
   const plain = take<ImpactQuery>();
   memory.copy(changetype<usize>(plain), changetype<usize>(query), offsetof<ImpactQuery>());
   plain.separation = greater(0, gap - SINKING_ERRORS * rounding);

@@ -1,5 +1,5 @@
 // Moves a mesh just out of another that it touches or crosses. A mesh is a surface with two sides, so only such a move,
-// the retraction, tells which side of each face the other mesh belongs on.
+// the retraction, tells which side of each face the other mesh belongs on. It leaves a tiny gap, the "skin".
 // 1. Find the contact patches of the triangles that meet (mesh/contact-patches.ts). Mostly the deepest gives the move.
 // 2. Otherwise search for one (push-out.ts).
 // 3. A mesh may be jammed, as a tilted peg is in its hole: every overlap is shallow, but no short move ends them all.
@@ -35,7 +35,7 @@ const SHALLOW_FRACTION: f64 = 0.25;
 
 /** Tests whether each pair of triangles that cross is parted by the move of some patch. */
 @unmanaged
-class PatchCover {
+class CrossingTest {
   a: MeshInstance;
   b: MeshInstance;
   patches: ContactPatches;
@@ -60,18 +60,18 @@ class PatchCover {
   }
 }
 
-function coverAllCrossings(patches: ContactPatches, a: MeshInstance, b: MeshInstance, skin: f64): bool {
-  const cover = take<PatchCover>();
-  cover.a = a;
-  cover.b = b;
-  cover.patches = patches;
-  cover.skin = skin;
-  cover.gap = takeConvexDistance();
-  cover.triangleA = takePiece();
-  cover.triangleB = takePiece();
-  cover.isComplete = true;
-  visitNearPairs<PatchCover>(cover, a, b, 0);
-  return cover.isComplete;
+function explainAllCrossings(patches: ContactPatches, a: MeshInstance, b: MeshInstance, skin: f64): bool {
+  const test = take<CrossingTest>();
+  test.a = a;
+  test.b = b;
+  test.patches = patches;
+  test.skin = skin;
+  test.gap = takeConvexDistance();
+  test.triangleA = takePiece();
+  test.triangleB = takePiece();
+  test.isComplete = true;
+  visitNearPairs<CrossingTest>(test, a, b, 0);
+  return test.isComplete;
 }
 
 /**
@@ -111,7 +111,7 @@ export function retract(a: Body, b: Body, skin: f64, patches: ContactPatches, ou
     if (!isFree) {
       const fraction = patches.hasPatchFromBehind ? JAM_FRACTION_FROM_BEHIND : JAM_FRACTION;
       const jamLength = greater(JAM_DEPTHS * depth, fraction * lesser(sizeOfBody(a), sizeOfBody(b)));
-      const mayJam = depth > 0 && coverAllCrossings(patches, meshA, meshB, skin);
+      const mayJam = depth > 0 && explainAllCrossings(patches, meshA, meshB, skin);
       isFree = findFreeMove(overlaps, mayJam ? jamLength : f64.MAX_VALUE, out);
     }
   }

@@ -1,9 +1,18 @@
 import { BoxShape, CompoundShape, contacts, distance, MeshShape, World } from "carom";
 import { describe, expect, test } from "vitest";
-import { baked, boxMesh, bumpySphere, inSinglePrecision, joined, sphereMesh, verticesOf } from "../support/meshes.js";
+import {
+  baked,
+  boxMesh,
+  bumpySphere,
+  inSinglePrecision,
+  joined,
+  sphereMesh,
+  trianglesOf,
+  verticesOf,
+} from "../support/meshes.js";
 import { compose, IDENTITY, randomRotation, shifted, transform, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
-import { add, distance as between, dot, repeat, times } from "../support/vectors.js";
+import { add, distance as between, cross, dot, repeat, subtract, times, unit } from "../support/vectors.js";
 import { BOXES, floorMesh, sceneFrame, socketMesh, turn } from "./furniture.js";
 
 const UP = [0, 1, 0];
@@ -223,4 +232,34 @@ test("the seam of two meshes that are flush in a compound or a World gives no no
     for (let k = 0; k < offsets.at(-1); k++)
       expect(dot(normal.subarray(3 * k), direction(UP)), `trial ${trial}`).toBeCloseTo(-1, 9);
   }
+});
+
+test("under a margin as large as the meshes, each of many lumps has its nearest contact with each of another's", () => {
+  const random = seededRandom(11);
+  for (let trial = 0; trial < 4; trial++) {
+    const { at, scale } = sceneFrame(random, trial);
+    // In two rows that cross, so that no lump hides another.
+    const rowOf = (place) =>
+      repeat(3, (k) => baked(sphereMesh(2), shifted(randomRotation(random), add(place(4 * k - 4), random.point(0.2)))));
+    const [upper, lower] = [rowOf((x) => [x, 9, 0]), rowOf((z) => [0, 0, z])];
+    const bodyOf = (mesh) => new MeshShape(mesh).at(at(IDENTITY));
+    const margin = random.pick([20, 1e15]) * scale;
+    const list = contacts(bodyOf(joined(...upper)), bodyOf(joined(...lower)), { margin });
+    const gaps = upper.flatMap((a) => lower.map((b) => distance(bodyOf(a), bodyOf(b))));
+    for (const gap of gaps) {
+      const errors = list.map((c) => Math.abs(c.depth + gap.distance) + between(c.pointA, gap.pointA));
+      expect(Math.min(...errors) / scale, `trial ${trial}`).toBeLessThan(1e-6);
+    }
+  }
+});
+
+test("a ball is pushed out of its coincident copy by about its diameter", () => {
+  const ball = new MeshShape(sphereMesh(2));
+  const [{ normal, depth }] = contacts(ball, ball);
+  const inradius = Math.min(
+    ...trianglesOf(sphereMesh(2)).map(([a, b, c]) => dot(a, unit(cross(subtract(b, a), subtract(c, a))))),
+  );
+  expect(depth).toBeGreaterThan(2 * inradius - 1e-9);
+  expect(depth).toBeLessThan(2 + 1e-9);
+  expect(distance(ball.at({ position: times(normal, depth + 1e-3) }), ball).distance).toBeCloseTo(1e-3, 6);
 });
