@@ -198,6 +198,8 @@ export class PatchSide {
     const end = crackWidth(this.mesh.coordinateBound, sizeOf(this.mesh), false) / maxAbsDiff(point, other);
     if (neighbours === noNeighbours() || !(end < 0.5)) return false;
     const segment = shortenedSegment(point, other, end);
+    // The other point may be only just above the surface.
+    segment.c.copy(segment.b.copy(other));
     const bounds = take<Aabb>().set(point, point);
     neighbours.start(neighbours, bounds.setUnion(bounds, take<Aabb>().set(other, other)));
     for (const mark = scratchMark(); ; rewind(mark)) {

@@ -17,6 +17,8 @@ import { Neighbours, noNeighbours } from "./neighbours";
 import { SeamFilter, takeSeamFilter } from "./seams";
 
 const SAMPLES: u32 = 32;
+/** A mesh with more of its sampled corners than this below the bottom of a tile does not lie on that tile. */
+const MOST_OVERHANGING = 24;
 /** The weight of a triangle without area, beside areas over the square of the mesh's size. */
 const LEAST_WEIGHT: f64 = 1e-30;
 
@@ -25,14 +27,28 @@ export class SolidSeams {
   filter: SeamFilter;
   /** The corners of SAMPLES triangles, evenly spaced in the BVH's order. */
   corners: usize;
+  /** Whether the solid has a face that the mesh may lie on, or -1 until that is known. */
+  hasTop: i32;
 
-  /** Whether the mesh lies on the side of the solid that a normal faces: no sample is beyond the opposite side. */
-  liesOnSide(normal: Vec3): bool {
+  /** Whether the mesh lies on the side of the solid that a normal faces: few samples are beyond the opposite side. */
+  liesOnSide(normal: Vec3, mostBeyond: i32 = 0): bool {
     const back = take<Vec3>();
     this.filter.other.support(-normal.x, -normal.y, -normal.z, back);
     const height = normal.dot(back);
-    for (let i: u32 = 0; i < 3 * SAMPLES; i++) if (normal.dot(vectorAt(this.corners, i)) < height) return false;
+    for (let i: u32 = 0; i < 3 * SAMPLES; i++) {
+      if (normal.dot(vectorAt(this.corners, i)) < height && --mostBeyond < 0) return false;
+    }
     return true;
+  }
+
+  /** An early out for the parts of a compound that rests on a mesh, which spreads beyond them on every side. */
+  findTop(gap: ConvexDistance): bool {
+    const filter = this.filter;
+    filter.loadAtRest(gap, true);
+    for (const faces = filter.faces.start(filter.point, filter.point); faces.next() && faces.isOwn; ) {
+      if (this.liesOnSide(faces.normal, MOST_OVERHANGING)) return true;
+    }
+    return false;
   }
 
   /**
@@ -43,6 +59,8 @@ export class SolidSeams {
    */
   overrides(gap: ConvexDistance, isActiveOnMesh: bool): bool {
     const filter = this.filter;
+    if (this.hasTop < 0) this.hasTop = i32(this.findTop(gap));
+    if (!this.hasTop) return false;
     if (!filter.isActiveNormal(gap, 0, true)) return isActiveOnMesh || this.liesOnSide(filter.normal);
     if (isActiveOnMesh) return false;
     filter.normal.copy(reversed(gap.normal));
@@ -72,6 +90,7 @@ export function takeSolidSeams(
   const centre = vector(0, 0, 0);
   seams.filter = takeSeamFilter(solid, neighbours, motion, mesh.origin);
   seams.filter.faces.meshCentre = centre;
+  seams.hasTop = -1;
   seams.corners = takeBytes(SAMPLES * TRIANGLE_BYTES);
   const start = scratchMark();
   const moving = takeMovingPiece();

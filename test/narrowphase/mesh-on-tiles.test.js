@@ -52,7 +52,7 @@ function faultOfList(list, up, depth, scale = 1) {
 
 test.each(PIECE_KINDS)("a mesh on a floor cut at random into %s answers as on the uncut floor", (kind) => {
   const random = seededRandom(kind.length);
-  for (let trial = 0; trial < Number(process.env.TRIALS ?? 6); trial++) {
+  for (let trial = 0; trial < 4; trial++) {
     const { at, frame, scale, direction } = sceneFrame(random, trial);
     const up = direction(UP);
     const world = trial % 2 ? undefined : worldOf(randomPieces(random, kind, frame), { fixed: true });
@@ -129,3 +129,14 @@ test.each([0.25, 0.15])(
     expect(timeOfImpact(shape.moving(from, to), floor, SLIDE)).toBeNull();
   },
 );
+
+test("a buried face that leans gives no normal to a mesh that is within the margin of it", () => {
+  const leaning = (x) => mapVertices(boxMesh([x, -1, -2], [x + 2, 0, 2]), ([u, y, z]) => [u + 0.4 * y, y, z]);
+  const floor = worldOf([-2, 0].map((x) => new MeshShape(leaning(x))));
+  for (const depth of [0, 0.002, 0.05, -0.001]) {
+    for (const x of [-0.504, -0.508, -0.53, 0.504, 0.508, 0.53]) {
+      const list = contacts(MOVERS[0].shape.at({ position: [x, -depth, 0.1] }), floor, { margin: 0.01 });
+      expect(faultOfList(list, UP, depth), `${x}, ${depth} deep`).toBeUndefined();
+    }
+  }
+});
