@@ -122,11 +122,11 @@ class MeshContacts {
     return true;
   }
 
-  /** Step 3. */
-  addDeferred(): void {
+  /** Step 3. Unless it `maySearch` the mesh, it only clips. The caller frees the scratch space. */
+  addDeferred(maySearch: bool): void {
     const mark = scratchMark();
     this.resolveBy(this.normal, this.depth);
-    for (let moves = 0; this.deferredCount > 0 && moves < MAX_SHORTER_MOVES; moves++, rewind(mark)) {
+    for (let moves = 0; maySearch && this.deferredCount > 0 && moves < MAX_SHORTER_MOVES; moves++, rewind(mark)) {
       const index = this.findDeepest();
       if (index < 0 || !this.replaceByShorterMove(this.deferredAt(index))) break;
     }
@@ -145,7 +145,7 @@ class MeshContacts {
       if (lowest < 0 || contact.depth > this.deferredAt(lowest).depth) lowest = i;
     }
     this.deferredCount = 0;
-    if (lowest < 0) return;
+    if (lowest < 0 || !maySearch) return;
     const contact = this.deferredAt(lowest);
     if (contact.depth <= deepest + contact.error) return;
     this.gap.measureSigned(this.piece, this.mesh.loadElement(contact.element, this.element).piece);
@@ -267,10 +267,12 @@ class MeshContacts {
       contact.id = id;
       contact.isApart = gap.distance > gap.roundingError;
       this.offerFallback(contact, id);
-      if (this.deferredCount === MAX_DEFERRED) this.addDeferred();
+      if (this.deferredCount === MAX_DEFERRED) this.addDeferred(!this.hasVisitedDeepest);
     }
     rewind(mark);
-    if (this.seams.wasCutShort && !this.hasVisitedDeepest) this.visitDeepest();
+    // In a fan, only the deepest contact can resolve the deferred ones, so it must come before they are added.
+    const isDue = this.deferredCount === MAX_DEFERRED - 1 && this.seams.fan.longSearches > 0;
+    if (!this.hasVisitedDeepest && (isDue || this.seams.wasCutShort)) this.visitDeepest();
   }
 }
 
@@ -312,7 +314,7 @@ export function addMeshContacts(
     const cursor = takeElementCursor(mesh.start).aroundPiece(piece, mesh.origin, vector(0, 0, 0), margin, false);
     while (cursor.next()) contacts.visit(cursor.element, cursor.id);
   }
-  contacts.addDeferred();
+  contacts.addDeferred(true);
   if (list.count > start || contacts.fallback.depth === -Infinity) return;
   list.triangle = contacts.fallback.id;
   list.add(contacts.fallbackPoint, contacts.fallback, contacts.fallback.depth, 0);

@@ -18,7 +18,7 @@ import { SeamFilter, takeSeamFilter } from "./seams";
 
 const SAMPLES: u32 = 32;
 /** A mesh with more of its sampled corners than this below the bottom of a tile does not lie on that tile. */
-const MOST_OVERHANGING = 24;
+const MOST_OVERHANGING = 9;
 /** The weight of a triangle without area, beside areas over the square of the mesh's size. */
 const LEAST_WEIGHT: f64 = 1e-30;
 
