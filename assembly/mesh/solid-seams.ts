@@ -8,12 +8,25 @@ import { ConvexDistance } from "../convex/distance";
 import { takeMovingPiece } from "../convex/moving-piece";
 import { Piece } from "../convex/piece";
 import { RigidMotion } from "../math/rigid-motion";
-import { cross, minus, reversed, TRIANGLE_BYTES, Triangle, times, Vec3, vector, vectorAt } from "../math/vector";
+import {
+  cross,
+  maxAbsDiff,
+  minus,
+  plus,
+  reversed,
+  TRIANGLE_BYTES,
+  Triangle,
+  times,
+  Vec3,
+  vector,
+  vectorAt,
+} from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { Body } from "../shape/shape";
 import { flatFaceCount } from "./face-cursor";
 import { MovingMesh } from "./moving-mesh";
 import { Neighbours, noNeighbours } from "./neighbours";
+import { FLAT_ANGLE } from "./seam-contact";
 import { SeamFilter, takeSeamFilter } from "./seams";
 
 const SAMPLES: u32 = 32;
@@ -25,6 +38,7 @@ const LEAST_WEIGHT: f64 = 1e-30;
 @unmanaged
 export class SolidSeams {
   filter: SeamFilter;
+  mesh: MovingMesh;
   /** The corners of SAMPLES triangles, evenly spaced in the BVH's order. */
   corners: usize;
   /** Whether the solid has a face that the mesh may lie on, or -1 until that is known. */
@@ -65,7 +79,21 @@ export class SolidSeams {
     if (isActiveOnMesh) return false;
     filter.normal.copy(reversed(gap.normal));
     filter.gap = gap.distance;
-    return this.liesOnSide(filter.normal) && filter.hasFaceAt(filter.point, reversed(gap.normal));
+    return this.liesOnSide(filter.normal) && this.isFlushFace(filter.normal);
+  }
+
+  /** Whether a neighbour near the mesh has a face in the contact plane, which is then that of a face of the solid too. */
+  isFlushFace(normal: Vec3): bool {
+    const filter = this.filter;
+    const faces = filter.faces;
+    if (!filter.hasFaceAt(filter.point, normal)) return false;
+    const size = 2 * sizeOf(this.mesh.start);
+    const diagonal = vector(size, size, size);
+    for (faces.start(minus(faces.centre, diagonal), plus(faces.centre, diagonal)); faces.next(); ) {
+      if (faces.isOwn || !faces.findNormal() || maxAbsDiff(faces.normal, normal) >= FLAT_ANGLE) continue;
+      if (abs(normal.dot(minus(faces.point, filter.point))) <= faces.crack) return true;
+    }
+    return false;
   }
 }
 
@@ -90,6 +118,7 @@ export function takeSolidSeams(
   const centre = vector(0, 0, 0);
   seams.filter = takeSeamFilter(solid, neighbours, motion, mesh.origin);
   seams.filter.faces.meshCentre = centre;
+  seams.mesh = mesh;
   seams.hasTop = -1;
   seams.corners = takeBytes(SAMPLES * TRIANGLE_BYTES);
   const start = scratchMark();
