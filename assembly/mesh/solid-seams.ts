@@ -39,7 +39,7 @@ const LEAST_WEIGHT: f64 = 1e-30;
 export class SolidSeams {
   filter: SeamFilter;
   mesh: MovingMesh;
-  /** The corners of SAMPLES triangles, evenly spaced in the BVH's order. */
+  /** The corners of SAMPLES triangles, spread over the BVH's order. */
   corners: usize;
   /** Whether the solid has a face that the mesh may lie on, or -1 until that is known. */
   hasTop: i32;
@@ -129,7 +129,8 @@ export function takeSolidSeams(
   let total: f64 = 0;
   mesh.corners = take<Triangle>();
   for (let i: u32 = 0, mark = scratchMark(); i < SAMPLES; i++, rewind(mark)) {
-    const lane = u32((lanes * i) / SAMPLES);
+    // One from each equal share. At the same place in each, all would lie in the same corner of their subtrees.
+    const lane = u32((lanes * (SAMPLES * i + ((13 * i) % SAMPLES))) / (SAMPLES * SAMPLES));
     const triangle = mesh.loadElement(elementAt((lane / WIDTH) * LEAF_BYTES, lane % WIDTH), moving).setTime(time);
     for (let k: u32 = 0; k < 3; k++) vectorAt(seams.corners, 3 * i + k).copy(triangle.corner(k));
     const first = times(minus(triangle.corner(1), triangle.corner(0)), scale);
