@@ -55,7 +55,7 @@ export class SeamContact {
     this.error = gap.roundingError;
     this.gap = -Infinity;
     faces.time = time;
-    faces.centre = this.piece.centre();
+    faces.centre = changetype<usize>(faces.meshCentre) ? faces.meshCentre : this.piece.centre();
     faces.side = isReversed ? reversed(gap.normal) : gap.normal;
     return faces.side;
   }

@@ -18,6 +18,7 @@ import { addLowestPoint } from "../mesh/lowest-point";
 import { takeMovingMesh } from "../mesh/moving-mesh";
 import { Neighbours, noNeighbours } from "../mesh/neighbours";
 import { takeSeamFilter } from "../mesh/seams";
+import { hasSolidSeams, noSolidSeams, takeSolidSeams } from "../mesh/solid-seams";
 import { Body } from "../shape/shape";
 import { takeBodyPairs, takeSweptBody } from "./body-pairs";
 import { addTwoMeshContacts } from "./mesh-contacts";
@@ -71,7 +72,12 @@ function addChildContacts(
     const instance = takeMeshInstance(pair.second);
     const mesh = takeMovingMesh(instance, instance, takeRigidMotion(instance.pose, instance.pose), pair.origin);
     pair.attachCache(cache, first, mesh, margin);
-    addMeshContacts(first, mesh.joinTo(ofSecond, pair.second), margin, list);
+    const ofFirst = pair.isSwapped ? ofB : ofA;
+    const solidSeams =
+      ofFirst !== ofSecond && hasSolidSeams(first, ofFirst, mesh)
+        ? takeSolidSeams(pair.first, ofFirst, takeRigidMotion(pair.first.pose, pair.first.pose), mesh, 0)
+        : noSolidSeams();
+    addMeshContacts(first, mesh.joinTo(ofSecond, pair.second), margin, list, solidSeams);
     roundingError = HEIGHT_ERROR * (first.coordinateBound() + instance.coordinateBound / SPACING_ERRORS);
   } else {
     const second = pair.loadPiece(pair.second, margin, takePiece());

@@ -30,6 +30,7 @@ import { normalTowards } from "../mesh/face-cursor";
 import { MovingMesh, takeMovingMesh } from "../mesh/moving-mesh";
 import { noNeighbours } from "../mesh/neighbours";
 import { SeamFilter, takeMeshSeamFilter, takeSeamFilter } from "../mesh/seams";
+import { hasSolidSeams, takeSolidSeams } from "../mesh/solid-seams";
 import { firstMeshImpact } from "../mesh-ccd/first-impact";
 import { takeRigidToiTraversal, takeToiOperand } from "../mesh-ccd/rigid-traversal";
 import { Impact } from "../shape/report";
@@ -118,16 +119,19 @@ class ToiSearch {
 
   /** Whether the first child, if `isReversed`, or else the second, can have seams that the other one meets. */
   hasSeams(isReversed: bool): bool {
-    if (this.pair.hasSet) return !isReversed && !this.pair.hasTwoSets;
+    if (this.pair.hasTwoSets) return false;
+    if (this.pair.hasSet) return !isReversed || hasSolidSeams(this.advance.a.piece, this.first.neighbours, this.mesh);
     return (isReversed ? this.first : this.second).neighbours !== noNeighbours();
   }
 
-  takeSeams(isReversed: bool): SeamFilter {
+  takeSeams(isReversed: bool, time: f64): SeamFilter {
     const pair = this.pair;
     const owner = isReversed ? this.first : this.second;
-    const seams = pair.hasSet
-      ? takeMeshSeamFilter(this.mesh)
-      : takeSeamFilter(isReversed ? pair.first : pair.second, owner.neighbours, owner.motion, pair.origin);
+    const body = isReversed ? pair.first : pair.second;
+    let seams: SeamFilter;
+    if (!pair.hasSet) seams = takeSeamFilter(body, owner.neighbours, owner.motion, pair.origin);
+    else if (isReversed) seams = takeSolidSeams(body, owner.neighbours, owner.motion, this.mesh, time).filter;
+    else seams = takeMeshSeamFilter(this.mesh);
     seams.faces.travel.setDifference(this.first.motion.velocity, this.second.motion.velocity);
     seams.mayBeBuried = !this.startsClear;
     return seams;
@@ -143,12 +147,13 @@ class ToiSearch {
     const rounding = SLIDING_ERRORS * advance.roundingError();
     // Only a surface that is already nearer than a piece may come can lead it that near to another.
     const maxGap = greater(0, this.query.separation - tolerance) + rounding;
-    if (this.pair.hasSet && this.mesh.neighbours === noNeighbours())
+    const isOnMesh = this.pair.hasSet && !isReversed;
+    if (isOnMesh && this.mesh.neighbours === noNeighbours())
       this.startsClear = this.startsClear || this.mesh.isClear(maxGap) || this.findClearance() > maxGap;
-    if (this.startsClear) return false;
-    const seams = this.takeSeams(isReversed);
+    if (isOnMesh && this.startsClear) return false;
+    const seams = this.takeSeams(isReversed, time);
     // The surface is no further above a buried contact than the piece is deep in the mesh.
-    if (this.pair.hasSet) seams.faces.radius = greater(0, -this.findClearance());
+    if (isOnMesh) seams.faces.radius = greater(0, -this.findClearance());
     advance.cachedGapAt(time, -Infinity);
     const isFlat = seams.isFlatSeam(advance.convexDistance, time, isReversed, maxGap);
     if (isFlat && this.staysLevel(seams, tolerance, isReversed)) return true;
@@ -317,7 +322,7 @@ class ToiSearch {
     for (let side = 0; side < 2 && normal === gap.normal; side++) {
       const isReversed = side === 1;
       if (!this.hasSeams(isReversed)) continue;
-      const seams = this.takeSeams(isReversed);
+      const seams = this.takeSeams(isReversed, this.time);
       // Without sliding, a later impact is the first touch of the whole mesh, so the piece is not in its surface yet.
       if (this.time > 0 && !this.query.slides && pair.hasSet) seams.mayBeBuried = false;
       if (this.time > 0 || this.query.slides) {

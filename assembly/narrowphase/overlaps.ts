@@ -12,6 +12,7 @@ import { greater, lesser, ROUNDOFF } from "../math/scalar";
 import { minus, plus, plusScaled, Triangle, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { takeElementCursor } from "../mesh/element-cursor";
+import { mayBeSurface } from "../mesh/joined-meshes";
 import { visitNearPairs } from "../mesh/near-pairs";
 import { Neighbours, noBody, noNeighbours } from "../mesh/neighbours";
 import { encloses } from "../mesh/parity";
@@ -76,7 +77,7 @@ export class OverlapPair extends Vec3 {
 export class Overlaps {
   a: Body;
   b: Body;
-  /** The meshes among these count as part of B. */
+  /** The meshes and flat-faced solids among these count as part of B. */
   neighbours: Neighbours;
   leastSkin: f64;
   countsInside: bool;
@@ -178,7 +179,7 @@ export class Overlaps {
     for (const mark = scratchMark(); this.count < MAX_PAIRS; rewind(mark)) {
       const body = neighbours.next(neighbours);
       if (body === noBody()) return;
-      if (body.shape.isElementSet) this.addChildren(moved, body, 0);
+      if (mayBeSurface(body, this.a)) this.addChildren(moved, body, 0);
     }
   }
 
