@@ -1,75 +1,44 @@
 // Finds where two meshes touch or nearly touch: the local minima of their distance. Each becomes a "patch": a normal,
 // and the plane of a face of each mesh, which patch-manifolds.ts then clips against each other.
-// 1. Measure each nearby pair of triangles, for its closest points and their normal.
-// 2. Find each mesh's triangles at its point, by position, so that soups and T-junctions work. If one of them rises
-//    towards the other mesh, the normal comes from an internal (flat or concave) edge or is no minimum. Drop it.
+// 1. Measure each nearby pair of triangles, for its closest points and their normal. Under a wide margin, only the
+//    pairs that may hold a minimum are measured (voronoi-pairs.ts).
+// 2. Find each mesh's triangles at its point (patch-side.ts). If one of them reaches further towards the other mesh,
+//    the normal comes from an internal (flat or concave) edge or is no minimum. Drop it.
 // 3. Drop a pair that has another surface between its points.
 // 4. Of the triangles at each point, take the one that faces the normal best. Pairs with the same normal on the same
 //    two planes are one patch.
 // Mesh A may have been "retracted": moved out of B by a short translation. Depths and planes are those before the move.
 // Triangles that still cross give their own penetration normal, if it passes step 2.
 
-import { MeshInstance, sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
+import { MeshInstance, sizeOf } from "../bvh/mesh-instance";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
-import { gapAlong, Piece, takePiece } from "../convex/piece";
-import { greater, lesser, ROUNDOFF } from "../math/scalar";
-import { lerpPoint, maxAbsDiff, maxOffset, minus, plus, reversed, Triangle, Vec3, vector } from "../math/vector";
+import { gapAlong } from "../convex/piece";
+import { greater, lesser } from "../math/scalar";
+import { maxAbsDiff, minus, plus, reversed, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { unitNormal } from "../predicates/orientation";
-import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
-import { Aabb } from "../shape/aabb";
-import { ElementCursor, takeElementCursor } from "./element-cursor";
-import { crackOf } from "./joined-meshes";
 import { visitNearPairs } from "./near-pairs";
-import { Neighbours, noBody, noNeighbours } from "./neighbours";
+import { Neighbours, noNeighbours } from "./neighbours";
+import {
+  COPLANAR_ANGLE,
+  crosses,
+  FacePlane,
+  PatchSide,
+  POINT_ERROR,
+  shortenedSegment,
+  takePatchSide,
+} from "./patch-side";
+import { visitVoronoiPairs } from "./voronoi-pairs";
 
 /** Beyond this many, a new patch replaces the shallowest. */
 const MAX_PATCHES: u32 = 256;
-/** The error of a normal between closest points, in radians. */
-const NORMAL_ERROR: f64 = 1e-7;
-/** Normals, and planes, within about this angle count as one. It covers a plane whose vertices are rounded to f32. */
-const SAME_ANGLE: f64 = 1e-4;
 /**
  * The pairs within a distance grow as its fourth power. So a patch is left out if the retraction opens a gap there of
  * more than the margin and this many of the coarser mesh's triangles. The deepest patches have no gap.
  */
 const REACH_TRIANGLES: f64 = 2;
-/** The error of a point on a posed triangle, relative to the coordinates. */
-const POINT_ERROR: f64 = 64 * ROUNDOFF;
-
-/** As a Vec3, it is the patch's deepest point on one mesh, relative to the pair's origin. */
-@unmanaged
-export class FacePlane extends Vec3 {
-  /** How far off the plane rounding may have put a vertex. */
-  crack: f64;
-  normalX: f64;
-  normalY: f64;
-  normalZ: f64;
-  element: u32;
-
-  /** Zero if no triangle at the point has an area. */
-  get normal(): Vec3 {
-    return changetype<Vec3>(changetype<usize>(this) + offsetof<FacePlane>("normalX"));
-  }
-
-  /** How far off the plane a point at this distance may be, and still count as in it. */
-  thicknessAt(distance: f64): f64 {
-    return this.crack + SAME_ANGLE * distance;
-  }
-
-  contains(point: Vec3): bool {
-    const height = this.normal.dotXyz(point.x - this.x, point.y - this.y, point.z - this.z);
-    return abs(height) <= this.thicknessAt(maxAbsDiff(point, this));
-  }
-
-  assign(from: FacePlane): void {
-    this.copy(from);
-    this.crack = from.crack;
-    this.normal.copy(from.normal);
-    this.element = from.element;
-  }
-}
-
+/** A search that meets more pairs than MIN_PAIRS, plus this many for each triangle of A, goes on by Voronoi regions. */
+const PAIRS_PER_TRIANGLE: f64 = 2;
+const MIN_PAIRS: f64 = 1024;
 const PLANE_BYTES: u32 = 64;
 
 /** As a Vec3, it is the unit normal that pushes A out of B. The two planes follow its fields. */
@@ -92,99 +61,6 @@ function triangleSize(mesh: MeshInstance): f64 {
   return sizeOf(mesh) / sqrt(f64(mesh.shape.elementCount));
 }
 
-/** One mesh, with its triangle of the current pair. */
-@unmanaged
-class PatchSide {
-  mesh: MeshInstance;
-  /** The meshes among these may continue its surface. */
-  neighbours: Neighbours;
-  cursor: ElementCursor;
-  corners: Triangle;
-  piece: Piece;
-  /** The triangle's unit normal by its winding, or zero. */
-  normal: Vec3;
-  face: FacePlane;
-  /** For triangles that meet: whether the face that `isExtreme` chose has the other mesh behind it, by its winding. */
-  isFromBehind: bool;
-
-  load(element: u32, origin: Vec3): Piece {
-    this.face.element = element;
-    return this.mesh.loadPiece(element, origin, this.corners, this.piece);
-  }
-
-  /** Sets the face's point to the triangle's nearest one. */
-  setPoint(point: Vec3, origin: Vec3): void {
-    const nearest = take<NearestPoint>();
-    nearestOnTriangle(plus(point, origin), this.corners, nearest);
-    const inWorld = nearest.pointOn(this.corners);
-    this.face.crack = crackOf(this.mesh, maxOffset(inWorld, this.corners));
-    this.face.setDifference(inWorld, origin);
-  }
-
-  /** Whether a triangle of a mesh at a point rises along `outward`. If `picksFace`, the best facing sets the normal. */
-  rises(cursor: ElementCursor, point: Vec3, outward: Vec3, picksFace: bool): bool {
-    const face = this.face;
-    const mesh = cursor.instance;
-    const triangle = take<Triangle>();
-    const nearest = take<NearestPoint>();
-    const normal = take<Vec3>();
-    cursor.aroundPoint(point, face.crack);
-    for (const mark = scratchMark(); cursor.next(); rewind(mark)) {
-      mesh.loadTriangle(cursor.element, triangle);
-      nearestOnTriangle(point, triangle, nearest);
-      if (nearest.distance > face.crack) continue;
-      const slack = nearest.distance + POINT_ERROR * mesh.coordinateBound;
-      for (let k: u32 = 0; k < 3; k++) {
-        const offset = minus(triangle.corner(k), point);
-        if (outward.dot(offset) > slack + NORMAL_ERROR * offset.maxAbs()) return true;
-      }
-      if (picksFace && unitNormal(triangle, normal) && abs(normal.dot(outward)) > abs(face.normal.dot(outward)))
-        face.normal.copy(normal);
-    }
-    return false;
-  }
-
-  neighbourRises(point: Vec3, outward: Vec3): bool {
-    const neighbours = this.neighbours;
-    if (neighbours === noNeighbours()) return false;
-    neighbours.start(neighbours, take<Aabb>().set(point, point).grow(this.face.crack), vector(0, 0, 0));
-    for (const mark = scratchMark(); ; rewind(mark)) {
-      const body = neighbours.next(neighbours);
-      if (body === noBody()) break;
-      if (body.shape.isElementSet && this.rises(takeElementCursor(takeMeshInstance(body)), point, outward, false))
-        return true;
-    }
-    return false;
-  }
-
-  /** Steps 2 and 4: whether no triangle at the face's point rises along `outward`. It sets the face's normal. */
-  isExtreme(outward: Vec3, origin: Vec3, isApart: bool): bool {
-    const normal = this.face.normal.copy(this.normal);
-    // Across a gap, a triangle's own normal is never that of an edge.
-    if (isApart && abs(normal.dot(outward)) >= 1 - 8 * ROUNDOFF) return true;
-    const point = plus(this.face, origin);
-    if (this.rises(this.cursor, point, outward, true) || this.neighbourRises(point, outward)) return false;
-    this.isFromBehind = normal.dot(outward) * (this.mesh.isMirrored ? -1 : 1) < -SAME_ANGLE;
-    return true;
-  }
-
-  isCrossedBy(segment: Triangle): bool {
-    return this.cursor.aroundTriangle(segment).nextIntersecting(segment, take<Triangle>());
-  }
-}
-
-function takePatchSide(mesh: MeshInstance, neighbours: Neighbours): PatchSide {
-  const side = take<PatchSide>();
-  side.mesh = mesh;
-  side.neighbours = neighbours;
-  side.cursor = takeElementCursor(mesh);
-  side.corners = take<Triangle>();
-  side.piece = takePiece();
-  side.normal = take<Vec3>();
-  side.face = take<FacePlane>();
-  return side;
-}
-
 @unmanaged
 export class ContactPatches {
   margin: f64;
@@ -197,6 +73,8 @@ export class ContactPatches {
   gap: ConvexDistance;
   records: usize;
   count: u32;
+  /** How many more pairs the plain search may visit. */
+  pairsLeft: f64;
   /** Whether a patch of triangles that meet has one mesh behind the other's face, by its winding. */
   hasPatchFromBehind: bool;
 
@@ -209,7 +87,8 @@ export class ContactPatches {
     const onA = minus(this.a.face, this.retraction);
     for (let i: u32 = 0; i < this.count; i++) {
       const patch = this.patch(i);
-      if (maxAbsDiff(patch, normal) <= SAME_ANGLE && patch.a.contains(onA) && patch.b.contains(this.b.face)) return i;
+      if (maxAbsDiff(patch, normal) <= COPLANAR_ANGLE && patch.a.contains(onA) && patch.b.contains(this.b.face))
+        return i;
     }
     return this.count;
   }
@@ -220,6 +99,17 @@ export class ContactPatches {
     return index;
   }
 
+  /** Leaves one patch, without faces: the deepest point, with another normal. */
+  keepDeepestPoint(normal: Vec3): void {
+    const kept = this.patch(0);
+    for (let i: u32 = 1; i < this.count; i++) {
+      if (this.patch(i).depth > kept.depth) memory.copy(this.records, changetype<usize>(this.patch(i)), PATCH_BYTES);
+    }
+    this.count = min(this.count, 1);
+    kept.copy(normal);
+    kept.a.normal.set(0, 0, 0);
+  }
+
   /** Step 3. */
   isHidden(): bool {
     const from = plus(this.a.face, this.origin);
@@ -227,14 +117,18 @@ export class ContactPatches {
     // The segment stops short of its own two triangles.
     const end = (POINT_ERROR * (this.a.mesh.coordinateBound + this.b.mesh.coordinateBound)) / maxAbsDiff(from, to);
     if (!(end < 0.5)) return false;
-    const segment = take<Triangle>();
-    segment.a.copy(lerpPoint(from, to, end));
-    segment.c.copy(segment.b.copy(lerpPoint(to, from, end)));
-    return this.a.isCrossedBy(segment) || this.b.isCrossedBy(segment);
+    const segment = shortenedSegment(from, to, end);
+    return crosses(this.a.cursor, segment) || crosses(this.b.cursor, segment) || this.b.isUnderNeighbour(to, from);
+  }
+
+  isRefuted(normal: Vec3): bool {
+    return this.a.isKnownToRise(reversed(normal)) || this.b.isKnownToRise(normal);
   }
 
   areExtreme(normal: Vec3, isApart: bool): bool {
-    return this.a.isExtreme(reversed(normal), this.origin, isApart) && this.b.isExtreme(normal, this.origin, isApart);
+    if (!isApart && this.isRefuted(normal)) return false;
+    // B first, since the Voronoi regions have already filtered for A.
+    return this.b.isExtreme(normal, this.origin, isApart) && this.a.isExtreme(reversed(normal), this.origin, isApart);
   }
 
   /** Steps 2 to 4, for the measured pair and a normal along which its gap is its distance. */
@@ -246,7 +140,7 @@ export class ContactPatches {
     if (index === MAX_PATCHES) index = this.shallowest();
     if (index < this.count && depth <= this.patch(index).depth + error) return true;
     // Where two flat faces coincide, either side would do, so the rims of the common area must decide.
-    if (!isApart && this.areExtreme(reversed(normal), false)) return false;
+    if (!isApart && (this.isRefuted(normal) || this.areExtreme(reversed(normal), false))) return false;
     if (!this.areExtreme(normal, isApart) || (isApart && this.isHidden())) return false;
     const patch = this.patch(index);
     if (index === this.count) this.count++;
@@ -260,10 +154,16 @@ export class ContactPatches {
   }
 
   visitPair(elementA: u32, elementB: u32): bool {
+    this.measurePair(elementA, elementB);
+    return --this.pairsLeft > 0;
+  }
+
+  /** Step 1. */
+  measurePair(elementA: u32, elementB: u32): void {
     const gap = this.gap;
     const a = this.a.load(elementA, this.origin);
     const b = this.b.load(elementB, this.origin);
-    if (gap.measureSigned(a, b, this.reach) > this.reach + gap.roundingError) return true;
+    if (gap.measureSigned(a, b, this.reach) > this.reach + gap.roundingError) return;
     const isApart = gap.distance > 4 * gap.roundingError;
     gap.findPoints();
     this.a.setPoint(gap.pointA, this.origin);
@@ -276,10 +176,9 @@ export class ContactPatches {
       const normal = k & 1 ? reversed(face) : face;
       if (normal.maxAbs() === 0 || gapAlong(a, b, normal) < gap.distance - 4 * gap.roundingError) continue;
       if (isApart && normal.dot(gap.normal) < 0.5) continue;
-      if (this.offer(normal, isApart) || isApart) return true;
+      if (this.offer(normal, isApart) || isApart) return;
     }
     this.offer(gap.normal, isApart);
-    return true;
   }
 
   /** Finds the patches with a gap of up to `margin`. Mesh `a` has been moved by `retraction`. `neighbours` are B's. */
@@ -293,7 +192,11 @@ export class ContactPatches {
     this.reach = margin + lesser(retraction.length(), REACH_TRIANGLES * greater(triangleSize(a), triangleSize(b)));
     this.count = 0;
     this.hasPatchFromBehind = false;
+    // Within the width of a triangle, those regions leave out little.
+    this.pairsLeft =
+      this.reach > triangleSize(b) ? MIN_PAIRS + PAIRS_PER_TRIANGLE * f64(a.shape.elementCount) : Infinity;
     visitNearPairs<ContactPatches>(this, a, b, this.reach + rounding);
+    if (this.pairsLeft <= 0) visitVoronoiPairs<ContactPatches>(this, a, b, this.reach + rounding);
     rewind(mark);
   }
 }

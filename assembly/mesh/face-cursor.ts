@@ -1,6 +1,8 @@
 // A cursor over the flat faces near a point or a segment, of one body and its neighbours, as a convex piece sees them.
 // A triangle is a face from either side. A solid has only the faces that the piece's centre is in front of, so one
 // that surrounds the centre has none. Positions are those at `time`, relative to the pair's origin.
+// It hands out the body's own faces first, from the mesh's cache of nearby triangles, its BVH or the solid, and then
+// those of each neighbour. A "crack" is the gap that rounding may open between flush faces (crack-width.ts).
 import { elementSetOf } from "../bvh/element-set";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { takeConvexDistance } from "../convex/distance";
@@ -35,7 +37,7 @@ import { ElementCursor, takeElementCursor } from "./element-cursor";
 import { MovingMesh, takeMovingMesh } from "./moving-mesh";
 import { Neighbours, noBody, noNeighbours } from "./neighbours";
 
-/** Normals within about this angle, in radians, of each other count as the same. */
+/** Normals within about this angle, in radians, of each other differ only by f64 rounding. */
 export const SAME_ANGLE: f64 = 1e-9;
 
 // Where the next face comes from.
@@ -86,6 +88,8 @@ export class FaceCursor {
   /** The centre of the piece, and the side that it sees if that lies in a triangle's plane. */
   centre: Vec3;
   side: Vec3;
+  /** If the piece is a triangle of a mesh, the centre of that mesh, which stands in for its own. Otherwise 0. */
+  meshCentre: Vec3;
   /** A point of the body, and where in the world it was at time 0, which is when the trees are valid. */
   anchor: Vec3;
   startAnchor: Vec3;
@@ -344,6 +348,7 @@ export function takeFaceCursor(body: Body, neighbours: Neighbours, motion: Rigid
   cursor.origin = origin;
   cursor.travel = vector(0, 0, 0);
   cursor.radius = 0;
+  cursor.meshCentre = changetype<Vec3>(0);
   cursor.mostFaces = 0;
   cursor.maxFaces = u32.MAX_VALUE;
   cursor.point = take<Vec3>();

@@ -1,10 +1,10 @@
 // Moves a mesh just out of another that it touches or crosses. A mesh is a surface with two sides, so only such a move,
-// the retraction, tells which side of each face the other mesh belongs on.
+// the retraction, tells which side of each face the other mesh belongs on. It leaves a tiny gap, the "skin".
 // 1. Find the contact patches of the triangles that meet (mesh/contact-patches.ts). Mostly the deepest gives the move.
 // 2. Otherwise search for one (push-out.ts).
 // 3. A mesh may be jammed, as a tilted peg is in its hole: every overlap is shallow, but no short move ends them all.
 //    A long move would say nothing of its contacts, so the search stops short if the patches account for all overlaps.
-// 4. Meshes beside the other one may continue its surface. If a short move clears those too, that is the retraction.
+// 4. Bodies beside the other one may continue its surface. If a short move clears those too, that is the retraction.
 
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
@@ -26,12 +26,16 @@ const JAM_DEPTHS: f64 = 8;
 const JAM_FRACTION: f64 = 0.02;
 const JAM_FRACTION_FROM_BEHIND: f64 = 1;
 
+/** A gap that the f32 bounds can resolve, over the smaller mesh's size, and how many of those make a long move. */
+const WIDE_SKIN: f64 = 1e-4;
+const LONG_MOVE_SKINS: f64 = 1000;
+
 /** A mesh that is deeper in a neighbour than this fraction of its own size does not rest on it. */
 const SHALLOW_FRACTION: f64 = 0.25;
 
 /** Tests whether each pair of triangles that cross is parted by the move of some patch. */
 @unmanaged
-class PatchCover {
+class CrossingTest {
   a: MeshInstance;
   b: MeshInstance;
   patches: ContactPatches;
@@ -56,18 +60,30 @@ class PatchCover {
   }
 }
 
-function coverAllCrossings(patches: ContactPatches, a: MeshInstance, b: MeshInstance, skin: f64): bool {
-  const cover = take<PatchCover>();
-  cover.a = a;
-  cover.b = b;
-  cover.patches = patches;
-  cover.skin = skin;
-  cover.gap = takeConvexDistance();
-  cover.triangleA = takePiece();
-  cover.triangleB = takePiece();
-  cover.isComplete = true;
-  visitNearPairs<PatchCover>(cover, a, b, 0);
-  return cover.isComplete;
+function explainAllCrossings(patches: ContactPatches, a: MeshInstance, b: MeshInstance, skin: f64): bool {
+  const test = take<CrossingTest>();
+  test.a = a;
+  test.b = b;
+  test.patches = patches;
+  test.skin = skin;
+  test.gap = takeConvexDistance();
+  test.triangleA = takePiece();
+  test.triangleB = takePiece();
+  test.isComplete = true;
+  visitNearPairs<CrossingTest>(test, a, b, 0);
+  return test.isComplete;
+}
+
+/**
+ * Meshes that overlap without any patch are deep in each other, as two copies at one pose are. The f32 bounds cannot part
+ * their triangles after a move as short as the skin, so each such trial measures most pairs. This searches with a wider
+ * skin. It returns false if the move is too short for that to be negligible.
+ */
+function findLongMove(a: Body, b: Body, skin: f64, out: Vec3): bool {
+  const wideSkin = greater(skin, WIDE_SKIN * lesser(sizeOfBody(a), sizeOfBody(b)));
+  const overlaps = takeOverlaps(a, b, wideSkin, false);
+  overlaps.find(vector(0, 0, 0), 0);
+  return findFreeMove(overlaps, f64.MAX_VALUE, out) && out.length() > LONG_MOVE_SKINS * wideSkin;
 }
 
 /**
@@ -90,11 +106,12 @@ export function retract(a: Body, b: Body, skin: f64, patches: ContactPatches, ou
       depth = patch.depth + skin;
       out.setScaled(patch, depth);
     }
-    isFree = depth > 0 && !takeOverlaps(a, b, skin, false).find(out, 0);
+    isFree =
+      depth > 0 ? !takeOverlaps(a, b, skin, false).find(out, 0) : patches.count === 0 && findLongMove(a, b, skin, out);
     if (!isFree) {
       const fraction = patches.hasPatchFromBehind ? JAM_FRACTION_FROM_BEHIND : JAM_FRACTION;
       const jamLength = greater(JAM_DEPTHS * depth, fraction * lesser(sizeOfBody(a), sizeOfBody(b)));
-      const mayJam = depth > 0 && coverAllCrossings(patches, meshA, meshB, skin);
+      const mayJam = depth > 0 && explainAllCrossings(patches, meshA, meshB, skin);
       isFree = findFreeMove(overlaps, mayJam ? jamLength : f64.MAX_VALUE, out);
     }
   }
