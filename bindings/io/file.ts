@@ -1,26 +1,22 @@
 // `readModelFile`: reading from disk. Node's modules load on use, so that `carom/io` can be bundled for a browser.
+import { checkOptions } from "../runtime/check.js";
 import { CaromError, describe, invalid, tooLarge } from "../runtime/error.js";
 import { badFile, MAX_FILE_BYTES, type Model } from "./model.js";
-import { isGzip, readModel } from "./read.js";
+import { type ReadOptions, readModel } from "./read.js";
 
 // `loadNodeModules` sets these.
 let files: typeof import("node:fs/promises");
 let paths: typeof import("node:path");
 let urls: typeof import("node:url");
 let util: typeof import("node:util");
-let zlib: typeof import("node:zlib");
-
-/** Gzip may expand to this size, or by this factor if that is more. Meshes shrink to a third or a tenth. */
-const UNZIPPED_BYTES = 2 ** 28;
-const UNZIPPED_FACTOR = 100;
 
 async function loadNodeModules(): Promise<void> {
   if (!globalThis.process?.versions?.node) {
     throw new CaromError("UNSUPPORTED", "readModelFile needs Node: in a browser, pass the file's bytes to readModel");
   }
   // The module names are computed, so that bundlers leave them alone.
-  [files, paths, urls, util, zlib] = await Promise.all(
-    ["fs/promises", "path", "url", "util", "zlib"]
+  [files, paths, urls, util] = await Promise.all(
+    ["fs/promises", "path", "url", "util"]
       .map((name) => `node:${name}`)
       .map((name) => import(/* @vite-ignore */ /* webpackIgnore: true */ name)),
   );
@@ -37,17 +33,6 @@ async function readWhole(path: string): Promise<Uint8Array> {
   if (status.isCharacterDevice() || status.isBlockDevice()) throw new Error("it is a device");
   if (status.size > MAX_FILE_BYTES) throw tooLarge(path, status.size, MAX_FILE_BYTES, "bytes");
   return files.readFile(path);
-}
-
-async function unzip(zipped: Uint8Array): Promise<Uint8Array> {
-  const limit = Math.min(MAX_FILE_BYTES, Math.max(UNZIPPED_BYTES, UNZIPPED_FACTOR * zipped.length));
-  try {
-    return await util.promisify(zlib.gunzip)(zipped, { maxOutputLength: limit, chunkSize: 2 ** 18 });
-  } catch (cause) {
-    const { code, message } = cause as NodeJS.ErrnoException;
-    if (code === "ERR_BUFFER_TOO_LARGE") throw tooLarge("the unzipped file", limit + 1, limit, "bytes or more");
-    throw badFile("gzip", "the compressed data", message, { cause });
-  }
 }
 
 /** The real path of a regular file in `folder` or below. A name that leads outside is refused before any look-up. */
@@ -78,11 +63,15 @@ async function readReference(modelPath: string, uri: string): Promise<Uint8Array
 }
 
 /**
- * Node only. Reads a file as `readModel` does, also a gzipped one. A glTF's other files must be in its folder or below.
+ * Node only. Reads a file as `readModel` does. A glTF's other files must be in its folder or below.
  * `path` is a string or a `file:` URL.
  * @throws CaromError `INVALID_INPUT` if the file cannot be opened, and what `readModel` throws.
  */
-export async function readModelFile(path: string | { href: string; protocol: string }): Promise<Model> {
+export async function readModelFile(
+  path: string | { href: string; protocol: string },
+  options?: Pick<ReadOptions, "encoding">,
+): Promise<Model> {
+  const { encoding } = checkOptions(options);
   await loadNodeModules();
   if (typeof path !== "string" && path?.protocol !== "file:") throw invalid("path", "a string or a file: URL", path);
   let name = String(path);
@@ -95,6 +84,5 @@ export async function readModelFile(path: string | { href: string; protocol: str
     throw new CaromError("INVALID_INPUT", `${name} could not be read: ${reasonOf(cause)}`, { cause });
   }
   const absolute = paths.resolve(name);
-  if (isGzip(bytes)) bytes = await unzip(bytes);
-  return readModel(bytes, { resolve: (uri) => readReference(absolute, uri) });
+  return readModel(bytes, { encoding, resolve: (uri) => readReference(absolute, uri) });
 }

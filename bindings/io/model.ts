@@ -35,5 +35,11 @@ export function badFile(format: string, where: string, problem: string, options?
   return new CaromError("BAD_FILE", `${format}, ${where}: ${problem}`, options);
 }
 
+/** @internal For content that no reader takes. `what` says what it is instead. */
+export function notAModel(what: string): CaromError {
+  const problem = `this is ${what}, not a 3D model in one of the formats that are read: OBJ, STL, PLY, glTF and GLB`;
+  return badFile("unknown format", "byte 0", problem);
+}
+
 /** @internal */
 export const identityMatrix = (): Float64Array => new Float64Array(IDENTITY);

@@ -1,14 +1,16 @@
 // Reads Wavefront OBJ: one statement per line, of which `v` (vertex), `f` (face), `o` (object) and `g` (group) matter
 // here. A backslash continues a line. Format: "Object Files (.obj)", paulbourke.net/dataformats/obj.
 import { describe } from "../runtime/error.js";
+import type { EncodedText } from "./encoding.js";
 import { addGroup, checkVertexCount, Faces, type Group } from "./faces.js";
 import { NumberList } from "./list.js";
-import { badFile, type Model } from "./model.js";
+import { type Model, notAModel } from "./model.js";
 import { BACKSLASH, END, HASH, isDigit, isLineEnd, MINUS, Scanner, SPACE } from "./scanner.js";
+import { hashPositions, splitSolids } from "./solids.js";
 
 const SLASH = 47;
 
-/** These end in a name or a path, so a backslash at their end joins no lines. */
+/** These end in a name or a path, so a backslash at their end joins lines only after a blank. */
 const MATERIAL_STATEMENTS = ["usemtl", "mtllib", "usemap", "maplib"];
 /** Known statements that define no point, line, face, curve or surface, and are skipped without a warning. */
 const IGNORED_STATEMENTS =
@@ -16,17 +18,48 @@ const IGNORED_STATEMENTS =
 /** What exporters call the lack of a group. */
 const NO_GROUP = ["", "default", "off", "(null)"];
 
-interface ObjGroup extends Group {
-  object: string;
+/** `key` tells apart names that decode alike. */
+interface Name {
+  name: string;
+  key: string;
+}
+const NO_NAME: Name = { name: "", key: "" };
+
+interface ObjGroup extends Group, Name {
+  /** The groups of one `o` statement share this. */
+  object: Name;
+}
+
+const isComment = (text: Scanner): boolean =>
+  text.peek() === HASH || (text.peek() === SLASH && text.peek(text.at + 1) === SLASH);
+
+/** Makes one group of the groups of each solid that is split. It is named as its object, or as its first group. */
+function joinSolids(groups: ObjGroup[], indices: Uint32Array, positions: Float64Array): ObjGroup[] {
+  const joined = new Set<ObjGroup>();
+  let hashes: Int32Array | undefined;
+  for (let start = 0, end = 0; start < groups.length; start = end) {
+    while (groups[end]?.object === groups[start].object) end++;
+    if (end - start === 1) continue;
+    hashes ??= hashPositions(positions);
+    for (const solid of splitSolids(groups.slice(start, end), indices, hashes)) {
+      const [first, ...rest] = solid.sort((a, b) => a.ranges[0] - b.ranges[0]);
+      // The ranges do not overlap, so sorting their bounds keeps the pairs.
+      first.ranges = solid.flatMap(({ ranges }) => ranges).sort((a, b) => a - b);
+      if (first.object.name) Object.assign(first, NO_NAME);
+      for (const group of rest) joined.add(group);
+    }
+  }
+  return groups.filter((group) => !joined.has(group));
 }
 
 /** Names a part by its group, by its object if it has no group, or "object/group" if objects share a group name. */
 function qualifyNames(groups: ObjGroup[]): void {
-  const objectOf = new Map(groups.map(({ name, object }) => [name, object]));
-  const shared = new Set(groups.filter(({ name, object }) => objectOf.get(name) !== object).map(({ name }) => name));
+  const objectOf = new Map(groups.map(({ key, object }) => [key, object.key]));
+  const shared = new Set(groups.filter(({ key, object }) => objectOf.get(key) !== object.key).map(({ key }) => key));
   for (const group of groups) {
-    if (NO_GROUP.includes(group.name)) group.name = group.object || group.name;
-    else if (group.object && shared.has(group.name)) group.name = `${group.object}/${group.name}`;
+    const object = group.object.name;
+    if (NO_GROUP.includes(group.name)) group.name = object || group.name;
+    else if (object && shared.has(group.key)) group.name = `${object}/${group.name}`;
   }
 }
 
@@ -40,19 +73,21 @@ class ObjReader {
   private highestVertexAt = 0;
 
   private readonly groups: ObjGroup[] = [];
-  private objectName = "";
-  private groupName = "";
+  private objectName = NO_NAME;
+  private groupName = NO_NAME;
   /** The group that faces go to. It is made for its first face. */
   private group: ObjGroup | undefined;
   /** This object's ended groups, by name. A repeated name resumes its group, unless vertices have come in between. */
   private readonly resumable = new Map<string, { group: ObjGroup; vertexCount: number }>();
   private vertexCountAtLastFace = 0;
+  /** Triples, one for each vertex that follows a face: the counts of vertices and indices so far, and its offset. */
+  private readonly restarts = new NumberList<Uint32Array>(Uint32Array);
 
   /** For each kind of statement that is left out, the byte offset of the first. */
   private readonly leftOut = new Map<string, number>();
 
-  constructor(bytes: Uint8Array) {
-    this.text = new Scanner(bytes, "OBJ");
+  constructor(source: EncodedText) {
+    this.text = new Scanner(source, "OBJ");
   }
 
   read(): Model {
@@ -62,6 +97,7 @@ class ObjReader {
       else if (text.takeWord("v")) this.readVertex();
       else if (text.takeWord("f")) this.readFace();
       else if (text.takeWord("vn") || text.takeWord("vt") || text.takeWord("s")) this.skipStatement();
+      else if (isComment(text)) text.skipLine();
       else this.readOtherStatement();
     }
     this.endGroup();
@@ -72,8 +108,41 @@ class ObjReader {
     this.faces.checkFinite(this.vertexCount, (problem, at) => text.error(problem, at));
     const warnings = [...this.leftOut].map(([things, at]) => `${things} were left out, first on ${text.lineAt(at)}.`);
     text.checkCommas(warnings);
-    qualifyNames(this.groups);
-    return { parts: this.faces.toParts(this.positions.view(), this.groups), warnings };
+    text.checkNames(warnings);
+    this.checkJoinedFiles(warnings);
+    const groups = joinSolids(this.groups, this.faces.indices.items, this.positions.view());
+    qualifyNames(groups);
+    return { parts: this.faces.toParts(this.positions.view(), groups), warnings };
+  }
+
+  /**
+   * In files that were joined end to end, the last one's faces count from 1 again. So they reach back to earlier
+   * vertices, and their highest number is that file's own count of vertices, or less if some are unused.
+   */
+  private checkJoinedFiles(warnings: string[]): void {
+    if (this.highestVertex === this.vertexCount) return;
+    const restarts = this.restarts.view();
+    const indices = this.faces.indices.view();
+    const cause = "as if OBJ files had been joined end to end";
+    let lowest = Infinity;
+    let highest = 0;
+    let suspectAt = -1;
+    for (let i = restarts.length - 3, end = indices.length; i >= 0; i -= 3) {
+      for (; end > restarts[i + 1]; end--) {
+        lowest = Math.min(lowest, indices[end - 1] + 1);
+        highest = Math.max(highest, indices[end - 1] + 1);
+      }
+      const before = restarts[i];
+      const after = this.vertexCount - before;
+      if (lowest > before || highest > after) continue;
+      if (highest === after) {
+        const problem = `the faces from here on count their vertices from 1 again, ${cause}: open each file by itself`;
+        throw this.text.error(problem, restarts[i + 2]);
+      }
+      if (lowest === 1) suspectAt = restarts[i + 2];
+    }
+    if (suspectAt < 0) return;
+    warnings.push(`The faces after ${this.text.lineAt(suspectAt)} use earlier vertices and not the last, ${cause}.`);
   }
 
   /** Moves to the statement's next field, over joined lines too. Returns false if there is none. */
@@ -81,7 +150,7 @@ class ObjReader {
     const { text } = this;
     for (;;) {
       const byte = text.skipBlanks();
-      if (byte !== BACKSLASH) return byte > SPACE && byte !== HASH;
+      if (byte !== BACKSLASH) return byte > SPACE && byte !== HASH && (byte !== SLASH || !isComment(text));
       const at = text.at++;
       if (!isLineEnd(text.skipBlanks())) throw text.expected("a number", at);
       if (text.skipBlankLines() === END) throw text.expected("the rest of the statement");
@@ -101,6 +170,11 @@ class ObjReader {
   }
 
   private readVertex(): void {
+    if (this.vertexCount === this.vertexCountAtLastFace && this.vertexCount > 0) {
+      this.restarts.push(this.vertexCount);
+      this.restarts.push(this.faces.indices.length);
+      this.restarts.push(this.text.at);
+    }
     checkVertexCount(++this.vertexCount);
     for (let axis = 0; axis < 3; axis++) {
       this.hasField();
@@ -137,8 +211,9 @@ class ObjReader {
       if (firstSlashes < 0) firstSlashes = slashes;
       faces.addCorner(this.vertexOf(number, start));
     }
-    const corners = faces.endFace();
-    if (corners < 3) throw text.error(`a face needs 3 corners, but has ${corners}`);
+    if (faces.endFace() >= 3) return;
+    if (text.peek() === END) throw text.error("the file ends within a face");
+    this.leaveOut("Faces of fewer than three corners", text.at);
   }
 
   /** Whether the last corner ends in a slash and the corner before does not. Some exporters end every corner so. */
@@ -162,10 +237,10 @@ class ObjReader {
   }
 
   private startGroup(): void {
-    const earlier = this.resumable.get(this.groupName);
+    const earlier = this.resumable.get(this.groupName.key);
     if (earlier?.vertexCount === this.vertexCount) this.group = earlier.group;
     else {
-      this.group = { name: this.groupName, object: this.objectName, ranges: [] };
+      this.group = { ...this.groupName, object: this.objectName, ranges: [] };
       addGroup(this.groups, this.group);
     }
     this.group.ranges.push(this.faces.indices.length);
@@ -175,7 +250,7 @@ class ObjReader {
     const { group } = this;
     if (!group) return;
     group.ranges.push(this.faces.indices.length);
-    this.resumable.set(group.name, { group, vertexCount: this.vertexCountAtLastFace });
+    this.resumable.set(group.key, { group, vertexCount: this.vertexCountAtLastFace });
     this.group = undefined;
   }
 
@@ -198,13 +273,15 @@ class ObjReader {
     const keyword = text.word().toLowerCase();
     if (keyword === "o" || keyword === "g") {
       this.endGroup();
-      const name = this.readName();
-      this.groupName = keyword === "g" ? name : "";
+      const { at } = text;
+      const spelt = this.readName();
+      const name = { name: spelt, key: text.noteName(spelt, at) };
+      this.groupName = keyword === "g" ? name : NO_NAME;
       if (keyword === "g") return;
       this.objectName = name;
       this.resumable.clear();
     } else if (keyword === "fo") this.readFace();
-    else if (MATERIAL_STATEMENTS.includes(keyword)) text.skipLine();
+    else if (MATERIAL_STATEMENTS.includes(keyword)) this.readName();
     else {
       if (keyword === "p" || keyword === "l") this.leaveOut("Points and lines", start);
       else if (/^(curv2?|surf)$/.test(keyword)) this.leaveOut("Free-form curves and surfaces", start);
@@ -222,10 +299,13 @@ class ObjReader {
   }
 }
 
-/** OBJ has no signature, so a text counts as OBJ if it has a vertex or a face. */
-export function readObj(bytes: Uint8Array): Model {
-  for (const text = new Scanner(bytes, "OBJ"); text.skipBlankLines() !== END; text.skipLine()) {
-    if (text.takeWord("v") || text.takeWord("f")) return new ObjReader(bytes).read();
+/** OBJ has no signature. A text counts as OBJ if it has a vertex or a face, or only what an empty scene is saved as. */
+export function readObj(source: EncodedText): Model {
+  let isEmptyScene = true;
+  for (const text = new Scanner(source, "OBJ"); text.skipBlankLines() !== END; text.skipLine()) {
+    if (text.takeWord("v") || text.takeWord("f")) return new ObjReader(source).read();
+    isEmptyScene &&= isComment(text) || ["mtllib", "usemtl", "o", "g"].some((word) => text.takeWord(word));
   }
-  throw badFile("unknown format", "line 1", "the text is not STL, PLY or glTF, and has no OBJ vertex or face");
+  if (isEmptyScene) return { parts: [], warnings: [] };
+  throw notAModel("text of some other kind");
 }

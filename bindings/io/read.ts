@@ -1,8 +1,9 @@
 // `readModel`: detects a file's format from its content, and hands it to that format's reader.
 import { checkOptions } from "../runtime/check.js";
 import { detachedBuffer, invalid, tooLarge } from "../runtime/error.js";
-import { fromUtf16, singleByteText } from "./encoding.js";
-import { badFile, MAX_FILE_BYTES, type Model } from "./model.js";
+import { checkEncoding, decode, encodedText, loadEncodingTables, singleByteText, UTF8 } from "./encoding.js";
+import { isGzip, unzip } from "./gzip.js";
+import { badFile, MAX_FILE_BYTES, type Model, notAModel } from "./model.js";
 import { readObj } from "./obj.js";
 import { readPly } from "./ply/index.js";
 import { END, Scanner } from "./scanner.js";
@@ -12,23 +13,48 @@ import { hasBinaryStlLength, readBinaryStl, readTextStl, startsAsTextStl } from 
 export interface ReadOptions {
   /** Supplies a file that a glTF refers to, given its URI as the glTF spells it. Without it, none is read. */
   resolve?: (uri: string) => Promise<Uint8Array>;
+  /** A WHATWG label, such as "windows-1252", for text that has no byte-order mark. Default "utf-8". */
+  encoding?: string;
 }
 
 const SAMPLE_BYTES = 1024;
 
 /** Signatures of formats that are not read, so that the error can say what the file is. */
-const OTHER_FORMATS: [start: string, name: string][] = [
-  ["PK\x03\x04", "a ZIP archive, as 3MF and USDZ are"],
-  ["ISO-10303-21", "STEP or IFC"],
-  ["Kaydara FBX", "FBX"],
-  ["; FBX", "FBX"],
-  ["BLENDER", "Blender's own format"],
-  ["<", "XML or HTML"],
-  ["version https://git-lfs", "a Git LFS pointer"],
+const OTHER_FORMATS: [start: RegExp, name: string][] = [
+  [/^PK\cC\cD/, "a ZIP archive, as 3MF and USDZ are"],
+  [/^ISO-10303-21/, "STEP or IFC"],
+  [/^(Kaydara|;) FBX/, "FBX"],
+  [/^BLENDER[-_\d]/, "Blender's own format"],
+  [/^version https:\/\/git-lfs/, "a Git LFS pointer"],
+  [/^\x89PNG/, "a PNG image"],
+  [/^\xff\xd8\xff/, "a JPEG image"],
+  [/^GIF8[79]a/, "a GIF image"],
+  [/^RIFF.{4}WEBP/s, "a WebP image"],
+  [/^%PDF-/, "a PDF document"],
 ];
+const QUOTE = 34;
 
-/** Gzip's two magic bytes, then its compression method, 8 for deflate. */
-export const isGzip = (bytes: Uint8Array): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b && bytes[2] === 8;
+/** Only for the error: UTF-16 that is mostly ASCII has a NUL in every second byte, and never three in a row. */
+function refuseUnmarkedUtf16(bytes: Uint8Array): void {
+  const sample = singleByteText(bytes.subarray(0, SAMPLE_BYTES));
+  if (sample.includes("\0\0\0") || 4 * (sample.match(/[\t-~]\0/g)?.length ?? 0) <= sample.length) return;
+  const label = sample.search(/[\t-~]\0[\t-~]\0/) % 2 ? "utf-16be" : "utf-16le";
+  const advice = `save it as UTF-8, or set the option encoding to "${label}"`;
+  throw badFile("unknown format", "byte 0", `this looks like UTF-16 text without a byte-order mark: ${advice}`);
+}
+
+/** Whether the JSON is well formed, and lacks the one key that every glTF has. */
+function isOtherJson(bytes: Uint8Array): boolean {
+  const key = new TextEncoder().encode('"asset"');
+  for (let at = bytes.indexOf(QUOTE); at >= 0; at = bytes.indexOf(QUOTE, at + 1)) {
+    if (key.every((byte, i) => bytes[at + i] === byte)) return false;
+  }
+  try {
+    return Boolean(JSON.parse(decode(bytes, UTF8)));
+  } catch {
+    return false;
+  }
+}
 
 /** Whether the start has bytes below 9 (tab), which text lacks. NULs that pad it after a line end do not count. */
 function looksBinary(bytes: Uint8Array): boolean {
@@ -53,37 +79,50 @@ function bytesOf(content: unknown): Uint8Array {
   throw invalid("content", "a Uint8Array, an ArrayBuffer or a string", content);
 }
 
-function readByContent(content: Uint8Array, resolve: ReadOptions["resolve"]): Model | Promise<Model> {
+function readByContent(content: Uint8Array, option: string, resolve: ReadOptions["resolve"]): Model | Promise<Model> {
   if (hasBinaryStlLength(content)) return readBinaryStl(content);
-  if (isGzip(content)) throw badFile("gzip", "byte 0", "the content must be unzipped first, or read by readModelFile");
-  const bytes = fromUtf16(content);
-  const text = new Scanner(bytes, "unknown format");
+  // GLB and PLY may go on in binary, so no option may convert them.
+  const isUnconverted = /^(glTF|ply)/i.test(singleByteText(content.subarray(0, 4)));
+  const source = encodedText(content, isUnconverted ? UTF8 : option);
+  const { bytes } = source;
+  const text = new Scanner(source, "unknown format");
   if (text.skipBlankLines() === END) throw badFile("unknown format", "byte 0", "the file is empty");
   const start = singleByteText(bytes.subarray(text.at, text.at + 32));
   const isBinary = looksBinary(bytes);
 
   if (start.startsWith("glTF") || (start.startsWith("{") && !isBinary)) {
+    if (start.startsWith("{") && isOtherJson(bytes)) throw notAModel("JSON that is no glTF");
     // The caller may reuse its bytes while the reader loads. And browsers decode no text from shared memory.
     const copy = bytes.slice(text.at);
     return import("./gltf/index.js").then(({ readGltf }) => readGltf(copy, resolve));
   }
-  if (text.takeWord("ply")) return readPly(bytes);
-  if (/^solid/i.test(start) && (!isBinary || startsAsTextStl(bytes))) return readTextStl(bytes);
-  const other = OTHER_FORMATS.find(([signature]) => start.startsWith(signature));
-  if (other) throw badFile("unknown format", "byte 0", `this is ${other[1]}, not OBJ, STL, PLY or glTF`);
-  return isBinary ? readBinaryStl(content) : readObj(bytes);
+  if (text.takeWord("ply")) return readPly(source);
+  if (/^solid/i.test(start) && (!isBinary || startsAsTextStl(source))) return readTextStl(source);
+  const other = OTHER_FORMATS.find(([signature]) => signature.test(start));
+  if (other) throw notAModel(other[1]);
+  if (!isBinary && start.startsWith("<")) throw notAModel("XML or HTML");
+  if (!isBinary) return readObj(source);
+  refuseUnmarkedUtf16(bytes);
+  return readBinaryStl(content);
 }
 
 /**
- * Reads OBJ, STL, PLY, glTF or GLB, told apart by content.
+ * Reads OBJ, STL, PLY, glTF or GLB, also gzipped, told apart by content.
  * @throws CaromError `BAD_FILE` with the line or byte if the content is cut or malformed, and `TOO_LARGE` past a limit.
  */
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
-  const { resolve } = checkOptions(options);
+  const { resolve, encoding: label } = checkOptions(options);
+  const encoding = checkEncoding(label);
   if (resolve !== undefined && typeof resolve !== "function") throw invalid("resolve", "a function", resolve);
-  const bytes = bytesOf(content);
+  let bytes = bytesOf(content);
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge("content", bytes.length, MAX_FILE_BYTES, "bytes");
-  const model = await readByContent(bytes, resolve);
+  if (encoding !== UTF8) {
+    // The caller may reuse its bytes while the tables load.
+    bytes = bytes.slice();
+    await loadEncodingTables();
+  }
+  if (isGzip(bytes) && !hasBinaryStlLength(bytes)) bytes = await unzip(bytes);
+  const model = await readByContent(bytes, typeof content === "string" ? UTF8 : encoding, resolve);
   if (model.parts.length === 0) model.warnings.push("The file has no triangles.");
   return model;
 }

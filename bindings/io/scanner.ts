@@ -2,7 +2,7 @@
 // Most numbers take Clinger's fast path: their digits as an integer, times or over an exact power of ten. See Rick
 // Regan, "Why Powers of Ten Up to 10^22 Are Exact As Doubles". Other numbers go to `Number`.
 import { type CaromError, describe } from "../runtime/error.js";
-import { singleByteText, textOf } from "./encoding.js";
+import { decode, type EncodedText, isWellFormed, singleByteText } from "./encoding.js";
 import { badFile } from "./model.js";
 
 export const LINE_FEED = 10;
@@ -44,11 +44,18 @@ export class Scanner {
   /** The bytes from `windowStart` on as a string, so that `parseWithNumber` decodes once for many numbers. */
   private window = "";
   private windowStart = 0;
+  /** The byte offset of the first name that is not valid in the encoding, or -1. */
+  private firstBadName = -1;
+  readonly bytes: Uint8Array;
+  private readonly encoding: string;
 
   constructor(
-    readonly bytes: Uint8Array,
+    { bytes, encoding }: EncodedText,
     private readonly format: string,
-  ) {}
+  ) {
+    this.bytes = bytes;
+    this.encoding = encoding;
+  }
 
   /** Lines are counted only when one has to be named. */
   lineAt(at: number): string {
@@ -71,7 +78,7 @@ export class Scanner {
   }
 
   private quote(at: number): string {
-    return describe(textOf(this.bytes.subarray(at, Math.min(this.wordEnd(at), at + MAX_TEXT_BYTES))));
+    return describe(decode(this.bytes.subarray(at, Math.min(this.wordEnd(at), at + MAX_TEXT_BYTES)), this.encoding));
   }
 
   peek(at = this.at): number {
@@ -154,7 +161,22 @@ export class Scanner {
   /** The text from `start` to the current position, without the blanks around it. */
   trimmedFrom(start: number): string {
     this.checkTextLength(start);
-    return textOf(this.bytes.subarray(start, this.at)).replaceAll("\0", " ").trim();
+    return decode(this.bytes.subarray(start, this.at), this.encoding).replaceAll("\0", " ").trim();
+  }
+
+  /** Call this with each part's name, just read from `start` on. Returns a key that tells it from other names. */
+  noteName(name: string, start: number): string {
+    if (!name.includes("\ufffd")) return name;
+    const bytes = this.bytes.subarray(start, this.at);
+    if (this.firstBadName < 0 && !isWellFormed(bytes, this.encoding)) this.firstBadName = start;
+    // All bad bytes decode alike, so the bytes are the key. No name has a NUL.
+    return `\0${bytes.filter((byte) => byte > SPACE).join()}${name}`;
+  }
+
+  checkNames(warnings: string[]): void {
+    if (this.firstBadName < 0) return;
+    const problem = `Names are garbled, first on ${this.lineAt(this.firstBadName)}, since they are not ${this.encoding}`;
+    warnings.push(`${problem}: set the option encoding to the file's, such as "windows-1252" or "shift_jis".`);
   }
 
   word(): string {

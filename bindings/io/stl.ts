@@ -1,9 +1,10 @@
 // Reads STL. A binary file has any 80 bytes, a u32 count, and 50 bytes per facet (triangle). A text file has
 // `solid NAME`, then `facet normal ... outer loop, vertex x y z ..., endloop, endfacet` for each, then `endsolid`.
 import { newArray } from "../runtime/check.js";
+import type { EncodedText } from "./encoding.js";
 import { addGroup, checkVertexCount, Faces, type Group } from "./faces.js";
 import { NumberList } from "./list.js";
-import { badFile, identityMatrix, type Model } from "./model.js";
+import { badFile, identityMatrix, MAX_FILE_BYTES, type Model, notAModel } from "./model.js";
 import { END, Scanner, SPACE } from "./scanner.js";
 
 const COUNT_OFFSET = 80;
@@ -14,8 +15,7 @@ const NORMAL_BYTES = 12;
 /** Facets are copied in batches, since a JIT compiler swaps in its best code between calls. */
 const FACETS_PER_CALL = 1024;
 
-/** Some exporters leave "endsolid" out, but such a file cannot be told from a file cut after a facet. */
-const NO_ENDING = 'the file ends without "endsolid", so it may be cut short: if it is whole, add that line';
+const NO_ENDING = 'A solid has no "endsolid", so it may be cut short';
 
 const offsetOfCoordinate = (i: number): number =>
   HEADER_BYTES + FACET_BYTES * Math.floor(i / 9) + NORMAL_BYTES + 4 * (i % 9);
@@ -29,7 +29,7 @@ export function hasBinaryStlLength(bytes: Uint8Array): boolean {
 }
 
 function facetCount(bytes: Uint8Array, warnings: string[]): number {
-  if (bytes.length < HEADER_BYTES) throw badFile("binary STL", `byte ${bytes.length}`, "the header is cut short");
+  if (bytes.length < HEADER_BYTES) throw notAModel(`binary data of only ${bytes.length} bytes`);
   const claimed = viewOf(bytes).getUint32(COUNT_OFFSET, true);
   const capacity = (bytes.length - HEADER_BYTES) / FACET_BYTES;
   const held = Math.floor(capacity);
@@ -39,6 +39,8 @@ function facetCount(bytes: Uint8Array, warnings: string[]): number {
     warnings.push(`The header counts no triangles, so the ${held} that the file holds were read.`);
     return held;
   }
+  // Neither the count nor the length is that of an STL.
+  if (FACET_BYTES * claimed > MAX_FILE_BYTES && capacity !== held) throw notAModel("binary data of some other kind");
   if (claimed > held || claimed === 0) {
     const problem = `the header counts ${claimed} triangles, but the file ends at byte ${bytes.length}, after ${held}`;
     throw badFile("binary STL", `byte ${COUNT_OFFSET}`, `${problem}: it is cut short, or of another format`);
@@ -141,34 +143,50 @@ function readFacet(text: Scanner, positions: NumberList<Float64Array>, faces: Fa
 }
 
 /** Whether "solid" and a name are followed by text STL, and not by the rest of a binary header. */
-export function startsAsTextStl(bytes: Uint8Array): boolean {
-  const text = new Scanner(bytes, "STL");
+export function startsAsTextStl(source: EncodedText): boolean {
+  const text = new Scanner(source, "STL");
   text.skipBlankLines();
   if (!text.takeLetters("solid")) return false;
   text.skipLine();
   return take(text, "facet") || takePair(text, "end", "solid");
 }
 
-export function readTextStl(bytes: Uint8Array): Model {
-  const text = new Scanner(bytes, "STL");
+export function readTextStl(source: EncodedText): Model {
+  const text = new Scanner(source, "STL");
   const positions = new NumberList<Float64Array>(Float64Array);
   const faces = new Faces(() => text.lineAt(text.at));
   const solids: Group[] = [];
+  /** For each flaw that is passed over, the byte offset of the first. */
+  const flaws = new Map<string, number>();
+  const note = (flaw: string): unknown => flaws.has(flaw) || flaws.set(flaw, text.at);
+  /** The solid that has begun and not ended. */
+  let solid: { name: string; start: number } | undefined;
+  const hasFacets = (): boolean => solid !== undefined && faces.indices.length > solid.start;
+  const endSolid = (): void => {
+    if (solid && hasFacets()) addGroup(solids, { name: solid.name, ranges: [solid.start, faces.indices.length] });
+    solid = undefined;
+  };
   while (text.skipBlankLines() !== END) {
-    if (!text.takeLetters("solid")) throw text.expected('"solid" or the end of the file');
-    const name = readName(text);
-    const start = faces.indices.length;
-    for (;;) {
-      if (take(text, "facet")) readFacet(text, positions, faces);
-      else if (take(text, "color")) text.skipLine();
-      else if (takePair(text, "end", "solid")) break;
-      else if (text.peek() === END) throw text.error(NO_ENDING);
-      else throw text.expected('"facet" or "endsolid"');
-    }
-    if (faces.indices.length > start) addGroup(solids, { name, ranges: [start, faces.indices.length] });
-    skipClosingName(text);
+    if (solid && text.takeWord("facet")) readFacet(text, positions, faces);
+    else if (solid && text.takeWord("color")) text.skipLine();
+    else if (takePair(text, "end", "solid")) {
+      if (!solid) note('A repeated "endsolid" was left out');
+      endSolid();
+      skipClosingName(text);
+    } else if (text.takeLetters("solid")) {
+      if (solid) note(hasFacets() ? NO_ENDING : 'A repeated "solid" was left out');
+      if (hasFacets()) endSolid();
+      const { at } = text;
+      const name = readName(text);
+      text.noteName(name, at);
+      solid = { name: solid?.name || name, start: faces.indices.length };
+    } else throw text.expected(solid ? '"facet" or "endsolid"' : '"solid" or the end of the file');
   }
-  const warnings: string[] = [];
+  if (hasFacets()) note(NO_ENDING);
+  else if (solid) throw text.expected('"facet" or "endsolid"');
+  endSolid();
+  const warnings = [...flaws].map(([flaw, at]) => `${flaw}, first on ${text.lineAt(at)}.`);
+  text.checkNames(warnings);
   text.checkCommas(warnings);
   return { parts: faces.toParts(positions.view(), solids), warnings };
 }

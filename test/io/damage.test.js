@@ -69,9 +69,17 @@ test.each(FILES)("mutated %s is read soundly, or refused with its place", async 
 });
 
 // OBJ has no count and no closing word, so a cut between its statements cannot be seen.
-test.each(FILES.slice(1))("%s is refused wherever it is cut", async (name, bytes) => {
-  const end = bytes.length - ({ "text STL": " part\n", "text PLY": "\n" }[name] ?? "").length;
-  const outcomes = new Set();
-  for (let length = 0; length < end; length++) outcomes.add(await outcomeOf(bytes.subarray(0, length)));
-  expect([...outcomes]).toEqual(["refused"]);
-});
+test.each(FILES.slice(1))(
+  "%s is refused wherever it is cut, or warns of a cut after a whole facet",
+  async (name, bytes) => {
+    const end = bytes.length - ({ "text STL": " part\n", "text PLY": "\n" }[name] ?? "").length;
+    const outcomes = new Set();
+    for (let length = 0; length < end; length++) {
+      const cut = bytes.subarray(0, length);
+      if (/endfacet\s*$/.test(cut))
+        expect((await readModel(cut)).warnings).toEqual([expect.stringMatching(/cut short/)]);
+      else outcomes.add(await outcomeOf(cut));
+    }
+    expect([...outcomes]).toEqual(["refused"]);
+  },
+);

@@ -19,3 +19,8 @@ test.skipIf(files.length === 0)("the files of real exporters have their count, b
     expect(Math.abs(volumeOf(facets) - signedVolume), name).toBeLessThanOrEqual(1e-4 * Math.abs(signedVolume));
   }
 });
+
+test.skipIf(!hasData("jobs/cad"))("a PLY from MeshLab with undeclared values is read", async () => {
+  const { parts, warnings } = await readModelFile(dataPath("jobs/cad/fuze_ascii.ply"));
+  expect([parts[0].indices.length / 3, warnings]).toEqual([1000, [expect.stringMatching(/does not declare/)]]);
+});

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
-import { readModelFile } from "carom/io";
+import { readModel, readModelFile } from "carom/io";
 import { afterAll, expect, test } from "vitest";
 import { BINARY_WRITERS, expectRefusal, facetsIn, facetsOf, obj, pyramid, TEXT_WRITERS } from "./writers.js";
 
@@ -22,7 +22,13 @@ const facetsAt = async (path) => facetsIn(await readModelFile(path));
 
 test.each([...TEXT_WRITERS, ...BINARY_WRITERS])("%s is read under any name, by URL, and gzipped", async (_, write) => {
   expect(await facetsAt(pathToFileURL(saved("ü #1.glb", write(solid))))).toEqual(facetsOf(solid));
+  expect(facetsIn(await readModel(gzipSync(write(solid))))).toEqual(facetsOf(solid));
   expect(await facetsAt(saved("zipped", gzipSync(write(solid))))).toEqual(facetsOf(solid));
+});
+
+test("a file is read in the given encoding", async () => {
+  const path = saved("latin.obj.gz", gzipSync(Buffer.from(obj(pyramid("T\xfcr")), "latin1")));
+  expect((await readModelFile(path, { encoding: "windows-1252" })).parts[0].name).toBe("Tür");
 });
 
 test("a file that cannot be opened is named", async () => {

@@ -21,12 +21,20 @@ const librariesIn = (text) => [...new Set(text.match(/(?<=^\/\/ .*node_modules\/
 test("carom loads no bundled library, and carom/io none for glTF until it meets one", () => {
   expect(loadedWith("index.js")).toContain("class extends Error");
   expect(librariesIn(loadedWith("index.js"))).toEqual([]);
-  expect(librariesIn(loadedWith("io.js"))).toEqual(["earcut"]);
+  expect(librariesIn(loadedWith("io.js")).sort()).toEqual(["@exodus/bytes", "earcut"]);
+  expect(loadedWith("io.js")).not.toContain("multi-byte.encodings");
 });
 
 test("the bundled libraries' licences are in the package", () => {
   const text = readFileSync(join(ROOT, "dist/THIRD-PARTY-LICENSES.txt"), "utf8");
-  for (const name of ["@gltf-transform/core", "property-graph", "draco3dgltf", "meshoptimizer", "earcut"])
+  for (const name of [
+    "@gltf-transform/core",
+    "property-graph",
+    "draco3dgltf",
+    "meshoptimizer",
+    "earcut",
+    "@exodus/bytes",
+  ])
     expect(text).toMatch(new RegExp(`==== ${name} .* ====\n[^=]*(Permission|Apache License)`));
 });
 

@@ -1,6 +1,6 @@
 import { readModel } from "carom/io";
-import { expect, test } from "vitest";
-import { expectRefusal, obj, pyramid, readFacets, readNames } from "./writers.js";
+import { describe, expect, test } from "vitest";
+import { expectRefusal, facetsIn, facetsOf, obj, pyramid, readFacets, readNames } from "./writers.js";
 
 const VERTICES = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
 const FACE = "f 1 2 3\n";
@@ -19,6 +19,8 @@ test.each([
   ["joined lines", "v 0 0 \\\r\n 0\nv 1 0 0\nvn 0 \\\n0 1\nv 0 1 0\\\n 1\nf 1\\\n2 \\ \n3\n"],
   ["comments", "#v 9 9 9\nv 0 0 0#a\nv 1 0 0 # b\nv 0 1 0\nf 1 2 3 # 4\n"],
   ["a backslash that ends a path", `# C:\\models\\\nv 0 0 0\nmtllib C:\\models\\\nv 1 0 0\nv 0 1 0\n${FACE}`],
+  ["comments as in C", `// by hand\n${VERTICES}//v 9 9 9\nf 1 2 3 // 4\n`],
+  ["libraries on joined lines", `mtllib a.mtl \\\nb.mtl\n${VERTICES}${FACE}`],
   ["a NUL after a name", `mtllib a.mtl\0\n${VERTICES}${FACE}`],
   ["the old word for a face", `${VERTICES}fo 1 2 3\n`],
 ])("a triangle is read with %s", async (_, text) => {
@@ -72,7 +74,7 @@ test.each([
   ["f 1 2 4294967297\n", /vertex 4294967297/],
   ["f 0 1 2\n", /count from 1/],
   ["f -4 1 2\n", /vertex -4/],
-  ["f 1 2\n", /3 corners/],
+  ["f 1 2", /ends within a face/],
   ["f 1 2 2.5\n", /"2.5"/],
   ["f 1/1/1 2/2/2 3", /ends within a face/],
   ["f 1//1 2//2 3//", /ends within a face/],
@@ -83,6 +85,73 @@ test.each([
   ["v 1 2 3 v 4 5 6\n", /two vertices/],
 ])("%j is refused with its line", async (line, message) => {
   await expectRefusal(readModel(VERTICES + line), new RegExp(`^OBJ, line 4: .*${message.source}`));
+});
+
+test("a face of two corners is left out, with a warning", async () => {
+  const model = await readModel(`${VERTICES}f 1 2\n${FACE}`);
+  expect([facetsIn(model), model.warnings]).toEqual([[TRIANGLE], [expect.stringMatching(/three corners.* line 4/)]]);
+});
+
+test.each(["# nothing\n", "# Blender\nmtllib a.mtl\no Empty\n"])("%j is an empty scene", async (text) => {
+  expect(await readModel(text)).toEqual({ parts: [], warnings: ["The file has no triangles."] });
+});
+
+test("files that were joined end to end are refused, unless they count backwards", async () => {
+  const files = [VERTICES + FACE, obj(pyramid("a")), obj(pyramid("b", 2), pyramid("c", 4))];
+  for (const first of files)
+    for (const second of files) {
+      await expectRefusal(readModel(first + second), /joined end to end/);
+      await expectRefusal(readModel(first + second + first), /joined end to end/);
+    }
+  const { warnings } = await readModel(`${files[1]}${files[1]}v 9 9 9\n`);
+  expect(warnings).toEqual([expect.stringMatching(/line 13 .* joined end to end/)]);
+  expect(await readFacets(`${VERTICES}f -3 -2 -1\n`.repeat(2))).toEqual([TRIANGLE, TRIANGLE]);
+  expect((await readModel(`${files[2]}v 9 9 9\n`)).warnings).toEqual([]);
+});
+
+test("groups whose names decode alike are told apart by their bytes", async () => {
+  const { parts } = await readModel(Buffer.from(`${VERTICES}g \xe4\n${FACE}g \xf6\n${FACE}g \xe4 \n${FACE}`, "latin1"));
+  expect(parts.map(({ indices }) => indices.length / 3)).toEqual([2, 1]);
+});
+
+describe.each([
+  [
+    "shared vertices",
+    ({ vertices, faces }, groupOf) => [
+      vertices.map((vertex) => `v ${vertex.join(" ")}`),
+      faces.map((face, i) => `g ${groupOf(i)}\nf ${face.map((v) => v - vertices.length).join(" ")}`),
+    ],
+  ],
+  [
+    "vertices of its own for each face",
+    ({ vertices, faces }, groupOf) =>
+      faces.map((face, i) => [
+        `g ${groupOf(i)}`,
+        face.map((v) => `v ${vertices[v].map((x) => (x === 0 && i % 2 ? "-0" : x)).join(" ")}`),
+        `f ${face.map((_, k) => k - face.length).join(" ")}`,
+      ]),
+  ],
+])("a solid in several groups, with %s,", (_, linesOf) => {
+  const split = (solid, prefix = "") =>
+    `${linesOf(solid, (i) => `${prefix}${i % 3}`)
+      .flat(3)
+      .join("\n")}\n`;
+
+  test("is one part, with the name of its object and the order of the file", async () => {
+    const model = await readModel(`o wall\n${split(pyramid())}o door\n${split(pyramid("", 1))}`);
+    expect(model.parts.map(({ name }) => name)).toEqual(["wall", "door"]);
+    expect(facetsIn(model)).toEqual([0, 1].flatMap((x) => facetsOf(pyramid("", x))));
+  });
+
+  test("stays apart from other solids of its object", async () => {
+    const whole = obj(pyramid("whole", 0.25)).replace("o ", "g ");
+    expect(await readNames(whole + split(pyramid(), "a") + split(pyramid("", 1), "b"))).toEqual(["whole", "a0", "b0"]);
+  });
+
+  test("stays in groups if a face is missing", async () => {
+    const open = { ...pyramid(), faces: pyramid().faces.slice(0, 3) };
+    expect(await readNames(`o wall\n${split(open)}`)).toEqual(["0", "1", "2"]);
+  });
 });
 
 test("a face has a limit of corners", () =>

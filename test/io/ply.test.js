@@ -106,6 +106,14 @@ test.each([
   expect(await readFacets(content)).toEqual(facetsOf(solid));
 });
 
+test("values that the header does not declare are left out, with a warning", async () => {
+  const model = await readModel(text.replace("3 1 0 4", "3 1 0 4 9 1 1").replace("3 2 1 4", "3 2 1 4 0.5"));
+  expect([facetsIn(model), model.warnings]).toEqual([
+    facetsOf(solid),
+    [expect.stringMatching(/not declare.* line 16/)],
+  ]);
+});
+
 test.each([
   ["ascii", "ebcdic", /line 2: "ebcdic" is no format/],
   ["float y", "real y", /line 5: "real" is no type/],
@@ -114,7 +122,7 @@ test.each([
   ["vertex_indices", "colours", /line 7: .* vertex_indices/],
   ["end_header\n", "", /line 9: .* "end_header"/],
   ["vertex 5", "vertex 4", /line 14: /],
-  ["vertex 5", "vertex 6", /line 15: .* no more values/],
+  ["vertex 5", "vertex 6", /line 19: .* file ends/],
   ["face 5", "face 4", /line 19: .* more records/],
   ["3 1 0 4", "4 1 0 4", /line 16: .* line ends/],
   ["3 1 0 4", "-3 1 0 4", /line 16: .* length -3/],

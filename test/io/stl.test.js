@@ -60,6 +60,18 @@ test.each([
   expect(await readNames(content)).toEqual(["part"]);
 });
 
+test.each([
+  [`solid\n${text}endsolid\n`, ["part"], [/repeated "solid".* line 2/, /repeated "endsolid".* line 46/]],
+  [text.replace("endsolid part\n", ""), ["part"], [/no "endsolid".* cut short.* line 43/]],
+  [text.replace("endsolid part\n", "") + textStl(pyramid("b")), ["part", "b"], [/no "endsolid".* line 44/]],
+  [withCount(0, binaryStl(solid, "<stl unit=MM>")), [""], [/counts no/]],
+])("loose STL %# is read, with a warning", async (content, names, warnings) => {
+  const model = await readModel(content);
+  expect(model.parts.map(({ name }) => name)).toEqual(names);
+  expect(facetsIn(model)).toEqual(names.flatMap(() => facetsOf(solid)));
+  expect(model.warnings).toEqual(warnings.map((warning) => expect.stringMatching(warning)));
+});
+
 test("files that were joined keep all their solids", async () => {
   const other = textStl(pyramid("facet 2"));
   for (const joined of [`${text}\ufeff${other}`, text.trimEnd() + other, (text + other).replaceAll("\n", " ")]) {
@@ -82,6 +94,6 @@ test.each([
   [text.replace("  vertex 0 0 0\n", ""), /line 6: expected "vertex"/],
   [text.replace("vertex 0 0 0", "vertex 0 0 0 0"), /line 4: /],
   [text.replace("endfacet\n", ""), /line 8: expected "endfacet"/],
-  [text.replace("endsolid part\n", ""), /line 43: the file ends without "endsolid".* add that line/],
+  ["solid part\n", /line 1: expected "facet"/],
   [`${text}more`, /line 45: expected "solid"/],
 ])("malformed text STL %# is refused with its line", (content, message) => expectRefusal(readModel(content), message));

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { seededRandom } from "../support/random.js";
 import { chunks, repeat } from "../support/vectors.js";
 import {
+  BINARY_WRITERS,
   expectRefusal,
   facetsIn,
   facetsOf,
@@ -20,8 +21,6 @@ const ENCODINGS = {
   "a string with a byte-order mark": (text) => `\ufeff${text}`,
   "UTF-16 LE": (text) => utf16(`\ufeff${text}`),
   "UTF-16 BE": (text) => utf16(`\ufeff${text}`).swap16(),
-  "UTF-16 LE without a mark": utf16,
-  "UTF-16 BE without a mark": (text) => utf16(text).swap16(),
   "an ArrayBuffer": (text) => new TextEncoder().encode(text).buffer,
   "a view into a larger buffer": (text) => Buffer.from(`junk${text}junk`).subarray(4, -4),
 };
@@ -54,6 +53,13 @@ describe.each(TEXT_WRITERS)("%s", (_, write) => {
     const model = await readModel(respell(write(solid)));
     expect(facetsIn(model)).toEqual(facetsOf(solid));
     expect(model.warnings).toEqual([]);
+  });
+
+  test.each(["utf-16le", "utf-16be"])("in %s without a mark needs the option, and says so", async (encoding) => {
+    const bytes = utf16(write(solid));
+    if (encoding === "utf-16be") bytes.swap16();
+    await expectRefusal(readModel(bytes), `option encoding to "${encoding}"`);
+    expect(facetsIn(await readModel(bytes, { encoding }))).toEqual(facetsOf(solid));
   });
 
   test("gives the nearest f64 for every number", async () => {
@@ -105,8 +111,32 @@ describe.each([
     expect(await readNames(encode(write(...names.map(pyramid))))).toEqual(names);
   });
 
-  test("may be in the Western code page", async () => {
-    expect(await readNames(Buffer.from(write(pyramid("Träger")), "latin1"))).toEqual(["Träger"]);
+  /** A file whose names are these bytes, given in hex. */
+  const named = (...names) =>
+    Buffer.from(write(...names.map((hex, i) => pyramid(Buffer.from(hex, "hex").toString("latin1"), 2 * i))), "latin1");
+
+  test.each([
+    ["Tür\ufffd", "54c3bc72efbfbd", undefined],
+    ["Стена", "d1f2e5ede0", "windows-1251"],
+    ["5€", "3580", "windows-1252"],
+    ["Träger", "5472e4676572", " Latin1"],
+    ["表", "955c", "shift_jis"],
+    ["墙聽", "c7bdc2a0", "gbk"],
+    ["벽", "baae", "euc-kr"],
+  ])("are read as written: %s", async (name, hex, encoding) => {
+    const { parts, warnings } = await readModel(named(hex, "61"), { encoding });
+    expect([parts.map((part) => part.name), warnings]).toEqual([[name, "a"], []]);
+  });
+
+  test("in another encoding leave the geometry whole, and a warning names the option", async () => {
+    const model = await readModel(named("d1f2", "d2f3"));
+    expect(facetsIn(model)).toEqual([0, 2].flatMap((x) => facetsOf(pyramid("", x))));
+    expect(model.warnings).toEqual([expect.stringMatching(/line 1, .* option encoding/)]);
+  });
+
+  test.each(Object.entries(ENCODINGS).slice(0, 4))("follow %s, whatever the option says", async (_, encode) => {
+    const { parts } = await readModel(encode(write(pyramid("Tür"))), { encoding: "windows-1251" });
+    expect(parts[0].name).toBe("Tür");
   });
 
   test("have a limit", () => expectRefusal(readModel(write(pyramid("x".repeat(70_000)))), /line 1: .* 65536 bytes/));
@@ -115,7 +145,12 @@ describe.each([
 test.each([
   ["", /empty/],
   [" \n", /empty/],
-  ["hello\nworld\n", /unknown format/],
+  ["hello\nworld\n", /not a 3D model .* OBJ, STL, PLY, glTF and GLB/],
+  ['{ "name": "chair" }\n', /JSON .* not a 3D model/],
+  ["[1, 2]", /not a 3D model/],
+  [Buffer.from("89504e470d0a1a0a".padEnd(400, "0"), "hex"), /PNG image, not a 3D model/],
+  [Buffer.from("ffd8ffe00010".padEnd(400, "7"), "hex"), /JPEG image, not a 3D model/],
+  [Buffer.alloc(999, "\x01\x02\x7f"), /binary data .* not a 3D model/],
   ["PK\x03\x04\0\0\0", /ZIP/],
   ["ISO-10303-21;\nHEADER;", /STEP/],
   ["<!doctype html>", /HTML/],
@@ -123,7 +158,14 @@ test.each([
   [Uint8Array.of(0x1f, 0x8b, 8, 0), /gzip/],
 ])("%j is refused for what it is", (content, message) => expectRefusal(readModel(content), message));
 
+test.each(BINARY_WRITERS)("%s is the same under any encoding", async (_, write) => {
+  for (const encoding of ["utf-16le", "shift_jis"])
+    expect(facetsIn(await readModel(write(pyramid()), { encoding }))).toEqual(facetsOf(pyramid()));
+});
+
 test("wrong arguments are named", async () => {
+  for (const encoding of ["utf-32", "iso-2022-kr", 8, null])
+    await expectRefusal(readModel("v 0 0 0", { encoding }), /^encoding must be/, "INVALID_INPUT");
   await expectRefusal(readModel([1, 2]), /^content must be/, "INVALID_INPUT");
   await expectRefusal(readModel("v 0 0 0", { resolve: "." }), /^resolve must be/, "INVALID_INPUT");
 });

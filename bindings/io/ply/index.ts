@@ -1,6 +1,7 @@
 // Reads PLY, text or binary: the header, then each element's records in turn. Only vertices, faces and strips are kept.
 import { type FloatArray, newArray } from "../../runtime/check.js";
 import { describe } from "../../runtime/error.js";
+import type { EncodedText } from "../encoding.js";
 import { checkVertexCount, Faces } from "../faces.js";
 import type { Model } from "../model.js";
 import { Scanner } from "../scanner.js";
@@ -118,11 +119,13 @@ function skipElement(values: Values, { count, properties }: Element): void {
   }
 }
 
-export function readPly(bytes: Uint8Array): Model {
-  const text = new Scanner(bytes, "PLY");
+export function readPly(source: EncodedText): Model {
+  const text = new Scanner(source, "PLY");
   const { encoding, elements } = readHeader(text);
   const values: Values =
-    encoding === "ascii" ? new TextValues(text) : new BinaryValues(bytes, text.at, encoding === "binary_little_endian");
+    encoding === "ascii"
+      ? new TextValues(text)
+      : new BinaryValues(text.bytes, text.at, encoding === "binary_little_endian");
   checkCounts(text, values, elements);
   const [vertices, duplicate] = elements.filter(({ name }) => name === "vertex");
   if (duplicate) throw text.error("the header declares vertices twice", duplicate.at);

@@ -24,6 +24,9 @@ export const plyError = (values: Values, problem: string, at?: number): CaromErr
 
 /** Each record must be one line. Otherwise one missing value would shift all that follow, unnoticed. */
 export class TextValues implements Values {
+  /** The byte offset of the first value that the header does not declare, or -1. */
+  private firstSurplus = -1;
+
   constructor(private readonly text: Scanner) {
     text.skipBlankLines();
   }
@@ -65,14 +68,23 @@ export class TextValues implements Values {
   }
 
   endRecord(): void {
-    if (!isLineEnd(this.text.skipBlanks())) throw this.text.expected("no more values than the header declares");
-    this.text.skipBlankLines();
+    const { text } = this;
+    if (!isLineEnd(text.skipBlanks())) {
+      if (this.firstSurplus < 0) this.firstSurplus = text.at;
+      text.skipLine();
+    }
+    text.skipBlankLines();
   }
 
   endFile(warnings: string[]): void {
     const { text } = this;
     if (isDigit(text.peek())) throw text.error("there are more records than the header counts");
     if (text.peek() !== END) warnings.push(`The text after the last record was left out, from ${this.place()} on.`);
+    if (this.firstSurplus >= 0) {
+      warnings.push(
+        `Values that the header does not declare were left out, first on ${this.place(this.firstSurplus)}.`,
+      );
+    }
     text.checkCommas(warnings);
   }
 }
