@@ -28,23 +28,21 @@ export function checkEncoding(label: unknown = UTF8): string {
   throw invalid("encoding", 'the name of a text encoding, such as "windows-1252", "shift_jis" or "utf-16le"', label);
 }
 
-/** The library without its tables for Chinese, Japanese and Korean, which are too large to load for every file. */
-let library = { legacyHookDecode, TextDecoder };
-
-export async function loadEncodingTables(): Promise<void> {
-  library = await import("@exodus/bytes/encoding.js");
-}
+/**
+ * Gives the library its tables for Chinese, Japanese and Korean, which are too large to load for every file. That is a
+ * side effect of the chunk, so package.json lists it: otherwise Vite leaves the tables out.
+ */
+export const loadEncodingTables = (): Promise<unknown> => import("@exodus/bytes/encoding.js");
 
 // Both decode a copy, since browsers decode nothing from a shared or resizable buffer.
-export const decode = (bytes: Uint8Array, encoding: string): string =>
-  library.legacyHookDecode(bytes.slice(), encoding);
+export const decode = (bytes: Uint8Array, encoding: string): string => legacyHookDecode(bytes.slice(), encoding);
 /** A character for each byte, for signatures and numbers. */
 export const singleByteText = (bytes: Uint8Array): string => isomorphicDecode(bytes.slice());
 
 /** Tells a U+FFFD that was written from one that stands for bad bytes. */
 export function isWellFormed(bytes: Uint8Array, encoding: string): boolean {
   try {
-    new library.TextDecoder(encoding, { fatal: true }).decode(bytes.slice());
+    new TextDecoder(encoding, { fatal: true }).decode(bytes.slice());
     return true;
   } catch {
     return false;

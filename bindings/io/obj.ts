@@ -6,7 +6,7 @@ import { addGroup, checkVertexCount, Faces, type Group } from "./faces.js";
 import { NumberList } from "./list.js";
 import { type Model, notAModel } from "./model.js";
 import { BACKSLASH, END, HASH, isDigit, isLineEnd, MINUS, Scanner, SPACE } from "./scanner.js";
-import { hashPositions, splitSolids } from "./solids.js";
+import { SolidFinder } from "./solids.js";
 
 const SLASH = 47;
 
@@ -36,12 +36,12 @@ const isComment = (text: Scanner): boolean =>
 /** Makes one group of the groups of each solid that is split. It is named as its object, or as its first group. */
 function joinSolids(groups: ObjGroup[], indices: Uint32Array, positions: Float64Array): ObjGroup[] {
   const joined = new Set<ObjGroup>();
-  let hashes: Int32Array | undefined;
+  let finder: SolidFinder | undefined;
   for (let start = 0, end = 0; start < groups.length; start = end) {
     while (groups[end]?.object === groups[start].object) end++;
     if (end - start === 1) continue;
-    hashes ??= hashPositions(positions);
-    for (const solid of splitSolids(groups.slice(start, end), indices, hashes)) {
+    finder ??= new SolidFinder(indices, positions);
+    for (const solid of finder.find(groups.slice(start, end))) {
       const [first, ...rest] = solid.sort((a, b) => a.ranges[0] - b.ranges[0]);
       // The ranges do not overlap, so sorting their bounds keeps the pairs.
       first.ranges = solid.flatMap(({ ranges }) => ranges).sort((a, b) => a - b);

@@ -1,9 +1,10 @@
 // Finds the groups of an OBJ object that are pieces of one solid, as when it has a group for each material.
 // 1. Checksum each group's boundary: the sum of a hash of each directed edge, which an edge in reverse cancels. It is 0
 //    for a closed surface, and for an open one with a chance of 2^-32. Edges are known by their ends' coordinates.
-// 2. Go on only if the checksums of the open groups sum to 0, so that together they are closed.
-// 3. Join them by union-find where they share a vertex number. Join those still open where they share a position.
-//    In that order, solids that merely touch stay apart.
+// 2. Join the open groups by union-find where they share a vertex number. A set whose checksums sum to 0 is a solid.
+// 3. If the sets that are still open are closed together, join them where they share a position. In this order, solids
+//    that merely touch stay apart.
+import { newArray } from "../runtime/check.js";
 import type { Group } from "./faces.js";
 
 /** A bijection of 32-bit integers in which each bit affects all others. The constants are MurmurHash3's. */
@@ -17,8 +18,8 @@ const coordinate = /* @__PURE__ */ new Float64Array(1);
 const words = /* @__PURE__ */ new Int32Array(coordinate.buffer);
 
 /** A hash of each vertex's position. */
-export function hashPositions(positions: Float64Array): Int32Array {
-  const hashes = new Int32Array(positions.length / 3);
+function hashPositions(positions: Float64Array): Int32Array {
+  const hashes = newArray(Int32Array, positions.length / 3);
   for (let vertex = 0; vertex < hashes.length; vertex++) {
     let hash = 1;
     for (let axis = 0; axis < 3; axis++) {
@@ -47,24 +48,22 @@ function boundaryChecksum({ ranges }: Group, indices: Uint32Array, hashes: Int32
   return sum;
 }
 
-/** Splits `groups` into the sets that are connected by vertices of equal key. */
-function connected<T extends Group>(groups: T[], indices: Uint32Array, keyOf: (vertex: number) => number): T[][] {
+/** Gives the vertex to the group if it has no owner yet, and returns its owner. */
+type Claim = (vertex: number, group: number) => number;
+
+/** Splits `groups` into the sets that are connected by their vertices. */
+function connected<T extends Group>(groups: T[], indices: Uint32Array, claim: Claim): T[][] {
   const parents = groups.map((_, i) => i);
   const rootOf = (start: number): number => {
     let i = start;
     for (; parents[i] !== i; i = parents[i]) parents[i] = parents[parents[i]];
     return i;
   };
-  // A Map holds at most 2^24 keys, so they are spread over several.
-  const owners: Map<number, number>[] = [];
   groups.forEach(({ ranges }, group) => {
     for (let i = 0; i < ranges.length; i += 2) {
-      for (let at = ranges[i]; at < ranges[i + 1]; at++) {
-        const key = keyOf(indices[at]);
-        owners[key & 31] ??= new Map();
-        const owner = owners[key & 31].get(key);
-        if (owner === undefined) owners[key & 31].set(key, group);
-        else if (owner !== group) parents[rootOf(group)] = rootOf(owner);
+      for (let at = ranges[i], end = ranges[i + 1]; at < end; at++) {
+        const owner = claim(indices[at], group);
+        if (owner !== group) parents[rootOf(group)] = rootOf(owner);
       }
     }
   });
@@ -73,13 +72,55 @@ function connected<T extends Group>(groups: T[], indices: Uint32Array, keyOf: (v
   return sets.filter((set) => set.length > 0);
 }
 
-/** The sets of one object's groups that are closed together, and not each alone. */
-export function splitSolids<T extends Group>(groups: T[], indices: Uint32Array, hashes: Int32Array): T[][] {
-  const checksums = new Map(groups.map((group) => [group, boundaryChecksum(group, indices, hashes)]));
-  const isClosed = (set: T[]): boolean => set.reduce((sum, group) => (sum + (checksums.get(group) ?? 0)) | 0, 0) === 0;
-  const open = groups.filter((group) => checksums.get(group) !== 0);
-  if (!isClosed(open)) return [];
-  const byNumber = connected(open, indices, (vertex) => vertex);
-  const stillOpen = byNumber.filter((set) => !isClosed(set)).flat();
-  return [...byNumber.filter(isClosed), ...connected(stillOpen, indices, (vertex) => hashes[vertex])];
+/** Serves all the objects of one file. */
+export class SolidFinder {
+  private readonly hashes: Int32Array;
+  /** For each vertex, its owner plus `firstOwner`. Lower entries are from earlier objects, so none need clearing. */
+  private readonly owners: Uint32Array;
+  private firstOwner = 1;
+
+  constructor(
+    private readonly indices: Uint32Array,
+    private readonly positions: Float64Array,
+  ) {
+    this.hashes = hashPositions(positions);
+    this.owners = newArray(Uint32Array, this.hashes.length);
+  }
+
+  /** The sets of one object's groups that are closed together, and not each alone. */
+  find<T extends Group>(groups: T[]): T[][] {
+    const checksums = new Map(groups.map((group) => [group, boundaryChecksum(group, this.indices, this.hashes)]));
+    const isClosed = (set: T[]): boolean =>
+      set.reduce((sum, group) => (sum + (checksums.get(group) ?? 0)) | 0, 0) === 0;
+    const sets = this.connectedByNumber(groups.filter((group) => !isClosed([group])));
+    const stillOpen = sets.filter((set) => !isClosed(set)).flat();
+    return sets.filter(isClosed).concat(isClosed(stillOpen) ? this.connectedByPosition(stillOpen) : []);
+  }
+
+  private connectedByNumber<T extends Group>(groups: T[]): T[][] {
+    const { owners, firstOwner } = this;
+    this.firstOwner += groups.length;
+    return connected(groups, this.indices, (vertex, group) => {
+      if (owners[vertex] < firstOwner) owners[vertex] = firstOwner + group;
+      return owners[vertex] - firstOwner;
+    });
+  }
+
+  private connectedByPosition<T extends Group>(groups: T[]): T[][] {
+    const { positions, owners, firstOwner } = this;
+    this.firstOwner += groups.length;
+    // A Map holds at most 2^24 keys, so they are spread over several.
+    const maps: Map<string, number>[] = [];
+    return connected(groups, this.indices, (vertex, group) => {
+      if (owners[vertex] >= firstOwner) return owners[vertex] - firstOwner;
+      const hash = this.hashes[vertex];
+      // Among many vertices some hashes are equal by chance, so the key is the position itself.
+      const key = `${positions[3 * vertex]} ${positions[3 * vertex + 1]} ${positions[3 * vertex + 2]}`;
+      maps[hash & 31] ??= new Map();
+      const owner = maps[hash & 31].get(key);
+      if (owner === undefined) maps[hash & 31].set(key, group);
+      owners[vertex] = firstOwner + (owner ?? group);
+      return owner ?? group;
+    });
+  }
 }

@@ -1,4 +1,6 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { readModel } from "carom/io";
 import { build } from "esbuild";
@@ -8,6 +10,15 @@ import { sphereMesh } from "../support/meshes.js";
 import { ROOT } from "../support/node-process.js";
 import { fileOf } from "./gltf-files.js";
 import { obj, pyramid } from "./writers.js";
+
+test("bundlers are told to keep the chunk that installs the encodings' tables", () => {
+  const textOf = (...path) => readFileSync(join(ROOT, ...path), "utf8");
+  const chunks = readdirSync(join(ROOT, "dist/chunks")).filter((name) =>
+    /^setMultibyte\(/m.test(textOf("dist/chunks", name)),
+  );
+  expect(chunks).toEqual([expect.stringMatching(/^encoding-.*\.js$/)]);
+  expect(JSON.parse(textOf("package.json")).sideEffects).toContain("./dist/chunks/encoding-*.js");
+});
 
 const APP = `
   import { readModel } from "carom/io";

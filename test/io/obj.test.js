@@ -154,6 +154,11 @@ describe.each([
   });
 });
 
+test("a solid in several groups is one part beside a surface, too", async () => {
+  const solid = obj(pyramid()).replace("o ", "g base").replace("f 2 1 5", "g sides\nf 2 1 5");
+  expect(await readNames(`${solid}g ground\n${VERTICES}f -3 -2 -1\n`)).toEqual(["base", "ground"]);
+});
+
 test("a face has a limit of corners", () =>
   expectRefusal(readModel(`${VERTICES}f${" 1 2 3".repeat(22_000)}`), /line 4 .* 65536/, "TOO_LARGE"));
 
