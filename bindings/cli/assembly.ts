@@ -5,6 +5,7 @@ import { type Part, readModelFile } from "../io/index.js";
 import type { Pool } from "../parallel/index.js";
 import { cannot } from "./files.js";
 import { type Bounds, boundsOf, diagonalOf, type Geometry, posedPositions } from "./measure.js";
+import { roundingErrors } from "./precision.js";
 import { startProgress } from "./terminal.js";
 import { mapWithProgress, poolFor } from "./workers.js";
 
@@ -24,8 +25,12 @@ export interface PlacedPart {
   geometry: Geometry;
   body: Placed & { shape: MeshShape };
   bounds: Bounds;
+  /** Of `body.shape`, before its pose. */
+  localBounds: Bounds;
   /** The diagonal of `bounds`. */
   size: number;
+  /** How far the file's rounding may have moved a vertex, in the world. */
+  error: number;
 }
 
 export interface ModelFile {
@@ -42,9 +47,16 @@ export interface Assembly {
   pool?: Pool;
 }
 
-async function readParts(file: string, warnings: string[]): Promise<Part[]> {
+/** The flags of every command. */
+export interface CommonOptions {
+  json?: boolean;
+  threads?: number;
+  encoding?: string;
+}
+
+async function readParts(file: string, encoding: string | undefined, warnings: string[]): Promise<Part[]> {
   try {
-    const model = await readModelFile(file);
+    const model = await readModelFile(file, { encoding });
     for (const warning of model.warnings) warnings.push(`${file}: ${warning}`);
     return model.parts;
   } catch (error) {
@@ -82,12 +94,12 @@ function place(shape: MeshShape, geometry: Geometry, matrix: Part["matrix"]): Pi
 }
 
 /** Reads the files, and builds one mesh per geometry. A part of size 0 is left out with a warning. */
-export async function loadAssembly(files: string[], threads?: number): Promise<Assembly> {
+export async function loadAssembly(files: string[], { threads, encoding }: CommonOptions): Promise<Assembly> {
   const warnings: string[] = [];
   const partsByFile: Part[][] = [];
   const draw = startProgress("Reading");
   for (const file of files) {
-    partsByFile.push(await readParts(file, warnings));
+    partsByFile.push(await readParts(file, encoding, warnings));
     draw(partsByFile.length, files.length);
   }
 
@@ -99,8 +111,14 @@ export async function loadAssembly(files: string[], threads?: number): Promise<A
     return build().catch((error: Error) => error);
   });
 
+  const measured = new Map<MeshShape, Bounds>();
+  const localBoundsOf = (shape: MeshShape): Bounds => {
+    if (!measured.has(shape)) measured.set(shape, boundsOf(shape));
+    return measured.get(shape) as Bounds;
+  };
   const models = files.map((file, i): ModelFile => {
     const labels = labelsOf(file, partsByFile[i]);
+    const errorOf = roundingErrors(partsByFile[i]);
     const parts = partsByFile[i].flatMap((part, index): PlacedPart[] => {
       const label = labels[index];
       const geometry = geometries.get(part) as Geometry;
@@ -111,7 +129,10 @@ export async function loadAssembly(files: string[], threads?: number): Promise<A
         const bounds = boundsOf(placed.body.shape, placed.body.matrix);
         const size = diagonalOf(bounds);
         const id = { file, index, name: part.name };
-        if (shape.triangleCount > 0 && size > 0) return [{ id, label, bounds, size, ...placed }];
+        if (shape.triangleCount > 0 && size > 0) {
+          const error = errorOf(part, localBoundsOf(shape));
+          return [{ id, label, bounds, localBounds: localBoundsOf(placed.body.shape), size, error, ...placed }];
+        }
         // A scale of 0 is how glTF hides a node.
         warnings.push(`${file}: ${label} is left out, since it has no size`);
         return [];

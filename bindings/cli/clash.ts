@@ -1,22 +1,25 @@
 // `carom clash`: tests all parts against each other, and reports the clashes as a table, JSON, CSV or HTML.
-import { type Assembly, loadAssembly, titleOf } from "./assembly.js";
-import { csvOf } from "./csv.js";
+import { type Assembly, type CommonOptions, loadAssembly, titleOf } from "./assembly.js";
+import { CSV_START, csvOf } from "./csv.js";
 import { type OutputFile, planOutput, writeOutputs } from "./files.js";
 import { type Finding, findClashes, isOverlap, RELATIONS, type Relation, smallerSizeOf, worldOf } from "./findings.js";
 import { counted, formatCount, formatLength, formatPoint } from "./format.js";
-import { pageOf } from "./page.js";
+import { PAGE_START, pageOf } from "./page.js";
 import { printDocument, printJson, printLines, printWarnings, tabulate } from "./terminal.js";
+import { largestToleranceOf } from "./tolerance.js";
 
 const STANDARD_OUTPUT = "-";
 const FORMATS = ["csv", "html"] as const;
 type Format = (typeof FORMATS)[number];
+const KINDS = {
+  csv: { name: "CSV report", start: CSV_START },
+  html: { name: "HTML report", start: PAGE_START },
+};
 
-interface Options extends Partial<Record<Format, string>> {
+interface Options extends CommonOptions, Partial<Record<Format, string>> {
   tolerance?: number;
   clearance: number;
   touching?: boolean;
-  json?: boolean;
-  threads?: number;
 }
 
 function planOutputs(options: Options, inputs: string[]): [Format, OutputFile][] {
@@ -25,9 +28,9 @@ function planOutputs(options: Options, inputs: string[]): [Format, OutputFile][]
   }
   const outputs = FORMATS.flatMap((format): [Format, OutputFile][] => {
     const name = options[format];
-    return name === undefined || name === STANDARD_OUTPUT ? [] : [[format, planOutput(name, inputs)]];
+    return name === undefined || name === STANDARD_OUTPUT ? [] : [[format, planOutput(name, KINDS[format], inputs)]];
   });
-  if (new Set(outputs.map(([, { path }]) => path)).size < outputs.length) {
+  if (new Set(outputs.map(([, { identity }]) => identity)).size < outputs.length) {
     throw new Error("--csv and --html name the same file");
   }
   return outputs;
@@ -54,7 +57,7 @@ function tableOf(findings: Finding[], assembly: Assembly): string[] {
 export async function runClash(files: string[], options: Options): Promise<boolean> {
   const { tolerance, clearance } = options;
   const outputs = planOutputs(options, files);
-  const assembly = await loadAssembly(files, options.threads);
+  const assembly = await loadAssembly(files, options);
   const { parts, warnings } = assembly;
   if (parts.length === 1) warnings.push("there is only one part: carom inspect tells whether it intersects itself");
   const findings = await findClashes(worldOf(parts), assembly, { tolerance, clearance });
@@ -68,9 +71,15 @@ export async function runClash(files: string[], options: Options): Promise<boole
   const breakdown = kinds.map((relation) => `${formatCount(counts[relation])} ${relation}`).join(", ");
   const headline = clashCount > 0 ? `${counted(clashCount, "clash", "clashes")} (${breakdown})` : "No clashes";
   const unlisted = listed.length < findings.length ? ", which --touching lists" : "";
-  const summary = `${headline} among ${counted(parts.length, "part")}. ${counted(counts.touching, "touching pair")}${unlisted}.`;
+  const surfaceCount = parts.filter(({ body }) => !body.shape.solid).length;
+  const surfaces = counted(surfaceCount, "part is no solid, so it contains", "parts are no solids, so they contain");
+  const summary =
+    `${headline} among ${counted(parts.length, "part")}. ${counted(counts.touching, "touching pair")}${unlisted}.` +
+    (surfaceCount > 0 ? ` ${surfaces} nothing.` : "");
 
-  const settings = `Tolerance ${tolerance ?? "by the parts' size"}, clearance ${clearance}.`;
+  const largest = tolerance ?? largestToleranceOf(parts);
+  const byDefault = `up to ${formatLength(largest, 2)}, by the parts' size and the files' precision`;
+  const settings = `Tolerance ${tolerance ?? byDefault}. Clearance ${clearance}.`;
   const render = (format: Format): string =>
     format === "csv" ? csvOf(listed) : pageOf(assembly, listed, summary, settings);
   await writeOutputs(outputs.map(([format, file]) => [file, render(format)]));
@@ -78,10 +87,19 @@ export async function runClash(files: string[], options: Options): Promise<boole
   const printed = FORMATS.find((format) => options[format] === STANDARD_OUTPUT);
   if (printed) printDocument(render(printed));
   else if (options.json) {
-    const clashes = listed.map(({ relation, depth, distance, a, b, pointA, pointB, open }) => {
-      return { relation, depth, distance, a: a.id, b: b.id, pointA, pointB, open };
+    const clashes = listed.map(({ relation, depth, distance, a, b, pointA, pointB, open, tolerance }) => {
+      return { relation, depth, distance, a: a.id, b: b.id, pointA, pointB, open, tolerance };
     });
-    printJson({ files, partCount: parts.length, tolerance: tolerance ?? null, clearance, counts, clashes, warnings });
-  } else printLines([...tableOf(listed, assembly), summary]);
+    printJson({
+      files,
+      partCount: parts.length,
+      surfaceCount,
+      tolerance: largest,
+      clearance,
+      counts,
+      clashes,
+      warnings,
+    });
+  } else printLines([...tableOf(listed, assembly), summary, settings]);
   return clashCount > 0;
 }

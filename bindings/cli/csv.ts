@@ -3,7 +3,9 @@ import type { Finding } from "./findings.js";
 
 /** Without this mark, Excel reads UTF-8 as the local code page. */
 const BYTE_ORDER_MARK = "\ufeff";
-const HEADER = "relation,depth,distance,file_a,index_a,name_a,file_b,index_b,name_b,x_a,y_a,z_a,x_b,y_b,z_b,open";
+const COLUMNS = "relation,depth,distance,file_a,index_a,name_a,file_b,index_b,name_b,x_a,y_a,z_a,x_b,y_b,z_b,open";
+/** How a list starts. Those that earlier versions wrote have no tolerance. */
+export const CSV_START = new RegExp(`^${BYTE_ORDER_MARK}${COLUMNS}(,tolerance)?\r\n`);
 
 /**
  * Guards against CSV injection: a spreadsheet evaluates a cell that starts with = + - @ (or their full-width forms),
@@ -16,9 +18,9 @@ function textCell(text: string): string {
 }
 
 export function csvOf(findings: Finding[]): string {
-  const rows = findings.map(({ relation, depth, distance, a, b, pointA, pointB, open }) => {
+  const rows = findings.map(({ relation, depth, distance, a, b, pointA, pointB, open, tolerance }) => {
     const parts = [a.id, b.id].flatMap(({ file, index, name }) => [textCell(file), index, textCell(name)]);
-    return [relation, depth, distance, ...parts, ...pointA, ...pointB, open].join(",");
+    return [relation, depth, distance, ...parts, ...pointA, ...pointB, open, tolerance].join(",");
   });
-  return `${BYTE_ORDER_MARK}${[HEADER, ...rows].join("\r\n")}\r\n`;
+  return `${BYTE_ORDER_MARK}${[`${COLUMNS},tolerance`, ...rows].join("\r\n")}\r\n`;
 }

@@ -1,7 +1,8 @@
 // Finds the clashes among an assembly's parts with `World.clashes`, and ranks them.
-import { type Clash, type ClashOptions, type Vec3, World } from "../index.js";
+import { type Clash, type ClashOptions, clash, type Vec3, World } from "../index.js";
 import type { Assembly, PlacedPart } from "./assembly.js";
 import { startProgress } from "./terminal.js";
+import { checkPrecision, largestRoundingOf, pairToleranceOf, sizeToleranceOf } from "./tolerance.js";
 
 /** The first four are overlaps. "near" is a gap below the clearance, "touching" a gap or overlap within tolerance. */
 export const RELATIONS = ["crossing", "inside", "contains", "same", "near", "touching"] as const;
@@ -13,6 +14,8 @@ export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
   b: PlacedPart;
   pointA: Vec3;
   pointB: Vec3;
+  /** The one that this pair was tested with. */
+  tolerance: number;
 }
 
 export const isOverlap = ({ relation }: Finding): boolean => relation !== "near" && relation !== "touching";
@@ -28,11 +31,47 @@ export function worldOf(parts: PlacedPart[], movingCount?: number): World {
   return world;
 }
 
-/** Overlaps from the deepest, then near pairs from the nearest, then touching ones. Ties keep the files' order. */
-export async function findClashes(world: World, { parts, pool }: Assembly, options: ClashOptions): Promise<Finding[]> {
+async function testPairs(world: World, { parts, pool }: Assembly, options: ClashOptions): Promise<Finding[]> {
   const onProgress = startProgress("Finding clashes");
   const clashes = await (pool?.clashes(world, { ...options, onProgress }) ?? world.clashes(options));
-  const findings = clashes.map((clash) => ({ ...clash, a: parts[clash.a], b: parts[clash.b] }) as Finding);
+  return clashes.map((found) => {
+    const [a, b] = [parts[found.a], parts[found.b]];
+    return { ...found, a, b, tolerance: options.tolerance ?? pairToleranceOf(a, b) } as Finding;
+  });
+}
+
+/**
+ * `World.clashes` has a default for each pair, but knows nothing of the files' digits. Where those raise it, a gap is
+ * judged again by its width, and an overlap is tested again. What touches does so under a higher tolerance too.
+ */
+async function testPairsByDefault(world: World, assembly: Assembly, clearance: number): Promise<Finding[]> {
+  for (const part of assembly.parts) checkPrecision(part, part);
+  const found = await testPairs(world, assembly, { clearance: Math.max(clearance, largestRoundingOf(assembly.parts)) });
+  const draw = startProgress("Allowing for rounding");
+  return found.flatMap((first, done): Finding[] => {
+    const { a, b, tolerance, distance } = first;
+    let finding = first;
+    if (first.relation === "near") {
+      if (distance > tolerance) return distance < clearance ? [first] : [];
+      finding = { ...first, relation: "touching" };
+    } else if (isOverlap(first) && tolerance > Math.min(sizeToleranceOf(a), sizeToleranceOf(b))) {
+      finding = { ...first, ...clash(a.body, b.body, { tolerance }) } as Finding;
+      draw(done + 1, found.length);
+    }
+    // A large part's rounding may hide all of a small one.
+    if (finding.relation === "touching") {
+      checkPrecision(a, b);
+      checkPrecision(b, a);
+    }
+    return [finding];
+  });
+}
+
+/** Overlaps from the deepest, then near pairs from the nearest, then touching ones. Ties keep the files' order. */
+export async function findClashes(world: World, assembly: Assembly, options: ClashOptions): Promise<Finding[]> {
+  const findings = await (options.tolerance === undefined
+    ? testPairsByDefault(world, assembly, options.clearance ?? 0)
+    : testPairs(world, assembly, options));
   return [
     ...findings.filter(isOverlap).sort((x, y) => y.depth - x.depth),
     ...findings.filter(({ relation }) => relation === "near").sort((x, y) => x.distance - y.distance),

@@ -1,6 +1,6 @@
 // `carom inspect`: what is in a file, and what is wrong with it.
 import { type MeshShape, selfIntersections } from "../index.js";
-import { loadAssembly, type ModelFile } from "./assembly.js";
+import { type CommonOptions, loadAssembly, type ModelFile } from "./assembly.js";
 import { counted, formatCount, formatPoint } from "./format.js";
 import { type Bounds, countDegenerate, diagonalOf, type Geometry, unionOf } from "./measure.js";
 import { printJson, printLines, printWarnings, tabulate } from "./terminal.js";
@@ -72,8 +72,8 @@ function describe({ file, triangles, bounds, parts }: FileReport, model: ModelFi
   ];
 }
 
-export async function runInspect(files: string[], options: { json?: boolean; threads?: number }): Promise<boolean> {
-  const { models, parts, warnings, pool } = await loadAssembly(files, options.threads);
+export async function runInspect(files: string[], options: CommonOptions): Promise<boolean> {
+  const { models, parts, warnings, pool } = await loadAssembly(files, options);
   const shapes = new Map(parts.map(({ geometry, body }) => [geometry, body.shape]));
   const checks = await mapWithProgress("Inspecting", pool, [...shapes.keys()], async (geometry, onProgress) => {
     const shape = shapes.get(geometry) as MeshShape;

@@ -13,6 +13,10 @@ const MAX_GEOMETRY_BYTES = 96 * 2 ** 20;
 /** These formats are y-up by rule or by habit. STL and PLY mostly come from programs that have z up. */
 const Y_UP_NAME = /\.(gltf|glb|obj)(\.gz)?$/i;
 
+/** How a page starts, in every version. */
+export const PAGE_START =
+  /^<!doctype html>\n<html lang="en">\n(<meta .*\n)*<meta .*default-src 'none'; script-src 'sha256-.*\n(<meta .*\n)*<title>Clash report<\/title>\n<style>/;
+
 const BODY = `<header>
   <h1>Clash report <span id="title" class="faint"></span></h1>
   <p id="summary"></p>

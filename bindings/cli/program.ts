@@ -33,6 +33,11 @@ function parseThreads(text: string): number {
   throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_THREADS}.`);
 }
 
+function parseOutput(text: string): string {
+  if (!/^-./.test(text)) return text;
+  throw new InvalidArgumentError("It must be a file's name, or - to print. Put ./ before a name that starts with -.");
+}
+
 const EXAMPLES = {
   inspect: ["carom inspect bracket.stl", "carom inspect parts/*.obj --json"],
   clash: [
@@ -81,11 +86,11 @@ export function createProgram(finish: (hasFindings: boolean) => void): Command {
     .summary("find the parts that overlap or are too near")
     .description("Test all parts of the files against each other, and list the clashes, worst first.")
     .argument("<file...>", "model files")
-    .option(TOLERANCE, "a gap or overlap up to this is touching (default: by the parts' size)", parseLength)
+    .option(TOLERANCE, "a gap or overlap up to this is touching (default: by size and precision)", parseLength)
     .option("--clearance <length>", "also report gaps below this", parseLength, 0)
     .option("--touching", "list the touching pairs too, which are otherwise only counted")
-    .option("--csv <out>", "write the list as CSV, or print it for -")
-    .option("--html <out>", "write a page with the list and a 3D view, or print it for -")
+    .option("--csv <out>", "write the list as CSV, or print it for -", parseOutput)
+    .option("--html <out>", "write a page with the list and a 3D view, or print it for -", parseOutput)
     .addHelpText("after", helpEnding(EXAMPLES.clash, "parts overlap, or are nearer than the clearance"))
     .action(async (files, options) => finish(await runClash(files, options)));
 
@@ -96,13 +101,14 @@ export function createProgram(finish: (hasFindings: boolean) => void): Command {
     .argument("<moving>", "the model that moves")
     .argument("<fixed>", "the model that stands still")
     .requiredOption("--by <x,y,z>", "the whole move", parseVector)
-    .option(TOLERANCE, "an overlap up to this is sliding (default: by the models' size)", parseLength)
+    .option(TOLERANCE, "an overlap up to this is sliding (default: by size and precision)", parseLength)
     .addHelpText("after", helpEnding(EXAMPLES.sweep, "it is blocked, or overlaps at the start, or that is undecided"))
     .action(async (moving, fixed, options) => finish(await runSweep(moving, fixed, options)));
 
   for (const command of program.commands) {
     command
       .option("--json", "print the result as JSON")
+      .option("--encoding <label>", "of text with no byte-order mark, such as windows-1252 (default: utf-8)")
       .option("--threads <count>", "how many threads to use (default: all cores for long work)", parseThreads);
   }
   return program;

@@ -1,16 +1,14 @@
 // `carom sweep`: whether a part can travel along a line.
 import type { Vec3 } from "../index.js";
-import { type Assembly, loadAssembly, titleOf } from "./assembly.js";
+import { type Assembly, type CommonOptions, loadAssembly, titleOf } from "./assembly.js";
 import { smallerSizeOf } from "./findings.js";
 import { formatLength, formatPoint } from "./format.js";
 import { printJson, printLines, printWarnings } from "./terminal.js";
 import { defaultTolerance, type Stop, type Travel, travel } from "./travel.js";
 
-interface Options {
+interface Options extends CommonOptions {
   by: Vec3;
   tolerance?: number;
-  json?: boolean;
-  threads?: number;
 }
 
 function describe({ stop, touches }: Travel, length: number, assembly: Assembly): string[] {
@@ -42,7 +40,7 @@ export async function runSweep(movingFile: string, fixedFile: string, options: O
   const { by } = options;
   const length = Math.hypot(...by);
   if (length === 0) throw new Error("--by is 0,0,0, which is no move: carom clash tests parts where they stand");
-  const assembly = await loadAssembly([movingFile, fixedFile], options.threads);
+  const assembly = await loadAssembly([movingFile, fixedFile], options);
   const { models, warnings } = assembly;
   for (const { file, parts } of models) if (parts.length === 0) throw new Error(`${file} has no triangles to test`);
   const tolerance = options.tolerance ?? defaultTolerance(assembly);
@@ -53,6 +51,10 @@ export async function runSweep(movingFile: string, fixedFile: string, options: O
   if (options.json) {
     const { outcome, time } = stop ?? { outcome: "clear", time: 1 };
     printJson({ outcome, by, tolerance, time, distance: time * length, touches, hit: stop && hitOf(stop), warnings });
-  } else printLines(describe(result, length, assembly));
+  } else
+    printLines([
+      ...describe(result, length, assembly),
+      `Tolerance ${options.tolerance ?? formatLength(tolerance, 2)}.`,
+    ]);
   return stop !== null;
 }

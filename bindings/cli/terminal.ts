@@ -46,18 +46,15 @@ export function escapedDocument(text: string): string {
   return text.split(/\r?\n/).map(escaped).join("\n");
 }
 
-function print(text: string): void {
-  clearProgress();
-  process.stdout.write(text);
-}
-
 /** A file or a pipe gets the document as it is, with part names quoted by its own format's rules. */
-export function printDocument(text: string): void {
-  print(process.stdout.isTTY ? escapedDocument(text) : text);
+export function printDocument(text: string, stream: NodeJS.WriteStream = process.stdout): void {
+  clearProgress();
+  stream.write(stream.isTTY ? escapedDocument(text) : text);
 }
 
 export function printLines(lines: string[]): void {
-  print(`${lines.map(escaped).join("\n")}\n`);
+  clearProgress();
+  process.stdout.write(`${lines.map(escaped).join("\n")}\n`);
 }
 
 export function printJson(value: unknown): void {

@@ -4,14 +4,11 @@
 import { distance, type Impact, MeshShape, type Numbers, timeOfImpact, type Vec3 } from "../index.js";
 import type { Assembly, PlacedPart } from "./assembly.js";
 import { findClashes, isOverlap, worldOf } from "./findings.js";
-import { boundsOf, coordinateBoundOf, diagonalOf, dot, unionOf, vectorOf } from "./measure.js";
+import { coordinateBoundOf, diagonalOf, dot, unionOf, vectorOf } from "./measure.js";
 import { type Shrunk, shrink } from "./shrink.js";
 import { startProgress } from "./terminal.js";
+import { checkPrecision, largestRoundingOf, roundingOf, SIZE_FRACTION } from "./tolerance.js";
 
-/** The default tolerance as a fraction of a model's diagonal. Text formats mostly keep six digits. */
-const SIZE_FRACTION = 1e-5;
-/** Relative to the largest coordinate: two parts, each off by half an f32 epsilon on three axes, stay within this. */
-const F32_ERROR = 2 * 2 ** -23;
 /** Relative f64 error, with room for posing and for the band in which `timeOfImpact` may call a near miss a hit. */
 const F64_ERROR = 2 ** -40;
 
@@ -37,14 +34,15 @@ export interface Travel {
   touches: boolean;
 }
 
-/** `SIZE_FRACTION` of the smaller model, or the rounding error of a part's f32 vertices if that is more. */
+/** `SIZE_FRACTION` of the smaller model, or the files' rounding if that is more. Throws if they are too coarse. */
 export function defaultTolerance({ models, parts }: Assembly): number {
   const size = Math.min(...models.map(({ parts }) => diagonalOf(unionOf(parts.map(({ bounds }) => bounds)))));
-  return parts.reduce((tolerance, { geometry, body: { shape, matrix: m } }) => {
-    if (!(geometry.positions instanceof Float32Array)) return tolerance;
-    const scale = Math.max(...[0, 4, 8].map((column) => Math.hypot(m[column], m[column + 1], m[column + 2])));
-    return Math.max(tolerance, F32_ERROR * scale * coordinateBoundOf(boundsOf(shape)));
-  }, SIZE_FRACTION * size);
+  // One tolerance serves all pairs, so the coarsest part must suit the smallest.
+  checkPrecision(
+    parts.reduce((a, b) => (roundingOf(b) > roundingOf(a) ? b : a)),
+    parts.reduce((a, b) => (b.size < a.size ? b : a)),
+  );
+  return Math.max(SIZE_FRACTION * size, largestRoundingOf(parts));
 }
 
 function movedBy(matrix: Numbers, by: Vec3): number[] {

@@ -60,7 +60,7 @@ test("names stay text on a terminal and in a spreadsheet, and whole in JSON", ()
 });
 
 test("an error is one line with status 2, and leaves every file as it was", () => {
-  write("old.csv", "old");
+  write("old.csv", "");
   write("cut.obj", "v 0 0 0\nv 1 0 0\nf 1 2 9\n");
   mkdirSync(join(folder, "sub"));
   linkSync(join(folder, building), join(folder, "alias.csv"));
@@ -92,14 +92,14 @@ test("an error is one line with status 2, and leaves every file as it was", () =
     expect(result.stderr).toContain(faults[i][1]);
   }
   expect(readdirSync(folder)).toEqual(before);
-  expect(read("old.csv")).toBe("old");
+  expect(read("old.csv")).toBe("");
   expect(read(building)).toBe(objOf(BUILDING));
 });
 
 test.skipIf(process.platform === "win32")(
   "an output replaces the file behind a link, and leaves no temporary file",
   () => {
-    symlinkSync(write("target.csv", "old"), join(folder, "link.csv"));
+    symlinkSync(write("target.csv", ""), join(folder, "link.csv"));
     chmodSync(join(folder, "target.csv"), 0o600);
     const before = readdirSync(folder);
     runAll(["clash", building, "--csv", "link.csv"]);
@@ -111,12 +111,12 @@ test.skipIf(process.platform === "win32")(
 );
 
 test.skipIf(process.platform === "win32")("when the room runs out in one output, both stay as they were", () => {
-  const outputs = ["--csv", write("kept.csv", "old"), "--html", write("kept.html", "old")];
+  const outputs = ["--csv", write("kept.csv", ""), "--html", write("kept.html", "")];
   const before = readdirSync(folder);
   // The limit on a file's size lets the CSV through, and cuts the page short as a full disk would.
   const limited = ["-c", 'ulimit -f 64 && exec "$@"', "sh", process.execPath, COMMAND, "clash", building, ...outputs];
   const { status, stderr } = spawnSync("sh", limited, { cwd: folder, encoding: "utf8" });
   expect({ status, stderr }).toEqual({ status: 2, stderr: "carom: cannot write kept.html: file too large\n" });
-  expect([read("kept.csv"), read("kept.html")]).toEqual(["old", "old"]);
+  expect([read("kept.csv"), read("kept.html")]).toEqual(["", ""]);
   expect(readdirSync(folder)).toEqual(before);
 });

@@ -42,7 +42,7 @@ const CASES = [
 const random = seededRandom(14);
 const SETTINGS = [
   ["rotated and rounded to f32", shifted(randomRotation(random), [30, -20, 10]), stlOf],
-  ["on the axes, far away", translation([500000.123, 4e6, 0]), (mesh) => objOf({ part: mesh })],
+  ["on the axes, far away", translation([500000.123456789, 4e6, 0]), (mesh) => objOf({ part: mesh })],
 ];
 
 test.each(SETTINGS)("parts that fit slide, and stop where the closed form says: %s", (_, pose, encode) => {
@@ -83,7 +83,7 @@ test("the first of several parts to hit is named, with the place and the normal"
   expect(hit.point[0]).toBeCloseTo(-2.5, 7);
   expect(hit.normal[0]).toBeCloseTo(1, 7);
   expect(blocked.stdout).toMatch(/^Blocked after 2.5 of 10.\ncart.gltf: front hits room.obj: wall at \(-2.5, /);
-  expect(clear.stdout).toBe("Clear: cart.gltf can travel the whole 1, touching on the way.\n");
+  expect(clear.stdout).toBe("Clear: cart.gltf can travel the whole 1, touching on the way.\nTolerance 0.000042.\n");
 });
 
 test("a press fit slides once the tolerance covers it, and an exact fit with none", () => {
