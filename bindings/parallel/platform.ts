@@ -31,7 +31,9 @@ function createWebWorker(): WorkerLike {
 export async function findPlatform(): Promise<{ cores: number; createWorker(): WorkerLike }> {
   // Modules made by Emscripten put Node's Worker in this global.
   const hasWebWorkers = typeof Worker === "function" && "addEventListener" in Worker.prototype;
-  if (hasWebWorkers || !globalThis.process?.versions?.node) {
+  const { node, deno, bun } = globalThis.process?.versions ?? {};
+  // Deno and Bun have both kinds. Node's say when they exit, and can let the program end while they are idle.
+  if (!node || (hasWebWorkers && !deno && !bun)) {
     return { cores: globalThis.navigator?.hardwareConcurrency || 1, createWorker: createWebWorker };
   }
   // The module names are in variables, so that bundlers do not resolve them.
@@ -53,15 +55,19 @@ export function connect<Message>(
   if (!isObject(worker) || !(port.on ?? port.addEventListener)) {
     throw invalid("what createWorker returns", "a Web Worker or a Node worker", worker);
   }
+  // The lost reply may be the one that a job waits for.
+  const onLostReply = (): void => onDeath("its reply could not be read");
   if (port.on) {
     let cause: unknown;
     port.on("message", onMessage);
+    port.on("messageerror", onLostReply);
     port.on("error", (error) => {
       cause = error;
     });
     port.on("exit", (code) => onDeath(String(cause ?? `it exited with code ${code}`)));
   } else {
     port.addEventListener?.("message", ({ data }: MessageEvent) => onMessage(data));
+    port.addEventListener?.("messageerror", onLostReply);
     port.addEventListener?.("error", ({ message }: ErrorEvent) => onDeath(message ?? "its script could not be loaded"));
   }
   return port;

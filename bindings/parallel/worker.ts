@@ -4,7 +4,7 @@ import type { Ack, Region, Setup, TaskMessage, TaskResult } from "./protocol.js"
 
 interface Port {
   postMessage(message: TaskResult | Ack, transfer?: ArrayBuffer[]): void;
-  addEventListener(type: "message", listener: (event: { data: Setup | TaskMessage }) => void): void;
+  addEventListener(type: "message" | "messageerror", listener: (event: { data: Setup | TaskMessage }) => void): void;
 }
 
 let memory: WebAssembly.Memory;
@@ -68,6 +68,8 @@ function listen(port: Port): void {
       port.postMessage({ failure: String(error) });
     }
   });
+  // The pool waits for a reply to each message, also to one that did not arrive whole.
+  port.addEventListener("messageerror", () => port.postMessage({ failure: "a message to it could not be read" }));
 }
 
 if (typeof postMessage === "function") {

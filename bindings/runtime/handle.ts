@@ -26,7 +26,9 @@ export function checkCreation(key: unknown, factory: string): void {
   if (key !== CREATE) throw new CaromError("INVALID_INPUT", `this class has no public constructor: use ${factory}`);
 }
 
-const finalizer = new FinalizationRegistry<OwnedBlocks>((owned) => owned.releaseCollected());
+/** On a host that has none, only `dispose` frees memory. */
+const finalizer: FinalizationRegistry<OwnedBlocks> | undefined =
+  globalThis.FinalizationRegistry && new FinalizationRegistry((owned) => owned.releaseCollected());
 
 /** A handle's heap blocks. They are freed once the handle is disposed and no other handle keeps them. @internal */
 export class OwnedBlocks {
@@ -37,7 +39,7 @@ export class OwnedBlocks {
   #references = 1;
 
   constructor(owner: object) {
-    finalizer.register(owner, this, this);
+    finalizer?.register(owner, this, this);
   }
 
   check(name: string): void {
@@ -95,7 +97,7 @@ export class OwnedBlocks {
     if (this.#isDisposed) return;
     this.#isDisposed = true;
     // The registry would hold this object until its callback has run, which needs the program to yield.
-    finalizer.unregister(this);
+    finalizer?.unregister(this);
     this.#dropReference();
   }
 

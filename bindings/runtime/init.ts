@@ -2,7 +2,7 @@
 import { KERNEL_SCRATCH_BYTES } from "../../assembly/memory/limits.js";
 import { checkOptions, isObject } from "./check.js";
 import { CaromError, invalid } from "./error.js";
-import { cannotCompile, checkVersion, embeddedBytes, withMemoryFlag } from "./module.js";
+import { cannotCompile, checkVersion, embeddedBytes, isThisVersion, withMemoryFlag } from "./module.js";
 import { isRunning, start } from "./runtime.js";
 import { ARENA_BYTES } from "./scratch.js";
 
@@ -43,7 +43,7 @@ async function compile(source: unknown): Promise<WebAssembly.Module> {
   try {
     return await WebAssembly.compile(bytes);
   } catch (cause) {
-    if (source === undefined) throw cannotCompile(cause);
+    if (isThisVersion(bytes)) throw cannotCompile(cause);
     throw new CaromError("INVALID_INPUT", `module could not be compiled (${cause})`, { cause });
   }
 }

@@ -24,10 +24,23 @@ const SHARED_MEMORY = 3;
 
 /**
  * Whether workers can share the memory. A page that is not cross-origin isolated may be able to make a shared memory,
- * but not to post it to a worker. 2D has no workers.
+ * but not to post it to a worker.
  */
 function canPostMemory(): boolean {
-  return Space.Dimensions > 2 && typeof SharedArrayBuffer === "function" && globalThis.crossOriginIsolated !== false;
+  return typeof SharedArrayBuffer === "function" && globalThis.crossOriginIsolated !== false;
+}
+
+/** Null if there is to be none. The only way to know whether a host grants one is to ask, so the answer is kept. */
+let sharedMemory: WebAssembly.Memory | null | undefined;
+
+function findSharedMemory(): WebAssembly.Memory | null {
+  try {
+    if (sharedMemory === undefined) sharedMemory = canPostMemory() ? createMemory(true) : null;
+  } catch {
+    // A shared memory cannot move, so its whole maximum is reserved at once. Some phones refuse that.
+    sharedMemory = null;
+  }
+  return sharedMemory;
 }
 
 export function embeddedBytes(): Uint8Array<ArrayBuffer> {
@@ -35,22 +48,23 @@ export function embeddedBytes(): Uint8Array<ArrayBuffer> {
 }
 
 /** `checkVersion` for bytes: the build's section comes last. */
-function isThisVersion(bytes: Uint8Array): boolean {
+export function isThisVersion(bytes: Uint8Array): boolean {
   return String.fromCharCode(...bytes.subarray(-VERSION_SECTION.length)) === VERSION_SECTION;
 }
 
 /**
  * Makes this version's module import a shared memory wherever workers can use one. The two kinds differ in one byte.
- * Any other module stays as it is, for `checkVersion` to refuse.
+ * Any other module stays as it is, for `checkVersion` to refuse. 2D has no workers.
  */
 export function withMemoryFlag(bytes: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
-  if (Space.Dimensions > 2 && canPostMemory() && isThisVersion(bytes)) bytes[MEMORY_FLAGS_OFFSET] = SHARED_MEMORY;
+  if (Space.Dimensions > 2 && isThisVersion(bytes) && findSharedMemory()) bytes[MEMORY_FLAGS_OFFSET] = SHARED_MEMORY;
   return bytes;
 }
 
 export function cannotCompile(cause: unknown): CaromError {
-  const needs = "carom needs WebAssembly with SIMD, and a page's content security policy must allow 'wasm-unsafe-eval'";
-  return new CaromError("UNSUPPORTED", `${needs} (${cause})`, { cause });
+  const needs = "carom needs WebAssembly with SIMD, and 'wasm-unsafe-eval' on a page";
+  const remedy = "If the host bans compiling, give init({ module }) a WebAssembly.Module";
+  return new CaromError("UNSUPPORTED", `${needs}. ${remedy} (${cause})`, { cause });
 }
 
 export function compileEmbedded(): WebAssembly.Module {
@@ -67,8 +81,7 @@ export function checkVersion(module: WebAssembly.Module): WebAssembly.Module {
   throw invalid("module", `the ${Module.File} of this version of carom`, module);
 }
 
-function link(module: WebAssembly.Module, shared: boolean): Instance {
-  const memory = createMemory(shared);
+function link(module: WebAssembly.Module, memory: WebAssembly.Memory): Instance {
   // The loader's own wrappers would more than double the cost of a call.
   const { exports } = instantiateSync(module, { env: { memory } }).instance;
   return { kernels: exports as unknown as Kernels, memory };
@@ -76,12 +89,14 @@ function link(module: WebAssembly.Module, shared: boolean): Instance {
 
 /** A compiled module does not say which kind of memory it asks for, except by refusing the other. */
 export function instantiate(module: WebAssembly.Module): Instance {
-  if (canPostMemory()) {
+  if (Space.Dimensions > 2) {
     try {
-      return link(module, true);
+      const memory = findSharedMemory();
+      if (memory) return link(module, memory);
     } catch (error) {
       if (!(error instanceof WebAssembly.LinkError)) throw error;
+      sharedMemory = null;
     }
   }
-  return link(module, false);
+  return link(module, createMemory(false));
 }
