@@ -3,7 +3,6 @@ import { randomInt } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isatty } from "node:tty";
-import { getSystemErrorMap } from "node:util";
 import writeFileAtomic from "write-file-atomic";
 import { reasonOf } from "../io/file.js";
 import { escapedDocument } from "./terminal.js";
@@ -22,7 +21,7 @@ export interface OutputFile {
 
 /** `action` is "write report.csv" or the like. */
 export function cannot(action: string, error: unknown): Error {
-  return new Error(`cannot ${action}: ${reasonOf(error, getSystemErrorMap())}`);
+  return new Error(`cannot ${action}: ${reasonOf(error)}`);
 }
 
 function isSameFile(stats: fs.BigIntStats, path: string): boolean {

@@ -27,9 +27,10 @@ async function loadNodeModules(): Promise<void> {
 }
 
 /** @internal A system error's description, without the code, the call and the path that Node puts in its message. */
-export function reasonOf(error: unknown, descriptions = util.getSystemErrorMap()): string {
-  const { errno = 0, message } = error as NodeJS.ErrnoException;
-  return descriptions.get(errno)?.[1] ?? message;
+export function reasonOf(error: unknown): string {
+  const { message } = error as Error;
+  // Deno and Bun word it as Node does, but may lack Node's table of the descriptions.
+  return /^E[A-Z\d]+: ([^,]+),/.exec(message)?.[1] ?? message;
 }
 
 async function readWhole(path: string): Promise<Uint8Array> {
