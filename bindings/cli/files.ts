@@ -4,7 +4,6 @@ import { randomInt } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { isatty } from "node:tty";
-import { getSystemErrorMap } from "node:util";
 import writeFileAtomic from "write-file-atomic";
 import { reasonOf } from "../io/file.js";
 import { escapedDocument, printDocument } from "./terminal.js";
@@ -37,7 +36,7 @@ export interface OutputFile {
 
 /** `action` is "write report.csv" or the like. */
 export function cannot(action: string, error: unknown): Error {
-  return new Error(`cannot ${action}: ${reasonOf(error, getSystemErrorMap())}`);
+  return new Error(`cannot ${action}: ${reasonOf(error)}`);
 }
 
 const identityOf = ({ dev, ino }: fs.BigIntStats): string => `${dev}:${ino}`;
