@@ -1,5 +1,5 @@
 // Conservative bounding spheres, which cull most meshes and instances before a ray is cast against their BVHs.
-import { Box3, type BufferAttribute, type BufferGeometry, type Raycaster, type Sphere, Vector3 } from "three";
+import { Box3, type BufferAttribute, type BufferGeometry, type Ray, type Sphere, Vector3 } from "three";
 import type { Numbers } from "../runtime/types.js";
 import { type Attribute, versionOf } from "./geometry.js";
 
@@ -56,7 +56,7 @@ export class BoundingSphere {
   }
 
   /** Whether the ray's line misses the sphere, or the sphere is outside [near, far]. False if in doubt, as for NaN. */
-  isMissedBy({ ray: { origin, direction }, near, far }: Raycaster): boolean {
+  isMissedBy({ origin, direction }: Ray, near: number, far: number): boolean {
     const x = this.x - origin.x;
     const y = this.y - origin.y;
     const z = this.z - origin.z;

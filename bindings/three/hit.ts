@@ -9,13 +9,14 @@ const corners = [new Vector3(), new Vector3(), new Vector3()] as const;
 const cross = new Vector3();
 
 type Face = NonNullable<Intersection["face"]>;
+type VertexSource = Pick<TriangleSource, "geometry" | "deformer">;
 
 /**
  * Loads an attribute of the face's vertices into `corners`. Recent releases of three.js deform normals and uvs too, by
  * `getVertexAttribute`. Earlier supported releases, such as 0.160, lack it and deform only positions.
- * `deformer` is the mesh, if it is skinned or morphed.
+ * `deformer` is the mesh, if it is skinned or any of its attributes is morphed.
  */
-function loadCorners({ geometry, deformer }: TriangleSource, name: string, { a, b, c }: Face): void {
+function loadCorners({ geometry, deformer }: VertexSource, name: string, { a, b, c }: Face): void {
   const attribute = geometry.attributes[name];
   for (let i = 0; i < 3; i++) {
     const vertex = i === 0 ? a : i === 1 ? b : c;
@@ -29,7 +30,7 @@ function loadCorners({ geometry, deformer }: TriangleSource, name: string, { a, 
 }
 
 /** Interpolates an attribute by barycentric weights. The result is `corners[0]`, which the next call overwrites. */
-function interpolate(source: TriangleSource, name: string, face: Face, weights: Vector3): Vector3 {
+function interpolate(source: VertexSource, name: string, face: Face, weights: Vector3): Vector3 {
   loadCorners(source, name, face);
   return corners[0]
     .multiplyScalar(weights.x)
@@ -73,16 +74,19 @@ export function toIntersection(
     materialIndex: range.materialIndex,
   };
   const { uv, uv1, normal } = attributes;
+  // Morphs of only uvs or normals leave the shape as it is, but not the hit. A Raycaster does not morph instances.
+  const isMorphed = object.morphTargetInfluences && !("isInstancedMesh" in object);
+  const vertices = isMorphed ? { geometry, deformer: object } : source;
   loadCorners(source, "position", face);
   Triangle.getNormal(corners[0], corners[1], corners[2], face.normal);
   const { distance, point, weights } = hit;
   // A flipped range has its second and third corners swapped in the shape, so swap their weights back.
   if (range.isFlipped) weights.set(weights.x, weights.z, weights.y);
   const result: Intersection = { distance, point, object, face, barycoord: weights, faceIndex: Math.floor(corner / 3) };
-  if (uv) result.uv = new Vector2().copy(interpolate(source, "uv", face, weights));
-  if (uv1) result.uv1 = new Vector2().copy(interpolate(source, "uv1", face, weights));
+  if (uv) result.uv = new Vector2().copy(interpolate(vertices, "uv", face, weights));
+  if (uv1) result.uv1 = new Vector2().copy(interpolate(vertices, "uv1", face, weights));
   if (normal) {
-    const { x, y, z } = interpolate(source, "normal", face, weights);
+    const { x, y, z } = interpolate(vertices, "normal", face, weights);
     result.normal = new Vector3(x, y, z);
     if (pointsAlong(result.normal, pose, direction)) result.normal.negate();
   }

@@ -68,11 +68,11 @@ function* listBatchedMesh(batch: BatchedMesh): Generator<[number, TriangleSource
     const range = batch.getVisibleAt(id) && batch.getGeometryRangeAt(geometryId);
     if (!range) continue;
     const ranges = [rangeBetween(range.start, range.start + range.count)];
-    yield [id, { geometry: batch.geometry, ranges, deformer: undefined }];
+    yield [id, { geometry: batch.geometry, ranges, deformer: undefined, batch, geometryId }];
   }
 }
 
-export function isBatched(mesh: Mesh): mesh is BatchedMesh {
+function isBatched(mesh: Mesh): mesh is BatchedMesh {
   return (mesh as BatchedMesh).isBatchedMesh === true;
 }
 

@@ -44,7 +44,10 @@ export class MeshRaycaster {
     else if (mesh.morphTargetInfluences && isDeformed(mesh)) sphere = worldSphere.setFromThree(mesh.geometry);
     else sphere = this.#geometrySphere();
     worldSphere.setTransformed(sphere, mesh.matrixWorld.elements, 0);
-    return worldSphere.isMissedBy(raycaster) || this.#castShape(raycaster, hits);
+    // three.js tests a mesh's own sphere against the whole ray. If it is stale, near and far would cull hits outside it.
+    const near = this.#hasOwnSphere ? 0 : raycaster.near;
+    const far = this.#hasOwnSphere ? Infinity : raycaster.far;
+    return worldSphere.isMissedBy(raycaster.ray, near, far) || this.#castShape(raycaster, hits);
   }
 
   #geometrySphere(): BoundingSphere {
@@ -78,7 +81,7 @@ export class MeshRaycaster {
     const sphere = this.#geometrySphere();
     for (let id = 0, end = Math.min(count, instanceMatrix.count); id < end; id++) {
       worldSphere.setTransformed(sphere, array, 16 * id).setTransformed(worldSphere, matrixWorld.elements, 0);
-      if (worldSphere.isMissedBy(raycaster)) continue;
+      if (worldSphere.isMissedBy(raycaster.ray, raycaster.near, raycaster.far)) continue;
       const first = hits.length;
       this.#castAt(tracked, source, instancePose.fromArray(array, 16 * id).premultiply(matrixWorld), raycaster, hits);
       for (let i = first; i < hits.length; i++) hits[i].instanceId = id;
@@ -98,7 +101,7 @@ export class MeshRaycaster {
     if (this.#refused?.topology.matches(source) && !this.#refused.vertices.update(geometry, deformer)) return undefined;
     this.#refused = undefined;
     try {
-      if (!this.#tracked?.matches(source)) {
+      if (!this.#tracked?.follow(source)) {
         this.release();
         this.#tracked = shapes.take(source);
       }

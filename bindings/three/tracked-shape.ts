@@ -13,6 +13,9 @@ export interface TriangleSource {
   ranges: readonly IndexRange[];
   /** The mesh whose bones or morph targets move the vertices. */
   deformer: Mesh | undefined;
+  /** For one of the geometries that a BatchedMesh keeps in its buffer: the batch, and its id there. */
+  batch?: Mesh;
+  geometryId?: number;
 }
 
 function isSameRange(a: IndexRange, b: IndexRange): boolean {
@@ -44,27 +47,72 @@ export class Topology {
   }
 }
 
+/** Triangles over a geometry's vertices from `first` to just before `end`. The indices count from `first`. */
+interface Slice {
+  indices: Uint32Array;
+  first: number;
+  end: number;
+}
+
+/** Of a batch, only the span of vertices in use is kept: it has thousands of geometries in one buffer. */
+function readSlice({ geometry, ranges, batch }: TriangleSource): Slice {
+  const indices = readIndices(geometry, ranges);
+  const count = Math.floor(geometry.attributes.position?.count ?? 0);
+  if (!batch) return { indices, first: 0, end: count };
+  const first = indices.reduce((least, vertex) => Math.min(least, vertex), count);
+  const end = indices.reduce((most, vertex) => Math.max(most, vertex + 1), first);
+  for (let i = 0; i < indices.length; i++) indices[i] -= first;
+  return { indices, first, end: Math.min(count, end) };
+}
+
 /** A shape with fixed triangles. `readMoved` and `refit` keep its vertices in step with the geometry. */
-export class TrackedShape extends Topology {
+export class TrackedShape {
   readonly shape: MeshShape;
   refCount = 0;
   /** The shape holds the geometry's vertices from `#first` to just before `#end`. */
-  readonly #first: number;
-  readonly #end: number;
+  #first: number;
+  #end: number;
+  #topology: Topology;
+  /** Only for a batch's geometry: its indices, and the last topology that had others. */
+  readonly #indices: Uint32Array | undefined;
+  #mismatch: Topology | undefined;
   readonly #vertexState = new VertexState();
   #isStale = false;
 
-  /** `isSlice` keeps only the span of vertices in use: a BatchedMesh has thousands of geometries in one buffer. */
-  constructor(source: TriangleSource, isSlice: boolean) {
-    super(source);
-    const indices = readIndices(source.geometry, source.ranges);
-    const count = Math.floor(source.geometry.attributes.position?.count ?? 0);
-    this.#first = isSlice ? indices.reduce((least, vertex) => Math.min(least, vertex), count) : 0;
-    const end = isSlice ? indices.reduce((most, vertex) => Math.max(most, vertex + 1), this.#first) : count;
-    this.#end = Math.min(count, end);
-    for (let i = 0; this.#first > 0 && i < indices.length; i++) indices[i] -= this.#first;
+  constructor(source: TriangleSource) {
+    const { indices, first, end } = readSlice(source);
+    this.#topology = new Topology(source);
+    this.#first = first;
+    this.#end = end;
+    this.#indices = source.batch && indices;
     this.#vertexState.update(source.geometry, source.deformer);
     this.shape = new MeshShape({ positions: this.#readPacked(), indices });
+  }
+
+  get source(): TriangleSource {
+    return this.#topology.source;
+  }
+
+  /**
+   * Whether the shape has the triangles of `source`. A batch rewrites, moves or replaces its buffer when any of its
+   * geometries changes, so there the indices are compared, and the shape reads its vertices from their new place.
+   */
+  follow(source: TriangleSource): boolean {
+    if (source.batch !== this.source.batch || source.geometryId !== this.source.geometryId) return false;
+    if (this.#topology.matches(source)) return true;
+    const held = this.#indices;
+    if (!held || this.#mismatch?.matches(source)) return false;
+    const { indices, first, end } = readSlice(source);
+    const isSameSize = indices.length === held.length && end - first === this.#end - this.#first;
+    if (!isSameSize || indices.some((vertex, i) => vertex !== held[i])) {
+      this.#mismatch = new Topology(source);
+      return false;
+    }
+    this.#topology = new Topology(source);
+    this.#first = first;
+    this.#end = end;
+    this.#isStale = true;
+    return true;
   }
 
   /** The vertices, if they have moved since the last `refit`. */
@@ -94,17 +142,19 @@ export class TrackedShape extends Topology {
   }
 }
 
+const keyOf = ({ geometryId, ranges }: TriangleSource): string => JSON.stringify(geometryId ?? ranges);
+
 /** Counts references, and disposes of a shape when its last user releases it. */
 export class ShapeCache {
   readonly #shared = new WeakMap<object, Map<string, TrackedShape>>();
 
-  take(source: TriangleSource, isSlice = false): TrackedShape {
-    const byRanges = this.#entriesOf(source);
-    const key = JSON.stringify(source.ranges);
-    let tracked = byRanges.get(key);
-    if (!tracked?.matches(source)) {
-      tracked = new TrackedShape(source, isSlice);
-      byRanges.set(key, tracked);
+  take(source: TriangleSource): TrackedShape {
+    const entries = this.#entriesOf(source);
+    const key = keyOf(source);
+    let tracked = entries.get(key);
+    if (!tracked?.follow(source)) {
+      tracked = new TrackedShape(source);
+      entries.set(key, tracked);
     }
     tracked.refCount++;
     return tracked;
@@ -113,15 +163,15 @@ export class ShapeCache {
   release(tracked: TrackedShape): void {
     if (--tracked.refCount > 0) return;
     tracked.shape.dispose();
-    const byRanges = this.#entriesOf(tracked.source);
-    const key = JSON.stringify(tracked.source.ranges);
-    if (byRanges.get(key) === tracked) byRanges.delete(key);
+    const entries = this.#entriesOf(tracked.source);
+    const key = keyOf(tracked.source);
+    if (entries.get(key) === tracked) entries.delete(key);
   }
 
-  #entriesOf({ geometry, deformer }: TriangleSource): Map<string, TrackedShape> {
-    const owner = deformer ?? geometry;
-    const byRanges = this.#shared.get(owner) ?? new Map<string, TrackedShape>();
-    this.#shared.set(owner, byRanges);
-    return byRanges;
+  #entriesOf({ geometry, deformer, batch }: TriangleSource): Map<string, TrackedShape> {
+    const owner = batch ?? deformer ?? geometry;
+    const entries = this.#shared.get(owner) ?? new Map<string, TrackedShape>();
+    this.#shared.set(owner, entries);
+    return entries;
   }
 }

@@ -1,6 +1,6 @@
 // `worldFromObject`: a World that mirrors a three.js scene graph. `sync` first plans and checks every change, and only
 // then applies them, so an error leaves the world as it was.
-import type { Mesh, Object3D } from "three";
+import type { LOD, Mesh, Object3D } from "three";
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { BODY_BYTES } from "../../assembly/memory/records.js";
 import { checkOptions } from "../runtime/check.js";
@@ -15,7 +15,7 @@ import { Placed } from "../shapes/shape.js";
 import { World } from "../world/world.js";
 import { isSkinned } from "./deformation.js";
 import { checkRoot } from "./geometry.js";
-import { instancesOf, isBatched } from "./instances.js";
+import { instancesOf } from "./instances.js";
 import { ShapeCache, type TrackedShape } from "./tracked-shape.js";
 
 interface BodyEntry {
@@ -73,17 +73,33 @@ function checkShapePlan(tracked: TrackedShape, { positions, changed }: ShapePlan
   }
 }
 
+/** Wide lines and wireframes are Meshes, but a shader places their triangles on the screen. */
+function isSurface(object: Object3D): object is Mesh {
+  return (object as Mesh).isMesh && !("isLineSegments2" in object || "isWireframe" in object);
+}
+
+/** The levels of an LOD stand for one thing, so only the finest that has an accepted mesh counts. */
+function collectMeshes(object: Object3D, filter: ((object: Object3D) => boolean) | undefined, meshes: Mesh[]): void {
+  if (isSurface(object) && (!filter || filter(object))) meshes.push(object);
+  let { children } = object;
+  if ((object as LOD).isLOD) {
+    // `addLevel` sorts the levels, but their distances can be edited.
+    const levels = [...(object as LOD).levels].sort((a, b) => a.distance - b.distance).map((level) => level.object);
+    const { length } = meshes;
+    for (const level of levels)
+      if (meshes.length === length && level.parent === object) collectMeshes(level, filter, meshes);
+    children = children.filter((child) => !levels.includes(child));
+  }
+  for (const child of children) collectMeshes(child, filter, meshes);
+}
+
 /** Also brings the world matrices of the meshes and their bones up to date. */
 function findMeshes(root: Object3D, filter?: (object: Object3D) => boolean): Mesh[] {
   const meshes: Mesh[] = [];
   root.updateWorldMatrix(true, false);
   // Unlike `updateWorldMatrix`, this brings a skinned mesh's bind matrix up to date.
   root.updateMatrixWorld(true);
-  root.traverse((object) => {
-    // A wide line is a Mesh, but its triangles are placed on the screen by a shader.
-    const isSurface = (object as Mesh).isMesh && !("isLineSegments2" in object);
-    if (isSurface && (!filter || filter(object))) meshes.push(object as Mesh);
-  });
+  collectMeshes(root, filter, meshes);
   // Bones can lie outside the root.
   for (const { bones } of new Set(meshes.filter(isSkinned).map(({ skeleton }) => skeleton))) {
     for (const bone of bones) bone?.updateWorldMatrix(true, false);
@@ -149,11 +165,11 @@ class SceneMirror {
     try {
       for (const { instanceId, source, pose } of instancesOf(object)) {
         let entry = entries?.get(instanceId);
-        if (entry && present.has(entry.body) && entry.tracked.matches(source)) {
+        if (entry && present.has(entry.body) && entry.tracked.follow(source)) {
           entry.syncNumber = this.#syncNumber;
           if (entry.pose.some((number, i) => number !== pose[i])) plan.moved.set(entry, pose);
         } else {
-          const tracked = this.#shapes.take(source, isBatched(object));
+          const tracked = this.#shapes.take(source);
           entry = { object, instanceId, tracked, pose, body: -1, syncNumber: this.#syncNumber };
           plan.added.push(entry);
         }
@@ -198,7 +214,8 @@ class SceneMirror {
 
 /**
  * A World with a body for each mesh and each instance under `root`, as it is posed, skinned and morphed now. Meshes
- * with one geometry share a shape. Every `sync` asks `filter` about each mesh, even the child of a rejected mesh.
+ * with one geometry share a shape. Every `sync` asks `filter` about each mesh, even the child of a rejected mesh. Of
+ * an LOD, only the finest level that has an accepted mesh counts.
  */
 export function worldFromObject(
   root: Object3D,

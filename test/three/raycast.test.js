@@ -20,6 +20,7 @@ import {
   randomScene,
   rayOf,
   refusal,
+  skinned,
   vector,
   withoutCulling,
 } from "./scenes.js";
@@ -247,4 +248,48 @@ test("meshes from a second copy of three.js are accelerated too", async () => {
   accelerateRaycast(root);
   // three.js would find the top's diagonal twice.
   expect(distances(down(0, 0), root)).toEqual([2.5, 2.5]);
+});
+
+test.each(["uv", "uv1", "normal"])("a morph of only %s gives three.js's hits", (name) => {
+  const random = seededRandom(2);
+  const outcomes = [];
+  for (const isRelative of [false, true]) {
+    const geometry = new THREE.BoxGeometry(3, 3, 3);
+    geometry.setAttribute("uv1", geometry.attributes.uv.clone());
+    const target = geometry.attributes[name].clone();
+    target.array.set(target.array.map(() => random.between(-1, 1)));
+    Object.assign(geometry, { morphAttributes: { [name]: [target] }, morphTargetsRelative: isRelative });
+    const meshes = [new THREE.Mesh(geometry, material()), new THREE.InstancedMesh(geometry, material(), 1)];
+    for (const mesh of meshes) {
+      const undo = accelerateRaycast(mesh);
+      expectNoFaults(
+        repeat(15, () => randomRay(random)),
+        (raycaster) => {
+          mesh.morphTargetInfluences = [random.between(0, 1)];
+          const expected = plainHits(raycaster, mesh);
+          outcomes.push(expected.length > 0);
+          return faultIn(acceleratedHits(raycaster, mesh), expected);
+        },
+      );
+      undo();
+    }
+  }
+  expect(outcomes).toContain(true);
+});
+
+test.each(["instanced", "skinned"])("near and far do not cull by the stale sphere of a mesh that is %s", (kind) => {
+  const geometry = new THREE.BoxGeometry();
+  const mesh =
+    kind === "skinned" ? skinned(seededRandom(1), geometry) : new THREE.InstancedMesh(geometry, material(), 1);
+  mesh.updateMatrixWorld(true);
+  const undo = accelerateRaycast(mesh);
+  for (const y of [-20, 20]) {
+    mesh.boundingSphere = new THREE.Sphere(new THREE.Vector3(0, y, 0), 2);
+    const origin = new THREE.Vector3(0.1, 30, 0.2);
+    const raycaster = new THREE.Raycaster(origin, new THREE.Vector3(0, -1, 0), 25, 35);
+    const expected = plainHits(raycaster, mesh);
+    expect(expected.length).toBeGreaterThan(0);
+    expect(faultIn(acceleratedHits(raycaster, mesh), expected)).toBeFalsy();
+  }
+  undo();
 });

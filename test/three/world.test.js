@@ -1,6 +1,9 @@
 import { BoxShape, raycastAll } from "carom";
 import { worldFromObject } from "carom/three";
 import * as THREE from "three";
+import { Line2 } from "three/addons/lines/Line2.js";
+import { LineSegments2 } from "three/addons/lines/LineSegments2.js";
+import { Wireframe } from "three/addons/lines/Wireframe.js";
 import { expect, test } from "vitest";
 import { expectBothOutcomes, expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
@@ -172,6 +175,72 @@ test("a batch has a body for each visible instance, with only its own vertices, 
   const { world, bodyOf } = worldFromObject(batch);
   expect(repeat(4, (id) => bodyOf(batch, id))).toEqual([undefined, 0, undefined, 1]);
   expect([0, 1].map((body) => world.get(body).shape.vertexCount)).toEqual([24, 5 * 7]);
+});
+
+test.runIf(LISTS_BATCHES).each([true, false])(
+  "a batch's instances keep their bodies as it is edited (indexed: %s)",
+  (isIndexed) => {
+    const random = seededRandom(5);
+    const outcomes = [];
+    const prepared = (geometry) => (isIndexed ? geometry : geometry.toNonIndexed());
+    const cuboid = () => prepared(new THREE.BoxGeometry(...repeat(3, () => random.between(1, 2))));
+    const batch = new THREE.BatchedMesh(20, 400, 400, material());
+    const add = (geometryId) =>
+      batch.setMatrixAt(batch.addInstance(geometryId), place(random, new THREE.Object3D()).matrix);
+    for (let i = 0; i < 4; i++) batch.addGeometry(cuboid(), 60, 60);
+    for (const geometryId of [0, 1, 2, 3, 1, 2]) add(geometryId);
+    // Each edit, with the instances that it gives a new body or none.
+    const edits = [
+      [() => add(batch.addGeometry(cuboid())), [6]],
+      [() => batch.deleteInstance(3), [3]],
+      [() => batch.deleteGeometry(0), [0]],
+      [() => batch.optimize() && add(2), [0]],
+      [() => batch.setGeometryAt(1, cuboid()), []],
+      [() => batch.setGeometryAt(2, prepared(new THREE.ConeGeometry(1, 2, 4))), [0, 2, 5]],
+      [() => batch.setGeometrySize(600, 600), []],
+      [() => batch.setGeometryIdAt(1, 3), [1]],
+      [() => batch.setInstanceCount(30), []],
+    ];
+    const left = bytesLeftBy(() => {
+      const mirror = worldFromObject(batch);
+      const bodies = () => repeat(8, (id) => mirror.bodyOf(batch, id));
+      for (const [edit, replaced] of edits) {
+        const before = bodies();
+        edit();
+        mirror.sync();
+        expect(bodies().flatMap((body, id) => (body === before[id] ? [] : [id]))).toEqual(replaced);
+        expectNoFaults(
+          repeat(25, () => randomRay(random)),
+          (ray) => faultOfRay(mirror, batch, ray, outcomes),
+        );
+      }
+      expect(mirror.world.get(bodies()[0]).shape).toBe(mirror.world.get(bodies()[2]).shape);
+      mirror.dispose();
+    });
+    expect(left).toBe(0);
+    expectBothOutcomes(outcomes);
+  },
+);
+
+test("an LOD has the bodies of its finest accepted level, and wide lines have none", () => {
+  const inner = new THREE.LOD().addLevel(box("inner coarse"), 9).addLevel(box("inner fine"), 1);
+  const outer = new THREE.LOD().addLevel(box("coarse").add(box("detail")), 50);
+  outer.addLevel(new THREE.Group().add(inner, box("fine")), 0).addLevel(box("middle"), 20);
+  outer.add(box("no level"), new Wireframe().add(box("on a wire")), new Line2(), new LineSegments2());
+  let accepted = /./;
+  const { world, sync, objectOf } = worldFromObject(outer, { filter: ({ name }) => !name || accepted.test(name) });
+  const names = () => {
+    sync();
+    return [...world.ids()].map((body) => objectOf(body).object.name).sort();
+  };
+  const camera = new THREE.PerspectiveCamera().translateZ(100);
+  camera.updateMatrixWorld();
+  outer.update(camera);
+  expect(names()).toEqual(["fine", "inner fine", "no level", "on a wire"]);
+  outer.levels[0].distance = 30;
+  expect(names()).toEqual(["middle", "no level", "on a wire"]);
+  accepted = /^coarse/;
+  expect(names()).toEqual(["coarse"]);
 });
 
 test.each([
