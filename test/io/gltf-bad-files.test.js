@@ -192,3 +192,45 @@ describe("seeded mutations give a sound model or a CaromError", () => {
     expect([...outcomes].sort()).toEqual(["BAD_FILE", "sound"]);
   });
 });
+
+test.each([
+  [{ version: 1 }, /^UNSUPPORTED this is glTF 1/],
+  [{ version: 1.1 }, /^UNSUPPORTED this is glTF 1/],
+  [{ version: 2 }, /^no error/],
+  [{ version: "2.9" }, /^no error/],
+  [{ version: "2.9", minVersion: "2.0" }, /^no error/],
+  [{ version: "2.9", minVersion: "2.9" }, /^UNSUPPORTED .*minVersion.*2\.9/],
+  [{ version: "2.10", minVersion: "2.10" }, /^UNSUPPORTED .*minVersion/],
+  [{ version: "2.0", minVersion: 3 }, /^UNSUPPORTED .*minVersion/],
+  [{ version: "2.0", minVersion: "new" }, /^BAD_FILE .*minVersion/],
+])("the asset %j gives %s", async (asset, outcome) => {
+  const { json, binary } = fileOf(CUBE);
+  expect(await refusalOf(glbOf({ ...json, asset }, binary))).toMatch(outcome);
+});
+
+test.each([
+  [
+    "may not be compiled",
+    `for (const name of ["compile", "instantiate"])
+      WebAssembly[name] = () => Promise.reject(new WebAssembly.CompileError("disallowed by embedder"));`,
+  ],
+  ["is missing", "delete globalThis.WebAssembly;"],
+])("where WebAssembly %s, only compressed files are refused, and with the cause", async (_, ban) => {
+  const files = [
+    await compressed(fileOf(CUBE), "edgebreaker"),
+    await compressed(fileOf(CUBE), "meshopt"),
+    fileOf(CUBE),
+  ];
+  const lines = runModule(`
+    import { CaromError } from "carom";
+    import { readModel } from "carom/io";
+    ${ban}
+    for (const file of ${JSON.stringify(files.map((file) => file.glb().toString("base64")))}) {
+      await readModel(Buffer.from(file, "base64")).then(
+        ({ parts }) => console.log(parts.length),
+        (error) => console.log(error instanceof CaromError, error.code, error.message),
+      );
+    }`).split("\n");
+  const refusal = (name) => expect.stringMatching(`^true UNSUPPORTED .*${name}.*compile WebAssembly at run time`);
+  expect(lines).toEqual([refusal("Draco"), refusal("meshopt"), "1"]);
+});

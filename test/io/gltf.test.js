@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from "vitest";
 import { expectNear } from "../support/expectations.js";
 import { cubeMesh, gridMesh, sphereMesh, trianglesOf } from "../support/meshes.js";
 import { seededRandom } from "../support/random.js";
-import { cross, distance, dot, magnitudeOf, repeat } from "../support/vectors.js";
+import { chunks, cross, distance, dot, magnitudeOf, repeat } from "../support/vectors.js";
 import { compressed, fileOf, fileWithEverything, GltfFile, instancing, placedTriangles } from "./gltf-files.js";
 
 const CUBE = cubeMesh(0, 1);
@@ -135,10 +135,59 @@ describe("parts", () => {
     expect([[...part.positions], [...part.indices]]).toEqual([TRIANGLE.positions, [0, 1, 2]]);
   });
 
-  test("the vertices that are left come in the order of first use, and in the file's order if all are used", async () => {
+  test("the vertices that are left come in the file's order", async () => {
     const indicesOf = async (mesh) => [...(await read(fileOf(mesh))).parts[0].indices];
-    expect(await indicesOf({ ...CUBE, indices: [5, 2, 0] })).toEqual([0, 1, 2]);
+    expect(await indicesOf({ ...CUBE, indices: [5, 2, 0] })).toEqual([2, 1, 0]);
     expect(await indicesOf({ ...TRIANGLE, indices: [2, 1, 0] })).toEqual([2, 1, 0]);
+  });
+
+  test("triangles come in the order of the primitives, however those share accessors", async () => {
+    const random = seededRandom(3);
+    for (let trial = 0; trial < 20; trial++) {
+      const file = new GltfFile();
+      // A vertex's x is its number in the whole file.
+      const accessors = repeat(3, (a) => file.floats(repeat(200, (i) => [200 * a + i, 0, 0]).flat()));
+      const lists = repeat(6, () => [
+        random.integer(0, 2),
+        repeat(3 * random.integer(1, 4), () => random.integer(0, 199)),
+      ]);
+      const primitives = lists.map(([a, indices]) => ({
+        attributes: { POSITION: accessors[a] },
+        indices: file.accessor(Uint8Array.from(indices), "SCALAR"),
+      }));
+      file.node({ mesh: file.mesh(primitives) });
+      const [{ positions, indices }] = (await read(file)).parts;
+      const corners = lists.flatMap(([a, indices]) => indices.map((i) => 200 * a + i));
+      expect([...indices].map((i) => positions[3 * i])).toEqual(corners);
+      const inFile = [...new Set(lists.map(([a]) => a))].flatMap((a) => repeat(200, (i) => 200 * a + i));
+      expect([...positions].filter((_, i) => i % 3 === 0)).toEqual(inFile.filter((x) => corners.includes(x)));
+    }
+  });
+
+  test("CESIUM_RTC moves nodes, instances, skins and meshes without nodes, after their own transforms", async () => {
+    const center = [6378137.125, -2e6, 0.5];
+    const bare = fileOf(TRIANGLE);
+    delete bare.json.nodes;
+    for (const file of [fileOf(CUBE, { scale: [2, 3, 4], rotation: [0, 1, 0, 0] }), fileWithEverything(), bare]) {
+      const expected = (await cornersOf(file)).map((x, i) => x + center[i % 3]);
+      Object.assign(file.json, { extensions: { CESIUM_RTC: { center } }, extensionsRequired: ["CESIUM_RTC"] });
+      expect([await cornersOf(file), (await read(file)).warnings]).toEqual([expected, []]);
+      file.json.extensions.CESIUM_RTC.center = [1, 2];
+      await expect(read(file)).rejects.toThrow(/CESIUM_RTC.center.*3 numbers/);
+    }
+  });
+
+  test("a mesh that is hidden, also by an ancestor, is kept with a warning", async () => {
+    const shown = (visible) => ({ extensions: { KHR_node_visibility: { visible } } });
+    for (const [own, parent] of chunks([true, undefined, false, true, true, false], 2)) {
+      const file = fileOf(TRIANGLE, shown(own));
+      file.node({ children: [0], ...shown(parent) });
+      file.node(shown(false));
+      file.json.extensionsRequired = ["KHR_node_visibility"];
+      const { parts, warnings } = await read(file);
+      expect(parts).toHaveLength(1);
+      expect(warnings).toEqual(own && parent !== false ? [] : ["Nodes that KHR_node_visibility hides were kept."]);
+    }
   });
 
   test("a sheared matrix is kept to the bit", async () => {
@@ -305,6 +354,19 @@ describe("references", () => {
     expect(await readModel(file.gltf())).toEqual(expected);
     expect(await readModel(file.gltf(`data:,${file.binary.toString("hex").replace(/../g, "%$&")}`))).toEqual(expected);
     expect(await readModel(file.gltf("a.bin"), { resolve: async () => unaligned(file.binary) })).toEqual(expected);
+  });
+
+  test("the JSON may have a byte-order mark, any line ends and any spacing", async () => {
+    const file = fileWithEverything();
+    const expected = await read(file);
+    const pretty = JSON.stringify(JSON.parse(file.gltf()), null, "\t");
+    for (const mark of ["", "\ufeff"]) {
+      for (const end of ["\n", "\r\n", "\r", "  \r\n\r\n"]) {
+        const text = mark + `\n \t${pretty}\n`.replaceAll("\n", end).replaceAll('":', '" :');
+        expect(await readModel(Buffer.from(text))).toEqual(expected);
+        if (mark) expect(await readModel(Buffer.from(text, "utf16le"))).toEqual(expected);
+      }
+    }
   });
 
   test("resolve is asked for geometry alone, and extensions about appearance are no obstacle", async () => {

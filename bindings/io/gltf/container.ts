@@ -57,6 +57,21 @@ function parseJson(text: Uint8Array): unknown {
   }
 }
 
+/** A later 2.x can be read as 2.0, unless its `minVersion` says otherwise. */
+function checkVersion(asset: JsonObject): void {
+  // Early exporters write versions as numbers.
+  const versionAt = (key: string): string =>
+    typeof asset.value(key) === "number" ? String(asset.value(key)) : asset.text(key);
+  const version = versionAt("version");
+  if (/^1(\.|$)/.test(version)) throw oldVersion();
+  if (!/^2(\.|$)/.test(version)) throw asset.error(`there is no version ${describe(version)}`);
+  if (!asset.has("minVersion")) return;
+  const least = versionAt("minVersion");
+  if (!/^\d+(\.\d+)*$/.test(least)) throw asset.error(`its minVersion ${describe(least)} is no version`);
+  if (Number.parseFloat(least) > 2)
+    throw new CaromError("UNSUPPORTED", `asset.minVersion asks for glTF ${describe(least)}, and only 2.0 is read`);
+}
+
 function readDataUri(buffer: JsonObject, uri: string): Uint8Array {
   const start = uri.indexOf(",") + 1;
   if (start === 0) throw buffer.error("its data URI has no comma");
@@ -82,10 +97,7 @@ export class Container {
     this.byteCount = bytes.length;
     this.binary = binary;
     this.resolve = resolve;
-    const asset = this.root.object("asset");
-    const version = asset.text("version");
-    if (/^1(\.|$)/.test(version)) throw oldVersion();
-    if (!/^2(\.|$)/.test(version)) throw asset.error(`there is no version ${describe(version)}`);
+    checkVersion(this.root.object("asset"));
   }
 
   async loadBuffers(buffers: JsonObject[]): Promise<Uint8Array[]> {

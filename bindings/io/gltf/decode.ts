@@ -38,6 +38,20 @@ function documentOf(request: DecodeRequest, contents: Uint8Array[], extensionsUs
   return { json, resources };
 }
 
+/** The decompressors are WebAssembly that is compiled when it is first needed, which some hosts and pages forbid. */
+async function startDecoder<T>(name: string, start: () => Promise<T>): Promise<T> {
+  try {
+    if (typeof WebAssembly === "undefined") throw new Error("there is no WebAssembly");
+    return await start();
+  } catch (cause) {
+    if (cause instanceof RangeError)
+      throw new CaromError("TOO_LARGE", `there is not enough memory for the ${name} decoder`, { cause });
+    const problem = `this glTF is compressed with ${name}, whose decoder has to compile WebAssembly at run time`;
+    const remedy = "save the file without compression, or on a page allow 'wasm-unsafe-eval'";
+    throw new CaromError("UNSUPPORTED", `${problem}, which failed here: ${remedy} (${messageOf(cause)})`, { cause });
+  }
+}
+
 async function readDocument(request: DecodeRequest, contents: Uint8Array[], fileBytes: number): Promise<Document> {
   const io = new MemoryIO()
     .setLogger(new Logger(Logger.Verbosity.SILENT))
@@ -46,12 +60,13 @@ async function readDocument(request: DecodeRequest, contents: Uint8Array[], file
   if (request.dracoPrimitives.size > 0) {
     used.push(DRACO);
     const { createDraco } = await import("./draco.js");
-    io.registerDependencies({ "draco3d.decoder": await createDraco(dracoHeapBytes(request, fileBytes)) });
+    const decoder = await startDecoder("Draco", () => createDraco(dracoHeapBytes(request, fileBytes)));
+    io.registerDependencies({ "draco3d.decoder": decoder });
   }
   if (request.views.some((view) => view.extensions)) {
     used.push(MESHOPT);
     const { MeshoptDecoder } = await import("meshoptimizer/decoder");
-    await MeshoptDecoder.ready;
+    await startDecoder("meshopt", () => MeshoptDecoder.ready);
     io.registerDependencies({ "meshopt.decoder": MeshoptDecoder });
   }
   try {

@@ -8,10 +8,22 @@ export const MESHOPT = "EXT_meshopt_compression";
 export const RATIFIED_MESHOPT = "KHR_meshopt_compression";
 export const INSTANCING = "EXT_mesh_gpu_instancing";
 export const RESTART = "KHR_mesh_primitive_restart";
+export const VISIBILITY = "KHR_node_visibility";
+/** "Relative to centre": an offset for the whole file, which keeps its f32 coordinates small. */
+export const RTC = "CESIUM_RTC";
 
 /** These only allow more component types, and `DecodeRequest` accepts all of those types. */
 const COMPONENT_EXTENSIONS = ["KHR_mesh_quantization", "KHR_accessor_float64"];
-const SUPPORTED: unknown[] = [DRACO, MESHOPT, RATIFIED_MESHOPT, INSTANCING, RESTART, ...COMPONENT_EXTENSIONS];
+const SUPPORTED: unknown[] = [
+  DRACO,
+  MESHOPT,
+  RATIFIED_MESHOPT,
+  INSTANCING,
+  RESTART,
+  VISIBILITY,
+  RTC,
+  ...COMPONENT_EXTENSIONS,
+];
 const APPEARANCE_ONLY = /_(materials?|textures?|techniques|lights|animation|audio|xmp)(_|$)/;
 
 /** The required extensions that are not supported and may affect geometry. Each gets a warning. */

@@ -40,6 +40,11 @@ export class JsonObject {
     return typeof name === "string" || typeof name === "number" ? String(name) : "";
   }
 
+  /** Unchecked, for a field of which a wrong type is no reason to refuse a file. */
+  value(key: string): unknown {
+    return this.fields[key];
+  }
+
   flag(key: string): boolean {
     return this.choice(key, [false, true], false);
   }

@@ -8,24 +8,30 @@ import { VERTEX_BYTES } from "./limits.js";
 import { addTransformedPoint, compose, handednessOf, toWorld } from "./matrix.js";
 import type { MeshUse, MeshVariant, PrimitiveGroup, Skin } from "./plan.js";
 import type { Accessor } from "./request.js";
-import { trianglesOf } from "./triangles.js";
+import { type Span, trianglesOf } from "./triangles.js";
 import { checkFinite, type Joint, jointsOf, morphedPositions, numbersOf, skinnedPositions } from "./vertices.js";
 
 type Mesh = Pick<Part, "positions" | "indices">;
 
-function concatMeshes(meshes: Mesh[]): Mesh {
-  if (meshes.length === 1) return meshes[0];
+type GroupMesh = Mesh & { spans: Span[] };
+
+/** Each group's vertices come once. The triangles come in the order of the primitives, which may alternate groups. */
+function concatMeshes(meshes: GroupMesh[]): Mesh {
+  if (meshes.length === 1) return { positions: meshes[0].positions, indices: meshes[0].indices };
   const lengthOf = (key: keyof Mesh): number => meshes.reduce((sum, mesh) => sum + mesh[key].length, 0);
   const isF32 = meshes.every(({ positions }) => positions instanceof Float32Array);
   const positions = new (isF32 ? Float32Array : Float64Array)(lengthOf("positions"));
   const indices = new Uint32Array(lengthOf("indices"));
+  const pieces: { span: Span; from: Uint32Array; firstVertex: number }[] = [];
   let firstVertex = 0;
-  let at = 0;
   for (const mesh of meshes) {
     positions.set(mesh.positions, 3 * firstVertex);
-    for (let i = 0; i < mesh.indices.length; i++) indices[at++] = firstVertex + mesh.indices[i];
+    for (const span of mesh.spans) pieces.push({ span, from: mesh.indices, firstVertex });
     firstVertex += mesh.positions.length / 3;
   }
+  let at = 0;
+  for (const { span, from, firstVertex } of pieces.sort((a, b) => a.span.order - b.span.order))
+    for (let i = span.start, { end } = span; i < end; i++) indices[at++] = firstVertex + from[i];
   return { positions, indices };
 }
 
@@ -53,20 +59,20 @@ export function buildParts(uses: MeshUse[], warnings: Set<string>, checkExtraByt
   const skins = new Map<Skin, Joint[]>();
   const meshes = new Map<MeshVariant, Mesh>();
 
-  function meshOf(group: PrimitiveGroup, skin?: Skin): Mesh {
-    const indices = trianglesOf(group, warnings);
+  function meshOf(group: PrimitiveGroup, skin?: Skin): GroupMesh {
+    const { indices, spans } = trianglesOf(group, warnings);
     const marks = cached(marksOf, group.positions, () => new Uint32Array(group.positions.count));
-    const used = compactVertices(indices, marks, "order of first use");
+    const used = compactVertices(indices, marks, "file order");
     // `used` is undefined if this mesh uses every vertex. Otherwise keep `marks`, for meshes that use the others.
     if (!used) marksOf.delete(group.positions);
     const unskinned = morphedPositions(group, used);
-    if (!skin) return { positions: unskinned, indices };
+    if (!skin) return { positions: unskinned, indices, spans };
     const joints = cached(skins, skin, () => jointsOf(skin));
     const { positions, isMirrored } = skinnedPositions(unskinned, group, joints, used);
     // A skinned part has the identity matrix, so `mergeParts` cannot see the mirroring: reverse the winding here.
     if (isMirrored)
       for (let i = 0; i < indices.length; i += 3) [indices[i], indices[i + 1]] = [indices[i + 1], indices[i]];
-    return { positions, indices };
+    return { positions, indices, spans };
   }
 
   const parts: Part[] = [];

@@ -1,10 +1,10 @@
 // Works out from a glTF's JSON alone which meshes are in the scene and where, and requests the accessors they need.
 import { tooLarge } from "../../runtime/error.js";
 import { identityMatrix } from "../model.js";
-import { checkSupported, DRACO, INSTANCING, RESTART } from "./extensions.js";
+import { checkSupported, DRACO, INSTANCING, RESTART, VISIBILITY } from "./extensions.js";
 import { cached, type JsonObject } from "./json.js";
 import { type Accessor, type DecodeRequest, UNSIGNED } from "./request.js";
-import { readScene, type WorldNode } from "./scene.js";
+import { readScene, rootMatrix, type WorldNode } from "./scene.js";
 
 /** Values of a primitive's `mode`. 0 to 3 are points and lines. */
 export const TRIANGLES = 4;
@@ -16,6 +16,8 @@ const MAX_STEPS = 2 ** 22;
 
 export interface Primitive {
   json: JsonObject;
+  /** Its place among the primitives of its mesh. */
+  order: number;
   mode: number;
   /** Whether the largest value of the indices' type, such as 65535 for u16, begins a new strip or fan. */
   restarts: boolean;
@@ -52,7 +54,7 @@ export interface Instances {
 }
 
 /** A node that has a mesh, or a mesh of a file without nodes. */
-export interface MeshUse extends WorldNode {
+export interface MeshUse extends Pick<WorldNode, "matrix" | "name"> {
   json: JsonObject;
   variant: MeshVariant;
   instances?: Instances;
@@ -83,12 +85,13 @@ export class Planner {
     // A file without nodes is a library of meshes.
     return this.root
       .list("meshes")
-      .map((mesh) => ({ json: mesh, name: mesh.name, matrix: identityMatrix(), variant: this.variantOf(mesh) }));
+      .map((mesh) => ({ json: mesh, name: mesh.name, matrix: rootMatrix(this.root), variant: this.variantOf(mesh) }));
   }
 
   private useOf(node: JsonObject): MeshUse {
     const mesh = node.reference("mesh", "meshes");
-    const { matrix, name } = this.worldNodes.get(node) as WorldNode;
+    const { matrix, name, isHidden } = this.worldNodes.get(node) as WorldNode;
+    if (isHidden) this.warnings.add(`Nodes that ${VISIBILITY} hides were kept.`);
     const instances = this.instancesOf(node);
     const skin = node.has("skin") && this.hasJoints(mesh) ? this.skinOf(node.reference("skin", "skins")) : undefined;
     if (skin && instances) this.warnings.add("Skins of instanced nodes were ignored.");
@@ -133,9 +136,9 @@ export class Planner {
     return cached(this.variants, `${mesh.path} ${nodeWeights} ${skin?.json.path}`, () => {
       const weights = nodeWeights ?? cached(this.meshWeights, mesh, () => mesh.numbers("weights") ?? []);
       const groups = new Map<string, PrimitiveGroup>();
-      for (const json of mesh.list("primitives")) {
+      for (const [order, json] of mesh.list("primitives").entries()) {
         this.countSteps(1);
-        const group = this.groupOf(json, weights, skin !== undefined);
+        const group = this.groupOf(json, order, weights, skin !== undefined);
         if (!group) continue;
         const morphs = group.morphs.map(({ offsets, weight }) => [offsets.index, weight]);
         const influences = group.influences.map(({ joints, weights }) => [joints.index, weights.index]);
@@ -152,7 +155,12 @@ export class Planner {
       throw tooLarge("the glTF", this.steps, MAX_STEPS, "primitives, morph targets and sets of joints");
   }
 
-  private groupOf(json: JsonObject, morphWeights: number[], isSkinned: boolean): PrimitiveGroup | undefined {
+  private groupOf(
+    json: JsonObject,
+    order: number,
+    morphWeights: number[],
+    isSkinned: boolean,
+  ): PrimitiveGroup | undefined {
     const { request } = this;
     const mode = json.choice("mode", MODES, TRIANGLES);
     const attributes = json.object("attributes");
@@ -164,7 +172,7 @@ export class Planner {
     const declared = attributes.reference("POSITION", "accessors");
     if (!draco && !declared.has("bufferView")) checkSupported(json, request.unknownExtensions);
 
-    const primitive: Primitive = { json, mode: draco ? TRIANGLES : mode, restarts: this.mayRestart };
+    const primitive: Primitive = { json, order, mode: draco ? TRIANGLES : mode, restarts: this.mayRestart };
     if (draco) primitive.indices = request.dracoIndices(draco, json, declared.wholeNumber("count"));
     else if (json.has("indices")) primitive.indices = request.accessor(json, "indices", "SCALAR", UNSIGNED);
     const read = (key: string, type: "VEC3" | "VEC4"): Accessor =>

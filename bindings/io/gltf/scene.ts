@@ -1,7 +1,7 @@
 // A glTF's node hierarchy, and each node's world matrix. It is read from the JSON, since the glTF-Transform library
 // splits a matrix into translation, rotation and scale, which loses shear and fails at zero scale.
 import type { Numbers } from "../../runtime/types.js";
-import { identityMatrix } from "../model.js";
+import { RTC, VISIBILITY } from "./extensions.js";
 import type { JsonObject } from "./json.js";
 import { compose, toWorld } from "./matrix.js";
 
@@ -12,6 +12,13 @@ export interface WorldNode {
   matrix: Float64Array;
   /** The node's name, or else that of its nearest ancestor that has one. */
   name: string;
+  /** Whether it or an ancestor is marked as not visible. */
+  isHidden: boolean;
+}
+
+/** The matrix above the root nodes. */
+export function rootMatrix(root: JsonObject): Float64Array {
+  return Float64Array.from(compose(root.extension(RTC)?.numbers("center", 3)));
 }
 
 function localMatrix(node: JsonObject): Numbers {
@@ -55,10 +62,14 @@ export function readScene(
   if (unreached) throw unreached.error("its ancestors form a cycle");
 
   const worldNodes = new Map<JsonObject, WorldNode>();
-  const world = { matrix: identityMatrix(), name: "" };
+  const world = { matrix: rootMatrix(root), name: "", isHidden: false };
   for (const node of all) {
     const parent = worldNodes.get(parents.get(node) as JsonObject) ?? world;
-    worldNodes.set(node, { matrix: toWorld(parent.matrix, localMatrix(node)), name: node.name || parent.name });
+    worldNodes.set(node, {
+      matrix: toWorld(parent.matrix, localMatrix(node)),
+      name: node.name || parent.name,
+      isHidden: parent.isHidden || node.extension(VISIBILITY)?.value("visible") === false,
+    });
   }
 
   const scenes = root.list("scenes");

@@ -25,19 +25,28 @@ function writeTriangles({ mode, indices, restarts }: Primitive, count: number, o
   return at;
 }
 
-export function trianglesOf(group: PrimitiveGroup, warnings: Set<string>): Uint32Array {
+/** Where the indices of a primitive lie among those of its group. `order` is the primitive's. */
+export interface Span {
+  order: number;
+  start: number;
+  end: number;
+}
+
+export function trianglesOf(group: PrimitiveGroup, warnings: Set<string>): { indices: Uint32Array; spans: Span[] } {
   const { positions, primitives } = group;
   const vertexCount = positions.count;
   const length = 3 * primitives.reduce((sum, primitive) => sum + triangleCountOf(primitive, group), 0);
   const out = new Uint32Array(length);
+  const spans: Span[] = [];
   let end = 0;
   for (const primitive of primitives) {
     const { count } = primitive.indices ?? positions;
     if (primitive.mode === TRIANGLES && count % 3 !== 0) warnings.add("Incomplete triangles were left out.");
     const start = end;
     end = writeTriangles(primitive, count, out, start);
+    spans.push({ order: primitive.order, start, end });
     for (let i = start; i < end; i++)
       if (out[i] >= vertexCount) throw primitive.json.error(`refers to vertex ${out[i]} of only ${vertexCount}`);
   }
-  return end < length ? out.slice(0, end) : out;
+  return { indices: end < length ? out.slice(0, end) : out, spans };
 }

@@ -19,6 +19,16 @@ export function numbersOf({ values, width, divisor, count }: Accessor, chosen?: 
   const isF32 = values instanceof Float32Array || (divisor === 1 && values.BYTES_PER_ELEMENT < 4);
   const length = chosen?.length ?? count;
   const numbers = new (isF32 ? Float32Array : Float64Array)(length * width);
+  if (chosen && width === 3 && divisor === 1) {
+    // The usual case, the positions that a mesh uses, is a plain copy.
+    for (let i = 0, to = 0; i < length; i++, to += 3) {
+      const from = 3 * chosen[i];
+      numbers[to] = values[from];
+      numbers[to + 1] = values[from + 1];
+      numbers[to + 2] = values[from + 2];
+    }
+    return numbers;
+  }
   // Normalised integers are divided by `divisor` and clamped at -1: for i8, both -128 and -127 stand for -1.
   const lowest = divisor === 1 ? -Infinity : -1;
   for (let i = 0, to = 0; i < length; i++) {
