@@ -19,11 +19,7 @@ function sortUsed(used: Uint32Array, marks: Uint32Array): void {
  * Renumbers `indices` in place, and returns the old number of each vertex that is kept. If every vertex is used, it
  * changes nothing and returns undefined. `marks` is scratch space with one entry per vertex, all 0 before and after.
  */
-export function compactVertices(
-  indices: Uint32Array,
-  marks: Uint32Array,
-  order: "file order" | "order of first use",
-): Uint32Array | undefined {
+export function compactVertices(indices: Uint32Array, marks: Uint32Array): Uint32Array | undefined {
   const found = newArray(Uint32Array, Math.min(indices.length, marks.length));
   let count = 0;
   for (let i = 0; i < indices.length; i++) {
@@ -37,7 +33,7 @@ export function compactVertices(
     return undefined;
   }
   const used = found.subarray(0, count);
-  if (order === "file order") sortUsed(used, marks);
+  sortUsed(used, marks);
   for (let i = 0; i < count; i++) marks[used[i]] = i;
   for (let i = 0; i < indices.length; i++) indices[i] = marks[indices[i]];
   for (let i = 0; i < count; i++) marks[used[i]] = 0;

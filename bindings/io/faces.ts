@@ -94,7 +94,7 @@ export class Faces {
     return groups.flatMap(({ name, ranges }) => {
       const indices = concatRanges(all, ranges);
       if (indices.length === 0) return [];
-      const used = compactVertices(indices, marks, "file order");
+      const used = compactVertices(indices, marks);
       return { name, positions: copyVertices(positions, used), indices, matrix: identityMatrix() };
     });
   }

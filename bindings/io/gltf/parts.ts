@@ -62,7 +62,7 @@ export function buildParts(uses: MeshUse[], warnings: Set<string>, checkExtraByt
   function meshOf(group: PrimitiveGroup, skin?: Skin): GroupMesh {
     const { indices, spans } = trianglesOf(group, warnings);
     const marks = cached(marksOf, group.positions, () => new Uint32Array(group.positions.count));
-    const used = compactVertices(indices, marks, "file order");
+    const used = compactVertices(indices, marks);
     // `used` is undefined if this mesh uses every vertex. Otherwise keep `marks`, for meshes that use the others.
     if (!used) marksOf.delete(group.positions);
     const unskinned = morphedPositions(group, used);
