@@ -34,7 +34,7 @@ export interface Distance {
 
 /** @internal */
 export function readMaxDistance(options: ReachOptions | undefined): number {
-  return checkDistance("maxDistance", checkOptions(options).maxDistance, Infinity);
+  return checkDistance("maxDistance", checkOptions(options, "maxDistance").maxDistance, Infinity);
 }
 
 /** The nearest point of the target's boundary, also from inside. */
@@ -87,7 +87,7 @@ export function distance(a: Body, b: Target, options?: ReachOptions): Distance |
  * @throws CaromError UNSUPPORTED if both are polylines or tile maps.
  */
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
-  const margin = checkOptionalSize("margin", checkOptions(options).margin, 0);
+  const margin = checkOptionalSize("margin", checkOptions(options, "margin").margin, 0);
   return onPair(a, b, options, (scratch, first, second) => listContacts(scratch, first, second, margin));
 }
 

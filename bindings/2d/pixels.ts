@@ -40,7 +40,7 @@ export class PixelMask extends Resource {
     options?: { threshold?: number; flipX?: boolean; flipY?: boolean },
   ) {
     super();
-    const { threshold, flipX, flipY } = checkOptions(options);
+    const { threshold, flipX, flipY } = checkOptions(options, "threshold flipX flipY");
     const least = checkOptionalSize("threshold", threshold, 0);
     const flipsX = checkFlag("flipX", flipX, false);
     const flipsY = checkFlag("flipY", flipY, false);

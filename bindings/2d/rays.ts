@@ -69,7 +69,7 @@ const checkRays: ChunkCheck = (scratch, _, address, first, count) => {
 
 /** `raycast` for four numbers a ray: the origin, then the direction. */
 export function raycastBatch(target: Target, rays: Numbers, options?: RayBatchOptions): RayHits {
-  const { maxDistance, out } = checkOptions(options);
+  const { maxDistance, out } = checkOptions(options, "maxDistance out");
   const items = input("rays", rays, 4, checkRays);
   const [limit, limits] = numberOrInput(items, "maxDistance", maxDistance, Infinity, checkDistance);
   return runPlannedBatch<RayHits>({

@@ -1,9 +1,11 @@
 // The base class of 2D shapes, their poses and motions, and how a posed shape is written for the kernels.
+
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { BODY_BYTES, KIND_CONVEX, SHAPE_BYTES, VERTEX_BYTES } from "../../assembly/shape-2d/layout.js";
 import { badNumber, checkObject, isWithin, readVector } from "../runtime/check.js";
 import { CaromError, checkPosedSize, invalid, poseOutOfRange } from "../runtime/error.js";
 import { CREATE, checkCreation, Resource, recordOf, STATE } from "../runtime/handle.js";
+import { checkKeys, wrongKey } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec2, Vec2Like } from "./types.js";
@@ -31,12 +33,14 @@ export function readVec2(name: string, value: unknown): Vec2 {
 /** @internal */
 export function readPose(shape: Shape, name: string, pose: Pose): PoseNumbers {
   const { position, angle = 0, scale = 1 } = checkObject(name, pose, "position, angle or scale");
-  // A vector, a 3D pose, a matrix or a Placed would otherwise pass for the identity.
-  if (position === undefined && ("x" in pose || "translation" in pose || "elements" in pose || "pose" in pose)) {
-    throw invalid(name, "an object with position, angle or scale", pose);
+  // A vector, a 3D pose, a matrix or a Placed would otherwise pass for the identity. `checkKeys` sees no getters.
+  if (position === undefined) {
+    for (const key of ["x", "translation", "elements", "pose"]) if (key in pose) throw wrongKey(name, key, "position");
   }
-  const rotationKey = "rotation" in pose ? "rotation" : "quaternion" in pose && "quaternion";
-  if (rotationKey && !("angle" in pose)) throw invalid(`${name}.angle`, `given in place of ${rotationKey}`, undefined);
+  const angleKey = "rotation" in pose ? "rotation" : "quaternion" in pose && "quaternion";
+  if (angleKey && !("angle" in pose)) throw wrongKey(name, angleKey, "angle");
+  for (const key in pose)
+    if (key !== "position" && key !== "angle" && key !== "scale") checkKeys(name, pose, "position angle scale");
   const [x, y] = position === undefined ? IDENTITY : readVec2(`${name}.position`, position);
   if (!isWithin(angle, MAX_COORDINATE)) throw badNumber(`${name}.angle`, angle);
   const [scaleX, scaleY] =
@@ -84,9 +88,14 @@ export abstract class Shape extends Resource {
   }
 }
 
+/** any-shape.ts adds the union of the classes of shapes, which this file cannot import without a cycle. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface ShapeTypes {}
+type AnyShape = ShapeTypes extends { union: infer Union } ? Union : Shape;
+
 /** A shape at a pose, from {@link Shape.at}. */
 export class Placed {
-  declare readonly shape: Shape;
+  declare readonly shape: AnyShape;
   /** @internal */
   declare readonly [STATE]: PoseNumbers;
   /** Makes the type nominal, so that no look-alike type-checks as one. */
@@ -94,7 +103,7 @@ export class Placed {
 
   private constructor(shape: Shape, pose: PoseNumbers, key: symbol) {
     checkCreation(key, "shape.at(pose)");
-    this.shape = shape;
+    this.shape = shape as AnyShape;
     this[STATE] = pose;
   }
 
@@ -112,7 +121,7 @@ export class Placed {
 
 /** A shape that moves rigidly over a step, from {@link Shape.moving}. */
 export class Motion {
-  declare readonly shape: Shape;
+  declare readonly shape: AnyShape;
   /** @internal */
   declare readonly [STATE]: readonly [start: PoseNumbers, end: PoseNumbers];
   /** Makes the type nominal, so that no look-alike type-checks as one. */
@@ -120,7 +129,7 @@ export class Motion {
 
   private constructor(shape: Shape, start: PoseNumbers, end: PoseNumbers, key: symbol) {
     checkCreation(key, "shape.moving(from, to)");
-    this.shape = shape;
+    this.shape = shape as AnyShape;
     this[STATE] = [start, end];
   }
 

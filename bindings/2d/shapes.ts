@@ -1,6 +1,7 @@
 // The six kinds of 2D shape. Each checks its input, and writes its record for the kernels. A `Vertex` record is six
 // numbers: x and y, the direction of the edge that leaves it, the caller's number for that edge or -1, and a vertex id,
 // which coincident vertices share.
+
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import * as layout from "../../assembly/shape-2d/layout.js";
 import {
@@ -17,6 +18,7 @@ import {
 } from "../runtime/check.js";
 import { invalid, tooLarge } from "../runtime/error.js";
 import { recordOf, STATE } from "../runtime/handle.js";
+import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { boundaryLoops, VERTEX_SLOTS } from "./polygon-boundary.js";
@@ -153,6 +155,7 @@ export class PolylineShape extends Shape {
   constructor(data: { positions: Numbers; loop?: boolean; oneWay?: Vec2Like }) {
     super();
     const { positions, loop, oneWay } = checkObject("data", data, "positions");
+    checkKeys("data", data, "loop oneWay");
     const side = oneWay === undefined ? undefined : readVec2("oneWay", oneWay);
     if (side && !side[0] && !side[1]) throw invalid("oneWay", "a direction", "0, 0");
     this.loop = checkFlag("loop", loop, false);

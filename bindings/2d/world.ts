@@ -6,7 +6,15 @@ import { CREATE, STATE } from "../runtime/handle.js";
 import { collectList } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
-import { type BodyOptions, type Filter, readSettings, STORE, storeOfWorld, useWorld } from "../shared/base-world.js";
+import {
+  type BodyOptions,
+  checkBodyOptions,
+  type Filter,
+  readSettings,
+  STORE,
+  storeOfWorld,
+  useWorld,
+} from "../shared/base-world.js";
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../shared/impact-options.js";
 import { PairFinder, readMethod } from "../shared/pair-finder.js";
 import { PairTracker } from "../shared/pair-tracker.js";
@@ -35,7 +43,7 @@ export class World extends Scene {
 
   constructor(options?: { broadPhase?: BroadPhaseMethod }) {
     super();
-    const method = readMethod("broadPhase", checkOptions(options).broadPhase);
+    const method = readMethod("broadPhase", checkOptions(options, "broadPhase").broadPhase);
     this[STORE] = call((scratch) => new WorldStore(scratch, this[STATE].owned));
     this.#pairTracker = new PairTracker(this, method, CONTACT_LAYOUT);
     this.#sweptFinder = new PairFinder(this[STATE].owned, method);
@@ -43,7 +51,7 @@ export class World extends Scene {
 
   /** Returns the body's id. Ids count up from 0, never reused. The world keeps using a shape that is disposed. */
   add(body: Body, options?: BodyOptions): number {
-    const settings = readSettings(checkOptions(options));
+    const settings = readSettings(checkBodyOptions(options, body instanceof Placed));
     const { shape } = placedOf("body", body);
     return useWorld(this, (scratch, store) => store.add(scratch, shape, writeBody(scratch, "body", body), settings));
   }
@@ -89,13 +97,16 @@ export class World extends Scene {
   }
 
   /** The pairs with a gap of at most `margin`, and the changes since the last call. A removed body's pairs end. */
+  detect(options: { margin?: number; include?: readonly "contacts"[]; out: Required<Detection> }): Required<Detection>;
+  /** As above. The result has `contacts` if `include` asks for them, or if `out` has them. */
   detect<Field extends "contacts" = never>(options?: {
     margin?: number;
     include?: readonly Field[];
     /** An earlier result, to fill again. Its arrays grow when they must. */
     out?: Detection;
-  }): Detection & Required<Pick<Detection, Field>> {
-    return this.#pairTracker.detect(options) as Detection & Required<Pick<Detection, Field>>;
+  }): Detection & Required<Pick<Detection, Field>>;
+  detect(options?: { margin?: number; include?: readonly "contacts"[]; out?: Detection }): Detection {
+    return this.#pairTracker.detect(options);
   }
 
   /**
@@ -103,7 +114,11 @@ export class World extends Scene {
    * rest stood still. Time runs from 0 to 1. `limit` keeps only that many of the earliest impacts. It moves nothing.
    */
   predict(ids: Numbers, endPoses: Numbers, options?: ImpactOptions & Slide & { limit?: number }): Impact[] {
-    const settings = { ...readImpactOptions(options), slide: readSlide(options), limit: checkLimit(options?.limit) };
+    const settings = {
+      ...readImpactOptions(options),
+      slide: readSlide(options),
+      limit: checkLimit(checkOptions(options, "limit").limit),
+    };
     const batch = readPoseBatch("endPoses", ids, endPoses, POSE_WIDTH);
     return useWorld(this, (scratch, store) => {
       const written = store.writePoses(scratch, batch);

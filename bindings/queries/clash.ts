@@ -49,7 +49,7 @@ const RELATIONS = ["apart", "near", "touching", "crossing", "inside", "contains"
 
 /** @internal */
 export function readClashOptions(options: ClashOptions | undefined): Required<ClashOptions> {
-  const { tolerance, clearance } = checkOptions(options);
+  const { tolerance, clearance } = checkOptions(options, "tolerance clearance");
   return {
     tolerance: checkOptionalSize("tolerance", tolerance, DEFAULT_TOLERANCE),
     clearance: checkOptionalSize("clearance", clearance, 0),

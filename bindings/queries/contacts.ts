@@ -51,7 +51,7 @@ export function collectContacts(scratch: Scratch, fill: ContactFill): Contact[] 
  * face that rests on another. No normal comes from an internal (flat or concave) edge of a mesh.
  */
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
-  const margin = checkOptionalSize("margin", checkOptions(options).margin, 0);
+  const margin = checkOptionalSize("margin", checkOptions(options, "margin").margin, 0);
   return call((scratch, kernels) => {
     checkPair(a, b, options);
     const bodyB = writeTarget(scratch, "b", b, options);

@@ -2,7 +2,7 @@
 // the pairs, a second sorts them, and a third computes their times, normals and weights, a chunk at a time.
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import type { Fields } from "../runtime/batch.js";
-import { checkListOut, checkOut, type TypedArray } from "../runtime/check.js";
+import { checkListOut, checkOptions, checkOut, type TypedArray } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import { collectList, listArray, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
@@ -100,7 +100,7 @@ export function featureImpacts(
   const { separation, tolerance } = readImpactOptions(options);
   if (!(a instanceof Deformation || a instanceof MeshShape))
     throw invalid("a", "a mesh or mesh.deforming(endPositions)", a);
-  const out = checkOut(options?.out);
+  const out = checkOut(checkOptions(options, "out").out);
   const faceList = out && checkListOut(out.vertexFace ?? null, "out.vertexFace");
   const edgeList = out && checkListOut(out.edgeEdge ?? null, "out.edgeEdge");
   const [oldFaces, oldEdges] = [{ ...faceList }, { ...edgeList }];

@@ -91,7 +91,7 @@ export interface ListOptions {
 
 /** @internal */
 export function readListOptions(options: IntersectionOptions | undefined): ListOptions {
-  const { limit, include, out } = checkOptions(options);
+  const { limit, include, out } = checkOptions(options, "limit include out");
   const maxCount = checkLimit(limit);
   const hasSegments = checkInclude(include, checkListOut(out), ["segments"]).length > 0;
   return { maxCount, hasSegments, out, old: { pairs: out?.pairs, segments: out?.segments } };

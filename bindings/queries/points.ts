@@ -44,7 +44,7 @@ const CLOSEST_FIELDS = {
 
 /** @internal */
 export function readMaxDistance(options: PointOptions | undefined): number {
-  return checkDistance("maxDistance", checkOptions(options).maxDistance);
+  return checkDistance("maxDistance", checkOptions(options, "maxDistance").maxDistance);
 }
 
 /** The kernel sorts a chunk in Morton order, so a larger chunk is more coherent. This size fits the scratch arena. */
@@ -103,7 +103,7 @@ export function planClosestPoint(
   const items = { ...input("points", points, 3), chunk: SORTED_CHUNK };
   return {
     inputs: [items],
-    ...fieldOutputs(CLOSEST_FIELDS, items, options?.out),
+    ...fieldOutputs(CLOSEST_FIELDS, items, checkOptions(options, "out").out),
     write: (scratch) => writeTarget(scratch, "target", target, options),
     workspaceBytes: sortBytes,
     kernel(address, count, [from], [distance, point, triangle, body], workspace) {
@@ -114,7 +114,7 @@ export function planClosestPoint(
 
 /** Whether a point is inside the target or any of its parts, or on the surface. */
 export function contains(target: Target, point: Vec3Like, options?: SolidOptions): boolean {
-  const rule = readRule(checkOptions(options).rule);
+  const rule = readRule(checkOptions(options, "rule").rule);
   return call((scratch, kernels) => {
     const from = scratch.writeVector("point", point);
     const inside = scratch.reserveSlots(1);
@@ -136,11 +136,11 @@ export function containsBatch(
 export function planContains(
   ...[target, points, options]: Parameters<typeof containsBatch>
 ): Batch<Uint8Array<ArrayBuffer>> {
-  const rule = readRule(checkOptions(options).rule);
+  const rule = readRule(checkOptions(options, "rule").rule);
   const items = input("points", points, 3);
   return {
     inputs: [items],
-    ...arrayOutput(Uint8Array, items, options?.out),
+    ...arrayOutput(Uint8Array, items, checkOptions(options, "out").out),
     derivesData: true,
     write: (scratch) => writeForContainment(scratch, target, rule, options),
     kernel: (body, count, [from], [to]) => ["containsBatch", body, from, count, rule, to],
@@ -153,7 +153,7 @@ export function planContains(
  */
 export function signedDistance(target: Target, point: Vec3Like, options?: SolidOptions & PointOptions): number {
   const max = readMaxDistance(options);
-  const rule = readRule(options?.rule);
+  const rule = readRule(checkOptions(options, "rule").rule);
   return call((scratch, kernels) => {
     const from = scratch.writeVector("point", point);
     const distance = scratch.reserveSlots(1);
@@ -177,11 +177,11 @@ export function planSignedDistance(
   ...[target, points, options]: Parameters<typeof signedDistanceBatch>
 ): Batch<Float64Array<ArrayBuffer>> {
   const max = readMaxDistance(options);
-  const rule = readRule(options?.rule);
+  const rule = readRule(checkOptions(options, "rule").rule);
   const items = { ...input("points", points, 3), chunk: SORTED_CHUNK };
   return {
     inputs: [items],
-    ...arrayOutput(Float64Array, items, options?.out),
+    ...arrayOutput(Float64Array, items, checkOptions(options, "out").out),
     derivesData: true,
     write: (scratch) => writeForContainment(scratch, target, rule, options, true),
     workspaceBytes: sortBytes,

@@ -1,6 +1,8 @@
 // CCD on bare coordinates: vertex-face, edge-edge and triangle-triangle. Every point moves on a line, over time 0 to 1.
+
 import { QUERY_EDGE_EDGE, QUERY_TRIANGLES, QUERY_VERTEX_FACE } from "../../assembly/memory/records.js";
 import { arrayOutput, input, runPlannedBatch } from "../runtime/batch.js";
+import { checkOptions } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { type ImpactOptions, readImpactOptions } from "../shared/impact-options.js";
@@ -28,7 +30,7 @@ function solveBatch(kind: number, queries: Numbers, options?: BatchOptions): Flo
   const items = input("queries", queries, widthOf(kind));
   return runPlannedBatch({
     inputs: [items],
-    ...arrayOutput(Float64Array, items, options?.out),
+    ...arrayOutput(Float64Array, items, checkOptions(options, "out").out),
     kernel: (_, count, [from], [to]) => ["primitiveImpacts", kind, from, count, separation, tolerance, to],
   });
 }

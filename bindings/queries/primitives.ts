@@ -6,7 +6,7 @@ import { checkOptions, readPlane } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
+import type { Numbers, PlaneLike, Vec3, Vec3Like } from "../runtime/types.js";
 
 function writeSphere(scratch: Scratch, name: string, sphere: Numbers): number {
   const address = scratch.writeNumbers(name, sphere, 4);
@@ -29,7 +29,7 @@ export function trianglesIntersect(a: Numbers, b: Numbers): boolean {
 
 /** {@link trianglesIntersect} for many pairs, eighteen numbers each: 1 for each that intersects, or else 0. */
 export function trianglesIntersectBatch(pairs: Numbers, options?: { out?: Uint8Array }): Uint8Array<ArrayBuffer> {
-  const { out } = checkOptions(options);
+  const { out } = checkOptions(options, "out");
   const items = input("pairs", pairs, 18);
   return runPlannedBatch({
     inputs: [items],
@@ -72,7 +72,7 @@ export function boxesOverlap(a: Numbers, b: Numbers): boolean {
  * The distance from the plane n · p = d, given as [nx, ny, nz, d], positive on the side that n points to. The normal n
  * may have any length but 0. The sign is exact.
  */
-export function pointPlaneDistance(point: Vec3Like, plane: Numbers): number {
+export function pointPlaneDistance(point: Vec3Like, plane: PlaneLike): number {
   const distance = call((scratch, kernels) =>
     kernels.pointPlaneDistance(scratch.writeVector("point", point), scratch.writeFloats(readPlane(plane))),
   );
@@ -87,7 +87,7 @@ export function pointPlaneDistance(point: Vec3Like, plane: Numbers): number {
 export function intersectLinePlane(
   from: Vec3Like,
   to: Vec3Like,
-  plane: Numbers,
+  plane: PlaneLike,
 ): { kind: "point"; point: Vec3; time: number } | { kind: "parallel" } | { kind: "coincident" } {
   return call((scratch, kernels) => {
     const start = scratch.writeVector("from", from);

@@ -85,7 +85,7 @@ function planCast<Result>(
 
 /** @internal */
 export function planRaycast(target: Target, rays: Numbers, options?: RayBatchOptions & RayFields): Batch<RayHits> {
-  const settings = checkOptions(options);
+  const settings = checkOptions(options, "minDistance maxDistance side mask exclude include out");
   const { include, out } = settings;
   const fields = ["distance", "triangle", "body", ...checkInclude(include, out, OPTIONAL_FIELDS)] as const;
   const items = input("rays", rays, 6, checkRays);
@@ -106,7 +106,7 @@ export function raycastBatch<Field extends RayField = never>(
 export function planOccluded(
   ...[target, rays, options]: Parameters<typeof occludedBatch>
 ): Batch<Uint8Array<ArrayBuffer>> {
-  const settings = checkOptions(options);
+  const settings = checkOptions(options, "minDistance maxDistance side mask exclude out");
   const items = input("rays", rays, 6, checkRays);
   return planCast(target, items, settings, arrayOutput(Uint8Array, items, settings.out));
 }

@@ -56,7 +56,7 @@ function writeRay(
   direction: Vec3Like,
   options?: RayOptions,
 ): RayArguments {
-  const { minDistance, maxDistance, side } = checkOptions(options);
+  const { minDistance, maxDistance, side } = checkOptions(options, "minDistance maxDistance side");
   const ray = scratch.reserveSlots(6);
   scratch.putVector(ray, "origin", origin);
   scratch.putVector(ray + 3 * Float64Array.BYTES_PER_ELEMENT, "direction", direction, Number.MAX_VALUE);

@@ -2,7 +2,7 @@
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { REPORT_SLOTS } from "../../assembly/memory/results.js";
 import { type Batch, fieldOutputs, input, numberOrInput, runPlannedBatch } from "../runtime/batch.js";
-import { checkSize } from "../runtime/check.js";
+import { checkOptions, checkSize } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3Like } from "../runtime/types.js";
 import type { Filter } from "../shared/base-world.js";
@@ -71,7 +71,7 @@ export function planSweeps(...[target, paths, radius, options]: Parameters<typeo
   const [size, radii] = numberOrInput(items, "radius", radius, MAX_COORDINATE, checkSize);
   return {
     inputs: [items, radii],
-    ...fieldOutputs(SWEEP_FIELDS, items, options?.out),
+    ...fieldOutputs(SWEEP_FIELDS, items, checkOptions(options, "out").out),
     write: (scratch) => writeTarget(scratch, "target", target, options),
     workspaceBytes: () => REPORT_SLOTS * Float64Array.BYTES_PER_ELEMENT,
     kernel(address, count, [from, sizes], [time, point, normal, triangle, body, undecided], impact) {

@@ -1,7 +1,9 @@
 // Checks of the caller's arguments. Most return the value that they have checked, so that a getter is read only once.
+
 import { Space } from "#kernels";
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { CaromError, detachedBuffer, invalid } from "./error.js";
+import { checkKeys, type KeyList, type Listed } from "./keys.js";
 import type { Numbers } from "./types.js";
 
 export type FloatArray = Float32Array | Float64Array;
@@ -86,9 +88,14 @@ export function checkBits(name: string, value: unknown, fallback: number): numbe
 
 const NO_OPTIONS = Object.freeze({});
 
-export function checkOptions<T extends object>(options: T | undefined): Partial<T> {
+/** `keys` are those that the caller reads. */
+export function checkOptions<T extends object, List extends string>(
+  options: T | undefined,
+  keys: KeyList<T, List>,
+): Listed<T, List> {
   if (options === undefined) return NO_OPTIONS;
   if (!isObject(options) || isArrayLike(options)) throw invalid("options", "an object", options);
+  checkKeys<T, List>("options", options, keys);
   return options;
 }
 
@@ -201,10 +208,25 @@ export function readVector(
   throw badNumber(isArray ? `${name}[${bad}]` : `${name}.${AXES[bad]}`, numbers[bad]);
 }
 
+/** The number that another library's plane has on the left of n · p + constant = 0. */
+function planeConstant(plane: Record<string, unknown>): unknown {
+  // Elsewhere `d` and `distance` have either sign, so Babylon.js's and PlayCanvas's planes are known by their methods.
+  if (typeof plane.signedDistanceTo === "function") return plane.d;
+  return plane.constant ?? (typeof plane.intersectsRay === "function" ? plane.distance : undefined);
+}
+
 /** The plane n · p = d as [nx, ny, nz, d]: four finite numbers, with n not zero. */
 export function readPlane(plane: unknown): Float64Array {
-  if (!isArrayLike(plane) || plane.length !== 4) throw invalid("plane", "4 numbers", plane);
-  const numbers = readVector("plane", plane, 4, Number.MAX_VALUE, new Float64Array(4));
+  const numbers = new Float64Array(4);
+  if (isArrayLike(plane) && plane.length === 4) {
+    readVector("plane", plane, 4, Number.MAX_VALUE, numbers);
+  } else {
+    const constant = isObject(plane) ? planeConstant(plane) : undefined;
+    if (constant === undefined) throw invalid("plane", "4 numbers or { normal, constant }", plane);
+    if (!isWithin(constant, Number.MAX_VALUE)) throw badNumber("the constant of plane", constant);
+    readVector("plane.normal", (plane as Record<string, unknown>).normal, 3, Number.MAX_VALUE, numbers);
+    numbers[3] = 0 - constant;
+  }
   if (numbers[0] !== 0 || numbers[1] !== 0 || numbers[2] !== 0) return numbers;
   throw new CaromError("INVALID_INPUT", "the normal of plane, its first three numbers, is zero");
 }

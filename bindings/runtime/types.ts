@@ -9,3 +9,10 @@ export type Vec3Like = Numbers | { x: number; y: number; z: number };
 
 /** A rotation as x, y, z and w. Any length but 0 will do: it is normalised. */
 export type QuatLike = Numbers | { x: number; y: number; z: number; w: number };
+
+/** `[a, b, c, d]` for ax + by + cz = d, or a `Plane` of three.js, Babylon.js or PlayCanvas. */
+export type PlaneLike =
+  | Numbers
+  | { normal: Vec3Like; constant: number }
+  | { normal: Vec3Like; d: number; signedDistanceTo: unknown }
+  | { normal: Vec3Like; distance: number; intersectsRay: unknown };

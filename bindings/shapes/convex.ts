@@ -5,7 +5,7 @@ import { checkObject, checkSize, readPlane, readVector } from "../runtime/check.
 import { CaromError } from "../runtime/error.js";
 import { STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
-import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
+import type { Numbers, PlaneLike, Vec3, Vec3Like } from "../runtime/types.js";
 import { Shape, TRAITS } from "./shape.js";
 
 /**
@@ -96,7 +96,7 @@ export class HalfSpaceShape extends Shape {
   readonly kind = "halfSpace";
   readonly plane: readonly [a: number, b: number, c: number, d: number];
 
-  constructor(size: { plane: Numbers }) {
+  constructor(size: { plane: PlaneLike }) {
     super();
     const [a, b, c, d] = readPlane(checkObject("size", size, "plane").plane);
     if (!(Math.abs(d) <= MAX_COORDINATE * Math.max(Math.abs(a), Math.abs(b), Math.abs(c)))) {

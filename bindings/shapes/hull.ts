@@ -1,9 +1,11 @@
 // HullShape: the kernels build the convex hull in scratch space, and then write it to a record of the exact size.
+
 import { MAX_HULL_POINTS } from "../../assembly/memory/limits.js";
 import { NOT_FOUND } from "../../assembly/memory/results.js";
 import { badNumber, checkObject, checkOptionalSize } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import { recordOf, STATE } from "../runtime/handle.js";
+import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import { type Points, readLayout, readVertices } from "./points.js";
 import { Shape, TRAITS } from "./shape.js";
@@ -16,6 +18,7 @@ export class HullShape extends Shape {
   constructor(data: Points & { radius?: number }) {
     super();
     const { positions, radius } = checkObject("data", data, "positions");
+    checkKeys("data", data, "radius stride offset");
     this.radius = checkOptionalSize("radius", radius, 0);
     const { values, count, stride, offset } = readVertices("positions", positions, readLayout(data), MAX_HULL_POINTS);
     if (count === 0) throw invalid("positions.length", "enough for one point", 0);

@@ -1,4 +1,5 @@
 // The public classes of triangle meshes. They check arguments, and leave the memory to a MeshStore.
+
 import { MAX_TRIANGLES } from "../../assembly/memory/limits.js";
 import {
   checkChoice,
@@ -11,6 +12,7 @@ import {
 } from "../runtime/check.js";
 import { invalid, tooLarge } from "../runtime/error.js";
 import { CREATE, checkCreation, recordOf, STATE } from "../runtime/handle.js";
+import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { isClosed, isSolid } from "./adjacency.js";
@@ -54,8 +56,8 @@ function readTriangles(given: Numbers | undefined, vertexCount: number): Pick<Me
 
 /** @internal */
 export function readSource(data: MeshData, options: MeshOptions | undefined): MeshSource {
-  checkObject("data", data, "positions");
-  const { volume = "aabb" } = checkOptions(options);
+  checkKeys("data", checkObject("data", data, "positions"), "indices stride offset");
+  const { volume = "aabb" } = checkOptions(options, "volume");
   checkChoice("volume", volume, VOLUMES);
   const layout = readLayout(data);
   const vertices = readVertices("positions", data.positions, layout);

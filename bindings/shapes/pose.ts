@@ -1,18 +1,37 @@
 // Reads and checks poses: affine, invertible, and of uniform scale for a round shape (one with a radius). Each check
 // has a fast path that nearly every matrix passes, and a slow one that decides the rest and words the error.
+
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { badNumber, isArrayLike, isObject, isWithin, readVector } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
-import { determinant, IDENTITY } from "../runtime/matrix.js";
+import { checkKeys, wrongKey } from "../runtime/keys.js";
+import { determinant, IDENTITY, multiply } from "../runtime/matrix.js";
 import type { Numbers, QuatLike, Vec3Like } from "../runtime/types.js";
 
 /**
- * An invertible affine map: 16 numbers in column-major order, a three.js `Matrix4`, or position, rotation and scale. A
+ * An invertible affine map: 16 numbers in column-major order; position, rotation and scale; or a matrix or a scene node
+ * of three.js, Babylon.js or PlayCanvas. A node stands for its world transform at the time of the call. A
  * point's posed x is `m[0] * x + m[4] * y + m[8] * z + m[12]`, in f64 and from left to right. Queries that are called
  * exact are exact for the coordinates so rounded.
  */
 export type Pose =
-  Numbers | { elements: Numbers } | { position?: Vec3Like; quaternion?: QuatLike; scale?: number | Vec3Like };
+  | Numbers
+  | { position?: Vec3Like; quaternion?: QuatLike; scale?: number | Vec3Like }
+  | { elements: Numbers }
+  | { m: Numbers }
+  | { data: Numbers }
+  | { computeWorldMatrix(force: boolean): { m: Numbers }; getScene: unknown }
+  | { getWorldTransform(): { data: Numbers }; getLocalPosition: unknown };
+
+/** What is read of a three.js `Object3D`. */
+interface ThreeNode {
+  parent: ThreeNode | null;
+  matrix: { elements: Numbers };
+  matrixWorld: { elements: Numbers };
+  matrixAutoUpdate: boolean;
+  matrixWorldAutoUpdate: boolean;
+  updateMatrix(): void;
+}
 
 /** @internal Sixteen checked numbers. A plain array is several times as quick to make as a typed one. */
 export type Matrix = readonly number[];
@@ -86,14 +105,12 @@ function readScale(name: string, scale: unknown): Float64Array {
   return vectorBuffer.fill(scale);
 }
 
-/** Refuses other libraries' field names, and a bare vector, which would otherwise be read as the identity. */
+/** Refuses what would otherwise be read as the identity. These four may be getters, which `checkKeys` does not see. */
 function checkPartNames(name: string, pose: Record<string, unknown>): void {
-  const mistake = (found: string, wanted: string): CaromError =>
-    new CaromError("INVALID_INPUT", `${name} has \`${found}\` but no \`${wanted}\`, which is the part that is read`);
-  if (pose.position === undefined && pose.translation !== undefined) throw mistake("translation", "position");
-  if (pose.position === undefined && pose.x !== undefined) throw mistake("x", "position");
-  if (pose.position === undefined && "matrix" in pose) throw mistake("matrix", "elements");
-  if (pose.quaternion === undefined && pose.rotation !== undefined) throw mistake("rotation", "quaternion");
+  if (pose.position === undefined && pose.translation !== undefined) throw wrongKey(name, "translation", "position");
+  if (pose.position === undefined && pose.x !== undefined) throw wrongKey(name, "x", "position");
+  if (pose.position === undefined && "matrix" in pose) throw wrongKey(name, "matrix", "elements");
+  if (pose.quaternion === undefined && pose.rotation !== undefined) throw wrongKey(name, "rotation", "quaternion");
 }
 
 function readParts(name: string, pose: Record<string, unknown>): Matrix {
@@ -110,6 +127,46 @@ function readParts(name: string, pose: Record<string, unknown>): Matrix {
     for (let axis = 0; axis < 3; axis++) matrix[12 + axis] = translation[axis];
   }
   return matrix;
+}
+
+/**
+ * The `matrixWorld` that three.js's next frame would give the node. `updateWorldMatrix` would miss a matrix that was set
+ * by hand, and would clear the flags by which the node's other descendants are updated.
+ */
+function readThreeNode(name: string, node: ThreeNode): Matrix {
+  if (node.matrixWorldAutoUpdate === false) return readMatrix(`${name}.matrixWorld`, node.matrixWorld.elements);
+  if (node.matrixAutoUpdate) node.updateMatrix();
+  const local = readMatrix(`${name}.matrix`, node.matrix.elements);
+  return node.parent ? readMatrix(name, multiply(readThreeNode(`${name}.parent`, node.parent), local)) : local;
+}
+
+function hasOnlyParts(pose: object): boolean {
+  for (const key in pose) if (key !== "position" && key !== "quaternion" && key !== "scale") return false;
+  return true;
+}
+
+/** A pose that is no array and has no `elements`: another engine's node or matrix, or else parts. */
+function readObject(name: string, pose: Record<string, unknown>): Matrix {
+  if (hasOnlyParts(pose)) return readParts(name, pose);
+  if (pose.isObject3D && typeof pose.updateMatrix === "function")
+    return readThreeNode(name, pose as unknown as ThreeNode);
+  // Babylon.js. Unless forced, it keeps the matrix that it first computed in this frame.
+  if (typeof pose.computeWorldMatrix === "function" && "getScene" in pose)
+    return readMatrix(name, pose.computeWorldMatrix(true)?.m);
+  // PlayCanvas.
+  if (typeof pose.getWorldTransform === "function" && "getLocalPosition" in pose)
+    return readMatrix(name, pose.getWorldTransform()?.data);
+  // Beside a part, `m` and `data` are the caller's own. A Babylon.js matrix has a method `scale`.
+  if (
+    pose.position === undefined &&
+    pose.quaternion === undefined &&
+    (pose.scale === undefined || typeof pose.scale === "function")
+  ) {
+    const key = isArrayLike(pose.m) ? "m" : "data";
+    if (isArrayLike(pose[key])) return readMatrix(`${name}.${key}`, pose[key]);
+  }
+  checkKeys(name, pose, pose.position === undefined ? "position quaternion scale elements" : "quaternion scale");
+  return readParts(name, pose);
 }
 
 function dotColumns(m: Numbers, i: number, j: number): number {
@@ -154,7 +211,7 @@ export function readPose(name: string, pose: unknown, isRound = false): Matrix {
     matrix = readMatrix(name, pose);
   } else {
     const { elements } = pose;
-    matrix = elements === undefined ? readParts(name, pose) : readMatrix(`${name}.elements`, elements);
+    matrix = elements === undefined ? readObject(name, pose) : readMatrix(`${name}.elements`, elements);
   }
   if (uniformScaleSquared(matrix, 0) > MIN_SQUARED_LENGTH) return matrix;
   checkInvertible(name, matrix);

@@ -1,4 +1,5 @@
 // The base class of all 3D shapes, and a shape at a pose (Placed) or between two poses (Motion).
+
 import { UNBOUNDED } from "../../assembly/memory/records.js";
 import { MOTION_NOT_RIGID } from "../../assembly/memory/results.js";
 import { CaromError, invalid } from "../runtime/error.js";
@@ -88,10 +89,15 @@ export abstract class Shape extends Resource {
   }
 }
 
+/** any-shape.ts adds the union of the classes of shapes, which this file cannot import without a cycle. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface ShapeTypes {}
+type AnyShape = ShapeTypes extends { union: infer Union } ? Union : Shape;
+
 /** A shape at a pose, from {@link Shape.at}. */
 export class Placed {
   // Declared, not defined: an engine runs field definitions as an extra call, and each frame makes thousands of Placed.
-  declare readonly shape: Shape;
+  declare readonly shape: AnyShape;
   /** @internal */
   declare readonly [STATE]: Matrix;
   /** Makes the type nominal, so that an object with the same fields does not type-check as one. */
@@ -99,7 +105,7 @@ export class Placed {
 
   private constructor(shape: Shape, matrix: Matrix, key: symbol) {
     checkCreation(key, "shape.at(pose)");
-    this.shape = shape;
+    this.shape = shape as AnyShape;
     this[STATE] = matrix;
   }
 
@@ -121,12 +127,12 @@ interface MotionPoses {
 
 /** A shape that moves rigidly over a step, from {@link Shape.moving}. */
 export class Motion {
-  readonly shape: Shape;
+  readonly shape: AnyShape;
   readonly #poses: MotionPoses;
 
   private constructor(shape: Shape, poses: MotionPoses, key: symbol) {
     checkCreation(key, "shape.moving(from, to)");
-    this.shape = shape;
+    this.shape = shape as AnyShape;
     this.#poses = poses;
   }
 

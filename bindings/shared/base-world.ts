@@ -1,8 +1,10 @@
 // What the 2D and the 3D World have in common, and how a query sees a world through a filter.
+
 import { COMPOSITE_BYTES } from "../../assembly/memory/records.js";
 import { checkBits, checkFlag, checkOptions, countRecords, toTyped } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { Resource, recordOf } from "../runtime/handle.js";
+import { checkNoPose } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
@@ -30,6 +32,16 @@ export interface BodyOptions {
 
 const DEFAULTS: Settings = { group: 1, mask: -1, fixed: false };
 
+/**
+ * Refuses a pose given as options, unless the body `isPlaced`: one object may well hold both its pose and its options.
+ * @internal
+ */
+export function checkBodyOptions(options: BodyOptions | undefined, isPlaced: boolean): BodyOptions {
+  const given = checkOptions(options, "group mask fixed");
+  if (!isPlaced) checkNoPose(given);
+  return given;
+}
+
 /** @internal */
 export function readSettings({ group, mask, fixed }: BodyOptions, old: Settings = DEFAULTS): Settings {
   return {
@@ -56,7 +68,8 @@ export abstract class BaseWorld extends Resource {
 
   /** Changes a body's options. An option that is left out stays as it is. */
   setOptions(id: number, options: BodyOptions): void {
-    const { group, mask, fixed } = checkOptions(options);
+    const { group, mask, fixed } = checkOptions(options, "group mask fixed");
+    if (options && (group ?? mask ?? fixed) === undefined) checkNoPose(options);
     useWorld(this, (scratch, store) => {
       const member = store.member("id", id);
       store.configure(scratch, member, readSettings({ group, mask, fixed }, member));
@@ -95,7 +108,7 @@ const NO_IDS = new Int32Array();
 
 /** @internal */
 export function readFilter(options: Filter | undefined): { mask: number; exclude: Int32Array } {
-  const { mask, exclude } = checkOptions(options);
+  const { mask, exclude } = checkOptions(options, "mask exclude");
   const bits = checkBits("mask", mask, -1);
   if (exclude === undefined) return { mask: bits, exclude: NO_IDS };
   const ids = toTyped("exclude", exclude, countRecords("exclude", exclude, 1));

@@ -46,7 +46,7 @@ function writeBoxes(scratch: Scratch, boxes: TypedArray): [address: number, coun
  * @throws CaromError naming the box, if one has a number that is not finite or its min above its max.
  */
 export function overlappingPairs(boxes: Numbers, options?: { method?: BroadPhaseMethod; out?: Pairs }): Pairs {
-  const { method, out } = checkOptions(options);
+  const { method, out } = checkOptions(options, "method out");
   const chosen = readMethod("method", method);
   const target = readPairsOut("out", out);
   const numbers = readBoxes(boxes);
@@ -61,7 +61,7 @@ export class BroadPhase extends Resource {
   constructor(options?: { method?: BroadPhaseMethod }) {
     super();
     const { owned } = this[STATE];
-    this.#finder = new PairFinder(owned, readMethod("method", checkOptions(options).method));
+    this.#finder = new PairFinder(owned, readMethod("method", checkOptions(options, "method").method));
     this.#history = new PairHistory(owned);
   }
 
@@ -70,7 +70,7 @@ export class BroadPhase extends Resource {
    * call that throws does not count as a frame.
    */
   update(boxes: Numbers, options?: { out?: PairChanges }): PairChanges {
-    const target = readChangesOut(checkOptions(options).out);
+    const target = readChangesOut(checkOptions(options, "out").out);
     const numbers = readBoxes(boxes);
     this[STATE].owned.check("the broad phase");
     return call((scratch) => {

@@ -31,7 +31,13 @@ const DEFAULT_LENGTH = -1;
  * @internal
  */
 export function readCharacterSettings(options: CharacterSettings<unknown> | undefined): number[] {
-  const { up = DEFAULT_UP, skin, maxSlope = DEFAULT_SLOPE, stepHeight, snapDistance } = checkOptions(options);
+  const {
+    up = DEFAULT_UP,
+    skin,
+    maxSlope = DEFAULT_SLOPE,
+    stepHeight,
+    snapDistance,
+  } = checkOptions(options, "up skin maxSlope stepHeight snapDistance");
   const [x, y, z] = readVector("up", up, Space.Dimensions, MAX_COORDINATE, upBuffer);
   if (x === 0 && y === 0 && z === 0) throw new CaromError("INVALID_INPUT", "up is zero, but must be a direction");
   if (typeof maxSlope !== "number" || !(maxSlope >= 0 && maxSlope <= Math.PI / 2)) {

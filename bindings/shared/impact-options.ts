@@ -25,7 +25,7 @@ export interface Slide {
 
 /** @internal */
 export function readImpactOptions(options: ImpactOptions | undefined): Required<ImpactOptions> {
-  const { separation, tolerance } = checkOptions(options);
+  const { separation, tolerance } = checkOptions(options, "separation tolerance");
   return {
     separation: checkOptionalSize("separation", separation, 0),
     tolerance: checkOptionalSize("tolerance", tolerance, DEFAULT_TOLERANCE),
@@ -34,7 +34,7 @@ export function readImpactOptions(options: ImpactOptions | undefined): Required<
 
 /** @internal */
 export function readSlide(options: Slide | undefined): boolean {
-  return checkFlag("slide", checkOptions(options).slide, false);
+  return checkFlag("slide", checkOptions(options, "slide").slide, false);
 }
 
 /** @internal */

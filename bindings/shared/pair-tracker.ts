@@ -108,7 +108,7 @@ export class PairTracker {
     options: { margin?: unknown; include?: unknown; out?: unknown } | undefined,
     prepare?: (scratch: Scratch) => void,
   ): PairChanges {
-    const { margin, include, out } = checkOptions(options);
+    const { margin, include, out } = checkOptions(options, "margin include out");
     const checkedMargin = checkOptionalSize("margin", margin, 0);
     const columns = checkInclude(include, out, ["contacts"]).length ? new ContactColumns(this.#layout, out) : undefined;
     const changesOut = readChangesOut(out);

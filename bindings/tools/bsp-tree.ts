@@ -61,7 +61,7 @@ export class BspTree extends Resource {
 
   /** {@link BspTree.contains} for many points, each three numbers: 1 for each that is inside, and 0 for the others. */
   containsBatch(points: Numbers, options?: { out?: Uint8Array }): Uint8Array<ArrayBuffer> {
-    const { out } = checkOptions(options);
+    const { out } = checkOptions(options, "out");
     const items = input("points", points, 3);
     return runPlannedBatch({
       inputs: [items],

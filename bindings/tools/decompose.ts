@@ -187,7 +187,7 @@ function withCaps(mesh: MeshShape): MeshShape {
  * @throws CaromError TOO_LARGE if it takes too much work.
  */
 export function decompose(mesh: MeshShape, options?: { maxParts?: number; tolerance?: number }): CompoundShape {
-  const { maxParts: wanted, tolerance } = checkOptions(options);
+  const { maxParts: wanted, tolerance } = checkOptions(options, "maxParts tolerance");
   const givenParts = checkCount("maxParts", wanted, 1, 0);
   const length = tolerance === undefined ? DEFAULT_TOLERANCE : checkPositive("tolerance", tolerance);
   const capped = withCaps(mesh);

@@ -15,7 +15,14 @@ import { shapeOf, writeBody } from "../shapes/body.js";
 import { checkMatrixAt, checkUniformScale, isSimilarityAt, type Pose, readPose } from "../shapes/pose.js";
 import { type Body, Placed, TRAITS } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
-import { type BodyOptions, type Filter, readSettings, STORE, useWorld } from "../shared/base-world.js";
+import {
+  type BodyOptions,
+  checkBodyOptions,
+  type Filter,
+  readSettings,
+  STORE,
+  useWorld,
+} from "../shared/base-world.js";
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../shared/impact-options.js";
 import { type BroadPhaseMethod, PairFinder, readMethod } from "../shared/pair-finder.js";
 import { PairTracker } from "../shared/pair-tracker.js";
@@ -54,7 +61,7 @@ export class World extends Scene {
 
   constructor(options?: { broadPhase?: BroadPhaseMethod }) {
     super();
-    const method = readMethod("broadPhase", checkOptions(options).broadPhase);
+    const method = readMethod("broadPhase", checkOptions(options, "broadPhase").broadPhase);
     const { owned } = this[STATE];
     this[STORE] = call((scratch) => new WorldStore(scratch, owned));
     this.#pairTracker = new PairTracker(this, method, CONTACT_LAYOUT);
@@ -63,7 +70,7 @@ export class World extends Scene {
 
   /** Adds a body and returns its id. Ids count up from 0 and are never reused. A disposed shape is kept alive. */
   add(body: Body, options?: BodyOptions): number {
-    const settings = readSettings(checkOptions(options));
+    const settings = readSettings(checkBodyOptions(options, body instanceof Placed));
     return useWorld(this, (scratch, store) => {
       const address = writeBody(scratch, "body", body);
       return store.add(scratch, shapeOf(body), address, settings);
@@ -115,18 +122,20 @@ export class World extends Scene {
   }
 
   /** The pairs with a gap of at most `margin`, and the changes since the last call. A removed body's pairs end. */
+  detect(options: { margin?: number; include?: readonly "contacts"[]; out: Required<Detection> }): Required<Detection>;
+  /** As above. The result has `contacts` if `include` asks for them, or if `out` has them. */
   detect<Field extends "contacts" = never>(options?: {
     margin?: number;
     include?: readonly Field[];
     /** An earlier result, to fill again. Its arrays grow when they must. */
     out?: Detection;
-  }): Detection & Required<Pick<Detection, Field>> {
-    const result = this.#pairTracker.detect(options, (scratch) => {
+  }): Detection & Required<Pick<Detection, Field>>;
+  detect(options?: { margin?: number; include?: readonly "contacts"[]; out?: Detection }): Detection {
+    return this.#pairTracker.detect(options, (scratch) => {
       const store = this[STORE];
       store.checkHalfSpacePairs(() => true);
       store.prepareStores(prepareVolumes, (mesh) => prepareVolumes(scratch, [mesh], [mesh]));
     });
-    return result as Detection & Required<Pick<Detection, Field>>;
   }
 
   /**
@@ -134,7 +143,11 @@ export class World extends Scene {
    * the rest stood still. It moves nothing. `limit` keeps only the earliest impacts.
    */
   predict(ids: Numbers, endMatrices: Numbers, options?: ImpactOptions & Slide & { limit?: number }): Impact[] {
-    const settings = { ...readImpactOptions(options), slide: readSlide(options), limit: checkLimit(options?.limit) };
+    const settings = {
+      ...readImpactOptions(options),
+      slide: readSlide(options),
+      limit: checkLimit(checkOptions(options, "limit").limit),
+    };
     const batch = readPoseBatch("endMatrices", ids, endMatrices, 16);
     return useWorld(this, (scratch, store) => {
       const written = writePoseBatch(scratch, store, batch);

@@ -14,7 +14,7 @@ const FIRST_USE = `
   console.log(raycast(new MeshShape({ positions: [0, 0, 2, 1, 0, 2, 0, 1, 2] }), [0.25, 0.25, 0], [0, 0, 1]).distance);`;
 
 const TYPED_USE = `
-  import { intersections, MeshShape, type Placed, raycastBatch } from "carom";
+  import { intersections, MeshShape, type Placed, raycastBatch, Shape, World } from "carom";
   import * as carom2d from "carom/2d";
   import { createPool } from "carom/parallel";
   using mesh = new MeshShape({ positions: new Float32Array(9) });
@@ -23,6 +23,13 @@ const TYPED_USE = `
   export const segments: Float64Array = intersections(mesh, mesh, { include: ["segments"] }).segments;
   export const pooled: Float64Array = (await (await createPool()).raycastBatch(mesh, [], { include: ["point"] })).point;
   export const depth: Float64Array = new carom2d.World().detect({ include: ["contacts"] }).contacts.depth;
+  const world = new World();
+  export const again: Float64Array = world.detect({ out: world.detect({ include: ["contacts"] }) }).contacts.depth;
+  export const size = (shape: Shape): number => (shape.kind === "sphere" ? shape.radius : shape.bounds.max[0]);
+  export const sizeOf = (value: unknown): number => (value instanceof Shape ? size(value) : size(world.get(0).shape));
+  export const size2d = ({ shape }: carom2d.Placed): number => (shape.kind === "circle" ? shape.radius : 0);
+  // @ts-expect-error: that result has none
+  world.detect({ out: world.detect() }).contacts.depth;
   // @ts-expect-error: a mesh is no 2D shape
   carom2d.contains(mesh, [0, 0]);
   // @ts-expect-error: nor is its world a 3D target
