@@ -104,7 +104,7 @@ export class World extends Scene {
     include?: readonly Field[];
     /** An earlier result, to fill again. Its arrays grow when they must. */
     out?: Detection;
-  }): Detection & Required<Pick<Detection, Field>>;
+  }): Detection & Required<Pick<Detection, NoInfer<Field>>>;
   detect(options?: { margin?: number; include?: readonly "contacts"[]; out?: Detection }): Detection {
     return this.#pairTracker.detect(options);
   }

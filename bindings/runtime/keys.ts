@@ -64,7 +64,8 @@ function isMistakeFor(known: string, key: string): boolean | undefined {
     // and fired), so two of four or of five letters each do not count. Nor do carom's own keys.
     (/^(\w+).?(\w*) \1.?\2$/i.test(pair) &&
       (pair.length > 11 || pair.length === 10) &&
-      (Space.Dimensions < 3 ? key !== "side" : key !== "side" && key !== "slide" && key !== "offsets"))
+      key !== "side" &&
+      (Space.Dimensions < 3 || (key !== "slide" && key !== "offsets")))
   );
 }
 

@@ -20,8 +20,16 @@ export type Pose =
   | { elements: Numbers }
   | { m: Numbers }
   | { data: Numbers }
-  | { computeWorldMatrix(force: boolean): { m: Numbers }; getScene: unknown }
-  | { getWorldTransform(): { data: Numbers }; getLocalPosition: unknown };
+  | {
+      /** Babylon.js's world transform. */
+      computeWorldMatrix(force: boolean): { m: Numbers };
+      getScene: unknown;
+    }
+  | {
+      /** PlayCanvas's world transform. */
+      getWorldTransform(): { data: Numbers };
+      getLocalPosition: unknown;
+    };
 
 /** What is read of a three.js `Object3D`. */
 interface ThreeNode {

@@ -33,12 +33,12 @@ export interface BodyOptions {
 const DEFAULTS: Settings = { group: 1, mask: -1, fixed: false };
 
 /**
- * Refuses a pose given as options, unless the body `isPlaced`: one object may well hold both its pose and its options.
+ * Refuses a pose given as options, unless it `mayHavePose`: one object may well hold both a body's pose and its options.
  * @internal
  */
-export function checkBodyOptions(options: BodyOptions | undefined, isPlaced: boolean): BodyOptions {
+export function checkBodyOptions(options: BodyOptions | undefined, mayHavePose: boolean): BodyOptions {
   const given = checkOptions(options, "group mask fixed");
-  if (!isPlaced) checkNoPose(given);
+  if (options && !mayHavePose) checkNoPose(given);
   return given;
 }
 
