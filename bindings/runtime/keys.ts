@@ -54,21 +54,6 @@ export type KeyList<T, List extends string> = List & (Words<List> extends keyof 
 /** Only the listed keys, so that no option can be read without being checked. */
 export type Listed<T, List extends string> = Partial<Pick<T, Words<List> & keyof T>>;
 
-function isMistakeFor(known: string, key: string): boolean | undefined {
-  const pair = `${known} ${key}`;
-  return (
-    OTHER_NAMES[known]?.includes(key) ||
-    // The two start alike, and differ only in case, or by two neighbouring letters swapped.
-    /^(\w+)(.?)(.?)(\w*) \1\3\2\4$/i.test(pair) ||
-    // Or one letter is added, dropped or changed. Short words have neighbours that are words too (mask and mass, fixed
-    // and fired), so two of four or of five letters each do not count. Nor do carom's own keys.
-    (/^(\w+).?(\w*) \1.?\2$/i.test(pair) &&
-      (pair.length > 11 || pair.length === 10) &&
-      key !== "side" &&
-      (Space.Dimensions < 3 || (key !== "slide" && key !== "offsets")))
-  );
-}
-
 /** For each list of keys, and each key seen: the key that it may be a mistake for, or "". */
 const verdicts: Record<string, Map<string, string>> = {};
 /** The verdict on one of `POSE_KEYS` in options, which is a mistake if there are no others. */
@@ -96,8 +81,17 @@ export function checkKeys<T extends object, List extends string>(name: string, v
 }
 
 function judge(keys: string, key: string): string {
-  const list = keys.split(" ");
-  let meant = (!list.includes(key) && list.find((known) => isMistakeFor(known, key))) || "";
+  const isMistakeFor = (known: string): boolean =>
+    OTHER_NAMES[known]?.includes(key) ||
+    // The two start alike, and differ only in case, or by two neighbouring letters swapped.
+    /^(\w+)(.?)(.?)(\w*) \1\3\2\4$/i.test(`${known} ${key}`) ||
+    // Or one letter is added, dropped or changed. Short words have neighbours that are words too (mask and mass, fixed
+    // and fired), so two of four or of five letters each do not count. Nor do carom's own keys.
+    (/^(\w+).?(\w*) \1.?\2$/i.test(`${known} ${key}`) &&
+      (known.length + key.length > 10 || known.length + key.length === 9) &&
+      key !== "side" &&
+      (Space.Dimensions < 3 || (key !== "slide" && key !== "offsets")));
+  let meant = (!keys.split(" ").includes(key) && keys.split(" ").find(isMistakeFor)) || "";
   // Poses read `scale`. A body's options have a rule of their own, since they may be its pose too.
   if (Space.Dimensions > 2 && POSE_KEYS.includes(key) && !/scale|group|stride/.test(keys)) meant = POSE;
   verdicts[keys] ??= new Map();
