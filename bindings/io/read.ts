@@ -79,7 +79,7 @@ function readByContent(content: Uint8Array, resolve: ReadOptions["resolve"]): Mo
  * @throws CaromError `BAD_FILE` with the line or byte if the content is cut or malformed, and `TOO_LARGE` past a limit.
  */
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
-  const { resolve } = checkOptions(options);
+  const { resolve } = checkOptions(options, "resolve");
   if (resolve !== undefined && typeof resolve !== "function") throw invalid("resolve", "a function", resolve);
   const bytes = bytesOf(content);
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge("content", bytes.length, MAX_FILE_BYTES, "bytes");

@@ -9,7 +9,7 @@ import { TaskGroup, type TaskSet } from "./task-group.js";
 import type { WorkerSet } from "./worker-set.js";
 
 function readProgress(options: Progress | undefined): Progress {
-  const { signal, onProgress } = checkOptions(options);
+  const { signal, onProgress } = checkOptions(options, "signal onProgress");
   if (signal !== undefined && !(isObject(signal) && typeof signal.addEventListener === "function")) {
     throw invalid("signal", "an AbortSignal", signal);
   }

@@ -160,7 +160,7 @@ function poolOf(workers: WorkerSet): Pool {
  * @throws CaromError WORKER_FAILED, if a worker cannot be started.
  */
 export async function createPool(options?: PoolOptions): Promise<Pool> {
-  const { threads: wanted, createWorker } = checkOptions(options);
+  const { threads: wanted, createWorker } = checkOptions(options, "threads createWorker");
   if (createWorker !== undefined && typeof createWorker !== "function")
     throw invalid("createWorker", "a function", createWorker);
   const platform = await findPlatform();

@@ -53,7 +53,7 @@ async function compile(source: unknown): Promise<WebAssembly.Module> {
  * use it changes nothing.
  */
 export async function init(options?: InitOptions): Promise<void> {
-  const { module } = checkOptions(options);
+  const { module } = checkOptions(options, "module");
   if (module === undefined && isRunning()) return;
   const isCompiled = typeof WebAssembly === "object" && module instanceof WebAssembly.Module;
   start(checkVersion(isCompiled ? module : await compile(module)));

@@ -216,7 +216,7 @@ export function worldFromObject(
   sync(): void;
 } {
   checkRoot(root);
-  const { filter } = checkOptions(options);
+  const { filter } = checkOptions(options, "filter");
   if (filter !== undefined && typeof filter !== "function") throw invalid("filter", "a function", filter);
   const mirror = new SceneMirror(() => findMeshes(root, filter));
   const dispose = (): void => mirror.dispose();
