@@ -72,7 +72,7 @@ export async function readModelFile(
   path: string | { href: string; protocol: string },
   options?: Pick<ReadOptions, "encoding">,
 ): Promise<Model> {
-  const { encoding } = checkOptions(options);
+  const { encoding } = checkOptions(options, "encoding");
   await loadNodeModules();
   if (typeof path !== "string" && path?.protocol !== "file:") throw invalid("path", "a string or a file: URL", path);
   let name = String(path);

@@ -111,7 +111,7 @@ function readByContent(content: Uint8Array, option: string, resolve: ReadOptions
  * @throws CaromError `BAD_FILE` with the line or byte if the content is cut or malformed, and `TOO_LARGE` past a limit.
  */
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
-  const { resolve, encoding: label } = checkOptions(options);
+  const { resolve, encoding: label } = checkOptions(options, "resolve encoding");
   const encoding = checkEncoding(label);
   if (resolve !== undefined && typeof resolve !== "function") throw invalid("resolve", "a function", resolve);
   let bytes = bytesOf(content);
