@@ -8,15 +8,14 @@ import { type ReadOptions, readModel } from "./read.js";
 let files: typeof import("node:fs/promises");
 let paths: typeof import("node:path");
 let urls: typeof import("node:url");
-let util: typeof import("node:util");
 
 async function loadNodeModules(): Promise<void> {
   if (!globalThis.process?.versions?.node) {
     throw new CaromError("UNSUPPORTED", "readModelFile needs Node: in a browser, pass the file's bytes to readModel");
   }
   // The module names are computed, so that bundlers leave them alone.
-  [files, paths, urls, util] = await Promise.all(
-    ["fs/promises", "path", "url", "util"]
+  [files, paths, urls] = await Promise.all(
+    ["fs/promises", "path", "url"]
       .map((name) => `node:${name}`)
       .map((name) => import(/* @vite-ignore */ /* webpackIgnore: true */ name)),
   );
