@@ -1,151 +1,118 @@
-// The queries of the 3D kinematic character controller: sweeps, contacts, and what counts as ground. move.ts has the
-// algorithm. The level is what the character collides with, and the skin is the gap that it keeps from surfaces.
+// The state of a character during one move, and the operations that all stages share: a sweep, one round of collide
+// and slide, and the search for ground. move.ts has the stages.
+import { Level } from "#space/level";
+import { greater } from "../math/scalar";
+import { plusScaled, times, Vec3 } from "../math/vector";
+import { rewind, scratchMark } from "../memory/scratch";
+import { takeLedge } from "./ledge";
+import { ContactPlanes, GRAZING } from "./planes";
+import { CharacterSettings } from "./settings";
+import { Surface, SurfaceList } from "./surface";
 
-import { takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
-import { ContactList } from "../convex/contact-list";
-import { takePiece } from "../convex/piece";
-import { greater, lesser, ROUNDOFF } from "../math/scalar";
-import { cross, minus, perpendicularTo, plus, reversed, Vec3, vector } from "../math/vector";
-import { KIND_SPHERE } from "../memory/records";
-import { STATUS_MISS } from "../memory/results";
-import { rewind, scratchMark, take } from "../memory/scratch";
-import { ElementCache, noElementCache, takeElementCache } from "../mesh/element-cache";
-import { SweptBody, takeSweptBody } from "../narrowphase/body-pairs";
-import { addBodyContacts } from "../narrowphase/contacts";
-import { firstBodyImpact, takeImpactQuery } from "../narrowphase/first-impact";
-import { Impact, takeReport } from "../shape/report";
-import { Body, takeBody, takeBodyAtOrigin } from "../shape/shape";
-import { Solid, startSolid } from "../shape/solid";
-import { CharacterSettings, TOLERANCE_FRACTION } from "./settings";
-
-/** Triangles are cached within this many times (move length + skin), which leaves room to follow a slope. */
-const CACHE_SLACK: f64 = 1.25;
-/** A move longer than this fraction of the character's width uses no cache, which would hold needless triangles. */
-const SHORT_MOVE_FRACTION: f64 = 0.4;
-
-/** The support function: the largest dot product of a unit direction with a point of the posed body. */
-function supportDistance(body: Body, direction: Vec3): f64 {
-  const mark = scratchMark();
-  const piece = takePiece();
-  const point = take<Vec3>();
-  const bodies = takeBodyCursor(body, takeDistanceQuery(Infinity));
-  bodies.query.set(body.pose.translation, body.pose.translation);
-  let distance: f64 = -Infinity;
-  for (bodies.start(); bodies.next(); ) {
-    piece.setSolid(bodies.body, vector(0, 0, 0)).support(direction.x, direction.y, direction.z, point);
-    distance = greater(distance, direction.dot(point) + piece.radius);
-  }
-  rewind(mark);
-  return distance > -Infinity ? distance : 0;
-}
-
-function widthAlong(body: Body, direction: Vec3): f64 {
-  return supportDistance(body, direction) + supportDistance(body, reversed(direction));
-}
+/** A plane that is hit twice had an inexact normal, so this fraction of the motion is turned away from it. */
+const REBOUND: f64 = 1e-3;
+/** A contact whose normal points up by less than this sine is a wall's, and not that of a step's edge. */
+const MIN_EDGE_RISE: f64 = 1e-7;
 
 @unmanaged
-export class CharacterController extends CharacterSettings {
-  level: SweptBody;
-  triangleCache: ElementCache;
-  /** As the caller posed it, relative to `position`. */
-  character: Body;
+export class Controller {
+  settings: CharacterSettings;
+  level: Level;
   position: Vec3;
-  up: Vec3;
   /** What the last sweep hit. */
-  impact: Impact;
-  /** The normal of the ground that `standsOn` last found. */
-  ground: Vec3;
+  hit: Surface;
+  planes: ContactPlanes;
+  /** Whether the last plane that `pressOn` got was there already. */
+  rebounds: bool;
+  contacts: SurfaceList;
+  /** All that has stopped or turned the character. */
+  hits: SurfaceList;
+  /** What it stands on if it `isGrounded`, and otherwise what it last stood on. */
+  ground: Surface;
+  isGrounded: bool;
 
-  /** The caller's settings must be written first. Sweeps will update `position` itself, by about `moveLength`. */
-  start(level: Body, character: Body, position: Vec3, moveLength: f64): void {
-    // The record starts with upX, upY and upZ.
-    const up = changetype<Vec3>(this);
-    up.normalize();
-    const sideways = perpendicularTo(up);
-    this.footDepth = supportDistance(character, reversed(up));
-    const height = supportDistance(character, up) + this.footDepth;
-    const width = lesser(height, lesser(widthAlong(character, sideways), widthAlong(character, cross(up, sideways))));
-    this.resolve(width, height, 1024 * ROUNDOFF * (position.maxAbs() + height), Math.cos(this.maxSlope));
-    this.level = takeSweptBody(level, level);
-    this.character = character;
-    this.position = position;
-    this.up = up;
-    const isShort = moveLength <= SHORT_MOVE_FRACTION * width;
-    this.triangleCache = isShort ? takeElementCache(CACHE_SLACK * (moveLength + this.skin)) : noElementCache();
-    this.impact = takeReport<Impact>();
-    this.ground = take<Vec3>();
-  }
-
-  placedAt(position: Vec3): Body {
-    const body = takeBody().copy(this.character);
-    body.pose.translation.addScaled(position, 1);
-    return body;
-  }
-
-  /** Moves as far as the skin allows. Returns the fraction of the displacement that is left, or -1 if nothing is hit. */
-  sweep(displacement: Vec3): f64 {
-    return this.sweepWithin(displacement, this.skin);
-  }
-
-  sweepWithin(displacement: Vec3, skin: f64): f64 {
+  /** Moves until the gap to something closes to `gap`. Returns the fraction that it moved, or Infinity for no hit. */
+  sweep(displacement: Vec3, gap: f64): f64 {
     const mark = scratchMark();
-    const swept = takeSweptBody(this.placedAt(this.position), this.placedAt(plus(this.position, displacement)));
-    const query = takeImpactQuery(skin, this.tolerance, true);
-    query.cache = this.triangleCache;
-    const isClear = firstBodyImpact(swept, this.level, query, this.impact) === STATUS_MISS;
-    this.position.addScaled(displacement, isClear ? 1 : this.impact.value);
+    const time = this.level.sweep(this.position, displacement, gap, this.hit);
+    this.position.copy(plusScaled(this.position, displacement, time < 1 ? time : 1));
     rewind(mark);
-    return isClear ? -1 : 1 - this.impact.value;
+    return time;
   }
 
-  /** Replaces the list's contacts by the character's contacts with the level, within `margin`. */
-  findContacts(list: ContactList): void {
+  /** Moves by what the planes leave of `desired`. At a hit it returns true, and cuts `desired` to what is left. */
+  advance(desired: Vec3): bool {
+    let motion = this.planes.clip(desired, GRAZING);
+    if (this.rebounds) motion = plusScaled(times(motion, 1 - REBOUND), this.hit, REBOUND * motion.length());
+    this.rebounds = false;
+    if (motion.maxAbs() === 0) return false;
+    const time = this.sweep(motion, this.settings.skin);
+    if (time > 1) return false;
+    // After a move longer than the skin, the earlier planes no longer apply.
+    if (time * motion.length() > this.settings.skin) this.planes.count = 0;
+    desired.copy(times(desired, 1 - time));
+    return true;
+  }
+
+  pressOn(normal: Vec3): void {
+    this.rebounds = !this.planes.add(normal);
+  }
+
+  releasePlanes(): void {
+    this.planes.count = 0;
+    this.rebounds = false;
+  }
+
+  /** The height along `up` of the ground under the character: where it touches that, or else a skin below its foot. */
+  groundHeight(): f64 {
+    const settings = this.settings;
+    return greater(settings.up.dot(this.position) - settings.footDepth - settings.skin, settings.up.dot(this.ground.point));
+  }
+
+  /** Takes a contact as the ground, with the normal to report for it. Returns true. */
+  standOn(contact: Surface, normal: Vec3): bool {
+    this.ground.assign(contact).copy(normal);
+    this.isGrounded = true;
+    return true;
+  }
+
+  /** Takes a steep contact as the ground if it belongs to a step, as a round foot's does halfway up one. */
+  tryStandingOnStep(contact: Surface): bool {
+    const settings = this.settings;
+    if (contact.dot(settings.up) < MIN_EDGE_RISE || settings.stepHeight === 0) return false;
     const mark = scratchMark();
-    list.count = 0;
-    addBodyContacts(this.placedAt(this.position), this.level.start, this.margin, list, this.triangleCache);
-    list.finish(0);
-    rewind(mark);
-  }
-
-  /** Whether a gap is so narrow that a sweep towards it would stop at once. */
-  restsAt(gap: f64): bool {
-    return gap <= this.skin + this.tolerance;
-  }
-
-  isWalkable(normal: Vec3): bool {
-    return normal.dot(this.up) >= this.minCosine;
-  }
-
-  /** The height of a point above the character's lowest point, with the character at `position`. */
-  heightOf(point: Vec3, position: Vec3): f64 {
-    return this.up.dot(minus(point, position)) + this.footDepth;
-  }
-
-  /** Whether there is walkable ground just beyond a contact on an edge. A point is cast down there to find out. */
-  hasLedge(point: Vec3, normal: Vec3): bool {
-    const inward = reversed(normal).addScaled(this.up, normal.dot(this.up));
-    if (!inward.normalize()) return false;
-    const probe = take<Solid>();
-    const from = takeBodyAtOrigin(probe);
-    const to = takeBodyAtOrigin(probe);
-    const impact = takeReport<Impact>();
-    startSolid(probe, KIND_SPHERE, 0, 0, 0, 0);
-    from.pose.translation.copy(point).addScaled(inward, this.probeOffset);
-    to.pose.translation.copy(from.pose.translation).addScaled(this.up, -this.probeSpan);
-    from.pose.translation.addScaled(this.up, this.probeSpan);
-    const status = firstBodyImpact(takeSweptBody(from, to), this.level, takeImpactQuery(0, 0, false), impact);
-    this.ground.copy(impact.normal);
-    return status !== STATUS_MISS && impact.value > 0 && this.isWalkable(impact.normal);
-  }
-
-  /** Whether a contact is ground. A round foot's normal is steep on a step's edge, but a low step counts. */
-  standsOn(point: Vec3, normal: Vec3): bool {
-    this.ground.copy(normal);
-    if (this.isWalkable(normal)) return true;
-    const mark = scratchMark();
-    const isLow = normal.dot(this.up) > TOLERANCE_FRACTION && this.heightOf(point, this.position) <= this.stepHeight;
-    const stands = isLow && this.hasLedge(point, normal);
+    const ledge = takeLedge(this.level, contact);
+    const stands = ledge.findTread(settings.stepHeight - ledge.findFloor()) >= 0 && this.standOn(contact, ledge.treadNormal);
     rewind(mark);
     return stands;
+  }
+
+  findContacts(): void {
+    const mark = scratchMark();
+    this.contacts.count = 0;
+    this.level.findContacts(this.position, this.contacts);
+    rewind(mark);
+  }
+
+  /**
+   * Looks among the contacts for the most nearly level walkable one. Failing that, and unless the character is known to
+   * be grounded, it looks for a step, and then for a wedge. Returns `isGrounded`.
+   */
+  findGround(): bool {
+    const contacts = this.contacts;
+    const up = this.settings.up;
+    let flattest: f64 = 0;
+    for (let i: u32 = 0; i < contacts.count; i++) {
+      const contact = contacts.at(i);
+      if (!this.settings.isWalkable(contact) || contact.dot(up) <= flattest) continue;
+      flattest = contact.dot(up);
+      this.standOn(contact, contact);
+    }
+    this.releasePlanes();
+    for (let i: u32 = 0; i < contacts.count && !this.isGrounded; i++) {
+      this.planes.add(contacts.at(i));
+      if (!this.tryStandingOnStep(contacts.at(i)) && this.planes.isWedge()) this.standOn(contacts.at(i), up);
+    }
+    return this.isGrounded;
   }
 }

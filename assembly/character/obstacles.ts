@@ -1,0 +1,242 @@
+// The convex pieces of the level that are near a character, gathered once for all the sweeps and contacts of a move.
+// They are complete for a region of offsets: those within `reach` of a segment. A query that leaves the region gathers
+// anew. An offset is the character's displacement since the start of the move.
+//
+// The character is a skin away from everything, so the distance to each piece is smooth, and no seam needs a filter: a
+// flush neighbour is never nearer than the surface that the character rests on.
+import { takeMeshInstance } from "../bvh/mesh-instance";
+import { takeAabbQuery, takeBodyCursor } from "../compound/body-cursor";
+import { ConvexDistance, takeConvexDistance } from "../convex/distance";
+import { HEIGHT_ERROR } from "../convex/minkowski";
+import { greater, lesser } from "../math/scalar";
+import { distanceToSegment, minus, plus, Triangle, Vec3, vector } from "../math/vector";
+import { KIND_HALF_SPACE } from "../memory/records";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { takeElementCursor } from "../mesh/element-cursor";
+import { Body } from "../shape/shape";
+import { OBSTACLE_BYTES, Obstacle, placeObstacle, STORED_PIECE_BYTES, StoredPiece, startStoredPiece } from "./obstacle";
+import { CharacterSettings, MARGIN_FRACTION } from "./settings";
+import { Surface, SurfaceList } from "./surface";
+
+/** With more than these, the general narrow phase is as quick, since it prunes as it goes. */
+const MAX_OBSTACLES: u32 = 96;
+const MAX_PARTS: u32 = 16;
+/** A slide stays within half the displacement of its line. This fraction leaves room to follow a slope down too. */
+const FIRST_REACH: f64 = 0.75;
+/** The reach of a later region, and the most for the first, as a fraction of the character's width. */
+const LATER_REACH: f64 = 0.3;
+/** The skin must be this many tolerances, and the tolerance this many rounding errors of a gap. */
+const MIN_RATIO: f64 = 16;
+
+@unmanaged
+export class Obstacles {
+  settings: CharacterSettings;
+  target: Body;
+  origin: Vec3;
+  /** The character's convex parts. There are none if it has too many. */
+  parts: usize;
+  partCount: u32;
+  items: usize;
+  count: u32;
+  from: Vec3;
+  to: Vec3;
+  /** Negative if there is no region. */
+  reach: f64;
+  /** The move's displacement, for the first region. */
+  displacement: Vec3;
+  /** False once a region has proved unfit: with too many pieces, or with one so large that it rounds coarsely. */
+  isUsable: bool;
+  pair: ConvexDistance;
+
+  at(index: u32): Obstacle {
+    return changetype<Obstacle>(this.items + index * OBSTACLE_BYTES);
+  }
+
+  setTarget(target: Body): void {
+    this.target = target;
+    this.reach = -1;
+    this.isUsable = this.partCount > 0 && this.settings.skin >= MIN_RATIO * this.settings.tolerance;
+  }
+
+  /** The next free obstacle, for a piece of `body`. */
+  add(body: Body, triangle: i32): Obstacle {
+    const obstacle = placeObstacle(this.items + this.count++ * OBSTACLE_BYTES);
+    obstacle.triangle = triangle;
+    obstacle.part = body.part;
+    obstacle.body = body.id;
+    this.isUsable = this.isUsable && this.count < MAX_OBSTACLES;
+    return obstacle;
+  }
+
+  gatherFor(own: StoredPiece, body: Body, travel: Vec3, distance: f64): void {
+    const first = this.count;
+    const centre = own.moveTo(this.from).centre();
+    if (body.shape.isElementSet) {
+      const instance = takeMeshInstance(body);
+      const corners = take<Triangle>();
+      const cursor = takeElementCursor(instance).aroundPiece(own, this.origin, travel, distance, false);
+      while (this.isUsable && cursor.next())
+        instance.loadPiece(cursor.element, this.origin, corners, this.add(body, cursor.id).piece);
+    } else if (body.shape.kind === KIND_HALF_SPACE) {
+      const radius = 4 * (own.coordinateBoundUnder(own.pose) + own.radius) + travel.length() + distance;
+      this.add(body, -1).piece.setHalfSpace(body, this.origin, centre, radius);
+    } else {
+      this.add(body, -1).piece.setSolid(body, this.origin);
+    }
+    const maxCoordinate = this.settings.tolerance / (MIN_RATIO * HEIGHT_ERROR);
+    for (let i = first; i < this.count; i++) {
+      this.at(i).start(own, this.from, centre);
+      this.isUsable = this.isUsable && this.at(i).piece.coordinateBound() <= maxCoordinate;
+    }
+  }
+
+  gather(from: Vec3, travel: Vec3, reach: f64): void {
+    const start = scratchMark();
+    const distance = reach + this.settings.margin;
+    const bodies = takeBodyCursor(this.target, takeAabbQuery());
+    const query = bodies.query;
+    this.from.copy(from);
+    this.to.copy(from).addScaled(travel, 1);
+    this.reach = reach;
+    this.count = 0;
+    query.velocity.copy(travel);
+    query.bound = 1;
+    for (let i: u32 = 0; i < this.partCount; i++) {
+      const own = changetype<StoredPiece>(this.parts + i * STORED_PIECE_BYTES);
+      if (this.target.shape.isComposite) this.boundPart(own, query.min, query.max, distance);
+      bodies.start();
+      for (const mark = scratchMark(); this.isUsable && bodies.next(); rewind(mark))
+        this.gatherFor(own, bodies.body, travel, distance);
+    }
+    rewind(start);
+  }
+
+  /** Writes the corners of a part's AABB in the world, at the region's start and grown by `distance`. */
+  boundPart(own: StoredPiece, min: Vec3, max: Vec3, distance: f64): void {
+    const point = take<Vec3>();
+    const padding = own.moveTo(this.from).radius + distance + this.settings.tolerance;
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      own.support(f64(axis === 0), f64(axis === 1), f64(axis === 2), point);
+      max.setAt(axis, this.origin.at(axis) + point.at(axis) + padding);
+      own.support(-f64(axis === 0), -f64(axis === 1), -f64(axis === 2), point);
+      min.setAt(axis, this.origin.at(axis) + point.at(axis) - padding);
+    }
+  }
+
+  covers(offset: Vec3): bool {
+    return this.reach >= 0 && distanceToSegment(offset, this.from, this.to) <= this.reach;
+  }
+
+  /** Adds a measured obstacle to the contacts. Returns false if it is too near for the skin to hide seams. */
+  report(obstacle: Obstacle, gap: f64, out: SurfaceList): bool {
+    const settings = this.settings;
+    if (gap > settings.margin) return true;
+    const surface = take<Surface>().assign(obstacle);
+    surface.point.addScaled(this.origin, 1);
+    out.insert(surface, settings.margin - settings.skin);
+    return gap >= (1 - MARGIN_FRACTION) * settings.skin;
+  }
+
+  /** Whether an obstacle lies behind the plane of a contact with its body, and so can only continue that surface. */
+  isHidden(obstacle: Obstacle, contacts: SurfaceList): bool {
+    const top = take<Vec3>();
+    const slack = MARGIN_FRACTION * this.settings.skin - obstacle.piece.radius;
+    for (let i: u32 = 0; i < contacts.count; i++) {
+      const contact = contacts.at(i);
+      if (contact.body !== obstacle.body || contact.ownPart !== obstacle.ownPart) continue;
+      obstacle.piece.support(contact.x, contact.y, contact.z, top);
+      if (contact.dot(top.addScaled(this.origin, 1).addScaled(contact.point, -1)) <= slack) return true;
+    }
+    return false;
+  }
+
+  /** Inserts the surfaces within the margin. Returns false if it cannot, or if the character is within its skin. */
+  findContacts(position: Vec3, out: SurfaceList): bool {
+    const settings = this.settings;
+    const offset = minus(position, this.origin);
+    if (this.isUsable && !this.covers(offset)) {
+      const isFirst = this.reach < 0;
+      const reach = lesser(FIRST_REACH * this.displacement.length(), LATER_REACH * settings.width);
+      this.gather(offset, isFirst ? this.displacement : vector(0, 0, 0), greater(reach, settings.skin));
+    }
+    if (!this.isUsable) return false;
+    // The contacts that need no GJK come first, since they hide most of the others.
+    for (let isQuick = 1, mark = scratchMark(); isQuick >= 0; isQuick--) {
+      for (let i: u32 = 0; i < this.count; i++, rewind(mark)) {
+        const obstacle = this.at(i);
+        if (obstacle.boundAt(offset) > settings.margin) continue;
+        const isKnown = obstacle.isMeasuredAt(offset);
+        if (isQuick ? !isKnown && !obstacle.measureOnFace(offset) : isKnown || this.isHidden(obstacle, out)) continue;
+        if (!this.report(obstacle, obstacle.measure(offset, settings.margin, this.pair), out)) return false;
+      }
+    }
+    return true;
+  }
+
+  firstHit(from: Vec3, travel: Vec3, hit: Surface): f64 {
+    const settings = this.settings;
+    const minGap = settings.skin - settings.tolerance;
+    const to = plus(from, travel);
+    const reached = take<Vec3>();
+    const candidate = take<Surface>();
+    let earliest: f64 = Infinity;
+    // Hits on the interior of a face need no GJK, and shorten the sweep for all the rest.
+    for (let i: u32 = 0; i < this.count; i++) {
+      const obstacle = this.at(i);
+      const face = obstacle.face;
+      if (obstacle.faceGap + face.dot(from) < minGap || obstacle.faceGap + face.dot(to) >= minGap) continue;
+      const time = obstacle.planeTime(face, obstacle.faceGap, from, travel, settings.skin);
+      if (!obstacle.measureOnFace(reached.copy(from).addScaled(travel, time))) continue;
+      earliest = time;
+      hit.assign(obstacle);
+      to.copy(reached);
+    }
+    for (let i: u32 = 0, mark = scratchMark(); i < this.count && earliest > 0; i++, rewind(mark)) {
+      const obstacle = this.at(i);
+      if (obstacle.staysClear(from, to, minGap)) continue;
+      const fraction = obstacle.timeOfImpact(from, to, settings, this.pair, candidate);
+      if (fraction > 1) continue;
+      earliest = fraction * lesser(earliest, 1);
+      hit.assign(candidate);
+      to.copy(from).addScaled(travel, earliest);
+    }
+    return earliest;
+  }
+
+  /** The time from 0 to 1 at which the character comes to its skin from something, or Infinity. NaN if it cannot tell. */
+  sweep(position: Vec3, travel: Vec3, hit: Surface): f64 {
+    const from = minus(position, this.origin);
+    let time = this.isUsable && this.covers(from) ? this.firstHit(from, travel, hit) : NaN;
+    if (Number.isNaN(time) || !this.covers(take<Vec3>().copy(from).addScaled(travel, lesser(time, 1)))) {
+      if (this.isUsable) this.gather(from, travel, LATER_REACH * this.settings.width);
+      if (!this.isUsable) return NaN;
+      time = this.firstHit(from, travel, hit);
+    }
+    if (time <= 1) hit.point.addScaled(this.origin, 1);
+    return time;
+  }
+}
+
+/** Call `setTarget` before the first query. */
+export function takeObstacles(character: Body, settings: CharacterSettings, position: Vec3, displacement: Vec3): Obstacles {
+  const obstacles = take<Obstacles>();
+  obstacles.settings = settings;
+  obstacles.origin = take<Vec3>().copy(position);
+  obstacles.displacement = displacement;
+  obstacles.from = take<Vec3>();
+  obstacles.to = take<Vec3>();
+  obstacles.pair = takeConvexDistance();
+  obstacles.items = takeBytes(MAX_OBSTACLES * OBSTACLE_BYTES);
+  obstacles.parts = takeBytes(MAX_PARTS * STORED_PIECE_BYTES);
+  const parts = takeBodyCursor(character, takeAabbQuery());
+  const zero = vector(0, 0, 0);
+  let count: u32 = 0;
+  parts.query.set(zero, zero).grow(Infinity);
+  for (parts.start(); parts.next() && ++count <= MAX_PARTS; ) {
+    const own = startStoredPiece(obstacles.parts + (count - 1) * STORED_PIECE_BYTES);
+    own.base.copy(own.setSolid(parts.body, zero).pose.translation);
+    own.part = parts.body.part;
+  }
+  obstacles.partCount = count > MAX_PARTS ? 0 : count;
+  return obstacles;
+}

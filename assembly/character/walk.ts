@@ -1,0 +1,177 @@
+// Moves the character by its displacement, by collide and slide: sweep, clip what is left to the planes that were hit,
+// and repeat. Two things are added for a character that is on the ground and not jumping:
+// - At a step it is lifted to the tread's height, and goes on from there.
+// - At the end it is lowered onto the ground, by what it was lifted and the snap distance.
+import { greater, lesser } from "../math/scalar";
+import { minus, times, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Controller } from "./controller";
+import { takeLedge } from "./ledge";
+import { GRAZING } from "./planes";
+import { Surface } from "./surface";
+
+/** What is left of a move after this many hits is dropped. It is less than MAX_SURFACES. */
+const MAX_HITS = 24;
+/** The same for a descent, and for a test of the room on a tread. */
+const MAX_SLIDES = 6;
+
+/** Lowers the character onto ground, sliding down whatever is too steep to stand on. Returns whether it lands. */
+function descend(controller: Controller, distance: f64): bool {
+  const settings = controller.settings;
+  const desired = times(settings.up, -distance);
+  const hit = controller.hit;
+  controller.releasePlanes();
+  for (let slides = 0; slides < MAX_SLIDES && controller.advance(desired); slides++) {
+    if (settings.isWalkable(hit) ? controller.standOn(hit, hit) : controller.tryStandingOnStep(hit)) return true;
+    controller.pressOn(hit);
+    if (controller.planes.isWedge()) return true;
+  }
+  return false;
+}
+
+/** Whether the character could go a `minTread` in a direction. Rays alone can slip past the end of a wall. */
+function hasRoom(controller: Controller, direction: Vec3): bool {
+  const minTread = controller.settings.minTread;
+  const start = take<Vec3>().copy(controller.position);
+  const desired = times(direction, 2 * minTread);
+  controller.releasePlanes();
+  for (let slides = 0; slides < MAX_SLIDES && controller.advance(desired); slides++) controller.pressOn(controller.hit);
+  const progress = direction.dot(minus(controller.position, start));
+  controller.position.copy(start);
+  controller.releasePlanes();
+  return progress >= minTread;
+}
+
+/** If the last hit is a step of up to `maxHeight`, lifts the character to its tread. Returns by how much, or else 0. */
+function stepUp(controller: Controller, maxHeight: f64): f64 {
+  const settings = controller.settings;
+  const up = settings.up;
+  const hitHeight = up.dot(controller.hit.point);
+  const maxRise = controller.groundHeight() + maxHeight - hitHeight;
+  const ledge = takeLedge(controller.level, controller.hit);
+  const rise = ledge.findTread(maxRise);
+  if (!(rise >= 0)) return 0;
+  const start = take<Vec3>().copy(controller.position);
+  // No higher than the tread at first, so that it fits under a lintel. But a ray cannot find the top of a sheet.
+  for (let attempt = 0; attempt < 2; attempt++) {
+    const feet = up.dot(controller.position) - settings.footDepth - settings.skin;
+    const lift = hitHeight + (attempt ? maxRise : rise) - feet;
+    if (lift <= settings.slack) continue;
+    controller.sweep(times(up, lift + settings.slack), settings.skin);
+    if (hasRoom(controller, ledge.inward)) return up.dot(minus(controller.position, start));
+  }
+  controller.position.copy(start);
+  return 0;
+}
+
+@unmanaged
+class Walk {
+  controller: Controller;
+  /** What is left of the displacement. */
+  desired: Vec3;
+  /** Whether the character has stood on ground in this move, and does not jump. */
+  followsGround: bool;
+  /** How far steps have lifted it, and may lift it in all. */
+  lift: f64;
+  maxLift: f64;
+  /** How far the ground that it last stood on falls over the rest of the move. */
+  slopeDrop: f64;
+
+  /** The ground takes the downward part of the move, so the character does not slip on a walkable slope. */
+  land(normal: Vec3): void {
+    const settings = this.controller.settings;
+    const heading = settings.horizontal(this.desired);
+    this.followsGround = true;
+    this.slopeDrop = greater(0, normal.dot(heading) / normal.dot(settings.up));
+    if (normal.dot(this.desired) < 0) this.desired.copy(heading);
+  }
+
+  /** Whether a walkable hit is a round foot's on the edge of a ledge that is too high for it. */
+  isHighEdge(): bool {
+    const controller = this.controller;
+    const settings = controller.settings;
+    const height = settings.up.dot(controller.hit.point) - controller.groundHeight();
+    return height > settings.stepHeight + settings.slack && !takeLedge(controller.level, controller.hit).isOnRamp();
+  }
+
+  respond(): void {
+    const controller = this.controller;
+    const settings = controller.settings;
+    const hit = controller.hit;
+    const mayLand = this.followsGround || settings.up.dot(this.desired) <= 0;
+    if (!settings.isWalkable(hit)) {
+      const maxHeight = lesser(settings.stepHeight, this.maxLift - this.lift);
+      const blocked = take<Surface>().assign(hit);
+      const isBlocked = this.followsGround && maxHeight > 0 && hit.dot(settings.horizontal(this.desired)) < 0;
+      const lift = isBlocked ? stepUp(controller, maxHeight) : 0;
+      this.lift += lift;
+      if (lift > 0) {
+        this.desired.copy(settings.horizontal(this.desired));
+        return;
+      }
+      controller.pressOn(hit.assign(blocked));
+      if (!mayLand || this.followsGround || !controller.planes.isWedge()) return;
+      controller.ground.assign(hit);
+      this.land(settings.up);
+    } else if (this.followsGround && this.isHighEdge()) {
+      controller.pressOn(settings.horizontal(hit).toUnit());
+    } else {
+      if (mayLand) this.land(controller.ground.assign(hit));
+      controller.pressOn(hit);
+    }
+  }
+
+  slide(): void {
+    const controller = this.controller;
+    const mark = scratchMark();
+    for (let hits = 0; hits < MAX_HITS && controller.advance(this.desired); hits++, rewind(mark)) {
+      controller.hits.append(controller.hit);
+      this.respond();
+    }
+  }
+
+  /** Finds the contacts and the ground at the end, after lowering the character onto the ground if it follows that. */
+  settle(): void {
+    const controller = this.controller;
+    const settings = controller.settings;
+    const snap = this.followsGround && settings.snapDistance > 0 ? settings.snapDistance + this.slopeDrop : 0;
+    controller.isGrounded = false;
+    if (this.lift === 0) {
+      controller.findContacts();
+      const rests = controller.findGround() && controller.ground.gap <= settings.skin + settings.tolerance;
+      if (rests || snap === 0) return;
+      controller.isGrounded = false;
+    }
+    const start = take<Vec3>().copy(controller.position);
+    if (!descend(controller, this.lift + snap + settings.slack)) {
+      controller.position.copy(start);
+      descend(controller, this.lift);
+    }
+    controller.findContacts();
+    controller.findGround();
+  }
+}
+
+/** The controller must have found its ground. `wasCarried` means that the character stood on a body that has moved. */
+export function walk(controller: Controller, displacement: Vec3, wasCarried: bool): void {
+  const settings = controller.settings;
+  const state = take<Walk>();
+  const isJump = settings.up.dot(displacement) > GRAZING * displacement.length();
+  state.controller = controller;
+  state.desired = take<Vec3>().copy(displacement);
+  state.followsGround = wasCarried && !isJump;
+  state.lift = state.slopeDrop = 0;
+  // A long move may take several steps, but a short one must not run up a ladder of narrow treads.
+  state.maxLift = greater(settings.stepHeight, 2 * settings.slopeTangent * settings.horizontal(displacement).length());
+  controller.releasePlanes();
+  if (controller.isGrounded && !isJump) {
+    state.land(controller.ground);
+    // Ground that the character presses into would be the first hit, so it is taken without a sweep.
+    if (controller.ground.dot(displacement) < 0) {
+      controller.hits.append(controller.ground);
+      controller.pressOn(controller.ground);
+    }
+  }
+  state.slide();
+  state.settle();
+}
