@@ -21,6 +21,7 @@ import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
 import { threeRows } from "./three.js";
 import { volumeRows } from "./volumes.js";
+import { wanderingRows } from "./wandering.js";
 import { worldRows } from "./worlds.js";
 
 /** In running order. Scaling stays last: the gigabytes that it leaves behind would disturb the others. */
@@ -41,6 +42,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   impactRows,
   broadPhaseRows,
   worldRows,
+  wanderingRows,
   rows2d,
   clashRows,
   threadRows,

@@ -45,8 +45,7 @@ export function inDoublePrecision({ main, large }: Models): Models {
   return { main: widened(main), large: large && widened(large) };
 }
 
-/** Reads the file at once, so that a bad one stops the run before it starts. Polygons are cut into fans. */
-export function objModel(path: string): Model {
+export function readObj(path: string): { positions: Float32Array; indices: Uint32Array } {
   const positions: number[] = [];
   const indices: number[] = [];
   for (const line of readFileSync(path, "utf8").split("\n")) {
@@ -61,9 +60,13 @@ export function objModel(path: string): Model {
   }
   const valid = positions.every(Number.isFinite) && indices.every((v) => v >= 0 && 3 * v < positions.length);
   if (!valid || indices.length === 0) throw new Error(`${path} is not a valid OBJ file with at least one face`);
-  return model(basename(path), () =>
-    normalize({ positions: Float32Array.from(positions), indices: Uint32Array.from(indices) }),
-  );
+  return { positions: Float32Array.from(positions), indices: Uint32Array.from(indices) };
+}
+
+/** Reads the file at once, so that a bad one stops the run before it starts. Polygons are cut into fans. */
+export function objModel(path: string): Model {
+  const mesh = readObj(path);
+  return model(basename(path), () => normalize(mesh));
 }
 
 /** Copies of a normalised mesh, stacked in the unit cube until they have at least `triangles` between them. */
