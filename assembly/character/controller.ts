@@ -9,7 +9,6 @@ import { cross, minus, perpendicularTo, plus, reversed, Vec3, vector } from "../
 import { KIND_SPHERE } from "../memory/records";
 import { STATUS_MISS } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { ElementCache, noElementCache, takeElementCache } from "../mesh/element-cache";
 import { SweptBody, takeSweptBody } from "../narrowphase/body-pairs";
 import { addBodyContacts } from "../narrowphase/contacts";
 import { firstBodyImpact, takeImpactQuery } from "../narrowphase/first-impact";
@@ -17,11 +16,6 @@ import { Impact, takeReport } from "../shape/report";
 import { Body, takeBody, takeBodyAtOrigin } from "../shape/shape";
 import { Solid, startSolid } from "../shape/solid";
 import { CharacterSettings, TOLERANCE_FRACTION } from "./settings";
-
-/** Triangles are cached within this many times (move length + skin), which leaves room to follow a slope. */
-const CACHE_SLACK: f64 = 1.25;
-/** A move longer than this fraction of the character's width uses no cache, which would hold needless triangles. */
-const SHORT_MOVE_FRACTION: f64 = 0.4;
 
 /** The support function: the largest dot product of a unit direction with a point of the posed body. */
 function supportDistance(body: Body, direction: Vec3): f64 {
@@ -46,7 +40,6 @@ function widthAlong(body: Body, direction: Vec3): f64 {
 @unmanaged
 export class CharacterController extends CharacterSettings {
   level: SweptBody;
-  triangleCache: ElementCache;
   /** As the caller posed it, relative to `position`. */
   character: Body;
   position: Vec3;
@@ -56,8 +49,8 @@ export class CharacterController extends CharacterSettings {
   /** The normal of the ground that `standsOn` last found. */
   ground: Vec3;
 
-  /** The caller's settings must be written first. Sweeps will update `position` itself, by about `moveLength`. */
-  start(level: Body, character: Body, position: Vec3, moveLength: f64): void {
+  /** The caller's settings must be written first. Sweeps will update `position` itself. */
+  start(level: Body, character: Body, position: Vec3): void {
     // The record starts with upX, upY and upZ.
     const up = changetype<Vec3>(this);
     up.normalize();
@@ -70,8 +63,6 @@ export class CharacterController extends CharacterSettings {
     this.character = character;
     this.position = position;
     this.up = up;
-    const isShort = moveLength <= SHORT_MOVE_FRACTION * width;
-    this.triangleCache = isShort ? takeElementCache(CACHE_SLACK * (moveLength + this.skin)) : noElementCache();
     this.impact = takeReport<Impact>();
     this.ground = take<Vec3>();
   }
@@ -91,7 +82,6 @@ export class CharacterController extends CharacterSettings {
     const mark = scratchMark();
     const swept = takeSweptBody(this.placedAt(this.position), this.placedAt(plus(this.position, displacement)));
     const query = takeImpactQuery(skin, this.tolerance, true);
-    query.cache = this.triangleCache;
     const isClear = firstBodyImpact(swept, this.level, query, this.impact) === STATUS_MISS;
     this.position.addScaled(displacement, isClear ? 1 : this.impact.value);
     rewind(mark);
@@ -102,7 +92,7 @@ export class CharacterController extends CharacterSettings {
   findContacts(list: ContactList): void {
     const mark = scratchMark();
     list.count = 0;
-    addBodyContacts(this.placedAt(this.position), this.level.start, this.margin, list, this.triangleCache);
+    addBodyContacts(this.placedAt(this.position), this.level.start, this.margin, list);
     list.finish(0);
     rewind(mark);
   }

@@ -181,7 +181,7 @@ export function moveCharacter(
   const position = vectorAt(slotAddress(out, MOVE_POSITION)).copy(start);
   const controller = take<CharacterController>();
   memory.copy(changetype<usize>(controller), changetype<usize>(settings), offsetof<CharacterSettings>("tolerance"));
-  controller.start(level, character, position, displacement.length());
+  controller.start(level, character, position);
   const list = takeContactList(records, capacity);
   const ground = vectorAt(slotAddress(out, MOVE_GROUND_NORMAL));
   const isStuck = !pushOut(controller, list);

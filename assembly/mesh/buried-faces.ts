@@ -39,16 +39,15 @@ function candidateAt(candidates: usize, index: u32): Candidate {
 
 /**
  * Lists the candidates, and returns how many: first those that are crossed, and the nearest
- * to the piece's centre first. It leaves out those within `minAngle` of the normal, and cached triangles that are
- * further than `maxGap` from the piece.
+ * to the piece's centre first. It leaves out those within `minAngle` of the normal.
  */
-function listCandidates(contact: SeamContact, normal: Vec3, minAngle: f64, maxGap: f64, candidates: usize): u32 {
+function listCandidates(contact: SeamContact, normal: Vec3, minAngle: f64, candidates: usize): u32 {
   const mark = scratchMark();
   const point = contact.point;
   const centre = contact.faces.centre;
   const top = take<Vec3>();
   let count: u32 = 0;
-  for (const faces = contact.faces.start(point, centre, abs(contact.distance), maxGap); faces.next(); ) {
+  for (const faces = contact.faces.start(point, centre); faces.next(); ) {
     if (!faces.findNormal() || cross(faces.normal, normal).maxAbs() <= minAngle) continue;
     const up = faces.normal;
     const height = up.dot(minus(faces.point, point));
@@ -133,9 +132,9 @@ function isSeam(contact: SeamContact, normal: Vec3, candidate: Candidate): bool 
 }
 
 /** Whether a normal at the contact point is that of a buried face or edge. */
-export function isBuried(contact: SeamContact, normal: Vec3, maxGap: f64): bool {
+export function isBuried(contact: SeamContact, normal: Vec3): bool {
   const candidates = takeBytes(MAX_CANDIDATES * CANDIDATE_BYTES);
-  const count = listCandidates(contact, normal, FLAT_ANGLE, maxGap, candidates);
+  const count = listCandidates(contact, normal, FLAT_ANGLE, candidates);
   for (let i: u32 = 0; i < count; i++) if (isSeam(contact, normal, candidateAt(candidates, i))) return true;
   return false;
 }
@@ -144,16 +143,16 @@ export function isBuried(contact: SeamContact, normal: Vec3, maxGap: f64): bool 
  * Returns whether it replaced the normal. Where seams cross, a candidate may be buried in turn, so it takes the first
  * that is not, or else the first.
  */
-export function replaceBuried(contact: SeamContact, start: Vec3, minAngle: f64, maxGap: f64): bool {
+export function replaceBuried(contact: SeamContact, start: Vec3, minAngle: f64): bool {
   const normal = take<Vec3>().copy(start);
   const candidates = takeBytes(MAX_CANDIDATES * CANDIDATE_BYTES);
-  const count = listCandidates(contact, normal, minAngle, maxGap, candidates);
+  const count = listCandidates(contact, normal, minAngle, candidates);
   const mark = scratchMark();
   let isReplaced = false;
   for (let i: u32 = 0, isExposed = false; i < count && !isExposed; i++, rewind(mark)) {
     const candidate = candidateAt(candidates, i);
     if (!isSeam(contact, normal, candidate)) continue;
-    isExposed = !isBuried(contact, candidate, maxGap);
+    isExposed = !isBuried(contact, candidate);
     if (isReplaced && !isExposed) continue;
     isReplaced = true;
     contact.isFlat = candidate.isFlat;

@@ -1,5 +1,5 @@
 // The contacts of a convex piece with an element set, such as a mesh, whose elements are its triangles.
-// 1. Measure the signed distance to each nearby element, which comes from the cache or from the BVH.
+// 1. Measure the signed distance to each nearby element, which the BVH finds.
 // 2. If the normal is active, add the element's manifold. A normal from a seam is not active
 //    (seams.ts): replace it with a face normal, and defer the contact. The piece may have seams too, with its
 //    neighbours (solid-seams.ts). On those, clip the element along the normal of their surface.
@@ -17,7 +17,6 @@ import { gapAlong, Piece } from "../convex/piece";
 import { greater, unitScale } from "../math/scalar";
 import { minus, plus, reversed, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { noElementCache } from "./element-cache";
 import { takeElementCursor } from "./element-cursor";
 import { takeLocalPenetration } from "./local-penetration";
 import { addLowestPoint, isClearOfBoundary } from "./lowest-point";
@@ -194,18 +193,6 @@ class MeshContacts {
     this.offerFallback(normal, id);
   }
 
-  touchesMesh(): bool {
-    const mark = scratchMark();
-    const mesh = this.mesh;
-    const cursor = takeElementCursor(mesh.start).aroundPiece(this.piece, mesh.origin, vector(0, 0, 0), 0, false);
-    let touches = false;
-    while (!touches && cursor.next())
-      touches =
-        this.gap.measure(this.piece, mesh.loadElement(cursor.element, this.element).piece, 0) <= this.gap.roundingError;
-    rewind(mark);
-    return touches;
-  }
-
   /** Visits the deepest element with a new seam filter, whose search is not cut short. */
   visitDeepest(): void {
     const mark = scratchMark();
@@ -302,18 +289,8 @@ export function addMeshContacts(
   contacts.fallback = take<DeferredContact>();
   contacts.fallback.depth = -Infinity;
   contacts.fallbackPoint = take<Vec3>();
-  const cache = mesh.cache;
-  const needsSearch = mesh.isLevel && cache === noElementCache() && mesh.neighbours === noNeighbours();
-  contacts.seams.mayBeBuried = needsSearch ? contacts.touchesMesh() : !mesh.isClear(0);
-  if (cache !== noElementCache() && cache.covers(cache.displacement, 0, margin)) {
-    for (let i: u32 = 0; i < cache.count; i++) {
-      const cached = cache.entryAt(i);
-      if (cached.gapAfter(cache.displacement) <= margin) contacts.visit(cached.element, cached.id);
-    }
-  } else {
-    const cursor = takeElementCursor(mesh.start).aroundPiece(piece, mesh.origin, vector(0, 0, 0), margin, false);
-    while (cursor.next()) contacts.visit(cursor.element, cursor.id);
-  }
+  const cursor = takeElementCursor(mesh.start).aroundPiece(piece, mesh.origin, vector(0, 0, 0), margin, false);
+  while (cursor.next()) contacts.visit(cursor.element, cursor.id);
   contacts.addDeferred(true);
   if (list.count > start || contacts.fallback.depth === -Infinity) return;
   list.triangle = contacts.fallback.id;

@@ -1,8 +1,8 @@
 // A cursor over the flat faces near a point or a segment, of one body and its neighbours, as a convex piece sees them.
 // A triangle is a face from either side. A solid has only the faces that the piece's centre is in front of, so one
 // that surrounds the centre has none. Positions are those at `time`, relative to the pair's origin.
-// It hands out the body's own faces first, from the mesh's cache of nearby triangles, its BVH or the solid, and then
-// those of each neighbour. A "crack" is the gap that rounding may open between flush faces (crack-width.ts).
+// It hands out the body's own faces first, from the mesh's BVH or the solid, and then those of each neighbour.
+// A "crack" is the gap that rounding may open between flush faces (crack-width.ts).
 import { elementSetOf } from "../bvh/element-set";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { takeConvexDistance } from "../convex/distance";
@@ -32,18 +32,12 @@ import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { Aabb } from "../shape/aabb";
 import { Body, coordinateBoundOf } from "../shape/shape";
 import { F64_CRACK } from "./crack-width";
-import { CachedElement, noElementCache } from "./element-cache";
 import { ElementCursor, takeElementCursor } from "./element-cursor";
 import { MovingMesh, takeMovingMesh } from "./moving-mesh";
 import { Neighbours, noBody, noNeighbours } from "./neighbours";
 
 /** Normals within about this angle, in radians, of each other differ only by f64 rounding. */
 export const SAME_ANGLE: f64 = 1e-9;
-
-// Where the next face comes from.
-const FROM_CACHE = 0;
-const FROM_MESH = 1;
-const FROM_SOLID = 2;
 
 /** A triangle's normal on the side of a point, or along `fallback` if the point is in its plane. False if no area. */
 export function normalTowards(triangle: Piece, point: Vec3, fallback: Vec3, out: Vec3): bool {
@@ -93,8 +87,6 @@ export class FaceCursor {
   /** A point of the body, and where in the world it was at time 0, which is when the trees are valid. */
   anchor: Vec3;
   startAnchor: Vec3;
-  /** The piece's displacement over the step, for the mesh's cache. */
-  travel: Vec3;
   /** The widest crack that the body's own rounding can open. */
   ownCrack: f64;
 
@@ -108,19 +100,19 @@ export class FaceCursor {
   /** A triangle's id in its mesh. */
   id: u32;
 
-  // The search: a segment in the world at time 0, and the widest gap to the piece that a cached triangle may have.
+  // The search: a segment in the world at time 0.
   from: Vec3;
   to: Vec3;
   /** How much further than the crack from the segment the body's own triangles are wanted. */
   radius: f64;
-  maxGap: f64;
   /** The most triangles, or BVH leaves, that one search has met. While that is above `maxFaces`, searches end at once. */
   mostFaces: u32;
   maxFaces: u32;
   faceCount: u32;
   /** The fraction of the segment along which neighbours have been sought. */
   searched: f64;
-  source: i32;
+  /** Whether the next face comes from a solid, and not from a mesh. */
+  isSolid: bool;
   index: u32;
   moving: MovingPiece;
   mesh: MovingMesh;
@@ -130,44 +122,29 @@ export class FaceCursor {
   searchMark: usize;
   bodyMark: usize;
 
-  /** A lower bound on the gap between the piece and a cached triangle. @inline */
-  cachedGap(entry: CachedElement): f64 {
-    return entry.gapAfter(this.ownMesh.cache.displacement) + this.time * entry.normal.dot(this.travel);
-  }
-
   toStart(point: Vec3): Vec3 {
     const offset = minus(point, this.anchor);
     const motion = this.motion;
     return plus(this.startAnchor, motion.angle > 0 ? motion.rotationAt(this.time).transposeTimes(offset) : offset);
   }
 
-  /**
-   * Starts on the faces near a segment. If that is within `reach` of the piece, the mesh's cache may serve, and leave
-   * out triangles that are further than `maxGap` from the piece. `next` frees all that is taken after this call.
-   */
-  start(from: Vec3, to: Vec3, reach: f64 = Infinity, maxGap: f64 = Infinity): FaceCursor {
+  /** Starts on the faces near a segment. `next` frees all that is taken after this call. */
+  start(from: Vec3, to: Vec3): FaceCursor {
     const mesh = this.ownMesh;
     this.from = this.toStart(from);
     this.to = from === to ? this.from : this.toStart(to);
-    this.maxGap = maxGap;
     this.faceCount = 0;
     this.isOwn = true;
     this.crack = this.ownCrack;
     this.searchMark = scratchMark();
-    if (mesh === noMesh()) {
-      this.openSolid(this.ownBody);
-    } else if (mesh.cache !== noElementCache() && mesh.cache.covers(this.travel, this.time, reach + 2 * this.crack)) {
-      this.source = FROM_CACHE;
-      this.index = 0;
-    } else {
-      this.openMesh(mesh);
-    }
+    if (mesh === noMesh()) this.openSolid(this.ownBody);
+    else this.openMesh(mesh);
     this.bodyMark = scratchMark();
     return this;
   }
 
   openMesh(mesh: MovingMesh): void {
-    this.source = FROM_MESH;
+    this.isSolid = false;
     this.mesh = mesh;
     this.elements = takeElementCursor(mesh.start).aroundSegment(
       this.from,
@@ -186,7 +163,7 @@ export class FaceCursor {
     const facet = takeFacet();
     facet.piece = this.piece = this.moving.setMotion(this.motion, this.origin).setTime(this.time);
     this.cofactors = facet.takeCofactors();
-    this.source = FROM_SOLID;
+    this.isSolid = true;
     this.index = 0;
   }
 
@@ -237,19 +214,6 @@ export class FaceCursor {
     return false;
   }
 
-  nextCached(): bool {
-    const cache = this.ownMesh.cache;
-    while (this.index < cache.count) {
-      const entry = cache.entryAt(this.index++);
-      if (this.cachedGap(entry) > this.maxGap) continue;
-      if (this.from === this.to && !entry.isNearPoint(this.from, this.crack)) continue;
-      this.id = entry.id;
-      this.piece = this.ownMesh.loadElement(entry.element, this.moving).setTime(this.time);
-      return true;
-    }
-    return false;
-  }
-
   nextOfSolid(): bool {
     const solid = this.piece;
     const handedness: f64 = this.cofactors.column(0).dot(solid.pose.column(0)) < 0 ? -1 : 1;
@@ -284,10 +248,8 @@ export class FaceCursor {
   next(): bool {
     do {
       rewind(this.bodyMark);
-      if (this.source === FROM_SOLID) {
+      if (this.isSolid) {
         if (this.nextOfSolid()) return true;
-      } else if (this.source === FROM_CACHE) {
-        if (this.nextCached()) return this.countFace();
       } else if (this.nextElement()) {
         this.id = this.elements.id;
         this.piece = this.mesh.loadElement(this.elements.element, this.moving).setTime(this.time);
@@ -299,7 +261,7 @@ export class FaceCursor {
 
   /** Makes `normal` and `point` valid. Returns false for a triangle without area. */
   findNormal(): bool {
-    if (this.source === FROM_SOLID) return true;
+    if (this.isSolid) return true;
     this.point.copy(this.piece.corner(0));
     return normalTowards(this.piece, this.centre, this.side, this.normal);
   }
@@ -346,7 +308,6 @@ export function takeFaceCursor(body: Body, neighbours: Neighbours, motion: Rigid
   cursor.neighbours = neighbours;
   cursor.motion = motion;
   cursor.origin = origin;
-  cursor.travel = vector(0, 0, 0);
   cursor.radius = 0;
   cursor.meshCentre = changetype<Vec3>(0);
   cursor.mostFaces = 0;

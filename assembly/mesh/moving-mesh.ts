@@ -9,7 +9,6 @@ import { RigidMotion } from "../math/rigid-motion";
 import { Triangle, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Body } from "../shape/shape";
-import { ElementCache, noElementCache } from "./element-cache";
 import { Neighbours, noNeighbours } from "./neighbours";
 
 /** `slot` is the byte offset of one child in the BVH's nodes. Its AABB is stored as (point - set.origin) × scale. */
@@ -38,10 +37,6 @@ export class MovingMesh {
   origin: Vec3;
   /** The corners of the element that was loaded last, in the world, at time 0. */
   corners: Triangle;
-  /** The elements near the other body, if a cache holds them all. Otherwise `noElementCache()`. */
-  cache: ElementCache;
-  /** Whether the other body is a character. The surface keeps that off, so no buried face matters until they touch. */
-  isLevel: bool;
   /** The bodies that it may have seams with, or `noNeighbours()`. If there are any, `body` is its own among them. */
   neighbours: Neighbours;
   body: Body;
@@ -54,11 +49,6 @@ export class MovingMesh {
     this.neighbours = neighbours;
     this.body = body;
     return this;
-  }
-
-  /** Whether the cache shows that no face is within `gap` of the other body, which must be within its margin. */
-  isClear(gap: f64): bool {
-    return this.neighbours === noNeighbours() && this.cache !== noElementCache() && this.cache.isClear(gap);
   }
 
   setMoving(out: MovingPiece): MovingPiece {
@@ -92,8 +82,6 @@ export function takeMovingMesh(start: MeshInstance, end: MeshInstance, motion: R
   mesh.motion = motion;
   mesh.origin = origin;
   mesh.corners = take<Triangle>();
-  mesh.cache = noElementCache();
-  mesh.isLevel = false;
   mesh.neighbours = noNeighbours();
   return mesh;
 }

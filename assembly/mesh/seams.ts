@@ -42,7 +42,7 @@ export class SeamFilter extends SeamContact {
       isActive = this.isActiveOnTriangle(gap);
     } else if (this.applies) {
       this.locate(gap, isReversed);
-      isActive = !replaceBuried(this, normal, SAME_ANGLE, Infinity);
+      isActive = !replaceBuried(this, normal, SAME_ANGLE);
     }
     rewind(mark);
     return isActive;
@@ -68,7 +68,7 @@ export class SeamFilter extends SeamContact {
     if (!isParallel) isActive = this.searchEdge(gap.normal);
     const edgeFaces = faces.mostFaces;
     let normal = isActive || this.gap === -Infinity ? gap.normal : this.normal;
-    if (this.mayBeBuried && replaceBuried(this, normal, FLAT_ANGLE, this.faces.ownCrack)) {
+    if (this.mayBeBuried && replaceBuried(this, normal, FLAT_ANGLE)) {
       isActive = false;
       normal = this.normal;
     }
@@ -94,7 +94,7 @@ export class SeamFilter extends SeamContact {
     const point = this.point;
     const slack = this.error + 8 * ROUNDOFF * this.faces.ownMesh.start.coordinateBound;
     let isActive = true;
-    for (const faces = this.faces.start(point, point, abs(this.distance)); faces.next(); ) {
+    for (const faces = this.faces.start(point, point); faces.next(); ) {
       // The face's distance only adds to the slack, so try without it first.
       if (!faces.risesAbove(point, normal, slack)) continue;
       const distance = faces.distanceTo(point);
@@ -113,7 +113,7 @@ export class SeamFilter extends SeamContact {
     const point = this.point.copy(patch.pointB);
     const normal = this.load(patch, 0, false);
     this.faces.startAnchor = plus(point, this.faces.origin);
-    let rises = isBuried(this, normal, Infinity);
+    let rises = isBuried(this, normal);
     for (const faces = this.faces.start(point, point); !rises && faces.next(); ) {
       const slack = faces.crack + ROUGH_ANGLE * faces.piece.coordinateBound();
       rises = faces.risesAbove(point, normal, slack) && faces.distanceTo(point) <= faces.crack;
@@ -126,11 +126,11 @@ export class SeamFilter extends SeamContact {
    * As `isActiveNormal`: whether the contact is on a seam of a flat surface, whose normal is then the replacement. It
    * leaves the contact located, in scratch space that the caller frees.
    */
-  isFlatSeam(gap: ConvexDistance, time: f64, isReversed: bool, maxGap: f64): bool {
+  isFlatSeam(gap: ConvexDistance, time: f64, isReversed: bool): bool {
     const normal = this.load(gap, time, isReversed);
     if (!this.applies) return false;
     this.locate(gap, isReversed);
-    return replaceBuried(this, normal, SAME_ANGLE, maxGap) && this.isFlat;
+    return replaceBuried(this, normal, SAME_ANGLE) && this.isFlat;
   }
 }
 

@@ -13,7 +13,6 @@ import { plusScaled, reversed, Vec3 } from "../math/vector";
 import { MAX_CONTACTS } from "../memory/limits";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { addMeshContacts } from "../mesh/convex-contacts";
-import { ElementCache, noElementCache } from "../mesh/element-cache";
 import { addLowestPoint } from "../mesh/lowest-point";
 import { takeMovingMesh } from "../mesh/moving-mesh";
 import { Neighbours, noNeighbours } from "../mesh/neighbours";
@@ -49,15 +48,7 @@ function addSeamContacts(
   return true;
 }
 
-function addChildContacts(
-  a: Body,
-  b: Body,
-  margin: f64,
-  list: ContactList,
-  cache: ElementCache,
-  ofA: Neighbours,
-  ofB: Neighbours,
-): void {
+function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA: Neighbours, ofB: Neighbours): void {
   const pair = takeOrderedPair(a, b);
   const first = pair.loadPiece(pair.first, margin, takePiece());
   const ofSecond = pair.isSwapped ? ofA : ofB;
@@ -71,7 +62,6 @@ function addChildContacts(
   if (pair.hasSet) {
     const instance = takeMeshInstance(pair.second);
     const mesh = takeMovingMesh(instance, instance, takeRigidMotion(instance.pose, instance.pose), pair.origin);
-    pair.attachCache(cache, first, mesh, margin);
     const ofFirst = pair.isSwapped ? ofB : ofA;
     const solidSeams =
       ofFirst !== ofSecond && hasSolidSeams(first, ofFirst, mesh)
@@ -103,20 +93,18 @@ export function addBodyContacts(
   b: Body,
   margin: f64,
   list: ContactList,
-  cache: ElementCache = noElementCache(),
   aroundA: Neighbours = noNeighbours(),
   aroundB: Neighbours = noNeighbours(),
 ): void {
   const start = scratchMark();
   if (a.shape.isConvex && b.shape.isConvex) {
-    addChildContacts(a, b, margin, list, cache, aroundA, aroundB);
+    addChildContacts(a, b, margin, list, aroundA, aroundB);
   } else {
     const pairs = takeBodyPairs(takeSweptBody(a, a, aroundA), takeSweptBody(b, b, aroundB), margin, 0, false);
     const ofA = pairs.sweptA.neighbours;
     const ofB = pairs.sweptB.neighbours;
     for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && pairs.next(); rewind(mark)) {
-      if (pairs.a.shape.isConvex || pairs.b.shape.isConvex)
-        addChildContacts(pairs.a, pairs.b, margin, list, cache, ofA, ofB);
+      if (pairs.a.shape.isConvex || pairs.b.shape.isConvex) addChildContacts(pairs.a, pairs.b, margin, list, ofA, ofB);
       else addTwoMeshContacts(pairs.a, pairs.b, margin, list, ofA, ofB);
     }
   }

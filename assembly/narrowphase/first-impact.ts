@@ -3,7 +3,6 @@
 
 import { STATUS_MISS } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { noElementCache } from "../mesh/element-cache";
 import { Impact, takeReport } from "../shape/report";
 import { SweptBody, takeBodyPairs } from "./body-pairs";
 import { childImpact, ImpactQuery } from "./impact";
@@ -14,7 +13,6 @@ export function takeImpactQuery(separation: f64, tolerance: f64, slides: bool): 
   query.separation = separation;
   query.tolerance = tolerance;
   query.slides = slides;
-  query.cache = noElementCache();
   return query;
 }
 

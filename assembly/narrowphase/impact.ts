@@ -21,10 +21,8 @@ import { minus, plus, reversed, Triangle, Vec3 } from "../math/vector";
 import { pairKey } from "../memory/list";
 import { KIND_HALF_SPACE } from "../memory/records";
 import { STATUS_MISS } from "../memory/results";
-import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { getSlot, setSlot } from "../memory/slots";
+import { rewind, scratchMark, take } from "../memory/scratch";
 import { addMeshContacts } from "../mesh/convex-contacts";
-import { ElementCache, noElementCache } from "../mesh/element-cache";
 import { takeElementCursor } from "../mesh/element-cursor";
 import { normalTowards } from "../mesh/face-cursor";
 import { MovingMesh, takeMovingMesh } from "../mesh/moving-mesh";
@@ -54,7 +52,6 @@ export class ImpactQuery {
   slides: bool;
   /** A later impact counts as a miss. */
   deadline: f64;
-  cache: ElementCache;
 }
 
 @unmanaged
@@ -132,7 +129,6 @@ class ToiSearch {
     if (!pair.hasSet) seams = takeSeamFilter(body, owner.neighbours, owner.motion, pair.origin);
     else if (isReversed) seams = takeSolidSeams(body, owner.neighbours, owner.motion, this.mesh, time).filter;
     else seams = takeMeshSeamFilter(this.mesh);
-    seams.faces.travel.setDifference(this.first.motion.velocity, this.second.motion.velocity);
     seams.mayBeBuried = !this.startsClear;
     return seams;
   }
@@ -149,19 +145,20 @@ class ToiSearch {
     const maxGap = greater(0, this.query.separation - tolerance) + rounding;
     const isOnMesh = this.pair.hasSet && !isReversed;
     if (isOnMesh && this.mesh.neighbours === noNeighbours())
-      this.startsClear = this.startsClear || this.mesh.isClear(maxGap) || this.findClearance() > maxGap;
+      this.startsClear = this.startsClear || this.findClearance() > maxGap;
     if (isOnMesh && this.startsClear) return false;
     const seams = this.takeSeams(isReversed, time);
     // The surface is no further above a buried contact than the piece is deep in the mesh.
     if (isOnMesh) seams.faces.radius = greater(0, -this.findClearance());
     advance.cachedGapAt(time, -Infinity);
-    const isFlat = seams.isFlatSeam(advance.convexDistance, time, isReversed, maxGap);
+    const isFlat = seams.isFlatSeam(advance.convexDistance, time, isReversed);
     if (isFlat && this.staysLevel(seams, tolerance, isReversed)) return true;
     if (!seams.applies || !advance.a.translates || !advance.b.translates) return false;
     advance.a.setTime(time);
     advance.b.setTime(time);
     const start = this.startContacts.find(isReversed ? this.pair.second : this.pair.first, seams, maxGap);
-    return start.allowPassing(seams, isReversed ? reversed(seams.faces.travel) : seams.faces.travel, rounding);
+    const travel = minus(this.first.motion.velocity, this.second.motion.velocity);
+    return start.allowPassing(seams, isReversed ? reversed(travel) : travel, rounding);
   }
 
   /** Whether the piece sinks no deeper into the flat surface that `seams` has found. */
@@ -245,39 +242,12 @@ class ToiSearch {
     return this.query.separation + slack + 2 * SINKING_ERRORS * this.advance.roundingError();
   }
 
-  /** Tests the cached triangles, earliest first. Returns whether the cache had all that can matter. */
-  searchCache(cache: ElementCache, travel: Vec3, margin: f64): bool {
-    const advance = this.advance;
-    const times = takeBytes(cache.count * sizeof<f64>());
-    for (let i: u32 = 0; i < cache.count; i++) {
-      const gap = cache.entryAt(i).gapAfter(cache.displacement);
-      const closingSpeed = greater(0, -cache.entryAt(i).normal.dot(travel));
-      setSlot(times, i, greater(0, (gap - margin) / closingSpeed));
-    }
-    while (true) {
-      let next: u32 = 0;
-      let earliest: f64 = Infinity;
-      for (let i: u32 = 0; i < cache.count; i++) {
-        next = select(i, next, getSlot(times, i) < earliest);
-        earliest = lesser(earliest, getSlot(times, i));
-      }
-      if (earliest > advance.deadline) return cache.covers(travel, advance.deadline, margin);
-      const cached = cache.entryAt(next);
-      setSlot(times, next, Infinity);
-      this.mesh.loadElement(cached.element, advance.b);
-      if (cached.gapAfter(cache.displacement) + lesser(0, cached.normal.dot(travel)) > this.safeGap()) continue;
-      if (!this.staysAbove(travel)) this.testPair(earliest, 0, cached.element, pairKey(NO_ELEMENT, cached.id));
-    }
-  }
-
   /** For a piece that moves nearly on a line, relative to the mesh. A margin covers the deviation. */
   castAlongLine(): void {
     const moving = this.advance.a;
     const mesh = this.mesh;
     const travel = minus(moving.motion.velocity, mesh.motion.velocity);
     const margin = this.query.separation + this.tolerance + moving.rotationSpeed + moving.deformationSpeed;
-    this.pair.attachCache(this.query.cache, moving.piece, mesh, margin);
-    if (mesh.cache !== noElementCache() && this.searchCache(mesh.cache, travel, margin)) return;
     moving.setTime(0);
     const cursor = takeElementCursor(mesh.start).aroundPiece(moving.piece, mesh.origin, travel, margin, false);
     const culler = cursor.culler;

@@ -5,8 +5,6 @@ import { Piece } from "../convex/piece";
 import { minus, Vec3 } from "../math/vector";
 import { KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
 import { take } from "../memory/scratch";
-import { ElementCache, noElementCache } from "../mesh/element-cache";
-import { MovingMesh } from "../mesh/moving-mesh";
 import { Body, centreOfBody, sizeOfBody } from "../shape/shape";
 import { Solid } from "../shape/solid";
 
@@ -52,13 +50,6 @@ export class OrderedPair {
 
   get hasTwoSets(): bool {
     return this.first.shape.isElementSet;
-  }
-
-  /** Lets the second child's mesh use a cache, if it has every triangle within `margin` of the first child. */
-  attachCache(cache: ElementCache, piece: Piece, mesh: MovingMesh, margin: f64): void {
-    if (cache === noElementCache()) return;
-    mesh.isLevel = true;
-    if (cache.serves(this.first, this.second, piece, mesh.start, this.origin, margin)) mesh.cache = cache;
   }
 
   /** Loads a convex `first` or `second`. A half-space is sized for a partner that moves by up to `travel`. */

@@ -7,7 +7,6 @@ import { gapAlong } from "../convex/piece";
 import { minus, orthogonalize, reversed, Vec3, vector } from "../math/vector";
 import { BODY_BYTES } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { noElementCache } from "../mesh/element-cache";
 import { noBody, noNeighbours } from "../mesh/neighbours";
 import { ROUGH_ANGLE, SeamContact } from "../mesh/seam-contact";
 import { Aabb } from "../shape/aabb";
@@ -74,7 +73,7 @@ export class StartContacts {
     this.count = 0;
     for (let at = bodies; at < end; at += BODY_BYTES) {
       const list = takeContactList(0, 0);
-      addBodyContacts(slider, changetype<Body>(at), margin, list, noElementCache(), noNeighbours(), neighbours);
+      addBodyContacts(slider, changetype<Body>(at), margin, list, noNeighbours(), neighbours);
       if (list.count === 0) continue;
       const contact = this.contact(this.count++);
       contact.copy(list.isSwapped ? reversed(list.deepestNormal) : list.deepestNormal);

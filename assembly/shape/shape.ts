@@ -84,14 +84,12 @@ export class Body {
     return this;
   }
 
-  /** Whether it is the same shape as another body, turned and scaled alike. */
-  isTranslateOf(other: Body): bool {
-    return this.shape === other.shape && this.pose.hasLinearPartOf(other.pose);
-  }
-
   /** Whether it is the same shape as another body, at the same pose. */
   coincidesWith(other: Body): bool {
-    return this.isTranslateOf(other) && this.pose.translation.equals(other.pose.translation);
+    const pose = this.pose;
+    return (
+      this.shape === other.shape && pose.hasLinearPartOf(other.pose) && pose.translation.equals(other.pose.translation)
+    );
   }
 
   /** Ties between bodies go to the lowest id, and then to the lowest part. */

@@ -8,7 +8,6 @@ import { lesser } from "../math/scalar";
 import { MAX_CONTACTS } from "../memory/limits";
 import { entryAt, takeList } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { noElementCache } from "../mesh/element-cache";
 import { noNeighbours } from "../mesh/neighbours";
 import { addBodyContacts } from "../narrowphase/contacts";
 import { findBodyDistance } from "../narrowphase/distance";
@@ -86,7 +85,7 @@ class PairTester {
     const aroundA = hasSeams && pair.first !== this.fixed.mover ? this.fixed : noNeighbours();
     const aroundB = hasSeams && pair.second !== this.fixed.mover ? this.fixed : noNeighbours();
     const a = world.body(pair.first);
-    addBodyContacts(a, world.body(pair.second), this.margin, this.list, noElementCache(), aroundA, aroundB);
+    addBodyContacts(a, world.body(pair.second), this.margin, this.list, aroundA, aroundB);
   }
 
   /** Updates a pair, and appends its contacts. A body's travel bounds how far it has moved since the last `detect`. */
