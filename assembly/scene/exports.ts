@@ -33,6 +33,7 @@ export {
   noteShapeChange,
   removeBody,
   setBodyOptions,
+  setBodyShape,
   setFilter,
   setIgnored,
   setPoses,

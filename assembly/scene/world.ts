@@ -2,7 +2,18 @@
 // packed arrays, and the last body fills the slot of one that is removed. Edits are lazy: they update a body's leaf
 // AABB and note its slot in two lists, from which the dynamic tree and the pair cache catch up when they are next
 // needed.
-import { Aabb, BODY_BYTES, BODY_GROUP, BODY_ID, Body, coordinateBoundAt, moveBody, POSE_BYTES, Pose } from "#space";
+import {
+  Aabb,
+  BODY_BYTES,
+  BODY_GROUP,
+  BODY_ID,
+  BODY_SHAPE,
+  Body,
+  coordinateBoundAt,
+  moveBody,
+  POSE_BYTES,
+  Pose,
+} from "#space";
 import { ACTIVE, FIXED, NOT_FIXED } from "../broadphase/filter";
 import { MAX_COORDINATE } from "../memory/limits";
 import { pairKey } from "../memory/list";
@@ -222,6 +233,13 @@ export function removeBody(world: World, slot: u32): void {
   if (state.isFixed) world.hasFixedEdits = true;
   world.leaf(slot).setUnion(world.leaf(last), world.leaf(last));
   world.listMoved(slot, Infinity);
+}
+
+/** Gives a body the shape of `posed`. Its leaf leaves the tree, since unbounded bodies have a tree of their own. */
+export function setBodyShape(world: World, slot: u32, posed: Body): void {
+  store<u32>(changetype<usize>(world.body(slot)), changetype<u32>(posed.shape), BODY_SHAPE);
+  removeLeaf(world, slot);
+  noteShapeChange(world, slot);
 }
 
 /** For a body whose shape has changed. */

@@ -57,6 +57,7 @@ export class Pose {
 }
 export const POSE_BYTES: u32 = 24;
 export const BODY_ID: usize = offsetof<Body>("id");
+export const BODY_SHAPE: usize = offsetof<Body>("shape");
 export const BODY_GROUP: usize = offsetof<Body>("group");
 
 /** A bound on the coordinates that a body would have at another position, whatever its angle. */

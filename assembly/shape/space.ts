@@ -6,7 +6,7 @@ import { rewind, scratchMark } from "../memory/scratch";
 import { Body, posedCoordinateBound } from "./shape";
 
 export { Matrix as Pose } from "../math/matrix";
-export { BODY_BYTES, BODY_GROUP, BODY_ID, KIND_COMPOSITE } from "../memory/records";
+export { BODY_BYTES, BODY_GROUP, BODY_ID, BODY_SHAPE, KIND_COMPOSITE } from "../memory/records";
 export { Aabb } from "./aabb";
 export { Body, Shape } from "./shape";
 

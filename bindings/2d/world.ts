@@ -2,6 +2,7 @@
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import { BODY_ANGLE_SLOT, RESULT_BYTES } from "../../assembly/shape-2d/layout.js";
 import { checkLimit, checkOptions } from "../runtime/check.js";
+import { invalid } from "../runtime/error.js";
 import { CREATE, STATE } from "../runtime/handle.js";
 import { collectList } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
@@ -22,7 +23,7 @@ import { readPoseBatch } from "../shared/pose-batch.js";
 import { findImpacts, movingIdsOf } from "../shared/predict.js";
 import type { BroadPhaseMethod } from "./broad-phase.js";
 import { CONTACT_LAYOUT, type Detection, type Impact, readImpact } from "./results.js";
-import { type Body, Placed, type Pose, placedOf, readPose, writeBody, writePosed } from "./shape.js";
+import { type Body, Placed, type Pose, placedOf, readPose, Shape, writeBody, writePosed } from "./shape.js";
 import { Scene, writeTarget } from "./target.js";
 import { WorldStore } from "./world-store.js";
 
@@ -73,6 +74,15 @@ export class World extends Scene {
       const { shape, slot } = store.member("id", id);
       scratch.kernels.replacePose(store.record, slot, writePosed(scratch, `body ${id}`, shape[STATE].record, numbers));
     });
+  }
+
+  /** Gives a body another shape, which must suit its pose. It keeps its id, pose, options and pairs. */
+  setShape(id: number, shape: Shape): void {
+    if (!(shape instanceof Shape)) throw invalid("shape", "a shape of carom/2d", shape);
+    const body = shape.at(this.get(id).pose);
+    useWorld(this, (scratch, store) =>
+      store.setShape(scratch, store.member("id", id), shape, writeBody(scratch, "shape", body)),
+    );
   }
 
   /** Three numbers for each id: x, y and the angle in radians. The scale stays. If one pose is bad, none changes. */

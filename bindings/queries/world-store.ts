@@ -84,6 +84,12 @@ export class WorldStore extends BodyStore<Shape> {
     return id;
   }
 
+  override setShape(scratch: Scratch, member: Member, shape: Shape, body: number): void {
+    super.setShape(scratch, member, shape, body);
+    if (shape[TRAITS].hasHalfSpace) this.unbounded.add(member);
+    else this.unbounded.delete(member);
+  }
+
   override remove(scratch: Scratch, member: Member): void {
     super.remove(scratch, member);
     this.unbounded.delete(member);

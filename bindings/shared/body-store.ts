@@ -78,14 +78,7 @@ export abstract class BodyStore<Shape extends Resource = Resource> {
     this.#makeRoom(scratch);
     const id = this.#nextId++;
     const member: Member<Shape> = { id, slot: this.members.length, shape, ...settings, ignored: undefined };
-    let users = this.users.get(shape);
-    if (!users) {
-      users = new Set();
-      this.users.set(shape, users);
-      this.#blocks.keep(shape[STATE].owned);
-      this.startUsing(shape);
-    }
-    users.add(member);
+    this.#link(member);
     this.members.push(member);
     this.#byId.set(id, member);
     scratch.kernels.addBody(this.record, body, id);
@@ -100,13 +93,39 @@ export abstract class BodyStore<Shape extends Resource = Resource> {
   }
 
   remove(scratch: Scratch, member: Member<Shape>): void {
-    const { shape, slot } = member;
+    const { slot } = member;
     for (const other of member.ignored ?? []) this.#setIgnored(scratch, member, other, false);
     scratch.kernels.removeBody(this.record, slot);
     const last = this.members.pop() as Member<Shape>;
     if (last !== member) this.members[slot] = last;
     last.slot = slot;
     this.#byId.delete(member.id);
+    this.#unlink(member);
+  }
+
+  /** `body` is the address of the new shape's body, as it has been written at the member's pose. */
+  setShape({ kernels }: Scratch, member: Member<Shape>, shape: Shape, body: number): void {
+    kernels.setBodyShape(this.record, member.slot, body);
+    this.#unlink(member);
+    member.shape = shape;
+    this.#link(member);
+  }
+
+  /** The world keeps a shape alive from its first body to its last. */
+  #link(member: Member<Shape>): void {
+    const { shape } = member;
+    let users = this.users.get(shape);
+    if (!users) {
+      users = new Set();
+      this.users.set(shape, users);
+      this.#blocks.keep(shape[STATE].owned);
+      this.startUsing(shape);
+    }
+    users.add(member);
+  }
+
+  #unlink(member: Member<Shape>): void {
+    const { shape } = member;
     const members = this.users.get(shape) as Set<Member<Shape>>;
     members.delete(member);
     if (members.size > 0) return;

@@ -5,7 +5,7 @@ import { type Impact, readImpact } from "../queries/impacts.js";
 import { checkPair, Scene, writeTarget } from "../queries/target.js";
 import { WorldStore } from "../queries/world-store.js";
 import { checkLimit, checkOptions } from "../runtime/check.js";
-import { CaromError } from "../runtime/error.js";
+import { CaromError, invalid } from "../runtime/error.js";
 import { CREATE, STATE } from "../runtime/handle.js";
 import { collectList } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
@@ -13,7 +13,7 @@ import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
 import { checkMatrixAt, checkUniformScale, isSimilarityAt, type Pose, readPose } from "../shapes/pose.js";
-import { type Body, Placed, TRAITS } from "../shapes/shape.js";
+import { type Body, Placed, Shape, TRAITS } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
 import {
   type BodyOptions,
@@ -93,6 +93,17 @@ export class World extends Scene {
       if (store.member("id", id).shape[TRAITS].needsUniformScale) checkUniformScale("pose", matrix);
       const { slots, poses } = writePoseBatch(scratch, store, { name: "pose", ids: [id], numbers: matrix });
       scratch.kernels.setPoses(store.record, slots, poses, 1);
+    });
+  }
+
+  /** Gives a body another shape, which must suit its pose. It keeps its id, pose, options and pairs. */
+  setShape(id: number, shape: Shape): void {
+    if (!(shape instanceof Shape)) throw invalid("shape", "a shape in three dimensions, without a pose", shape);
+    const matrix = this.get(id)[STATE];
+    if (shape[TRAITS].needsUniformScale) checkUniformScale(`the pose of body ${id}`, matrix);
+    useWorld(this, (scratch, store) => {
+      const body = writeBody(scratch, "shape", Placed[CREATE](shape, matrix));
+      store.setShape(scratch, store.member("id", id), shape, body);
     });
   }
 

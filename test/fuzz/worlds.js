@@ -1,7 +1,7 @@
 // A World under edits must answer as its bodies do, one by one and pair by pair.
 import { chunks, repeat } from "../support/vectors.js";
 import { impactOptions, methodsOf } from "./queries.js";
-import { someBody } from "./shapes.js";
+import { someBody, someShape } from "./shapes.js";
 import { applied, Code } from "./source.js";
 
 const view = (world) => [...world.ids()].map((id) => [id, world.get(id).matrix ?? world.get(id).pose]);
@@ -46,6 +46,7 @@ function editWorld(episode) {
     () => add(episode, world),
     () => edit("remove", id),
     () => edit("setPose", id, values.pose(episode.chance(0.7))),
+    () => edit("setShape", id, someShape(episode)),
     () => edit("setPoseBatch", ...someMoves(episode, world)),
     (options = { ...DEFAULTS, ...bodyOptions(episode) }) => {
       edit("setOptions", id, options);

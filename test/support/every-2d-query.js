@@ -63,5 +63,11 @@ export function queries2d(carom, numbers) {
       edited.ignorePair(8, 9);
       return [first, edited.detect({ include: ["contacts"] }), edited.get(5).pose];
     },
+    flatSetShape() {
+      const edited = makeWorld();
+      edited.detect({ include: ["contacts"] });
+      for (const id of [1, 2, 4]) edited.setShape(id, edited.get(id + 1).shape);
+      return edited.detect({ include: ["contacts"] });
+    },
   };
 }

@@ -109,6 +109,12 @@ function queriesOnShapes(carom) {
       const mesh = new carom.MeshShape({ positions: soup(0) });
       return [end, soup(4000)].map((positions) => [mesh.update(positions), carom.raycastBatch(mesh, rays)]);
     },
+    setShape() {
+      const edited = makeWorld();
+      edited.detect({ include: ["contacts"] });
+      for (const id of [1, 2, 4]) edited.setShape(id, edited.get(id + 1).shape);
+      return edited.detect({ include: ["contacts"] });
+    },
     detect() {
       const edited = makeWorld();
       const first = edited.detect({ margin: 0.05, include: ["contacts"] });
