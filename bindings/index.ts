@@ -61,6 +61,6 @@ export type { BroadPhaseMethod } from "./shared/pair-finder.js";
 export { BspTree } from "./tools/bsp-tree.js";
 export { decompose } from "./tools/decompose.js";
 export { tessellate } from "./tools/tessellate.js";
-export { type CharacterOptions, moveCharacter } from "./world/character.js";
+export { type CharacterHit, type CharacterMove, type CharacterOptions, moveCharacter } from "./world/character.js";
 export type { Detection } from "./world/contact-layout.js";
 export { World } from "./world/world.js";

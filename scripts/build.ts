@@ -73,7 +73,7 @@ async function buildKernels(module: KernelModule, sources: string): Promise<void
     `export enum Module { File = "${file}" }`,
     `export const VERSION_SECTION: string = "${section}";`,
     `export const MEMORY_FLAGS_OFFSET: number = ${memoryFlagsOffset(binary)};`,
-    `export const ENCODED = ${JSON.stringify(encode(binary))};`,
+    `export const ENCODED = ${JSON.stringify(encode(binary, isQuick))};`,
   ];
   writeFileSync(`build/${name}.ts`, `${source.join("\n")}\n`);
 }

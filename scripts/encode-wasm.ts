@@ -77,7 +77,8 @@ function codesFor(counts: Uint32Array): string[] {
   return codes;
 }
 
-export function encode(bytes: Uint8Array): Encoded {
+/** With `isQuick` it joins no pairs, which takes most of the time. */
+export function encode(bytes: Uint8Array, isQuick = false): Encoded {
   const locals: number[] = [];
   let rest: number[] = [];
   let state = OPCODE;
@@ -89,9 +90,9 @@ export function encode(bytes: Uint8Array): Encoded {
   if (state === LOCAL) locals.push(0);
   const halves: number[] = [];
   for (let symbol = 256; symbol < SYMBOLS; symbol++) {
-    const pair = bestPair(rest);
+    const pair = isQuick ? [0, 0] : bestPair(rest);
     halves.push(...pair);
-    rest = replacePair(rest, pair, symbol);
+    if (!isQuick) rest = replacePair(rest, pair, symbol);
   }
   const codes = codesFor(countsOf(rest.concat(locals)));
   const head = [...codes.keys()].concat(halves, locals);

@@ -11,6 +11,8 @@ export interface KernelModule {
   debugEntry: string;
   /** The folder of assembly/ whose space.ts is `#space`: the types for which the common kernels are compiled. */
   space: string;
+  /** The file of assembly/ that is `#space/level`: the queries of the character controller. */
+  level: string;
   file: string;
   dimensions: number;
 }
@@ -21,6 +23,7 @@ export const KERNEL_MODULES: KernelModule[] = [
     entry: "assembly/index.ts",
     debugEntry: "assembly/debug.ts",
     space: "shape",
+    level: "character/level",
     file: "carom.wasm",
     dimensions: 3,
   },
@@ -29,14 +32,17 @@ export const KERNEL_MODULES: KernelModule[] = [
     entry: "assembly/2d/index.ts",
     debugEntry: "assembly/2d/debug.ts",
     space: "shape-2d",
+    level: "2d/character-level",
     file: "carom-2d.wasm",
     dimensions: 2,
   },
 ];
 
-/** The compiler has no aliases, so `#space` becomes a path here. It is imported only from one folder deep. */
-export function readSource({ space }: KernelModule, path: string): string {
-  return readFileSync(path, "utf8").replace('from "#space"', `from "../${space}/space"`);
+/** The compiler has no aliases, so these become paths here. They are imported only from one folder deep. */
+export function readSource({ space, level }: KernelModule, path: string): string {
+  return readFileSync(path, "utf8")
+    .replace('from "#space"', `from "../${space}/space"`)
+    .replace('from "#space/level"', `from "../${level}"`);
 }
 
 /** The entries, and every file that they reach. */

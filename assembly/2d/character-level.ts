@@ -2,12 +2,12 @@
 // character collides with. The controller's vectors are 3D, with z = 0.
 import { CharacterSettings } from "../character/settings";
 import { Surface, SurfaceList } from "../character/surface";
-import { greater, lesser } from "../math/scalar";
-import { Vec3, vector } from "../math/vector";
+import { lesser } from "../math/scalar";
+import { Vec3 } from "../math/vector";
 import { STATUS_MISS } from "../memory/results";
 import { take, takeBytes } from "../memory/scratch";
 import { Body, boundBody, ROUNDING_ERROR } from "../shape-2d/shape";
-import { add, cosSin, cross, dot, isZero, maxLane, neg, rightOf, sub, times, unit, vec, xOf, yOf } from "../shape-2d/vector";
+import { add, cosSin, isZero, maxLane, neg, rightOf, sub, times, vec, xOf, yOf } from "../shape-2d/vector";
 import { QueryResult, reportNearest } from "./distance-convex";
 import { isEmbedded, nextContact, SLIDING_ERRORS, sweep, takeInitialPairs } from "./first-impact";
 import { takeBodiesNear } from "./pairs";
@@ -172,7 +172,12 @@ export function takeLevel(
   const height = below + extentBehind(character, neg(up));
   const width = lesser(height, extentBehind(character, rightOf(up)) + extentBehind(character, neg(rightOf(up))));
   const coordinateBound = maxLane(f64x2.abs(flat(position))) + character.coordinateBound();
-  settings.resolve(width, height, 2 * SLIDING_ERRORS * ROUNDING_ERROR * coordinateBound, xOf(cosSin(settings.maxSlope)));
+  settings.resolve(
+    width,
+    height,
+    2 * SLIDING_ERRORS * ROUNDING_ERROR * coordinateBound,
+    xOf(cosSin(settings.maxSlope)),
+  );
   settings.footDepth = below;
   level.settings = settings;
   level.target = target;

@@ -148,6 +148,18 @@ export class ConservativeAdvancement extends ConvexDistance {
   }
 
   /**
+   * Whether a character meets the free end of a one-way edge from the side, which must not slow it. From above, the
+   * normal lies between the edge's, `front`, and `up`.
+   */
+  isAroundEnd(edge: Piece, front: v128): bool {
+    const up = v128.load(this.pairs.up);
+    const adjacent = adjacentEdge(edge, this.normal);
+    const isEnd = abs(dot(adjacent, front)) < COS_RIGHT && dot(adjacent, this.normal) < 0;
+    const facing = dot(this.normal, front) + COS_RIGHT;
+    return isEnd && facing < 1 && lesser(facing, dot(this.normal, up) + COS_RIGHT) < greater(dot(up, front), 0.5);
+  }
+
+  /**
    * Whether a one-way edge lets the other piece through. `start` is the edge at time 0, and `sign` is 1 for B's edge,
    * -1 for A's. A piece that is up to `slack` behind the edge still counts as in front of it. @noinline
    */
@@ -156,6 +168,7 @@ export class ConservativeAdvancement extends ConvexDistance {
     const front = times(edgeNormal(edge), sign * dot(start.blockingNormal, edgeNormal(start)));
     const facing = dot(this.normal, front);
     if (isZero(front) || facing < COS_OPPOSITE || this.rawDistance < -slack) return true;
+    if (this.pairs.up && this.isAroundEnd(edge, front)) return true;
     // What is not wholly in front can still land on a corner, but not on an internal vertex.
     if (!(this.gapAlong(front) < -slack)) return false;
     return facing < COS_RIGHT || tiltOverAdjacent(edge, times(this.normal, sign)) > COS_RIGHT;

@@ -99,6 +99,8 @@ export class SweptPairs {
   b: RigidMotion;
   target: Body;
   seams: Seams;
+  /** If A is a character, the address of its upward unit vector. Otherwise 0. */
+  up: usize;
   margin: f64;
   /** The query lowers it as it finds impacts. */
   maxTime: f64;
@@ -153,6 +155,7 @@ export function takeSweptPairs(startA: Body, endA: Body, startB: Body, endB: Bod
   pairs.b.body = changetype<Body>(0);
   pairs.target = startB;
   pairs.seams = takeTargetSeams(startB);
+  pairs.up = 0;
   pairs.margin = margin;
   pairs.maxTime = 1;
   pairs.bodies = bodies;

@@ -35,7 +35,7 @@ export class Controller {
   sweep(displacement: Vec3, gap: f64): f64 {
     const mark = scratchMark();
     const time = this.level.sweep(this.position, displacement, gap, this.hit);
-    this.position.copy(plusScaled(this.position, displacement, time < 1 ? time : 1));
+    this.position.copy(plusScaled(this.position, displacement, Math.min(time, 1)));
     rewind(mark);
     return time;
   }
@@ -66,7 +66,10 @@ export class Controller {
   /** The height along `up` of the ground under the character: where it touches that, or else a skin below its foot. */
   groundHeight(): f64 {
     const settings = this.settings;
-    return greater(settings.up.dot(this.position) - settings.footDepth - settings.skin, settings.up.dot(this.ground.point));
+    return greater(
+      settings.up.dot(this.position) - settings.footDepth - settings.skin,
+      settings.up.dot(this.ground.point),
+    );
   }
 
   /** Takes a contact as the ground, with the normal to report for it. Returns true. */
@@ -82,7 +85,8 @@ export class Controller {
     if (contact.dot(settings.up) < MIN_EDGE_RISE || settings.stepHeight === 0) return false;
     const mark = scratchMark();
     const ledge = takeLedge(this.level, contact);
-    const stands = ledge.findTread(settings.stepHeight - ledge.findFloor()) >= 0 && this.standOn(contact, ledge.treadNormal);
+    const stands =
+      ledge.findTread(settings.stepHeight - ledge.findFloor()) >= 0 && this.standOn(contact, ledge.treadNormal);
     rewind(mark);
     return stands;
   }

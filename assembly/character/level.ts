@@ -6,7 +6,18 @@ import { takeContactList } from "../convex/contact-list";
 import { takePiece } from "../convex/piece";
 import { takeRigidMotion } from "../math/rigid-motion";
 import { greater, lesser, ROUNDOFF } from "../math/scalar";
-import { cross, maxAbsDiff, minus, perpendicularTo, plus, reversed, VEC3_BYTES, Vec3, vector, vectorAt } from "../math/vector";
+import {
+  cross,
+  maxAbsDiff,
+  minus,
+  perpendicularTo,
+  plus,
+  reversed,
+  VEC3_BYTES,
+  Vec3,
+  vector,
+  vectorAt,
+} from "../math/vector";
 import { SIDE_BOTH } from "../memory/records";
 import * as layout from "../memory/results";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";

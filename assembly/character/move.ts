@@ -13,23 +13,32 @@ import { Composite } from "../scene/composite";
 import { Controller } from "./controller";
 import { takeContactPlanes } from "./planes";
 import { pushOut } from "./push";
-import { Ride } from "./ride";
+import { MovedBodies, takeRide } from "./ride";
 import { CharacterSettings } from "./settings";
 import { Surface, takeSurfaceList } from "./surface";
 import { walk } from "./walk";
 
 /**
- * `move` has the MOVE slots of memory/results.ts, and `ride` is 0 if no bodies have moved. `records` is a workspace for
+ * `move` has the MOVE slots of memory/results.ts, and `moved` is 0 if no bodies have moved. `records` is a workspace for
  * `capacity` contacts. Returns 0, or minus the capacity that it needs.
  */
-export function moveCharacter(target: Body, character: Body, move: usize, ride: Ride, records: usize, capacity: u32): i32 {
+export function moveCharacter(
+  target: Body,
+  character: Body,
+  move: usize,
+  moved: MovedBodies,
+  records: usize,
+  capacity: u32,
+): i32 {
   const mark = scratchMark();
   const settings = changetype<CharacterSettings>(move);
   const displacement = vectorAt(slotAddress(move, layout.MOVE_DISPLACEMENT));
-  const position = vectorAt(slotAddress(move, layout.MOVE_POSITION));
+  const position = vectorAt(slotAddress(move, layout.MOVE_POSITION)).copy(
+    vectorAt(slotAddress(move, layout.MOVE_START)),
+  );
   const level = takeLevel(target, character, settings, position, displacement, records, capacity);
   const controller = take<Controller>();
-  assert(offsetof<CharacterSettings>() <= usize(layout.MOVE_POSITION) * sizeof<f64>());
+  assert(offsetof<CharacterSettings>() <= usize(layout.MOVE_START) * sizeof<f64>());
   controller.settings = settings;
   controller.level = level;
   controller.position = position;
@@ -42,9 +51,10 @@ export function moveCharacter(target: Body, character: Body, move: usize, ride: 
   const self = target.shape.kind === KIND_COMPOSITE ? level.findSelf(position) : -1;
   if (self >= 0) {
     changetype<Composite>(target.shape).exclude(self);
-    if (ride) changetype<Composite>(ride.still.shape).exclude(self);
+    if (moved) changetype<Composite>(moved.still.shape).exclude(self);
   }
-  let isFree = !ride || ride.run(controller);
+  const ride = takeRide(controller, moved);
+  let isFree = !moved || ride.run();
   const start = take<Vec3>().copy(position);
   isFree = isFree && pushOut(controller);
   if (!isFree) {
@@ -52,9 +62,8 @@ export function moveCharacter(target: Body, character: Body, move: usize, ride: 
     controller.findContacts();
   }
   controller.findGround();
-  const wasCarried = !!ride && ride.isCarried;
-  if (isFree) walk(controller, displacement, wasCarried);
-  setSlot(move, layout.MOVE_TURN, wasCarried ? ride.turn : 0);
+  if (isFree) walk(controller, displacement, ride.isCarried);
+  setSlot(move, layout.MOVE_TURN, ride.turn);
   setSlot(move, layout.MOVE_IS_GROUNDED, f64(controller.isGrounded));
   setSlot(move, layout.MOVE_IS_STUCK, f64(!isFree));
   setSlot(move, layout.MOVE_CONTACT_COUNT, controller.contacts.count);

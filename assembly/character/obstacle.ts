@@ -83,7 +83,11 @@ export class Obstacle extends Surface {
     this.isExact = false;
     this.planeGap = this.faceGap = -Infinity;
     const isTriangle = piece.kind === CORNERS && piece.cornerCount === 3;
-    if (!isTriangle || !faceNormal(corners.column(0), corners.column(1), corners.column(2), face).normalize() || !(face.maxAbs() > 0)) {
+    if (
+      !isTriangle ||
+      !faceNormal(corners.column(0), corners.column(1), corners.column(2), face).normalize() ||
+      !(face.maxAbs() > 0)
+    ) {
       this.copy(centre).addScaled(piece.centre(), -1);
       if (!this.normalize()) this.set(0, 1, 0);
       face.set(0, 0, 0);
@@ -137,7 +141,14 @@ export class Obstacle extends Surface {
       const ex = head.x - tail.x;
       const ey = head.y - tail.y;
       const ez = head.z - tail.z;
-      const side = dot(ey * face.z - ez * face.y, ez * face.x - ex * face.z, ex * face.y - ey * face.x, x - tail.x, y - tail.y, z - tail.z);
+      const side = dot(
+        ey * face.z - ez * face.y,
+        ez * face.x - ex * face.z,
+        ex * face.y - ey * face.x,
+        x - tail.x,
+        y - tail.y,
+        z - tail.z,
+      );
       sides |= i32(side > 0) | (i32(side < 0) << 1);
     }
     if (sides === 3 || sides === 0) return false;
@@ -180,7 +191,10 @@ export class Obstacle extends Surface {
     const travel = take<Vec3>().setDifference(to, from);
     const offset = take<Vec3>();
     let minGap = skin - tolerance;
-    let time = greater(this.planeTime(this, this.planeGap, from, travel, skin), this.planeTime(this.face, this.faceGap, from, travel, skin));
+    let time = greater(
+      this.planeTime(this, this.planeGap, from, travel, skin),
+      this.planeTime(this.face, this.faceGap, from, travel, skin),
+    );
     let hitTime = Infinity;
     // The end decides most cases: its plane clears a flush neighbour, at which Newton's method would be slow.
     const rests = this.isMeasuredAt(from) && this.gap <= skin + tolerance;

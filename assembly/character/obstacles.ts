@@ -218,7 +218,12 @@ export class Obstacles {
 }
 
 /** Call `setTarget` before the first query. */
-export function takeObstacles(character: Body, settings: CharacterSettings, position: Vec3, displacement: Vec3): Obstacles {
+export function takeObstacles(
+  character: Body,
+  settings: CharacterSettings,
+  position: Vec3,
+  displacement: Vec3,
+): Obstacles {
   const obstacles = take<Obstacles>();
   obstacles.settings = settings;
   obstacles.origin = take<Vec3>().copy(position);

@@ -5,8 +5,8 @@
 //    surface has the velocity u and the character v. For the gap to close no more, n·v must grow by (1 - t) n·(u - v).
 // 3. Solve for a motion that meets all such bounds, and repeat from 2 until nothing is hit. If that fails with the
 //    skin and then without it, the character is crushed.
-import { Body, moveBody, Pose } from "#space";
-import { displacementOf, Level, takeCopy, turnOf } from "#space/level";
+import { Body, moveBody } from "#space";
+import { displacementOf, takeCopy, turnOf } from "#space/level";
 import { greater } from "../math/scalar";
 import { minus, plus, plusScaled, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -22,15 +22,20 @@ import { Surface, takeSurfaceList } from "./surface";
  */
 const MIN_PUSH: f64 = 1e-4;
 
-/** The bindings write the fields up to `count`. */
+/** The option `moved`, as the bindings write it. */
 @unmanaged
-export class Ride {
+export class MovedBodies {
   /** The world without the bodies that have moved. */
   still: Body;
   /** The slots (indices in the world) of those bodies, and their old poses. */
   slots: usize;
   poses: usize;
   count: u32;
+}
+
+@unmanaged
+export class Ride {
+  moved: MovedBodies;
   controller: Controller;
   world: Composite;
   /** What `load` found: one of the bodies at time 0 and at time 1. */
@@ -45,8 +50,8 @@ export class Ride {
   /** Returns whether the body counts, and may come within `distance` of the character. */
   load(index: u32, distance: f64): bool {
     const controller = this.controller;
-    const pose: Pose = poseAt(this.poses, index);
-    this.to = this.world.body(slotAt(this.slots, index));
+    const pose = poseAt(this.moved.poses, index);
+    this.to = this.world.body(slotAt(this.moved.slots, index));
     if (!this.world.passesFilter(this.to)) return false;
     this.from = takeCopy(this.to);
     const travel = moveBody(this.from, pose);
@@ -60,7 +65,7 @@ export class Ride {
     const foot = plusScaled(controller.position, settings.up, -settings.footDepth);
     const carry = vector(0, 0, 0);
     let flattest: f64 = 0;
-    for (let i: u32 = 0, mark = scratchMark(); i < this.count; i++, rewind(mark)) {
+    for (let i: u32 = 0, mark = scratchMark(); i < this.moved.count; i++, rewind(mark)) {
       if (!this.load(i, 0)) continue;
       controller.level.setTarget(this.from);
       controller.isGrounded = false;
@@ -77,11 +82,18 @@ export class Ride {
   /** Step 2's sweep. Returns the earliest time, or Infinity. */
   findHit(motion: Vec3, gap: f64): f64 {
     const controller = this.controller;
-    const level: Level = controller.level;
+    const level = controller.level;
     const hit = take<Surface>();
-    let earliest = level.sweepAgainst(this.still, this.still, controller.position, motion, gap, controller.hit);
+    let earliest = level.sweepAgainst(
+      this.moved.still,
+      this.moved.still,
+      controller.position,
+      motion,
+      gap,
+      controller.hit,
+    );
     this.surfaceMotion.set(0, 0, 0);
-    for (let i: u32 = 0, mark = scratchMark(); i < this.count; i++, rewind(mark)) {
+    for (let i: u32 = 0, mark = scratchMark(); i < this.moved.count; i++, rewind(mark)) {
       if (!this.load(i, motion.length())) continue;
       const time = level.sweepAgainst(this.from, this.to, controller.position, motion, gap, hit);
       if (time >= earliest) continue;
@@ -115,20 +127,32 @@ export class Ride {
   }
 
   /** Moves the character to time 1. Returns false if it is crushed. */
-  run(controller: Controller): bool {
+  run(): bool {
+    const controller = this.controller;
     const level = controller.level;
     const target = level.target;
     const furthest = vector(0, 0, 0);
-    this.controller = controller;
     this.world = changetype<Composite>(target.shape);
     this.surfaceMotion = take<Vec3>();
     const carry = this.findCarry();
     level.setTarget(target);
     controller.isGrounded = false;
     const settings = controller.settings;
-    if (this.tryMoving(carry, settings.skin, furthest) || this.tryMoving(carry, 2 * settings.tolerance, vector(0, 0, 0)))
+    if (
+      this.tryMoving(carry, settings.skin, furthest) ||
+      this.tryMoving(carry, 2 * settings.tolerance, vector(0, 0, 0))
+    )
       return true;
     controller.position.copy(plus(controller.position, furthest));
     return false;
   }
+}
+
+export function takeRide(controller: Controller, moved: MovedBodies): Ride {
+  const ride = take<Ride>();
+  ride.controller = controller;
+  ride.moved = moved;
+  ride.isCarried = false;
+  ride.turn = 0;
+  return ride;
 }

@@ -69,12 +69,33 @@ export const TRACKED_POINT_A = 1;
 export const TRACKED_POINT_B = 4;
 export const TRACKED_SLOTS = 7;
 
-// Where a character ends, as f64 slots.
-export const MOVE_POSITION = 0;
-export const MOVE_GROUND_NORMAL = 3;
-export const MOVE_IS_GROUNDED = 6;
-export const MOVE_IS_STUCK = 7;
-export const MOVE_SLOTS = 8;
+// A surface that a character touches, as f64 slots.
+export const SURFACE_NORMAL = 0;
+export const SURFACE_POINT = 3;
+export const SURFACE_GAP = 6;
+export const SURFACE_TRIANGLE = 7;
+export const SURFACE_PART = 8;
+export const SURFACE_BODY = 9;
+export const SURFACE_OWN_PART = 10;
+export const SURFACE_SLOTS = 11;
+/** The most contacts, and the most hits, of one move. */
+export const MAX_SURFACES = 64;
+
+// A character's move, as f64 slots. It starts with a `CharacterSettings`, and its results start at MOVE_POSITION.
+export const MOVE_TOLERANCE = 7;
+export const MOVE_MARGIN = 8;
+export const MOVE_START = 16;
+export const MOVE_DISPLACEMENT = 19;
+export const MOVE_POSITION = 22;
+export const MOVE_TURN = 25;
+export const MOVE_IS_GROUNDED = 26;
+export const MOVE_IS_STUCK = 27;
+export const MOVE_CONTACT_COUNT = 28;
+export const MOVE_HIT_COUNT = 29;
+export const MOVE_GROUND = 30;
+export const MOVE_CONTACTS = MOVE_GROUND + SURFACE_SLOTS;
+export const MOVE_HITS = MOVE_CONTACTS + MAX_SURFACES * SURFACE_SLOTS;
+export const MOVE_SLOTS = MOVE_HITS + MAX_SURFACES * SURFACE_SLOTS;
 
 // The outcome of a search for an impact. INITIAL is a hit at time 0, and UNDECIDED a search that ran out of steps.
 export const STATUS_MISS = 0;

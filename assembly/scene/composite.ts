@@ -67,6 +67,15 @@ export class Composite extends Shape {
     return filterAt(this.filters, index);
   }
 
+  /** Adds an id to `excluded`, which has room for one more. */
+  exclude(id: i32): void {
+    if (hasSorted(this.excluded, this.excludedCount, id)) return;
+    let at = this.excluded + this.excludedCount++ * sizeof<i32>();
+    for (; at > this.excluded && load<i32>(at - sizeof<i32>()) > id; at -= sizeof<i32>())
+      store<i32>(at, load<i32>(at - sizeof<i32>()));
+    store<i32>(at, id);
+  }
+
   passesFilter(body: Body): bool {
     if (!(body.group & this.mask)) return false;
     return !hasSorted(this.excluded, this.excludedCount, body.id);

@@ -34,11 +34,3 @@ export const RESULT_BYTES = 96;
 
 /** In place of a count of contacts: both sides are polylines or tile maps. */
 export const NO_CONTACTS = -1;
-
-// The slots of `CharacterController`, which starts with its settings. MOVE_SLOTS includes its working fields.
-export const MOVE_TOLERANCE = 7;
-export const MOVE_MARGIN = 8;
-export const MOVE_POSITION = 12;
-export const MOVE_DISPLACEMENT = 14;
-export const MOVE_GROUND_NORMAL = 16;
-export const MOVE_SLOTS = 26;

@@ -1,20 +1,43 @@
 // `moveCharacter` in 2D.
-import * as layout from "../../assembly/shape-2d/layout.js";
-import { CaromError } from "../runtime/error.js";
+import * as layout from "../../assembly/memory/results.js";
+import { CaromError, invalid } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
-import { type CharacterSettings, readCharacterSettings } from "../shared/character-options.js";
+import { storeOfWorld } from "../shared/base-world.js";
+import { type CharacterSettings, readFilters, readMove, writeMove, writeRide } from "../shared/character.js";
+import { checkDistinctIds } from "../shared/pose-batch.js";
 import { listContacts } from "./pairs.js";
-import type { Contact } from "./results.js";
+import type { Contact, Where } from "./results.js";
 import { type Body, placedOf, writeBody } from "./shape.js";
-import { type Target, writeTarget } from "./target.js";
+import { type Filter, Scene, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
+import type { World } from "./world.js";
 
-export interface CharacterOptions extends CharacterSettings<Vec2Like> {}
+export interface CharacterOptions extends CharacterSettings<Vec2Like, CharacterMove> {}
+
+/** A point of the level, and the unit normal there that pushes the character away. */
+export interface CharacterHit extends Where {
+  point: Vec2;
+  normal: Vec2;
+}
+
+export interface CharacterMove {
+  position: Vec2;
+  /** Whether it ends within its skin of something that it can stand on. */
+  grounded: boolean;
+  /** The most nearly level such ground, and its normal. */
+  ground: CharacterHit | null;
+  groundNormal: Vec2 | null;
+  /** It could not be pushed out of an overlap, or a body in `moved` has crushed it. The displacement is not made. */
+  stuck: boolean;
+  /** What stopped or turned it on the way, in order. */
+  hits: CharacterHit[];
+  /** Those within about the skin at the end, with the character as A. */
+  contacts: Contact[];
+}
 
 /**
  * Moves a body, posed relative to `position`, as far as it can go: along walls, up slopes, over steps, and up through
- * one-way platforms. One that starts in overlap is first pushed out. If that fails it stays put, and is `stuck`.
- * `contacts` are those within `skin`, the gap that it keeps from surfaces, at the end, with the character as A.
+ * one-way platforms. It keeps a small gap, `options.skin`, from surfaces, and is first pushed out of any that it overlaps.
  * @throws CaromError UNSUPPORTED if the character is a polyline or a tile map.
  */
 export function moveCharacter(
@@ -23,31 +46,34 @@ export function moveCharacter(
   position: Vec2Like,
   displacement: Vec2Like,
   options?: CharacterOptions,
-): { position: Vec2; grounded: boolean; groundNormal: Vec2 | null; stuck: boolean; contacts: Contact[] } {
-  const settings = readCharacterSettings(options);
+): CharacterMove {
   const { kind } = placedOf("character", character).shape;
   if (kind === "polyline" || kind === "tileMap") {
     throw new CaromError("UNSUPPORTED", `character must be a circle, a box, a capsule or a polygon, but is a ${kind}`);
   }
   return call((scratch, kernels) => {
-    const move = scratch.reserveSlots(layout.MOVE_SLOTS);
-    scratch.putVector(move + 8 * layout.MOVE_POSITION, "position", position);
-    scratch.putVector(move + 8 * layout.MOVE_DISPLACEMENT, "displacement", displacement);
-    scratch.heap.f64.set(settings, move >>> 3);
-    const target = writeTarget(scratch, "level", level, options);
+    const move = writeMove(scratch, position, displacement, options);
+    const { record, moved } = move;
+    let filter: Filter | undefined = options;
+    let ride = 0;
+    if (moved) {
+      if (!(level instanceof Scene)) throw invalid("level", "a World, for the option moved", level);
+      const [all, still] = readFilters(options, moved);
+      const poses = storeOfWorld("level", level as World).writePoses(scratch, moved);
+      checkDistinctIds(moved);
+      ride = writeRide(scratch, writeTarget(scratch, "level", level, still), poses);
+      filter = all;
+    }
+    const target = writeTarget(scratch, "level", level, filter);
     const body = writeBody(scratch, "character", character);
-    const stuck = Boolean(kernels.moveCharacter(target, body, move));
-    const normal = scratch.vector(move, layout.MOVE_GROUND_NORMAL);
-    const grounded = normal[0] !== 0 || normal[1] !== 0;
+    kernels.moveCharacter(target, body, record, ride, 0, 0);
     // All that a character that is not stuck can overlap is a one-way platform that it is passing through.
-    const deepest = stuck ? Infinity : 2 * scratch.slot(move, layout.MOVE_TOLERANCE);
-    const contacts = listContacts(scratch, body, target, scratch.slot(move, layout.MOVE_MARGIN));
-    return {
-      position: scratch.vector(move, layout.MOVE_POSITION),
-      grounded,
-      groundNormal: grounded ? normal : null,
-      stuck,
-      contacts: contacts.filter(({ depth }) => depth <= deepest),
-    };
+    const deepest = scratch.slot(record, layout.MOVE_IS_STUCK)
+      ? Infinity
+      : 2 * scratch.slot(record, layout.MOVE_TOLERANCE);
+    const contacts = listContacts(scratch, body, target, scratch.slot(record, layout.MOVE_MARGIN));
+    const result = readMove(scratch, move);
+    result.contacts = contacts.filter(({ depth }) => depth <= deepest);
+    return result as unknown as CharacterMove;
   });
 }

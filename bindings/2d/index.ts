@@ -12,7 +12,7 @@ export type { ImpactOptions, Slide } from "../shared/impact-options.js";
 export type { PairChanges, Pairs } from "../shared/pair-changes.js";
 export { type Body, Shape } from "./any-shape.js";
 export { BroadPhase, type BroadPhaseMethod, overlappingPairs } from "./broad-phase.js";
-export { type CharacterOptions, moveCharacter } from "./character.js";
+export { type CharacterHit, type CharacterMove, type CharacterOptions, moveCharacter } from "./character.js";
 export { timeOfImpact } from "./impacts.js";
 export { closestPoint, contacts, contains, distance, intersects, pushOut } from "./pairs.js";
 export { overlappingPixels, PixelMask } from "./pixels.js";

@@ -19,8 +19,8 @@ import {
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../shared/impact-options.js";
 import { PairFinder, readMethod } from "../shared/pair-finder.js";
 import { PairTracker } from "../shared/pair-tracker.js";
-import { readPoseBatch } from "../shared/pose-batch.js";
-import { findImpacts, movingIdsOf } from "../shared/predict.js";
+import { checkDistinctIds, readPoseBatch } from "../shared/pose-batch.js";
+import { findImpacts } from "../shared/predict.js";
 import type { BroadPhaseMethod } from "./broad-phase.js";
 import { CONTACT_LAYOUT, type Detection, type Impact, readImpact } from "./results.js";
 import { type Body, Placed, type Pose, placedOf, readPose, Shape, writeBody, writePosed } from "./shape.js";
@@ -132,7 +132,7 @@ export class World extends Scene {
     const batch = readPoseBatch("endPoses", ids, endPoses, POSE_WIDTH);
     return useWorld(this, (scratch, store) => {
       const written = store.writePoses(scratch, batch);
-      movingIdsOf(batch);
+      checkDistinctIds(batch);
       return findImpacts(scratch, store, this.#sweptFinder, written, settings, RESULT_BYTES, readImpact);
     });
   }

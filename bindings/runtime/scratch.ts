@@ -121,9 +121,15 @@ export class Scratch {
     return this.heap.u32[address >>> 2] | 0;
   }
 
-  vector(record: number, slot: number): Vector {
+  /** Reads a point or a direction. It refills `old` if that is an array, such as an earlier result's. */
+  vector(record: number, slot: number, old?: unknown): Vector {
     const { f64 } = this.heap;
     const at = (record >>> 3) + slot;
-    return (Space.Dimensions > 2 ? [f64[at], f64[at + 1], f64[at + 2]] : [f64[at], f64[at + 1]]) as Vector;
+    if (!Array.isArray(old))
+      return (Space.Dimensions > 2 ? [f64[at], f64[at + 1], f64[at + 2]] : [f64[at], f64[at + 1]]) as Vector;
+    old[0] = f64[at];
+    old[1] = f64[at + 1];
+    if (Space.Dimensions > 2) old[2] = f64[at + 2];
+    return old as Vector;
   }
 }

@@ -126,7 +126,8 @@ export function writeFilteredWorld(scratch: Scratch, name: string, world: BaseWo
   const { mask, exclude } = readFilter(options);
   const store = storeOfWorld(name, world);
   store.updateTree(scratch);
-  const view = scratch.reserve(COMPOSITE_BYTES + exclude.byteLength);
+  // With room for one more id, by which a character leaves itself out.
+  const view = scratch.reserve(COMPOSITE_BYTES + exclude.byteLength + Int32Array.BYTES_PER_ELEMENT);
   scratch.copy(view, store.record, COMPOSITE_BYTES);
   if (exclude.length > 0) scratch.heap.u32.set(exclude, (view + COMPOSITE_BYTES) >>> 2);
   scratch.kernels.setFilter(view, mask, view + COMPOSITE_BYTES, exclude.length);

@@ -1,14 +1,14 @@
 // The ids and poses of `World.setPoseBatch` and `World.predict`, all checked before anything changes.
 import { NOT_FOUND } from "../../assembly/memory/results.js";
-import { checkIntact, countRecords, toTyped } from "../runtime/check.js";
-import { invalid, poseOutOfRange } from "../runtime/error.js";
+import { checkIntact, countRecords, type TypedArray, toTyped } from "../runtime/check.js";
+import { CaromError, invalid, poseOutOfRange } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
 import type { BodyStore } from "./body-store.js";
 
 export interface PoseBatch {
   name: string;
-  ids: Numbers & Iterable<number>;
+  ids: TypedArray | number[];
   numbers: Numbers;
 }
 
@@ -35,4 +35,12 @@ export function checkPoseRange(scratch: Scratch, store: BodyStore, ids: Numbers,
   const far = scratch.kernels.findOutOfRangePose(store.record, written.slots, written.poses, written.count);
   if (far !== NOT_FOUND) throw poseOutOfRange(`body ${ids[far]}`);
   return written;
+}
+
+/** Throws if an id comes twice. */
+export function checkDistinctIds({ ids }: PoseBatch): void {
+  const distinct = new Set(ids);
+  if (distinct.size === ids.length) return;
+  const twice = ids.find((id: number) => !distinct.delete(id));
+  throw new CaromError("INVALID_INPUT", `ids has ${twice} twice, but a body can only end at one pose`);
 }

@@ -1,28 +1,17 @@
 // `World.predict`, for 2D and 3D: the first impact of each pair. assembly/scene/predict.ts has the steps.
 import { LIST_ENTRY_BYTES, NOT_FOUND } from "../../assembly/memory/results.js";
-import { CaromError } from "../runtime/error.js";
 import { collectList, type List } from "../runtime/list.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { BodyStore } from "./body-store.js";
 import { findByLayers, type PairFinder } from "./pair-finder.js";
 import { AABB_BYTES, sortList, writeArguments } from "./pair-tracker.js";
-import type { PoseBatch, WrittenPoses } from "./pose-batch.js";
+import type { WrittenPoses } from "./pose-batch.js";
 
 interface Prediction {
   separation: number;
   tolerance: number;
   slide: boolean;
   limit: number;
-}
-
-/** The ids of the bodies that move. Throws if one comes twice. */
-export function movingIdsOf({ ids }: PoseBatch): Set<number> {
-  const moving = new Set(ids);
-  if (moving.size < ids.length) {
-    const twice = [...ids].find((id) => !moving.delete(id));
-    throw new CaromError("INVALID_INPUT", `ids has ${twice} twice, but a body can only end at one pose`);
-  }
-  return moving;
 }
 
 /** Steps 1 and 2, for the `count` moving bodies in `slots`. */

@@ -1,18 +1,17 @@
 // The public 3D World. What it has in common with the 2D one is in BaseWorld.
-import { LIST_ENTRY_BYTES, NOT_FOUND, REPORT_SLOTS } from "../../assembly/memory/results.js";
+import { LIST_ENTRY_BYTES, REPORT_SLOTS } from "../../assembly/memory/results.js";
 import { type Clash, type ClashOptions, readClashOptions } from "../queries/clash.js";
 import { type Impact, readImpact } from "../queries/impacts.js";
 import { checkPair, Scene, writeTarget } from "../queries/target.js";
 import { WorldStore } from "../queries/world-store.js";
 import { checkLimit, checkOptions } from "../runtime/check.js";
-import { CaromError, invalid } from "../runtime/error.js";
+import { invalid } from "../runtime/error.js";
 import { CREATE, STATE } from "../runtime/handle.js";
 import { collectList } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
-import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
-import { checkMatrixAt, checkUniformScale, isSimilarityAt, type Pose, readPose } from "../shapes/pose.js";
+import { checkUniformScale, type Pose, readPose } from "../shapes/pose.js";
 import { type Body, Placed, Shape, TRAITS } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
 import {
@@ -26,26 +25,11 @@ import {
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../shared/impact-options.js";
 import { type BroadPhaseMethod, PairFinder, readMethod } from "../shared/pair-finder.js";
 import { PairTracker } from "../shared/pair-tracker.js";
-import { checkPoseRange, type PoseBatch, readPoseBatch, type WrittenPoses } from "../shared/pose-batch.js";
-import { findImpacts, movingIdsOf } from "../shared/predict.js";
+import { readPoseBatch } from "../shared/pose-batch.js";
+import { findImpacts } from "../shared/predict.js";
 import { findClashes } from "./clashes.js";
 import { CONTACT_LAYOUT, type Detection } from "./contact-layout.js";
-
-/** Checks and writes new poses for a batch of bodies, without applying them. */
-function writePoseBatch(scratch: Scratch, store: WorldStore, { name, ids, numbers }: PoseBatch): WrittenPoses {
-  const count = ids.length;
-  const slots = scratch.reserve(count * Uint32Array.BYTES_PER_ELEMENT);
-  const poses = scratch.writeFloats(numbers);
-  const { u32, f64 } = scratch.heap;
-  for (let i = 0; i < count; i++) {
-    const member = store.member("ids", ids[i], i);
-    const at = (poses >>> 3) + 16 * i;
-    u32[(slots >>> 2) + i] = member.slot;
-    // Most poses have uniform scale and so suit any shape, which saves the cache miss of looking at the shape.
-    if (!isSimilarityAt(f64, at)) checkMatrixAt(name, i, f64, at, member.shape[TRAITS].needsUniformScale);
-  }
-  return checkPoseRange(scratch, store, ids, { slots, poses, count });
-}
+import { writePoseBatch, writeRigidPoses } from "./pose-batch.js";
 
 /**
  * A set of bodies, which may share shapes. It can be the target of a query, and queries see every edit at once, a
@@ -161,14 +145,8 @@ export class World extends Scene {
     };
     const batch = readPoseBatch("endMatrices", ids, endMatrices, 16);
     return useWorld(this, (scratch, store) => {
-      const written = writePoseBatch(scratch, store, batch);
-      const movingIds = movingIdsOf(batch);
-      const bad = scratch.kernels.findNonRigidPose(store.record, written.slots, written.poses, written.count);
-      if (bad !== NOT_FOUND) {
-        const message = `body ${batch.ids[bad]} must reach its end by a rigid motion, but changes in scale or shear`;
-        throw new CaromError("INVALID_INPUT", message);
-      }
-      store.checkHalfSpacePairs(({ id }) => movingIds.has(id));
+      const written = writeRigidPoses(scratch, store, batch);
+      store.checkHalfSpacePairs(({ id }) => batch.ids.includes(id));
       return findImpacts(scratch, store, this.#sweptFinder, written, settings, 8 * REPORT_SLOTS, readImpact);
     });
   }

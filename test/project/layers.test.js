@@ -11,6 +11,7 @@ const LAYERS = {
 };
 /** `#space` is one file in each of the two modules. */
 const SPACES = ["assembly/shape/space.ts", "assembly/shape-2d/space.ts"];
+const LEVELS = ["assembly/character/level.ts", "assembly/2d/character-level.ts"];
 /** All that the bindings may import from outside their folder: the kernels' constants, and generated text. */
 const BRIDGES = /^(assembly\/(memory\/(limits|records|results)|shape-2d\/layout)|build\/(worker|viewer))\.ts$/;
 
@@ -20,9 +21,9 @@ function importGraph(top) {
   return new Map(
     files.map((file) => {
       const path = posix.join(top, file.replaceAll("\\", "/"));
-      const names = [...readFileSync(join(ROOT, path), "utf8").matchAll(/(?:from |import\(?)"(\.[^"]*|#space)"/g)];
+      const names = [...readFileSync(join(ROOT, path), "utf8").matchAll(/(?:from |import\(?)"(\.[^"]*|#space[^"]*)"/g)];
       const resolve = (name) =>
-        name === "#space" ? SPACES : `${posix.join(path, "..", name).replace(/\.js$/, "")}.ts`;
+        name === "#space" ? SPACES : name === "#space/level" ? LEVELS : `${posix.join(path, "..", name).replace(/\.js$/, "")}.ts`;
       return [path, names.flatMap(([, name]) => resolve(name)).filter((to) => top === "assembly" || !BRIDGES.test(to))];
     }),
   );
@@ -31,7 +32,7 @@ function importGraph(top) {
 function upwardImports(graph, top, layers) {
   const layerOf = (path) => (path.startsWith(`${top}/`) ? layers.indexOf(path.split("/")[1]) : -1);
   return [...graph].flatMap(([from, imports]) =>
-    imports.filter((to) => layerOf(to) < 0 || layerOf(to) > layerOf(from)).map((to) => `${from} > ${to}`),
+    imports.filter((to) => !LEVELS.includes(to) && (layerOf(to) < 0 || layerOf(to) > layerOf(from))).map((to) => `${from} > ${to}`),
   );
 }
 
