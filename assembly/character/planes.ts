@@ -70,7 +70,8 @@ export class ContactPlanes {
     for (let isCrease = 0; isCrease < 2 && longest < 0; isCrease++) {
       for (let i: u32 = 0; i < this.count; i++) {
         const normal = vectorAt(this.normals, i);
-        for (let j: u32 = 0; j < (isCrease ? i : 1); j++, rewind(mark)) {
+        const partners: u32 = isCrease ? i : 1;
+        for (let j: u32 = 0; j < partners; j++, rewind(mark)) {
           const motion = isCrease
             ? this.alongCrease(normal, vectorAt(this.normals, j), desired)
             : this.alongPlane(normal, desired);

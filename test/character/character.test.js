@@ -223,9 +223,12 @@ test("mask and exclude choose what stops a character, and its contacts name the 
   expect(move({ mask: 4 })).toEqual({
     position: [9, 0, 0],
     grounded: false,
+    ground: null,
     groundNormal: null,
     stuck: false,
+    hits: [],
     contacts: [],
+    turn: 0,
   });
 });
 
