@@ -28,6 +28,13 @@ export class StoredPiece extends Piece {
     return vectorAt(changetype<usize>(this) + offsetof<StoredPiece>("baseX"));
   }
 
+  /** A coordinate of the core's highest point along an axis, or with a `sign` of -1 its lowest. `point` is scratch. */
+  extentAlong(axis: u32, sign: f64, point: Vec3): f64 {
+    const pose = this.pose;
+    this.localSupport(sign * pose.at(axis, 0), sign * pose.at(axis, 1), sign * pose.at(axis, 2), point);
+    return pose.pointCoordinate(axis, point.x, point.y, point.z);
+  }
+
   moveTo(offset: Vec3): Piece {
     this.pose.translation.copy(this.base).addScaled(offset, 1);
     return this;

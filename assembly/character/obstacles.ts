@@ -1,18 +1,20 @@
 // The convex pieces of the level that are near a character, gathered once for all the sweeps and contacts of a move.
-// They are complete for a region of offsets: those within `reach` of a segment. A query that leaves the region gathers
+// They are complete for a region of offsets: an AABB. A query that leaves the region gathers
 // anew. An offset is the character's displacement since the start of the move.
 //
 // The character is a skin away from everything, so the distance to each piece is smooth, and no seam needs a filter: a
 // flush neighbour is never nearer than the surface that the character rests on.
+import { listElementsIn } from "../bvh/aabb-query";
+import { elementId } from "../bvh/elements";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { takeAabbQuery, takeBodyCursor } from "../compound/body-cursor";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { HEIGHT_ERROR } from "../convex/minkowski";
 import { greater, lesser } from "../math/scalar";
-import { distanceToSegment, minus, plus, Triangle, Vec3, vector } from "../math/vector";
+import { minus, plus, Triangle, Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { takeElementCursor } from "../mesh/element-cursor";
+import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
 import { OBSTACLE_BYTES, Obstacle, placeObstacle, STORED_PIECE_BYTES, StoredPiece, startStoredPiece } from "./obstacle";
 import { CharacterSettings, MARGIN_FRACTION } from "./settings";
@@ -22,7 +24,7 @@ import { Surface, SurfaceList } from "./surface";
 const MAX_OBSTACLES: u32 = 96;
 const MAX_PARTS: u32 = 16;
 /** A slide stays within half the displacement of its line. This fraction leaves room to follow a slope down too. */
-const FIRST_REACH: f64 = 0.75;
+const FIRST_REACH: f64 = 0.6;
 /** The reach of a later region, and the most for the first, as a fraction of the character's width. */
 const LATER_REACH: f64 = 0.3;
 /** The skin must be this many tolerances, and the tolerance this many rounding errors of a gap. */
@@ -38,10 +40,8 @@ export class Obstacles {
   partCount: u32;
   items: usize;
   count: u32;
-  from: Vec3;
-  to: Vec3;
-  /** Negative if there is no region. */
-  reach: f64;
+  region: Aabb;
+  hasRegion: bool;
   /** The move's displacement, for the first region. */
   displacement: Vec3;
   /** False once a region has proved unfit: with too many pieces, or with one so large that it rounds coarsely. */
@@ -54,7 +54,7 @@ export class Obstacles {
 
   setTarget(target: Body): void {
     this.target = target;
-    this.reach = -1;
+    this.hasRegion = false;
     this.isUsable = this.partCount > 0 && this.settings.skin >= MIN_RATIO * this.settings.tolerance;
   }
 
@@ -68,63 +68,64 @@ export class Obstacles {
     return obstacle;
   }
 
-  gatherFor(own: StoredPiece, body: Body, travel: Vec3, distance: f64): void {
+  /** Adds the pieces of a body that may meet `aabb`, which holds a part of the character all over the region. */
+  gatherFor(own: StoredPiece, body: Body, aabb: Aabb, offset: Vec3): void {
     const first = this.count;
-    const centre = own.moveTo(this.from).centre();
+    const centre = own.moveTo(offset).centre();
+    let coordinateBound: f64 = 0;
     if (body.shape.isElementSet) {
       const instance = takeMeshInstance(body);
       const corners = take<Triangle>();
-      const cursor = takeElementCursor(instance).aroundPiece(own, this.origin, travel, distance, false);
-      while (this.isUsable && cursor.next())
-        instance.loadPiece(cursor.element, this.origin, corners, this.add(body, cursor.id).piece);
-    } else if (body.shape.kind === KIND_HALF_SPACE) {
-      const radius = 4 * (own.coordinateBoundUnder(own.pose) + own.radius) + travel.length() + distance;
-      this.add(body, -1).piece.setHalfSpace(body, this.origin, centre, radius);
+      const elements = takeBytes(MAX_OBSTACLES * sizeof<u32>());
+      const count = listElementsIn(instance, aabb, elements, MAX_OBSTACLES - first);
+      for (let i: u32 = 0; i < count; i++) {
+        const element = load<u32>(elements + i * sizeof<u32>());
+        instance.loadPiece(element, this.origin, corners, this.add(body, elementId(instance.shape, element)).piece);
+      }
+      coordinateBound = instance.coordinateBound + this.origin.maxAbs();
     } else {
-      this.add(body, -1).piece.setSolid(body, this.origin);
+      const piece = this.add(body, -1).piece;
+      if (body.shape.kind !== KIND_HALF_SPACE) piece.setSolid(body, this.origin);
+      else piece.setHalfSpace(body, this.origin, centre, minus(aabb.max, aabb.min).length());
+      coordinateBound = piece.coordinateBound();
     }
     const maxCoordinate = this.settings.tolerance / (MIN_RATIO * HEIGHT_ERROR);
     for (let i = first; i < this.count; i++) {
-      this.at(i).start(own, this.from, centre);
-      this.isUsable = this.isUsable && this.at(i).piece.coordinateBound() <= maxCoordinate;
+      this.at(i).start(own, offset, centre);
+      if (coordinateBound > maxCoordinate && this.at(i).piece.coordinateBound() > maxCoordinate) this.isUsable = false;
     }
   }
 
+  /** The region is the AABB of a line from an offset, with `reach` all round. */
   gather(from: Vec3, travel: Vec3, reach: f64): void {
     const start = scratchMark();
-    const distance = reach + this.settings.margin;
+    const region = this.region.set(from, from);
     const bodies = takeBodyCursor(this.target, takeAabbQuery());
-    const query = bodies.query;
-    this.from.copy(from);
-    this.to.copy(from).addScaled(travel, 1);
-    this.reach = reach;
+    const aabb = bodies.query;
+    const point = take<Vec3>();
+    region.include(plus(from, travel));
+    region.grow(reach);
+    this.hasRegion = true;
     this.count = 0;
-    query.velocity.copy(travel);
-    query.bound = 1;
     for (let i: u32 = 0; i < this.partCount; i++) {
       const own = changetype<StoredPiece>(this.parts + i * STORED_PIECE_BYTES);
-      if (this.target.shape.isComposite) this.boundPart(own, query.min, query.max, distance);
+      const padding = own.moveTo(this.origin).radius + this.settings.margin + this.settings.tolerance;
+      for (let axis: u32 = 0; axis < 3; axis++) {
+        aabb.max.setAt(axis, own.extentAlong(axis, 1, point) + region.max.at(axis) + padding);
+        aabb.min.setAt(axis, own.extentAlong(axis, -1, point) + region.min.at(axis) - padding);
+      }
       bodies.start();
       for (const mark = scratchMark(); this.isUsable && bodies.next(); rewind(mark))
-        this.gatherFor(own, bodies.body, travel, distance);
+        this.gatherFor(own, bodies.body, aabb, from);
     }
     rewind(start);
   }
 
-  /** Writes the corners of a part's AABB in the world, at the region's start and grown by `distance`. */
-  boundPart(own: StoredPiece, min: Vec3, max: Vec3, distance: f64): void {
-    const point = take<Vec3>();
-    const padding = own.moveTo(this.from).radius + distance + this.settings.tolerance;
-    for (let axis: u32 = 0; axis < 3; axis++) {
-      own.support(f64(axis === 0), f64(axis === 1), f64(axis === 2), point);
-      max.setAt(axis, this.origin.at(axis) + point.at(axis) + padding);
-      own.support(-f64(axis === 0), -f64(axis === 1), -f64(axis === 2), point);
-      min.setAt(axis, this.origin.at(axis) + point.at(axis) - padding);
-    }
-  }
-
   covers(offset: Vec3): bool {
-    return this.reach >= 0 && distanceToSegment(offset, this.from, this.to) <= this.reach;
+    const region = this.region;
+    const below = greater(greater(region.minX - offset.x, region.minY - offset.y), region.minZ - offset.z);
+    const above = greater(greater(offset.x - region.maxX, offset.y - region.maxY), offset.z - region.maxZ);
+    return this.hasRegion && greater(below, above) <= 0;
   }
 
   /** Adds a measured obstacle to the contacts. Returns false if it is too near for the skin to hide seams. */
@@ -155,9 +156,8 @@ export class Obstacles {
     const settings = this.settings;
     const offset = minus(position, this.origin);
     if (this.isUsable && !this.covers(offset)) {
-      const isFirst = this.reach < 0;
       const reach = lesser(FIRST_REACH * this.displacement.length(), LATER_REACH * settings.width);
-      this.gather(offset, isFirst ? this.displacement : vector(0, 0, 0), greater(reach, settings.skin));
+      this.gather(offset, this.hasRegion ? vector(0, 0, 0) : this.displacement, greater(reach, settings.skin));
     }
     if (!this.isUsable) return false;
     // The contacts that need no GJK come first, since they hide most of the others.
@@ -228,8 +228,7 @@ export function takeObstacles(
   obstacles.settings = settings;
   obstacles.origin = take<Vec3>().copy(position);
   obstacles.displacement = displacement;
-  obstacles.from = take<Vec3>();
-  obstacles.to = take<Vec3>();
+  obstacles.region = take<Aabb>();
   obstacles.pair = takeConvexDistance();
   obstacles.items = takeBytes(MAX_OBSTACLES * OBSTACLE_BYTES);
   obstacles.parts = takeBytes(MAX_PARTS * STORED_PIECE_BYTES);

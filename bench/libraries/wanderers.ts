@@ -1,8 +1,9 @@
 // What the rows on wandering bots ask of a library, and carom's answer.
-import { BoxShape, CapsuleShape, CylinderShape, MeshShape, moveCharacter } from "carom";
+import { BoxShape, CapsuleShape, type CharacterOptions, CylinderShape, MeshShape, moveCharacter } from "carom";
 import { type Bot, FRAME_SECONDS, GRAVITY, JUMP_SPEED } from "../workloads/bots.js";
 import { CHARACTER } from "../workloads/level.js";
 import type { Mesh } from "../workloads/meshes.js";
+import type { Vector } from "../workloads/random.js";
 
 export interface Wanderers {
   name: string;
@@ -23,10 +24,19 @@ const SHAPES = {
 export function wanderers(mesh: Mesh, kind: keyof typeof SHAPES, name: string): Wanderers {
   const level = new MeshShape(mesh);
   const shape = SHAPES[kind]();
+  const withResult = (start: Vector): CharacterOptions => ({
+    ...OPTIONS,
+    out: moveCharacter(level, shape, start, [0, 0, 0], OPTIONS),
+  });
   return {
     name,
     wander(bots, track) {
-      const states = bots.map(({ start }) => ({ position: start, rise: 0, grounded: false }));
+      const states = bots.map(({ start }) => ({
+        position: start,
+        rise: 0,
+        grounded: false,
+        options: withResult(start),
+      }));
       for (let frame = 0, at = 0; frame < bots[0].inputs.length; frame++) {
         for (let i = 0; i < bots.length; i++) {
           const { x, z, jumps } = bots[i].inputs[frame];
@@ -34,7 +44,7 @@ export function wanderers(mesh: Mesh, kind: keyof typeof SHAPES, name: string): 
           if (state.grounded) state.rise = jumps ? JUMP_SPEED : 0;
           state.rise -= GRAVITY * FRAME_SECONDS;
           const step = [x * FRAME_SECONDS, state.rise * FRAME_SECONDS, z * FRAME_SECONDS];
-          const { position, grounded } = moveCharacter(level, shape, state.position, step, OPTIONS);
+          const { position, grounded } = moveCharacter(level, shape, state.position, step, state.options);
           state.position = position;
           state.grounded = grounded;
           track[at++] = position[0];

@@ -54,8 +54,16 @@ export type KeyList<T, List extends string> = List & (Words<List> extends keyof 
 /** Only the listed keys, so that no option can be read without being checked. */
 export type Listed<T, List extends string> = Partial<Pick<T, Words<List> & keyof T>>;
 
-/** For each list of keys, and each key seen: the key that it may be a mistake for, or "". */
-const verdicts: Record<string, Map<string, string>> = {};
+interface Verdicts {
+  /** For each key seen: the key that it may be a mistake for, or "". */
+  meant: Map<string, string>;
+  /** The sound key that was last seen at each place in an object. Comparing with it is quicker than the map. */
+  recent: string[];
+}
+
+const MAX_REMEMBERED = 1000;
+/** By list of keys. */
+const verdicts: Record<string, Verdicts> = {};
 /** The verdict on one of `POSE_KEYS` in options, which is a mistake if there are no others. */
 const POSE = "(pose)";
 const POSE_KEYS = ["position", "translation", "quaternion", "rotation", "scale", "elements", "matrix"];
@@ -67,9 +75,15 @@ export function wrongKey(name: string, found: string, meant: string): CaromError
 
 /** Throws if a key of `value` is a mistake for one of `keys`. Once it has seen a key, it allocates nothing for it. */
 export function checkKeys<T extends object, List extends string>(name: string, value: T, keys: KeyList<T, List>): void {
+  verdicts[keys] ??= { meant: new Map(), recent: [] };
+  const known = verdicts[keys];
+  let place = 0;
   for (const key in value) {
-    if ((key as string) === keys) continue;
-    const meant = verdicts[keys]?.get(key) ?? judge(keys, key);
+    if (key === known.recent[place++]) continue;
+    const meant = known.meant.get(key) ?? judge(keys, key);
+    // Objects with ever new keys must not fill the memory.
+    if (known.meant.size < MAX_REMEMBERED) known.meant.set(key, meant);
+    if (!meant && place < MAX_REMEMBERED) known.recent[place - 1] = key;
     // An instance of a class, such as a three.js `Raycaster`, has its keys for reasons of its own.
     if (meant && value[meant as keyof T] === undefined && (name !== "options" || isPlain(value))) {
       // A number under `index` or `triangles` is a place in a list, or a count. `index: null` is three.js's soup.
@@ -94,9 +108,6 @@ function judge(keys: string, key: string): string {
   let meant = (!keys.split(" ").includes(key) && keys.split(" ").find(isMistakeFor)) || "";
   // Poses read `scale`. A body's options have a rule of their own, since they may be its pose too.
   if (Space.Dimensions > 2 && POSE_KEYS.includes(key) && !/scale|group|stride/.test(keys)) meant = POSE;
-  verdicts[keys] ??= new Map();
-  // Objects with ever new keys must not fill the memory.
-  if (verdicts[keys].size < 1000) verdicts[keys].set(key, meant);
   return meant;
 }
 

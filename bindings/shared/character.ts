@@ -102,8 +102,15 @@ export function writeRide(scratch: Scratch, still: number, { slots, poses, count
   return writeArguments(scratch, [], [still, slots, poses, count]);
 }
 
+/** An object that starts with all its fields is made in one piece. */
+function newHit(): Fields {
+  return Space.Dimensions > 2
+    ? { point: null, normal: null, triangle: 0, part: 0, body: 0 }
+    : { point: null, normal: null, part: 0, body: 0 };
+}
+
 function readHit(scratch: Scratch, surface: number, old: unknown): Fields {
-  const hit = isObject(old) ? old : {};
+  const hit = isObject(old) ? old : newHit();
   hit.point = scratch.vector(surface, layout.SURFACE_POINT, hit.point);
   hit.normal = scratch.vector(surface, layout.SURFACE_NORMAL, hit.normal);
   return readWhere(scratch, surface, hit);

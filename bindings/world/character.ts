@@ -53,7 +53,9 @@ export interface CharacterMove {
 const [TRIANGLE_FACTOR, PART_FACTOR] = [0x9e3779b1, 0x85ebca6b];
 
 function readContact(scratch: Scratch, surface: number, old: unknown): Record<string, unknown> {
-  const contact = isObject(old) ? old : {};
+  const contact: Record<string, unknown> = isObject(old)
+    ? old
+    : { pointA: null, pointB: null, normal: null, depth: 0, id: 0, a: null, b: null };
   const pointA = scratch.vector(surface, layout.SURFACE_POINT, contact.pointA);
   const normal = scratch.vector(surface, layout.SURFACE_NORMAL, contact.normal);
   const gap = scratch.slot(surface, layout.SURFACE_GAP);
