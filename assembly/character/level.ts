@@ -95,7 +95,13 @@ export class Level {
     const settings = this.settings;
     const axes = takeBytes(3 * VEC3_BYTES);
     const up = settings.up.normalize() ? vectorAt(axes).copy(settings.up) : vectorAt(axes).set(0, 1, 0);
-    vectorAt(axes, 2).copy(cross(up, vectorAt(axes, 1).copy(perpendicularTo(up))));
+    // The directions turn with the character, so that its skin does not change as it turns. One of the two axes is
+    // more than 45° from `up`, unless the pose is sheared or flat.
+    const pose = this.character.pose;
+    const across = vectorAt(axes, 1).copy(cross(up, pose.column(0)));
+    if (across.length() < 0.7 * pose.column(0).length()) across.copy(cross(up, pose.column(2)));
+    if (!across.normalize()) across.copy(perpendicularTo(up));
+    vectorAt(axes, 2).copy(cross(up, across));
     const low = vector(Infinity, Infinity, Infinity);
     const high = reversed(low);
     const piece = takePiece();
