@@ -64,6 +64,15 @@ export class SurfaceList {
     if (this.count < u32(MAX_SURFACES)) this.at(this.count++).assign(surface);
   }
 
+  /** Appends a hit, unless it is on the same face of the same body as an earlier one. @noinline */
+  appendNew(hit: Surface, slack: f64): void {
+    for (let i: u32 = 0; i < this.count; i++) {
+      const earlier = this.at(i);
+      if (earlier.body === hit.body && earlier.dot(hit) > COS_SAME_FACE && earlier.hides(hit, slack)) return;
+    }
+    this.append(hit);
+  }
+
   /** Keeps the nearest first, and none that a nearer one hides. A full list drops its furthest. */
   insert(surface: Surface, slack: f64): void {
     let index: u32 = 0;

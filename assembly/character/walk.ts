@@ -24,7 +24,7 @@ function descend(controller: Controller, distance: f64): bool {
   for (let slides = 0; slides < MAX_SLIDES && controller.advance(desired); slides++) {
     if (settings.isWalkable(hit) ? controller.standOn(hit, hit) : controller.tryStandingOnStep(hit)) return true;
     controller.pressOn(hit);
-    if (controller.planes.isWedge()) return true;
+    if (controller.planes.isWedge()) return controller.standOn(hit, settings.up);
   }
   return false;
 }
@@ -125,13 +125,16 @@ class Walk {
     const controller = this.controller;
     const mark = scratchMark();
     for (let hits = 0; hits < MAX_HITS && controller.advance(this.desired); hits++, rewind(mark)) {
-      controller.hits.append(controller.hit);
+      controller.hits.appendNew(controller.hit, controller.settings.slack);
       this.respond();
     }
   }
 
-  /** Finds the contacts and the ground at the end, after lowering the character onto the ground if it follows that. */
-  settle(): void {
+  /**
+   * Finds the contacts and the ground at the end, after lowering the character onto the ground if it follows that.
+   * Returns whether it slid sideways on the way down.
+   */
+  settle(): bool {
     const controller = this.controller;
     const settings = controller.settings;
     const snap = this.followsGround && settings.snapDistance > 0 ? settings.snapDistance + this.slopeDrop : 0;
@@ -139,7 +142,7 @@ class Walk {
     if (this.lift === 0) {
       controller.findContacts();
       const rests = controller.findGround() && controller.ground.gap <= settings.skin + settings.tolerance;
-      if (rests || snap === 0) return;
+      if (rests || snap === 0) return false;
       controller.isGrounded = false;
     }
     const start = take<Vec3>().copy(controller.position);
@@ -149,11 +152,12 @@ class Walk {
     }
     controller.findContacts();
     controller.findGround();
+    return settings.horizontal(minus(controller.position, start)).length() > settings.slack;
   }
 }
 
-/** The controller must have found its ground. `wasCarried` means that the character stood on a body that has moved. */
-export function walk(controller: Controller, displacement: Vec3, wasCarried: bool): void {
+/** Returns false if a step has gone wrong: the character slid off it, and so left the ground or gained speed. */
+function tryWalk(controller: Controller, displacement: Vec3, wasCarried: bool, start: Vec3, maxLift: f64): bool {
   const settings = controller.settings;
   const state = take<Walk>();
   const isJump = settings.up.dot(displacement) > GRAZING * displacement.length();
@@ -161,8 +165,7 @@ export function walk(controller: Controller, displacement: Vec3, wasCarried: boo
   state.desired = take<Vec3>().copy(displacement);
   state.followsGround = wasCarried && !isJump;
   state.lift = state.slopeDrop = 0;
-  // A long move may take several steps, but a short one must not run up a ladder of narrow treads.
-  state.maxLift = greater(settings.stepHeight, 2 * settings.slopeTangent * settings.horizontal(displacement).length());
+  state.maxLift = maxLift;
   controller.releasePlanes();
   if (controller.isGrounded && !isJump) {
     state.land(controller.ground);
@@ -173,5 +176,23 @@ export function walk(controller: Controller, displacement: Vec3, wasCarried: boo
     }
   }
   state.slide();
-  state.settle();
+  if (!state.settle() || state.lift === 0) return true;
+  const run = settings.horizontal(minus(controller.position, start)).length();
+  return controller.isGrounded && run <= settings.horizontal(displacement).length();
+}
+
+/** The controller must have found its ground. `wasCarried` means that the character stood on a body that has moved. */
+export function walk(controller: Controller, displacement: Vec3, wasCarried: bool): void {
+  const settings = controller.settings;
+  const start = take<Vec3>().copy(controller.position);
+  const hitCount = controller.hits.count;
+  // A long move may take several steps, but a short one must not run up a ladder of narrow treads.
+  let maxLift = greater(settings.stepHeight, 2 * settings.slopeTangent * settings.horizontal(displacement).length());
+  for (; !tryWalk(controller, displacement, wasCarried, start, maxLift); maxLift = 0) {
+    controller.position.copy(start);
+    controller.hits.count = hitCount;
+    controller.isGrounded = false;
+    controller.findContacts();
+    controller.findGround();
+  }
 }
