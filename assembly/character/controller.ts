@@ -30,6 +30,8 @@ export class Controller {
   /** What it stands on if it `isGrounded`, and otherwise what it last stood on. */
   ground: Surface;
   isGrounded: bool;
+  /** Whether that is a wedge, whose point may lie anywhere up the character's side. */
+  isWedged: bool;
 
   /** Moves until the gap to something closes to `gap`. Returns the fraction that it moved, or Infinity for no hit. */
   sweep(displacement: Vec3, gap: f64): f64 {
@@ -68,7 +70,7 @@ export class Controller {
     const settings = this.settings;
     return greater(
       settings.up.dot(this.position) - settings.footDepth - settings.skin,
-      settings.up.dot(this.ground.point),
+      this.isWedged ? -Infinity : settings.up.dot(this.ground.point),
     );
   }
 
@@ -76,6 +78,15 @@ export class Controller {
   standOn(contact: Surface, normal: Vec3): bool {
     this.ground.assign(contact).copy(normal);
     this.isGrounded = true;
+    this.isWedged = false;
+    return true;
+  }
+
+  /** Takes a contact as the ground if the planes together hold the character up. */
+  tryStandingInWedge(contact: Surface): bool {
+    if (!this.planes.isWedge()) return false;
+    this.standOn(contact, this.settings.up);
+    this.isWedged = true;
     return true;
   }
 
@@ -115,7 +126,7 @@ export class Controller {
     this.releasePlanes();
     for (let i: u32 = 0; i < contacts.count && !this.isGrounded; i++) {
       this.planes.add(contacts.at(i));
-      if (!this.tryStandingOnStep(contacts.at(i)) && this.planes.isWedge()) this.standOn(contacts.at(i), up);
+      if (!this.tryStandingOnStep(contacts.at(i))) this.tryStandingInWedge(contacts.at(i));
     }
     return this.isGrounded;
   }

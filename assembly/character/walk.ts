@@ -14,17 +14,24 @@ import { Surface } from "./surface";
 const MAX_HITS = 24;
 /** The same for a descent, and for a test of the room on a tread. */
 const MAX_SLIDES = 6;
+/** A walk may go backwards by this fraction of its length, which allows for rebounds. */
+const MAX_RECOIL: f64 = 0.01;
 
 /** Lowers the character onto ground, sliding down whatever is too steep to stand on. Returns whether it lands. */
 function descend(controller: Controller, distance: f64): bool {
   const settings = controller.settings;
   const desired = times(settings.up, -distance);
   const hit = controller.hit;
+  const start = take<Vec3>().copy(controller.position);
   controller.releasePlanes();
   for (let slides = 0; slides < MAX_SLIDES && controller.advance(desired); slides++) {
     if (settings.isWalkable(hit) ? controller.standOn(hit, hit) : controller.tryStandingOnStep(hit)) return true;
     controller.pressOn(hit);
-    if (controller.planes.isWedge()) return controller.standOn(hit, settings.up);
+    if (controller.tryStandingInWedge(hit)) return true;
+    // A slide down a slope covers only sin² of the height that is asked for, so more is asked for, up to twice as much.
+    const rise = hit.dot(settings.up);
+    const left = distance + settings.up.dot(minus(controller.position, start));
+    desired.copy(times(settings.up, -left / greater(1 - rise * rise, 0.5)));
   }
   return false;
 }
@@ -110,13 +117,11 @@ class Walk {
         return;
       }
       controller.pressOn(hit.assign(blocked));
-      if (!mayLand || this.followsGround || !controller.planes.isWedge()) return;
-      controller.ground.assign(hit);
-      this.land(settings.up);
+      if (mayLand && !this.followsGround && controller.tryStandingInWedge(hit)) this.land(settings.up);
     } else if (this.followsGround && this.isHighEdge()) {
       controller.pressOn(settings.horizontal(hit).toUnit());
     } else {
-      if (mayLand) this.land(controller.ground.assign(hit));
+      if (mayLand && controller.standOn(hit, hit)) this.land(hit);
       controller.pressOn(hit);
     }
   }
@@ -156,7 +161,10 @@ class Walk {
   }
 }
 
-/** Returns false if a step has gone wrong: the character slid off it, and so left the ground or gained speed. */
+/**
+ * Returns false if the character slid off a step, and so left the ground or gained speed. Likewise if it walked
+ * backwards, since the next move would bring it forwards again, and it would jitter.
+ */
 function tryWalk(controller: Controller, displacement: Vec3, wasCarried: bool, start: Vec3, maxLift: f64): bool {
   const settings = controller.settings;
   const state = take<Walk>();
@@ -167,7 +175,8 @@ function tryWalk(controller: Controller, displacement: Vec3, wasCarried: bool, s
   state.lift = state.slopeDrop = 0;
   state.maxLift = maxLift;
   controller.releasePlanes();
-  if (controller.isGrounded && !isJump) {
+  const isWalk = controller.isGrounded && !isJump;
+  if (isWalk) {
     state.land(controller.ground);
     // Ground that the character presses into would be the first hit, so it is taken without a sweep.
     if (controller.ground.dot(displacement) < 0) {
@@ -176,9 +185,11 @@ function tryWalk(controller: Controller, displacement: Vec3, wasCarried: bool, s
     }
   }
   state.slide();
-  if (!state.settle() || state.lift === 0) return true;
-  const run = settings.horizontal(minus(controller.position, start)).length();
-  return controller.isGrounded && run <= settings.horizontal(displacement).length();
+  const slidOffStep = state.settle() && state.lift > 0;
+  const heading = settings.horizontal(displacement);
+  const run = settings.horizontal(minus(controller.position, start));
+  if (isWalk && run.dot(heading) < -MAX_RECOIL * heading.dot(heading)) return false;
+  return !slidOffStep || (controller.isGrounded && run.length() <= heading.length());
 }
 
 /** The controller must have found its ground. `wasCarried` means that the character stood on a body that has moved. */
@@ -187,10 +198,12 @@ export function walk(controller: Controller, displacement: Vec3, wasCarried: boo
   const start = take<Vec3>().copy(controller.position);
   const hitCount = controller.hits.count;
   // A long move may take several steps, but a short one must not run up a ladder of narrow treads.
-  let maxLift = greater(settings.stepHeight, 2 * settings.slopeTangent * settings.horizontal(displacement).length());
-  for (; !tryWalk(controller, displacement, wasCarried, start, maxLift); maxLift = 0) {
-    controller.position.copy(start);
+  const maxLift = greater(settings.stepHeight, 2 * settings.slopeTangent * settings.horizontal(displacement).length());
+  // A walk that goes wrong is made again without steps. If that goes wrong too, the character stays where it is.
+  for (let attempt = 0; attempt < 2; attempt++) {
     controller.hits.count = hitCount;
+    if (tryWalk(controller, displacement, wasCarried, start, attempt ? 0 : maxLift)) return;
+    controller.position.copy(start);
     controller.isGrounded = false;
     controller.findContacts();
     controller.findGround();

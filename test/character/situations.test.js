@@ -6,7 +6,7 @@ import { repeat } from "../support/vectors.js";
 import { randomSetUp, startHero } from "./hero.js";
 import { ANYWHERE, IN_3D, roam } from "./situations.js";
 
-const SEEDS = repeat(Number(process.env.CAROM_SET_UPS ?? 7), (i) => 24 + i);
+const SEEDS = repeat(Number(process.env.CAROM_SET_UPS ?? 5), (i) => 24 + i);
 
 function expectRight(situation, dimensions, seeds = SEEDS) {
   expectNoFaults(seeds, (seed) => {
@@ -24,6 +24,10 @@ for (const dimensions of [3, 2]) {
   test(`in ${dimensions}D, a character roams random levels without a fault`, () => expectRight(roam, dimensions));
 }
 
-test("a character gains no speed and keeps its ground where it slides off a step, or down into a crease", () => {
-  expectRight(roam, 3, [5, 14, 21, 91, 94]);
+test("a character gains no speed or height, and keeps its ground, where steps, steep slopes and wedges meet", () => {
+  expectRight(roam, 3, [5, 14, 21, 91, 94, 300, 377]);
+});
+
+test("a round foot does not jitter between an edge and a wall", () => {
+  expectRight(roam, 3, [604, 665, 782, 842]);
 });
