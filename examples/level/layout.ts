@@ -10,6 +10,8 @@ export const DECK_HEIGHT = 2.4;
 export const TOWER_HEIGHT = 4;
 export const WALL = { x: 6, thickness: 0.04 };
 export const TRACK = { start: -15, end: 15, z: 4.5 };
+/** It stands beside the tower, and goes up and down again in `period` seconds. */
+export const LIFT = { x: 4, z: -2.7, halfExtents: [1.25, 0.1, 1.25] as Vec3, period: 8 };
 
 function box(kind: Piece["kind"], min: Vec3, max: Vec3): Piece {
   const corner = (bits: number): number[] => min.map((low, axis) => (bits & (1 << axis) ? max[axis] : low));

@@ -15,8 +15,8 @@ const level = new Level();
 const stage = new Stage({ eye: [-24, 25, 31], target: [-1.8, -0.5, 0], radius: 22 });
 const scenery = new Scenery(stage, level);
 const panel = new Panel(
-  "Walk with WASD or the arrows, jump with Space, and click to fire. Drive at the 4 cm wall, in slow motion, " +
-    "then switch the continuous test off and try again.",
+  "Walk with WASD or the arrows, jump with Space, ride the lift, and click to fire. " +
+    "Drive at the 4 cm wall, in slow motion, then switch the continuous test off and try again.",
 );
 
 function fire(target: Vec3): void {

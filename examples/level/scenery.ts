@@ -2,7 +2,7 @@
 import * as THREE from "three";
 import { RoundedBoxGeometry } from "three/addons/geometries/RoundedBoxGeometry.js";
 import { geometryOf, PALETTE, type Stage } from "../gallery/stage.js";
-import { type Piece, TRACK } from "./layout.js";
+import { LIFT, type Piece, TRACK } from "./layout.js";
 import { type Bullet, CAR_HALF_EXTENTS, carPosition, HERO, type Level } from "./simulation.js";
 
 const COLORS: Record<Piece["kind"], number> = {
@@ -19,6 +19,7 @@ const MOST_SPARKS = 600;
 export class Scenery {
   private readonly hero = new THREE.Group();
   private readonly car = new THREE.Group();
+  private readonly lift: THREE.Mesh;
   /** The car at each step of its run: all that the discrete test sees of it. */
   private readonly ghosts: THREE.InstancedMesh;
   /** Likewise for the latest bullets. */
@@ -41,6 +42,8 @@ export class Scenery {
     for (let x = -16; x <= 16; x += 2) {
       this.part(stage.scene, new THREE.BoxGeometry(0.9, 0.03, 0.12), PALETTE.stone, [x, 0, TRACK.z]);
     }
+
+    this.lift = stage.add(new THREE.BoxGeometry(...LIFT.halfExtents.map((half) => 2 * half)), PALETTE.amber);
 
     const { radius, halfHeight } = HERO;
     this.part(this.hero, new THREE.CapsuleGeometry(radius, 2 * halfHeight, 6, 20), PALETTE.teal, [
@@ -81,7 +84,8 @@ export class Scenery {
   }
 
   update(): void {
-    const { hero, car } = this.level;
+    const { hero, car, lift } = this.level;
+    this.lift.position.set(...lift);
     this.hero.position.set(...hero.position);
     this.car.position.set(...carPosition(car.x));
     const behind = car.trail.filter((x) => x < car.x - 2 * CAR_HALF_EXTENTS[0]);

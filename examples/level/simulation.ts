@@ -1,7 +1,9 @@
-// A character, bullets and a car in one World. Bullets and the car can be tested along their paths or only at each step's end.
+// A character, a lift, bullets and a car in one World. Bullets and the car can be tested along their paths or only at
+// each step's end.
 import {
   BoxShape,
   CapsuleShape,
+  type CharacterOptions,
   HullShape,
   intersects,
   moveCharacter,
@@ -11,7 +13,7 @@ import {
   type Vec3,
   World,
 } from "carom";
-import { PIECES, TRACK } from "./layout.js";
+import { LIFT, PIECES, TOWER_HEIGHT, TRACK } from "./layout.js";
 
 export const STEP = 1 / 60;
 export const HERO = { radius: 0.4, halfHeight: 0.5 };
@@ -51,6 +53,15 @@ const ahead = (from: Vec3, velocity: Vec3, time: number): Vec3 => [
 
 export const carPosition = (x: number): Vec3 => [x, CAR_HEIGHT, TRACK.z];
 
+/** The lift's middle. It goes from resting on the ground to level with the tower. */
+function liftPosition(time: number): Vec3 {
+  const half = LIFT.halfExtents[1];
+  const fraction = Math.sin((Math.PI * time) / LIFT.period) ** 2;
+  return [LIFT.x, half + (TOWER_HEIGHT - 2 * half) * fraction, LIFT.z];
+}
+
+const matrixAt = (position: Vec3): number[] => [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, ...position, 1];
+
 export class Level {
   continuous = true;
   readonly hero = { position: START, rise: 0, grounded: false };
@@ -61,6 +72,7 @@ export class Level {
     trail: [] as number[],
     outcome: "ready" as "ready" | "driving" | "stopped" | "through",
   };
+  lift = liftPosition(0);
   bullets: Bullet[] = [];
   readonly shots = { stopped: 0, through: 0 };
   readonly world = new World();
@@ -71,6 +83,8 @@ export class Level {
   private readonly bulletShape = new SphereShape({ radius: BULLET_RADIUS });
   private readonly carShape = new BoxShape({ halfExtents: CAR_HALF_EXTENTS });
   private readonly carId = this.world.add(this.carShape.at({ position: carPosition(TRACK.start) }));
+  private readonly liftId = this.world.add(new BoxShape({ halfExtents: LIFT.halfExtents }).at({ position: this.lift }));
+  private time = 0;
   private readonly wall = this.pieces.filter(({ kind }) => kind === "wall")[0].shape;
 
   constructor() {
@@ -94,22 +108,28 @@ export class Level {
   }
 
   step(controls: Controls = { walk: [0, 0], jump: false }): void {
+    const from = [this.lift, carPosition(this.car.x)].flatMap(matrixAt);
+    this.time += STEP;
+    this.lift = liftPosition(this.time);
+    this.world.setPose(this.liftId, { position: this.lift });
     this.moveCar();
-    this.moveHero(controls);
+    this.moveHero(controls, { ids: [this.liftId, this.carId], from });
     this.bullets = this.bullets.filter(({ stopped, trail }) => !stopped && trail.length <= BULLET_STEPS);
     for (const bullet of this.bullets) this.moveBullet(bullet);
   }
 
-  private moveHero({ walk: [x, z], jump }: Controls): void {
+  /** The bodies in `moved` carry and push the character. */
+  private moveHero({ walk: [x, z], jump }: Controls, moved: CharacterOptions["moved"]): void {
     const { hero } = this;
     hero.rise = jump && hero.grounded ? JUMP_SPEED : hero.rise - GRAVITY * STEP;
     const stride = (WALK_SPEED * STEP) / Math.max(1, Math.hypot(x, z));
-    const moved = moveCharacter(this.world, this.heroBody, hero.position, [x * stride, hero.rise * STEP, z * stride]);
-    hero.position = moved.position;
-    hero.grounded = moved.grounded;
+    const displacement: Vec3 = [x * stride, hero.rise * STEP, z * stride];
+    const result = moveCharacter(this.world, this.heroBody, hero.position, displacement, { moved });
+    hero.position = result.position;
+    hero.grounded = result.grounded;
     if (hero.grounded && hero.rise < 0) hero.rise = 0;
     const fellOff = hero.position[1] < -15;
-    if (fellOff) Object.assign(hero, { position: START, rise: 0 });
+    if (fellOff || result.stuck) Object.assign(hero, { position: START, rise: 0 });
   }
 
   private moveBullet(bullet: Bullet): void {

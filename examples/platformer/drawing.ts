@@ -1,5 +1,5 @@
 // Draws the game at one canvas pixel for each of its own. The page enlarges it.
-import { BRICK, COLUMNS, EMPTY, PLATFORMS, ROWS, TILE } from "./level.js";
+import { BRICK, COLUMNS, EMPTY, FERRY, PLATFORMS, ROWS, TILE } from "./level.js";
 import { type Actor, cornerOf, type Platformer } from "./simulation.js";
 import type { Sprite } from "./sprites.js";
 
@@ -52,6 +52,11 @@ function drawTiles(tiles: number[]): void {
   });
 }
 
+function drawPlatform(colour: string, x: number, y: number, width: number): void {
+  fill(colour, x, y, width, 2);
+  for (let along = 1; along < width; along += 8) fill("#a8682a", x + along, y + 2, 6, 2);
+}
+
 function drawActor(actor: Actor, showsBox: boolean): void {
   const { sprite } = actor;
   const [x, y] = cornerOf(actor);
@@ -69,10 +74,8 @@ function drawActor(actor: Actor, showsBox: boolean): void {
 export function draw(game: Platformer, showsBoxes: boolean): void {
   drawSky();
   drawTiles(game.tiles);
-  for (const { x, y, width } of PLATFORMS) {
-    fill("#ffb547", x, y, width, 2);
-    for (let along = 1; along < width; along += 8) fill("#a8682a", x + along, y + 2, 6, 2);
-  }
+  for (const { x, y, width } of PLATFORMS) drawPlatform("#ffb547", x, y, width);
+  drawPlatform("#f3ecdc", ...game.ferry, FERRY.width);
   for (const { position, direction } of game.bullets) {
     fill("#ffb54799", position[0] - (direction > 0 ? 14 : 0), position[1] - 1, 14, 2);
   }

@@ -36,3 +36,6 @@ export const runsOf = (pattern: RegExp): { x: number; y: number; width: number }
   );
 
 export const PLATFORMS = runsOf(/=+/g);
+
+/** A one-way platform that goes from its place by `travel` and back, in `period` seconds. */
+export const FERRY = { x: 14 * TILE, y: 10 * TILE, width: 2 * TILE, travel: [3 * TILE, 2 * TILE], period: 4 };

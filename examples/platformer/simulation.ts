@@ -1,6 +1,7 @@
 // The level stops the hero's box and the bullets' sweeps. Sprites meet each other pixel by pixel.
 import {
   BoxShape,
+  type CharacterOptions,
   CircleShape,
   moveCharacter,
   overlappingPixels,
@@ -10,7 +11,7 @@ import {
   type Vec2,
   World,
 } from "carom/2d";
-import { BRICK, COLUMNS, EMPTY, PLATFORMS, ROWS, runsOf, START, TILE, TILES } from "./level.js";
+import { BRICK, COLUMNS, EMPTY, FERRY, PLATFORMS, ROWS, runsOf, START, TILE, TILES } from "./level.js";
 import { BAT, BULLET, GEM, HERO, type Sprite } from "./sprites.js";
 
 export const STEP = 1 / 60;
@@ -49,9 +50,16 @@ const spawn = (sprite: Sprite, mark: RegExp): (Actor & { home: Vec2 })[] =>
     return { sprite, position: home, home };
   });
 
+function ferryPosition(time: number): Vec2 {
+  const fraction = Math.sin((Math.PI * time) / FERRY.period) ** 2;
+  return [FERRY.x + FERRY.travel[0] * fraction, FERRY.y + FERRY.travel[1] * fraction];
+}
+
 export class Platformer {
   readonly tiles = [...TILES];
   readonly hero = { sprite: HERO.right, position: START, facing: 1, fallSpeed: 0, isGrounded: false };
+  /** Its left end. */
+  ferry = ferryPosition(0);
   bats = spawn(BAT, /v/g);
   gems = spawn(GEM, /\*/g);
   bullets: (Actor & { direction: number })[] = [];
@@ -65,6 +73,8 @@ export class Platformer {
   private readonly ledges = PLATFORMS.map(
     ({ x, y, width }) => new PolylineShape({ positions: [x, y, x + width, y], oneWay: UP }),
   );
+  private readonly deck = new PolylineShape({ positions: [0, 0, FERRY.width, 0], oneWay: UP });
+  private readonly ferryId = this.world.add(this.deck.at({ position: this.ferry }), { group: ONE_WAY });
 
   constructor() {
     this.world.add(this.map, { fixed: true, group: SOLID });
@@ -74,7 +84,10 @@ export class Platformer {
   step(input: Input): void {
     const { hero } = this;
     this.time += STEP;
-    this.moveHero(input);
+    const moved = { ids: [this.ferryId], from: [...this.ferry, 0] };
+    this.ferry = ferryPosition(this.time);
+    this.world.setPose(this.ferryId, { position: this.ferry });
+    this.moveHero(input, moved);
     for (const bat of this.bats) {
       const phase = 1.3 * this.time + bat.home[1];
       bat.position = [bat.home[0] + 26 * Math.sin(phase), bat.home[1] + 5 * Math.sin(3 * phase)];
@@ -97,21 +110,21 @@ export class Platformer {
   }
 
   dispose(): void {
-    for (const handle of [this.world, this.map, ...this.ledges]) handle.dispose();
+    for (const handle of [this.world, this.map, this.deck, ...this.ledges]) handle.dispose();
   }
 
-  private moveHero({ left, right, jump, drop }: Input): void {
+  private moveHero({ left, right, jump, drop }: Input, moved: CharacterOptions["moved"]): void {
     const { hero } = this;
     const run = (right ? 1 : 0) - (left ? 1 : 0);
     hero.facing = run || hero.facing;
     hero.sprite = hero.facing > 0 ? HERO.right : HERO.left;
     hero.fallSpeed = jump && hero.isGrounded ? -JUMP_SPEED : hero.fallSpeed + GRAVITY * STEP;
-    const options = { up: UP, skin: 0.1, stepHeight: 0, snapDistance: 0, mask: drop ? SOLID : SOLID | ONE_WAY };
+    const options = { up: UP, moved, mask: drop ? SOLID : SOLID | ONE_WAY };
     const displacement: Vec2 = [run * RUN_SPEED * STEP, hero.fallSpeed * STEP];
-    const { position, grounded, contacts } = moveCharacter(this.world, BODY, hero.position, displacement, options);
+    const { position, grounded, hits } = moveCharacter(this.world, BODY, hero.position, displacement, options);
     hero.position = position;
     hero.isGrounded = grounded && hero.fallSpeed >= 0;
-    const hitsCeiling = hero.fallSpeed < 0 && contacts.some(({ normal }) => normal[1] > 0.5);
+    const hitsCeiling = hero.fallSpeed < 0 && hits.some(({ normal }) => normal[1] > 0.5);
     if (hero.isGrounded || hitsCeiling) hero.fallSpeed = 0;
   }
 

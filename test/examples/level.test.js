@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { DECK_HEIGHT, TOWER_HEIGHT, TRACK, WALL } from "../../examples/level/layout.ts";
-import { CAR_HALF_EXTENTS, Level } from "../../examples/level/simulation.ts";
+import { DECK_HEIGHT, LIFT, TOWER_HEIGHT, TRACK, WALL } from "../../examples/level/layout.ts";
+import { CAR_HALF_EXTENTS, Level, STEP } from "../../examples/level/simulation.ts";
 
 const FACE = WALL.x - WALL.thickness / 2;
 const SKIN = 0.02;
@@ -33,6 +33,38 @@ describe("the character", () => {
     expect(level.hero.grounded).toBe(true);
     expect(level.hero.position[1]).toBeGreaterThanOrEqual(top);
     expect(level.hero.position[1]).toBeLessThan(top + SKIN);
+  });
+
+  test("rides the lift up and down, grounded in every step, and walks off it onto the tower", () => {
+    const level = levelWith({ position: [LIFT.x, 0.22, LIFT.z] });
+    walk(level, [0, 0], 5);
+    for (let step = 5; step < (1.45 * LIFT.period) / STEP; step++) {
+      level.step();
+      const [x, y, z] = level.hero.position;
+      expect(level.hero.grounded).toBe(true);
+      expect(y - level.lift[1] - LIFT.halfExtents[1]).toBeCloseTo(0.016, 4);
+      expect(Math.hypot(x - LIFT.x, z - LIFT.z)).toBeLessThan(1e-9);
+    }
+    walk(level, [0, -1], 40);
+    walk(level, [0, 0], 120);
+    expect(level.hero.position[1]).toBeCloseTo(TOWER_HEIGHT + 0.016, 4);
+  });
+
+  test("starts again when the lift comes down on it", () => {
+    const level = levelWith({});
+    walk(level, [0, 0], LIFT.period / STEP / 2);
+    level.hero.position = [LIFT.x, 0.016, LIFT.z];
+    walk(level, [0, 0], 60);
+    expect(level.hero.position[0]).toBeCloseTo(LIFT.x);
+    walk(level, [0, 0], 120);
+    expect(level.hero.position[0]).toBeCloseTo(-4.5);
+  });
+
+  test("is pushed ahead of the car", () => {
+    const level = levelWith({ position: [-10, 0.016, TRACK.z] });
+    level.drive(20);
+    walk(level, [0, 0], 30);
+    expect(level.hero.position[0]).toBeCloseTo(level.car.x + CAR_HALF_EXTENTS[0] + 0.4, 1);
   });
 
   test("cannot walk up the steep slope or through the wall", () => {

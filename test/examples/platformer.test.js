@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { BRICK, COLUMNS, EMPTY, START, TILE } from "../../examples/platformer/level.ts";
-import { cornerOf, Platformer } from "../../examples/platformer/simulation.ts";
+import { BRICK, COLUMNS, EMPTY, FERRY, START, TILE } from "../../examples/platformer/level.ts";
+import { cornerOf, Platformer, STEP } from "../../examples/platformer/simulation.ts";
 import { hasNoBrowser, openDemo } from "../support/gallery.js";
 
 function gameAt(position = START) {
@@ -34,6 +34,32 @@ test("the hero jumps up through a platform, stands on it, and drops through it",
   expect(feetRow(game)).toBeCloseTo(15, 1);
   play(game, 60, { drop: true });
   expect(feetRow(game)).toBeCloseTo(18, 1);
+});
+
+test("the hero rides the ferry there and back, grounded in every step, and drops through it", () => {
+  const game = gameAt([FERRY.x + TILE, FERRY.y - 7.2]);
+  play(game, 5);
+  const along = game.hero.position[0] - game.ferry[0];
+  let furthest = 0;
+  for (let step = 0; step < FERRY.period / STEP; step++) {
+    game.step({});
+    const [x, y] = game.hero.position;
+    expect(game.hero.isGrounded).toBe(true);
+    expect(x - game.ferry[0]).toBeCloseTo(along, 4);
+    expect(game.ferry[1] - y).toBeCloseTo(7.16, 4);
+    furthest = Math.max(furthest, x);
+  }
+  expect(furthest).toBeCloseTo(FERRY.x + along + FERRY.travel[0], 3);
+  play(game, 12, { drop: true });
+  expect(game.hero.position[1]).toBeGreaterThan(game.ferry[1]);
+});
+
+test("a ceiling ends a jump", () => {
+  const game = gameAt([1.5 * TILE, 14 * TILE + 8]);
+  game.hero.fallSpeed = -300;
+  play(game, 2);
+  expect(game.hero.position[1]).toBeCloseTo(14 * TILE + 7, 0);
+  expect(game.hero.fallSpeed).toBeGreaterThanOrEqual(0);
 });
 
 test("a bullet, faster than a tile a step, breaks the first brick only, and two open the way to a gem", () => {
