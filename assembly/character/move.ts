@@ -5,7 +5,8 @@
 // 3. Move it by its displacement, up steps and along the ground (walk.ts).
 import { Body, KIND_COMPOSITE } from "#space";
 import { takeLevel } from "#space/level";
-import { Vec3, vectorAt } from "../math/vector";
+import { greater, lesser } from "../math/scalar";
+import { plusScaled, Vec3, vectorAt } from "../math/vector";
 import * as layout from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
@@ -54,7 +55,11 @@ export function moveCharacter(
     if (moved) changetype<Composite>(moved.still.shape).exclude(self);
   }
   const ride = takeRide(controller, moved);
+  const up = settings.up;
+  const height = up.dot(position);
   let isFree = !moved || ride.run();
+  // A lift that catches up with a jump has made that much of it, or else the character would hover above the lift.
+  const lifted = ride.isCarried ? 0 : greater(0, lesser(up.dot(position) - height, up.dot(displacement)));
   const start = take<Vec3>().copy(position);
   isFree = isFree && pushOut(controller);
   if (!isFree) {
@@ -62,7 +67,7 @@ export function moveCharacter(
     controller.findContacts();
   }
   controller.findGround();
-  if (isFree) walk(controller, displacement, ride.isCarried);
+  if (isFree) walk(controller, plusScaled(displacement, up, -lifted), ride.isCarried);
   setSlot(move, layout.MOVE_TURN, ride.turn);
   setSlot(move, layout.MOVE_IS_GROUNDED, f64(controller.isGrounded));
   setSlot(move, layout.MOVE_IS_STUCK, f64(!isFree));

@@ -84,17 +84,13 @@ export class Ride {
     const controller = this.controller;
     const level = controller.level;
     const hit = take<Surface>();
-    let earliest = level.sweepAgainst(
-      this.moved.still,
-      this.moved.still,
-      controller.position,
-      motion,
-      gap,
-      controller.hit,
-    );
+    const still = this.moved.still;
+    const distance = motion.length();
+    let earliest =
+      distance > 0 ? level.sweepAgainst(still, still, controller.position, motion, gap, controller.hit) : Infinity;
     this.surfaceMotion.set(0, 0, 0);
     for (let i: u32 = 0, mark = scratchMark(); i < this.moved.count; i++, rewind(mark)) {
-      if (!this.load(i, motion.length())) continue;
+      if (!this.load(i, distance)) continue;
       const time = level.sweepAgainst(this.from, this.to, controller.position, motion, gap, hit);
       if (time >= earliest) continue;
       earliest = time;
