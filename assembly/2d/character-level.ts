@@ -7,14 +7,14 @@ import { Vec3 } from "../math/vector";
 import { STATUS_MISS } from "../memory/results";
 import { take, takeBytes } from "../memory/scratch";
 import { Body, boundBody, ROUNDING_ERROR } from "../shape-2d/shape";
-import { add, cosSin, isZero, maxLane, neg, rightOf, sub, times, vec, xOf, yOf } from "../shape-2d/vector";
+import { add, cosSin, isZero, length, maxLane, neg, rightOf, sub, times, vec, xOf, yOf } from "../shape-2d/vector";
 import { QueryResult, reportNearest } from "./distance-convex";
 import { isEmbedded, nextContact, SLIDING_ERRORS, sweep, takeInitialPairs } from "./first-impact";
 import { takeBodiesNear } from "./pairs";
 import { minProjection } from "./piece";
 import { takePieceCursor } from "./piece-cursor";
 import { raycast } from "./rays";
-import { takeSweptPairs } from "./rigid-motion";
+import { takeRigidMotion, takeSweptPairs } from "./rigid-motion";
 
 /** @inline */
 function flat(a: Vec3): v128 {
@@ -94,9 +94,12 @@ export class Level {
     return -1;
   }
 
-  /** The cursors of the queries cull as quickly as a test here would. */
-  mayReach(_body: Body, _position: Vec3, _distance: f64): bool {
-    return true;
+  /** False only if the character at `position` stays further than `distance` from a moving body, by bounding circles. */
+  mayReach(from: Body, to: Body, _travel: f64, position: Vec3, distance: f64): bool {
+    const motion = takeRigidMotion(from, to);
+    motion.setBody(from);
+    const reach = distance + motion.radius + length(motion.velocity) + 2 * this.character.coordinateBound();
+    return length(sub(from.position, flat(position))) <= reach;
   }
 
   /** Inserts the surfaces within the margin into an empty list. */

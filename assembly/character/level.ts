@@ -134,11 +134,11 @@ export class Level {
     return -1;
   }
 
-  /** False only if the character at `position` is further than `distance` from a body. */
-  mayReach(body: Body, position: Vec3, distance: f64): bool {
+  /** False only if the character at `position` is further than `distance` from a body whose points move by `travel`. */
+  mayReach(_from: Body, to: Body, travel: f64, position: Vec3, distance: f64): bool {
     const query = takeAabbQuery();
-    query.setAround(this.placedAt(position)).grow(distance);
-    return query.keyOf(take<Aabb>().setAround(body)) === 0;
+    query.setAround(this.placedAt(position)).grow(distance + travel);
+    return query.keyOf(take<Aabb>().setAround(to)) === 0;
   }
 
   /** Inserts the surfaces within the margin into an empty list. */

@@ -55,11 +55,17 @@ export class Ride {
     if (!this.world.passesFilter(this.to)) return false;
     this.from = takeCopy(this.to);
     const travel = moveBody(this.from, pose);
-    return controller.level.mayReach(this.to, controller.position, distance + travel + controller.settings.margin);
+    return controller.level.mayReach(
+      this.from,
+      this.to,
+      travel,
+      controller.position,
+      distance + controller.settings.margin,
+    );
   }
 
   /** Step 1. */
-  findCarry(): Vec3 {
+  findCarry(target: Body): Vec3 {
     const controller = this.controller;
     const settings = controller.settings;
     const foot = plusScaled(controller.position, settings.up, -settings.footDepth);
@@ -70,6 +76,8 @@ export class Ride {
       controller.level.setTarget(this.from);
       controller.isGrounded = false;
       controller.findContacts();
+      // On the edge of a low platform, the floor that makes it a step is another body's.
+      if (!controller.findGround()) controller.level.setTarget(target);
       if (!controller.findGround() || controller.ground.dot(settings.up) <= flattest) continue;
       flattest = controller.ground.dot(settings.up);
       carry.copy(displacementOf(foot, this.from, this.to));
@@ -130,7 +138,7 @@ export class Ride {
     const furthest = vector(0, 0, 0);
     this.world = changetype<Composite>(target.shape);
     this.surfaceMotion = take<Vec3>();
-    const carry = this.findCarry();
+    const carry = this.findCarry(target);
     level.setTarget(target);
     controller.isGrounded = false;
     const settings = controller.settings;
