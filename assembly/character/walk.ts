@@ -153,8 +153,10 @@ class Walk {
 }
 
 /** The controller must have found its ground. `wasCarried` means that the character stood on a body that has moved. */
-export function walk(controller: Controller, displacement: Vec3, wasCarried: bool): void {
+export function walk(controller: Controller, displacement: Vec3, wasCarried: bool, mayStep: bool = true): void {
   const settings = controller.settings;
+  const start = take<Vec3>().copy(controller.position);
+  const hitCount = controller.hits.count;
   const state = take<Walk>();
   const isJump = settings.up.dot(displacement) > GRAZING * displacement.length();
   state.controller = controller;
@@ -163,6 +165,7 @@ export function walk(controller: Controller, displacement: Vec3, wasCarried: boo
   state.lift = state.slopeDrop = 0;
   // A long move may take several steps, but a short one must not run up a ladder of narrow treads.
   state.maxLift = greater(settings.stepHeight, 2 * settings.slopeTangent * settings.horizontal(displacement).length());
+  if (!mayStep) state.maxLift = 0;
   controller.releasePlanes();
   if (controller.isGrounded && !isJump) {
     state.land(controller.ground);
@@ -174,4 +177,12 @@ export function walk(controller: Controller, displacement: Vec3, wasCarried: boo
   }
   state.slide();
   state.settle();
+  if (state.lift === 0 || settings.horizontal(displacement).dot(minus(controller.position, start)) >= 0) return;
+  // It has slid back off the step to behind its start, and would climb and slide for ever. So that step is a wall.
+  controller.position.copy(start);
+  controller.hits.count = hitCount;
+  controller.isGrounded = false;
+  controller.findContacts();
+  controller.findGround();
+  walk(controller, displacement, wasCarried, false);
 }
