@@ -89,6 +89,17 @@ describe("a lift", () => {
     ride.run(0.4, ORIGIN, () => checkStands(ride, [0, Math.max(0, height(ride.time)), 0]));
   });
 
+  testEach(
+    "is ground for a round foot on its edge, above a floor",
+    (setUp) => {
+      const lift = block([-4, -1, -4], [0, 0.25, 4], gliding([0, -0.5, 0]));
+      const height = 0.25 + Math.sqrt((0.3 + SKIN) ** 2 - 0.27 ** 2) - 0.3 - SKIN;
+      const ride = startRide(setUp, [FLOOR, lift], [0.27, height, 0]);
+      ride.run(0.1, ORIGIN, () => check(ride.grounded, "is airborne", ride));
+    },
+    SET_UPS.filter(({ kind }) => kind === "capsule"),
+  );
+
   testEach("slides on under a character that a beam holds back, until it falls", (setUp) => {
     const blocks = [block([-1, -0.2, -2], [1, 0, 2], gliding([5, 0, 0])), block([0.8, 1, -3], [1, 1.2, 3])];
     const ride = startRide(setUp, blocks, ORIGIN);
@@ -117,6 +128,7 @@ describe("a lift", () => {
     const [earliest, latest] = [(0.4 - 2 * SKIN) / 3, 0.4 / 3 + 1 / setUp.rate];
     check(ride.time >= earliest && ride.time <= latest + CLOSE, "is crushed at the wrong time", ride);
     check(distance(ride.feet, [0, 0.4 - 1.5 * SKIN, 0]) <= SKIN / 2 + CLOSE, "is not under the ceiling", ride);
+    ride.run(0.3, ORIGIN, ({ feet }) => check(feet[1] <= 0.4 + CLOSE, "is squeezed through", ride));
   });
 
   testEach("carries a character that is a body of the World, and in `moved`", (setUp) => {
@@ -178,6 +190,9 @@ describe("a door", () => {
       ride,
     );
     check(distance(ride.feet, [0.5 - SKIN / 2, 0, 0]) <= SKIN / 2 + CLOSE, "is not at the wall", ride);
+    ride.run(0.35, ORIGIN, ({ feet }) =>
+      check(feet[0] <= 0.5 + CLOSE && feet[1] >= -SKIN - CLOSE, "is squeezed through", ride),
+    );
   });
 
   testEach("pushes a character up a slope", (setUp) => {
