@@ -152,18 +152,31 @@ function impact(episode) {
   episode.expect(!isMissed || !episode.isPlain, `${api}.timeOfImpact misses a contact`, found, time);
 }
 
-function character(episode) {
+/** Moves a character, at times again into the result, with `more` options. */
+export function moveSomeCharacter(episode, level, position, more) {
   const { values, api } = episode;
   const shape = someShape(episode, "Capsule", "Box", api === "carom" ? "Cylinder" : "Circle");
-  episode.ask(`${api}.moveCharacter`, someTarget(episode), shape, values.point(), values.offset(), {
+  const args = [`${api}.moveCharacter`, level, shape, position, values.offset()];
+  const options = {
     ...values.filter(),
-    up: episode.maybe(values.direction()),
+    up: episode.chance(0.2) ? null : episode.maybe(values.direction()),
     skin: episode.maybe(values.size() / 16),
     maxSlope: episode.maybe(episode.random.between(0, 1.5)),
     stepHeight: episode.maybe(values.size()),
     snapDistance: episode.maybe(values.size()),
-  });
+    ...more,
+  };
+  const move = episode.ask(...args, options);
+  const { grounded, ground, groundNormal } = move;
+  episode.expectSame([ground !== null, ground?.normal ?? null], [grounded, groundNormal], `${api}: grounds differ`);
+  episode.expect(options.up !== null || !(grounded || move.turn), `${api}: there is ground without up`, move);
+  if (episode.chance(0.7)) return;
+  const out = episode.confirm(...args.with(3, values.point()), options);
+  const again = episode.ask(...args, { ...options, out });
+  if (episode.isTracked) episode.expectSame(again, move, `${api}.moveCharacter differs with out`);
 }
+
+const character = (episode) => moveSomeCharacter(episode, someTarget(episode), episode.values.point());
 
 export const methodsOf = (api) => ["auto", "sweep", "tree", "grid", ...(api === "carom" ? ["octree"] : [])];
 

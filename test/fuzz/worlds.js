@@ -1,6 +1,6 @@
 // A World under edits must answer as its bodies do, one by one and pair by pair.
 import { chunks, repeat } from "../support/vectors.js";
-import { impactOptions, methodsOf } from "./queries.js";
+import { impactOptions, methodsOf, moveSomeCharacter } from "./queries.js";
 import { someBody, someShape } from "./shapes.js";
 import { applied, Code } from "./source.js";
 
@@ -207,4 +207,18 @@ function collide(episode) {
   }
 }
 
-export const WORLD_ACTIONS = [editWorld, editWorld, detect, detect, collide, worldAgainstBodies, foresee];
+/** Bodies come from a shifted pose, which is always a rigid motion, or from any pose. */
+function ride(episode) {
+  const { values } = episode;
+  const world = someWorld(episode);
+  const [ids, anywhere] = someMoves(episode, world);
+  const shifted = ids.flatMap((id) => {
+    const { matrix, pose } = world.value.get(id);
+    const shift = values.offset();
+    const position = shift.map((value, k) => value + (matrix?.[12 + k] ?? pose.position[k]));
+    return matrix ? [...matrix.slice(0, 12), ...position, 1] : [...position, pose.angle];
+  });
+  moveSomeCharacter(episode, world, values.point(), { moved: { ids, from: episode.chance(0.6) ? shifted : anywhere } });
+}
+
+export const WORLD_ACTIONS = [ride, editWorld, editWorld, detect, detect, collide, worldAgainstBodies, foresee];

@@ -44,6 +44,13 @@ export function queries2d(carom, numbers) {
     flatOverlapping: () => some((i) => world.overlapping(probe(i))),
     flatImpacts: () => some((i) => carom.timeOfImpact(motion(i), world)),
     flatWalks: () => some((i) => carom.moveCharacter(world, shapes[i % 3], take(900 + i, 2), take(950 + i, 2))),
+    flatRides: () =>
+      some((i) =>
+        carom.moveCharacter(world, shapes[i % 3], take(900 + i, 2), take(950 + i, 2), {
+          up: i % 4 ? take(i, 2) : null,
+          moved: { ids: [i], from: take(1000 + i, 3) },
+        }),
+      ),
     flatPrediction: () => world.predict(world.ids(), take(1000, 120)),
     flatBroadPhases: () =>
       ["auto", "sweep", "tree", "grid"].map((method) => {

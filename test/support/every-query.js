@@ -128,6 +128,16 @@ function queriesOnShapes(carom) {
     predict: () => world.predict(world.ids(), ends, { slide: true }),
     overlapping: () => world.overlapping(placed),
     moveCharacter: () => solids.map((solid) => carom.moveCharacter(world, solid, [6, 1, 0], [-6, -1, 0.1])),
+    ride() {
+      const level = new carom.World();
+      const deck = new carom.BoxShape({ halfExtents: [9, 1, 9] });
+      const ids = [level.add(deck.at({ position: [0.1, -1.9, 0], rotation: [0.02, 0.1, 0, 1] })), level.add(placed)];
+      const moved = { ids, from: [...deck.at({ position: [0, -2, 0] }).matrix, ...placed.matrix] };
+      return solids.flatMap((solid) => {
+        const { position } = carom.moveCharacter(deck.at({ position: [0, -2, 0] }), solid, [4, 3, 0], [0, -9, 0]);
+        return [undefined, null].map((up) => carom.moveCharacter(level, solid, position, [-3, -1, 0], { moved, up }));
+      });
+    },
     rays: () => [carom.raycast, carom.raycastAll, carom.occluded].map(eachRay),
     points: () => [carom.closestPoint, carom.contains, carom.signedDistance].map(eachPoint),
     sweepSphere: () => eachRay((target, from, to) => carom.sweepSphere(target, from, to, 0.02)),
