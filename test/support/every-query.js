@@ -131,7 +131,7 @@ function queriesOnShapes(carom) {
     ride() {
       const level = new carom.World();
       const deck = new carom.BoxShape({ halfExtents: [9, 1, 9] });
-      const ids = [level.add(deck.at({ position: [0.1, -1.9, 0], rotation: [0.02, 0.1, 0, 1] })), level.add(placed)];
+      const ids = [level.add(deck.at({ position: [0.1, -1.9, 0], quaternion: [0.02, 0.1, 0, 1] })), level.add(placed)];
       const moved = { ids, from: [...deck.at({ position: [0, -2, 0] }).matrix, ...placed.matrix] };
       return solids.flatMap((solid) => {
         const { position } = carom.moveCharacter(deck.at({ position: [0, -2, 0] }), solid, [4, 3, 0], [0, -9, 0]);
