@@ -121,6 +121,15 @@ export class Obstacle extends Surface {
     return this.planeGap + lesser(this.dot(from), this.dot(to)) >= minGap;
   }
 
+  /** How far the piece reaches above the plane through a point. */
+  heightOver(normal: Vec3, point: Vec3): f64 {
+    const mark = scratchMark();
+    const top = take<Vec3>();
+    this.piece.support(normal.x, normal.y, normal.z, top);
+    rewind(mark);
+    return normal.dot(top.addScaled(point, -1)) + this.piece.radius;
+  }
+
   isMeasuredAt(offset: Vec3): bool {
     return this.isExact && this.measuredAt.equals(offset);
   }
@@ -137,7 +146,7 @@ export class Obstacle extends Surface {
   measureOnFace(offset: Vec3): bool {
     const face = this.face;
     const gap = this.faceGap + face.dot(offset);
-    if (!(gap > 0)) return false;
+    if (!(gap >= 0)) return false;
     const x = this.lowest.x + offset.x;
     const y = this.lowest.y + offset.y;
     const z = this.lowest.z + offset.z;
@@ -190,7 +199,7 @@ export class Obstacle extends Surface {
    * The time from 0 to 1 at which the gap closes to the skin, on the way from one offset to another, and then `hit` gets
    * the surface. It is Infinity unless the gap would go on to close by the tolerance more, so that what the character
    * slides along is no hit. Each step goes to where the last plane would be reached, which is Newton's method on a
-   * convex function, and never overshoots.
+   * convex function, and never overshoots. It is NaN if the cores touch, so that there is no normal.
    */
   timeOfImpact(from: Vec3, to: Vec3, settings: CharacterSettings, pair: ConvexDistance, hit: Surface): f64 {
     const skin = settings.skin;
@@ -212,6 +221,7 @@ export class Obstacle extends Surface {
     for (let step = 0; step < MAX_STEPS && time <= 1; step++) {
       const gap = this.measure(offset.copy(from).addScaled(travel, time), settings.margin, pair);
       const closing = -this.dot(travel);
+      if (gap === -Infinity) return NaN;
       if (time === 0) minGap = lesser(minGap, gap - HEIGHT_ERROR * settings.width);
       if (gap - (1 - time) * closing >= minGap) break;
       const touches = gap <= skin + tolerance || step === MAX_STEPS - 1;

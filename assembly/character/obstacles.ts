@@ -3,7 +3,8 @@
 // anew. An offset is the character's displacement since the start of the move.
 //
 // The character is a skin away from everything, so the distance to each piece is smooth, and no seam needs a filter: a
-// flush neighbour is never nearer than the surface that the character rests on.
+// flush neighbour is never nearer than the surface that the character rests on. A character that was put down nearer
+// than that to one plane, as on a floor at the height 0, may pass whatever lies behind the plane.
 import { listElementsIn } from "../bvh/aabb-query";
 import { elementId } from "../bvh/elements";
 import { takeMeshInstance } from "../bvh/mesh-instance";
@@ -17,6 +18,7 @@ import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
 import { OBSTACLE_BYTES, Obstacle, placeObstacle, STORED_PIECE_BYTES, StoredPiece, startStoredPiece } from "./obstacle";
+import { GRAZING } from "./planes";
 import { CharacterSettings, MARGIN_FRACTION } from "./settings";
 import { Surface, SurfaceList } from "./surface";
 
@@ -47,6 +49,8 @@ export class Obstacles {
   /** False once a region has proved unfit: with too many pieces, or with one so large that it rounds coarsely. */
   isUsable: bool;
   pair: ConvexDistance;
+  /** The one surface that the last contacts found within the skin. Its gap is Infinity if there is none. */
+  close: Surface;
 
   at(index: u32): Obstacle {
     return changetype<Obstacle>(this.items + index * OBSTACLE_BYTES);
@@ -128,30 +132,34 @@ export class Obstacles {
     return this.hasRegion && greater(below, above) <= 0;
   }
 
-  /** Adds a measured obstacle to the contacts. Returns false if it is too near for the skin to hide seams. */
+  /** Adds a measured obstacle to the contacts. Returns false for an overlap, or a second plane within the skin. */
   report(obstacle: Obstacle, gap: f64, out: SurfaceList): bool {
     const settings = this.settings;
     if (gap > settings.margin) return true;
+    if (gap < -settings.tolerance) return false;
     const surface = take<Surface>().assign(obstacle);
     surface.point.addScaled(this.origin, 1);
     out.insert(surface, settings.margin - settings.skin);
-    return gap >= (1 - MARGIN_FRACTION) * settings.skin;
+    if (gap >= (1 - MARGIN_FRACTION) * settings.skin) return true;
+    const isFirst = this.close.gap === Infinity;
+    if (isFirst) this.close.assign(obstacle);
+    return isFirst || (obstacle.equals(this.close) && this.isBehindClose(obstacle));
   }
 
   /** Whether an obstacle lies behind the plane of a contact with its body, and so can only continue that surface. */
   isHidden(obstacle: Obstacle, contacts: SurfaceList): bool {
-    const top = take<Vec3>();
-    const slack = MARGIN_FRACTION * this.settings.skin - obstacle.piece.radius;
+    const settings = this.settings;
+    const slack = this.close.gap < Infinity ? settings.tolerance : MARGIN_FRACTION * settings.skin;
+    const point = take<Vec3>();
     for (let i: u32 = 0; i < contacts.count; i++) {
       const contact = contacts.at(i);
       if (contact.body !== obstacle.body || contact.ownPart !== obstacle.ownPart) continue;
-      obstacle.piece.support(contact.x, contact.y, contact.z, top);
-      if (contact.dot(top.addScaled(this.origin, 1).addScaled(contact.point, -1)) <= slack) return true;
+      if (obstacle.heightOver(contact, point.setDifference(contact.point, this.origin)) <= slack) return true;
     }
     return false;
   }
 
-  /** Inserts the surfaces within the margin. Returns false if it cannot, or if the character is within its skin. */
+  /** Inserts the surfaces within the margin. Returns false if the general narrow phase must do so. */
   findContacts(position: Vec3, out: SurfaceList): bool {
     const settings = this.settings;
     const offset = minus(position, this.origin);
@@ -160,6 +168,7 @@ export class Obstacles {
       this.gather(offset, this.hasRegion ? vector(0, 0, 0) : this.displacement, greater(reach, settings.skin));
     }
     if (!this.isUsable) return false;
+    this.close.gap = Infinity;
     // The contacts that need no GJK come first, since they hide most of the others.
     for (let isQuick = 1, mark = scratchMark(); isQuick >= 0; isQuick--) {
       for (let i: u32 = 0; i < this.count; i++, rewind(mark)) {
@@ -171,6 +180,12 @@ export class Obstacles {
       }
     }
     return true;
+  }
+
+  isBehindClose(obstacle: Obstacle): bool {
+    const close = this.close;
+    if (close.gap === Infinity || close.ownPart !== obstacle.ownPart) return false;
+    return obstacle.heightOver(close, close.point) <= this.settings.tolerance;
   }
 
   firstHit(from: Vec3, travel: Vec3, hit: Surface): f64 {
@@ -186,16 +201,17 @@ export class Obstacles {
       const face = obstacle.face;
       if (obstacle.faceGap + face.dot(from) < minGap || obstacle.faceGap + face.dot(to) >= minGap) continue;
       const time = obstacle.planeTime(face, obstacle.faceGap, from, travel, settings.skin);
-      if (!obstacle.measureOnFace(reached.copy(from).addScaled(travel, time))) continue;
+      if (!obstacle.measureOnFace(reached.copy(from).addScaled(travel, time)) || this.isBehindClose(obstacle)) continue;
       earliest = time;
       hit.assign(obstacle);
       to.copy(reached);
     }
     for (let i: u32 = 0, mark = scratchMark(); i < this.count && earliest > 0; i++, rewind(mark)) {
       const obstacle = this.at(i);
-      if (obstacle.staysClear(from, to, minGap)) continue;
+      if (obstacle.staysClear(from, to, minGap) || this.isBehindClose(obstacle)) continue;
       const fraction = obstacle.timeOfImpact(from, to, settings, this.pair, candidate);
       if (fraction > 1) continue;
+      if (Number.isNaN(fraction)) return NaN;
       earliest = fraction * lesser(earliest, 1);
       hit.assign(candidate);
       to.copy(from).addScaled(travel, earliest);
@@ -205,6 +221,7 @@ export class Obstacles {
 
   /** The time from 0 to 1 at which the character comes to its skin from something, or Infinity. NaN if it cannot tell. */
   sweep(position: Vec3, travel: Vec3, hit: Surface): f64 {
+    if (this.close.gap < Infinity && this.close.dot(travel) < -GRAZING * travel.length()) return NaN;
     const from = minus(position, this.origin);
     let time = this.isUsable && this.covers(from) ? this.firstHit(from, travel, hit) : NaN;
     if (Number.isNaN(time) || !this.covers(take<Vec3>().copy(from).addScaled(travel, lesser(time, 1)))) {
@@ -229,6 +246,7 @@ export function takeObstacles(
   obstacles.origin = take<Vec3>().copy(position);
   obstacles.displacement = displacement;
   obstacles.region = take<Aabb>();
+  obstacles.close = take<Surface>();
   obstacles.pair = takeConvexDistance();
   obstacles.items = takeBytes(MAX_OBSTACLES * OBSTACLE_BYTES);
   obstacles.parts = takeBytes(MAX_PARTS * STORED_PIECE_BYTES);

@@ -8,6 +8,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { Controller } from "./controller";
 import { takeLedge } from "./ledge";
 import { GRAZING } from "./planes";
+import { CharacterSettings } from "./settings";
 import { Surface } from "./surface";
 
 /** What is left of a move after this many hits is dropped. It is less than MAX_SURFACES. */
@@ -16,6 +17,11 @@ const MAX_HITS = 24;
 const MAX_SLIDES = 6;
 /** A walk may go backwards by this fraction of its length, which allows for rebounds. */
 const MAX_RECOIL: f64 = 0.01;
+const MAX_STAGES: f64 = 8;
+
+function isJump(settings: CharacterSettings, displacement: Vec3): bool {
+  return settings.up.dot(displacement) > GRAZING * displacement.length();
+}
 
 /** Lowers the character onto ground, sliding down whatever is too steep to stand on. Returns whether it lands. */
 function descend(controller: Controller, distance: f64): bool {
@@ -168,14 +174,14 @@ class Walk {
 function tryWalk(controller: Controller, displacement: Vec3, wasCarried: bool, start: Vec3, maxLift: f64): bool {
   const settings = controller.settings;
   const state = take<Walk>();
-  const isJump = settings.up.dot(displacement) > GRAZING * displacement.length();
+  const rises = isJump(settings, displacement);
   state.controller = controller;
   state.desired = take<Vec3>().copy(displacement);
-  state.followsGround = wasCarried && !isJump;
+  state.followsGround = wasCarried && !rises;
   state.lift = state.slopeDrop = 0;
   state.maxLift = maxLift;
   controller.releasePlanes();
-  const isWalk = controller.isGrounded && !isJump;
+  const isWalk = controller.isGrounded && !rises;
   if (isWalk) {
     state.land(controller.ground);
     // Ground that the character presses into would be the first hit, so it is taken without a sweep.
@@ -192,20 +198,43 @@ function tryWalk(controller: Controller, displacement: Vec3, wasCarried: bool, s
   return !slidOffStep || (controller.isGrounded && run.length() <= heading.length());
 }
 
-/** The controller must have found its ground. `wasCarried` means that the character stood on a body that has moved. */
-export function walk(controller: Controller, displacement: Vec3, wasCarried: bool): void {
+function returnTo(controller: Controller, position: Vec3): void {
+  controller.position.copy(position);
+  controller.isGrounded = false;
+  controller.findContacts();
+  controller.findGround();
+}
+
+/** A walk that goes wrong is made again without steps. If that goes wrong too, the character stays where it is. */
+function walkOnce(controller: Controller, displacement: Vec3, wasCarried: bool): void {
   const settings = controller.settings;
   const start = take<Vec3>().copy(controller.position);
   const hitCount = controller.hits.count;
   // A long move may take several steps, but a short one must not run up a ladder of narrow treads.
   const maxLift = greater(settings.stepHeight, 2 * settings.slopeTangent * settings.horizontal(displacement).length());
-  // A walk that goes wrong is made again without steps. If that goes wrong too, the character stays where it is.
   for (let attempt = 0; attempt < 2; attempt++) {
     controller.hits.count = hitCount;
     if (tryWalk(controller, displacement, wasCarried, start, attempt ? 0 : maxLift)) return;
-    controller.position.copy(start);
-    controller.isGrounded = false;
-    controller.findContacts();
-    controller.findGround();
+    returnTo(controller, start);
   }
+}
+
+/** The controller must have found its ground. `wasCarried` means that the character stood on a body that has moved. */
+export function walk(controller: Controller, displacement: Vec3, wasCarried: bool): void {
+  const settings = controller.settings;
+  const start = take<Vec3>().copy(controller.position);
+  const wasGrounded = controller.isGrounded;
+  walkOnce(controller, displacement, wasCarried);
+  if (controller.isGrounded || !wasGrounded || isJump(settings, displacement)) return;
+  // A long move can pass several stairs, which together drop by more than the snap distance. So it is tried in stages.
+  const stages = lesser(ceil(settings.horizontal(displacement).length() / (2 * settings.minTread)), MAX_STAGES);
+  if (!(stages > 1)) return;
+  const end = take<Vec3>().copy(controller.position);
+  const hitCount = controller.hits.count;
+  returnTo(controller, start);
+  for (let stage: f64 = 0, mark = scratchMark(); stage < stages && controller.isGrounded; stage++, rewind(mark)) {
+    walkOnce(controller, times(displacement, 1 / stages), false);
+    controller.hits.count = hitCount;
+  }
+  if (!controller.isGrounded) returnTo(controller, end);
 }

@@ -83,6 +83,26 @@ test("a character walks up stairs at 0.5 m/s, and down again, on the ground all 
   });
 });
 
+test.each([0.3, 0.5, 0.9])("at %s a frame, a character goes down stairs on the ground all the way", (speed) => {
+  eachSetUp((start) => {
+    const walk = start([FLOOR, ...stairs(10, 0.18, 0.28, 0.4)], [4, 1.8, 0]);
+    walk.run(20, [-speed, FALL, 0], ({ feet, grounded }) => !grounded || feet[0] < 0);
+    if (!walk.grounded || walk.feet[0] >= 0) return `it leaves the ground at ${walk.feet}`;
+  });
+});
+
+test("a character that is put down right on a floor of blocks crosses its seams, and stops a skin short of a wall", () => {
+  const tiles = repeat(8, (i) => block([i / 2 - 0.5, -1, -2], [i / 2, 0, 2]));
+  eachSetUp(
+    (start) => {
+      const walk = start([...tiles, block([3, -1, -2], [4, 3, 2])], [0, -SKIN, 0], { stepHeight: 0 });
+      walk.run(40, [0.1, FALL, 0.01], ({ grounded, feet }) => !grounded || differs(feet[1], -SKIN, CLOSE));
+      if (distance(walk.feet, [3 - RADIUS - SKIN, -SKIN, 0.4]) > CLOSE) return `it ends at ${walk.feet}`;
+    },
+    SET_UPS.filter(({ place }) => place === "as it is"),
+  );
+});
+
 test("at a slant to a wall, a character keeps the part of its step that runs along it, and no more", () => {
   eachSetUp((start, _, random) => {
     const walk = start([FLOOR, block([1, 0, -50], [1.02, 3, 50])], [1 - RADIUS - SKIN, 0, 0]);
