@@ -15,7 +15,7 @@ import { Surface } from "./surface";
 const MAX_HITS = 24;
 /** The same for a descent, and for a test of the room on a tread. */
 const MAX_SLIDES = 6;
-/** A walk may go backwards by this fraction of its length, which allows for rebounds. */
+/** A walk without steps may go backwards by this fraction of its length, which allows for rebounds. */
 const MAX_RECOIL: f64 = 0.01;
 const MAX_STAGES: f64 = 8;
 
@@ -194,7 +194,8 @@ function tryWalk(controller: Controller, displacement: Vec3, wasCarried: bool, s
   const slidOffStep = state.settle() && state.lift > 0;
   const heading = settings.horizontal(displacement);
   const run = settings.horizontal(minus(controller.position, start));
-  if (isWalk && run.dot(heading) < -MAX_RECOIL * heading.dot(heading)) return false;
+  const recoil = state.lift > 0 ? 0 : MAX_RECOIL * heading.dot(heading);
+  if (isWalk && run.dot(heading) < -recoil) return false;
   return !slidOffStep || (controller.isGrounded && run.length() <= heading.length());
 }
 
@@ -233,7 +234,10 @@ export function walk(controller: Controller, displacement: Vec3, wasCarried: boo
   const hitCount = controller.hits.count;
   returnTo(controller, start);
   for (let stage: f64 = 0, mark = scratchMark(); stage < stages && controller.isGrounded; stage++, rewind(mark)) {
+    const lowest = controller.groundHeight() - settings.snapDistance - settings.slack;
     walkOnce(controller, times(displacement, 1 / stages), false);
+    // A round foot can roll off an edge and down a deeper drop.
+    if (controller.groundHeight() < lowest) controller.isGrounded = false;
     controller.hits.count = hitCount;
   }
   if (!controller.isGrounded) returnTo(controller, end);
