@@ -54,7 +54,7 @@ export async function compileKernels(
   const { error } = await asc.main([...entries, "--target", target, "--bindings", "raw", ...order, ...flags], {
     stderr: process.stderr,
     transforms: [
-      new InliningTags(),
+      new InliningTags(module.coldFiles),
       withoutRuntimeExports,
       ...(module.dimensions === 2 ? [withShortExports] : []),
     ] as unknown as asc.Transform[],

@@ -10,6 +10,12 @@ const LOOK_BACK = 40;
 export class InliningTags {
   /** The optimiser's names of the functions that must stay calls. */
   readonly #calls: string[] = [];
+  readonly #coldFiles: string[];
+
+  /** In `coldFiles`, which no hot path of the module uses, `@inline` stands for `@noinline`. */
+  constructor(coldFiles: string[]) {
+    this.#coldFiles = coldFiles;
+  }
 
   #read(node: Node, text: string, prefix: string): void {
     const { kind, range } = node;
@@ -19,8 +25,11 @@ export class InliningTags {
     } else if (kind === NodeKind.FunctionDeclaration || kind === NodeKind.MethodDeclaration) {
       const tag = ENDS_IN_TAG.exec(text.slice(Math.max(0, range.start - LOOK_BACK), range.start))?.[1];
       const declaration = node as FunctionDeclaration;
-      if (tag === "noinline") this.#calls.push(prefix + declaration.name.text);
-      if (tag !== "inline") return;
+      if (!tag) return;
+      if (tag === "noinline" || this.#coldFiles.includes(range.source.normalizedPath)) {
+        this.#calls.push(prefix + declaration.name.text);
+        return;
+      }
       declaration.decorators ??= [];
       declaration.decorators.push(Node.createDecorator(Node.createIdentifierExpression(tag, range), null, range));
     }

@@ -13,6 +13,8 @@ export interface KernelModule {
   space: string;
   /** The file of assembly/ that is `#space/level`: the queries of the character controller. */
   level: string;
+  /** Files that none of its hot paths use, so that inlining their functions would only add bytes. */
+  coldFiles: string[];
   file: string;
   dimensions: number;
 }
@@ -24,6 +26,7 @@ export const KERNEL_MODULES: KernelModule[] = [
     debugEntry: "assembly/debug.ts",
     space: "shape",
     level: "character/level",
+    coldFiles: [],
     file: "carom.wasm",
     dimensions: 3,
   },
@@ -33,6 +36,7 @@ export const KERNEL_MODULES: KernelModule[] = [
     debugEntry: "assembly/2d/debug.ts",
     space: "shape-2d",
     level: "2d/character-level",
+    coldFiles: ["assembly/math/vector.ts"],
     file: "carom-2d.wasm",
     dimensions: 2,
   },
