@@ -5,10 +5,11 @@
 // 3. Compare the shared area with the whole.
 
 import { takePiece } from "../convex/piece";
+import { lesser } from "../math/scalar";
 import { cross, minus, plusScaled, Triangle, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { unitNormal } from "../predicates/orientation";
-import { Body } from "../shape/shape";
+import { Body, sizeOfBody } from "../shape/shape";
 import { DeepestPoint } from "./deepest-point";
 import { loadBounds } from "./overlap-bound";
 import { Patch } from "./patch";
@@ -19,7 +20,7 @@ const MIN_SHARED_FRACTION: f64 = 0.25;
 /** These find a thickness to a sixteenth. */
 const BISECTIONS = 4;
 /** A patch of a curved surface is fine enough once it is within this fraction of its own radius of that surface. */
-const MAX_CHORD_ERROR: f64 = 1.0 / 16;
+const MAX_CHORD_ERROR: f64 = 1.0 / 4;
 
 /**
  * A quick test that a body within `margin` of `outer` passes. It touches each face of its own posed bounds, so those
@@ -50,6 +51,8 @@ export class SharedWallQuery {
   deepest: DeepestPoint;
   /** Whether the child that is being visited has no inside. */
   isSheet: bool;
+  /** Where the search for its thickness starts: at the tolerance, unless the whole child is smaller. */
+  reach: f64;
   /** Twice the areas, in units of the tolerance squared. */
   area: f64;
   sharedArea: f64;
@@ -60,14 +63,15 @@ export class SharedWallQuery {
 
   startOn(child: Body): SharedWallQuery {
     this.isSheet = isSurface(child);
+    this.reach = lesser(this.deepest.tolerance, sizeOfBody(child));
     return this;
   }
 
-  /** Step 1. It is negative against the normal, 0 if there is no wall, and at most twice the tolerance. */
+  /** Step 1. It is negative against the normal, 0 if there is no wall, and at most twice the reach. */
   thicknessAt(point: Vec3, normal: Vec3): f64 {
     const mark = scratchMark();
     let inside: f64 = 0;
-    for (let length = this.deepest.tolerance; inside === 0 && length > this.deepest.rounding; length /= 2) {
+    for (let length = this.reach; inside === 0 && length > this.deepest.rounding; length /= 2) {
       if (this.source.contains(plusScaled(point, normal, -length))) inside = -length;
       else if (this.source.contains(plusScaled(point, normal, length))) inside = length;
       rewind(mark);

@@ -6,13 +6,15 @@ import { InLineQuery } from "./in-line";
 import { Patch } from "./patch";
 import { SurfaceQuery } from "./surface-query";
 
-/** Exactly one of the fields is set. */
+/** Exactly one of the queries is set. */
 @unmanaged
 export class PatchVisitor {
   surface: SurfaceQuery | null;
   crossing: CrossingQuery | null;
   inLine: InLineQuery | null;
   sharedWall: SharedWallQuery | null;
+  /** The rounding error of a distance. */
+  rounding: f64;
 
   /** Patches that are further than this from the other body are of no use. */
   get limit(): f64 {
@@ -47,5 +49,6 @@ export function takePatchVisitor<Query>(query: Query): PatchVisitor {
   visitor.crossing = query instanceof CrossingQuery ? query : null;
   visitor.inLine = query instanceof InLineQuery ? query : null;
   visitor.sharedWall = query instanceof SharedWallQuery ? query : null;
+  visitor.rounding = query.deepest.rounding;
   return visitor;
 }

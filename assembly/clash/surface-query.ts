@@ -122,7 +122,8 @@ export class SurfaceQuery {
     if (isNew || chordError > 0) search.measure(centre);
     unitNormal(patch.fanTriangle(0, take<Triangle>()), search.normal);
     if (isNew && search.value > floor) this.stepOff(centre, chordError + STEP_OFF * limit);
-    if (this.goal === CAVITY) return chordError < patch.radiusAbout(centre) / 8;
+    // A step off a patch clears a chord error that is small beside the patch, or beside the step.
+    if (this.goal === CAVITY) return chordError < greater(patch.radiusAbout(centre), limit / 8) / 8;
     if (search.upperBound(patch) + chordError <= limit) return true;
     if (chordError <= limit / 2) return this.searchPatch(patch, chordError);
     this.deepest.offer(search.measure(centre), centre, this.target.nearest);

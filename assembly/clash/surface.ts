@@ -20,6 +20,11 @@ import { PatchVisitor } from "./patch-visitor";
 
 /** An arc of this many radians is within 1e-7 radii of its chord, and counts as flat. */
 const FINEST_ANGLE: f64 = 8e-4;
+/**
+ * So does an arc that is within this fraction of a distance's rounding error, which is as far as its ends may be off.
+ * Finer patches would collapse to points, and a query that weighs the chord error against their size would accept none.
+ */
+const FINEST_ERROR: f64 = 1.0 / 4;
 
 /** A surface of revolution: a sphere, or a band between two circles, such as a disc or the side of a cone. */
 @unmanaged
@@ -54,7 +59,8 @@ class RevolvedSurface {
     if (this.isSphere ? along > 0 : this.fromRadius > 0) patch.add(this.pointAt(along, around + angle));
     patch.add(this.pointAt(end, around + angle)).add(this.pointAt(end, around));
     const radius = greater(this.first.length(), this.second.length());
-    const chordError = angle > FINEST_ANGLE ? (radius * angle * angle) / (this.isSphere ? 4 : 8) : 0;
+    const sagitta = (radius * angle * angle) / (this.isSphere ? 4 : 8);
+    const chordError = angle > FINEST_ANGLE && sagitta > FINEST_ERROR * this.query.rounding ? sagitta : 0;
     const isDone = this.query.visit(patch, chordError) || chordError === 0;
     rewind(mark);
     for (let part = 0; part < (this.isSphere ? 4 : 2) && !isDone; part++) {

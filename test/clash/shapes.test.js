@@ -159,3 +159,38 @@ test("bad input is refused by name", () => {
     expect(call).toThrow(expect.objectContaining({ code, message: expect.stringMatching(message) }));
   }
 });
+
+describe("round shapes that are small beside the tolerance or the rounding", () => {
+  const radius = 0.001;
+  const makers = {
+    sphere: () => new SphereShape({ radius }),
+    capsule: () => new CapsuleShape({ radius, halfHeight: radius }),
+    cylinder: () => new CylinderShape({ radius, halfHeight: radius }),
+    cone: () => new ConeShape({ radius, halfHeight: radius }),
+    "rounded hull": () => new HullShape({ positions: times([1, 0, 0, 0, 1, 0, 0, 0, 1, -1, -1, -1], radius), radius }),
+  };
+
+  test.each(Object.keys(makers))("a %s is the same as itself, however few digits it has left", (kind) => {
+    const shape = makers[kind]();
+    for (const far of [1e12, 1e15]) {
+      const wide = new CompoundShape([at(shape, far, far, far), at(shape, -far, far, -far)]);
+      for (const body of [at(shape, far, far, far), at(wide, 0, 0, 0)]) {
+        for (const options of [{}, { tolerance: 0 }, { tolerance: 1000 }]) {
+          expect(relationOf(body, body, options)).toBe("same");
+        }
+      }
+    }
+  });
+
+  test("a wide compound is the same as a copy that is shifted by less than the tolerance", () => {
+    const hull = makers["rounded hull"]();
+    const wide = new CompoundShape([
+      at(makers.capsule(), 5, 5, 5),
+      at(hull, 1e12, 3e11, 2e12),
+      at(hull, -1e12, -2e12, -4e12),
+    ]);
+    const [a, b] = [at(wide, 0, 0, 0), at(wide, 200, 200, -50)];
+    expect(relationOf(a, b, {})).toBe("same");
+    expect(relationOf(a, b, { tolerance: 1 })).toBe("apart");
+  });
+});
