@@ -1,10 +1,15 @@
 // One of the four queries that take a surface patch by patch. With this, the tessellation is compiled only once.
 import { take } from "../memory/scratch";
 import { CrossingQuery } from "./crossing-query";
+import { DeepestPoint } from "./deepest-point";
 import { SharedWallQuery } from "./duplicate";
 import { InLineQuery } from "./in-line";
 import { Patch } from "./patch";
 import { SurfaceQuery } from "./surface-query";
+
+interface PatchQuery {
+  deepest: DeepestPoint;
+}
 
 /** Exactly one of the queries is set. */
 @unmanaged
@@ -13,16 +18,11 @@ export class PatchVisitor {
   crossing: CrossingQuery | null;
   inLine: InLineQuery | null;
   sharedWall: SharedWallQuery | null;
-  /** The rounding error of a distance. */
-  rounding: f64;
+  deepest: DeepestPoint;
 
   /** Patches that are further than this from the other body are of no use. */
   get limit(): f64 {
-    const surface = this.surface;
-    const sharedWall = this.sharedWall;
-    const inLine = this.inLine;
-    if (inLine) return inLine.deepest.limit;
-    return surface ? surface.deepest.limit : sharedWall ? sharedWall.deepest.limit : 0;
+    return this.crossing ? 0 : this.deepest.limit;
   }
 
   get isDone(): bool {
@@ -43,12 +43,12 @@ export class PatchVisitor {
   }
 }
 
-export function takePatchVisitor<Query>(query: Query): PatchVisitor {
+export function takePatchVisitor<Query extends PatchQuery>(query: Query): PatchVisitor {
   const visitor = take<PatchVisitor>();
   visitor.surface = query instanceof SurfaceQuery ? query : null;
   visitor.crossing = query instanceof CrossingQuery ? query : null;
   visitor.inLine = query instanceof InLineQuery ? query : null;
   visitor.sharedWall = query instanceof SharedWallQuery ? query : null;
-  visitor.rounding = query.deepest.rounding;
+  visitor.deepest = query.deepest;
   return visitor;
 }

@@ -60,7 +60,7 @@ class RevolvedSurface {
     patch.add(this.pointAt(end, around + angle)).add(this.pointAt(end, around));
     const radius = greater(this.first.length(), this.second.length());
     const sagitta = (radius * angle * angle) / (this.isSphere ? 4 : 8);
-    const chordError = angle > FINEST_ANGLE && sagitta > FINEST_ERROR * this.query.rounding ? sagitta : 0;
+    const chordError = angle > FINEST_ANGLE && sagitta > FINEST_ERROR * this.query.deepest.rounding ? sagitta : 0;
     const isDone = this.query.visit(patch, chordError) || chordError === 0;
     rewind(mark);
     for (let part = 0; part < (this.isSphere ? 4 : 2) && !isDone; part++) {
