@@ -23,7 +23,11 @@ function importGraph(top) {
       const path = posix.join(top, file.replaceAll("\\", "/"));
       const names = [...readFileSync(join(ROOT, path), "utf8").matchAll(/(?:from |import\(?)"(\.[^"]*|#space[^"]*)"/g)];
       const resolve = (name) =>
-        name === "#space" ? SPACES : name === "#space/level" ? LEVELS : `${posix.join(path, "..", name).replace(/\.js$/, "")}.ts`;
+        name === "#space"
+          ? SPACES
+          : name === "#space/level"
+            ? LEVELS
+            : `${posix.join(path, "..", name).replace(/\.js$/, "")}.ts`;
       return [path, names.flatMap(([, name]) => resolve(name)).filter((to) => top === "assembly" || !BRIDGES.test(to))];
     }),
   );
@@ -32,7 +36,9 @@ function importGraph(top) {
 function upwardImports(graph, top, layers) {
   const layerOf = (path) => (path.startsWith(`${top}/`) ? layers.indexOf(path.split("/")[1]) : -1);
   return [...graph].flatMap(([from, imports]) =>
-    imports.filter((to) => !LEVELS.includes(to) && (layerOf(to) < 0 || layerOf(to) > layerOf(from))).map((to) => `${from} > ${to}`),
+    imports
+      .filter((to) => !LEVELS.includes(to) && (layerOf(to) < 0 || layerOf(to) > layerOf(from)))
+      .map((to) => `${from} > ${to}`),
   );
 }
 
