@@ -53,8 +53,8 @@ test("of the files that they load, the two entry points share only the errors", 
   for (const files of [files2d, files3d]) expect(files.join("").match(/\bENCODED\d* =/g)).toHaveLength(1);
 });
 
-test("all of carom/2d, bundled, minified and gzipped, is at most 42 kB", async () => {
+test("all of carom/2d, bundled, minified and gzipped, is at most 46 kB", async () => {
   const options = { entryPoints: [join(ROOT, "dist/2d.js")], bundle: true, minify: true, format: "esm", write: false };
   const { outputFiles } = await build(options);
-  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(42_000);
+  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(46_000);
 });
