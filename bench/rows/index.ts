@@ -1,12 +1,14 @@
 import type { Row } from "../harness/row.js";
 import type { Models } from "../workloads/meshes.js";
 import { rows2d } from "./2d.js";
+import { armRows } from "./arm.js";
 import { broadPhaseRows } from "./broad-phases.js";
 import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
 import { contactRows } from "./contacts.js";
 import { deformingRows } from "./deforming.js";
+import { editRows } from "./edits.js";
 import { hullRows } from "./hulls.js";
 import { impactRows } from "./impact.js";
 import { leakRows } from "./leaks.js";
@@ -42,6 +44,8 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   impactRows,
   broadPhaseRows,
   worldRows,
+  editRows,
+  armRows,
   wanderingRows,
   rows2d,
   clashRows,

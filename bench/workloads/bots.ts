@@ -1,8 +1,6 @@
 // Bots that wander through a game's level: they walk, turn and jump by a script that takes no notice of where they are.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { BoxShape, intersects, MeshShape, raycast } from "carom";
+import { findData } from "./data.js";
 import { CHARACTER } from "./level.js";
 import { type Mesh, readObj } from "./meshes.js";
 import { seededRandom, type Vector } from "./random.js";
@@ -20,9 +18,8 @@ export interface Bot {
 
 /** Recast's sample level, in metres, or nothing if the data sets are absent. */
 export function dungeon(): Mesh | undefined {
-  const root = process.env.CAROM_DATA ?? fileURLToPath(new URL("../../../shared/data", import.meta.url));
-  const path = join(root, "jobs/level/dungeon.obj");
-  return existsSync(path) ? readObj(path) : undefined;
+  const path = findData("jobs/level/dungeon.obj");
+  return path ? readObj(path) : undefined;
 }
 
 /** A place just above a level floor, with room for a body of any shape, and floor all round it. */
