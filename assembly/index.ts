@@ -72,6 +72,8 @@ export { startSolid } from "./shape/solid";
 export { findMassProperties } from "./volume/mass";
 export { findOverlapVolume } from "./volume/overlap";
 export { classifyClashes, writeClashAabbs } from "./world/clashes";
+export * from "./world/configurations";
 export { testPairs } from "./world/detect";
+export { listedBodiesBytes } from "./world/listed-bodies";
 export { findOverlapping, writeIds } from "./world/overlapping";
 export { findNonRigidPose, listSweptCandidates, predictImpacts, writeSweptAabbs } from "./world/predict";

@@ -62,5 +62,6 @@ export { BspTree } from "./tools/bsp-tree.js";
 export { decompose } from "./tools/decompose.js";
 export { tessellate } from "./tools/tessellate.js";
 export { type CharacterHit, type CharacterMove, type CharacterOptions, moveCharacter } from "./world/character.js";
+export type { PoseGaps } from "./world/configurations.js";
 export type { Detection } from "./world/contact-layout.js";
 export { World } from "./world/world.js";

@@ -2,6 +2,10 @@
 
 /** Keeps a product of four coordinate differences finite, and bounds the underflow error of the f64 predicates. */
 export const MAX_COORDINATE = 1e60;
+/** Inverting a matrix, also in f32, can leave its last number this far from 1. */
+export const LAST_ENTRY_TOLERANCE = 1e-6;
+/** A scale is uniform if the columns are orthogonal and equally long to within this relative error. */
+export const UNIFORM_TOLERANCE = 1e-5;
 export const MAX_TRIANGLES = 1 << 25;
 export const MAX_VERTICES = 3 << 25;
 export const MAX_PARTS = 1 << 20;

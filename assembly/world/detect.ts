@@ -72,9 +72,12 @@ class PairTester {
   measureOther(a: Body, b: Body, travel: f64, pair: CachedPair): void {
     pair.isTouching = takeIntersectionCollector(takeList(0, 0), 1, 0).addBodies(a, b) > 0;
     if (pair.isTouching) return;
+    const furthest = LOOKAHEAD_FRACTION * lesser(sizeOfBody(a), sizeOfBody(b));
+    // A gap that one more such move would close saves no test.
+    const limit = this.margin + (travel < furthest ? lesser(LOOKAHEAD_MOVES * travel, furthest) : 0);
+    pair.gap = 0;
+    if (limit === 0) return;
     const report = takeReport<GapReport>();
-    const limit =
-      this.margin + lesser(LOOKAHEAD_MOVES * travel, LOOKAHEAD_FRACTION * lesser(sizeOfBody(a), sizeOfBody(b)));
     const found = findBodyDistance(a, b, limit, false, report);
     pair.gap = found ? report.value : limit;
     pair.isTouching = found && report.value <= this.margin;

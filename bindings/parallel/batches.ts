@@ -27,7 +27,7 @@ function chunkFor({ count, chunk }: Input, threads: number): number {
 }
 
 /** A copy that workers can read, so that the caller may change the input while the job runs. */
-function copyOf(heap: Heap, input: Input): Input {
+export function copyOf(heap: Heap, input: Input): Input {
   const type = typeName(input.values) === "Float32Array" ? Float32Array : Float64Array;
   checkIntact(input.name, input.values, input.count * input.width);
   let values: TypedArray;

@@ -17,10 +17,18 @@ import type { Numbers } from "../runtime/types.js";
 import type { Deformation, MeshData, MeshOptions, MeshShape } from "../shapes/mesh.js";
 import type { Body } from "../shapes/shape.js";
 import type { Filter } from "../shared/base-world.js";
+import {
+  type FirstIntersection,
+  type PoseGaps,
+  planDistances,
+  planFirst,
+  planIntersects,
+} from "../world/configurations.js";
 import type { World } from "../world/world.js";
 import { runInChunks } from "./batches.js";
 import { buildMesh } from "./build.js";
 import { findClashes } from "./clashes.js";
+import { findFirstIntersection, testConfigurations } from "./configurations.js";
 import { Job } from "./job.js";
 import { findIntersections, findSelfImpact, findSelfIntersections } from "./pairs.js";
 import { findPlatform, type WorkerLike } from "./platform.js";
@@ -96,6 +104,27 @@ export interface Pool extends Handle {
   selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide & Progress): Promise<Impact | null>;
   /** `World.clashes`. Progress is in pairs. */
   clashes(world: World, options?: ClashOptions & Progress): Promise<ReturnType<World["clashes"]>>;
+  /** `World.intersectsBatch`. Progress is in configurations. */
+  intersectsBatch(
+    world: World,
+    ids: Numbers,
+    matrices: Numbers,
+    options?: { margin?: number; out?: Uint8Array } & Progress,
+  ): Promise<Uint8Array<ArrayBuffer>>;
+  /** `World.firstIntersection`. Progress is in configurations. */
+  firstIntersection(
+    world: World,
+    ids: Numbers,
+    matrices: Numbers,
+    options?: { margin?: number } & Progress,
+  ): Promise<FirstIntersection>;
+  /** `World.distanceBatch`. Progress is in configurations. */
+  distanceBatch(
+    world: World,
+    ids: Numbers,
+    matrices: Numbers,
+    options?: { maxDistance?: number; out?: PoseGaps } & Progress,
+  ): Promise<PoseGaps>;
 }
 
 const MAX_THREADS = 256;
@@ -150,6 +179,12 @@ function poolOf(workers: WorkerSet): Pool {
     selfIntersections: (mesh, options) => submit(options, (job) => findSelfIntersections(job, mesh, options)),
     selfTimeOfImpact: (deformation, options) => submit(options, (job) => findSelfImpact(job, deformation, options)),
     clashes: (world, options) => submit(options, (job) => findClashes(job, world, options)),
+    intersectsBatch: (world, ids, matrices, options) =>
+      submit(options, (job) => testConfigurations(job, world, planIntersects(ids, matrices, options))),
+    firstIntersection: (world, ids, matrices, options) =>
+      submit(options, (job) => findFirstIntersection(job, world, planFirst(ids, matrices, options))),
+    distanceBatch: (world, ids, matrices, options) =>
+      submit(options, (job) => testConfigurations(job, world, planDistances(ids, matrices, options))),
     dispose,
     [DISPOSE as typeof Symbol.dispose]: dispose,
   } as Pool;

@@ -1,7 +1,7 @@
 // Reads and checks poses: affine, invertible, and of uniform scale for a round shape (one with a radius). Each check
 // has a fast path that nearly every matrix passes, and a slow one that decides the rest and words the error.
 
-import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
+import { LAST_ENTRY_TOLERANCE, MAX_COORDINATE, UNIFORM_TOLERANCE } from "../../assembly/memory/limits.js";
 import { badNumber, isArrayLike, isObject, isWithin, readVector } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import { checkKeys, wrongKey } from "../runtime/keys.js";
@@ -44,8 +44,6 @@ interface ThreeNode {
 /** @internal Sixteen checked numbers. A plain array is several times as quick to make as a typed one. */
 export type Matrix = readonly number[];
 
-/** Inverting a matrix, also in f32, can leave its last number this far from 1. */
-const LAST_ENTRY_TOLERANCE = 1e-6;
 /** Bounds a determinant's rounding error, relative to the sum of the magnitudes of its six terms. */
 const DETERMINANT_ERROR = 4 * Number.EPSILON;
 /** Columns whose squared lengths are above this go through the fast paths without underflow. */
@@ -226,9 +224,6 @@ export function readPose(name: string, pose: unknown, isRound = false): Matrix {
   if (isRound) checkUniformScale(name, matrix);
   return matrix;
 }
-
-/** A scale is uniform if the columns are orthogonal and equally long to within this relative error. */
-const UNIFORM_TOLERANCE = 1e-5;
 
 /** The square of a uniform scale, or else NaN. Most poses have one, which proves them invertible too. */
 function uniformScaleSquared(m: Numbers, at: number): number {

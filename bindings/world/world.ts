@@ -28,6 +28,15 @@ import { PairTracker } from "../shared/pair-tracker.js";
 import { readPoseBatch } from "../shared/pose-batch.js";
 import { findImpacts } from "../shared/predict.js";
 import { findClashes } from "./clashes.js";
+import {
+  type FirstIntersection,
+  findFirstIntersection,
+  type PoseGaps,
+  planDistances,
+  planFirst,
+  planIntersects,
+  testConfigurations,
+} from "./configurations.js";
 import { CONTACT_LAYOUT, type Detection } from "./contact-layout.js";
 import { writePoseBatch, writeRigidPoses } from "./pose-batch.js";
 
@@ -131,6 +140,28 @@ export class World extends Scene {
       store.checkHalfSpacePairs(() => true);
       store.prepareStores(prepareVolumes, (mesh) => prepareVolumes(scratch, [mesh], [mesh]));
     });
+  }
+
+  /**
+   * For each configuration, 1 if `detect` would find a pair with a listed body in it, if those bodies stood so. A
+   * configuration is a column-major matrix of 16 numbers for each of `ids`. It moves nothing.
+   */
+  intersectsBatch(
+    ids: Numbers,
+    matrices: Numbers,
+    options?: { margin?: number; out?: Uint8Array },
+  ): Uint8Array<ArrayBuffer> {
+    return testConfigurations(this, planIntersects(ids, matrices, options));
+  }
+
+  /** The first configuration for which `intersectsBatch` gives 1, and its lowest pair. It tests none after that. */
+  firstIntersection(ids: Numbers, matrices: Numbers, options?: { margin?: number }): FirstIntersection {
+    return findFirstIntersection(this, planFirst(ids, matrices, options));
+  }
+
+  /** For each configuration, the nearest of the pairs that `intersectsBatch` tests. Ties go to the lowest pair. */
+  distanceBatch(ids: Numbers, matrices: Numbers, options?: { maxDistance?: number; out?: PoseGaps }): PoseGaps {
+    return testConfigurations(this, planDistances(ids, matrices, options));
   }
 
   /**

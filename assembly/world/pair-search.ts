@@ -1,0 +1,204 @@
+// The narrow phase of the queries on configurations: of the pairs that it is offered, it keeps any that is within a
+// margin, or the lowest such, or the nearest. A pair goes through these tests, and any of them may rule it out:
+// 1. SAT on the two OBBs, which also gives a direction and a place in the order of trial.
+// 2. For convex bodies, the plane that separated them when they were last tested, if they have moved little since.
+// 3. The test that `detect` or `distance` makes, with GJK ended once it has a gap above the limit.
+// Only step 3 accepts a pair, and it knows nothing of earlier configurations. Steps 1 and 2 leave a slack far above its
+// rounding. So no answer depends on the order of the pairs or of the configurations.
+import { ConvexDistance, takeConvexDistance } from "../convex/distance";
+import { gapAlong, Piece, takePiece } from "../convex/piece";
+import { greater, lengthSquared } from "../math/scalar";
+import { Vec3 } from "../math/vector";
+import { pairKey, takeList } from "../memory/list";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { findBodyDistance } from "../narrowphase/distance";
+import { takeIntersectionCollector } from "../narrowphase/intersections";
+import { takeOrderedPair } from "../narrowphase/ordered-pair";
+import { GapReport, takeReport } from "../shape/report";
+import { Body } from "../shape/shape";
+import { BoxedBody, obbGap, squaredAabbGap } from "./boxed-body";
+
+// What a search keeps.
+export const ANY_PAIR: u32 = 0;
+export const LOWEST_PAIR: u32 = 1;
+export const NEAREST_PAIR: u32 = 2;
+
+/** The key of no pair. It is above all others, and both its ids are -1. */
+export const NO_PAIR: u64 = u64.MAX_VALUE;
+/** A limit is multiplied by this before it culls, to cover the relative rounding of a bound and of a distance. */
+const LIMIT_SLACK: f64 = 1 + 1e-9;
+
+/** Two bodies, of which A has the lower id. The inherited vector is the direction of their OBBs' widest gap. */
+@unmanaged
+export class Candidate extends Vec3 {
+  /** A lower bound on their distance. If it is negative, the lower it is, the more likely they intersect. */
+  gap: f64;
+  a: BoxedBody;
+  b: BoxedBody;
+
+  /** @inline */
+  get key(): u64 {
+    return pairKey(this.a.body.id, this.b.body.id);
+  }
+
+  /** Sets the direction and the gap, given `squaredAabbGap`. */
+  bound(squaredGap: f64): void {
+    this.gap = this.a.hasObb && this.b.hasObb ? obbGap(this.a, this.b, this) : -Infinity;
+    if (squaredGap > 0) this.gap = greater(this.gap, sqrt(squaredGap));
+  }
+}
+
+/** The inherited vector is the unit normal of a plane that has separated two convex bodies. */
+@unmanaged
+class CachedPlane extends Vec3 {
+  // A's centre less B's at that time.
+  offsetX: f64;
+  offsetY: f64;
+  offsetZ: f64;
+  key: u64;
+}
+const PLANE_BYTES: u32 = 64;
+/** The cache is direct-mapped, with 2^PLANE_BITS entries. */
+const PLANE_BITS: u32 = 7;
+/** A plane is tried if the centres' offset has changed by less than a quarter. This is that fraction, squared. */
+const MAX_SQUARED_DRIFT: f64 = 1.0 / 16;
+
+@unmanaged
+export class PairSearch {
+  /** The margin, or else the greatest distance that can still be the answer. */
+  limit: f64;
+  /** `limit` with its slack. */
+  reach: f64;
+  squaredReach: f64;
+  /** The `pairKey` of the answer so far, and its bodies. */
+  key: u64;
+  a: BoxedBody;
+  b: BoxedBody;
+  goal: u32;
+  /** The nearest pair's points. For two convex bodies, they wait for `finishReport`. */
+  report: GapReport;
+  trial: GapReport;
+  gap: ConvexDistance;
+  first: Piece;
+  second: Piece;
+  planes: usize;
+
+  start(goal: u32, limit: f64): void {
+    this.goal = goal;
+    this.key = NO_PAIR;
+    this.setLimit(limit);
+  }
+
+  setLimit(limit: f64): void {
+    this.limit = limit;
+    this.reach = limit * LIMIT_SLACK;
+    this.squaredReach = this.reach * this.reach;
+  }
+
+  /** @inline */
+  get isDone(): bool {
+    return this.goal === ANY_PAIR && this.key !== NO_PAIR;
+  }
+
+  /** Takes a pair through all three steps. */
+  offer(a: BoxedBody, b: BoxedBody): void {
+    const squaredGap = squaredAabbGap(a, b);
+    if (squaredGap > this.squaredReach) return;
+    const mark = scratchMark();
+    const pair = take<Candidate>();
+    pair.a = a.body.id < b.body.id ? a : b;
+    pair.b = a.body.id < b.body.id ? b : a;
+    pair.bound(squaredGap);
+    if (pair.gap <= this.reach) this.test(pair);
+    rewind(mark);
+  }
+
+  /** Steps 2 and 3. */
+  test(pair: Candidate): void {
+    const key = pair.key;
+    const isNearest = this.goal === NEAREST_PAIR;
+    // Unless it can be nearer, a pair must be lower than the answer so far.
+    if (key === this.key || (key > this.key && !(isNearest && this.limit > 0))) return;
+    const mark = scratchMark();
+    const a = pair.a.body;
+    const b = pair.b.body;
+    const isConvex = a.shape.isConvex && b.shape.isConvex;
+    const distance = isConvex ? this.measureConvex(pair) : this.measureOther(a, b);
+    rewind(mark);
+    if (distance > this.limit || (distance === this.limit && key > this.key)) return;
+    this.key = key;
+    this.a = pair.a;
+    this.b = pair.b;
+    if (!isNearest) return;
+    this.setLimit(distance);
+    if (!isConvex) this.report.copy(this.trial);
+  }
+
+  /** The distance, or any number on the same side of `limit` where that is enough. */
+  measureConvex(pair: Candidate): f64 {
+    const a = pair.a;
+    const b = pair.b;
+    const gap = this.gap;
+    const isNearest = this.goal === NEAREST_PAIR;
+    const ordered = takeOrderedPair(a.body, b.body);
+    const travel = isNearest ? 0 : this.limit;
+    const first = ordered.loadPiece(ordered.first, travel, this.first);
+    const second = ordered.loadPiece(ordered.second, travel, this.second);
+    const hasObbs = a.hasObb && b.hasObb;
+    const hash = (u32(a.body.id) * 0x9e3779b1 + u32(b.body.id)) * 0x85ebca6b;
+    const plane = changetype<CachedPlane>(this.planes + (hash >> (32 - PLANE_BITS)) * PLANE_BYTES);
+    const x = a.x - b.x;
+    const y = a.y - b.y;
+    const z = a.z - b.z;
+    if (ordered.isSwapped) pair.setScaled(pair, -1);
+    if (hasObbs) {
+      const drift = lengthSquared(x - plane.offsetX, y - plane.offsetY, z - plane.offsetZ);
+      const isRecent = plane.key === pair.key && drift < MAX_SQUARED_DRIFT * lengthSquared(x, y, z);
+      // GJK for a distance starts as `distance` does, to give the same bits, so the OBBs' direction is tried here.
+      if (isRecent || isNearest) {
+        if (gapAlong(first, second, isRecent ? plane : pair) > this.reach + a.slack + b.slack) return Infinity;
+      }
+    }
+    if (hasObbs && !isNearest) gap.measureFrom(first, second, pair, this.limit);
+    else gap.measure(first, second, this.limit);
+    if (gap.distance <= gap.roundingError) return 0;
+    if (gap.coresApart) {
+      plane.copy(gap.normal);
+      plane.key = pair.key;
+      plane.offsetX = x;
+      plane.offsetY = y;
+      plane.offsetZ = z;
+    }
+    return isNearest ? gap.distance : gap.distance - gap.roundingError;
+  }
+
+  /** As `measureConvex`, for meshes and compounds. */
+  measureOther(a: Body, b: Body): f64 {
+    const isNearest = this.goal === NEAREST_PAIR;
+    if (!isNearest && takeIntersectionCollector(takeList(0, 0), 1, 0).addBodies(a, b) > 0) return 0;
+    if (!isNearest && this.limit === 0) return Infinity;
+    return findBodyDistance(a, b, this.limit, !isNearest, this.trial) ? this.trial.value : Infinity;
+  }
+
+  /** The nearest pair's report, once all pairs have been offered and one has been kept. */
+  finishReport(): GapReport {
+    const a = this.a.body;
+    const b = this.b.body;
+    if (a.shape.isConvex && b.shape.isConvex) findBodyDistance(a, b, Infinity, false, this.report);
+    return this.report;
+  }
+}
+
+export function takePairSearch(): PairSearch {
+  const search = take<PairSearch>();
+  search.key = NO_PAIR;
+  search.a = search.b = changetype<BoxedBody>(0);
+  search.report = takeReport<GapReport>();
+  search.trial = takeReport<GapReport>();
+  search.gap = takeConvexDistance();
+  search.first = takePiece();
+  search.second = takePiece();
+  search.planes = takeBytes(PLANE_BYTES << PLANE_BITS);
+  memory.fill(search.planes, 0, PLANE_BYTES << PLANE_BITS);
+  return search;
+}
