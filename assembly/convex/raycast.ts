@@ -1,6 +1,6 @@
 // Ray casts against one convex solid or half-space: where the ray's line enters it, and where it leaves. A box is three
 // slabs, a cylinder a slab and an infinite tube, and a capsule a tube and two spheres. Cones and hulls start from their
-// bounding sphere, and go on in raycast-newton.ts.
+// bounding sphere, and go on in raycast-portal.ts or raycast-newton.ts.
 // The line is start + time × direction. Its two ends in the solid are the entry (sign 1) and the exit (sign -1). The
 // exit is treated as the entry of the reversed line, so its time is stored negated.
 import { lesser, unitScale } from "../math/scalar";
@@ -9,8 +9,9 @@ import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_HALF_SPACE, KIND_HULL } from ".
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { isCylinderOrCone } from "./piece";
 import { PosedSolid, SURFACE_ERROR } from "./posed-solid";
-import { highBits, LOW_BITS_BOUND, RayInterval } from "./ray-interval";
+import { highBits, IntervalEnd, LOW_BITS_BOUND, RayInterval } from "./ray-interval";
 import { advanceToSurface } from "./raycast-newton";
+import { Portal, refinePortal } from "./raycast-portal";
 
 /** The chord that a line cuts from a sphere about the origin. Projected along its axis, a tube is the same problem. */
 @unmanaged
@@ -152,8 +153,15 @@ function intersectBoundingSphere(ray: RayInterval, solid: PosedSolid): bool {
 }
 
 /** A cone without height or without radius equals its bounding cylinder, which has a closed form. */
-function needsNewton(solid: PosedSolid): bool {
+function needsSearch(solid: PosedSolid): bool {
   return solid.kind === KIND_HULL || (solid.kind === KIND_CONE && solid.size.x > 0 && solid.size.y > 0);
+}
+
+/** Returns false on a miss, and may do so for a hit after `latest`. */
+function searchForEnd(ray: RayInterval, solid: PosedSolid, end: IntervalEnd, latest: f64): bool {
+  const portal =
+    solid.piece.kind === KIND_HULL && solid.radius === 0 ? refinePortal(ray, solid, end) : Portal.Undecided;
+  return portal === Portal.Undecided ? advanceToSurface(ray, solid, end, latest) : portal === Portal.Hit;
 }
 
 /** Finds the entry, after `setRay`. Returns false for a miss, and may do so for a solid that is behind the ray. */
@@ -164,17 +172,17 @@ export function findEntry(ray: RayInterval, solid: PosedSolid): bool {
   ray.resetNear(solid);
   if (kind === KIND_HALF_SPACE) isHit = intersectHalfSpace(ray, solid);
   else if (kind === KIND_CAPSULE) isHit = intersectCapsule(ray, solid);
-  else if (!needsNewton(solid)) isHit = intersectSlabs(ray, solid);
-  else isHit = intersectBoundingSphere(ray, solid) && advanceToSurface(ray, solid, ray.entry, -ray.exit.time);
+  else if (!needsSearch(solid)) isHit = intersectSlabs(ray, solid);
+  else isHit = intersectBoundingSphere(ray, solid) && searchForEnd(ray, solid, ray.entry, -ray.exit.time);
   rewind(mark);
   return isHit;
 }
 
 /** Finds the exit, once there is an entry. */
 export function findExit(ray: RayInterval, solid: PosedSolid): void {
-  if (!needsNewton(solid)) return;
+  if (!needsSearch(solid)) return;
   const mark = scratchMark();
   const entry = ray.entry;
-  if (!advanceToSurface(ray, solid, ray.exit, Infinity) || ray.exit.time > -entry.time) ray.exit.time = -entry.time;
+  if (!searchForEnd(ray, solid, ray.exit, Infinity) || ray.exit.time > -entry.time) ray.exit.time = -entry.time;
   rewind(mark);
 }
