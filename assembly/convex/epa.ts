@@ -8,12 +8,14 @@
 // the polytope or the vertices run out. epa-refine.ts improves it in those cases.
 // A core is a convex shape less its radius. A point's height is its dot product with a unit direction, in units of
 // about the pair's size. The gap is the least height of the Minkowski difference, so the best one is minus the depth.
-import { dot, lengthSquared, lesser } from "../math/scalar";
+import { dot2, high2, low2, mul2, sub2 } from "../math/lanes";
+import { lesser } from "../math/scalar";
 import { faceNormal, minus, perpendicularTo, unitAxis, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { U32Array } from "../memory/u32-array";
 import { isDepthConverged, refineDepth } from "./epa-refine";
 import { HEIGHT_ERROR, MinkowskiDifference } from "./minkowski";
-import { SimplexVertex, takeSimplex, weightOpposite } from "./simplex";
+import { Simplex, SimplexVertex, weightOpposite } from "./simplex";
 
 /** Two curved surfaces need about 100 vertices to converge. */
 const MAX_VERTICES: u32 = 192;
@@ -24,6 +26,8 @@ const MIN_INTERIOR_WEIGHT: f64 = 1e-6;
 /** The cosine of 1e-4 radians. */
 const COPLANAR_COSINE: f64 = 1 - 5e-9;
 const FACE_BYTES: u32 = 48;
+/** A vertex is followed by a signed byte for each earlier vertex: the balance of the edge between the two. */
+const BALANCES: u32 = 80;
 
 /** A triangle of the polytope. The inherited vector is its outward unit normal. */
 @unmanaged
@@ -34,6 +38,14 @@ class EpaFace extends Vec3 {
   b: SimplexVertex;
   c: SimplexVertex;
 
+  /** @inline */
+  setCorners(a: SimplexVertex, b: SimplexVertex, c: SimplexVertex, height: f64): void {
+    this.a = a;
+    this.b = b;
+    this.c = c;
+    this.height = height;
+  }
+
   /** The least barycentric weight of the origin's projection, which is negative if that falls outside the face. */
   leastWeight(): f64 {
     const first = weightOpposite(this.b, this.c, this);
@@ -43,80 +55,181 @@ class EpaFace extends Vec3 {
   }
 }
 
+/** An edge of a face that is being removed. */
+@unmanaged
+class EpaEdge {
+  tail: SimplexVertex;
+  head: SimplexVertex;
+  /** The address of its balance, and what it added to that: 1 if it runs to the later vertex, and otherwise -1. */
+  balance: usize;
+  sign: i32;
+
+  /** @inline */
+  set(tail: SimplexVertex, head: SimplexVertex): void {
+    this.tail = tail;
+    this.head = head;
+  }
+}
+const EDGE_BYTES: u32 = 16;
+
+/** Lists an edge at `at`, and counts it in its balance. @inline */
+function countEdge(at: usize, tail: SimplexVertex, head: SimplexVertex): void {
+  const edge = changetype<EpaEdge>(at);
+  const rises = changetype<usize>(tail) < changetype<usize>(head);
+  const balance = changetype<usize>(select(head, tail, rises)) + BALANCES + indexOf(select(tail, head, rises));
+  const sign = 2 * i32(rises) - 1;
+  edge.set(tail, head);
+  edge.balance = balance;
+  edge.sign = sign;
+  store<i8>(balance, load<i8>(balance) + sign);
+}
+
+/** A vertex of the polytope has no use for a weight, and keeps its index there. @inline */
+function indexOf(vertex: SimplexVertex): u32 {
+  return load<u32>(changetype<usize>(vertex), offsetof<SimplexVertex>("weight"));
+}
+
+/** Sets two faces at once, one in each lane: from each edge to the apex. @inline */
+function setFaces(first: EpaFace, second: EpaFace, edge: EpaEdge, other: EpaEdge, apex: SimplexVertex): void {
+  const a = edge.tail;
+  const b = edge.head;
+  const otherA = other.tail;
+  const otherB = other.head;
+  const ax = f64x2(a.x, otherA.x);
+  const ay = f64x2(a.y, otherA.y);
+  const az = f64x2(a.z, otherA.z);
+  // As `faceNormal`, times the first edge's squared length, which saves a division.
+  const ex = sub2(f64x2(b.x, otherB.x), ax);
+  const ey = sub2(f64x2(b.y, otherB.y), ay);
+  const ez = sub2(f64x2(b.z, otherB.z), az);
+  const cx = sub2(f64x2.splat(apex.x), ax);
+  const cy = sub2(f64x2.splat(apex.y), ay);
+  const cz = sub2(f64x2.splat(apex.z), az);
+  const square = dot2(ex, ey, ez, ex, ey, ez);
+  const along = dot2(cx, cy, cz, ex, ey, ez);
+  const fx = sub2(mul2(square, cx), mul2(along, ex));
+  const fy = sub2(mul2(square, cy), mul2(along, ey));
+  const fz = sub2(mul2(square, cz), mul2(along, ez));
+  const x = sub2(mul2(ey, fz), mul2(ez, fy));
+  const y = sub2(mul2(ez, fx), mul2(ex, fz));
+  const z = sub2(mul2(ex, fy), mul2(ey, fx));
+  const inverse = f64x2.div(f64x2.splat(1), f64x2.sqrt(dot2(x, y, z, x, y, z)));
+  const unitX = mul2(inverse, x);
+  const unitY = mul2(inverse, y);
+  const unitZ = mul2(inverse, z);
+  // A face without area gives NaN, so it is never the nearest and never visible.
+  const height = mul2(inverse, dot2(ax, ay, az, x, y, z));
+  first.set(low2(unitX), low2(unitY), low2(unitZ));
+  first.setCorners(a, b, apex, low2(height));
+  second.set(high2(unitX), high2(unitY), high2(unitZ));
+  second.setCorners(otherA, otherB, apex, high2(height));
+}
+
 @unmanaged
 class EpaPolytope {
+  vertexCount: u32;
   faces: usize;
   faceCount: u32;
-  /** The addresses of the faces that see the new vertex. */
-  visible: usize;
-  /** The horizon: the boundary of the faces that were just removed. An edge is the addresses of its two ends. */
+  /** The addresses of the faces that see the new vertex, which the new faces overwrite. */
+  visible: U32Array;
+  /** The edges of those faces, and then the horizon: the ones on their boundary. */
   edges: usize;
-  edgeCount: u32;
 
   face(index: u32): EpaFace {
     return changetype<EpaFace>(this.faces + index * FACE_BYTES);
   }
 
-  addFace(a: SimplexVertex, b: SimplexVertex, c: SimplexVertex): void {
-    const face = this.face(this.faceCount++);
-    face.a = a;
-    face.b = b;
-    face.c = c;
-    // As `faceNormal`, times the first edge's squared length, which saves a division.
-    const ex = b.x - a.x;
-    const ey = b.y - a.y;
-    const ez = b.z - a.z;
-    const square = lengthSquared(ex, ey, ez);
-    const along = dot(c.x - a.x, c.y - a.y, c.z - a.z, ex, ey, ez);
-    const fx = square * (c.x - a.x) - along * ex;
-    const fy = square * (c.y - a.y) - along * ey;
-    const fz = square * (c.z - a.z) - along * ez;
-    const x = ey * fz - ez * fy;
-    const y = ez * fx - ex * fz;
-    const z = ex * fy - ey * fx;
-    const inverse = 1 / sqrt(lengthSquared(x, y, z));
-    face.set(inverse * x, inverse * y, inverse * z);
-    // A face without area gives NaN, so it is never the nearest and never visible.
-    face.height = inverse * a.dotXyz(x, y, z);
+  edge(index: u32): EpaEdge {
+    return changetype<EpaEdge>(this.edges + index * EDGE_BYTES);
   }
 
-  /** An edge between two removed faces comes twice, and cancels. @inline */
-  addHorizonEdge(tail: SimplexVertex, head: SimplexVertex): void {
-    const edge = u64(changetype<usize>(tail)) | (u64(changetype<usize>(head)) << 32);
-    const end = this.edges + this.edgeCount * sizeof<u64>();
-    // A branch on finding the reversed edge would be mispredicted, so the search has none. Rotating by 32 bits reverses
-    // an edge. If its twin is found, the last edge overwrites the twin. If not, the edge is appended.
-    let twin = end;
-    for (let at = this.edges; at < end; at += sizeof<u64>())
-      twin = select(at, twin, load<u64>(at) === rotl<u64>(edge, 32));
-    store<u64>(twin, select(edge, load<u64>(end - sizeof<u64>()), twin === end));
-    this.edgeCount += select<u32>(1, -1, twin === end);
+  /** Call `addVertex` once its point has been written. */
+  takeVertex(): SimplexVertex {
+    return changetype<SimplexVertex>(takeBytes(BALANCES + this.vertexCount));
   }
 
-  /** Replaces the faces that see a point by a fan to it. Returns false if there is no room. */
+  /** @inline */
+  addVertex(vertex: SimplexVertex): void {
+    const index = this.vertexCount++;
+    store<u32>(changetype<usize>(vertex), index, offsetof<SimplexVertex>("weight"));
+    for (let at: u32 = 0; at < index; at += 16) v128.store(changetype<usize>(vertex) + at, i32x4.splat(0), BALANCES);
+  }
+
+  /** @noinline */
+  addCopy(from: SimplexVertex): SimplexVertex {
+    const vertex = this.takeVertex();
+    vertex.copyVertex(from);
+    this.addVertex(vertex);
+    return vertex;
+  }
+
+  /** Starts from a copy of a tetrahedron. Returns whether the origin is inside it by more than rounding. */
+  start(simplex: Simplex): bool {
+    const apex = minus(simplex.v3, simplex.v0);
+    if (faceNormal(simplex.v0, simplex.v1, simplex.v2, simplex.normal).dot(apex) > 0) simplex.swap(0, 1);
+    this.vertexCount = this.faceCount = 0;
+    const a = this.addCopy(simplex.v0);
+    const b = this.addCopy(simplex.v1);
+    const c = this.addCopy(simplex.v2);
+    this.edge(0).set(a, b);
+    this.addFan(0, 1, c);
+    this.edge(0).set(b, a);
+    this.edge(1).set(c, b);
+    this.edge(2).set(a, c);
+    this.addFan(0, 3, this.addCopy(simplex.v3));
+    for (let i: u32 = 0; i < 4; i++) if (!(this.face(i).height > HEIGHT_ERROR)) return false;
+    return true;
+  }
+
+  /** Adds a face from each of the first edges to the apex, in the place of the visible faces and then after the last. */
+  addFan(visibleCount: u32, edgeCount: u32, apex: SimplexVertex): void {
+    const places = this.visible;
+    for (let i = visibleCount; i < edgeCount; i++) places.set(i, changetype<u32>(this.face(this.faceCount++)));
+    for (let i = edgeCount; i < visibleCount; i++) changetype<EpaFace>(places.at(i)).height = NaN;
+    for (let i: u32 = 0; i < edgeCount; i += 2) {
+      const k = min(i + 1, edgeCount - 1);
+      setFaces(changetype<EpaFace>(places.at(i)), changetype<EpaFace>(places.at(k)), this.edge(i), this.edge(k), apex);
+    }
+  }
+
+  /** Replaces the faces that see a new vertex by a fan to it. Returns false if there is no room. */
   expandTo(apex: SimplexVertex): bool {
-    // Visibility is unpredictable, so the faces are listed without a branch.
-    let end = this.visible;
-    for (let i: u32 = 0; i < this.faceCount; i++) {
-      const face = this.face(i);
-      store<EpaFace>(end, face);
-      end += usize(face.dot(apex) - face.height > HEIGHT_ERROR / 2) * sizeof<usize>();
+    this.addVertex(apex);
+    const visible = this.visible;
+    const x = apex.x;
+    const y = apex.y;
+    const z = apex.z;
+    // Visibility is unpredictable, so faces and edges are listed without a branch.
+    let visibleCount: u32 = 0;
+    for (let at = this.faces, end = at + this.faceCount * FACE_BYTES; at < end; at += FACE_BYTES) {
+      const face = changetype<EpaFace>(at);
+      visible.set(visibleCount, u32(at));
+      visibleCount += u32(face.dotXyz(x, y, z) - face.height > HEIGHT_ERROR / 2);
     }
-    this.edgeCount = 0;
-    while (end > this.visible) {
-      end -= sizeof<usize>();
-      const face = load<EpaFace>(end);
-      this.addHorizonEdge(face.a, face.b);
-      this.addHorizonEdge(face.b, face.c);
-      this.addHorizonEdge(face.c, face.a);
-      const last = changetype<usize>(this.face(--this.faceCount));
-      for (let at: u32 = 0; at < FACE_BYTES; at += 16) v128.store(changetype<usize>(face) + at, v128.load(last + at));
+    const edges = this.edges;
+    let end = edges;
+    for (let i: u32 = 0; i < visibleCount; i++, end += 3 * EDGE_BYTES) {
+      const face = changetype<EpaFace>(visible.at(i));
+      const a = face.a;
+      const b = face.b;
+      const c = face.c;
+      countEdge(end, a, b);
+      countEdge(end + EDGE_BYTES, b, c);
+      countEdge(end + 2 * EDGE_BYTES, c, a);
     }
-    if (this.faceCount + this.edgeCount > MAX_FACES) return false;
-    for (let i: u32 = 0, at = this.edges; i < this.edgeCount; i++, at += sizeof<u64>()) {
-      this.addFace(load<SimplexVertex>(at), load<SimplexVertex>(at, sizeof<u32>()), apex);
+    // An edge between two visible faces has come in both directions, and cancelled. The others return their balance to 0.
+    let edgeCount: u32 = 0;
+    for (let at = edges; at < end; at += EDGE_BYTES) {
+      const edge = changetype<EpaEdge>(at);
+      const balance = i32(load<i8>(edge.balance));
+      const isHorizon = i32(balance * edge.sign > 0);
+      store<i8>(edge.balance, balance - isHorizon * edge.sign);
+      changetype<EpaEdge>(edges + edgeCount * EDGE_BYTES).set(edge.tail, edge.head);
+      edgeCount += isHorizon;
     }
-    return this.edgeCount > 0;
+    if (edgeCount === 0 || this.faceCount + edgeCount > MAX_FACES + visibleCount) return false;
+    this.addFan(visibleCount, edgeCount, apex);
+    return true;
   }
 
   nearest(): EpaFace {
@@ -169,43 +282,44 @@ function growToTetrahedron(difference: MinkowskiDifference): bool {
 export function epa(difference: MinkowskiDifference): void {
   const mark = scratchMark();
   const simplex = difference.simplex;
-  if (growToTetrahedron(difference)) {
-    const apex = minus(simplex.v3, simplex.v0);
-    if (faceNormal(simplex.v0, simplex.v1, simplex.v2, simplex.normal).dot(apex) > 0) simplex.swap(0, 1);
-    const polytope = take<EpaPolytope>();
-    polytope.faces = takeBytes(MAX_FACES * FACE_BYTES);
-    polytope.visible = takeBytes(MAX_FACES * sizeof<usize>());
-    polytope.edges = takeBytes(MAX_EDGES * sizeof<u64>());
-    polytope.faceCount = 0;
-    // The simplex is overwritten in each iteration, so the faces refer to a copy.
-    const start = takeSimplex();
-    for (let i: u32 = 0; i < 4; i++) start.vertex(i).copyVertex(simplex.vertex(i));
-    polytope.addFace(start.v0, start.v1, start.v2);
-    for (let i: u32 = 0; i < 3; i++) polytope.addFace(start.vertex((i + 1) % 3), start.vertex(i), start.v3);
-    if (!expand(difference, polytope) && !isDepthConverged(difference)) refineDepth(difference);
+  const polytope = take<EpaPolytope>();
+  polytope.faces = takeBytes(MAX_FACES * FACE_BYTES);
+  polytope.visible = changetype<U32Array>(takeBytes(MAX_FACES * sizeof<u32>()));
+  polytope.edges = takeBytes(MAX_EDGES * EDGE_BYTES);
+  let hasVolume = simplex.count === 4 && polytope.start(simplex);
+  if (!hasVolume) {
+    hasVolume = growToTetrahedron(difference);
+    if (hasVolume) polytope.start(simplex);
   }
+  if (hasVolume && !expand(difference, polytope) && !isDepthConverged(difference)) refineDepth(difference);
   rewind(mark);
 }
 
 /** Steps 2 and 3. Returns whether they clearly converged, on a face with the origin's projection well inside. */
 function expand(difference: MinkowskiDifference, polytope: EpaPolytope): bool {
-  const simplex = difference.simplex;
-  for (let count: u32 = 4; count <= MAX_VERTICES; count++) {
-    let face = polytope.nearest();
-    if (Number.isNaN(face.height)) return false;
-    const apex = take<SimplexVertex>();
+  // The corners of the last face that was tried.
+  let a = polytope.face(0).a;
+  let b = polytope.face(0).b;
+  let c = polytope.face(0).c;
+  let hasConverged = false;
+  for (let face = polytope.nearest(); !Number.isNaN(face.height); face = polytope.nearest()) {
+    const apex = polytope.takeVertex();
     const height = difference.support(-face.x, -face.y, -face.z, apex);
     const isOutermost = -height - face.height <= HEIGHT_ERROR;
-    const isDone = isOutermost || count === MAX_VERTICES;
+    const isDone = isOutermost || polytope.vertexCount === MAX_VERTICES;
     const isBest = isDone && height >= difference.gap - HEIGHT_ERROR;
     if (isBest) difference.normal.set(-face.x, -face.y, -face.z);
-    const hasConverged = isBest && isOutermost && face.leastWeight() > MIN_INTERIOR_WEIGHT;
+    hasConverged = isBest && isOutermost && face.leastWeight() > MIN_INTERIOR_WEIGHT;
     if (isDone && !hasConverged) face = polytope.faceUnderOrigin(face);
-    simplex.v0.copyVertex(face.a);
-    simplex.v1.copyVertex(face.b);
-    simplex.v2.copyVertex(face.c);
-    simplex.count = 3;
-    if (isDone || !polytope.expandTo(apex)) return hasConverged;
+    a = face.a;
+    b = face.b;
+    c = face.c;
+    if (isDone || !polytope.expandTo(apex)) break;
   }
-  return false;
+  const simplex = difference.simplex;
+  simplex.v0.copyVertex(a);
+  simplex.v1.copyVertex(b);
+  simplex.v2.copyVertex(c);
+  simplex.count = 3;
+  return hasConverged;
 }
