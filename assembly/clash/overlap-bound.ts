@@ -43,7 +43,7 @@ function takeHull(pair: OrderedPair, child: Body): Piece {
   if (mesh.vertexCount > MAX_VERTICES) return loadBounds(child, origin, piece);
   points.vertices = takeBytes(MAX_POINTS * VEC3_BYTES);
   points.vertexPairs = takeBytes(MAX_POINTS * VEC3_BYTES);
-  points.vertexCount = points.seedWidth = 0;
+  points.vertexCount = points.gridWidth = 0;
   for (let vertex: u32 = 0; vertex < mesh.vertexCount; vertex++) {
     if (!mesh.isUsed(vertex) || mesh.weldedVertex(vertex) !== vertex) continue;
     if (points.vertexCount === MAX_POINTS) return loadBounds(child, origin, piece);

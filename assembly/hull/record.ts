@@ -1,22 +1,25 @@
 // Turns the result of `findHull` into a shape's record: a Solid, and after it the Polytope with all its arrays. That
 // adds the face normals, the vertex adjacency, the tables for hill climbing, and the facets (groups of nearly coplanar
-// faces). The core is the hull less its rounding radius. A slot is an index into the items of packed lists. Hill
-// climbing starts from `seeds`, a cube map of directions. A hub is a vertex with over HUB_VALENCE neighbours.
+// faces). The core is the hull less its rounding radius. A slot is an index into the items of packed lists. Support
+// vertices are looked up in `cells`, a table of directions. A hub is a vertex with over HUB_VALENCE neighbours.
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
 import { distanceToSegment, Triangle, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { KIND_HULL, SOLID_BYTES } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Arena, NO_INDEX, takeArena, U32Array } from "../memory/u32-array";
 import { unitNormal } from "../predicates/orientation";
-import { HUB_VALENCE, MAX_SCANNED, Polytope } from "../shape/polytope";
+import { cellCorner, cellCount } from "../shape/direction-grid";
+import { HUB_VALENCE, MAX_LISTED, MAX_SCANNED, Polytope, SEED_CELL } from "../shape/polytope";
 import { Solid } from "../shape/solid";
 import { allocateLists, Hull, writeFans } from "./faces";
 import { mergeFacets } from "./facets";
 
 /** Facet tolerance. Rounding moves a point by up to 2 roundoffs of its size, and a plane of three by 3 times that. */
 const FLAT_ROUNDOFFS: f64 = 16;
-/** The most cells along an edge of the cube map. */
-const MAX_SEED_WIDTH: u32 = 16;
+/** The most cells along a side of a table that has only seeds. */
+const MAX_SEED_WIDTH: u32 = 28;
+/** Up to this many vertices, a scan is quicker than a table. */
+const MAX_WITHOUT_TABLE: u32 = 12;
 /** The two records, the centre, the headers of the packed lists and all padding. */
 const HEADER_BYTES: u32 = 384;
 /** Covers the roundings of two unit vectors, of their distance and of a slope. */
@@ -28,9 +31,10 @@ function vertexCountOf(hull: Hull): u32 {
   return hull.halfEdgeCount / 2 + 2 - hull.faceCount;
 }
 
-/** The cube map has about one cell for each vertex. */
-function seedWidthFor(vertexCount: u32): u32 {
-  return vertexCount > MAX_SCANNED ? min(u32(sqrt(f64(vertexCount) / 6)), MAX_SEED_WIDTH) : 0;
+/** With 16 cells for each vertex, few cells have over four candidates. For seeds, one cell for each is enough. */
+function gridWidthFor(vertexCount: u32): u32 {
+  if (vertexCount > MAX_LISTED) return min(u32(sqrt(f64(vertexCount) / 2)), MAX_SEED_WIDTH);
+  return vertexCount > MAX_WITHOUT_TABLE ? u32(sqrt(8 * f64(vertexCount))) : 0;
 }
 
 /** How many vertices `vertexPairs` has room for. */
@@ -43,15 +47,15 @@ function layOut(polytope: Polytope, hull: Hull, room: Arena): void {
   const vertexCount = vertexCountOf(hull);
   const faceCount = hull.faceCount;
   const slots = max<u32>(hull.halfEdgeCount, 2);
-  const width = seedWidthFor(vertexCount);
+  const width = gridWidthFor(vertexCount);
   polytope.vertexCount = vertexCount;
   polytope.faceCount = faceCount;
-  polytope.seedWidth = width;
+  polytope.gridWidth = width;
   polytope.centre = vectorAt(room.bytes(VEC3_BYTES));
   polytope.vertices = room.bytes(vertexCount * VEC3_BYTES);
   polytope.vertexPairs = room.bytes(pairedCountFor(vertexCount) * VEC3_BYTES);
   polytope.neighbours = allocateLists(room, vertexCount, slots);
-  polytope.seeds = room.u32Array(6 * width * width);
+  polytope.cells = room.u32Array(cellCount(width));
   polytope.pointIndices = room.u32Array(vertexCount);
   polytope.edgeFaces = room.u32Array(slots);
   polytope.bulges = room.bytes(u32(vertexCount > HUB_VALENCE) * slots * sizeof<f32>());
@@ -65,9 +69,9 @@ function layOut(polytope: Polytope, hull: Hull, room: Arena): void {
 /** An upper bound on the bytes of the Solid and of all that `layOut` allocates. */
 export function hullRecordBytes(hull: Hull): usize {
   const vertices = vertexCountOf(hull);
-  const width = seedWidthFor(vertices);
+  const width = gridWidthFor(vertices);
   const perHalfEdge = vertices > HUB_VALENCE ? 6 : 5;
-  const words = 3 * vertices + 2 * hull.faceCount + perHalfEdge * hull.halfEdgeCount + 6 * width * width;
+  const words = 3 * vertices + 2 * hull.faceCount + perHalfEdge * hull.halfEdgeCount + cellCount(width);
   const vectors = vertices + pairedCountFor(vertices) + 2 * hull.faceCount;
   return HEADER_BYTES + vectors * VEC3_BYTES + words * sizeof<u32>();
 }
@@ -168,7 +172,7 @@ function writeBulges(polytope: Polytope, directions: usize, low: u32, high: u32)
   writeBulges(polytope, directions + (middle - low) * VEC3_BYTES, middle, high);
 }
 
-/** Writes the hubs' `bulges` and the cube map. `directions` has room for a vector for each vertex. */
+/** Writes the hubs' `bulges` and the table of directions. `directions` has room for a vector for each vertex. */
 function writeClimbTables(polytope: Polytope, directions: usize): void {
   const neighbours = polytope.neighbours;
   const direction = take<Vec3>();
@@ -182,10 +186,15 @@ function writeClimbTables(polytope: Polytope, directions: usize): void {
     }
     writeBulges(polytope, directions, first, first + length - 1);
   }
-  for (let cell: u32 = 0, top: u32 = 0; cell < 6 * polytope.seedWidth * polytope.seedWidth; cell++) {
-    polytope.seedDirection(cell, direction);
+  const count = cellCount(polytope.gridWidth);
+  polytope.cells.clear(count);
+  if (polytope.vertexCount <= MAX_LISTED) return;
+  for (let i: u32 = 0, top: u32 = 0; i < count; i++) {
+    // One sign of z after the other, so that each climb starts near its end.
+    const cell = ((2 * i) % count) + u32(2 * i >= count);
+    cellCorner(cell, 0, polytope.gridWidth, direction);
     top = polytope.climb(direction.x, direction.y, direction.z, top);
-    polytope.seeds.set(cell, top);
+    polytope.cells.set(cell, SEED_CELL + top);
   }
 }
 

@@ -109,7 +109,7 @@ export function takeLocalPenetration(): LocalPenetration {
   polytope.vertices = takeBytes(MAX_TRIANGLES * TRIANGLE_BYTES);
   polytope.vertexPairs = takeBytes(MAX_TRIANGLES * TRIANGLE_BYTES + VEC3_BYTES);
   polytope.centre = take<Vec3>();
-  polytope.seedWidth = polytope.facetCount = 0;
+  polytope.gridWidth = polytope.facetCount = 0;
   hull.kind = KIND_HULL;
   hull.polytope = polytope;
   hull.radius = 0;

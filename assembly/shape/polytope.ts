@@ -1,14 +1,17 @@
 // A convex hull as the queries read it, and its support function. It may be a point, a segment or a flat polygon, which
 // has two faces. hull/record.ts builds it.
-// A small hull finds a support vertex by scanning all vertices with SIMD. A large one hill-climbs along its edges, from
-// a vertex that is looked up in a cube map of directions. A support vertex is the highest along a direction, where a
-// vertex's height is its dot product with that direction.
+// A support vertex is the highest along a direction, where a vertex's height is its dot product with that direction.
+// A table has a cell for each small range of directions (direction-grid.ts). Most cells list the at most four vertices
+// that can be the highest there. Otherwise a small hull scans all vertices with SIMD, and a large one hill-climbs along
+// its edges from the cell's seed vertex.
 import { dot2, high2, low2, max2 } from "../math/lanes";
-import { dominantAxis, dot, greater, lengthSquared, nextMod3, ROUNDOFF } from "../math/scalar";
+import { dot, greater, lengthSquared, lesser, ROUNDOFF } from "../math/scalar";
 import { VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
+import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { NO_INDEX, U32Array } from "../memory/u32-array";
 import { isFurther } from "../predicates/double-double";
 import { UNDERFLOW_ERROR } from "../predicates/orientation";
+import { cellCorner, cellOf } from "./direction-grid";
 
 /** Up to this many vertices, a scan is quicker than hill climbing. */
 export const MAX_SCANNED: u32 = 48;
@@ -16,6 +19,13 @@ export const MAX_SCANNED: u32 = 48;
 export const HUB_VALENCE: u32 = 48;
 /** Relative error of a difference of heights: three roundings for each, and those of the bound itself. */
 const RISE_ERROR: f64 = 8 * ROUNDOFF;
+
+/** Up to this many vertices, a cell can list four, a byte each. No index is then 255, the top byte of SEED_CELL. */
+export const MAX_LISTED: u32 = 255;
+/** A cell from this value on has only a seed vertex, in its low 24 bits. NO_INDEX is a cell that is not filled yet. */
+export const SEED_CELL: u32 = 0xff000000;
+/** Relative to an edge's size. It is far above the rounding of `cellOf` and of a rise, for corners of up to 100. */
+const CELL_ERROR: f64 = 1e-9;
 
 /** Lists of u32 in compressed sparse row form. A slot is an index into `items`, and list i starts at `starts[i]`. */
 @unmanaged
@@ -83,9 +93,12 @@ export class Polytope {
    * edge directions are from the chord between the first and the last.
    */
   bulges: usize;
-  /** The cube map: the support vertex for each cell of directions, with `seedWidth` squared cells a side. */
-  seeds: U32Array;
-  seedWidth: u32;
+  /**
+   * The table of directions, with `gridWidth` cells a side, or none if that is 0. Up to MAX_LISTED vertices, a cell is
+   * filled when it is first used. Its value depends on the hull alone, so threads that race for it store the same word.
+   */
+  cells: U32Array;
+  gridWidth: u32;
   /** The largest magnitude of a coordinate. */
   coordinateBound: f64;
 
@@ -99,9 +112,64 @@ export class Polytope {
 
   /** The vertex that is furthest along a direction, to rounding. `start` is a guess, such as the last answer. */
   supportVertex(x: f64, y: f64, z: f64, start: u32): u32 {
-    if (this.seedWidth === 0) return this.scan(x, y, z);
-    const seed = this.seed(x, y, z);
+    if (this.gridWidth === 0) return this.scan(x, y, z);
+    const cell = cellOf(x, y, z, this.gridWidth);
+    const listed = this.cells.at(cell);
+    if (listed >= SEED_CELL) return this.searchFromCell(cell, x, y, z, start);
+    const first = this.vertex(listed & 255).dotXyz(x, y, z);
+    const second = this.vertex((listed >> 8) & 255).dotXyz(x, y, z);
+    const third = this.vertex((listed >> 16) & 255).dotXyz(x, y, z);
+    const fourth = this.vertex(listed >> 24).dotXyz(x, y, z);
+    const place = select(2 + u32(fourth > third), u32(second > first), greater(third, fourth) > greater(first, second));
+    return (listed >> (8 * place)) & 255;
+  }
+
+  /** @noinline */
+  private searchFromCell(cell: u32, x: f64, y: f64, z: f64, start: u32): u32 {
+    if (this.cells.at(cell) === NO_INDEX) {
+      this.cells.set(cell, this.listCandidates(cell));
+      return this.supportVertex(x, y, z, start);
+    }
+    if (this.vertexCount <= MAX_SCANNED) return this.scan(x, y, z);
+    const seed = this.cells.at(cell) - SEED_CELL;
     return this.climb(x, y, z, this.vertex(seed).dotXyz(x, y, z) > this.vertex(start).dotXyz(x, y, z) ? seed : start);
+  }
+
+  /** The value of a cell. The vertices that are highest somewhere in it are joined by edges, so a flood fill finds all. */
+  private listCandidates(cell: u32): u32 {
+    const mark = scratchMark();
+    const neighbours = this.neighbours;
+    const corners = takeBytes(4 * VEC3_BYTES);
+    for (let k: u32 = 0; k < 4; k++) cellCorner(cell, k, this.gridWidth, vectorAt(corners, k));
+    const corner = vectorAt(corners);
+    const seed = this.climb(corner.x, corner.y, corner.z, 0);
+    // Places that stay unused repeat the seed.
+    let listed = seed * 0x01010101;
+    let count: u32 = 1;
+    for (let place: u32 = 0; place < count && count <= 4; place++) {
+      const from = (listed >> (8 * place)) & 255;
+      for (let slot = neighbours.first(from); slot < neighbours.first(from + 1) && count <= 4; slot++) {
+        const other = neighbours.item(slot);
+        let isNeeded = !v128.any_true(i8x16.eq(i32x4.splat(listed), i8x16.splat(i8(other))));
+        for (let k: u32 = 0; k < count && isNeeded; k++)
+          isNeeded = !this.isAbove((listed >> (8 * k)) & 255, other, corners);
+        for (let k = neighbours.first(other); k < neighbours.first(other + 1) && isNeeded; k++)
+          isNeeded = !this.isAbove(neighbours.item(k), other, corners);
+        if (isNeeded) listed ^= (seed ^ other) << (8 * count++);
+      }
+    }
+    rewind(mark);
+    return count <= 4 ? listed : SEED_CELL + seed;
+  }
+
+  /** Whether one vertex is clearly higher than another at a cell's four corners, and so in all of it. */
+  private isAbove(high: u32, low: u32, corners: usize): bool {
+    const x = this.vertex(high).x - this.vertex(low).x;
+    const y = this.vertex(high).y - this.vertex(low).y;
+    const z = this.vertex(high).z - this.vertex(low).z;
+    let least: f64 = Infinity;
+    for (let k: u32 = 0; k < 4; k++) least = lesser(least, vectorAt(corners, k).dotXyz(x, y, z));
+    return least > CELL_ERROR * (abs(x) + abs(y) + abs(z));
   }
 
   writeVertexPairs(): void {
@@ -164,29 +232,6 @@ export class Polytope {
       if (this.vertex(other).dotXyz(x, y, z) - current >= -error && this.isHigher(index, slot, x, y, z)) return other;
     }
     return NO_INDEX;
-  }
-
-  /** The vertex in the cube map's cell for a direction. The cube's sides are in the order +x, -x, +y, -y, +z, -z. */
-  private seed(x: f64, y: f64, z: f64): u32 {
-    const axis = dominantAxis(x, y, z);
-    const major = select(x, select(y, z, axis === 1), axis === 0);
-    const width = this.seedWidth;
-    const half = 0.5 * f64(width);
-    const scale = half / abs(major);
-    // The conversion saturates, and gives 0 for NaN.
-    const row = min(u32(half + scale * select(y, select(z, x, axis === 1), axis === 0)), width - 1);
-    const column = min(u32(half + scale * select(z, select(x, y, axis === 1), axis === 0)), width - 1);
-    return this.seeds.at(((2 * axis + u32(major < 0)) * width + row) * width + column);
-  }
-
-  /** The direction through the middle of a cell of `seeds`. */
-  seedDirection(cell: u32, out: Vec3): void {
-    const width = this.seedWidth;
-    const side = cell / (width * width);
-    const axis = side >> 1;
-    out.setAt(axis, side & 1 ? -f64(width) : f64(width));
-    out.setAt(nextMod3(axis), f64(2 * ((cell / width) % width) + 1) - f64(width));
-    out.setAt(nextMod3(nextMod3(axis)), f64(2 * (cell % width) + 1) - f64(width));
   }
 
   private isHigher(index: u32, slot: u32, x: f64, y: f64, z: f64): bool {
