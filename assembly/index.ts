@@ -47,6 +47,7 @@ export { addToChecksum, startChecksum } from "./memory/checksum";
 export { idTableBytes } from "./memory/id-table";
 export { assignOwners, isClosed, weld } from "./mesh/adjacency";
 export * from "./mesh/classify";
+export * from "./mesh/convex-hull";
 export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
 export { exposedWorkspaceBytes, findExposed, mayHaveBuriedFaces, setExposed } from "./mesh/exposed";
 export { facingWorkspaceBytes, findFacings } from "./mesh/facing";

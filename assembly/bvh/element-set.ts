@@ -54,6 +54,8 @@ export class ElementSet extends Shape {
   /** Oriented boxes and spheres for each node's children, or 0 if none have been fitted to these positions. */
   orientedBoxes: usize;
   spheres: usize;
+  /** Its convex hull, or 0. */
+  hull: Shape;
 
   get origin(): Vec3 {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<ElementSet>("originX"));

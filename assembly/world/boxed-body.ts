@@ -2,8 +2,7 @@
 // it, an OBB that may be sheared, and the AABB of that in the world. Both tests are in f64x2, and hold at any scale.
 
 import { Bounds } from "../math/bounds";
-import { add2, dot2, high2, highHalves, low2, lowHalves, max2, mul2, sub2 } from "../math/lanes";
-import { Matrix } from "../math/matrix";
+import { add2, dot2, greatest2, high2, highHalves, low2, lowHalves, max2, mul2, sub2, swapHalves } from "../math/lanes";
 import { Vec3 } from "../math/vector";
 import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
@@ -35,9 +34,14 @@ function combineMagnitudes(pose: usize, at: usize, x: v128, y: v128, z: v128): v
   return dot2(first, f64x2.abs(v128.load(pose + at, 32)), f64x2.abs(v128.load(pose + at, 64)), x, y, z);
 }
 
-/** The dot products of a vector with two directions, which have a lane each. @inline */
-function project(vector: Vec3, x: v128, y: v128, z: v128): v128 {
-  return dot2(f64x2.splat(vector.x), f64x2.splat(vector.y), f64x2.splat(vector.z), x, y, z);
+/** The magnitudes of the dot products of each lane of one vector with the other lane of another. @inline */
+function crossDots(x: v128, y: v128, z: v128, otherX: v128, otherY: v128, otherZ: v128): v128 {
+  return f64x2.abs(dot2(x, y, z, swapHalves(otherX), swapHalves(otherY), swapHalves(otherZ)));
+}
+
+/** The gaps along two columns, from the centres' offset and each OBB's reach, all times the column's length. @inline */
+function gapsAlong(height: v128, own: v128, other: v128, squaredLength: v128): v128 {
+  return f64x2.div(sub2(f64x2.abs(height), add2(own, other)), f64x2.sqrt(squaredLength));
 }
 
 @unmanaged
@@ -117,49 +121,71 @@ export class BoxedBody extends Aabb {
     this.slack = slack;
     return this;
   }
-
-  /** Half the OBB's width along two directions, times their lengths. @inline */
-  reach(x: v128, y: v128, z: v128): v128 {
-    const pose: Matrix = this.body.pose;
-    return dot2(
-      f64x2.abs(project(pose.column(0), x, y, z)),
-      f64x2.abs(project(pose.column(1), x, y, z)),
-      f64x2.abs(project(pose.column(2), x, y, z)),
-      f64x2.splat(this.halfX),
-      f64x2.splat(this.halfY),
-      f64x2.splat(this.halfZ),
-    );
-  }
 }
 
 /**
- * SAT on the six columns of the two poses, one of each at a time. Returns the widest gap of the OBBs, less their slack,
- * and writes its unit direction, from B to A. The gap along any direction is a lower bound, so shear does no harm.
+ * SAT on the six columns of the two poses. Returns the widest gap of the OBBs, less their slack, and writes its unit
+ * direction, from B to A. The gap along any direction is a lower bound, so shear does no harm.
  */
 export function obbGap(a: BoxedBody, b: BoxedBody, axis: Vec3): f64 {
-  const offsetX = f64x2.splat(a.x - b.x);
-  const offsetY = f64x2.splat(a.y - b.y);
-  const offsetZ = f64x2.splat(a.z - b.z);
-  let widest = f64x2.splat(-Infinity);
-  let columns = i32x4.splat(0);
-  let factors = f64x2.splat(0);
-  for (let column: u32 = 0; column < 3; column++) {
-    const ofA = changetype<usize>(a.body.pose.column(column));
-    const ofB = changetype<usize>(b.body.pose.column(column));
-    const x = lowHalves(v128.load(ofA), v128.load(ofB));
-    const y = highHalves(v128.load(ofA), v128.load(ofB));
-    const z = lowHalves(v128.load(ofA, 16), v128.load(ofB, 16));
-    const height = dot2(offsetX, offsetY, offsetZ, x, y, z);
-    const factor = f64x2.div(f64x2.splat(1), f64x2.sqrt(dot2(x, y, z, x, y, z)));
-    const gap = mul2(sub2(f64x2.abs(height), add2(a.reach(x, y, z), b.reach(x, y, z))), factor);
-    const isWider = f64x2.gt(gap, widest);
-    widest = max2(widest, gap);
-    columns = v128.bitselect(i32x4.splat(column), columns, isWider);
-    // The factor takes the height's sign.
-    factors = v128.bitselect(v128.bitselect(height, factor, f64x2.splat(-0.0)), factors, isWider);
-  }
-  const isB = high2(widest) > low2(widest);
-  const column = select(i32x4.extract_lane(columns, 2), i32x4.extract_lane(columns, 0), isB);
-  axis.setScaled(select(b, a, isB).body.pose.column(column), select(high2(factors), low2(factors), isB));
-  return select(high2(widest), low2(widest), isB) - (a.slack + b.slack);
+  const ofA = changetype<usize>(a.body.pose);
+  const ofB = changetype<usize>(b.body.pose);
+  // Columns 0, 1 and 2, with A's in the low lane and B's in the high one.
+  const x0 = lowHalves(v128.load(ofA), v128.load(ofB));
+  const y0 = highHalves(v128.load(ofA), v128.load(ofB));
+  const z0 = lowHalves(v128.load(ofA, 16), v128.load(ofB, 16));
+  const x1 = lowHalves(v128.load(ofA, 32), v128.load(ofB, 32));
+  const y1 = highHalves(v128.load(ofA, 32), v128.load(ofB, 32));
+  const z1 = lowHalves(v128.load(ofA, 48), v128.load(ofB, 48));
+  const x2 = lowHalves(v128.load(ofA, 64), v128.load(ofB, 64));
+  const y2 = highHalves(v128.load(ofA, 64), v128.load(ofB, 64));
+  const z2 = lowHalves(v128.load(ofA, 80), v128.load(ofB, 80));
+  // ownIJ has A's column I dotted with its column J, and then B's. crossIJ has A's I with B's J, and then B's I with A's J.
+  const own00 = dot2(x0, y0, z0, x0, y0, z0);
+  const own01 = f64x2.abs(dot2(x0, y0, z0, x1, y1, z1));
+  const own02 = f64x2.abs(dot2(x0, y0, z0, x2, y2, z2));
+  const own11 = dot2(x1, y1, z1, x1, y1, z1);
+  const own12 = f64x2.abs(dot2(x1, y1, z1, x2, y2, z2));
+  const own22 = dot2(x2, y2, z2, x2, y2, z2);
+  const cross00 = crossDots(x0, y0, z0, x0, y0, z0);
+  const cross01 = crossDots(x0, y0, z0, x1, y1, z1);
+  const cross02 = crossDots(x0, y0, z0, x2, y2, z2);
+  const cross11 = crossDots(x1, y1, z1, x1, y1, z1);
+  const cross12 = crossDots(x1, y1, z1, x2, y2, z2);
+  const cross22 = crossDots(x2, y2, z2, x2, y2, z2);
+  const half0 = f64x2(a.halfX, b.halfX);
+  const half1 = f64x2(a.halfY, b.halfY);
+  const half2 = f64x2(a.halfZ, b.halfZ);
+  const other0 = swapHalves(half0);
+  const other1 = swapHalves(half1);
+  const other2 = swapHalves(half2);
+  const x = f64x2.splat(a.x - b.x);
+  const y = f64x2.splat(a.y - b.y);
+  const z = f64x2.splat(a.z - b.z);
+  const gaps0 = gapsAlong(
+    dot2(x, y, z, x0, y0, z0),
+    dot2(own00, own01, own02, half0, half1, half2),
+    dot2(cross00, cross01, cross02, other0, other1, other2),
+    own00,
+  );
+  const gaps1 = gapsAlong(
+    dot2(x, y, z, x1, y1, z1),
+    dot2(own01, own11, own12, half0, half1, half2),
+    dot2(swapHalves(cross01), cross11, cross12, other0, other1, other2),
+    own11,
+  );
+  const gaps2 = gapsAlong(
+    dot2(x, y, z, x2, y2, z2),
+    dot2(own02, own12, own22, half0, half1, half2),
+    dot2(swapHalves(cross02), swapHalves(cross12), cross22, other0, other1, other2),
+    own22,
+  );
+  const widest = greatest2(max2(max2(gaps0, gaps1), gaps2));
+  // Two bits for each column.
+  const all = f64x2.splat(widest);
+  const bits = i64x2.bitmask(f64x2.eq(gaps0, all)) | (i64x2.bitmask(f64x2.eq(gaps1, all)) << 2);
+  const index = ctz(bits | (i64x2.bitmask(f64x2.eq(gaps2, all)) << 4));
+  const column = select(b, a, (index & 1) !== 0).body.pose.column(index >> 1);
+  axis.setScaled(column, copysign<f64>(1 / sqrt(column.dot(column)), column.dotXyz(low2(x), low2(y), low2(z))));
+  return widest - (a.slack + b.slack);
 }

@@ -1,7 +1,9 @@
 // The kernels of `World.intersectsBatch`, `firstIntersection` and `distanceBatch`. A configuration is a pose for each of
 // the `listed` bodies in `slots`. The world's query filter must exclude those bodies. listed-bodies.ts has the method.
+
+import { add2, dot2, greatest2, high2, low2, max2 } from "../math/lanes";
 import { Matrix } from "../math/matrix";
-import { greater, lesser } from "../math/scalar";
+import { maxAbs } from "../math/scalar";
 import { vectorAt } from "../math/vector";
 import { LAST_ENTRY_TOLERANCE, MAX_COORDINATE, UNIFORM_TOLERANCE } from "../memory/limits";
 import { FILTER_BYTES } from "../memory/records";
@@ -13,29 +15,51 @@ import { posedCoordinateBound } from "../shape/shape";
 import { takeListedBodies } from "./listed-bodies";
 import { ANY_PAIR, LOWEST_PAIR, NEAREST_PAIR, NO_PAIR } from "./pair-search";
 
-/** Columns whose squared lengths lie between this and its inverse are checked without underflow or overflow. */
-const MIN_SQUARED_LENGTH: f64 = 1e-60;
+/** A linear part whose squares sum to between this and its inverse is checked without underflow or overflow. */
+const MIN_SQUARED_NORM: f64 = 1e-60;
+/** Such a linear part keeps a shape within this size inside half the range of coordinates. */
+const MODEST_SIZE: f64 = 1e29;
+/** A determinant's terms are below the norm cubed. At over 1e-13 of that, it is far above its rounding. This is squared. */
+const MIN_SQUARED_VOLUME: f64 = 1e-26;
 
-/** Whether a pose is surely affine and invertible, and if `isRound`, of uniform scale. A NaN fails a sum. @inline */
-function isClearlyValid(pose: Matrix, isRound: bool): bool {
+/** The sum of the squares of the two numbers at byte `at` of a pose's first three columns. @inline */
+function squaresAt(pose: usize, at: usize): v128 {
+  const a = v128.load(pose + at);
+  const b = v128.load(pose + at, 32);
+  const c = v128.load(pose + at, 64);
+  return dot2(a, b, c, a, b, c);
+}
+
+/** Whether a pose is surely affine, invertible and of modest size. A NaN fails a comparison. @inline */
+function isClearlyAffine(pose: Matrix): bool {
   const a = pose.column(0);
   const b = pose.column(1);
   const c = pose.column(2);
   const t = pose.translation;
-  const x = a.dot(a);
-  const y = b.dot(b);
-  const z = c.dot(c);
-  const lastRow = abs(pose.at(3, 0)) + abs(pose.at(3, 1)) + abs(pose.at(3, 2));
-  if (!(lastRow === 0 && abs(pose.at(3, 3) - 1) <= LAST_ENTRY_TOLERANCE)) return false;
-  if (!(x + y + z < 1 / MIN_SQUARED_LENGTH && abs(t.x) + abs(t.y) + abs(t.z) <= MAX_COORDINATE)) return false;
-  if (!(lesser(lesser(x, y), z) > MIN_SQUARED_LENGTH)) return false;
-  if (!isRound) {
-    const volume = a.dotXyz(b.y * c.z - b.z * c.y, b.z * c.x - b.x * c.z, b.x * c.y - b.y * c.x);
-    return volume * volume > 1e-12 * x * y * z;
-  }
-  const tolerance = UNIFORM_TOLERANCE * x;
-  if (greater(greater(abs(x - y), abs(y - z)), abs(z - x)) > 2 * tolerance) return false;
-  return greater(greater(abs(a.dot(b)), abs(a.dot(c))), abs(b.dot(c))) <= tolerance;
+  const address = changetype<usize>(pose);
+  const squares = squaresAt(address, 0);
+  const norm = low2(add2(squares, squaresAt(address, 16))) + high2(squares);
+  const volume = a.dotXyz(b.y * c.z - b.z * c.y, b.z * c.x - b.x * c.z, b.x * c.y - b.y * c.x);
+  // The bits of the last row's first three numbers, less their signs.
+  const lastRow = (load<u64>(address, 24) | load<u64>(address, 56) | load<u64>(address, 88)) << 1;
+  return (
+    lastRow === 0 &&
+    abs(pose.at(3, 3) - 1) <= LAST_ENTRY_TOLERANCE &&
+    abs(t.x) + abs(t.y) + abs(t.z) <= MAX_COORDINATE / 2 &&
+    norm > MIN_SQUARED_NORM &&
+    norm < 1 / MIN_SQUARED_NORM &&
+    volume * volume > MIN_SQUARED_VOLUME * norm * (norm * norm)
+  );
+}
+
+/** The bindings' own test, for a pose that `isClearlyAffine`. */
+function hasUniformScale(pose: Matrix): bool {
+  const a = pose.column(0);
+  const b = pose.column(1);
+  const c = pose.column(2);
+  const tolerance = UNIFORM_TOLERANCE * a.dot(a);
+  const inequality = maxAbs(a.dot(a) - b.dot(b), b.dot(b) - c.dot(c), c.dot(c) - a.dot(a));
+  return inequality <= 2 * tolerance && maxAbs(a.dot(b), a.dot(c), b.dot(c)) <= tolerance;
 }
 
 /**
@@ -53,8 +77,14 @@ export function findDoubtfulPose(
 ): i32 {
   for (let index = first, i = first % listed; index < end; index++, i = i + 1 < listed ? i + 1 : 0) {
     const pose = poseAt(poses, index);
-    if (!isClearlyValid(pose, load<bool>(rounds + i))) return index;
-    if (posedCoordinateBound(world.body(slotAt(slots, i)).shape, pose) > MAX_COORDINATE) return index;
+    if (!isClearlyAffine(pose) || (load<bool>(rounds + i) && !hasUniformScale(pose))) return index;
+    const shape = world.body(slotAt(slots, i)).shape;
+    const bounds = changetype<usize>(shape);
+    const sizes = max2(
+      max2(f64x2.abs(v128.load(bounds)), f64x2.abs(v128.load(bounds, 16))),
+      f64x2.abs(v128.load(bounds, 32)),
+    );
+    if (greatest2(sizes) > MODEST_SIZE && posedCoordinateBound(shape, pose) > MAX_COORDINATE) return index;
   }
   return NOT_FOUND;
 }

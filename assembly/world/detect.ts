@@ -4,20 +4,22 @@
 import { CONTACT_BYTES, ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { Piece, takePiece } from "../convex/piece";
-import { lesser } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
+import { Vec3 } from "../math/vector";
 import { MAX_CONTACTS } from "../memory/limits";
-import { entryAt, takeList } from "../memory/list";
+import { entryAt } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { noNeighbours } from "../mesh/neighbours";
 import { addBodyContacts } from "../narrowphase/contacts";
 import { findBodyDistance } from "../narrowphase/distance";
-import { takeIntersectionCollector } from "../narrowphase/intersections";
 import { takeOrderedPair } from "../narrowphase/ordered-pair";
 import { CachedPair, cachedPairAt, DetectInput } from "../scene/pair-cache";
 import { World } from "../scene/world";
 import { GapReport, takeReport } from "../shape/report";
 import { Body, sizeOfBody } from "../shape/shape";
+import { BoxedBody, obbGap } from "./boxed-body";
 import { FixedNeighbours, takeFixedNeighbours } from "./fixed-neighbours";
+import { bodiesIntersect, LIMIT_SLACK, takeHullBody } from "./pair-search";
 
 /** A non-convex pair is measured to this many times its last travel beyond the margin, so later calls can skip it. */
 const LOOKAHEAD_MOVES: f64 = 8;
@@ -68,15 +70,33 @@ class PairTester {
     pair.isTouching = pair.gap <= this.margin;
   }
 
-  /** For meshes and compounds: an intersection test, and if that finds nothing, a bounded distance query. */
+  /** A lower bound on the distance, by SAT on the OBBs and GJK on the convex hulls. Any above `limit` is enough. */
+  boundGap(a: Body, b: Body, limit: f64): f64 {
+    const boxA = take<BoxedBody>().start(a).fit();
+    const boxB = take<BoxedBody>().start(b).fit();
+    if (!boxA.hasObb || !boxB.hasObb) return 0;
+    const axis = take<Vec3>();
+    const boxGap = obbGap(boxA, boxB, axis) / LIMIT_SLACK;
+    if (boxGap > limit) return boxGap;
+    const hullA = takeHullBody(a);
+    const hullB = takeHullBody(b);
+    if (hullA === null || hullB === null) return greater(0, boxGap);
+    const slack = boxA.slack + boxB.slack;
+    const ordered = takeOrderedPair(hullA, hullB);
+    const first = ordered.loadPiece(ordered.first, 0, this.first);
+    const second = ordered.loadPiece(ordered.second, 0, this.second);
+    this.gap.measureFrom(first, second, axis.setScaled(axis, ordered.isSwapped ? -1 : 1), limit + slack);
+    return greater(0, (this.gap.distance - slack) / LIMIT_SLACK);
+  }
+
+  /** For meshes and compounds: a lower bound, then an intersection test, and then a bounded distance query. */
   measureOther(a: Body, b: Body, travel: f64, pair: CachedPair): void {
-    pair.isTouching = takeIntersectionCollector(takeList(0, 0), 1, 0).addBodies(a, b) > 0;
-    if (pair.isTouching) return;
     const furthest = LOOKAHEAD_FRACTION * lesser(sizeOfBody(a), sizeOfBody(b));
     // A gap that one more such move would close saves no test.
     const limit = this.margin + (travel < furthest ? lesser(LOOKAHEAD_MOVES * travel, furthest) : 0);
-    pair.gap = 0;
-    if (limit === 0) return;
+    pair.gap = this.boundGap(a, b, limit);
+    pair.isTouching = pair.gap === 0 && bodiesIntersect(a, b);
+    if (pair.isTouching || pair.gap > limit || limit === 0) return;
     const report = takeReport<GapReport>();
     const found = findBodyDistance(a, b, limit, false, report);
     pair.gap = found ? report.value : limit;

@@ -1,13 +1,14 @@
 // The broad phase of the queries on configurations. A configuration is a pose for each listed body of a world. The world
 // is only read: copies of those bodies take the poses, and each pair with one of them in it is offered to a PairSearch.
 // - The pair that was the last answer goes first. It is often a hit again, or nearly the nearest.
-// - A small world has a table of the pairs that its filters allow. Each configuration culls the table by AABBs, with no
-//   branch, and tries the rest in the order of their OBBs' gaps.
+// - In a small world, each listed body's AABB is tested against all others, four at a time in f32, and a bit mask holds
+//   the pairs that the filters allow. The pairs that are left are tried in the order of their OBBs' gaps.
 // - In a larger one, each listed body queries the world's dynamic tree for the others, and a tree of the copies, which
 //   is refitted for each configuration, for the listed ones.
 
 import { Filter } from "../broadphase/filter";
 import { trapIfStopped } from "../bvh/stop-flag";
+import { lesser } from "../math/scalar";
 import { pairKey } from "../memory/list";
 import { BODY_BYTES, COMPOSITE_BYTES, FILTER_BYTES } from "../memory/records";
 import { LIST_ENTRY_BYTES } from "../memory/results";
@@ -20,21 +21,21 @@ import { Body } from "../shape/shape";
 import { BoxedBody, squaredAabbGap } from "./boxed-body";
 import { Candidate, NO_PAIR, PairSearch, takePairSearch } from "./pair-search";
 
-/** A world of up to this many bodies gets a table. */
-const MAX_TABLE_BODIES: u32 = 48;
+/** A small world has at most this many bodies, a multiple of 4 up to 64. */
+const MAX_SMALL_BODIES: u32 = 48;
 /** The copies' tree is built again once its cost has grown by this factor. */
 const REBUILD_COST_RATIO: f64 = 2;
 const BOXED_BYTES: u32 = 144;
 const CANDIDATE_BYTES: u32 = 40;
-/** A row of the table is the addresses of two BoxedBody records, the lower id's first. */
-const ROW_BYTES: u32 = 8;
+/** A small world's AABBs are in six rows of f32: the minima on x, y and z, and then the maxima. */
+const ROW_BYTES: u32 = 4 * MAX_SMALL_BODIES;
 
 /** The bytes of `takeListedBodies`' workspace. */
 export function listedBodiesBytes(world: World, count: u32): u32 {
   const copies = count * (BODY_BYTES + BOXED_BYTES + 2 * FILTER_BYTES);
-  if (world.count > MAX_TABLE_BODIES)
+  if (world.count > MAX_SMALL_BODIES)
     return copies + 2 * BOXED_BYTES + count * 2 * (DYNAMIC_NODE_BYTES + LIST_ENTRY_BYTES);
-  return copies + world.count * (BOXED_BYTES + count * (ROW_BYTES + CANDIDATE_BYTES));
+  return copies + world.count * (BOXED_BYTES + count * CANDIDATE_BYTES);
 }
 
 @unmanaged
@@ -42,14 +43,16 @@ export class ListedBodies {
   builtCost: f64;
   /** Its query filter excludes the listed bodies. Of its arrays, only bodies, nodes, filters and `ignored` are read. */
   world: World;
-  /** The listed bodies. It has nodes only if there is no table. */
+  /** The listed bodies. It has nodes only in a large world. */
   copies: Composite;
   search: PairSearch;
-  /** A BoxedBody for each copy. Then one for each other body if there is a table, and otherwise two spare ones. */
+  /** A BoxedBody for each copy. Then one for each other body of a small world, or two spare ones. */
   boxes: usize;
-  table: usize;
-  tableEnd: usize;
-  /** Room for a Candidate for each row, or else for rebuilding the tree. */
+  /** In a small world: how many boxes there are, their AABBs, and for each copy a u64 of the later boxes to test. */
+  boxCount: u32;
+  rows: usize;
+  masks: usize;
+  /** Room for a Candidate for each pair of a small world, or else for rebuilding the tree. */
   spare: usize;
   stack: U32Array;
 
@@ -62,61 +65,95 @@ export class ListedBodies {
     return this.world.ignoredCount > 0 && this.world.ignored.has(pairKey(min(a.id, b.id), max(a.id, b.id)));
   }
 
-  /** Adds a row for each of the first `count` copies that may collide with `other`. */
-  addRows(other: BoxedBody, filter: Filter, count: u32): void {
-    for (let i: u32 = 0; i < count; i++) {
-      const box = this.box(i);
-      if (!filter.passes(this.copies.filter(2 * i)) || this.isIgnored(box.body, other.body)) continue;
-      store<BoxedBody>(this.tableEnd, box.body.id < other.body.id ? box : other);
-      store<BoxedBody>(this.tableEnd, box.body.id < other.body.id ? other : box, 4);
-      this.tableEnd += ROW_BYTES;
+  /** Lets each earlier copy be tested against a box, if the rules allow. */
+  addToMasks(index: u32, filter: Filter): void {
+    const other = this.box(index).body;
+    for (let i: u32 = 0; i < min(index, this.copies.count); i++) {
+      if (!filter.passes(this.copies.filter(2 * i)) || this.isIgnored(this.box(i).body, other)) continue;
+      const mask = this.masks + i * sizeof<u64>();
+      store<u64>(mask, load<u64>(mask) | (u64(1) << u64(index)));
     }
   }
 
-  writeTable(): void {
+  /** Rounding is monotonic, so AABBs that overlap in f64 still do in f32, at any magnitude. @inline */
+  writeAabb(index: u32): void {
+    const box = this.box(index);
+    const at = this.rows + index * sizeof<f32>();
+    store<f32>(at, f32(box.minX));
+    store<f32>(at, f32(box.minY), ROW_BYTES);
+    store<f32>(at, f32(box.minZ), 2 * ROW_BYTES);
+    store<f32>(at, f32(box.maxX), 3 * ROW_BYTES);
+    store<f32>(at, f32(box.maxY), 4 * ROW_BYTES);
+    store<f32>(at, f32(box.maxZ), 5 * ROW_BYTES);
+  }
+
+  startSmall(): void {
     const world = this.world;
-    const count = this.copies.count;
-    this.table = this.tableEnd = changetype<usize>(this.box(world.count));
-    for (let i: u32 = 1; i < count; i++) this.addRows(this.box(i), this.copies.filter(2 * i), i);
-    for (let slot: u32 = 0, next = count; slot < world.count; slot++) {
+    const bytes = 6 * ROW_BYTES + MAX_SMALL_BODIES * u32(sizeof<u64>());
+    this.rows = takeBytes(bytes);
+    this.masks = this.rows + 6 * ROW_BYTES;
+    memory.fill(this.rows, 0, bytes);
+    let count: u32 = 0;
+    for (; count < this.copies.count; count++) this.addToMasks(count, this.copies.filter(2 * count));
+    for (let slot: u32 = 0; slot < world.count; slot++) {
       if (!world.passesFilter(world.body(slot))) continue;
-      this.addRows(this.box(next++).start(world.body(slot)).fit(), world.filter(2 * slot), count);
+      this.box(count).start(world.body(slot)).fit();
+      this.writeAabb(count);
+      this.addToMasks(count++, world.filter(2 * slot));
     }
-    this.spare = this.tableEnd;
+    this.boxCount = count;
+    this.spare = changetype<usize>(this.box(count));
+  }
+
+  /** A bit for each box that copy `index` is to be tested against, and whose AABB is within `reach` on each axis. @inline */
+  nearBoxes(index: u32, reach: f64): u64 {
+    const box = this.box(index);
+    const minX = f32x4.splat(f32(box.minX - reach));
+    const minY = f32x4.splat(f32(box.minY - reach));
+    const minZ = f32x4.splat(f32(box.minZ - reach));
+    const maxX = f32x4.splat(f32(box.maxX + reach));
+    const maxY = f32x4.splat(f32(box.maxY + reach));
+    const maxZ = f32x4.splat(f32(box.maxZ + reach));
+    const allowed = load<u64>(this.masks + index * sizeof<u64>());
+    let near: u64 = 0;
+    for (let first = u32(ctz(allowed)) & ~3; first < this.boxCount; first += 4) {
+      const at = this.rows + first * sizeof<f32>();
+      const x = v128.and(f32x4.le(v128.load(at), maxX), f32x4.le(minX, v128.load(at, 3 * ROW_BYTES)));
+      const y = v128.and(f32x4.le(v128.load(at, ROW_BYTES), maxY), f32x4.le(minY, v128.load(at, 4 * ROW_BYTES)));
+      const z = v128.and(f32x4.le(v128.load(at, 2 * ROW_BYTES), maxZ), f32x4.le(minZ, v128.load(at, 5 * ROW_BYTES)));
+      near |= u64(i32x4.bitmask(v128.and(v128.and(x, y), z))) << u64(first);
+    }
+    return near & allowed;
   }
 
   /** `tried` is the key of a pair that has been offered already. */
-  searchTable(tried: u64): void {
+  searchSmall(tried: u64): void {
     const search = this.search;
-    const squaredReach = search.squaredReach;
+    const count = this.copies.count;
     let end = this.spare;
-    for (let row = this.table, tableEnd = this.tableEnd; row < tableEnd; row += ROW_BYTES) {
-      const pair = changetype<Candidate>(end);
-      const a = load<BoxedBody>(row);
-      const b = load<BoxedBody>(row, 4);
-      const squaredGap = squaredAabbGap(a, b);
-      pair.a = a;
-      pair.b = b;
-      pair.gap = squaredGap;
-      end += u32(squaredGap <= squaredReach) * CANDIDATE_BYTES;
+    for (let i: u32 = 0; i < count; i++) this.writeAabb(i);
+    for (let i: u32 = 0; i < count; i++) {
+      for (let near = this.nearBoxes(i, search.reach); near !== 0; near &= near - 1) {
+        const pair = changetype<Candidate>(end);
+        const isNear = search.bound(this.box(i), this.box(u32(ctz(near))), pair);
+        end += (u32(isNear) & u32(pair.key !== tried)) * CANDIDATE_BYTES;
+      }
     }
-    for (let at = this.spare; at < end; at += CANDIDATE_BYTES) {
-      const pair = changetype<Candidate>(at);
-      pair.bound(pair.gap);
-      if (pair.key === tried) pair.gap = Infinity;
-    }
-    // A selection sort, since few are needed. A pair that has been tested gets an infinite gap.
-    while (!search.isDone) {
-      let next: usize = 0;
-      let least: f64 = Infinity;
-      for (let at = this.spare; at < end; at += CANDIDATE_BYTES) {
+    // A selection sort, since few are needed. The last candidate takes the place of one that has been tested.
+    while (end > this.spare && !search.isDone) {
+      let next = this.spare;
+      let least = changetype<Candidate>(next).gap;
+      for (let at = next + CANDIDATE_BYTES; at < end; at += CANDIDATE_BYTES) {
         const gap = changetype<Candidate>(at).gap;
         next = select(at, next, gap < least);
-        least = select(gap, least, gap < least);
+        least = lesser(least, gap);
       }
-      if (next === 0 || least > search.reach) return;
+      if (least > search.reach) return;
       search.test(changetype<Candidate>(next));
-      changetype<Candidate>(next).gap = Infinity;
+      end -= CANDIDATE_BYTES;
+      v128.store(next, v128.load(end));
+      v128.store(next, v128.load(end, 16), 16);
+      store<u64>(next, load<u64>(end, 32), 32);
     }
   }
 
@@ -191,7 +228,7 @@ export class ListedBodies {
     search.start(goal, limit);
     if (last !== NO_PAIR) search.offer(search.a, search.b);
     if (search.isDone) return search.key;
-    if (this.table) this.searchTable(last);
+    if (this.rows) this.searchSmall(last);
     else this.searchTrees();
     return search.key;
   }
@@ -213,11 +250,11 @@ export function takeListedBodies(world: World, slots: usize, count: u32, workspa
     listed.box(i).start(copies.body(i).copy(world.body(slotAt(slots, i))));
     copies.filter(2 * i).bits = world.filter(2 * slotAt(slots, i)).bits;
   }
-  if (world.count <= MAX_TABLE_BODIES) {
-    listed.writeTable();
+  if (world.count <= MAX_SMALL_BODIES) {
+    listed.startSmall();
     return listed;
   }
-  listed.table = 0;
+  listed.rows = 0;
   listed.builtCost = -1;
   listed.stack = changetype<U32Array>(takeBytes((MAX_HEIGHT + 3) * sizeof<u32>()));
   copies.nodes = changetype<usize>(listed.box(count + 2));

@@ -2,20 +2,24 @@
 // margin, or the lowest such, or the nearest. A pair goes through these tests, and any of them may rule it out:
 // 1. SAT on the two OBBs, which also gives a direction and a place in the order of trial.
 // 2. For convex bodies, the plane that separated them when they were last tested, if they have moved little since.
+//    A mesh's convex hull stands in for it here, and then in GJK.
 // 3. The test that `detect` or `distance` makes, with GJK ended once it has a gap above the limit.
 // Only step 3 accepts a pair, and it knows nothing of earlier configurations. Steps 1 and 2 leave a slack far above its
 // rounding. So no answer depends on the order of the pairs or of the configurations.
+
+import { elementSetOf } from "../bvh/element-set";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { gapAlong, Piece, takePiece } from "../convex/piece";
 import { greater, lengthSquared } from "../math/scalar";
 import { Vec3 } from "../math/vector";
 import { pairKey, takeList } from "../memory/list";
+import { BODY_SHAPE } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { findBodyDistance } from "../narrowphase/distance";
 import { takeIntersectionCollector } from "../narrowphase/intersections";
 import { takeOrderedPair } from "../narrowphase/ordered-pair";
 import { GapReport, takeReport } from "../shape/report";
-import { Body } from "../shape/shape";
+import { Body, Shape, takeBody } from "../shape/shape";
 import { BoxedBody, obbGap, squaredAabbGap } from "./boxed-body";
 
 // What a search keeps.
@@ -26,7 +30,7 @@ export const NEAREST_PAIR: u32 = 2;
 /** The key of no pair. It is above all others, and both its ids are -1. */
 export const NO_PAIR: u64 = u64.MAX_VALUE;
 /** A limit is multiplied by this before it culls, to cover the relative rounding of a bound and of a distance. */
-const LIMIT_SLACK: f64 = 1 + 1e-9;
+export const LIMIT_SLACK: f64 = 1 + 1e-9;
 
 /** Two bodies, of which A has the lower id. The inherited vector is the direction of their OBBs' widest gap. */
 @unmanaged
@@ -39,12 +43,6 @@ export class Candidate extends Vec3 {
   /** @inline */
   get key(): u64 {
     return pairKey(this.a.body.id, this.b.body.id);
-  }
-
-  /** Sets the direction and the gap, given `squaredAabbGap`. */
-  bound(squaredGap: f64): void {
-    this.gap = this.a.hasObb && this.b.hasObb ? obbGap(this.a, this.b, this) : -Infinity;
-    if (squaredGap > 0) this.gap = greater(this.gap, sqrt(squaredGap));
   }
 }
 
@@ -62,6 +60,24 @@ const PLANE_BYTES: u32 = 64;
 const PLANE_BITS: u32 = 7;
 /** A plane is tried if the centres' offset has changed by less than a quarter. This is that fraction, squared. */
 const MAX_SQUARED_DRIFT: f64 = 1.0 / 16;
+
+/** A convex body itself, a mesh's convex hull at its pose if that has been built, or else null. */
+export function takeHullBody(body: Body): Body | null {
+  if (body.shape.isConvex) return body;
+  if (!body.shape.isElementSet || changetype<usize>(elementSetOf(body).hull) === 0) return null;
+  const hull = takeBody();
+  hull.pose.copy(body.pose);
+  store<Shape>(changetype<usize>(hull), elementSetOf(body).hull, BODY_SHAPE);
+  return hull;
+}
+
+/** Two bodies without parts need no cursor over their children. */
+export function bodiesIntersect(a: Body, b: Body): bool {
+  const collector = takeIntersectionCollector(takeList(0, 0), 1, 0);
+  if (a.shape.isComposite || b.shape.isComposite) collector.addBodies(a, b);
+  else collector.addChildren(a, b);
+  return collector.isFull;
+}
 
 @unmanaged
 export class PairSearch {
@@ -100,16 +116,22 @@ export class PairSearch {
     return this.goal === ANY_PAIR && this.key !== NO_PAIR;
   }
 
-  /** Takes a pair through all three steps. */
+  /** Step 1. Fills `pair`, and returns whether it may still be within the limit. @inline */
+  bound(a: BoxedBody, b: BoxedBody, pair: Candidate): bool {
+    const squaredGap = this.limit > 0 ? squaredAabbGap(a, b) : 0;
+    pair.a = select(a, b, a.body.id < b.body.id);
+    pair.b = select(b, a, a.body.id < b.body.id);
+    if (squaredGap > this.squaredReach) return false;
+    pair.gap = a.hasObb && b.hasObb ? obbGap(pair.a, pair.b, pair) : -Infinity;
+    if (squaredGap > 0) pair.gap = greater(pair.gap, sqrt(squaredGap));
+    return pair.gap <= this.reach;
+  }
+
+  /** Takes a pair through all the steps. */
   offer(a: BoxedBody, b: BoxedBody): void {
-    const squaredGap = squaredAabbGap(a, b);
-    if (squaredGap > this.squaredReach) return;
     const mark = scratchMark();
     const pair = take<Candidate>();
-    pair.a = a.body.id < b.body.id ? a : b;
-    pair.b = a.body.id < b.body.id ? b : a;
-    pair.bound(squaredGap);
-    if (pair.gap <= this.reach) this.test(pair);
+    if (squaredAabbGap(a, b) <= this.squaredReach && this.bound(a, b, pair)) this.test(pair);
     rewind(mark);
   }
 
@@ -123,9 +145,13 @@ export class PairSearch {
     const a = pair.a.body;
     const b = pair.b.body;
     const isConvex = a.shape.isConvex && b.shape.isConvex;
-    const distance = isConvex ? this.measureConvex(pair) : this.measureOther(a, b);
+    const hullA = takeHullBody(a);
+    const hullB = takeHullBody(b);
+    const hasHulls = hullA !== null && hullB !== null && (isConvex || (pair.a.hasObb && pair.b.hasObb));
+    let distance = hasHulls ? this.measureConvex(pair, hullA as Body, hullB as Body, isConvex) : 0;
+    if (!isConvex && distance < Infinity) distance = this.measureOther(a, b);
     rewind(mark);
-    if (distance > this.limit || (distance === this.limit && key > this.key)) return;
+    if (distance === Infinity || distance > this.limit || (distance === this.limit && key > this.key)) return;
     this.key = key;
     this.a = pair.a;
     this.b = pair.b;
@@ -134,17 +160,21 @@ export class PairSearch {
     if (!isConvex) this.report.copy(this.trial);
   }
 
-  /** The distance, or any number on the same side of `limit` where that is enough. */
-  measureConvex(pair: Candidate): f64 {
+  /**
+   * The distance, or any number on the same side of `limit` where that is enough. Unless `isExact`, a hull stands in for
+   * a mesh, and the result is only Infinity or not: whether they are surely beyond the limit.
+   */
+  measureConvex(pair: Candidate, bodyA: Body, bodyB: Body, isExact: bool): f64 {
     const a = pair.a;
     const b = pair.b;
     const gap = this.gap;
     const isNearest = this.goal === NEAREST_PAIR;
-    const ordered = takeOrderedPair(a.body, b.body);
+    const ordered = takeOrderedPair(bodyA, bodyB);
     const travel = isNearest ? 0 : this.limit;
     const first = ordered.loadPiece(ordered.first, travel, this.first);
     const second = ordered.loadPiece(ordered.second, travel, this.second);
     const hasObbs = a.hasObb && b.hasObb;
+    const sureGap = this.reach + a.slack + b.slack;
     const hash = (u32(a.body.id) * 0x9e3779b1 + u32(b.body.id)) * 0x85ebca6b;
     const plane = changetype<CachedPlane>(this.planes + (hash >> (32 - PLANE_BITS)) * PLANE_BYTES);
     const x = a.x - b.x;
@@ -156,11 +186,12 @@ export class PairSearch {
       const isRecent = plane.key === pair.key && drift < MAX_SQUARED_DRIFT * lengthSquared(x, y, z);
       // GJK for a distance starts as `distance` does, to give the same bits, so the OBBs' direction is tried here.
       if (isRecent || isNearest) {
-        if (gapAlong(first, second, isRecent ? plane : pair) > this.reach + a.slack + b.slack) return Infinity;
+        if (gapAlong(first, second, isRecent ? plane : pair) > sureGap) return Infinity;
       }
     }
-    if (hasObbs && !isNearest) gap.measureFrom(first, second, pair, this.limit);
-    else gap.measure(first, second, this.limit);
+    const limit = isExact ? this.limit : sureGap;
+    if (hasObbs && !isNearest) gap.measureFrom(first, second, pair, limit);
+    else gap.measure(first, second, limit);
     if (gap.distance <= gap.roundingError) return 0;
     if (gap.coresApart) {
       plane.copy(gap.normal);
@@ -169,13 +200,14 @@ export class PairSearch {
       plane.offsetY = y;
       plane.offsetZ = z;
     }
+    if (!isExact) return gap.distance - gap.roundingError > sureGap ? Infinity : 0;
     return isNearest ? gap.distance : gap.distance - gap.roundingError;
   }
 
   /** As `measureConvex`, for meshes and compounds. */
   measureOther(a: Body, b: Body): f64 {
     const isNearest = this.goal === NEAREST_PAIR;
-    if (!isNearest && takeIntersectionCollector(takeList(0, 0), 1, 0).addBodies(a, b) > 0) return 0;
+    if (!isNearest && bodiesIntersect(a, b)) return 0;
     if (!isNearest && this.limit === 0) return Infinity;
     return findBodyDistance(a, b, this.limit, !isNearest, this.trial) ? this.trial.value : Infinity;
   }

@@ -51,9 +51,10 @@ export function readPairsOut(name: string, out: unknown, isReused: boolean = out
 
 function sharesMemory(a: PairsOut, b: PairsOut): boolean {
   if (!a.array || !b.array) return false;
+  if (a.result === b.result) return true;
+  if (a.array.buffer !== b.array.buffer) return false;
   const start = Math.max(a.array.byteOffset, b.array.byteOffset);
-  const end = Math.min(a.array.byteOffset + a.array.byteLength, b.array.byteOffset + b.array.byteLength);
-  return a.result === b.result || (a.array.buffer === b.array.buffer && start < end);
+  return start < Math.min(a.array.byteOffset + a.array.byteLength, b.array.byteOffset + b.array.byteLength);
 }
 
 /**

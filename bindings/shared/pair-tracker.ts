@@ -3,7 +3,7 @@
 import { Space } from "#kernels";
 import { CACHED_PAIR_BYTES, PAIR_KEY_BYTES } from "../../assembly/memory/records.js";
 import { LIST_ENTRY_BYTES, NOT_FOUND } from "../../assembly/memory/results.js";
-import { checkInclude, checkOptionalSize, checkOptions } from "../runtime/check.js";
+import { checkInclude, checkOptionalSize, checkOptions, checkOut } from "../runtime/check.js";
 import { type OwnedBlocks, STATE } from "../runtime/handle.js";
 import { collectList, fillContacts, type List } from "../runtime/list.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -34,6 +34,9 @@ interface PairCache {
   contacts?: List;
 }
 
+/** With this much, a small world keeps its block as its pairs come and go. */
+const LEAST_CACHE_BYTES = 32 * CACHED_PAIR_BYTES;
+
 export class PairTracker {
   readonly #world: BaseWorld;
   readonly #layout: ContactLayout;
@@ -43,6 +46,8 @@ export class PairTracker {
   readonly #touching: PairHistory;
   /** After a `detect`, its pairs and then its contacts lie in one block that the world owns. */
   #last: PairCache = { pairs: { entries: 0, count: 0 } };
+  /** The bytes of that block. */
+  #capacity = 0;
   #margin = NaN;
 
   constructor(world: BaseWorld, method: BroadPhaseMethod, layout: ContactLayout) {
@@ -89,14 +94,23 @@ export class PairTracker {
     return { pairs };
   }
 
-  /** Copies the cache from scratch space to a block of its own, once `report`, which can fail too, has succeeded. */
+  /** Copies the cache from scratch space to its own block, once `report`, which can fail too, has succeeded. */
   #keep(scratch: Scratch, { pairs, contacts }: PairCache, report: () => void): void {
     const pairBytes = pairs.count * CACHED_PAIR_BYTES;
     const contactBytes = (contacts?.count ?? 0) * this.#layout.bytes;
-    const block = this.#blocks.allocateFilled(pairBytes + contactBytes, report);
+    const bytes = pairBytes + contactBytes;
+    let block = this.#last.pairs.entries;
+    if (block && bytes <= this.#capacity && this.#capacity <= Math.max(2 * bytes, LEAST_CACHE_BYTES)) {
+      report();
+    } else {
+      const capacity = Math.max(bytes, LEAST_CACHE_BYTES);
+      const old = block;
+      block = this.#blocks.allocateFilled(capacity, report);
+      if (old) this.#blocks.free(old);
+      this.#capacity = capacity;
+    }
     scratch.copy(block, pairs.entries, pairBytes);
     if (contacts) scratch.copy(block + pairBytes, contacts.entries, contactBytes);
-    if (this.#last.pairs.entries) this.#blocks.free(this.#last.pairs.entries);
     this.#last = {
       pairs: { entries: block, count: pairs.count },
       contacts: contacts && { entries: block + pairBytes, count: contacts.count },
@@ -110,7 +124,9 @@ export class PairTracker {
   ): PairChanges {
     const { margin, include, out } = checkOptions(options, "margin include out");
     const checkedMargin = checkOptionalSize("margin", margin, 0);
-    const columns = checkInclude(include, out, ["contacts"]).length ? new ContactColumns(this.#layout, out) : undefined;
+    const isAsked = include !== undefined || checkOut(out)?.contacts !== undefined;
+    const columns =
+      isAsked && checkInclude(include, out, ["contacts"]).length ? new ContactColumns(this.#layout, out) : undefined;
     const changesOut = readChangesOut(out);
     return useWorld(this.#world, (scratch, store) => {
       store.refresh(scratch);

@@ -11,6 +11,8 @@ import { invoke, type KernelCall } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
+import { MeshShape } from "../shapes/mesh.js";
+import { prepareHull } from "../shapes/mesh-hull.js";
 import { checkMatrixAt } from "../shapes/pose.js";
 import { TRAITS } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
@@ -61,7 +63,7 @@ const GAP_FIELDS: Fields<keyof PoseGaps> = {
 };
 
 /** The numbers in a chunk, which stays in the L2 cache. */
-const CHUNK_NUMBERS = 1 << 14;
+const CHUNK_NUMBERS = 1 << 15;
 
 function readQuery(
   kernel: ConfigurationQuery["kernel"],
@@ -111,6 +113,7 @@ export function writeListedBodies(scratch: Scratch, scene: Scene, query: Configu
   store.checkHalfSpacePairs(({ id }) => ids.includes(id));
   const target = writeTarget(scratch, "the world", scene, { exclude: ids });
   store.prepareStores(prepareVolumes, (mesh) => prepareVolumes(scratch, [mesh], [mesh]));
+  for (const { shape } of members) if (shape instanceof MeshShape) prepareHull(shape[TRAITS].stores[0], matrices.count);
   const isRound = members.map(({ shape }) => Number(shape[TRAITS].needsUniformScale));
   const slots = scratch.reserve(listed * (Uint32Array.BYTES_PER_ELEMENT + 1));
   const rounds = slots + listed * Uint32Array.BYTES_PER_ELEMENT;

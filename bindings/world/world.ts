@@ -11,6 +11,7 @@ import { collectList } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
+import { prepareHull } from "../shapes/mesh-hull.js";
 import { checkUniformScale, type Pose, readPose } from "../shapes/pose.js";
 import { type Body, Placed, Shape, TRAITS } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
@@ -51,6 +52,7 @@ export class World extends Scene {
   readonly #pairTracker: PairTracker;
   /** The broad phase of `predict`, over the swept AABBs of the moving bodies. */
   readonly #sweptFinder: PairFinder;
+  #detections = 0;
 
   constructor(options?: { broadPhase?: BroadPhaseMethod }) {
     super();
@@ -139,6 +141,8 @@ export class World extends Scene {
       const store = this[STORE];
       store.checkHalfSpacePairs(() => true);
       store.prepareStores(prepareVolumes, (mesh) => prepareVolumes(scratch, [mesh], [mesh]));
+      // Each call counts for one mesh, so it builds at most one hull, and a world of very many meshes builds few.
+      if (store.stores.length > 0) prepareHull(store.stores[this.#detections++ % store.stores.length], 1);
     });
   }
 

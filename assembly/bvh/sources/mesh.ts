@@ -8,7 +8,7 @@ import { Triangle, Vec3 } from "../../math/vector";
 import { MAX_COORDINATE } from "../../memory/limits";
 import { KIND_ELEMENT_SET, MESH_BYTES } from "../../memory/records";
 import { NOT_FOUND } from "../../memory/results";
-import { Body } from "../../shape/shape";
+import { Body, Shape } from "../../shape/shape";
 import { CORNER_B, ElementSet, elementSetOf, SOURCE_MESH_F32, SOURCE_MESH_F64, storeCorner } from "../element-set";
 import { laneOf, leafOffset } from "../link";
 import { LANE_BYTES, setAabbWithSlack } from "../node";
@@ -252,6 +252,7 @@ export function setPositions(mesh: Mesh, positions: usize, isF64: bool): i32 {
   mesh.isF64 = isF64;
   mesh.source = isF64 ? SOURCE_MESH_F64 : SOURCE_MESH_F32;
   mesh.orientedBoxes = 0;
+  mesh.hull = changetype<Shape>(0);
   mesh.spheres = 0;
   return isF64 ? fitBounds<f64>(mesh) : fitBounds<f32>(mesh);
 }
