@@ -10,7 +10,7 @@ import { Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { ContactList } from "./contact-list";
 import { ConvexDistance } from "./distance";
-import { cornerCode, faceCorner, hashCode, MIN_COSINE } from "./facet";
+import { faceCornerCodes, hashCodes, MIN_COSINE } from "./facet";
 import { Piece } from "./piece";
 
 /** The coordinates of a face's corners, in their order round it, with the first again at the end. */
@@ -37,16 +37,15 @@ class BoxFace {
   x: v128;
   y: v128;
   z: v128;
+  // The feature codes of the four corners, and of the edge that starts at each.
+  cornerCodes: v128;
+  edgeCodes: v128;
   middle: Vec3;
   /** The vectors from the middle to (u, v) = (1, 0) and to (0, 1). */
   first: Vec3;
   second: Vec3;
   /** Its dot product with an offset from the middle is the height above the face, along the pair's normal. */
   slope: Vec3;
-  // For the feature codes: the arguments of `faceCorner` and `cornerCode`.
-  axis: u32;
-  top: u32;
-  side: u32;
 
   /** @inline */
   uvOf(offset: Vec3): v128 {
@@ -60,12 +59,12 @@ class BoxFace {
 
   /** @inline */
   cornerCode(index: u32): u32 {
-    return cornerCode(faceCorner(this.top, this.axis, index & 3), this.side);
+    return load<u32>(changetype<usize>(this) + index * sizeof<u32>(), offsetof<BoxFace>("cornerCodes"));
   }
 
   /** @inline */
   edgeCode(index: u32): u32 {
-    return hashCode(this.cornerCode(index) + this.cornerCode(index + 1));
+    return load<u32>(changetype<usize>(this) + index * sizeof<u32>(), offsetof<BoxFace>("edgeCodes"));
   }
 
   /** Picks the face towards the other box. `side` is 0 for A, 1 for B. Returns false if it is too steep or sheared. */
@@ -95,9 +94,9 @@ class BoxFace {
     this.middle = take<Vec3>().copy(pose.translation).addScaled(pose.column(axis), sign);
     this.first = e;
     this.second = f;
-    this.axis = axis;
-    this.top = u32(isTop) << axis;
-    this.side = side;
+    const codes = faceCornerCodes(u32(isTop) << axis, axis, side);
+    this.cornerCodes = codes;
+    this.edgeCodes = hashCodes(i32x4.add(codes, v128.shuffle<u32>(codes, codes, 1, 2, 3, 0)));
     const squares = dot2(x, y, z, x, y, z);
     return area * area > MIN_COSINE * MIN_COSINE * low2(squares) * high2(squares) + f64.MIN_NORMAL_VALUE;
   }
@@ -155,6 +154,8 @@ function clipFaces(a: BoxFace, b: BoxFace, offset: Vec3, slack: f64, points: usi
       end = addPoint(end, squareCorner(k), b.cornerCode(k));
     const tail = mapUv(middleA, firstA, secondA, squareCorner(k));
     const head = mapUv(middleA, firstA, secondA, squareCorner(k + 1));
+    // Both ends are beyond one side of the square.
+    if (v128.any_true(f64x2.gt(max2(min2(tail, head), f64x2.neg(max2(tail, head))), limit))) continue;
     const delta = sub2(head, tail);
     // `limit` with the sign of `delta` (d xor |d| is the sign bit of d): the sides by which the edge leaves.
     const far = v128.or(limit, v128.xor(delta, f64x2.abs(delta)));

@@ -267,7 +267,7 @@ export class ContactList {
     }
   }
 
-  /** Puts up to four contacts from `start` on in order, in place. Returns false if any two have one id. */
+  /** Puts two to four contacts from `start` on in order, in place. Returns false if any two have one id. */
   sortFew(start: u32): bool {
     const count = this.count - start;
     // Four bits per contact count the contacts that precede it. The order is unpredictable, so this has no branch.
@@ -285,9 +285,24 @@ export class ContactList {
       }
     }
     if (hasEqualIds) return false;
-    for (let i: u32 = 0; i < count; i++) this.contact(start + i).copyTo(this.spare + i * CONTACT_BYTES);
-    for (let i: u32 = 0; i < count; i++, ranks >>= 4) {
-      changetype<Contact>(this.spare + i * CONTACT_BYTES).copyTo(changetype<usize>(this.contact(start + (ranks & 15))));
+    // All four move at once, 16 bytes at a time. The last contact stands in for any that are missing.
+    const first = changetype<usize>(this.contact(start));
+    const third = min<u32>(2, count - 1);
+    const fromC = first + third * CONTACT_BYTES;
+    const fromD = first + (count - 1) * CONTACT_BYTES;
+    const toA = first + (ranks & 15) * CONTACT_BYTES;
+    const toB = first + ((ranks >> 4) & 15) * CONTACT_BYTES;
+    const toC = first + ((ranks >> (4 * third)) & 15) * CONTACT_BYTES;
+    const toD = first + (ranks >> (4 * (count - 1))) * CONTACT_BYTES;
+    for (let at: u32 = 0; at < CONTACT_BYTES; at += 16) {
+      const a = v128.load(first + at);
+      const b = v128.load(first + at, CONTACT_BYTES);
+      const c = v128.load(fromC + at);
+      const d = v128.load(fromD + at);
+      v128.store(toA + at, a);
+      v128.store(toB + at, b);
+      v128.store(toC + at, c);
+      v128.store(toD + at, d);
     }
     return true;
   }

@@ -20,7 +20,6 @@ import { Simplex, SimplexVertex, weightOpposite } from "./simplex";
 /** Two curved surfaces need about 100 vertices to converge. */
 const MAX_VERTICES: u32 = 192;
 const MAX_FACES: u32 = 2 * MAX_VERTICES;
-const MAX_EDGES: u32 = 3 * MAX_FACES;
 /** If the origin's projection on a face has a barycentric weight below this, rounding may put it outside. */
 const MIN_INTERIOR_WEIGHT: f64 = 1e-6;
 /** The cosine of 1e-4 radians. */
@@ -168,6 +167,7 @@ class EpaPolytope {
     const apex = minus(simplex.v3, simplex.v0);
     if (faceNormal(simplex.v0, simplex.v1, simplex.v2, simplex.normal).dot(apex) > 0) simplex.swap(0, 1);
     this.vertexCount = this.faceCount = 0;
+    this.edges = takeBytes(3 * EDGE_BYTES);
     const a = this.addCopy(simplex.v0);
     const b = this.addCopy(simplex.v1);
     const c = this.addCopy(simplex.v2);
@@ -206,7 +206,9 @@ class EpaPolytope {
       visible.set(visibleCount, u32(at));
       visibleCount += u32(face.dotXyz(x, y, z) - face.height > HEIGHT_ERROR / 2);
     }
-    const edges = this.edges;
+    const mark = scratchMark();
+    const edges = takeBytes(3 * visibleCount * EDGE_BYTES);
+    this.edges = edges;
     let end = edges;
     for (let i: u32 = 0; i < visibleCount; i++, end += 3 * EDGE_BYTES) {
       const face = changetype<EpaFace>(visible.at(i));
@@ -227,9 +229,10 @@ class EpaPolytope {
       changetype<EpaEdge>(edges + edgeCount * EDGE_BYTES).set(edge.tail, edge.head);
       edgeCount += isHorizon;
     }
-    if (edgeCount === 0 || this.faceCount + edgeCount > MAX_FACES + visibleCount) return false;
-    this.addFan(visibleCount, edgeCount, apex);
-    return true;
+    const hasRoom = edgeCount > 0 && this.faceCount + edgeCount <= MAX_FACES + visibleCount;
+    if (hasRoom) this.addFan(visibleCount, edgeCount, apex);
+    rewind(mark);
+    return hasRoom;
   }
 
   nearest(): EpaFace {
@@ -285,7 +288,6 @@ export function epa(difference: MinkowskiDifference): void {
   const polytope = take<EpaPolytope>();
   polytope.faces = takeBytes(MAX_FACES * FACE_BYTES);
   polytope.visible = changetype<U32Array>(takeBytes(MAX_FACES * sizeof<u32>()));
-  polytope.edges = takeBytes(MAX_EDGES * EDGE_BYTES);
   let hasVolume = simplex.count === 4 && polytope.start(simplex);
   if (!hasVolume) {
     hasVolume = growToTetrahedron(difference);

@@ -1,8 +1,9 @@
 // The supporting facet of a piece: the polygon, segment or point of its core that faces a direction. manifold.ts clips
 // two of them against each other. Corners and edges carry feature codes, hashes from which contact ids are made.
 // A piece is a convex core grown by a radius. A and B are the two pieces in contact.
+import { dot2, high2, low2, max2, mul2 } from "../math/lanes";
 import { Matrix, takeMatrix } from "../math/matrix";
-import { greater, lengthSquared, nextMod3, unitScale } from "../math/scalar";
+import { greater, nextMod3, unitScale } from "../math/scalar";
 import { minus, Vec3, vector, vectorAt } from "../math/vector";
 import { KIND_BOX, KIND_CONE, KIND_HULL } from "../memory/records";
 import { take, takeBytes } from "../memory/scratch";
@@ -34,15 +35,33 @@ export function hashCode(value: u32): u32 {
   return (mixed ^ (mixed >> 12)) * 0x297a2d39;
 }
 
+/** `hashCode` of each 32-bit lane. @inline */
+export function hashCodes(values: v128): v128 {
+  const mixed = i32x4.mul(v128.xor(values, i32x4.shr_u(values, 15)), i32x4.splat(0x2c1b3c6d));
+  return i32x4.mul(v128.xor(mixed, i32x4.shr_u(mixed, 12)), i32x4.splat(0x297a2d39));
+}
+
 /** The feature code of a corner, from its number in its piece. `side` is 0 for A and 1 for B. @inline */
-export function cornerCode(index: u32, side: u32): u32 {
+function cornerCode(index: u32, side: u32): u32 {
   return hashCode(2 * index + side + 1);
 }
 
 /** Corner k of a box face normal to `axis` through corner `top`. Bit i of a corner means +1 on axis i. @inline */
-export function faceCorner(top: u32, axis: u32, k: u32): u32 {
+function faceCorner(top: u32, axis: u32, k: u32): u32 {
   // On the other two axes, k = 0 to 3 gives the bits 00, 10, 11, 01, which go round the face.
   return (top & (1 << axis)) | (((k ^ (k >> 1)) & 1) << nextMod3(axis)) | ((k >> 1) << nextMod3(nextMod3(axis)));
+}
+
+/** The `cornerCode` of each `faceCorner`, for k = 0 to 3. @inline */
+export function faceCornerCodes(top: u32, axis: u32, side: u32): v128 {
+  const along = i32x4.shl(i32x4(0, 2, 2, 0), nextMod3(axis));
+  const across = i32x4.shl(i32x4(0, 0, 2, 2), nextMod3(nextMod3(axis)));
+  return hashCodes(i32x4.add(i32x4.add(along, across), i32x4.splat(2 * (top & (1 << axis)) + side + 1)));
+}
+
+/** `rowDot` for a vector in each lane. @inline */
+function rowDots(matrix: Matrix, row: u32, x: v128, y: v128, z: v128): v128 {
+  return dot2(f64x2.splat(matrix.at(row, 0)), f64x2.splat(matrix.at(row, 1)), f64x2.splat(matrix.at(row, 2)), x, y, z);
 }
 
 @unmanaged
@@ -133,16 +152,26 @@ export class Facet {
     let bestCosine: f64 = -Infinity;
     const facets = polytope.vertexFacets;
     const end = polytope.facetCount > 0 ? facets.first(top + 1) : 0;
-    for (let slot = facets.first(top); slot < end; slot++) {
-      const local = vectorAt(polytope.facetNormals, facets.item(slot));
-      const x = cofactors.rowDot(0, local.x, local.y, local.z);
-      const y = cofactors.rowDot(1, local.x, local.y, local.z);
-      const z = cofactors.rowDot(2, local.x, local.y, local.z);
-      const along = direction.dotXyz(x, y, z);
+    // Two facets at a time. The last of an odd count fills both lanes.
+    for (let slot = facets.first(top); slot < end; slot += 2) {
+      const first = facets.item(slot);
+      const second = facets.item(min(slot + 1, end - 1));
+      const a = vectorAt(polytope.facetNormals, first);
+      const b = vectorAt(polytope.facetNormals, second);
+      const localX = f64x2(a.x, b.x);
+      const localY = f64x2(a.y, b.y);
+      const localZ = f64x2(a.z, b.z);
+      const x = rowDots(cofactors, 0, localX, localY, localZ);
+      const y = rowDots(cofactors, 1, localX, localY, localZ);
+      const z = rowDots(cofactors, 2, localX, localY, localZ);
+      const along = dot2(f64x2.splat(direction.x), f64x2.splat(direction.y), f64x2.splat(direction.z), x, y, z);
       // The signed square of the cosine has the same order, and needs no root.
-      const cosine = (handedness * along * abs(along)) / greater(lengthSquared(x, y, z), f64.MIN_NORMAL_VALUE);
-      best = select(facets.item(slot), best, cosine > bestCosine);
-      bestCosine = greater(bestCosine, cosine);
+      const square = mul2(mul2(f64x2.splat(handedness), along), f64x2.abs(along));
+      const cosines = f64x2.div(square, max2(dot2(x, y, z, x, y, z), f64x2.splat(f64.MIN_NORMAL_VALUE)));
+      best = select(first, best, low2(cosines) > bestCosine);
+      bestCosine = greater(bestCosine, low2(cosines));
+      best = select(second, best, high2(cosines) > bestCosine);
+      bestCosine = greater(bestCosine, high2(cosines));
     }
     if (best === polytope.facetCount) {
       for (let index: u32 = 0; index < min<u32>(polytope.vertexCount, 2); index++) this.addHullVertex(index);

@@ -1,6 +1,7 @@
 // A convex shape or a triangle, as every pair query sees it: a support function. A piece is a core (a point, segment,
 // triangle, box, cylinder, cone or hull) under an affine pose, grown by a radius. The local box, cylinder and cone span
 // -1 to 1, with y as the axis. Positions are relative to an origin near the pair, so a distant scene keeps its digits.
+import { add2, dot2, low2 } from "../math/lanes";
 import { Matrix, takeMatrix } from "../math/matrix";
 import { greater, lesser, unitScale } from "../math/scalar";
 import { cross, minus, perpendicularTo, plus, Triangle, Vec3, vectorAt } from "../math/vector";
@@ -17,6 +18,11 @@ export const CORNERS = -1;
 /** @inline */
 export function isCylinderOrCone(kind: i32): bool {
   return kind === KIND_CYLINDER || kind === KIND_CONE;
+}
+
+/** @inline */
+function xyOf(vector: Vec3): v128 {
+  return v128.load(changetype<usize>(vector));
 }
 
 @unmanaged
@@ -64,16 +70,25 @@ export class Piece {
     return u32(isTop);
   }
 
-  /** The support point: the point of the core that is furthest along a direction. @inline */
+  /** The support point: the point of the core that is furthest along a direction. */
   support(x: f64, y: f64, z: f64, out: Vec3): u32 {
     const pose = this.pose;
-    const id = this.localSupport(
-      pose.columnDot(0, x, y, z),
-      pose.columnDot(1, x, y, z),
-      pose.columnDot(2, x, y, z),
-      out,
-    );
-    pose.transformPoint(out);
+    const localX = pose.columnDot(0, x, y, z);
+    const localY = pose.columnDot(1, x, y, z);
+    const localZ = pose.columnDot(2, x, y, z);
+    let id: u32;
+    let point = out;
+    if (this.kind === KIND_HULL) {
+      id = this.hint = this.polytope.supportVertex(localX, localY, localZ, this.hint);
+      point = this.polytope.vertex(id);
+    } else id = this.localSupport(localX, localY, localZ, out);
+    // As `transformPoint`, with x and y in one vector.
+    const px = f64x2.splat(point.x);
+    const py = f64x2.splat(point.y);
+    const pz = f64x2.splat(point.z);
+    out.z = pose.pointCoordinate(2, low2(px), low2(py), low2(pz));
+    const turned = dot2(xyOf(pose.column(0)), xyOf(pose.column(1)), xyOf(pose.column(2)), px, py, pz);
+    v128.store(changetype<usize>(out), add2(turned, xyOf(pose.translation)));
     return id;
   }
 

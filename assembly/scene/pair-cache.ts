@@ -93,11 +93,19 @@ export function clearChanges(world: World, hasContacts: bool): void {
 
 /** Packs a field of `count` contacts, the first at `at`, into an array: 1 to 3 f64, or one as a 32-bit integer. */
 export function writeContactColumn(at: usize, count: u32, stride: u32, width: u32, isInteger: bool, out: usize): void {
-  for (let from = at, to = out, end = at + count * stride; from < end; from += stride) {
-    if (isInteger) store<i32>(to, i32(i64(load<f64>(from))));
-    else store<f64>(to, load<f64>(from));
-    // The last two f64 of the field. With the first, stored above, that covers a width of 2 or 3.
-    if (width > 1) v128.store(to + 8 * width - 16, v128.load(from + 8 * width - 16));
-    to += isInteger ? 4 : 8 * width;
+  const end = at + count * stride;
+  if (isInteger) {
+    // Adding 1.5 × 2^52 leaves an integer in the low bits, which is quicker than a conversion.
+    for (let from = at, to = out; from < end; from += stride, to += 4)
+      store<u32>(to, u32(reinterpret<u64>(load<f64>(from) + 6755399441055744)));
+  } else if (width === 1) {
+    for (let from = at, to = out; from < end; from += stride, to += 8) store<f64>(to, load<f64>(from));
+  } else {
+    // The first f64 and the last two cover a width of 2 or 3.
+    const last = 8 * width - 16;
+    for (let from = at, to = out; from < end; from += stride, to += 8 * width) {
+      store<f64>(to, load<f64>(from));
+      v128.store(to + last, v128.load(from + last));
+    }
   }
 }

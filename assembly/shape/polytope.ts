@@ -4,7 +4,7 @@
 // A table has a cell for each small range of directions (direction-grid.ts). Most cells list the at most four vertices
 // that can be the highest there. Otherwise a small hull scans all vertices with SIMD, and a large one hill-climbs along
 // its edges from the cell's seed vertex.
-import { dot2, high2, low2, max2 } from "../math/lanes";
+import { add2, dot2, high2, highHalves, low2, lowHalves, max2, mul2 } from "../math/lanes";
 import { dot, greater, lengthSquared, lesser, ROUNDOFF } from "../math/scalar";
 import { VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
@@ -26,6 +26,13 @@ export const MAX_LISTED: u32 = 255;
 export const SEED_CELL: u32 = 0xff000000;
 /** Relative to an edge's size. It is far above the rounding of `cellOf` and of a rise, for corners of up to 100. */
 const CELL_ERROR: f64 = 1e-9;
+
+/** The heights of two vertices, one in each lane, along the direction (x, y) and z. @inline */
+function heightsOf(first: Vec3, second: Vec3, xy: v128, zz: v128): v128 {
+  const ofFirst = mul2(v128.load(changetype<usize>(first)), xy);
+  const ofSecond = mul2(v128.load(changetype<usize>(second)), xy);
+  return add2(add2(lowHalves(ofFirst, ofSecond), highHalves(ofFirst, ofSecond)), mul2(f64x2(first.z, second.z), zz));
+}
 
 /** Lists of u32 in compressed sparse row form. A slot is an index into `items`, and list i starts at `starts[i]`. */
 @unmanaged
@@ -110,33 +117,30 @@ export class Polytope {
     return vectorAt(this.faceNormals, face);
   }
 
-  /** The vertex that is furthest along a direction, to rounding. `start` is a guess, such as the last answer. */
+  /** The vertex that is furthest along a direction, to rounding. `start` is a guess, such as the last answer. @inline */
   supportVertex(x: f64, y: f64, z: f64, start: u32): u32 {
     if (this.gridWidth === 0) return this.scan(x, y, z);
     const cell = cellOf(x, y, z, this.gridWidth);
-    const listed = this.cells.at(cell);
-    if (listed >= SEED_CELL) return this.searchFromCell(cell, x, y, z, start);
-    const first = this.vertex(listed & 255).dotXyz(x, y, z);
-    const second = this.vertex((listed >> 8) & 255).dotXyz(x, y, z);
-    const third = this.vertex((listed >> 16) & 255).dotXyz(x, y, z);
-    const fourth = this.vertex(listed >> 24).dotXyz(x, y, z);
-    const place = select(2 + u32(fourth > third), u32(second > first), greater(third, fourth) > greater(first, second));
-    return (listed >> (8 * place)) & 255;
+    let listed = this.cells.at(cell);
+    if (listed === NO_INDEX) listed = this.fillCell(cell);
+    if (listed >= SEED_CELL) return this.searchFrom(listed - SEED_CELL, x, y, z, start);
+    const xy = f64x2(x, y);
+    const zz = f64x2.splat(z);
+    const even = heightsOf(this.vertex(listed & 255), this.vertex((listed >> 16) & 255), xy, zz);
+    const odd = heightsOf(this.vertex((listed >> 8) & 255), this.vertex(listed >> 24), xy, zz);
+    const higher = max2(even, odd);
+    const half = u32(high2(higher) > low2(higher));
+    return (listed >> (16 * half + 8 * ((i64x2.bitmask(f64x2.gt(odd, even)) >> half) & 1))) & 255;
   }
 
   /** @noinline */
-  private searchFromCell(cell: u32, x: f64, y: f64, z: f64, start: u32): u32 {
-    if (this.cells.at(cell) === NO_INDEX) {
-      this.cells.set(cell, this.listCandidates(cell));
-      return this.supportVertex(x, y, z, start);
-    }
+  private searchFrom(seed: u32, x: f64, y: f64, z: f64, start: u32): u32 {
     if (this.vertexCount <= MAX_SCANNED) return this.scan(x, y, z);
-    const seed = this.cells.at(cell) - SEED_CELL;
     return this.climb(x, y, z, this.vertex(seed).dotXyz(x, y, z) > this.vertex(start).dotXyz(x, y, z) ? seed : start);
   }
 
-  /** The value of a cell. The vertices that are highest somewhere in it are joined by edges, so a flood fill finds all. */
-  private listCandidates(cell: u32): u32 {
+  /** The vertices that are highest somewhere in a cell are joined by edges, so a flood fill finds all. @noinline */
+  private fillCell(cell: u32): u32 {
     const mark = scratchMark();
     const neighbours = this.neighbours;
     const corners = takeBytes(4 * VEC3_BYTES);
@@ -159,7 +163,9 @@ export class Polytope {
       }
     }
     rewind(mark);
-    return count <= 4 ? listed : SEED_CELL + seed;
+    if (count > 4) listed = SEED_CELL + seed;
+    this.cells.set(cell, listed);
+    return listed;
   }
 
   /** Whether one vertex is clearly higher than another at a cell's four corners, and so in all of it. */
@@ -180,7 +186,7 @@ export class Polytope {
     }
   }
 
-  /** Two vertices at a time, and without a branch. */
+  /** Two vertices at a time, and without a branch. @noinline */
   private scan(x: f64, y: f64, z: f64): u32 {
     const xx = f64x2.splat(x);
     const yy = f64x2.splat(y);

@@ -64,6 +64,12 @@ export const library: Library<MeshShape> = {
     shape.dispose();
     return times;
   },
+  raycastSolid(solid, rays) {
+    const shape = shapeOf(solid);
+    const { distance } = raycastBatch(shape, rays);
+    shape.dispose();
+    return distance;
+  },
   contactDepths(solid, pairs) {
     const shape = shapeOf(solid);
     const depths = each(

@@ -182,6 +182,18 @@ function contactDepths(solid: Solid, pairs: [Pose, Pose][]): Float64Array {
   return depths;
 }
 
+function raycastSolid(solid: Solid, rays: Float32Array): Float64Array {
+  const shape = shapeOf(solid, SCALE);
+  const placed = new jolt.TransformedShape();
+  placed.mShape = shape;
+  placed.mShapePositionCOM = zero;
+  placed.mShapeRotation = noRotation;
+  const distances = cast(placed, rays);
+  jolt.destroy(placed);
+  shape.Release();
+  return distances;
+}
+
 export const library: Library<Instance<"TransformedShape">> = {
   name: "Jolt",
   capacity: 1_000_000,
@@ -213,4 +225,5 @@ export const library: Library<Instance<"TransformedShape">> = {
   sweepTimes: sweepSpheres,
   capsuleSweepTimes: sweepCapsules,
   contactDepths,
+  raycastSolid,
 };

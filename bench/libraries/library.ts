@@ -30,6 +30,8 @@ export interface Library<Bvh = unknown> {
   capsuleSweepTimes?(bvh: Bvh, capsule: Capsule, moves: Move[]): Float64Array;
   /** Places two copies of the solid, and gives the depth of their deepest contact, or 0 if they have none. */
   contactDepths?(solid: Solid, pairs: [Pose, Pose][]): Float64Array;
+  /** The distance of each ray's hit on a solid at the origin. */
+  raycastSolid?(solid: Solid, rays: Float32Array): Float64Array;
   /** The pose places `b` in the frame of `a`. */
   intersects?(a: Bvh, b: Bvh, pose: Pose): boolean;
   countIntersections?(a: Bvh, b: Bvh, pose: Pose): number;

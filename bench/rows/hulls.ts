@@ -1,12 +1,19 @@
-// Building hulls, and following two of them. Both are carom alone.
+// Building hulls and following two of them, which are carom alone, and rays against one.
 import { distance, FeatureTracker, HullShape, type Pose } from "carom";
 import { checkSameLists, checkTotal } from "../harness/agreement.js";
 import { contest } from "../harness/contest.js";
 import { formatCount } from "../harness/report.js";
-import type { Row } from "../harness/row.js";
+import { Disagreement, type Row } from "../harness/row.js";
+import { ableTo } from "../libraries/library.js";
 import { randomVector, seededRandom, type Vector } from "../workloads/random.js";
+import { rays } from "../workloads/rays.js";
+import { ellipsoidPoints, type Solid } from "../workloads/solids.js";
 
 const POINT_COUNT = 100_000;
+const RAY_COUNT = 20_000;
+/** The peers work in f32, and Jolt drops vertices that are nearly in a face. A ray that grazes may differ by more. */
+const ROUGH_DISTANCE = 1e-3;
+const ALLOWED_WRONG_FRACTION = 0.001;
 const FRAMES = 10_000;
 /** In radians a frame: about one revolution in ten seconds, at 60 frames a second. */
 const SPIN = 0.01;
@@ -88,4 +95,26 @@ const trackingRow = (vertexCount: number): Row => ({
   },
 });
 
-export const hullRows = (): Row[] => [buildRow, ...[20, 200, 2000].map(trackingRow)];
+const rayRow = (vertexCount: number): Row => ({
+  name: `rays batch, hull of ${vertexCount} vertices`,
+  unit: "ms",
+  run({ libraries, note }) {
+    const solid: Solid = { kind: "hull", positions: ellipsoidPoints(vertexCount, [0.35, 0.3, 0.25]) };
+    const input = rays(RAY_COUNT);
+    return contest(
+      ableTo("raycastSolid", libraries),
+      (library) => library.raycastSolid(solid, input),
+      ([first, ...others]) => {
+        note(`${formatCount(first.value.filter(Number.isFinite).length)} of ${formatCount(RAY_COUNT)} hit`);
+        for (const { name, value } of others) {
+          const wrong = value.filter((x, i) => x !== first.value[i] && !(Math.abs(x - first.value[i]) <= ROUGH_DISTANCE));
+          const text = `${name} differs in ${wrong.length}`;
+          if (wrong.length > ALLOWED_WRONG_FRACTION * RAY_COUNT) throw new Disagreement(text);
+          note(text);
+        }
+      },
+    );
+  },
+});
+
+export const hullRows = (): Row[] => [buildRow, ...[20, 200, 2000].map(trackingRow), ...[32, 200].map(rayRow)];

@@ -14,7 +14,7 @@ export type Solid = Capsule | { kind: "box"; halfExtents: Vector } | { kind: "hu
 export type Move = [from: Pose, to: Pose];
 
 /** Points of an ellipsoid, in opposite pairs: Jolt poses a hull by its centre of mass, which is then the origin. */
-function ellipsoidPoints(count: number, semiAxes: Vector): Float32Array {
+export function ellipsoidPoints(count: number, semiAxes: Vector): Float32Array {
   const random = seededRandom(11);
   const half = Array.from({ length: count / 2 }, () => randomVector(random, 1).map((x, axis) => x * semiAxes[axis]));
   return Float32Array.from([...half.flat(), ...half.flat().map((x) => -x)]);
