@@ -79,6 +79,20 @@ export function listCandidates(world: World, keys: usize, count: u32, withFixed:
   return list.count;
 }
 
+/** Lists the candidates by trying every pair, which is quickest for a few bodies. `entries` has room for all pairs. */
+export function listAllCandidates(world: World, aabbs: usize, entries: usize): u32 {
+  const mark = scratchMark();
+  const list = takeList(entries, u32.MAX_VALUE);
+  for (let first: u32 = 0; first < world.count; first++) {
+    for (let second = first + 1; second < world.count; second++) {
+      if (overlap<Aabb>(changetype<usize>(aabbAt(aabbs, first)), changetype<usize>(aabbAt(aabbs, second))))
+        addCandidate(world, first, second, list);
+    }
+  }
+  rewind(mark);
+  return list.count;
+}
+
 /** If filters reject more nodes than this for each body and each candidate, a broad phase by layers is quicker. */
 const REJECTIONS_EACH: u64 = 32;
 

@@ -13,6 +13,7 @@ export {
 } from "./broad-phase";
 export {
   hasChanges,
+  listAllCandidates,
   listCandidates,
   markMovingBodies,
   needsBroadPhase,

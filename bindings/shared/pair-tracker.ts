@@ -43,6 +43,8 @@ export class PairTracker {
   readonly #blocks: OwnedBlocks;
   readonly #store: BodyStore;
   readonly #finder: PairFinder;
+  /** Up to this many bodies, every pair is tried. */
+  readonly #fewBodies: number;
   readonly #touching: PairHistory;
   /** After a `detect`, its pairs and then its contacts lie in one block that the world owns. */
   #last: PairCache = { pairs: { entries: 0, count: 0 } };
@@ -56,6 +58,7 @@ export class PairTracker {
     this.#blocks = world[STATE].owned;
     this.#store = world[STORE];
     this.#finder = new PairFinder(this.#blocks, method);
+    this.#fewBodies = method === "auto" ? 32 : 0;
     this.#touching = new PairHistory(this.#blocks);
   }
 
@@ -72,7 +75,12 @@ export class PairTracker {
     }
     const aabbs = scratch.reserve(store.members.length * AABB_BYTES);
     kernels.writeWorldAabbs(record, margin, aabbs);
-    const { address, count } = this.#finder.find(scratch, aabbs, store.members.length, store.filterWriter(scratch));
+    const { length } = store.members;
+    if (length <= this.#fewBodies) {
+      const entries = scratch.reserve((length * length * LIST_ENTRY_BYTES) / 2);
+      return { entries, count: kernels.listAllCandidates(record, aabbs, entries) };
+    }
+    const { address, count } = this.#finder.find(scratch, aabbs, length, store.filterWriter(scratch));
     const entries = scratch.reserve(count * LIST_ENTRY_BYTES);
     return { entries, count: kernels.listCandidates(record, address, count, 0, entries) };
   }

@@ -3,6 +3,7 @@ import { chunks, repeat } from "../support/vectors.js";
 import { impactOptions } from "./queries.js";
 import { MESH_FACTS, meshData, someBody, someDeformation, someShape, someTarget } from "./shapes.js";
 import { Code } from "./source.js";
+import { someConfigurations } from "./worlds.js";
 
 function pooledCall(episode) {
   const { values, random } = episode;
@@ -42,6 +43,18 @@ async function aborted(episode) {
 
 async function pooledWhole(episode) {
   const [world] = episode.all("world");
+  if (world && episode.chance(0.6)) {
+    const name = episode.random.pick(["intersectsBatch", "firstIntersection", "distanceBatch"]);
+    const [ids, configurations] = someConfigurations(episode, world);
+    const args = [ids, episode.values.packed(configurations.flat(2)), {}];
+    await episode.abuseLater(`pool.${name}`, [world, ...args]);
+    const expected = episode.confirm(`${world.text}.${name}`, ...args);
+    return episode.expectSame(
+      await episode.later(`pool.${name}`, [world, ...args]),
+      expected,
+      `a pool's ${name} differs`,
+    );
+  }
   if (world) {
     await episode.abuseLater("pool.clashes", [world, {}]);
     const expected = episode.confirm(`${world.text}.clashes`);

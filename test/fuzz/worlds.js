@@ -221,4 +221,44 @@ function ride(episode) {
   moveSomeCharacter(episode, world, values.point(), { moved: { ids, from: episode.chance(0.6) ? shifted : anywhere } });
 }
 
-export const WORLD_ACTIONS = [ride, editWorld, editWorld, detect, detect, collide, worldAgainstBodies, foresee];
+/** Some of a world's ids, and a few configurations of them. */
+export function someConfigurations(episode, world) {
+  const ids = idsOf(episode, world).filter((_, i) => i === 0 || episode.chance(0.5));
+  return [ids, repeat(episode.random.integer(0, 4), () => ids.map(() => episode.values.matrix()))];
+}
+
+/** Each configuration must answer as its pairs do. */
+function plan(episode) {
+  const { api, values } = episode;
+  if (api !== "carom") return;
+  const world = someWorld(episode);
+  const [ids, configurations] = someConfigurations(episode, world);
+  const ask = (method, options) =>
+    episode.ask(`${world.text}.${method}`, ids, values.packed(configurations.flat(2)), options);
+  const margin = episode.maybe(values.size());
+  const hits = ask("intersectsBatch", { margin });
+  const first = ask("firstIntersection", { margin });
+  const maxDistance = episode.maybe(values.size());
+  const gaps = ask("distanceBatch", { maxDistance });
+  if (!episode.isTracked || !values.isTame || !episode.isPlain) return;
+  episode.expectSame(first?.index ?? -1, hits.indexOf(1), "firstIntersection differs from intersectsBatch");
+  const pairs = testedPairs(episode, world).filter((pair) => pair.some((id) => ids.includes(id)));
+  configurations.forEach((poses, i) => {
+    const posed = (id) =>
+      ids.includes(id)
+        ? new Code(applied(`${world.text}.get(${id}).shape.at`, poses[ids.indexOf(id)]))
+        : bodyOf(world, id);
+    const least = Math.min(
+      ...pairs.map((pair) => episode.confirm("carom.distance", ...pair.map(posed))?.distance ?? Infinity),
+    );
+    const isAt = (limit) => least > 0 && Math.abs(least - limit) <= 1e3 * values.slack;
+    const expected = least > maxDistance ? Infinity : least;
+    const isAlike =
+      gaps.distance[i] === expected || Math.abs(gaps.distance[i] - expected) <= values.slack + 1e-9 * least;
+    episode.expect(isAlike || isAt(maxDistance), "distanceBatch differs from its pairs", gaps, least);
+    const isRight = hits[i] === Number(least <= (margin ?? 0));
+    episode.expect(isRight || isAt(margin ?? 0), "intersectsBatch differs from its pairs", hits, least);
+  });
+}
+
+export const WORLD_ACTIONS = [plan, ride, editWorld, editWorld, detect, detect, collide, worldAgainstBodies, foresee];

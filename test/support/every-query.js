@@ -78,6 +78,11 @@ function queriesOnShapes(carom) {
   }
   const world = makeWorld();
   const ends = targets.flatMap((target, id) => [...target.at(poseAt(600 + 6 * id, 1)).matrix]);
+  function configurations() {
+    const arm = new carom.World();
+    const ids = [...solids, compound, blocks].map((shape, i) => arm.add(shape.at(poseAt(6 * i, i)))).slice(3);
+    return [arm, ids, some((i) => ids.map((id) => [...hull.at(poseAt(70 * i + 7 * id, 2 + id)).matrix])).flat(2)];
+  }
   const eachRay = (query) => some((i) => query([meshF64, world][i % 2], take(6 * i, 3), take(100 + i, 3)));
   const eachPoint = (query) => some((i) => query([blocks, compound][i % 2], take(3 * i, 3)));
   const include = ["segments"];
@@ -85,6 +90,9 @@ function queriesOnShapes(carom) {
     // A pool can answer these.
     buildMesh: async (on) => (await on.buildMesh({ positions: soup(0, 1600, 1 / 64) })).serialize(),
     clashes: (on) => on.clashes(world, { tolerance: 0.01, clearance: 0.05 }),
+    intersectsBatch: (on) => on.intersectsBatch(...configurations(), { margin: 0.05 }),
+    firstIntersection: (on) => on.firstIntersection(...configurations()),
+    distanceBatch: (on) => on.distanceBatch(...configurations()),
     worldRays: (on) => on.raycastBatch(world, rays, { exclude: [7], include: ["normal", "part"] }),
     raycastBatch: (on) => on.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),
     occludedBatch: (on) => on.occludedBatch(meshF64, rays, { maxDistance: 0.5 }),
@@ -186,6 +194,9 @@ export const oneThread = (carom = carom3d) => ({
   ...carom,
   buildMesh: (data) => new carom.MeshShape(data),
   clashes: (world, options) => world.clashes(options),
+  intersectsBatch: (world, ...rest) => world.intersectsBatch(...rest),
+  firstIntersection: (world, ...rest) => world.firstIntersection(...rest),
+  distanceBatch: (world, ...rest) => world.distanceBatch(...rest),
 });
 
 export function flatten(value) {

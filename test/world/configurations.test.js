@@ -3,7 +3,7 @@ import { BoxShape, distance, HalfSpaceShape, HullShape, MeshShape, SphereShape, 
 import { createPool } from "carom/parallel";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { expectBothOutcomes } from "../support/expectations.js";
-import { boxMesh, cubeMesh, meshOf } from "../support/meshes.js";
+import { boxMesh, cubeMesh, joined, meshOf } from "../support/meshes.js";
 import { compose, IDENTITY, randomRigid, scaling, shifted, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
 import { chunks, repeat, times } from "../support/vectors.js";
@@ -174,7 +174,31 @@ test("a configuration's answer does not depend on those before it, even within r
   expectBothOutcomes(alone.map(Boolean));
 });
 
-function twoBalls() {
+test.each([0, 0.2])(
+  "concave meshes answer alike with their convex hulls and after updates, at margin %d",
+  async (margin) => {
+    const random = seededRandom(12);
+    const data = joined(boxMesh([-2, 0, 0], [2, 0.3, 0.3]), boxMesh([0, -2, 0.1], [0.2, 1, 0.2]));
+    // The last vertex is in no triangle.
+    const positionsAt = (factor) => [...data.positions.map((value) => factor * value), NaN, NaN, NaN];
+    const mesh = new MeshShape({ positions: positionsAt(0.5), indices: data.indices });
+    const shapes = [mesh, mesh, new SphereShape({ radius: 0.3 })];
+    const world = new World();
+    const ids = shapes.map((shape) => world.add(shape));
+    const pairs = chunks([0, 1, 0, 2, 1, 2], 2);
+    for (const factor of [0.5, 1]) {
+      mesh.update(positionsAt(factor));
+      const configurations = repeat(150, () => ids.map(() => randomRigid(random, factor)));
+      const expected = configurations.map((poses) => nearestOf(pairs, (id) => shapes[id].at(poses[id])));
+      expect(rowsOf(await pool.distanceBatch(world, ids, configurations.flat(2)))).toEqual(expected);
+      const hits = expectHits(world, ids, configurations, margin);
+      expect(hits).toEqual(expected.map((gap) => gap.distance <= margin));
+      expectBothOutcomes(hits);
+    }
+  },
+);
+
+function ballAndBeam() {
   const world = new World();
   const ids = [new SphereShape({ radius: 1 }), new BoxShape({ halfExtents: [1e3, 1, 1] })].map((shape, i) =>
     world.add(shape.at({ position: [0, 5 * i, 0] })),
@@ -183,7 +207,7 @@ function twoBalls() {
 }
 
 test("nothing moves, and detect compares with its own last call", () => {
-  const { world, ids } = twoBalls();
+  const { world, ids } = ballAndBeam();
   world.detect();
   const matrices = [...IDENTITY, ...IDENTITY];
   expect([...world.intersectsBatch(ids, matrices)]).toEqual([1]);
@@ -214,7 +238,7 @@ test.each([
 ])(
   "a bad matrix %d is named, also after a hit, and leaves `out` as it was",
   async (index, matrix, text, code = "INVALID_INPUT") => {
-    const { world, ids } = twoBalls();
+    const { world, ids } = ballAndBeam();
     const matrices = Float64Array.from(repeat(3004, () => IDENTITY).flat());
     const gaps = world.distanceBatch(ids, matrices);
     const out = new Uint8Array(1502).fill(7);
@@ -230,14 +254,14 @@ test.each([
 );
 
 test("unusual poses that setPoseBatch takes are taken", () => {
-  const { world, ids } = twoBalls();
+  const { world, ids } = ballAndBeam();
   const poses = [scaling(1e-35), scaling(1e35), IDENTITY.with(15, 1 + 1e-7), IDENTITY.with(4, 1).with(5, 1e-9)];
   const configurations = poses.flatMap((pose) => [0, 1e37].map((y) => [translation([0, y, 0]), pose]));
   expectBothOutcomes(expectHits(world, ids, configurations, 0));
 });
 
 test("bad ids, lengths and options are refused", () => {
-  const { world, ids } = twoBalls();
+  const { world, ids } = ballAndBeam();
   const two = [...IDENTITY, ...IDENTITY];
   expect(() => world.intersectsBatch([], [])).toThrow(refusal("INVALID_INPUT", "ids.length"));
   expect(() => world.intersectsBatch([0, 9], two)).toThrow(refusal("INVALID_INPUT", "ids[1]"));
