@@ -3,7 +3,9 @@
 
 import { Bounds } from "../math/bounds";
 import { add2, dot2, greatest2, high2, highHalves, low2, lowHalves, max2, mul2, sub2, swapHalves } from "../math/lanes";
+import { Matrix } from "../math/matrix";
 import { Vec3 } from "../math/vector";
+import { take } from "../memory/scratch";
 import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
 
@@ -123,11 +125,31 @@ export class BoxedBody extends Aabb {
   }
 }
 
+/** Two bodies, and what SAT on their OBBs has found. */
+@unmanaged
+export class BoxedPair {
+  /** A lower bound on their distance. If it is negative, the lower it is, the more likely they intersect. */
+  gap: f64;
+  a: BoxedBody;
+  b: BoxedBody;
+  /** The column of either pose along which the gap is widest. */
+  column: Vec3;
+
+  /** That column as a unit direction, from B to A unless `isSwapped`. */
+  takeAxis(isSwapped: bool): Vec3 {
+    const column = this.column;
+    const height = column.dotXyz(this.a.x - this.b.x, this.a.y - this.b.y, this.a.z - this.b.z);
+    return take<Vec3>().setScaled(column, copysign<f64>(1 / sqrt(column.dot(column)), isSwapped ? -height : height));
+  }
+}
+
 /**
- * SAT on the six columns of the two poses. Returns the widest gap of the OBBs, less their slack, and writes its unit
- * direction, from B to A. The gap along any direction is a lower bound, so shear does no harm.
+ * SAT on the six columns of the two poses. Sets the column, and returns the widest gap of the OBBs, less their slack.
+ * The gap along any direction is a lower bound, so shear does no harm.
  */
-export function obbGap(a: BoxedBody, b: BoxedBody, axis: Vec3): f64 {
+export function obbGap(pair: BoxedPair): f64 {
+  const a = pair.a;
+  const b = pair.b;
   const ofA = changetype<usize>(a.body.pose);
   const ofB = changetype<usize>(b.body.pose);
   // Columns 0, 1 and 2, with A's in the low lane and B's in the high one.
@@ -185,7 +207,6 @@ export function obbGap(a: BoxedBody, b: BoxedBody, axis: Vec3): f64 {
   const all = f64x2.splat(widest);
   const bits = i64x2.bitmask(f64x2.eq(gaps0, all)) | (i64x2.bitmask(f64x2.eq(gaps1, all)) << 2);
   const index = ctz(bits | (i64x2.bitmask(f64x2.eq(gaps2, all)) << 4));
-  const column = select(b, a, (index & 1) !== 0).body.pose.column(index >> 1);
-  axis.setScaled(column, copysign<f64>(1 / sqrt(column.dot(column)), column.dotXyz(low2(x), low2(y), low2(z))));
+  pair.column = changetype<Matrix>(select(ofB, ofA, (index & 1) !== 0)).column(index >> 1);
   return widest - (a.slack + b.slack);
 }

@@ -5,7 +5,6 @@ import { CONTACT_BYTES, ContactList, takeContactList } from "../convex/contact-l
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { Piece, takePiece } from "../convex/piece";
 import { greater, lesser } from "../math/scalar";
-import { Vec3 } from "../math/vector";
 import { MAX_CONTACTS } from "../memory/limits";
 import { entryAt } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -17,7 +16,7 @@ import { CachedPair, cachedPairAt, DetectInput } from "../scene/pair-cache";
 import { World } from "../scene/world";
 import { GapReport, takeReport } from "../shape/report";
 import { Body, sizeOfBody } from "../shape/shape";
-import { BoxedBody, obbGap } from "./boxed-body";
+import { BoxedBody, BoxedPair, obbGap } from "./boxed-body";
 import { FixedNeighbours, takeFixedNeighbours } from "./fixed-neighbours";
 import { bodiesIntersect, LIMIT_SLACK, takeHullBody } from "./pair-search";
 
@@ -72,20 +71,20 @@ class PairTester {
 
   /** A lower bound on the distance, by SAT on the OBBs and GJK on the convex hulls. Any above `limit` is enough. */
   boundGap(a: Body, b: Body, limit: f64): f64 {
-    const boxA = take<BoxedBody>().start(a).fit();
-    const boxB = take<BoxedBody>().start(b).fit();
-    if (!boxA.hasObb || !boxB.hasObb) return 0;
-    const axis = take<Vec3>();
-    const boxGap = obbGap(boxA, boxB, axis) / LIMIT_SLACK;
+    const boxes = take<BoxedPair>();
+    boxes.a = take<BoxedBody>().start(a).fit();
+    boxes.b = take<BoxedBody>().start(b).fit();
+    if (!boxes.a.hasObb || !boxes.b.hasObb) return 0;
+    const boxGap = obbGap(boxes) / LIMIT_SLACK;
     if (boxGap > limit) return boxGap;
     const hullA = takeHullBody(a);
     const hullB = takeHullBody(b);
     if (hullA === null || hullB === null) return greater(0, boxGap);
-    const slack = boxA.slack + boxB.slack;
+    const slack = boxes.a.slack + boxes.b.slack;
     const ordered = takeOrderedPair(hullA, hullB);
     const first = ordered.loadPiece(ordered.first, 0, this.first);
     const second = ordered.loadPiece(ordered.second, 0, this.second);
-    this.gap.measureFrom(first, second, axis.setScaled(axis, ordered.isSwapped ? -1 : 1), limit + slack);
+    this.gap.measureFrom(first, second, boxes.takeAxis(ordered.isSwapped), limit + slack);
     return greater(0, (this.gap.distance - slack) / LIMIT_SLACK);
   }
 

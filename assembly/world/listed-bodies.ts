@@ -8,7 +8,7 @@
 
 import { Filter } from "../broadphase/filter";
 import { trapIfStopped } from "../bvh/stop-flag";
-import { lesser } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
 import { pairKey } from "../memory/list";
 import { BODY_BYTES, COMPOSITE_BYTES, FILTER_BYTES } from "../memory/records";
 import { LIST_ENTRY_BYTES } from "../memory/results";
@@ -25,8 +25,10 @@ import { Candidate, NO_PAIR, PairSearch, takePairSearch } from "./pair-search";
 const MAX_SMALL_BODIES: u32 = 48;
 /** The copies' tree is built again once its cost has grown by this factor. */
 const REBUILD_COST_RATIO: f64 = 2;
+/** Two listed bodies, such as links of an arm, often have OBBs that overlap for good. Their depth counts for less. */
+const LISTED_DEPTH_WEIGHT: f64 = 0.125;
 const BOXED_BYTES: u32 = 144;
-const CANDIDATE_BYTES: u32 = 40;
+const CANDIDATE_BYTES: u32 = 24;
 /** A small world's AABBs are in six rows of f32: the minima on x, y and z, and then the maxima. */
 const ROW_BYTES: u32 = 4 * MAX_SMALL_BODIES;
 
@@ -135,7 +137,9 @@ export class ListedBodies {
     for (let i: u32 = 0; i < count; i++) {
       for (let near = this.nearBoxes(i, search.reach); near !== 0; near &= near - 1) {
         const pair = changetype<Candidate>(end);
-        const isNear = search.bound(this.box(i), this.box(u32(ctz(near))), pair);
+        const other = u32(ctz(near));
+        const isNear = search.bound(this.box(i), this.box(other), pair);
+        if (other < count) pair.gap = greater(pair.gap, LISTED_DEPTH_WEIGHT * pair.gap);
         end += (u32(isNear) & u32(pair.key !== tried)) * CANDIDATE_BYTES;
       }
     }
@@ -152,8 +156,7 @@ export class ListedBodies {
       search.test(changetype<Candidate>(next));
       end -= CANDIDATE_BYTES;
       v128.store(next, v128.load(end));
-      v128.store(next, v128.load(end, 16), 16);
-      store<u64>(next, load<u64>(end, 32), 32);
+      store<u64>(next, load<u64>(end, 16), 16);
     }
   }
 

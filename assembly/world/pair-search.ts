@@ -20,7 +20,7 @@ import { takeIntersectionCollector } from "../narrowphase/intersections";
 import { takeOrderedPair } from "../narrowphase/ordered-pair";
 import { GapReport, takeReport } from "../shape/report";
 import { Body, Shape, takeBody } from "../shape/shape";
-import { BoxedBody, obbGap, squaredAabbGap } from "./boxed-body";
+import { BoxedBody, BoxedPair, obbGap, squaredAabbGap } from "./boxed-body";
 
 // What a search keeps.
 export const ANY_PAIR: u32 = 0;
@@ -32,14 +32,9 @@ export const NO_PAIR: u64 = u64.MAX_VALUE;
 /** A limit is multiplied by this before it culls, to cover the relative rounding of a bound and of a distance. */
 export const LIMIT_SLACK: f64 = 1 + 1e-9;
 
-/** Two bodies, of which A has the lower id. The inherited vector is the direction of their OBBs' widest gap. */
+/** A has the lower id. */
 @unmanaged
-export class Candidate extends Vec3 {
-  /** A lower bound on their distance. If it is negative, the lower it is, the more likely they intersect. */
-  gap: f64;
-  a: BoxedBody;
-  b: BoxedBody;
-
+export class Candidate extends BoxedPair {
   /** @inline */
   get key(): u64 {
     return pairKey(this.a.body.id, this.b.body.id);
@@ -122,7 +117,7 @@ export class PairSearch {
     pair.a = select(a, b, a.body.id < b.body.id);
     pair.b = select(b, a, a.body.id < b.body.id);
     if (squaredGap > this.squaredReach) return false;
-    pair.gap = a.hasObb && b.hasObb ? obbGap(pair.a, pair.b, pair) : -Infinity;
+    pair.gap = a.hasObb && b.hasObb ? obbGap(pair) : -Infinity;
     if (squaredGap > 0) pair.gap = greater(pair.gap, sqrt(squaredGap));
     return pair.gap <= this.reach;
   }
@@ -180,17 +175,16 @@ export class PairSearch {
     const x = a.x - b.x;
     const y = a.y - b.y;
     const z = a.z - b.z;
-    if (ordered.isSwapped) pair.setScaled(pair, -1);
     if (hasObbs) {
       const drift = lengthSquared(x - plane.offsetX, y - plane.offsetY, z - plane.offsetZ);
       const isRecent = plane.key === pair.key && drift < MAX_SQUARED_DRIFT * lengthSquared(x, y, z);
       // GJK for a distance starts as `distance` does, to give the same bits, so the OBBs' direction is tried here.
       if (isRecent || isNearest) {
-        if (gapAlong(first, second, isRecent ? plane : pair) > sureGap) return Infinity;
+        if (gapAlong(first, second, isRecent ? plane : pair.takeAxis(ordered.isSwapped)) > sureGap) return Infinity;
       }
     }
     const limit = isExact ? this.limit : sureGap;
-    if (hasObbs && !isNearest) gap.measureFrom(first, second, pair, limit);
+    if (hasObbs && !isNearest) gap.measureFrom(first, second, pair.takeAxis(ordered.isSwapped), limit);
     else gap.measure(first, second, limit);
     if (gap.distance <= gap.roundingError) return 0;
     if (gap.coresApart) {

@@ -188,7 +188,7 @@ test.each([0, 0.2])(
     const pairs = chunks([0, 1, 0, 2, 1, 2], 2);
     for (const factor of [0.5, 1]) {
       mesh.update(positionsAt(factor));
-      const configurations = repeat(150, () => ids.map(() => randomRigid(random, factor)));
+      const configurations = repeat(150, () => ids.map(() => randomRigid(random, 1.8 * factor)));
       const expected = configurations.map((poses) => nearestOf(pairs, (id) => shapes[id].at(poses[id])));
       expect(rowsOf(await pool.distanceBatch(world, ids, configurations.flat(2)))).toEqual(expected);
       const hits = expectHits(world, ids, configurations, margin);
