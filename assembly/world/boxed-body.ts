@@ -4,6 +4,7 @@
 import { Bounds } from "../math/bounds";
 import { add2, dot2, greatest2, high2, highHalves, low2, lowHalves, max2, mul2, sub2, swapHalves } from "../math/lanes";
 import { Matrix } from "../math/matrix";
+import { maxAbs } from "../math/scalar";
 import { Vec3 } from "../math/vector";
 import { take } from "../memory/scratch";
 import { Aabb } from "../shape/aabb";
@@ -67,6 +68,11 @@ export class BoxedBody extends Aabb {
 
   get centre(): Vec3 {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<BoxedBody>("x"));
+  }
+
+  /** The AABB's longest side. */
+  get size(): f64 {
+    return maxAbs(this.maxX - this.minX, this.maxY - this.minY, this.maxZ - this.minZ);
   }
 
   /** `fit` must follow. */

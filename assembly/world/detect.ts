@@ -15,7 +15,7 @@ import { takeOrderedPair } from "../narrowphase/ordered-pair";
 import { CachedPair, cachedPairAt, DetectInput } from "../scene/pair-cache";
 import { World } from "../scene/world";
 import { GapReport, takeReport } from "../shape/report";
-import { Body, sizeOfBody } from "../shape/shape";
+import { Body } from "../shape/shape";
 import { BoxedBody, BoxedPair, obbGap } from "./boxed-body";
 import { FixedNeighbours, takeFixedNeighbours } from "./fixed-neighbours";
 import { bodiesIntersect, LIMIT_SLACK, takeHullBody } from "./pair-search";
@@ -70,15 +70,12 @@ class PairTester {
   }
 
   /** A lower bound on the distance, by SAT on the OBBs and GJK on the convex hulls. Any above `limit` is enough. */
-  boundGap(a: Body, b: Body, limit: f64): f64 {
-    const boxes = take<BoxedPair>();
-    boxes.a = take<BoxedBody>().start(a).fit();
-    boxes.b = take<BoxedBody>().start(b).fit();
+  boundGap(boxes: BoxedPair, limit: f64): f64 {
     if (!boxes.a.hasObb || !boxes.b.hasObb) return 0;
     const boxGap = obbGap(boxes) / LIMIT_SLACK;
     if (boxGap > limit) return boxGap;
-    const hullA = takeHullBody(a);
-    const hullB = takeHullBody(b);
+    const hullA = takeHullBody(boxes.a.body);
+    const hullB = takeHullBody(boxes.b.body);
     if (hullA === null || hullB === null) return greater(0, boxGap);
     const slack = boxes.a.slack + boxes.b.slack;
     const ordered = takeOrderedPair(hullA, hullB);
@@ -90,10 +87,13 @@ class PairTester {
 
   /** For meshes and compounds: a lower bound, then an intersection test, and then a bounded distance query. */
   measureOther(a: Body, b: Body, travel: f64, pair: CachedPair): void {
-    const furthest = LOOKAHEAD_FRACTION * lesser(sizeOfBody(a), sizeOfBody(b));
+    const boxes = take<BoxedPair>();
+    boxes.a = take<BoxedBody>().start(a).fit();
+    boxes.b = take<BoxedBody>().start(b).fit();
+    const furthest = LOOKAHEAD_FRACTION * lesser(boxes.a.size, boxes.b.size);
     // A gap that one more such move would close saves no test.
     const limit = this.margin + (travel < furthest ? lesser(LOOKAHEAD_MOVES * travel, furthest) : 0);
-    pair.gap = this.boundGap(a, b, limit);
+    pair.gap = this.boundGap(boxes, limit);
     pair.isTouching = pair.gap === 0 && bodiesIntersect(a, b);
     if (pair.isTouching || pair.gap > limit || limit === 0) return;
     const report = takeReport<GapReport>();

@@ -52,7 +52,7 @@ class CachedPlane extends Vec3 {
 }
 const PLANE_BYTES: u32 = 64;
 /** The cache is direct-mapped, with 2^PLANE_BITS entries. */
-const PLANE_BITS: u32 = 7;
+const PLANE_BITS: u32 = 6;
 /** A plane is tried if the centres' offset has changed by less than a quarter. This is that fraction, squared. */
 const MAX_SQUARED_DRIFT: f64 = 1.0 / 16;
 

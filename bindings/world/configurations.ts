@@ -73,7 +73,9 @@ function readQuery(
 ): ConfigurationQuery {
   const count = countRecords("ids", ids, 1);
   if (count === 0) throw invalid("ids.length", "at least 1", count);
-  const list = Array.from(toTyped("ids", ids, count));
+  const typed = toTyped("ids", ids, count);
+  const list: number[] = [];
+  for (let i = 0; i < count; i++) list.push(typed[i]);
   return { ids: list, matrices: input("matrices", matrices, 16 * count), kernel, limit };
 }
 
@@ -107,18 +109,26 @@ export function writeListedBodies(scratch: Scratch, scene: Scene, query: Configu
   const { kernels } = scratch;
   const { ids, matrices, kernel, limit } = query;
   const store = storeOfWorld("the world", scene);
-  const members = ids.map((id, i) => store.member("ids", id, i));
   const listed = ids.length;
-  checkDistinctIds({ name: matrices.name, ids, numbers: matrices.values });
+  // Three arrays: the slots, the sorted ids, and a byte for each body that needs a uniform scale.
+  const slots = scratch.reserve(9 * listed);
+  const sortedIds = slots + 4 * listed;
+  const rounds = sortedIds + 4 * listed;
+  const members = ids.map((id, i) => store.member("ids", id, i));
+  const isAscending = ids.every((id, i) => i === 0 || ids[i - 1] < id);
+  if (!isAscending) checkDistinctIds({ name: matrices.name, ids, numbers: matrices.values });
   store.checkHalfSpacePairs(({ id }) => ids.includes(id));
-  const target = writeTarget(scratch, "the world", scene, { exclude: ids });
+  const target = writeTarget(scratch, "the world", scene);
+  kernels.setFilter(scratch.integer(target + BODY_SHAPE), -1, sortedIds, listed);
   store.prepareStores(prepareVolumes, (mesh) => prepareVolumes(scratch, [mesh], [mesh]));
+  const isRound = scratch.view(Uint8Array, rounds, listed);
+  members.forEach(({ id, slot, shape }, i) => {
+    scratch.heap.u32[(slots >>> 2) + i] = slot;
+    scratch.heap.u32[(sortedIds >>> 2) + i] = id;
+    isRound[i] = Number(shape[TRAITS].needsUniformScale);
+  });
+  if (!isAscending) scratch.view(Int32Array, sortedIds, listed).sort();
   for (const { shape } of members) if (shape instanceof MeshShape) prepareHull(shape[TRAITS].stores[0], matrices.count);
-  const isRound = members.map(({ shape }) => Number(shape[TRAITS].needsUniformScale));
-  const slots = scratch.reserve(listed * (Uint32Array.BYTES_PER_ELEMENT + 1));
-  const rounds = slots + listed * Uint32Array.BYTES_PER_ELEMENT;
-  for (let i = 0; i < listed; i++) scratch.heap.u32[(slots >>> 2) + i] = members[i].slot;
-  scratch.view(Uint8Array, rounds, listed).set(isRound);
   return {
     target,
     workspaceBytes: kernels.listedBodiesBytes(store.record, listed) >>> 0,
@@ -130,7 +140,7 @@ export function writeListedBodies(scratch: Scratch, scene: Scene, query: Configu
         at = kernels.findDoubtfulPose(store.record, slots, rounds, listed, poses, at, count * listed);
         if (at === NOT_FOUND) return poses;
         const [index, i] = [first * listed + at, at % listed];
-        checkMatrixAt(name, index, space.heap.f64, (poses >>> 3) + 16 * at, isRound[i] === 1);
+        checkMatrixAt(name, index, space.heap.f64, (poses >>> 3) + 16 * at, members[i].shape[TRAITS].needsUniformScale);
         if (kernels.findOutOfRangePose(store.record, slots + 4 * i, poses + 128 * at, 1) !== NOT_FOUND)
           throw poseOutOfRange(`body ${ids[i]} at matrix ${index} of ${name}`);
       }
