@@ -1,14 +1,16 @@
 // Where a line enters a hull without a radius, by portal refinement (Snethen, Game Programming Gems 7, 2008). A portal
 // is a triangle of the hull's vertices that the line passes through.
-// 1. Seen along the line, which is then a point, find a portal by GJK in 2D, or a direction that separates the two.
+// 1. On a small hull, look for a portal in the face that an f32 scan of the planes suggests. Failing that, look along
+//    the line, which is then a point, and find a portal by GJK in 2D, or a direction that separates the two.
 // 2. Take the support vertex along the portal's normal, on the side that the line comes from. If it is above the portal,
 //    it replaces the corner that leaves the line inside. Repeat until it is not: the portal then lies in a face.
 // The answer stands only if the line clearly misses, or is clearly inside the last portal. One that is within rounding
 // of an edge is left to raycast-newton.ts. The exit is found as the entry of the reversed line.
 import { Matrix, takeMatrix } from "../math/matrix";
-import { unitScale } from "../math/scalar";
+import { lesser, unitScale } from "../math/scalar";
 import { cross, faceNormal, minus, perpendicularTo, times, Vec3, vector } from "../math/vector";
 import { take } from "../memory/scratch";
+import { guessEntryFace, MAX_PLANES } from "../shape/face-planes";
 import { Polytope } from "../shape/polytope";
 import { PosedSolid } from "./posed-solid";
 import { IntervalEnd, RayInterval } from "./ray-interval";
@@ -55,8 +57,33 @@ class HullView {
     const pose = this.pose;
     const localX = pose.columnDot(0, x, y, z);
     const localY = pose.columnDot(1, x, y, z);
-    out.index = this.hint = this.polytope.supportVertex(localX, localY, pose.columnDot(2, x, y, z), this.hint);
-    return pose.transformPoint(out.copy(this.polytope.vertex(out.index))).dotXyz(x, y, z);
+    this.hint = this.polytope.supportVertex(localX, localY, pose.columnDot(2, x, y, z), this.hint);
+    return this.load(this.hint, out).dotXyz(x, y, z);
+  }
+
+  /** @inline */
+  load(index: u32, out: PortalCorner): Vec3 {
+    out.index = index;
+    return this.pose.transformPoint(out.copy(this.polytope.vertex(index)));
+  }
+
+  /** Returns whether the suggested face has a portal, and writes that. `centre` is the hull's, in the line's frame. */
+  guessPortal(centre: Vec3, a: PortalCorner, b: PortalCorner, c: PortalCorner): bool {
+    const polytope = this.polytope;
+    if (polytope.faceCount === 0 || polytope.faceCount > MAX_PLANES) return false;
+    const inverse = takeMatrix();
+    const isMirrored = inverse.setInverse(this.pose, unitScale(polytope.coordinateBound)) < 0;
+    const start = inverse.transformVector(vector(-centre.x, -centre.y, 0));
+    const face = guessEntryFace(polytope.facePlanes, polytope.faceCount, start, inverse.column(2));
+    const faces = polytope.faces;
+    this.load(faces.firstItem(face), a);
+    // A face that the line enters is clockwise in its frame, unless the pose mirrors.
+    for (let slot = faces.first(face) + 2; slot < faces.first(face + 1); slot++) {
+      this.load(faces.item(slot - u32(isMirrored)), b);
+      this.load(faces.item(slot - u32(!isMirrored)), c);
+      if (lesser(lesser(area(a, b), area(b, c)), area(c, a)) > 0) return true;
+    }
+    return false;
   }
 }
 
@@ -100,10 +127,11 @@ export function refinePortal(ray: RayInterval, solid: PosedSolid, end: IntervalE
   let next = take<PortalCorner>();
 
   // Step 1. The first two corners lie on either side of the line. From then on, the line is on the left of ab.
-  view.pose.transformPoint(a.copy(view.polytope.centre));
-  let x = a.x === 0 && a.y === 0 ? 1 : -a.x;
-  let y = -a.y;
-  for (let step = 0; ; step++) {
+  const centre = view.pose.transformPoint(take<Vec3>().copy(view.polytope.centre));
+  const hasPortal = view.guessPortal(centre, a, b, c);
+  let x = centre.x === 0 && centre.y === 0 ? 1 : -centre.x;
+  let y = -centre.y;
+  for (let step = 0; !hasPortal; step++) {
     const height = view.support(x, y, 0, c);
     if (height < -margin * (abs(x) + abs(y))) return Portal.Miss;
     if (!(height > 0) || step === MAX_STEPS) return Portal.Undecided;

@@ -2,13 +2,14 @@
 // adds the face normals, the vertex adjacency, the tables for hill climbing, and the facets (groups of nearly coplanar
 // faces). The core is the hull less its rounding radius. A slot is an index into the items of packed lists. Support
 // vertices are looked up in `cells`, a table of directions. A hub is a vertex with over HUB_VALENCE neighbours.
-import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
+import { greater, lesser, ROUNDOFF, ROUNDOFF_F32, unitScale } from "../math/scalar";
 import { distanceToSegment, Triangle, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { KIND_HULL, SOLID_BYTES } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Arena, NO_INDEX, takeArena, U32Array } from "../memory/u32-array";
 import { unitNormal } from "../predicates/orientation";
 import { cellCorner, cellCount } from "../shape/direction-grid";
+import { facePlaneBytes, MAX_PLANES, writeFacePlane } from "../shape/face-planes";
 import { HUB_VALENCE, MAX_LISTED, MAX_SCANNED, Polytope, SEED_CELL } from "../shape/polytope";
 import { Solid } from "../shape/solid";
 import { allocateLists, Hull, writeFans } from "./faces";
@@ -21,7 +22,7 @@ const MAX_SEED_WIDTH: u32 = 28;
 /** Up to this many vertices, a scan is quicker than a table. */
 const MAX_WITHOUT_TABLE: u32 = 12;
 /** The two records, the centre, the headers of the packed lists and all padding. */
-const HEADER_BYTES: u32 = 384;
+const HEADER_BYTES: u32 = 400;
 /** Covers the roundings of two unit vectors, of their distance and of a slope. */
 const BULGE_ERROR: f64 = 32 * ROUNDOFF;
 
@@ -60,6 +61,7 @@ function layOut(polytope: Polytope, hull: Hull, room: Arena): void {
   polytope.edgeFaces = room.u32Array(slots);
   polytope.bulges = room.bytes(u32(vertexCount > HUB_VALENCE) * slots * sizeof<f32>());
   polytope.faceNormals = room.bytes(faceCount * VEC3_BYTES);
+  polytope.facePlanes = room.bytes(facePlaneBytes(faceCount));
   polytope.faces = allocateLists(room, faceCount, slots);
   polytope.facetNormals = room.bytes(faceCount * VEC3_BYTES);
   polytope.facetBoundaries = allocateLists(room, faceCount, slots);
@@ -73,7 +75,7 @@ export function hullRecordBytes(hull: Hull): usize {
   const perHalfEdge = vertices > HUB_VALENCE ? 6 : 5;
   const words = 3 * vertices + 2 * hull.faceCount + perHalfEdge * hull.halfEdgeCount + cellCount(width);
   const vectors = vertices + pairedCountFor(vertices) + 2 * hull.faceCount;
-  return HEADER_BYTES + vectors * VEC3_BYTES + words * sizeof<u32>();
+  return HEADER_BYTES + facePlaneBytes(hull.faceCount) + vectors * VEC3_BYTES + words * sizeof<u32>();
 }
 
 /** Copies the corners in the points' order. Returns each point's vertex index, or NO_INDEX if it is no corner. */
@@ -134,6 +136,8 @@ function writeFaces(polytope: Polytope, hull: Hull, vertexOf: U32Array, room: Ar
     unitNormal(triangle, normal);
     // Adding 0 turns -0 into 0.
     normal.set(normal.x + 0, normal.y + 0, normal.z + 0);
+    const height = unitScale(polytope.coordinateBound) * (normal.dot(triangle.a) - normal.dot(polytope.centre));
+    if (hull.faceCount <= MAX_PLANES) writeFacePlane(polytope.facePlanes, face, normal, height);
   }
   return faceOf;
 }

@@ -85,6 +85,8 @@ export class Polytope {
   faceCount: u32;
   /** Packed outward unit normals. */
   faceNormals: usize;
+  /** See face-planes.ts. The heights are scaled by `unitScale(coordinateBound)`. */
+  facePlanes: usize;
   /** For each face, its vertices, counter-clockwise from outside. */
   faces: PackedLists;
   /** A facet is a group of neighbouring faces that are coplanar to about f32 rounding. Contact manifolds use facets. */

@@ -107,7 +107,9 @@ const rayRow = (vertexCount: number): Row => ({
       ([first, ...others]) => {
         note(`${formatCount(first.value.filter(Number.isFinite).length)} of ${formatCount(RAY_COUNT)} hit`);
         for (const { name, value } of others) {
-          const wrong = value.filter((x, i) => x !== first.value[i] && !(Math.abs(x - first.value[i]) <= ROUGH_DISTANCE));
+          const wrong = value.filter(
+            (x, i) => x !== first.value[i] && !(Math.abs(x - first.value[i]) <= ROUGH_DISTANCE),
+          );
           const text = `${name} differs in ${wrong.length}`;
           if (wrong.length > ALLOWED_WRONG_FRACTION * RAY_COUNT) throw new Disagreement(text);
           note(text);
