@@ -88,8 +88,8 @@ function indexOf(vertex: SimplexVertex): u32 {
   return load<u32>(changetype<usize>(vertex), offsetof<SimplexVertex>("weight"));
 }
 
-/** Sets two faces at once, one in each lane: from each edge to the apex. @inline */
-function setFaces(first: EpaFace, second: EpaFace, edge: EpaEdge, other: EpaEdge, apex: SimplexVertex): void {
+/** Sets two faces at once, one in each lane: from each edge to the apex. Returns their heights. @inline */
+function setFaces(first: EpaFace, second: EpaFace, edge: EpaEdge, other: EpaEdge, apex: SimplexVertex): v128 {
   const a = edge.tail;
   const b = edge.head;
   const otherA = other.tail;
@@ -122,6 +122,7 @@ function setFaces(first: EpaFace, second: EpaFace, edge: EpaEdge, other: EpaEdge
   first.setCorners(a, b, apex, low2(height));
   second.set(high2(unitX), high2(unitY), high2(unitZ));
   second.setCorners(otherA, otherB, apex, high2(height));
+  return height;
 }
 
 @unmanaged
@@ -129,6 +130,9 @@ class EpaPolytope {
   vertexCount: u32;
   faces: usize;
   faceCount: u32;
+  /** The face of least height, and that height. It is Infinity if no face has an area. */
+  nearest: EpaFace;
+  least: f64;
   /** The addresses of the faces that see the new vertex, which the new faces overwrite. */
   visible: U32Array;
   /** The edges of those faces, and then the horizon: the ones on their boundary. */
@@ -167,6 +171,7 @@ class EpaPolytope {
     const apex = minus(simplex.v3, simplex.v0);
     if (faceNormal(simplex.v0, simplex.v1, simplex.v2, simplex.normal).dot(apex) > 0) simplex.swap(0, 1);
     this.vertexCount = this.faceCount = 0;
+    this.least = Infinity;
     this.edges = takeBytes(3 * EDGE_BYTES);
     const a = this.addCopy(simplex.v0);
     const b = this.addCopy(simplex.v1);
@@ -181,15 +186,25 @@ class EpaPolytope {
     return true;
   }
 
-  /** Adds a face from each of the first edges to the apex, in the place of the visible faces and then after the last. */
+  /** Adds a face from each of the first edges to the apex. They overwrite the visible faces, and then are appended. */
   addFan(visibleCount: u32, edgeCount: u32, apex: SimplexVertex): void {
     const places = this.visible;
     for (let i = visibleCount; i < edgeCount; i++) places.set(i, changetype<u32>(this.face(this.faceCount++)));
     for (let i = edgeCount; i < visibleCount; i++) changetype<EpaFace>(places.at(i)).height = NaN;
+    let nearest = this.nearest;
+    let least = this.least;
     for (let i: u32 = 0; i < edgeCount; i += 2) {
       const k = min(i + 1, edgeCount - 1);
-      setFaces(changetype<EpaFace>(places.at(i)), changetype<EpaFace>(places.at(k)), this.edge(i), this.edge(k), apex);
+      const first = changetype<EpaFace>(places.at(i));
+      const second = changetype<EpaFace>(places.at(k));
+      const heights = setFaces(first, second, this.edge(i), this.edge(k), apex);
+      nearest = select(first, nearest, low2(heights) < least);
+      least = lesser(least, low2(heights));
+      nearest = select(second, nearest, high2(heights) < least);
+      least = lesser(least, high2(heights));
     }
+    this.nearest = nearest;
+    this.least = least;
   }
 
   /** Replaces the faces that see a new vertex by a fan to it. Returns false if there is no room. */
@@ -201,11 +216,20 @@ class EpaPolytope {
     const z = apex.z;
     // Visibility is unpredictable, so faces and edges are listed without a branch.
     let visibleCount: u32 = 0;
+    let nearest = this.nearest;
+    let least: f64 = Infinity;
     for (let at = this.faces, end = at + this.faceCount * FACE_BYTES; at < end; at += FACE_BYTES) {
       const face = changetype<EpaFace>(at);
       visible.set(visibleCount, u32(at));
-      visibleCount += u32(face.dotXyz(x, y, z) - face.height > HEIGHT_ERROR / 2);
+      const isVisible = face.dotXyz(x, y, z) - face.height > HEIGHT_ERROR / 2;
+      visibleCount += u32(isVisible);
+      // All bits set make a NaN, so a visible face is not the nearest.
+      const height = reinterpret<f64>(reinterpret<i64>(face.height) | -i64(isVisible));
+      nearest = select(face, nearest, height < least);
+      least = lesser(least, height);
     }
+    this.nearest = nearest;
+    this.least = least;
     const mark = scratchMark();
     const edges = takeBytes(3 * visibleCount * EDGE_BYTES);
     this.edges = edges;
@@ -219,7 +243,7 @@ class EpaPolytope {
       countEdge(end + EDGE_BYTES, b, c);
       countEdge(end + 2 * EDGE_BYTES, c, a);
     }
-    // An edge between two visible faces has come in both directions, and cancelled. The others return their balance to 0.
+    // An edge between two visible faces has come both ways, and cancelled. The others return their balance to 0.
     let edgeCount: u32 = 0;
     for (let at = edges; at < end; at += EDGE_BYTES) {
       const edge = changetype<EpaEdge>(at);
@@ -233,17 +257,6 @@ class EpaPolytope {
     if (hasRoom) this.addFan(visibleCount, edgeCount, apex);
     rewind(mark);
     return hasRoom;
-  }
-
-  nearest(): EpaFace {
-    let best = this.face(0);
-    let least: f64 = Infinity;
-    for (let i: u32 = 0; i < this.faceCount; i++) {
-      const height = this.face(i).height;
-      best = select(this.face(i), best, height < least);
-      least = lesser(least, height);
-    }
-    return best;
   }
 
   /** Of the faces that are coplanar with `nearest` to rounding, the one that best contains the origin's projection. */
@@ -304,7 +317,8 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope): bool {
   let b = polytope.face(0).b;
   let c = polytope.face(0).c;
   let hasConverged = false;
-  for (let face = polytope.nearest(); !Number.isNaN(face.height); face = polytope.nearest()) {
+  while (polytope.least < Infinity) {
+    let face = polytope.nearest;
     const apex = polytope.takeVertex();
     const height = difference.support(-face.x, -face.y, -face.z, apex);
     const isOutermost = -height - face.height <= HEIGHT_ERROR;

@@ -2,8 +2,8 @@
 // is a triangle of the hull's vertices that the line passes through.
 // 1. On a small hull, look for a portal in the face that an f32 scan of the planes suggests. Failing that, look along
 //    the line, which is then a point, and find a portal by GJK in 2D, or a direction that separates the two.
-// 2. Take the support vertex along the portal's normal, on the side that the line comes from. If it is above the portal,
-//    it replaces the corner that leaves the line inside. Repeat until it is not: the portal then lies in a face.
+// 2. Take the support vertex along the portal's normal, on the side that the line comes from. If it is above the
+//    portal, it replaces the corner that leaves the line inside. Repeat until the portal lies in a face.
 // The answer stands only if the line clearly misses, or is clearly inside the last portal. One that is within rounding
 // of an edge is left to raycast-newton.ts. The exit is found as the entry of the reversed line.
 import { Matrix, takeMatrix } from "../math/matrix";

@@ -1,7 +1,7 @@
 // An octahedral map of directions (Engelhardt and Dachsbacher, 2008), cut into cells. A direction is scaled so that
-// |x| + |y| + |z| = 1. Each sign of z then has a square of (u, v) = (x + y, x - y) in [-1, 1]², with `width` cells a side.
-// On it |z| = 1 - max(|u|, |v|), which bends only along the diagonals. They cross cells from corner to corner, so every
-// direction of a cell is a weighted mean of the cell's four corners.
+// |x| + |y| + |z| = 1. Each sign of z then has a square of (u, v) = (x + y, x - y) in [-1, 1]², with `width` cells a
+// side. On it |z| = 1 - max(|u|, |v|), which bends only along the diagonals. They cross cells from corner to corner, so
+// every direction of a cell is a weighted mean of the cell's four corners.
 import { add2, mul2 } from "../math/lanes";
 import { Vec3 } from "../math/vector";
 

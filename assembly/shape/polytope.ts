@@ -119,7 +119,7 @@ export class Polytope {
     return vectorAt(this.faceNormals, face);
   }
 
-  /** The vertex that is furthest along a direction, to rounding. `start` is a guess, such as the last answer. @inline */
+  /** The vertex that is furthest along a direction, to rounding. `start` is a guess, such as the last one. @inline */
   supportVertex(x: f64, y: f64, z: f64, start: u32): u32 {
     if (this.gridWidth === 0) return this.scan(x, y, z);
     const cell = cellOf(x, y, z, this.gridWidth);
