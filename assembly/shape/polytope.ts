@@ -85,6 +85,8 @@ export class Polytope {
   faceCount: u32;
   /** Packed outward unit normals. */
   faceNormals: usize;
+  /** See face-planes.ts. The heights are scaled by `unitScale(coordinateBound)`. */
+  facePlanes: usize;
   /** For each face, its vertices, counter-clockwise from outside. */
   faces: PackedLists;
   /** A facet is a group of neighbouring faces that are coplanar to about f32 rounding. Contact manifolds use facets. */
@@ -117,7 +119,7 @@ export class Polytope {
     return vectorAt(this.faceNormals, face);
   }
 
-  /** The vertex that is furthest along a direction, to rounding. `start` is a guess, such as the last answer. @inline */
+  /** The vertex that is furthest along a direction, to rounding. `start` is a guess, such as the last one. @inline */
   supportVertex(x: f64, y: f64, z: f64, start: u32): u32 {
     if (this.gridWidth === 0) return this.scan(x, y, z);
     const cell = cellOf(x, y, z, this.gridWidth);
