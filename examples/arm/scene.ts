@@ -52,5 +52,5 @@ export const ARM: Robot = {
 };
 
 /** The hand is over the lower shelf, and then over the upper one. */
-export const START: Configuration = [0.3, 0.9, 1.4, 0, -0.7, 0];
+export const START: Configuration = [0.3, 1.35, 0.4, 0, -0.2, 0];
 export const GOAL: Configuration = [-0.3, 0.5, 1.1, 0, 0, 1.5];
