@@ -29,7 +29,7 @@ function contentOf(value) {
 }
 const sourceOfLeaf = (value) => (Object(value) === value ? "object" : value);
 
-const VECTORS_OF_MISSES = ["point", "normal", "barycentric"];
+const VECTORS_OF_MISSES = ["point", "pointA", "pointB", "normal", "barycentric"];
 const UNBOUNDED = ["distance", "time", "min", "max", ""];
 
 function flawOf(value, name, isBatch) {
