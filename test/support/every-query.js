@@ -80,8 +80,11 @@ function queriesOnShapes(carom) {
   const ends = targets.flatMap((target, id) => [...target.at(poseAt(600 + 6 * id, 1)).matrix]);
   function configurations() {
     const arm = new carom.World();
-    const ids = [...solids, compound, blocks].map((shape, i) => arm.add(shape.at(poseAt(6 * i, i)))).slice(3);
-    return [arm, ids, some((i) => ids.map((id) => [...hull.at(poseAt(70 * i + 7 * id, 2 + id)).matrix])).flat(2)];
+    const ids = [...solids, compound, blocks].map((shape, i) => arm.add(shape.at(poseAt(6 * i, 2 * i)))).slice(3);
+    const matrixAt = (start) => [
+      ...hull.at({ position: take(start, 3).map((x) => 4 * x), quaternion: take(start + 3, 4) }).matrix,
+    ];
+    return [arm, ids, some((i) => ids.map((id) => matrixAt(70 * i + 7 * id))).flat(2)];
   }
   const eachRay = (query) => some((i) => query([meshF64, world][i % 2], take(6 * i, 3), take(100 + i, 3)));
   const eachPoint = (query) => some((i) => query([blocks, compound][i % 2], take(3 * i, 3)));

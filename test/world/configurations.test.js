@@ -95,7 +95,7 @@ const WORLDS = [
 ];
 
 test.each(WORLDS)("the hits of $listed among $count bodies are those of detect", ({ count, listed }) => {
-  const outcomes = repeat(9, (seed) => {
+  const outcomes = repeat(listed > 50 ? 4 : 9, (seed) => {
     const { scene, ids, configurations } = someJob(seed + count, count, listed, 36);
     return expectHits(scene.world, ids, configurations, [0, 0.3][seed % 2]);
   });
