@@ -69,7 +69,10 @@ export function partContaining(body: Body, point: v128): i32 {
   const mark = scratchMark();
   // The even-odd rule, on a ray towards +x.
   let isInside = false;
-  for (const cursor = takePieceCursor().start(body, point, vec(Infinity, yOf(point)), 0); cursor.next(); ) {
+  for (
+    const cursor = takePieceCursor().start(body, point, vec(body.coordinateBound(), yOf(point)), 0);
+    cursor.next();
+  ) {
     const from = sub(cursor.piece.corner(0).point, point);
     const to = sub(cursor.piece.corner(1).point, point);
     const rises = yOf(to) > 0;

@@ -69,7 +69,10 @@ export class PieceCursor extends Bounds {
   velocity: v128;
   /** Nodes with a larger key are culled. The query may lower it as it finds results. */
   bound: f64;
-  /** Added to each node's AABB, to cover the rounding of the pose. */
+  /**
+   * Added to each node's AABB, to cover the rounding of the pose and of the narrow phase. The latter grows with the
+   * farthest corner of either piece, so what is culled does not depend on which of two bodies is traversed.
+   */
   padding: f64;
   body: Body;
   /** What `next` has found. */
@@ -92,7 +95,7 @@ export class PieceCursor extends Bounds {
     this.top = this.stack;
     this.sides = i32(body.shape.isConvex);
     if (this.sides) return this;
-    this.padding = ROUNDING_ERROR * (body.coordinateBound() + maxLane(f64x2.pmin(f64x2.abs(low), f64x2.abs(high))));
+    this.padding = ROUNDING_ERROR * (body.coordinateBound() + maxLane(f64x2.pmax(f64x2.abs(low), f64x2.abs(high))));
     this.stack.key = this.keyOf(this.stack.setRoot(body.shape));
     this.top = this.stack.above;
     return this;
