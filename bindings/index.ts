@@ -6,6 +6,7 @@
 export { type Clash, type ClashOptions, clash } from "./queries/clash.js";
 export { type Contact, contacts } from "./queries/contacts.js";
 export { distance, type Gap } from "./queries/distance.js";
+export type { EntryOptions } from "./queries/entry-options.js";
 export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
 export { type Feature, FeatureTracker } from "./queries/feature-tracker.js";
 export { type Impact, type ImpactOptions, type Slide, selfTimeOfImpact, timeOfImpact } from "./queries/impacts.js";
@@ -38,6 +39,7 @@ export {
   raycastBatch,
 } from "./queries/ray-batches.js";
 export { occluded, type RayHit, type RayOptions, raycast, raycastAll } from "./queries/rays.js";
+export { sweepSphereAll } from "./queries/sweep-all.js";
 export { type Sweeps, sweepSphere, sweepSphereBatch } from "./queries/sweeps.js";
 export type { Target } from "./queries/target.js";
 export { type MassProperties, massProperties, overlapVolume } from "./queries/volumes.js";

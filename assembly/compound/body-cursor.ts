@@ -10,6 +10,7 @@ import { take, takeBytes } from "../memory/scratch";
 import { Composite, KEY_ERROR, MAX_HEIGHT, NO_NODE, PENDING_BYTES, PendingNode } from "../scene/composite";
 import { Aabb } from "../shape/aabb";
 import { Body, takeBody } from "../shape/shape";
+import { isExcludedByEntry } from "./entry-view";
 
 /** An AABB in the world, moving or not. It gives each node a key: a lower bound on the time or distance to it. */
 @unmanaged
@@ -154,7 +155,7 @@ export class BodyCursor {
     while (!(this.hasInner && this.inner.next())) {
       if (!this.nextChild()) return false;
       const child = composite.body(this.index);
-      if (!composite.passesFilter(child) || isEmptySet(child.shape)) continue;
+      if (!composite.passesFilter(child) || isExcludedByEntry(composite, child) || isEmptySet(child.shape)) continue;
       if (!child.shape.isComposite) {
         this.body = this.isPosed ? this.child.compose(this.target, child) : child;
         return true;

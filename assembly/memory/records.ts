@@ -32,6 +32,8 @@ export const BODY_PART = 132;
 export const BODY_ID = 136;
 export const BODY_GROUP = 140;
 export const BODY_BYTES = 144;
+/** A body, a world's record and two words (compound/entry-view.ts), rounded up to a cache line. */
+export const ENTRY_VIEW_BYTES = 384;
 
 // A BVH's node and leaf, and what its builder keeps for each triangle.
 export const BVH_NODE_BYTES = 128;

@@ -45,6 +45,9 @@ export const REPORT_SECOND_VECTOR = 4;
 export const REPORT_A = 7;
 export const REPORT_B = 10;
 export const REPORT_SLOTS = 13;
+// In a list of impacts, each report is followed by its STATUS.
+export const LISTED_IMPACT_STATUS = 13;
+export const LISTED_IMPACT_SLOTS = 14;
 
 // A contact, as f64 slots.
 export const CONTACT_POINT_A = 0;

@@ -6,6 +6,7 @@ import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { meshOf } from "../bvh/sources/mesh";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
+import { selectEntry } from "../compound/entry-view";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { mortonSort } from "../math/morton";
@@ -114,6 +115,7 @@ export function closestPointBatch(
   } else {
     const search = takePointSearch(body);
     for (let i: u32 = 0; i < count; i++) {
+      selectEntry(body, i);
       search.findNearest(vectorAt(points, i), maxDistance, false, false);
       search.best.write(i, distances, triangles, parts, bodies);
       if (nearest) vectorAt(nearest, i).copy(search.nearest);
@@ -183,7 +185,10 @@ export function containsBatch(body: Body, points: usize, count: u32, rule: i32, 
     meshContains(body, points, count, rule, inside);
   } else {
     const search = takePointSearch(body);
-    for (let i: u32 = 0; i < count; i++) search.findInside(vectorAt(points, i), rule, inside + i);
+    for (let i: u32 = 0; i < count; i++) {
+      selectEntry(body, i);
+      search.findInside(vectorAt(points, i), rule, inside + i);
+    }
   }
   rewind(mark);
 }
@@ -209,6 +214,7 @@ export function signedDistanceBatch(
   for (let i: u32 = 0, at = distances; i < count; i++, at += sizeof<f64>(), rewind(loopMark)) {
     const point = vectorAt(points, i);
     const isInside = load<u8>(order + i) !== 0;
+    selectEntry(body, i);
     if (!isSet) search.findNearest(point, maxDistance, rule === RULE_AUTO, isInside);
     let distance = isSet ? load<f64>(at) : search.best.distance;
     if (hasBuried) distance = exposedDistance(instance, point, isInside, distance, maxDistance);

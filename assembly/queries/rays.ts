@@ -4,6 +4,7 @@
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
+import { selectEntry } from "../compound/entry-view";
 import { VEC3_BYTES, vectorAt } from "../math/vector";
 import { MAX_COORDINATE } from "../memory/limits";
 import { HIT_BARYCENTRIC, HIT_NORMAL, HIT_POINT, HIT_SLOTS, NOT_FOUND } from "../memory/results";
@@ -174,7 +175,10 @@ export function raycastBatch(
     writeNoChildren(count, parts, bodies);
   } else {
     const cast = takeTargetRaycast(body, goal, side, near, occluded ? 0 : takeBytes(HIT_SLOTS * sizeof<f64>()));
-    for (let index: u32 = 0; index < count; index++) batch.castOne(cast, index);
+    for (let index: u32 = 0; index < count; index++) {
+      selectEntry(body, index);
+      batch.castOne(cast, index);
+    }
   }
   rewind(mark);
 }

@@ -6,6 +6,7 @@ import { elementSetOf } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
+import { selectEntry } from "../compound/entry-view";
 import { vectorAt } from "../math/vector";
 import { pairKey } from "../memory/list";
 import { DEFAULT_TOLERANCE, KIND_SPHERE } from "../memory/records";
@@ -85,6 +86,7 @@ class SweepBatch {
     const query = takeImpactQuery(0, slides ? DEFAULT_TOLERANCE : 0, slides);
     const mark = scratchMark();
     for (let index: u32 = 0; index < count; index++, rewind(mark)) {
+      selectEntry(target, index);
       startSolid(sphere, KIND_SPHERE, 0, 0, 0, this.radiusOf(index));
       start.pose.translation.copy(vectorAt(this.paths, index * 2));
       end.pose.translation.copy(vectorAt(this.paths, index * 2 + 1));

@@ -49,6 +49,8 @@ export class Composite extends Shape {
   freeNode: u32;
   /** Only a world's bodies may be composites themselves. */
   isWorld: bool;
+  /** Whether this is a copy that leaves out one more body for each entry of a batch (compound/entry-view.ts). */
+  isEntryView: bool;
 
   body(index: u32): Body {
     return changetype<Body>(this.bodies + index * BODY_BYTES);

@@ -70,6 +70,10 @@ const checkRays: ChunkCheck = (scratch, _, address, first, count) => {
 /** `raycast` for four numbers a ray: the origin, then the direction. */
 export function raycastBatch(target: Target, rays: Numbers, options?: RayBatchOptions): RayHits {
   const { maxDistance, out } = checkOptions(options, "maxDistance out");
+  for (const key of ["invalid", "excludeEach"]) {
+    if ((options as Record<string, unknown> | undefined)?.[key])
+      throw new CaromError("UNSUPPORTED", `${key} is for 3D`);
+  }
   const items = input("rays", rays, 4, checkRays);
   const [limit, limits] = numberOrInput(items, "maxDistance", maxDistance, Infinity, checkDistance);
   return runPlannedBatch<RayHits>({

@@ -37,7 +37,7 @@ function copyOf(heap: Heap, input: Input): Input {
     throw new CaromError("TOO_LARGE", `there is no memory for a copy of ${input.name}`, { cause });
   }
   values.set(input.values);
-  return { ...input, values };
+  return { ...input, values, isCopy: true };
 }
 
 /** Places one chunk's inputs, its outputs and then the kernel's workspace in a worker's arena. */
@@ -62,7 +62,12 @@ function layOutArena(batch: Batch<unknown>, body: number, chunk: number, arena: 
     outputs.push([top, bytes]);
     return reserve(bytes);
   });
-  return { kernel: batch.kernel(body, PER_TASK, from, to, top), inputs, outputs };
+  return {
+    prelude: batch.prelude?.(body, from, top),
+    kernel: batch.kernel(body, PER_TASK, from, to, top),
+    inputs,
+    outputs,
+  };
 }
 
 export async function runInChunks<Result>(job: Job, target: Target, given: Batch<Result>): Promise<Result> {
@@ -87,6 +92,7 @@ export async function runInChunks<Result>(job: Job, target: Target, given: Batch
         checkIntact("out", values, count * width);
         values.set(new type(outputs[i], 0, sizeOf(task) * width), task * chunk * width);
       });
+      batch.finish?.(task * chunk, sizeOf(task));
       done += sizeOf(task);
       job.report(done, count);
     },

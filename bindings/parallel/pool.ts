@@ -1,5 +1,6 @@
 // The public Pool. Each method starts a Job, which runs TaskGroups on the pool's WorkerSet.
 import type { ClashOptions } from "../queries/clash.js";
+import type { EntryOptions } from "../queries/entry-options.js";
 import type { Impact, ImpactOptions, Slide } from "../queries/impacts.js";
 import type { IntersectionOptions, Intersections } from "../queries/intersections.js";
 import type { ClosestPoints, PointOptions, SolidOptions } from "../queries/points.js";
@@ -60,26 +61,26 @@ export interface Pool extends Handle {
   closestPointBatch(
     target: Target,
     points: Numbers,
-    options?: PointOptions & { out?: ClosestPoints } & Progress,
+    options?: PointOptions & EntryOptions & { out?: ClosestPoints } & Progress,
   ): Promise<ClosestPoints>;
   /** {@link carom!containsBatch}. Progress is in points. */
   containsBatch(
     target: Target,
     points: Numbers,
-    options?: SolidOptions & { out?: Uint8Array } & Progress,
+    options?: SolidOptions & EntryOptions & { out?: Uint8Array } & Progress,
   ): Promise<Uint8Array<ArrayBuffer>>;
   /** {@link carom!signedDistanceBatch}. Progress is in points. */
   signedDistanceBatch(
     target: Target,
     points: Numbers,
-    options?: SolidOptions & PointOptions & { out?: Float64Array } & Progress,
+    options?: SolidOptions & PointOptions & EntryOptions & { out?: Float64Array } & Progress,
   ): Promise<Float64Array<ArrayBuffer>>;
   /** {@link carom!sweepSphereBatch}. Progress is in paths. */
   sweepSphereBatch(
     target: Target,
     paths: Numbers,
     radius: number | Numbers,
-    options?: Filter & Slide & { out?: Sweeps } & Progress,
+    options?: Filter & Slide & EntryOptions & { out?: Sweeps } & Progress,
   ): Promise<Sweeps>;
   /** {@link carom!intersections}. */
   intersections<Field extends "segments" = never>(

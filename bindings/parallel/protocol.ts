@@ -24,6 +24,8 @@ export interface InputColumn {
 export interface TaskCall {
   /** Each PER_TASK (NaN) among its arguments stands for the task's next number in `taskArgs`. */
   kernel: KernelCall;
+  /** A call to make before each task's. */
+  prelude?: KernelCall | undefined;
   inputs?: InputColumn[];
   /** What to send back after each task. */
   outputs?: Region[];

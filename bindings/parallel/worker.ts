@@ -28,11 +28,12 @@ function copyOut([address, bytes]: Region): ArrayBuffer {
 }
 
 function runTask(message: TaskMessage, task: number): TaskResult {
-  const { kernel, taskArgs, taskCount, inputs = [], outputs = [], capacity, copiesOut } = message;
+  const { prelude, kernel, taskArgs, taskCount, inputs = [], outputs = [], capacity, copiesOut } = message;
   for (const { address, values, stride } of inputs) {
     const chunk = values.subarray(task * stride, (task + 1) * stride);
     new Float64Array(memory.buffer, address, chunk.length).set(chunk);
   }
+  if (prelude) kernels[prelude[0]](...(prelude.slice(1) as number[]));
   const [name, ...template] = kernel;
   // Each NaN among the kernel's arguments stands for the task's next number in `taskArgs`.
   let next = task * (taskArgs.length / taskCount);

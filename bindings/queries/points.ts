@@ -5,6 +5,7 @@ import { checkDistance, checkOptions } from "../runtime/check.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
 import type { Filter } from "../shared/base-world.js";
+import { type EntryOptions, withEntryOptions } from "./entry-options.js";
 import { readRule, writeForContainment } from "./solid.js";
 import { type Target, writeTarget } from "./target.js";
 import type { Where } from "./where.js";
@@ -90,7 +91,7 @@ export function closestPoint(
 export function closestPointBatch(
   target: Target,
   points: Numbers,
-  options?: PointOptions & { out?: ClosestPoints },
+  options?: PointOptions & EntryOptions & { out?: ClosestPoints },
 ): ClosestPoints {
   return runPlannedBatch(planClosestPoint(target, points, options));
 }
@@ -101,7 +102,7 @@ export function planClosestPoint(
 ): Batch<ClosestPoints> {
   const max = readMaxDistance(options);
   const items = { ...input("points", points, 3), chunk: SORTED_CHUNK };
-  return {
+  return withEntryOptions(options, {
     inputs: [items],
     ...fieldOutputs(CLOSEST_FIELDS, items, checkOptions(options, "out").out),
     write: (scratch) => writeTarget(scratch, "target", target, options),
@@ -109,7 +110,7 @@ export function planClosestPoint(
     kernel(address, count, [from], [distance, point, triangle, body], workspace) {
       return ["closestPointBatch", address, from, count, max, workspace, distance, point, triangle, 0, body];
     },
-  };
+  });
 }
 
 /** Whether a point is inside the target or any of its parts, or on the surface. */
@@ -127,7 +128,7 @@ export function contains(target: Target, point: Vec3Like, options?: SolidOptions
 export function containsBatch(
   target: Target,
   points: Numbers,
-  options?: SolidOptions & { out?: Uint8Array },
+  options?: SolidOptions & EntryOptions & { out?: Uint8Array },
 ): Uint8Array<ArrayBuffer> {
   return runPlannedBatch(planContains(target, points, options));
 }
@@ -138,13 +139,13 @@ export function planContains(
 ): Batch<Uint8Array<ArrayBuffer>> {
   const rule = readRule(checkOptions(options, "rule").rule);
   const items = input("points", points, 3);
-  return {
+  return withEntryOptions(options, {
     inputs: [items],
     ...arrayOutput(Uint8Array, items, checkOptions(options, "out").out),
     derivesData: true,
     write: (scratch) => writeForContainment(scratch, target, rule, options),
     kernel: (body, count, [from], [to]) => ["containsBatch", body, from, count, rule, to],
-  };
+  });
 }
 
 /**
@@ -167,7 +168,7 @@ export function signedDistance(target: Target, point: Vec3Like, options?: SolidO
 export function signedDistanceBatch(
   target: Target,
   points: Numbers,
-  options?: SolidOptions & PointOptions & { out?: Float64Array },
+  options?: SolidOptions & PointOptions & EntryOptions & { out?: Float64Array },
 ): Float64Array<ArrayBuffer> {
   return runPlannedBatch(planSignedDistance(target, points, options));
 }
@@ -179,12 +180,16 @@ export function planSignedDistance(
   const max = readMaxDistance(options);
   const rule = readRule(checkOptions(options, "rule").rule);
   const items = { ...input("points", points, 3), chunk: SORTED_CHUNK };
-  return {
-    inputs: [items],
-    ...arrayOutput(Float64Array, items, checkOptions(options, "out").out),
-    derivesData: true,
-    write: (scratch) => writeForContainment(scratch, target, rule, options, true),
-    workspaceBytes: sortBytes,
-    kernel: (body, count, [from], [to], sort) => ["signedDistanceBatch", body, from, count, max, rule, sort, to],
-  };
+  return withEntryOptions(
+    options,
+    {
+      inputs: [items],
+      ...arrayOutput(Float64Array, items, checkOptions(options, "out").out),
+      derivesData: true,
+      write: (scratch) => writeForContainment(scratch, target, rule, options, true),
+      workspaceBytes: sortBytes,
+      kernel: (body, count, [from], [to], sort) => ["signedDistanceBatch", body, from, count, max, rule, sort, to],
+    },
+    NaN,
+  );
 }

@@ -6,6 +6,7 @@ import { arrayOutput, fieldOutputs, input, numberOrInput, runPlannedBatch } from
 import { badNumber, checkDistance, checkInclude, checkOptions, isWithin } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import type { Numbers } from "../runtime/types.js";
+import { type EntryOptions, withEntryOptions } from "./entry-options.js";
 import { type RayOptions, readSide } from "./rays.js";
 import { type Target, writeTarget } from "./target.js";
 
@@ -23,7 +24,7 @@ export interface RayHits {
   barycentric?: Float64Array<ArrayBuffer>;
 }
 
-export interface RayBatchOptions extends Omit<RayOptions, "maxDistance"> {
+export interface RayBatchOptions extends Omit<RayOptions, "maxDistance">, EntryOptions {
   /** One for all rays, or one for each. */
   maxDistance?: number | Numbers;
 }
@@ -73,14 +74,14 @@ function planCast<Result>(
   const min = checkDistance("minDistance", minDistance, 0);
   const [max, limits] = numberOrInput(rays, "maxDistance", maxDistance, Infinity, checkDistance);
   const side = readSide(options.side);
-  return {
+  return withEntryOptions(options, {
     inputs: [rays, limits],
     ...output,
     write: (scratch) => writeTarget(scratch, "target", target, options),
     kernel(body, count, [from, maxima], to) {
       return ["raycastBatch", body, from, count, min, max, maxima, side, ...(to as OutputAddresses)];
     },
-  };
+  });
 }
 
 /** @internal */

@@ -7,6 +7,7 @@ import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3Like } from "../runtime/types.js";
 import type { Filter } from "../shared/base-world.js";
 import { readSlide, type Slide } from "../shared/impact-options.js";
+import { type EntryOptions, withEntryOptions } from "./entry-options.js";
 import { type Impact, readImpact } from "./impacts.js";
 import { type Target, writeTarget } from "./target.js";
 
@@ -59,7 +60,7 @@ export function sweepSphereBatch(
   target: Target,
   paths: Numbers,
   radius: number | Numbers,
-  options?: Filter & Slide & { out?: Sweeps },
+  options?: Filter & Slide & EntryOptions & { out?: Sweeps },
 ): Sweeps {
   return runPlannedBatch(planSweeps(target, paths, radius, options));
 }
@@ -69,7 +70,7 @@ export function planSweeps(...[target, paths, radius, options]: Parameters<typeo
   const slide = Number(readSlide(options));
   const items = input("paths", paths, 6);
   const [size, radii] = numberOrInput(items, "radius", radius, MAX_COORDINATE, checkSize);
-  return {
+  return withEntryOptions(options, {
     inputs: [items, radii],
     ...fieldOutputs(SWEEP_FIELDS, items, checkOptions(options, "out").out),
     write: (scratch) => writeTarget(scratch, "target", target, options),
@@ -78,5 +79,5 @@ export function planSweeps(...[target, paths, radius, options]: Parameters<typeo
       const outputs = [time, point, normal, triangle, body, undecided] as const;
       return ["sweepSphereBatch", address, from, count, size, sizes, slide, impact, ...outputs];
     },
-  };
+  });
 }

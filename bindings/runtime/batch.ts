@@ -1,6 +1,7 @@
 // Runs a kernel over a batch of items. A query describes its call as a Batch, which this thread or a worker pool runs.
 // The arrays stream through scratch (per-call WebAssembly memory) in chunks: copy in, check, call, copy out. So memory
 // does not grow with their size.
+import { Space } from "#kernels";
 import { NOT_FOUND } from "../../assembly/memory/results.js";
 import type { ArrayType, TypedArray } from "./check.js";
 import { badNumber, checkIntact, checkOut, countRecords, isObject, newArray, toTyped, typeName } from "./check.js";
@@ -28,7 +29,9 @@ export interface Input extends Column {
   count: number;
   check: ChunkCheck;
   /** Items per chunk, for a kernel that sorts them. By default, as many as fit CHUNK_BYTES. */
-  chunk?: number;
+  chunk?: number | undefined;
+  /** Whether `values` is a pool's own copy. Workers read that, so a check that changes a chunk must change it too. */
+  isCopy?: boolean;
 }
 
 /** The first input sets the number of items. Any other column may be absent: the kernel then gets the address 0. */
@@ -53,6 +56,11 @@ export interface Batch<Result> extends BatchOutput<Result> {
   workspaceBytes?(count: number): number;
   /** The call for one chunk of `count` items. The other arguments are addresses. */
   kernel(target: number, count: number, inputs: number[], outputs: number[], workspace: number): KernelCall;
+  // The last two serve `EntryOptions`, which only 3D has.
+  /** A call to make before each chunk's, on the same thread. */
+  prelude?(target: number, inputs: number[], workspace: number): KernelCall;
+  /** Amends the outputs of `count` items, once they are filled. */
+  finish?(first: number, count: number): void;
 }
 
 /** Small enough for a chunk to stay in the L2 cache beside the BVH. */
@@ -157,16 +165,20 @@ export function checkBatch(inputs: Inputs): void {
 
 /** Runs a batch on this thread. */
 export function runPlannedBatch<Result>(batch: Batch<Result>): Result {
-  const { inputs, outputs, isReused, derivesData, write, workspaceBytes, kernel } = batch;
-  if (derivesData) checkBatch(inputs);
+  const { inputs, outputs, isReused, write, kernel } = batch;
+  // Tests of the dimension leave out of carom/2d what its one batch does not use.
+  if (Space.Dimensions > 2 && batch.derivesData) checkBatch(inputs);
   call((scratch, kernels) => {
     const target = write?.(scratch) ?? 0;
     for (const column of outputs) if (column) checkIntact("out", column.values, inputs[0].count * column.width);
     // Chunk 0 is checked as it runs, which is before any output changes.
-    if (isReused && !derivesData) runChunks(inputs, [], 1);
-    runChunks(inputs, outputs, 0, (count, from, to) =>
-      invoke(kernels, kernel(target, count, from, to, scratch.reserve(workspaceBytes?.(count) ?? 0))),
-    );
+    if (isReused && !(Space.Dimensions > 2 && batch.derivesData)) runChunks(inputs, [], 1);
+    runChunks(inputs, outputs, 0, (count, from, to) => {
+      const workspace = Space.Dimensions > 2 ? scratch.reserve(batch.workspaceBytes?.(count) ?? 0) : 0;
+      if (Space.Dimensions > 2 && batch.prelude) invoke(kernels, batch.prelude(target, from, workspace));
+      invoke(kernels, kernel(target, count, from, to, workspace));
+    });
   });
+  if (Space.Dimensions > 2) batch.finish?.(0, inputs[0].count);
   return batch.result;
 }

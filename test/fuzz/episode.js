@@ -162,7 +162,10 @@ export class Episode {
       throw new Fault(`${withoutNames(callee)} changed its arguments`);
     }
     // A spoiled `out` keeps its junk beyond the count.
-    if (!isSpoiled || !text.includes("out: ")) expectSound(callee, outcome.result);
+    const isJunk = isSpoiled && text.includes("out: ");
+    // A bad entry's signed distance is NaN.
+    const mayBeNaN = callee.endsWith("signedDistanceBatch") && text.includes('invalid: "miss"');
+    if (!isJunk && !mayBeNaN) expectSound(callee, outcome.result);
     return outcome;
   }
 

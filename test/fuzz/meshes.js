@@ -123,6 +123,16 @@ function bullets(episode) {
   const options = { ...values.filter(), slide: episode.chance(0.3) };
   const [target, radius] = [someTarget(episode), values.size()];
   const impacts = batchAndSingles(episode, "sweepSphere", [target], paths, [radius], options);
+  for (const [i, path] of options.slide ? [] : paths.slice(0, 2).entries()) {
+    const all = episode.ask("carom.sweepSphereAll", target, ...path, radius, options);
+    if (!episode.isTracked || !values.isTame) continue;
+    episode.expect(
+      all.length > 0 === (impacts[i] !== null),
+      "sweepSphereAll and sweepSphere disagree",
+      all,
+      impacts[i],
+    );
+  }
   if (options.slide || !values.isTame || !episode.isPlain) return;
   impacts.forEach((impact, i) => {
     const gapAt = (time) =>

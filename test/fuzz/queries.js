@@ -17,6 +17,9 @@ export function expectBatch(episode, name, batch, singles) {
   }
 }
 
+const TAKES_ENTRY_OPTIONS = /^(raycast|occluded|closestPoint|contains|signedDistance|sweepSphere)$/;
+const MISSES = { occluded: false, contains: false, signedDistance: NaN };
+
 /** Asks for a batch, at times again into its own result, and then for each item alone. */
 export function batchAndSingles(episode, name, before, items, after, options, batchOptions) {
   const callee = `${episode.api}.${name}`;
@@ -28,6 +31,17 @@ export function batchAndSingles(episode, name, before, items, after, options, ba
   }
   const singles = items.map((item) => episode.ask(callee, ...before, ...item, ...after, options));
   if (episode.isTracked) expectBatch(episode, name, batch, singles);
+  if (episode.api === "carom" && TAKES_ENTRY_OPTIONS.test(name) && episode.chance(0.2)) {
+    // With a bad entry in front, and a body left out of each of the others.
+    const ids = items.map(() => episode.random.integer(-1, 3));
+    const numbers = [...(items[0] ?? []).flat().fill(NaN), ...items.flat(2)];
+    const more = { ...options, ...batchOptions, invalid: "miss", excludeEach: [...ids.slice(0, 1), ...ids] };
+    const found = episode.ask(`${callee}Batch`, ...before, numbers, ...after, more);
+    const without = (id) => ({ ...options, exclude: [...(options.exclude ?? []), id] });
+    const expected = items.map((item, i) => episode.ask(callee, ...before, ...item, ...after, without(ids[i])));
+    if (items.length > 0) expected.unshift(name in MISSES ? MISSES[name] : null);
+    if (episode.isTracked) expectBatch(episode, name, found, expected);
+  }
   return singles;
 }
 

@@ -94,6 +94,11 @@ function queriesOnShapes(carom) {
     signedDistanceBySide: (on) => on.signedDistanceBatch(placed, points, { rule: "side" }),
     signedDistanceInShells: (on) => on.signedDistanceBatch(shells, points),
     sweepSphereBatch: (on) => on.sweepSphereBatch(placed, rays, 0.01),
+    entryOptions(on) {
+      const spoilt = Array.from(rays, (value, i) => (i % 47 ? value : NaN));
+      const excludeEach = Array.from({ length: rays.length / 6 }, (_, i) => (i % 10) - 1);
+      return on.raycastBatch(world, spoilt, { invalid: "miss", excludeEach });
+    },
     slidingSweeps: (on) => targets.map((target) => on.sweepSphereBatch(target, take(0, 300), 0.05, { slide: true })),
     intersections: (on) => [meshF64, compound].map((body) => on.intersections(body, placed, { include })),
     selfIntersections: (on) => on.selfIntersections(meshF64, { include }),
@@ -140,6 +145,7 @@ function queriesOnShapes(carom) {
     },
     rays: () => [carom.raycast, carom.raycastAll, carom.occluded].map(eachRay),
     points: () => [carom.closestPoint, carom.contains, carom.signedDistance].map(eachPoint),
+    sweepSphereAll: () => eachRay((target, from, to) => carom.sweepSphereAll(target, from, to, 0.02)),
     sweepSphere: () => eachRay((target, from, to) => carom.sweepSphere(target, from, to, 0.02)),
     intersects: () => some((i) => carom.intersects([meshF32, hull][i % 2].at(poseAt(i, i / 12)), meshF64)),
     distance: () => carom.distance(placed, meshF64.at({ position: [5, 1, 0] })),
