@@ -69,6 +69,7 @@ export * from "./queries/sweeps";
 export * from "./scene/exports";
 export { coordinateBoundOf } from "./shape/shape";
 export { startSolid } from "./shape/solid";
+export { startBody } from "./shape/start-body";
 export { findMassProperties } from "./volume/mass";
 export { findOverlapVolume } from "./volume/overlap";
 export { classifyClashes, writeClashAabbs } from "./world/clashes";

@@ -40,6 +40,9 @@ const MIN_SLOPE: f32 = 8.673617379884035e-19;
 /** A reported distance is good to 2^-40; this is four times that. */
 const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
 
+/** A BVH of up to this many nodes, half a megabyte, stays in the cache, and gains nothing from prefetching. */
+const CACHED_NODES: u32 = 4096;
+
 /** Reads the first word of the child whose lane is at `slot`. WebAssembly has no other way to prefetch. @inline */
 function prefetchChild(nodes: usize, leaves: usize, leafMask: u32, slot: usize): u32 {
   const link = load<u32>(slot, LINKS);
@@ -232,6 +235,7 @@ export class Ray extends Traversal {
     const nodes = set.nodes;
     const leaves = set.leaves;
     const mask = set.leafMask;
+    const isLarge = set.nodeCount > CACHED_NODES;
     let touched: u32 = 0;
     let top = this.top - STACK_ENTRY_BYTES;
     for (let link = stackEntryAt(top).link; link !== EMPTY; ) {
@@ -243,10 +247,12 @@ export class Ray extends Traversal {
       } else {
         const node = nodes + link;
         // Reading all four children now lets their cache misses overlap.
-        touched ^= prefetchChild(nodes, leaves, mask, node);
-        touched ^= prefetchChild(nodes, leaves, mask, node + LANE_BYTES);
-        touched ^= prefetchChild(nodes, leaves, mask, node + 2 * LANE_BYTES);
-        touched ^= prefetchChild(nodes, leaves, mask, node + 3 * LANE_BYTES);
+        if (isLarge) {
+          touched ^= prefetchChild(nodes, leaves, mask, node);
+          touched ^= prefetchChild(nodes, leaves, mask, node + LANE_BYTES);
+          touched ^= prefetchChild(nodes, leaves, mask, node + 2 * LANE_BYTES);
+          touched ^= prefetchChild(nodes, leaves, mask, node + 3 * LANE_BYTES);
+        }
         const entries = this.entries(node);
         const wanted = f32x4.le(entries, this.exits(node));
         const lanes = i32x4.bitmask(wanted);

@@ -26,6 +26,7 @@ export { pairSetBytes } from "./pair-set";
 export { writeAllSweptAabbs } from "./predict";
 export {
   addBody,
+  filterWorld,
   findOutOfRangePose,
   growIgnored,
   growWorld,
@@ -34,7 +35,6 @@ export {
   removeBody,
   setBodyOptions,
   setBodyShape,
-  setFilter,
   setIgnored,
   setPoses,
   startWorld,

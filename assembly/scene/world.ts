@@ -247,11 +247,13 @@ export function noteShapeChange(world: World, slot: u32): void {
   world.noteMove(slot, Infinity);
 }
 
-/** Sets the filter on a query's own copy of the world's record. `excluded` has sorted ids. */
-export function setFilter(world: World, mask: u32, excluded: usize, count: u32): void {
-  world.mask = mask;
-  world.excluded = excluded;
-  world.excludedCount = count;
+/** Makes `view` a query's own copy of the world's record, with a filter. `count` sorted ids to exclude follow it. */
+export function filterWorld(view: World, world: usize, mask: u32, count: u32): void {
+  const address = changetype<usize>(view);
+  for (let at: u32 = 0; at < u32(COMPOSITE_BYTES); at += 16) v128.store(address + at, v128.load(world + at));
+  view.mask = mask;
+  view.excluded = address + COMPOSITE_BYTES;
+  view.excludedCount = count;
 }
 
 /** Moves the ignored pairs to a new block, of `pairSetBytes`. */

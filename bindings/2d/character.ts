@@ -71,9 +71,9 @@ export function moveCharacter(
     const deepest = scratch.slot(record, layout.MOVE_IS_STUCK)
       ? Infinity
       : 2 * scratch.slot(record, layout.MOVE_TOLERANCE);
-    const contacts = listContacts(scratch, body, target, scratch.slot(record, layout.MOVE_MARGIN));
     const result = readMove(scratch, move);
-    result.contacts = contacts.filter(({ depth }) => depth <= deepest);
+    const old = Array.isArray(result.contacts) ? result.contacts : [];
+    result.contacts = listContacts(scratch, body, target, scratch.slot(record, layout.MOVE_MARGIN), deepest, old);
     return result as unknown as CharacterMove;
   });
 }

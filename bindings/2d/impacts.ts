@@ -1,9 +1,15 @@
 // `timeOfImpact` in 2D: continuous collision detection (CCD) of two bodies.
+
+import { DEFAULT_TOLERANCE } from "../../assembly/memory/records.js";
 import { RESULT_BYTES } from "../../assembly/shape-2d/layout.js";
+import { checkFlag, checkOptionalSize, checkOptions, checkSingleOut } from "../runtime/check.js";
 import { CREATE, STATE } from "../runtime/handle.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { type ImpactOptions, readImpactOptions, readSlide, type Slide } from "../shared/impact-options.js";
+import type { Out } from "../runtime/types.js";
+import { filterIn } from "../shared/base-world.js";
+import type { ImpactOptions, Slide } from "../shared/impact-options.js";
 import { type Impact, readImpact } from "./results.js";
 import { type Body, Motion, Placed, writeBody } from "./shape.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
@@ -25,17 +31,28 @@ function writeEnd(scratch: Scratch, name: string, side: unknown, start: number):
 export function timeOfImpact(
   a: Motion | Body,
   b: Motion | Target,
-  options?: ImpactOptions & Slide & Filter,
+  options?: ImpactOptions & Slide & Filter & Out<Impact>,
 ): Impact | null {
-  const { separation, tolerance } = readImpactOptions(options);
-  const slide = readSlide(options);
-  return call((scratch, kernels) => {
-    const startB = writeTarget(scratch, "b", startOf(b), options);
-    const endB = writeEnd(scratch, "b", b, startB);
-    const startA = writeBody(scratch, "a", startOf(a));
-    const endA = writeEnd(scratch, "a", a, startA);
-    const result = scratch.reserve(RESULT_BYTES);
-    const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, Number(slide), result);
-    return readImpact(scratch, status, result);
-  });
+  return call(findImpact, a, b, options);
+}
+
+function findImpact(
+  scratch: Scratch,
+  kernels: Kernels,
+  a: unknown,
+  b: unknown,
+  options?: ImpactOptions & Slide & Filter & Out<Impact>,
+): Impact | null {
+  const given = checkOptions(options, "separation tolerance slide mask exclude out");
+  const separation = checkOptionalSize("separation", given.separation, 0);
+  const tolerance = checkOptionalSize("tolerance", given.tolerance, DEFAULT_TOLERANCE);
+  const slide = Number(checkFlag("slide", given.slide, false));
+  const out = checkSingleOut(given.out);
+  const startB = writeTarget(scratch, "b", startOf(b), filterIn(given));
+  const endB = writeEnd(scratch, "b", b, startB);
+  const startA = writeBody(scratch, "a", startOf(a));
+  const endA = writeEnd(scratch, "a", a, startA);
+  const result = scratch.reserve(RESULT_BYTES);
+  const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, slide, result);
+  return readImpact(scratch, status, result, out);
 }

@@ -1,11 +1,20 @@
 // The 2D queries on two bodies, or on a body and a point.
-import { NO_CONTACTS, RESULT_B, RESULT_BYTES, RESULT_POINT_B, RESULT_VALUE } from "../../assembly/shape-2d/layout.js";
-import { checkDistance, checkOptionalSize, checkOptions } from "../runtime/check.js";
+import {
+  NO_CONTACTS,
+  RESULT_BYTES,
+  RESULT_POINT_A,
+  RESULT_POINT_B,
+  RESULT_VALUE,
+} from "../../assembly/shape-2d/layout.js";
+import { checkDistance, checkOptionalSize, checkOptions, checkSingleOut } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import { collectList } from "../runtime/list.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { type Contact, readContact, readWhere, type Where } from "./results.js";
+import type { Out } from "../runtime/types.js";
+import { filterIn } from "../shared/base-world.js";
+import { type Contact, readContact, readPoint, readSides, type Where } from "./results.js";
 import { type Body, writeBody, writePoint } from "./shape.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
@@ -32,21 +41,29 @@ export interface Distance {
   b: Where;
 }
 
-/** @internal */
-export function readMaxDistance(options: ReachOptions | undefined): number {
-  return checkDistance("maxDistance", checkOptions(options, "maxDistance").maxDistance, Infinity);
+/** The nearest point of the target's boundary, also from inside. */
+export function closestPoint(
+  target: Target,
+  point: Vec2Like,
+  options?: ReachOptions & Out<ClosestPoint>,
+): ClosestPoint | null {
+  return call(findClosestPoint, target, point, options);
 }
 
-/** The nearest point of the target's boundary, also from inside. */
-export function closestPoint(target: Target, point: Vec2Like, options?: ReachOptions): ClosestPoint | null {
-  const limit = readMaxDistance(options);
-  return call((scratch, kernels) => {
-    const out = scratch.reserve(RESULT_BYTES);
-    const from = writePoint(scratch, point);
-    if (!kernels.distance(from, writeTarget(scratch, "target", target, options), limit, 1, out)) return null;
-    const { part, body } = readWhere(scratch, out, RESULT_B);
-    return { distance: scratch.slot(out, RESULT_VALUE), point: scratch.vector(out, RESULT_POINT_B), part, body };
-  });
+function findClosestPoint(
+  scratch: Scratch,
+  kernels: Kernels,
+  target: Target,
+  point: Vec2Like,
+  options?: ReachOptions & Out<ClosestPoint>,
+): ClosestPoint | null {
+  const given = checkOptions(options, "maxDistance mask exclude out");
+  const limit = checkDistance("maxDistance", given.maxDistance);
+  const out = checkSingleOut(given.out);
+  const result = scratch.reserve(RESULT_BYTES);
+  const from = writePoint(scratch, point);
+  if (!kernels.distance(from, writeTarget(scratch, "target", target, filterIn(given)), limit, 1, result)) return null;
+  return readPoint(scratch, result, out);
 }
 
 /** Whether the point is inside, or on the boundary. */
@@ -57,29 +74,38 @@ export function contains(target: Target, point: Vec2Like, options?: Filter): boo
   );
 }
 
-type PairJob<T> = (scratch: Scratch, a: number, b: number) => T;
-
-function onPair<T>(a: Body, b: Target, options: Filter | undefined, job: PairJob<T>): T {
-  return call((scratch) => {
-    const target = writeTarget(scratch, "b", b, options);
-    return job(scratch, writeBody(scratch, "a", a), target);
-  });
-}
-
 /** Whether the two share a point. Touching counts, and so does lying wholly inside. */
 export function intersects(a: Body, b: Target, options?: Filter): boolean {
-  return onPair(a, b, options, (scratch, first, second) => !!scratch.kernels.intersects(first, second));
+  return call(testIntersection, a, b, options);
+}
+
+function testIntersection(scratch: Scratch, kernels: Kernels, a: Body, b: Target, options?: Filter): boolean {
+  const target = writeTarget(scratch, "b", b, options);
+  return !!kernels.intersects(writeBody(scratch, "a", a), target);
 }
 
 /** The distance is 0 if and only if the two intersect. The result is null beyond `maxDistance`. */
-export function distance(a: Body, b: Target, options?: ReachOptions): Distance | null {
-  const limit = readMaxDistance(options);
-  return onPair(a, b, options, (scratch, first, second) => {
-    const out = scratch.reserve(RESULT_BYTES);
-    if (!scratch.kernels.distance(first, second, limit, 0, out)) return null;
-    const { depth, pointA, pointB, a, b } = readContact(scratch, out);
-    return { distance: depth, pointA, pointB, a, b };
-  });
+export function distance(a: Body, b: Target, options?: ReachOptions & Out<Distance>): Distance | null {
+  return call(findDistance, a, b, options);
+}
+
+function findDistance(
+  scratch: Scratch,
+  kernels: Kernels,
+  a: Body,
+  b: Target,
+  options?: ReachOptions & Out<Distance>,
+): Distance | null {
+  const given = checkOptions(options, "maxDistance mask exclude out");
+  const limit = checkDistance("maxDistance", given.maxDistance);
+  const gap = checkSingleOut(given.out) ?? ({} as Distance);
+  const result = scratch.reserve(RESULT_BYTES);
+  const target = writeTarget(scratch, "b", b, filterIn(given));
+  if (!kernels.distance(writeBody(scratch, "a", a), target, limit, 0, result)) return null;
+  gap.distance = scratch.slot(result, RESULT_VALUE);
+  gap.pointA = scratch.vector(result, RESULT_POINT_A, gap.pointA);
+  gap.pointB = scratch.vector(result, RESULT_POINT_B, gap.pointB);
+  return readSides(scratch, result, gap);
 }
 
 /**
@@ -87,12 +113,35 @@ export function distance(a: Body, b: Target, options?: ReachOptions): Distance |
  * @throws CaromError UNSUPPORTED if both are polylines or tile maps.
  */
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
-  const margin = checkOptionalSize("margin", checkOptions(options, "margin").margin, 0);
-  return onPair(a, b, options, (scratch, first, second) => listContacts(scratch, first, second, margin));
+  return call(findContacts, a, b, options);
 }
 
-/** @internal */
-export function listContacts(scratch: Scratch, first: number, second: number, margin: number): Contact[] {
+function findContacts(
+  scratch: Scratch,
+  _: Kernels,
+  a: Body,
+  b: Target,
+  options?: Filter & { margin?: number },
+): Contact[] {
+  const given = checkOptions(options, "margin mask exclude");
+  const margin = checkOptionalSize("margin", given.margin, 0);
+  const target = writeTarget(scratch, "b", b, filterIn(given));
+  return listContacts(scratch, writeBody(scratch, "a", a), target, margin, Infinity, []);
+}
+
+function compareContacts(p: Contact, q: Contact): number {
+  return q.depth - p.depth || p.b.body - q.b.body;
+}
+
+/** Fills `list`, and the entries that it has, with the contacts that are no deeper than `deepest`. @internal */
+export function listContacts(
+  scratch: Scratch,
+  first: number,
+  second: number,
+  margin: number,
+  deepest: number,
+  list: Contact[],
+): Contact[] {
   const { entries, count } = collectList(
     scratch,
     "contacts",
@@ -102,9 +151,16 @@ export function listContacts(scratch: Scratch, first: number, second: number, ma
   if (count === NO_CONTACTS) {
     throw new CaromError("UNSUPPORTED", "contacts needs a side that is neither a polyline nor a tile map");
   }
-  const list: Contact[] = [];
-  for (let i = 0; i < count; i++) list.push(readContact(scratch, entries + i * RESULT_BYTES));
-  return list.sort((p, q) => q.depth - p.depth || p.b.body - q.b.body);
+  let length = 0;
+  for (let at = entries; at < entries + count * RESULT_BYTES; at += RESULT_BYTES) {
+    if (scratch.slot(at, RESULT_VALUE) > deepest) continue;
+    list[length] = readContact(scratch, at, list[length]);
+    length++;
+  }
+  if (list.length > length) list.length = length;
+  // Most lists are one pair's, and are in order already. Even so, `sort` would cost as much as the query.
+  const isSorted = length < 2 || (length === 2 && compareContacts(list[0], list[1]) <= 0);
+  return isSorted ? list : list.sort(compareContacts);
 }
 
 /**
@@ -112,8 +168,9 @@ export function listContacts(scratch: Scratch, first: number, second: number, ma
  * included. Only in a slot that it fits exactly is it left touching. It is null if they do not intersect.
  */
 export function pushOut(a: Body, b: Target, options?: Filter): Vec2 | null {
-  return onPair(a, b, options, (scratch, first, second) => {
+  return call((scratch, kernels) => {
     const out = scratch.reserveSlots(2);
-    return scratch.kernels.pushOut(first, second, out) ? scratch.vector(out, 0) : null;
+    const target = writeTarget(scratch, "b", b, options);
+    return kernels.pushOut(writeBody(scratch, "a", a), target, out) ? scratch.vector(out, 0) : null;
   });
 }

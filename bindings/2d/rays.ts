@@ -1,14 +1,16 @@
 // `raycast` and `raycastBatch` in 2D.
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
-import { RESULT_B, RESULT_BYTES, RESULT_NORMAL, RESULT_POINT_B, RESULT_VALUE } from "../../assembly/shape-2d/layout.js";
+import { RESULT_BYTES, RESULT_NORMAL } from "../../assembly/shape-2d/layout.js";
 import { type ChunkCheck, fieldOutputs, input, numberOrInput, runPlannedBatch } from "../runtime/batch.js";
-import { badNumber, checkDistance, checkOptions, isWithin } from "../runtime/check.js";
+import { badNumber, checkDistance, checkOptions, checkSingleOut, isWithin } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import type { Numbers } from "../runtime/types.js";
-import { type ReachOptions, readMaxDistance } from "./pairs.js";
-import { readWhere, type Where } from "./results.js";
+import type { Numbers, Out } from "../runtime/types.js";
+import { filterIn } from "../shared/base-world.js";
+import type { ReachOptions } from "./pairs.js";
+import { readPoint, type Where } from "./results.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
 
@@ -42,18 +44,34 @@ function hasNoDirection(scratch: Scratch, ray: number): boolean {
 }
 
 /** The nearest hit. A ray that starts inside a solid hits where it leaves. The direction may have any length but 0. */
-export function raycast(target: Target, origin: Vec2Like, direction: Vec2Like, options?: ReachOptions): RayHit | null {
-  const limit = readMaxDistance(options);
-  return call((scratch, kernels) => {
-    const out = scratch.reserve(RESULT_BYTES);
-    const ray = scratch.putVector(scratch.reserveSlots(4), "origin", origin);
-    scratch.putVector(ray + 16, "direction", direction, Number.MAX_VALUE);
-    if (hasNoDirection(scratch, ray)) throw new CaromError("INVALID_INPUT", "direction is zero, but a ray needs one");
-    if (!kernels.raycast(writeTarget(scratch, "target", target, options), ray, limit, out)) return null;
-    const { part, body } = readWhere(scratch, out, RESULT_B);
-    const point = scratch.vector(out, RESULT_POINT_B);
-    return { distance: scratch.slot(out, RESULT_VALUE), point, normal: scratch.vector(out, RESULT_NORMAL), part, body };
-  });
+export function raycast(
+  target: Target,
+  origin: Vec2Like,
+  direction: Vec2Like,
+  options?: ReachOptions & Out<RayHit>,
+): RayHit | null {
+  return call(findNearestHit, target, origin, direction, options);
+}
+
+function findNearestHit(
+  scratch: Scratch,
+  kernels: Kernels,
+  target: Target,
+  origin: Vec2Like,
+  direction: Vec2Like,
+  options?: ReachOptions & Out<RayHit>,
+): RayHit | null {
+  const given = checkOptions(options, "maxDistance mask exclude out");
+  const limit = checkDistance("maxDistance", given.maxDistance);
+  const out = checkSingleOut(given.out);
+  const result = scratch.reserve(RESULT_BYTES);
+  const ray = scratch.putVector(scratch.reserveSlots(4), "origin", origin);
+  scratch.putVector(ray + 16, "direction", direction, Number.MAX_VALUE);
+  if (hasNoDirection(scratch, ray)) throw new CaromError("INVALID_INPUT", "direction is zero, but a ray needs one");
+  if (!kernels.raycast(writeTarget(scratch, "target", target, filterIn(given)), ray, limit, result)) return null;
+  const hit = readPoint(scratch, result, out);
+  hit.normal = scratch.vector(result, RESULT_NORMAL, hit.normal);
+  return hit;
 }
 
 const checkRays: ChunkCheck = (scratch, _, address, first, count) => {

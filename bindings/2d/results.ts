@@ -1,6 +1,7 @@
 // The results of 2D queries, and how each is read from `QueryResult`, the one record in which the kernels answer.
 import { STATUS_MISS } from "../../assembly/memory/results.js";
 import * as layout from "../../assembly/shape-2d/layout.js";
+import { isObject } from "../runtime/check.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { ContactLayout } from "../shared/contact-columns.js";
 import { statusName } from "../shared/impact-options.js";
@@ -29,22 +30,49 @@ export interface Contact {
   b: Where;
 }
 
-/** @internal */
-export function readWhere(scratch: Scratch, result: number, slot: number): Where {
-  return { part: scratch.slot(result, slot) | 0, body: scratch.slot(result, slot + 1) | 0 };
+/** An earlier result, or a part of one, to fill again; or else a new object. */
+function reuse<T>(old: T | undefined): T {
+  return isObject(old) ? old : ({} as T);
 }
 
 /** @internal */
-export function readContact(scratch: Scratch, result: number): Contact {
-  return {
-    pointA: scratch.vector(result, layout.RESULT_POINT_A),
-    pointB: scratch.vector(result, layout.RESULT_POINT_B),
-    normal: scratch.vector(result, layout.RESULT_NORMAL),
-    depth: scratch.slot(result, layout.RESULT_VALUE),
-    id: scratch.slot(result, layout.RESULT_ID),
-    a: readWhere(scratch, result, layout.RESULT_A),
-    b: readWhere(scratch, result, layout.RESULT_B),
-  };
+export function readWhere<T extends Where>(scratch: Scratch, result: number, slot: number, old?: T): T {
+  const where = reuse(old);
+  where.part = scratch.slot(result, slot) | 0;
+  where.body = scratch.slot(result, slot + 1) | 0;
+  return where;
+}
+
+/** Reads the nearest point of B, as for a ray or a point. @internal */
+export function readPoint<T extends Where & { distance: number; point: Vec2 }>(
+  scratch: Scratch,
+  result: number,
+  old?: T,
+): T {
+  const found = reuse(old);
+  found.distance = scratch.slot(result, layout.RESULT_VALUE);
+  found.point = scratch.vector(result, layout.RESULT_POINT_B, found.point);
+  return readWhere(scratch, result, layout.RESULT_B, found);
+}
+
+/** Reads the `a` and `b` of a pair's result. @internal */
+export function readSides<T extends { a: Where; b: Where }>(scratch: Scratch, result: number, pair: T): T {
+  pair.a = readWhere(scratch, result, layout.RESULT_A, pair.a);
+  pair.b = readWhere(scratch, result, layout.RESULT_B, pair.b);
+  return pair;
+}
+
+/** @internal */
+export function readContact(scratch: Scratch, result: number, old?: Contact): Contact {
+  const contact = isObject(old)
+    ? old
+    : ({ pointA: null, pointB: null, normal: null, depth: 0, id: 0, a: null, b: null } as unknown as Contact);
+  contact.pointA = scratch.vector(result, layout.RESULT_POINT_A, contact.pointA);
+  contact.pointB = scratch.vector(result, layout.RESULT_POINT_B, contact.pointB);
+  contact.normal = scratch.vector(result, layout.RESULT_NORMAL, contact.normal);
+  contact.depth = scratch.slot(result, layout.RESULT_VALUE);
+  contact.id = scratch.slot(result, layout.RESULT_ID);
+  return readSides(scratch, result, contact);
 }
 
 export interface Impact {
@@ -61,16 +89,14 @@ export interface Impact {
 }
 
 /** @internal */
-export function readImpact(scratch: Scratch, status: number, result: number): Impact | null {
+export function readImpact(scratch: Scratch, status: number, result: number, old?: Impact): Impact | null {
   if (status === STATUS_MISS) return null;
-  return {
-    time: scratch.slot(result, layout.RESULT_VALUE),
-    status: statusName(status),
-    point: scratch.vector(result, layout.RESULT_POINT_B),
-    normal: scratch.vector(result, layout.RESULT_NORMAL),
-    a: readWhere(scratch, result, layout.RESULT_A),
-    b: readWhere(scratch, result, layout.RESULT_B),
-  };
+  const impact = reuse(old);
+  impact.time = scratch.slot(result, layout.RESULT_VALUE);
+  impact.status = statusName(status);
+  impact.point = scratch.vector(result, layout.RESULT_POINT_B, impact.point);
+  impact.normal = scratch.vector(result, layout.RESULT_NORMAL, impact.normal);
+  return readSides(scratch, result, impact);
 }
 
 export interface Detection extends PairChanges {

@@ -41,10 +41,12 @@ export function readPose(shape: Shape, name: string, pose: Pose): PoseNumbers {
   if (angleKey && !("angle" in pose)) throw wrongKey(name, angleKey, "angle");
   for (const key in pose)
     if (key !== "position" && key !== "angle" && key !== "scale") checkKeys(name, pose, "position angle scale");
-  const [x, y] = position === undefined ? IDENTITY : readVec2(`${name}.position`, position);
+  const from = position === undefined ? IDENTITY : readVector(name, position, 2, MAX_COORDINATE, buffer, ".position");
+  const x = from[0];
+  const y = from[1];
   if (!isWithin(angle, MAX_COORDINATE)) throw badNumber(`${name}.angle`, angle);
-  const [scaleX, scaleY] =
-    scale === 1 ? [1, 1] : readVec2(`${name}.scale`, typeof scale === "number" ? [scale, scale] : scale);
+  if (scale === 1) return [x, y, angle, 1, 1];
+  const [scaleX, scaleY] = readVec2(`${name}.scale`, typeof scale === "number" ? [scale, scale] : scale);
   const ratio = Math.abs(scaleX / scaleY);
   if (scaleX * scaleY === 0) throw invalid(`${name}.scale`, "other than 0", `${scaleX}, ${scaleY}`);
   if ("radius" in shape && Math.abs(ratio - 1) > 1e-5) {

@@ -1,13 +1,14 @@
 // Contact manifolds between a body and a target.
 import * as layout from "../../assembly/memory/results.js";
 import { checkOptionalSize, checkOptions } from "../runtime/check.js";
-import { type ContactFill, fillContacts } from "../runtime/list.js";
+import { type ContactFill, FIRST_CONTACTS, fillContacts } from "../runtime/list.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
 import { writeBody } from "../shapes/body.js";
 import type { Body } from "../shapes/shape.js";
-import type { Filter } from "../shared/base-world.js";
+import { type Filter, filterIn } from "../shared/base-world.js";
 import { checkPair, type Target, writeTarget } from "./target.js";
 import { readWhere, type Where } from "./where.js";
 
@@ -38,12 +39,17 @@ function readContact(scratch: Scratch, records: number, index: number): Contact 
   };
 }
 
-/** @internal */
-export function collectContacts(scratch: Scratch, fill: ContactFill): Contact[] {
-  const { entries, count } = fillContacts(scratch, fill, layout.CONTACT_CAPACITY_BYTES);
+function readContacts(scratch: Scratch, records: number, count: number): Contact[] {
+  if (count < 2) return count ? [readContact(scratch, records, 0)] : [];
   const found: Contact[] = new Array(count);
-  for (let i = 0; i < count; i++) found[i] = readContact(scratch, entries, i);
+  for (let i = 0; i < count; i++) found[i] = readContact(scratch, records, i);
   return found;
+}
+
+/** `expected` is a guess at their number. @internal */
+export function collectContacts(scratch: Scratch, fill: ContactFill, expected?: number): Contact[] {
+  const { entries, count } = fillContacts(scratch, fill, layout.CONTACT_CAPACITY_BYTES, expected);
+  return readContacts(scratch, entries, count);
 }
 
 /**
@@ -51,13 +57,28 @@ export function collectContacts(scratch: Scratch, fill: ContactFill): Contact[] 
  * face that rests on another. No normal comes from an internal (flat or concave) edge of a mesh.
  */
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
-  const margin = checkOptionalSize("margin", checkOptions(options, "margin").margin, 0);
-  return call((scratch, kernels) => {
-    checkPair(a, b, options);
-    const bodyB = writeTarget(scratch, "b", b, options);
-    const bodyA = writeBody(scratch, "a", a);
-    return collectContacts(scratch, (records, capacity) =>
-      kernels.findContacts(bodyA, bodyB, margin, records, capacity),
-    );
-  });
+  return call(findContacts, a, b, options);
+}
+
+function findContacts(
+  scratch: Scratch,
+  kernels: Kernels,
+  a: Body,
+  b: Target,
+  options?: Filter & { margin?: number },
+): Contact[] {
+  const given = checkOptions(options, "margin mask exclude");
+  const margin = checkOptionalSize("margin", given.margin, 0);
+  const filter = filterIn(given);
+  checkPair(a, b, filter);
+  const bodyB = writeTarget(scratch, "b", b, filter);
+  const bodyA = writeBody(scratch, "a", a);
+  const records = scratch.reserve(FIRST_CONTACTS * layout.CONTACT_CAPACITY_BYTES);
+  const count = kernels.findContacts(bodyA, bodyB, margin, records, FIRST_CONTACTS);
+  return count >= 0 ? readContacts(scratch, records, count) : findManyContacts(scratch, bodyA, bodyB, margin, -count);
+}
+
+function findManyContacts(scratch: Scratch, a: number, b: number, margin: number, expected: number): Contact[] {
+  const fill: ContactFill = (records, capacity) => scratch.kernels.findContacts(a, b, margin, records, capacity);
+  return collectContacts(scratch, fill, expected);
 }

@@ -1,10 +1,14 @@
 // The distance and the closest points between a body and a target.
 import * as layout from "../../assembly/memory/results.js";
+import { checkDistance, checkOptions, checkSingleOut } from "../runtime/check.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
-import type { Vec3 } from "../runtime/types.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Out, Vec3 } from "../runtime/types.js";
 import { writeBody } from "../shapes/body.js";
 import type { Body } from "../shapes/shape.js";
-import { type PointOptions, readMaxDistance } from "./points.js";
+import { filterIn } from "../shared/base-world.js";
+import type { PointOptions } from "./points.js";
 import { checkPair, type Target, writeTarget } from "./target.js";
 import { readWhere, type Where } from "./where.js";
 
@@ -18,20 +22,30 @@ export interface Gap {
 }
 
 /** The closest points of two bodies, or null if they are further apart than `maxDistance`, or if one is empty. */
-export function distance(a: Body, b: Target, options?: PointOptions): Gap | null {
-  const max = readMaxDistance(options);
-  return call((scratch, kernels) => {
-    const gap = scratch.reserveSlots(layout.REPORT_SLOTS);
-    checkPair(a, b, options);
-    const bodyB = writeTarget(scratch, "b", b, options);
-    const bodyA = writeBody(scratch, "a", a);
-    if (!kernels.findBodyDistance(bodyA, bodyB, max, 0, gap)) return null;
-    return {
-      distance: scratch.slot(gap, layout.REPORT_VALUE),
-      pointA: scratch.vector(gap, layout.REPORT_FIRST_VECTOR),
-      pointB: scratch.vector(gap, layout.REPORT_SECOND_VECTOR),
-      a: readWhere(scratch, gap, layout.REPORT_A),
-      b: readWhere(scratch, gap, layout.REPORT_B),
-    };
-  });
+export function distance(a: Body, b: Target, options?: PointOptions & Out<Gap>): Gap | null {
+  return call(findGap, a, b, options);
+}
+
+function findGap(
+  scratch: Scratch,
+  kernels: Kernels,
+  a: Body,
+  b: Target,
+  options?: PointOptions & Out<Gap>,
+): Gap | null {
+  const given = checkOptions(options, "maxDistance mask exclude out");
+  const max = checkDistance("maxDistance", given.maxDistance);
+  const out = checkSingleOut(given.out);
+  const filter = filterIn(given);
+  checkPair(a, b, filter);
+  const report = scratch.reserveSlots(layout.REPORT_SLOTS);
+  const bodyB = writeTarget(scratch, "b", b, filter);
+  if (!kernels.findBodyDistance(writeBody(scratch, "a", a), bodyB, max, 0, report)) return null;
+  const gap = out ?? ({} as Gap);
+  gap.distance = scratch.slot(report, layout.REPORT_VALUE);
+  gap.pointA = scratch.vector(report, layout.REPORT_FIRST_VECTOR, gap.pointA);
+  gap.pointB = scratch.vector(report, layout.REPORT_SECOND_VECTOR, gap.pointB);
+  gap.a = readWhere(scratch, report, layout.REPORT_A, gap.a);
+  gap.b = readWhere(scratch, report, layout.REPORT_B, gap.b);
+  return gap;
 }

@@ -1,15 +1,18 @@
 // Continuous collision detection (CCD): the time of impact of two moving things, or of a deforming mesh with itself.
+
+import { DEFAULT_TOLERANCE } from "../../assembly/memory/records.js";
 import * as layout from "../../assembly/memory/results.js";
+import { checkFlag, checkOptionalSize, checkOptions, checkSingleOut } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
-import { invoke, type KernelCall } from "../runtime/module.js";
+import { invoke, type KernelCall, type Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import type { Vec3 } from "../runtime/types.js";
+import type { Out, Vec3 } from "../runtime/types.js";
 import { OWNERS } from "../shapes/adjacency.js";
 import { meshOf, writeMovingBody } from "../shapes/body.js";
 import { Deformation } from "../shapes/mesh.js";
 import type { Body, Motion } from "../shapes/shape.js";
-import type { Filter } from "../shared/base-world.js";
+import { type Filter, filterIn } from "../shared/base-world.js";
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide, statusName } from "../shared/impact-options.js";
 import { WHOLE_BVH } from "./intersections.js";
 import { checkPair, type Target, writeMovingTarget } from "./target.js";
@@ -34,16 +37,16 @@ export interface Impact {
 }
 
 /** @internal */
-export function readImpact(scratch: Scratch, status: number, impact: number): Impact | null {
+export function readImpact(scratch: Scratch, status: number, report: number, out?: Impact): Impact | null {
   if (status === layout.STATUS_MISS) return null;
-  return {
-    time: scratch.slot(impact, layout.REPORT_VALUE),
-    status: statusName(status),
-    point: scratch.vector(impact, layout.REPORT_FIRST_VECTOR),
-    normal: scratch.vector(impact, layout.REPORT_SECOND_VECTOR),
-    a: readWhere(scratch, impact, layout.REPORT_A),
-    b: readWhere(scratch, impact, layout.REPORT_B),
-  };
+  const impact = out ?? ({} as Impact);
+  impact.time = scratch.slot(report, layout.REPORT_VALUE);
+  impact.status = statusName(status);
+  impact.point = scratch.vector(report, layout.REPORT_FIRST_VECTOR, impact.point);
+  impact.normal = scratch.vector(report, layout.REPORT_SECOND_VECTOR, impact.normal);
+  impact.a = readWhere(scratch, report, layout.REPORT_A, impact.a);
+  impact.b = readWhere(scratch, report, layout.REPORT_B, impact.b);
+  return impact;
 }
 
 /**
@@ -53,18 +56,30 @@ export function readImpact(scratch: Scratch, status: number, impact: number): Im
 export function timeOfImpact(
   a: Motion | Deformation | Body,
   b: Motion | Deformation | Target,
-  options?: ImpactOptions & Slide & Filter,
+  options?: ImpactOptions & Slide & Filter & Out<Impact>,
 ): Impact | null {
-  const { separation, tolerance } = readImpactOptions(options);
-  const slide = readSlide(options);
-  return call((scratch, kernels) => {
-    checkPair(a, b, options);
-    const { start: startB, end: endB } = writeMovingTarget(scratch, "b", b, options);
-    const { start: startA, end: endA } = writeMovingBody(scratch, "a", a);
-    const impact = scratch.reserveSlots(layout.REPORT_SLOTS);
-    const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, Number(slide), impact);
-    return readImpact(scratch, status, impact);
-  });
+  return call(findImpact, a, b, options);
+}
+
+function findImpact(
+  scratch: Scratch,
+  kernels: Kernels,
+  a: unknown,
+  b: unknown,
+  options?: ImpactOptions & Slide & Filter & Out<Impact>,
+): Impact | null {
+  const given = checkOptions(options, "separation tolerance slide mask exclude out");
+  const separation = checkOptionalSize("separation", given.separation, 0);
+  const tolerance = checkOptionalSize("tolerance", given.tolerance, DEFAULT_TOLERANCE);
+  const slide = Number(checkFlag("slide", given.slide, false));
+  const out = checkSingleOut(given.out);
+  const filter = filterIn(given);
+  checkPair(a, b, filter);
+  const { start: startB, end: endB } = writeMovingTarget(scratch, "b", b, filter);
+  const { start: startA, end: endA } = writeMovingBody(scratch, "a", a);
+  const report = scratch.reserveSlots(layout.REPORT_SLOTS);
+  const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, slide, report);
+  return readImpact(scratch, status, report, out);
 }
 
 /** A `selfTimeOfImpact` whose arguments have been written, for this thread or a pool to run. */

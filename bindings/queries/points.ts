@@ -1,10 +1,12 @@
 // Point queries: closest point, containment and signed distance. A single call is a batch of one to the kernels.
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import { arrayOutput, type Batch, fieldOutputs, input, runPlannedBatch } from "../runtime/batch.js";
-import { checkDistance, checkOptions } from "../runtime/check.js";
+import { checkDistance, checkOptions, checkSingleOut } from "../runtime/check.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
-import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
-import type { Filter } from "../shared/base-world.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers, Out, Vec3, Vec3Like } from "../runtime/types.js";
+import { type Filter, filterIn } from "../shared/base-world.js";
 import { readRule, writeForContainment } from "./solid.js";
 import { type Target, writeTarget } from "./target.js";
 import type { Where } from "./where.js";
@@ -24,6 +26,12 @@ export interface SolidOptions extends Filter {
    * - "side" asks that the point be behind the nearest face, edge or vertex. It suits sheets, terrain and scans.
    */
   rule?: "auto" | "parity" | "winding" | "side";
+}
+
+/** @inline */
+export interface ClosestPoint extends Where {
+  distance: number;
+  point: Vec3;
 }
 
 /** One entry for each point. A miss has the distance Infinity, the indices -1, and a point of NaN. */
@@ -62,28 +70,37 @@ function sortBytes(count: number): number {
 export function closestPoint(
   target: Target,
   point: Vec3Like,
-  options?: PointOptions,
-): (Where & { distance: number; point: Vec3 }) | null {
-  const max = readMaxDistance(options);
-  return call((scratch, kernels) => {
-    const from = scratch.writeVector("point", point);
-    const length = scratch.reserveSlots(1);
-    const nearest = scratch.reserveSlots(3);
-    const triangle = scratch.reserveSlots(1);
-    const part = scratch.reserveSlots(1);
-    const body = scratch.reserveSlots(1);
-    const address = writeTarget(scratch, "target", target, options);
-    kernels.closestPointBatch(address, from, 1, max, 0, length, nearest, triangle, part, body);
-    const distance = scratch.slot(length, 0);
-    if (distance === Infinity) return null;
-    return {
-      distance,
-      point: scratch.vector(nearest, 0),
-      triangle: scratch.integer(triangle),
-      part: scratch.integer(part),
-      body: scratch.integer(body),
-    };
-  });
+  options?: PointOptions & Out<ClosestPoint>,
+): ClosestPoint | null {
+  return call(findClosestPoint, target, point, options);
+}
+
+function findClosestPoint(
+  scratch: Scratch,
+  kernels: Kernels,
+  target: Target,
+  point: Vec3Like,
+  options?: PointOptions & Out<ClosestPoint>,
+): ClosestPoint | null {
+  const given = checkOptions(options, "maxDistance mask exclude out");
+  const max = checkDistance("maxDistance", given.maxDistance);
+  const out = checkSingleOut(given.out);
+  const from = scratch.writeVector("point", point);
+  const length = scratch.reserveSlots(1);
+  const nearest = scratch.reserveSlots(3);
+  const triangle = scratch.reserveSlots(1);
+  const part = scratch.reserveSlots(1);
+  const body = scratch.reserveSlots(1);
+  const address = writeTarget(scratch, "target", target, filterIn(given));
+  kernels.closestPointBatch(address, from, 1, max, 0, length, nearest, triangle, part, body);
+  if (scratch.slot(length, 0) === Infinity) return null;
+  const closest = out ?? ({} as ClosestPoint);
+  closest.distance = scratch.slot(length, 0);
+  closest.point = scratch.vector(nearest, 0, closest.point);
+  closest.triangle = scratch.integer(triangle);
+  closest.part = scratch.integer(part);
+  closest.body = scratch.integer(body);
+  return closest;
 }
 
 /** {@link closestPoint} for many points, three numbers each. */

@@ -1,15 +1,16 @@
 // Single rays: the nearest hit, all hits, or any hit.
 import { SIDE_BACK, SIDE_BOTH, SIDE_FRONT } from "../../assembly/memory/records.js";
 import * as layout from "../../assembly/memory/results.js";
-import { checkChoice, checkDistance, checkOptions } from "../runtime/check.js";
+import { checkChoice, checkDistance, checkOptions, checkSingleOut } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import { collectList } from "../runtime/list.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import type { Vec3, Vec3Like } from "../runtime/types.js";
-import type { Filter } from "../shared/base-world.js";
+import type { Out, Vec3, Vec3Like } from "../runtime/types.js";
+import { type Filter, filterIn } from "../shared/base-world.js";
 import { type Target, writeTarget } from "./target.js";
-import { readWhere, type Where } from "./where.js";
+import { fillWhere, type Where } from "./where.js";
 
 export interface RayOptions extends Filter {
   /** Hits nearer than this are left out. One at exactly this distance counts. */
@@ -41,53 +42,49 @@ export function readSide(side: unknown): number {
   return side === undefined ? SIDE_BOTH : SIDES[checkChoice("side", side, SIDE_NAMES)];
 }
 
-interface RayArguments {
-  body: number;
-  ray: number;
-  min: number;
-  max: number;
-  side: number;
-}
-
-function writeRay(
-  scratch: Scratch,
-  target: Target,
-  origin: Vec3Like,
-  direction: Vec3Like,
-  options?: RayOptions,
-): RayArguments {
-  const { minDistance, maxDistance, side } = checkOptions(options, "minDistance maxDistance side");
-  const ray = scratch.reserveSlots(6);
-  scratch.putVector(ray, "origin", origin);
+function writeRay(scratch: Scratch, origin: Vec3Like, direction: Vec3Like): number {
+  const ray = scratch.putVector(scratch.reserveSlots(6), "origin", origin);
   scratch.putVector(ray + 3 * Float64Array.BYTES_PER_ELEMENT, "direction", direction, Number.MAX_VALUE);
   if (scratch.slot(ray, 3) === 0 && scratch.slot(ray, 4) === 0 && scratch.slot(ray, 5) === 0) {
     throw new CaromError("INVALID_INPUT", "direction is zero, but a ray needs one");
   }
+  return ray;
+}
+
+/** Writes the nearest hit at the address `hit`. If that is 0, any hit will do. */
+function castRay(scratch: Scratch, target: Target, ray: number, given: RayOptions, hit: number): boolean {
+  const min = checkDistance("minDistance", given.minDistance, 0);
+  const max = checkDistance("maxDistance", given.maxDistance);
+  const side = readSide(given.side);
+  const body = writeTarget(scratch, "target", target, filterIn(given));
+  return scratch.kernels.raycast(body, ray, min, max, side, hit) !== 0;
+}
+
+function newHit(): RayHit {
   return {
-    ray,
-    min: checkDistance("minDistance", minDistance, 0),
-    max: checkDistance("maxDistance", maxDistance, Infinity),
-    side: readSide(side),
-    body: writeTarget(scratch, "target", target, options),
+    distance: NaN,
+    point: [NaN, NaN, NaN],
+    normal: [NaN, NaN, NaN],
+    barycentric: [NaN, NaN],
+    triangle: 0,
+    part: 0,
+    body: 0,
   };
 }
 
-function readHit(scratch: Scratch, hits: number, first: number): RayHit {
-  const { triangle, part, body } = readWhere(scratch, hits, first + layout.HIT_WHERE);
-  const weights = first + layout.HIT_BARYCENTRIC;
-  return {
-    distance: scratch.slot(hits, first + layout.HIT_DISTANCE),
-    point: scratch.vector(hits, first + layout.HIT_POINT),
-    normal: scratch.vector(hits, first + layout.HIT_NORMAL),
-    barycentric: [scratch.slot(hits, weights), scratch.slot(hits, weights + 1)],
-    triangle,
-    part,
-    body,
-  };
+function readHit(scratch: Scratch, record: number, hit: RayHit = newHit()): RayHit {
+  hit.distance = scratch.slot(record, layout.HIT_DISTANCE);
+  hit.point = scratch.vector(record, layout.HIT_POINT, hit.point);
+  hit.normal = scratch.vector(record, layout.HIT_NORMAL, hit.normal);
+  if (!Array.isArray(hit.barycentric)) hit.barycentric = [NaN, NaN];
+  hit.barycentric[0] = scratch.slot(record, layout.HIT_BARYCENTRIC);
+  hit.barycentric[1] = scratch.slot(record, layout.HIT_BARYCENTRIC + 1);
+  return fillWhere(scratch, record, layout.HIT_WHERE, hit);
 }
 
+const HIT_BYTES = layout.HIT_SLOTS * Float64Array.BYTES_PER_ELEMENT;
 /** What the kernel needs for each hit: its record and a list entry. */
-const LISTED_HIT_BYTES = layout.HIT_SLOTS * Float64Array.BYTES_PER_ELEMENT + layout.LIST_ENTRY_BYTES;
+const LISTED_HIT_BYTES = HIT_BYTES + layout.LIST_ENTRY_BYTES;
 
 function compareHits(a: RayHit, b: RayHit): number {
   return a.distance - b.distance || a.body - b.body || a.part - b.part || a.triangle - b.triangle;
@@ -98,12 +95,27 @@ function compareHits(a: RayHit, b: RayHit): number {
  * a triangle's plane misses it, and one that starts inside a solid hits its far side. The direction may have any length
  * but 0.
  */
-export function raycast(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit | null {
-  return call((scratch, kernels) => {
-    const { body, ray, min, max, side } = writeRay(scratch, target, origin, direction, options);
-    const hit = scratch.reserveSlots(layout.HIT_SLOTS);
-    return kernels.raycast(body, ray, min, max, side, hit) ? readHit(scratch, hit, 0) : null;
-  });
+export function raycast(
+  target: Target,
+  origin: Vec3Like,
+  direction: Vec3Like,
+  options?: RayOptions & Out<RayHit>,
+): RayHit | null {
+  return call(findNearestHit, target, origin, direction, options);
+}
+
+function findNearestHit(
+  scratch: Scratch,
+  _: Kernels,
+  target: Target,
+  origin: Vec3Like,
+  direction: Vec3Like,
+  options?: RayOptions & Out<RayHit>,
+): RayHit | null {
+  const given = checkOptions(options, "minDistance maxDistance side mask exclude out");
+  const out = checkSingleOut(given.out);
+  const hit = scratch.reserve(HIT_BYTES);
+  return castRay(scratch, target, writeRay(scratch, origin, direction), given, hit) ? readHit(scratch, hit, out) : null;
 }
 
 /**
@@ -113,20 +125,34 @@ export function raycast(target: Target, origin: Vec3Like, direction: Vec3Like, o
  */
 export function raycastAll(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit[] {
   return call((scratch, kernels) => {
-    const { body, ray, min, max, side } = writeRay(scratch, target, origin, direction, options);
+    const given = checkOptions(options, "minDistance maxDistance side mask exclude");
+    const ray = writeRay(scratch, origin, direction);
+    const min = checkDistance("minDistance", given.minDistance, 0);
+    const max = checkDistance("maxDistance", given.maxDistance);
+    const side = readSide(given.side);
+    const body = writeTarget(scratch, "target", target, filterIn(given));
     const fill = (hits: number, capacity: number): number =>
       kernels.raycastAll(body, ray, min, max, side, hits, capacity);
     const { entries, count } = collectList(scratch, "hits", fill, LISTED_HIT_BYTES);
     const hits: RayHit[] = [];
-    for (let i = 0; i < count; i++) hits.push(readHit(scratch, entries, i * layout.HIT_SLOTS));
+    for (let i = 0; i < count; i++) hits.push(readHit(scratch, entries + i * HIT_BYTES));
     return hits.sort(compareHits);
   });
 }
 
 /** Whether {@link raycast} would find a hit. It is quicker, since any hit will do. */
 export function occluded(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): boolean {
-  return call((scratch, kernels) => {
-    const { body, ray, min, max, side } = writeRay(scratch, target, origin, direction, options);
-    return kernels.raycast(body, ray, min, max, side, 0) !== 0;
-  });
+  return call(findAnyHit, target, origin, direction, options);
+}
+
+function findAnyHit(
+  scratch: Scratch,
+  _: Kernels,
+  target: Target,
+  origin: Vec3Like,
+  direction: Vec3Like,
+  options?: RayOptions,
+): boolean {
+  const given = checkOptions(options, "minDistance maxDistance side mask exclude");
+  return castRay(scratch, target, writeRay(scratch, origin, direction), given, 0);
 }

@@ -2,10 +2,12 @@
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { REPORT_SLOTS } from "../../assembly/memory/results.js";
 import { type Batch, fieldOutputs, input, numberOrInput, runPlannedBatch } from "../runtime/batch.js";
-import { checkOptions, checkSize } from "../runtime/check.js";
+import { checkFlag, checkOptions, checkSingleOut, checkSize } from "../runtime/check.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
-import type { Numbers, Vec3Like } from "../runtime/types.js";
-import type { Filter } from "../shared/base-world.js";
+import type { Scratch } from "../runtime/scratch.js";
+import type { Numbers, Out, Vec3Like } from "../runtime/types.js";
+import { type Filter, filterIn } from "../shared/base-world.js";
 import { readSlide, type Slide } from "../shared/impact-options.js";
 import { type Impact, readImpact } from "./impacts.js";
 import { type Target, writeTarget } from "./target.js";
@@ -39,19 +41,31 @@ export function sweepSphere(
   from: Vec3Like,
   to: Vec3Like,
   radius: number,
-  options?: Filter & Slide,
+  options?: Filter & Slide & Out<Impact>,
 ): Impact | null {
-  const slide = Number(readSlide(options));
+  return call(findSphereImpact, target, from, to, radius, options);
+}
+
+function findSphereImpact(
+  scratch: Scratch,
+  kernels: Kernels,
+  target: Target,
+  from: Vec3Like,
+  to: Vec3Like,
+  radius: number,
+  options?: Filter & Slide & Out<Impact>,
+): Impact | null {
+  const given = checkOptions(options, "slide mask exclude out");
+  const slide = Number(checkFlag("slide", given.slide, false));
+  const out = checkSingleOut(given.out);
   checkSize("radius", radius);
-  return call((scratch, kernels) => {
-    const path = scratch.reserveSlots(6);
-    scratch.putVector(path, "from", from);
-    scratch.putVector(path + 3 * Float64Array.BYTES_PER_ELEMENT, "to", to);
-    const impact = scratch.reserveSlots(REPORT_SLOTS);
-    const body = writeTarget(scratch, "target", target, options);
-    const status = kernels.sweepSphereBatch(body, path, 1, radius, 0, slide, impact, 0, 0, 0, 0, 0, 0);
-    return readImpact(scratch, status, impact);
-  });
+  const path = scratch.reserveSlots(6);
+  scratch.putVector(path, "from", from);
+  scratch.putVector(path + 3 * Float64Array.BYTES_PER_ELEMENT, "to", to);
+  const impact = scratch.reserveSlots(REPORT_SLOTS);
+  const body = writeTarget(scratch, "target", target, filterIn(given));
+  const status = kernels.sweepSphereBatch(body, path, 1, radius, 0, slide, impact, 0, 0, 0, 0, 0, 0);
+  return readImpact(scratch, status, impact, out);
 }
 
 /** {@link sweepSphere} for many paths, each six numbers: from and to. There is one radius for all, or one for each. */

@@ -41,7 +41,8 @@ export function writeMovingTarget(scratch: Scratch, name: string, target: unknow
 }
 
 function traitsOf(value: unknown): Traits | undefined {
-  if (value instanceof Placed || value instanceof Motion) return value.shape[TRAITS];
+  if (value instanceof Placed) return value[TRAITS];
+  if (value instanceof Motion) return value.shape[TRAITS];
   if (value instanceof Shape) return value[TRAITS];
   return value instanceof Deformation ? value.mesh[TRAITS] : undefined;
 }

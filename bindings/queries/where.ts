@@ -1,5 +1,6 @@
 // The triangle, part and body that a result refers to.
 import { WHERE_BODY, WHERE_PART, WHERE_TRIANGLE } from "../../assembly/memory/results.js";
+import { isObject } from "../runtime/check.js";
 import type { Scratch } from "../runtime/scratch.js";
 
 /** The place in a target that a result refers to. */
@@ -12,11 +13,17 @@ export interface Where {
   body: number;
 }
 
-/** @internal */
-export function readWhere(scratch: Scratch, record: number, first: number): Where {
-  return {
-    triangle: scratch.slot(record, first + WHERE_TRIANGLE) | 0,
-    part: scratch.slot(record, first + WHERE_PART) | 0,
-    body: scratch.slot(record, first + WHERE_BODY) | 0,
-  };
+/** Sets the three fields of a result, or of a `Where` of its own. @internal */
+export function fillWhere<T extends Where>(scratch: Scratch, record: number, first: number, where: T): T {
+  const { f64 } = scratch.heap;
+  const at = (record >>> 3) + first;
+  where.triangle = f64[at + WHERE_TRIANGLE] | 0;
+  where.part = f64[at + WHERE_PART] | 0;
+  where.body = f64[at + WHERE_BODY] | 0;
+  return where;
+}
+
+/** It refills `old` if that is an object, such as an earlier result's. @internal */
+export function readWhere(scratch: Scratch, record: number, first: number, old?: Where): Where {
+  return fillWhere(scratch, record, first, isObject(old) ? old : { triangle: 0, part: 0, body: 0 });
 }

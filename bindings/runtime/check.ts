@@ -117,11 +117,16 @@ export function checkOut(out: unknown, name = "out"): Record<string, unknown> | 
   return out;
 }
 
-/** As `checkOut`, for a list: its `count` is written and its arrays may be replaced, so it must not be frozen. */
+/** As `checkOut`, for a result whose own fields are written, such as a list's `count`, so it must not be frozen. */
 export function checkListOut(out: unknown, name = "out"): Record<string, unknown> | undefined {
   const result = checkOut(out, name);
   if (result && Object.isFrozen(result)) throw invalid(name, "an earlier result that can be changed", out);
   return result;
+}
+
+/** The `out` of a single call. It may be null, which is the earlier result of a miss. */
+export function checkSingleOut<T>(out: T | null | undefined): T | undefined {
+  return checkListOut(out ?? undefined) as T | undefined;
 }
 
 /** The optional fields to fill: those that are asked for, and those that `out` has, which would otherwise go stale. */
@@ -179,33 +184,58 @@ export function toTyped(name: string, value: Numbers, length: number): TypedArra
 
 const AXES = ["x", "y", "z", "w"] as const;
 
-/** Reads a vector or a quaternion, given as an array or as { x, y, z, w }, into `out`. In 2D, z is 0. */
+/** Stores four numbers, unless one is beyond the limit, or is no number. */
+function storeWithin(out: Float64Array, limit: number, x: unknown, y: unknown, z: unknown, w: unknown): boolean {
+  if (!(isWithin(x, limit) && isWithin(y, limit) && isWithin(z, limit) && isWithin(w, limit))) return false;
+  out[0] = x;
+  out[1] = y;
+  out[2] = z;
+  out[3] = w;
+  return true;
+}
+
+/**
+ * Reads a vector or a quaternion, given as an array or as { x, y, z, w }, into `out`. In 2D, z is 0. An error calls it
+ * `name + field`, which is too slow to join on every call.
+ */
 export function readVector(
   name: string,
   value: unknown,
   length: 2 | 3 | 4,
   limit: number,
   out: Float64Array,
+  field = "",
 ): Float64Array {
-  const isArray = isArrayLike(value);
-  if (isArray ? value.length !== length : !isObject(value)) {
-    throw invalid(name, `${length} numbers or { ${AXES.slice(0, length).join(", ")} }`, value);
+  // Plain arrays are read apart from the rest. An engine is quick only where a line sees few types.
+  const isRead =
+    Array.isArray(value) &&
+    value.length === length &&
+    storeWithin(out, limit, value[0], value[1], Space.Dimensions < 3 ? 0 : value[2], length < 4 ? 0 : value[3]);
+  return isRead ? out : readAnyVector(name, value, length, limit, out, field);
+}
+
+function readAnyVector(
+  name: string,
+  value: unknown,
+  length: number,
+  limit: number,
+  out: Float64Array,
+  field: string,
+): Float64Array {
+  const size = isObject(value) ? value.length : NaN;
+  const isArray = typeof size === "number";
+  if (isArray && size !== length) {
+    throw invalid(name + field, `${length} numbers or { ${AXES.slice(0, length).join(", ")} }`, value);
   }
-  const named = value as Record<string, unknown>;
-  const x = isArray ? value[0] : named.x;
-  const y = isArray ? value[1] : named.y;
-  const z = Space.Dimensions < 3 ? 0 : isArray ? value[2] : named.z;
-  const w = length < 4 ? 0 : isArray ? value[3] : named.w;
-  if (isWithin(x, limit) && isWithin(y, limit) && isWithin(z, limit) && isWithin(w, limit)) {
-    out[0] = x;
-    out[1] = y;
-    out[2] = z;
-    out[3] = w;
-    return out;
-  }
+  const vector = value as Record<string, unknown>;
+  const x = isArray ? vector[0] : vector.x;
+  const y = isArray ? vector[1] : vector.y;
+  const z = Space.Dimensions < 3 ? 0 : isArray ? vector[2] : vector.z;
+  const w = length < 4 ? 0 : isArray ? vector[3] : vector.w;
+  if (storeWithin(out, limit, x, y, z, w)) return out;
   const numbers = [x, y, z, w];
   const bad = numbers.findIndex((number) => !isWithin(number, limit));
-  throw badNumber(isArray ? `${name}[${bad}]` : `${name}.${AXES[bad]}`, numbers[bad]);
+  throw badNumber(name + field + (isArray ? `[${bad}]` : `.${AXES[bad]}`), numbers[bad]);
 }
 
 /** The number that another library's plane has on the left of n · p + constant = 0. */

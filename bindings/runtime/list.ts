@@ -34,7 +34,7 @@ export function collectList(
 }
 
 /** Fits the preallocated scratch space, and holds most pairs' contacts before each manifold is cut to four points. */
-const FIRST_CONTACTS = 2048;
+export const FIRST_CONTACTS = 2048;
 
 /** A kernel that returns the number of contacts, or minus the capacity that it needs. */
 export type ContactFill = (records: number, capacity: number) => number;

@@ -30,13 +30,19 @@ export function isRunning(): boolean {
   return running !== undefined;
 }
 
-/** Runs code that calls kernels, and then frees the scratch space that it reserved, however it ends. Calls may nest. */
-export function call<T>(job: (scratch: Scratch, kernels: Kernels) => T): T {
+/**
+ * Runs `job`, which calls kernels, and then frees the scratch space that it reserved, however it ends. Calls may nest.
+ * A small query gives a plain function and its `values`: a new closure would add a tenth to its time.
+ */
+export function call<T, Values extends unknown[]>(
+  job: (scratch: Scratch, kernels: Kernels, ...values: Values) => T,
+  ...values: Values
+): T {
   const { scratch, kernels, kernelScratch } = running ?? start();
   const { top } = scratch;
   const blockCount = scratch.blocks.length;
   try {
-    return job(scratch, kernels);
+    return job(scratch, kernels, ...values);
   } catch (error) {
     // The engine's call stack can overflow inside a kernel, which then cannot rewind the kernels' scratch stack.
     kernels.useScratch(kernelScratch);

@@ -1,7 +1,7 @@
 // Writes bodies into WebAssembly memory. A body is a pose and the address of a shape's record (its struct there). Write
 // them after all other arguments have been read: a getter of the caller's could dispose of the shape.
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
-import { BODY_BYTES, BODY_GROUP, BODY_ID, BODY_PART, BODY_SHAPE } from "../../assembly/memory/records.js";
+import { BODY_BYTES } from "../../assembly/memory/records.js";
 import { CaromError, checkPosedSize, invalid, poseOutOfRange } from "../runtime/error.js";
 import { CREATE, recordOf, STATE } from "../runtime/handle.js";
 import { IDENTITY } from "../runtime/matrix.js";
@@ -9,7 +9,7 @@ import type { Scratch } from "../runtime/scratch.js";
 import { Deformation, meshStoreOf } from "./mesh.js";
 import type { MeshStore } from "./mesh-store.js";
 import type { Matrix } from "./pose.js";
-import { type Body, freshRecord, Motion, Placed, Shape } from "./shape.js";
+import { type Body, freshRecord, Motion, Placed, Shape, TRAITS } from "./shape.js";
 
 /**
  * Writes a body, by default to scratch space, from the address of a shape's record. An `isExact` query uses predicates
@@ -19,39 +19,34 @@ export function writeBodyOfRecord(
   scratch: Scratch,
   name: string,
   record: number,
-  matrix: Matrix,
+  m: Matrix,
   isExact = false,
   address: number = scratch.reserve(BODY_BYTES),
   part = -1,
 ): number {
-  const { f64, u32 } = scratch.heap;
-  const at = address >>> 3;
-  let poseNorm = 0;
-  let scale = 0;
-  for (let i = 0; i < 16; i += 4) {
-    // After the loop, `scale` sums the three columns of the linear part, and `poseNorm` the translation too.
-    scale = poseNorm;
-    poseNorm += Math.abs(matrix[i]) + Math.abs(matrix[i + 1]) + Math.abs(matrix[i + 2]);
-    f64[at + i] = matrix[i];
-    f64[at + i + 1] = matrix[i + 1];
-    f64[at + i + 2] = matrix[i + 2];
-    f64[at + i + 3] = matrix[i + 3];
-  }
-  // The record starts with the shape's AABB: min, then max.
-  let boundsNorm = 1;
-  let width = 0;
-  for (let i = record >>> 3, end = i + 3; i < end; i++) {
-    boundsNorm += Math.abs(f64[i]) + Math.abs(f64[i + 3]);
-    width += f64[i + 3] - f64[i];
-  }
-  if (!isExact) checkPosedSize(name, width, scale);
-  u32[(address + BODY_SHAPE) >>> 2] = record;
-  u32[(address + BODY_PART) >>> 2] = part;
-  u32[(address + BODY_ID) >>> 2] = -1;
-  u32[(address + BODY_GROUP) >>> 2] = -1;
-  // The product is a cheap upper bound on the world coordinates, so the kernel's tighter one is seldom needed.
-  if (poseNorm * boundsNorm > MAX_COORDINATE && matrix !== IDENTITY) checkCoordinateBound(scratch, name, address);
+  // biome-ignore format: a column a line
+  const isOrdinary = scratch.kernels.startBody(
+    address, record, part,
+    m[0], m[1], m[2],
+    m[4], m[5], m[6],
+    m[8], m[9], m[10],
+    m[12], m[13], m[14],
+  );
+  if (isOrdinary) return address;
+  if (!isExact) checkBodySize(scratch, name, record, m);
+  if (m !== IDENTITY) checkCoordinateBound(scratch, name, address);
   return address;
+}
+
+function checkBodySize(scratch: Scratch, name: string, record: number, m: Matrix): void {
+  let width = 0;
+  let scale = 0;
+  for (let i = 0; i < 3; i++) {
+    // The record starts with the shape's AABB: min, then max.
+    width += scratch.slot(record, i + 3) - scratch.slot(record, i);
+    scale += Math.abs(m[4 * i]) + Math.abs(m[4 * i + 1]) + Math.abs(m[4 * i + 2]);
+  }
+  checkPosedSize(name, width, scale);
 }
 
 export function checkCoordinateBound(scratch: Scratch, name: string, address: number): void {
@@ -69,10 +64,10 @@ export function placedOf(name: string, body: unknown): Placed {
 }
 
 export function writeBody(scratch: Scratch, name: string, body: unknown, isExact = false): number {
-  if (body instanceof Placed)
-    return writeBodyOfRecord(scratch, name, freshRecord(name, body.shape), body[STATE], isExact);
-  if (body instanceof Shape) return writeBodyOfRecord(scratch, name, freshRecord(name, body), IDENTITY, isExact);
-  throw notABody(name, body);
+  const isPlaced = body instanceof Placed;
+  if (!(isPlaced || body instanceof Shape)) throw notABody(name, body);
+  const record = freshRecord(name, isPlaced ? body.shape : body, body[TRAITS]);
+  return writeBodyOfRecord(scratch, name, record, isPlaced ? body[STATE] : IDENTITY, isExact);
 }
 
 /** The shape of a body, a motion or a deformation that has been written. */

@@ -50,6 +50,7 @@ const LAST_ENTRY_TOLERANCE = 1e-6;
 const DETERMINANT_ERROR = 4 * Number.EPSILON;
 /** Columns whose squared lengths are above this go through the fast paths without underflow. */
 const MIN_SQUARED_LENGTH = 1e-60;
+const { abs } = Math;
 const vectorBuffer = new Float64Array(4);
 
 /** Throws for the first of 16 numbers that cannot be in an affine matrix. */
@@ -62,11 +63,15 @@ function checkEntries(name: string, entries: readonly unknown[], first = 0): voi
   });
 }
 
+function orNaN(value: unknown): number {
+  return typeof value === "number" ? value : NaN;
+}
+
 function absOrNaN(value: unknown): number {
   return typeof value === "number" ? Math.abs(value) : NaN;
 }
 
-/** The fast path of `checkEntries`. Every `Shape.at` runs it, so it is unrolled. */
+/** The fast path of `checkEntries`. It is unrolled, for batches. */
 function isClearlyAffine(m: Numbers, at: number): boolean {
   const x = absOrNaN(m[at]) + absOrNaN(m[at + 1]) + absOrNaN(m[at + 2]);
   const y = absOrNaN(m[at + 4]) + absOrNaN(m[at + 5]) + absOrNaN(m[at + 6]);
@@ -81,17 +86,24 @@ function isClearlyAffine(m: Numbers, at: number): boolean {
   );
 }
 
+/** The two arms are apart because an engine is quick only where a line sees few types of array. */
+function copyMatrix(m: Numbers): Matrix {
+  return Array.isArray(m)
+    ? [m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8], m[9], m[10], m[11], m[12], m[13], m[14], m[15]]
+    : [m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8], m[9], m[10], m[11], m[12], m[13], m[14], m[15]];
+}
+
 function readMatrix(name: string, m: unknown): Matrix {
   if (!isArrayLike(m) || m.length !== 16) throw invalid(name, "16 numbers", m);
-  const matrix = [m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8], m[9], m[10], m[11], m[12], m[13], m[14], m[15]];
+  const matrix = copyMatrix(m);
   if (!isClearlyAffine(matrix, 0)) checkEntries(name, matrix);
   return matrix;
 }
 
 function readRotation(name: string, quaternion: unknown): number[] {
-  const q = readVector(name, quaternion, 4, Number.MAX_VALUE, vectorBuffer);
+  const q = readVector(name, quaternion, 4, Number.MAX_VALUE, vectorBuffer, ".quaternion");
   const size = Math.max(Math.abs(q[0]), Math.abs(q[1]), Math.abs(q[2]), Math.abs(q[3]));
-  if (size === 0) throw new CaromError("INVALID_INPUT", `${name} is zero, which is no rotation`);
+  if (size === 0) throw new CaromError("INVALID_INPUT", `${name}.quaternion is zero, which is no rotation`);
   const x = q[0] / size;
   const y = q[1] / size;
   const z = q[2] / size;
@@ -108,9 +120,10 @@ function readRotation(name: string, quaternion: unknown): number[] {
 }
 
 function readScale(name: string, scale: unknown): Float64Array {
-  if (isObject(scale)) return readVector(name, scale, 3, MAX_COORDINATE, vectorBuffer);
-  if (!isWithin(scale, MAX_COORDINATE)) throw badNumber(name, scale);
-  return vectorBuffer.fill(scale);
+  if (isObject(scale)) return readVector(name, scale, 3, MAX_COORDINATE, vectorBuffer, ".scale");
+  if (!isWithin(scale, MAX_COORDINATE)) throw badNumber(`${name}.scale`, scale);
+  vectorBuffer[0] = vectorBuffer[1] = vectorBuffer[2] = scale;
+  return vectorBuffer;
 }
 
 /** Refuses what would otherwise be read as the identity. These four may be getters, which `checkKeys` does not see. */
@@ -124,15 +137,18 @@ function checkPartNames(name: string, pose: Record<string, unknown>): void {
 function readParts(name: string, pose: Record<string, unknown>): Matrix {
   checkPartNames(name, pose);
   const { position, quaternion, scale } = pose;
-  const matrix = quaternion === undefined ? [...IDENTITY] : readRotation(`${name}.quaternion`, quaternion);
+  const matrix =
+    quaternion === undefined ? [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1] : readRotation(name, quaternion);
   if (scale !== undefined) {
-    const factors = readScale(`${name}.scale`, scale);
+    const factors = readScale(name, scale);
     // Adding 0 turns -0 into 0.
     for (let i = 0; i < 12; i++) matrix[i] = matrix[i] * factors[i >> 2] + 0;
   }
   if (position !== undefined) {
-    const translation = readVector(`${name}.position`, position, 3, MAX_COORDINATE, vectorBuffer);
-    for (let axis = 0; axis < 3; axis++) matrix[12 + axis] = translation[axis];
+    const translation = readVector(name, position, 3, MAX_COORDINATE, vectorBuffer, ".position");
+    matrix[12] = translation[0];
+    matrix[13] = translation[1];
+    matrix[14] = translation[2];
   }
   return matrix;
 }
@@ -211,17 +227,39 @@ function checkInvertible(name: string, m: Matrix): Matrix {
   throw new CaromError("INVALID_INPUT", `${name} is singular: it flattens the shape (its determinant is ${volume})`);
 }
 
+/**
+ * The fast path for nearly every pose: a rotation, a uniform scale and a translation, all well within the limits. The
+ * sum is stricter than `hasUniformScale`, and the square `size` bounds every entry of the linear part.
+ */
+function isClearlySimilarity(m: Matrix): boolean {
+  // biome-ignore format: a column a line
+  const ax = orNaN(m[0]), ay = orNaN(m[1]), az = orNaN(m[2]),
+    bx = orNaN(m[4]), by = orNaN(m[5]), bz = orNaN(m[6]),
+    cx = orNaN(m[8]), cy = orNaN(m[9]), cz = orNaN(m[10]);
+  const size = ax * ax + ay * ay + az * az;
+  const stretch = abs(bx * bx + by * by + bz * bz - size) + abs(cx * cx + cy * cy + cz * cz - size);
+  const shear = abs(ax * bx + ay * by + az * bz) + abs(ax * cx + ay * cy + az * cz) + abs(bx * cx + by * cy + bz * cz);
+  return stretch + shear <= UNIFORM_TOLERANCE * size && size > MIN_SQUARED_LENGTH && size < MAX_COORDINATE;
+}
+
+function isClearlyTranslation(m: Matrix): boolean {
+  const isLastRow = m[3] === 0 && m[7] === 0 && m[11] === 0 && m[15] === 1;
+  return isLastRow && absOrNaN(m[12]) + absOrNaN(m[13]) + absOrNaN(m[14]) <= MAX_COORDINATE;
+}
+
 /** @internal Checks a `Pose`, and returns its matrix. `isRound`, for a shape with a radius, demands uniform scale. */
 export function readPose(name: string, pose: unknown, isRound = false): Matrix {
   if (!isObject(pose)) throw invalid(name, "16 numbers, { elements } or { position, quaternion, scale }", pose);
+  const { length } = pose;
+  const numbers = typeof length === "number" ? pose : pose.elements;
   let matrix: Matrix;
-  if (isArrayLike(pose)) {
-    matrix = readMatrix(name, pose);
-  } else {
-    const { elements } = pose;
-    matrix = elements === undefined ? readObject(name, pose) : readMatrix(`${name}.elements`, elements);
-  }
-  if (uniformScaleSquared(matrix, 0) > MIN_SQUARED_LENGTH) return matrix;
+  if (numbers === undefined) matrix = readObject(name, pose);
+  else if (numbers === pose ? length === 16 : isObject(numbers) && numbers.length === 16)
+    matrix = copyMatrix(numbers as Numbers);
+  else throw invalid(numbers === pose ? name : `${name}.elements`, "16 numbers", numbers);
+  if (isClearlySimilarity(matrix) && isClearlyTranslation(matrix)) return matrix;
+  if (numbers !== undefined && !isClearlyAffine(matrix, 0))
+    checkEntries(numbers === pose ? name : `${name}.elements`, matrix);
   checkInvertible(name, matrix);
   if (isRound) checkUniformScale(name, matrix);
   return matrix;
@@ -230,8 +268,8 @@ export function readPose(name: string, pose: unknown, isRound = false): Matrix {
 /** A scale is uniform if the columns are orthogonal and equally long to within this relative error. */
 const UNIFORM_TOLERANCE = 1e-5;
 
-/** The square of a uniform scale, or else NaN. Most poses have one, which proves them invertible too. */
-function uniformScaleSquared(m: Numbers, at: number): number {
+/** Whether the scale is uniform, with a square of at least `least`. That proves most poses invertible too. */
+function hasUniformScale(m: Numbers, at: number, least: number): boolean {
   // biome-ignore format: a column a line
   const ax = m[at], ay = m[at + 1], az = m[at + 2],
     bx = m[at + 4], by = m[at + 5], bz = m[at + 6],
@@ -245,12 +283,12 @@ function uniformScaleSquared(m: Numbers, at: number): number {
     Math.abs(x - y) <= 2 * tolerance && Math.abs(y - z) <= 2 * tolerance && Math.abs(z - x) <= 2 * tolerance;
   const isOrthogonal =
     Math.abs(ax * bx + ay * by + az * bz) <= tolerance && Math.abs(ax * cx + ay * cy + az * cz) <= tolerance;
-  return isEqual && isOrthogonal && Math.abs(bx * cx + by * cy + bz * cz) <= tolerance ? x : NaN;
+  return isEqual && isOrthogonal && Math.abs(bx * cx + by * cy + bz * cz) <= tolerance && x >= least;
 }
 
 /** @internal */
 export function checkUniformScale(name: string, m: Matrix): void {
-  if (uniformScaleSquared(m, 0) >= 0) return;
+  if (hasUniformScale(m, 0, 0)) return;
   const lengths = [0, 4, 8].map((column) => Math.sqrt(dotColumns(m, column, column)));
   const fault =
     Math.max(...lengths) > (1 + UNIFORM_TOLERANCE) * Math.min(...lengths)
@@ -261,7 +299,7 @@ export function checkUniformScale(name: string, m: Matrix): void {
 
 /** @internal Whether the matrix at `numbers[at]` passes the fast paths for any shape: affine, and of uniform scale. */
 export function isSimilarityAt(numbers: Float64Array, at: number): boolean {
-  return isClearlyAffine(numbers, at) && uniformScaleSquared(numbers, at) > MIN_SQUARED_LENGTH;
+  return isClearlyAffine(numbers, at) && hasUniformScale(numbers, at, MIN_SQUARED_LENGTH);
 }
 
 /** @internal Checks matrix `index` of a batch, at `numbers[at]`, without copying it on the fast path. */

@@ -11,6 +11,8 @@ import { type Matrix, type Pose, readPose } from "./pose.js";
 
 /** What the bindings ask of a shape instead of its kind. A compound combines those of its parts. @internal */
 export interface Traits {
+  /** The shape's own state. Shapes are of many classes, which makes their fields slow to read; these are of one. */
+  readonly state: Resource[typeof STATE];
   /** It has a radius, which non-uniform scale or shear would distort. */
   needsUniformScale: boolean;
   hasHalfSpace: boolean;
@@ -28,10 +30,11 @@ export const TRAITS: unique symbol = Symbol("traits");
 const NO_STORES: readonly ElementStore[] = [];
 
 /** Brings a shape's record (its struct in WebAssembly memory) up to date, and returns its address. @internal */
-export function freshRecord(name: string, shape: Shape): number {
-  const record = recordOf(name, shape);
+export function freshRecord(name: string, shape: Shape, traits: Traits = shape[TRAITS]): number {
+  const { owned, record } = traits.state;
+  owned.check(name);
   if (!record) throw invalid(name, "one of carom's own shapes", shape);
-  shape[TRAITS].refresh?.();
+  traits.refresh?.();
   return record;
 }
 
@@ -49,6 +52,7 @@ export abstract class Shape extends Resource {
   abstract readonly kind: string;
   /** @internal */
   readonly [TRAITS]: Traits = {
+    state: this[STATE],
     needsUniformScale: false,
     hasHalfSpace: false,
     isConvex: true,
@@ -67,8 +71,9 @@ export abstract class Shape extends Resource {
 
   /** The shape at a pose. It is cheap, copies no geometry, and needs no disposal. */
   at(pose: Pose): Placed {
-    recordOf("the shape", this);
-    return Placed[CREATE](this, poseFor(this, "pose", pose));
+    const traits = this[TRAITS];
+    traits.state.owned.check("the shape");
+    return Placed[CREATE](this, readPose("pose", pose, traits.needsUniformScale), traits);
   }
 
   /**
@@ -100,18 +105,21 @@ export class Placed {
   declare readonly shape: AnyShape;
   /** @internal */
   declare readonly [STATE]: Matrix;
+  /** The shape's. @internal */
+  declare readonly [TRAITS]: Traits;
   /** Makes the type nominal, so that an object with the same fields does not type-check as one. */
   declare private readonly isPlaced: true;
 
-  private constructor(shape: Shape, matrix: Matrix, key: symbol) {
+  private constructor(shape: Shape, matrix: Matrix, traits: Traits, key: symbol) {
     checkCreation(key, "shape.at(pose)");
     this.shape = shape as AnyShape;
     this[STATE] = matrix;
+    this[TRAITS] = traits;
   }
 
   /** @internal */
-  static [CREATE](shape: Shape, matrix: Matrix): Placed {
-    return new Placed(shape, matrix, CREATE);
+  static [CREATE](shape: Shape, matrix: Matrix, traits: Traits = shape[TRAITS]): Placed {
+    return new Placed(shape, matrix, traits, CREATE);
   }
 
   /** A copy of the pose, as 16 numbers in column-major order. */

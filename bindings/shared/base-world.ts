@@ -105,16 +105,26 @@ export function useWorld<World extends BaseWorld, T>(
 }
 
 const NO_IDS = new Int32Array();
+const NO_FILTER = { mask: -1, exclude: NO_IDS };
+
+/** Options whose keys have been checked, as a filter. Most have none, and then need no second look. @internal */
+export function filterIn(options: Filter): Filter | undefined {
+  return options.mask === undefined && options.exclude === undefined ? undefined : options;
+}
 
 /** @internal */
 export function readFilter(options: Filter | undefined): { mask: number; exclude: Int32Array } {
+  if (options === undefined) return NO_FILTER;
   const { mask, exclude } = checkOptions(options, "mask exclude");
   const bits = checkBits("mask", mask, -1);
   if (exclude === undefined) return { mask: bits, exclude: NO_IDS };
   const ids = toTyped("exclude", exclude, countRecords("exclude", exclude, 1));
-  const bad = ids.findIndex((id) => (id | 0) !== id);
-  if (bad >= 0) throw invalid(`exclude[${bad}]`, "a body's id", ids[bad]);
-  return { mask: bits, exclude: Int32Array.from(ids).sort() };
+  const sorted = new Int32Array(ids.length);
+  for (let i = 0; i < sorted.length; i++) {
+    sorted[i] = ids[i];
+    if (sorted[i] !== ids[i]) throw invalid(`exclude[${i}]`, "a body's id", ids[i]);
+  }
+  return { mask: bits, exclude: sorted.length > 1 ? sorted.sort() : sorted };
 }
 
 /**
@@ -128,8 +138,7 @@ export function writeFilteredWorld(scratch: Scratch, name: string, world: BaseWo
   store.updateTree(scratch);
   // With room for one more id, by which a character leaves itself out.
   const view = scratch.reserve(COMPOSITE_BYTES + exclude.byteLength + Int32Array.BYTES_PER_ELEMENT);
-  scratch.copy(view, store.record, COMPOSITE_BYTES);
-  if (exclude.length > 0) scratch.heap.u32.set(exclude, (view + COMPOSITE_BYTES) >>> 2);
-  scratch.kernels.setFilter(view, mask, view + COMPOSITE_BYTES, exclude.length);
+  for (let i = 0; i < exclude.length; i++) scratch.heap.u32[((view + COMPOSITE_BYTES) >>> 2) + i] = exclude[i];
+  scratch.kernels.filterWorld(view, store.record, mask, exclude.length);
   return view;
 }
