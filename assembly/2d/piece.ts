@@ -4,22 +4,7 @@ import { lesser } from "../math/scalar";
 import { takeBytes } from "../memory/scratch";
 import { KIND_TILES, MAX_PIECE_CORNERS } from "../shape-2d/layout";
 import { Body, Bounds } from "../shape-2d/shape";
-import {
-  add,
-  cross,
-  dot,
-  length,
-  neg,
-  rescaled,
-  rightOf,
-  splat,
-  sub,
-  times,
-  unit,
-  vec,
-  xOf,
-  yOf,
-} from "../shape-2d/vector";
+import { add, cross, dot, neg, rescaled, rightOf, splat, sub, times, unit, vec, xOf, yOf } from "../shape-2d/vector";
 
 /** Directions this near, in radians, count as one. Rounding rotates an edge by about 1e-16. */
 export const SAME_ANGLE: f64 = 1e-12;
@@ -98,7 +83,8 @@ export class Piece extends Bounds {
     corner.point = point;
     corner.along = along;
     corner.outward = times(rightOf(along), copysign(1, body.shape.winding * xOf(body.scale) * yOf(body.scale)));
-    corner.length = length(along);
+    // Rescaled, it cannot underflow.
+    corner.length = sqrt(dot(along, along));
     corner.part = part;
     corner.vertexId = vertexId;
     this.low = f64x2.pmin(this.low, sub(point, splat(this.radius)));

@@ -7,7 +7,7 @@
 
 import { Piece } from "../convex/piece";
 import { Matrix, takeMatrix } from "../math/matrix";
-import { ROUNDOFF } from "../math/scalar";
+import { greater, ROUNDOFF } from "../math/scalar";
 import { Triangle, Vec3 } from "../math/vector";
 import { take } from "../memory/scratch";
 import { Body, posedCentre, posedCoordinateBound, posedSize } from "../shape/shape";
@@ -106,6 +106,8 @@ export function takeMeshInstanceOn(set: ElementSet, pose: Matrix, basis: Matrix)
     toFrame.column(0).set(scale, 0, 0);
     toFrame.column(1).set(0, scale, 0);
     toFrame.column(2).set(0, 0, scale);
+    instance.gain = scale;
+    instance.coordinateBound = greater(greater(set.extent(0), set.extent(1)), set.extent(2));
   } else {
     instance.isMirrored = toFrame.setInverse(basis, scale) < 0;
     const residual = takeMatrix();
@@ -114,10 +116,10 @@ export function takeMeshInstanceOn(set: ElementSet, pose: Matrix, basis: Matrix)
     residual.column(1).y -= scale;
     residual.column(2).z -= scale;
     mismatch = residual.coordinateBound(set.extent(0), set.extent(1), set.extent(2));
+    instance.gain = toFrame.coordinateBound(1, 1, 1);
+    instance.coordinateBound = posedCoordinateBound(set, pose);
   }
   toFrame.translation.set(-scale * set.originX, -scale * set.originY, -scale * set.originZ);
-  instance.gain = toFrame.coordinateBound(1, 1, 1);
-  instance.coordinateBound = posedCoordinateBound(set, pose);
   instance.frameError = mismatch + MAPPING_ERROR * instance.gain * instance.coordinateBound + MIN_FRAME_ERROR;
   return instance;
 }

@@ -7,7 +7,7 @@ import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { addClippedContacts, addManifold } from "../convex/manifold";
 import { HEIGHT_ERROR } from "../convex/minkowski";
 import { takePiece } from "../convex/piece";
-import { addRoundContact } from "../convex/round-contact";
+import { addRoundContact, isSphereOrCapsule } from "../convex/round-contact";
 import { takeRigidMotion } from "../math/rigid-motion";
 import { plusScaled, reversed, Vec3 } from "../math/vector";
 import { MAX_CONTACTS } from "../memory/limits";
@@ -50,7 +50,6 @@ function addSeamContacts(
 
 function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA: Neighbours, ofB: Neighbours): void {
   const pair = takeOrderedPair(a, b);
-  const first = pair.loadPiece(pair.first, margin, takePiece());
   const ofSecond = pair.isSwapped ? ofA : ofB;
   const start = list.count;
   list.first = pair.first;
@@ -58,7 +57,12 @@ function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA:
   list.isSwapped = pair.isSwapped;
   list.origin = pair.origin;
   list.triangle = -1;
-  let roundingError: f64 = 0;
+  if (isSphereOrCapsule(a) && isSphereOrCapsule(b) && addRoundContact(pair.first, pair.second, margin, list)) {
+    list.finishPair(start, 0);
+    return;
+  }
+  const first = pair.loadPiece(pair.first, margin, takePiece());
+  let roundingError: f64;
   if (pair.hasSet) {
     const instance = takeMeshInstance(pair.second);
     const mesh = takeMovingMesh(instance, instance, takeRigidMotion(instance.pose, instance.pose), pair.origin);
@@ -71,16 +75,14 @@ function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA:
     roundingError = HEIGHT_ERROR * (first.coordinateBound() + instance.coordinateBound / SPACING_ERRORS);
   } else {
     const second = pair.loadPiece(pair.second, margin, takePiece());
-    if (!addRoundContact(first, second, margin, list)) {
-      const gap = takeConvexDistance();
-      if (gap.measureSigned(first, second, margin) > margin + gap.roundingError) return;
-      const isSeam =
-        ofA !== ofB &&
-        (addSeamContacts(gap, pair.second, ofSecond, margin, list) ||
-          addSeamContacts(gap, pair.first, pair.isSwapped ? ofB : ofA, margin, list));
-      if (!isSeam) addManifold(gap, margin, list);
-      roundingError = gap.roundingError;
-    }
+    const gap = takeConvexDistance();
+    if (gap.measureSigned(first, second, margin) > margin + gap.roundingError) return;
+    const isSeam =
+      ofA !== ofB &&
+      (addSeamContacts(gap, pair.second, ofSecond, margin, list) ||
+        addSeamContacts(gap, pair.first, pair.isSwapped ? ofB : ofA, margin, list));
+    if (!isSeam) addManifold(gap, margin, list);
+    roundingError = gap.roundingError;
   }
   list.finishPair(start, SPACING_ERRORS * roundingError);
 }

@@ -87,15 +87,11 @@ const MIN_PLAIN_SQUARE: f64 = 1e-290;
 /** 2^600, which scales even the least f64 to where its square is above MIN_PLAIN_SQUARE. */
 const UPSCALE: f64 = 4.149515568880993e180;
 
-/** @noinline */
-function tinyLength(a: v128): f64 {
-  const scaled = times(a, UPSCALE);
-  return sqrt(dot(scaled, scaled)) / UPSCALE;
-}
-
 export function length(a: v128): f64 {
   const squared = dot(a, a);
-  return squared > MIN_PLAIN_SQUARE ? sqrt(squared) : tinyLength(a);
+  if (squared > MIN_PLAIN_SQUARE) return sqrt(squared);
+  const scaled = times(a, UPSCALE);
+  return sqrt(dot(scaled, scaled)) / UPSCALE;
 }
 
 /** Adding 0 turns -0 into 0, for results that the caller sees. @inline */

@@ -1,6 +1,7 @@
 import {
   BoxShape,
   CapsuleShape,
+  CylinderShape,
   closestPointBatch,
   contacts,
   containsBatch,
@@ -11,21 +12,32 @@ import {
   intersects,
   MeshShape,
   memoryUsage,
+  type RayHit,
   raycast,
   raycastBatch,
   type Shape,
+  SphereShape,
   selfIntersections,
   sweepSphereBatch,
   timeOfImpact,
   vertexFaceImpactBatch,
 } from "carom";
-import type { Solid } from "../workloads/solids.js";
+import type { MixedSolid } from "../workloads/mixed-calls.js";
 import { each, eachRay, type Library, shareAnIndex } from "./library.js";
 
 const origin = [0, 0, 0];
 const direction = [0, 0, 0];
+const reuse: { out: RayHit | null } = { out: null };
 
-function shapeOf(solid: Solid): Shape {
+function distanceOf(hit: RayHit | null): number {
+  if (!hit) return Infinity;
+  reuse.out = hit;
+  return hit.distance;
+}
+
+function shapeOf(solid: MixedSolid): Shape {
+  if (solid.kind === "sphere") return new SphereShape(solid);
+  if (solid.kind === "cylinder") return new CylinderShape(solid);
   if (solid.kind === "box") return new BoxShape(solid);
   return solid.kind === "capsule" ? new CapsuleShape(solid) : new HullShape(solid);
 }
@@ -48,7 +60,7 @@ export const library: Library<MeshShape> = {
         origin[axis] = rays[at + axis];
         direction[axis] = rays[at + 3 + axis];
       }
-      return raycast(shape, origin, direction)?.distance ?? Infinity;
+      return distanceOf(raycast(shape, origin, direction, reuse));
     }),
   closestDistances: (shape, points) => closestPointBatch(shape, points).distance,
   insideByParity: (shape, points) => containsBatch(shape, points),
@@ -73,6 +85,17 @@ export const library: Library<MeshShape> = {
     );
     shape.dispose();
     return depths;
+  },
+  mixedCalls(solids, calls) {
+    const shapes = solids.map(shapeOf);
+    const answers = each(calls, 1, (i) => {
+      const { a, b, ray } = calls[i];
+      const body = shapes[a.solid].at(a.given);
+      if (ray) return distanceOf(raycast(body, ray.givenOrigin, ray.givenDirection, reuse));
+      return contacts(body, shapes[b.solid].at(b.given))[0]?.depth ?? 0;
+    });
+    for (const shape of shapes) shape.dispose();
+    return answers;
   },
   intersects: (a, b, pose) => intersects(a, b.at(pose.matrix)),
   countIntersections: (a, b, pose) => intersections(a, b.at(pose.matrix)).count,

@@ -1,6 +1,7 @@
 // Only the multithreaded build of Jolt is compiled with SIMD. The queries still run on the calling thread.
 import initJolt from "jolt-physics/wasm-multithread";
 import type { Mesh } from "../workloads/meshes.js";
+import { MIXED_RAY_LENGTH, type MixedCall, type MixedSolid } from "../workloads/mixed-calls.js";
 import type { Pose } from "../workloads/poses.js";
 import { RAY_LENGTH } from "../workloads/rays.js";
 import type { Capsule, Move, Solid } from "../workloads/solids.js";
@@ -92,7 +93,10 @@ function cast(placed: Instance<"TransformedShape">, rays: Float32Array): Float64
 }
 
 /** The caller must release the shape. Boxes and hulls keep their sharp edges, which Jolt would round by default. */
-function shapeOf(solid: Solid, scale: number): Instance<"Shape"> {
+function shapeOf(solid: MixedSolid, scale: number): Instance<"Shape"> {
+  if (solid.kind === "sphere") return create(new jolt.SphereShapeSettings(scale * solid.radius));
+  if (solid.kind === "cylinder")
+    return create(new jolt.CylinderShapeSettings(scale * solid.halfHeight, scale * solid.radius, 0));
   if (solid.kind === "capsule")
     return create(new jolt.CapsuleShapeSettings(scale * solid.halfHeight, scale * solid.radius));
   if (solid.kind === "box") {
@@ -182,6 +186,42 @@ function contactDepths(solid: Solid, pairs: [Pose, Pose][]): Float64Array {
   return depths;
 }
 
+function mixedCalls(solids: MixedSolid[], calls: MixedCall[]): Float64Array {
+  const shapes = solids.map((solid) => shapeOf(solid, 1));
+  const targets = shapes.map((shape) => {
+    const placed = new jolt.TransformedShape();
+    placed.mShape = shape;
+    return { placed, position: placed.mShapePositionCOM, rotation: placed.mShapeRotation };
+  });
+  const matrix = jolt.RMat44.prototype.sIdentity();
+  const settings = new jolt.CollideShapeSettings();
+  settings.mCollectFacesMode = jolt.ECollectFacesMode_CollectFaces;
+  const collector = new jolt.CollideShapeClosestHitCollisionCollector();
+  const [{ mOrigin, mDirection }, { mHit }] = [ray, collector];
+  const answers = each(calls, 1, (i) => {
+    const { a, b, ray: line } = calls[i];
+    const { placed, position, rotation } = targets[a.solid];
+    const turn = a.pose.rotation;
+    fill(position, a.pose.translation, 0, 1);
+    rotation.Set(turn[0], turn[1], turn[2], turn[3]);
+    if (line) {
+      fill(mOrigin, line.origin, 0, 1);
+      fill(mDirection, line.direction, 0, MIXED_RAY_LENGTH);
+      hit.mFraction = 1;
+      placed.CastRay(ray, hit);
+      const fraction = hit.mFraction;
+      return fraction < 1 ? MIXED_RAY_LENGTH * fraction : Infinity;
+    }
+    writePose(matrix, b.pose, 1);
+    collector.Reset();
+    placed.CollideShape(shapes[b.solid], one, matrix, settings, zero, collector, filter);
+    return collector.HadHit() ? mHit.mPenetrationDepth : 0;
+  });
+  for (const made of [collector, settings, ...targets.map(({ placed }) => placed)]) jolt.destroy(made);
+  for (const shape of shapes) shape.Release();
+  return answers;
+}
+
 export const library: Library<Instance<"TransformedShape">> = {
   name: "Jolt",
   capacity: 1_000_000,
@@ -213,4 +253,5 @@ export const library: Library<Instance<"TransformedShape">> = {
   sweepTimes: sweepSpheres,
   capsuleSweepTimes: sweepCapsules,
   contactDepths,
+  mixedCalls,
 };

@@ -1,5 +1,6 @@
 // The one interface behind which every library is driven, each in the fastest way found.
 import type { Mesh } from "../workloads/meshes.js";
+import type { MixedCall, MixedSolid } from "../workloads/mixed-calls.js";
 import type { Pose } from "../workloads/poses.js";
 import type { Capsule, Move, Solid } from "../workloads/solids.js";
 
@@ -30,6 +31,8 @@ export interface Library<Bvh = unknown> {
   capsuleSweepTimes?(bvh: Bvh, capsule: Capsule, moves: Move[]): Float64Array;
   /** Places two copies of the solid, and gives the depth of their deepest contact, or 0 if they have none. */
   contactDepths?(solid: Solid, pairs: [Pose, Pose][]): Float64Array;
+  /** For each call, the distance along its ray to its solid, or else the depth of its two solids' deepest contact. */
+  mixedCalls?(solids: MixedSolid[], calls: MixedCall[]): Float64Array;
   /** The pose places `b` in the frame of `a`. */
   intersects?(a: Bvh, b: Bvh, pose: Pose): boolean;
   countIntersections?(a: Bvh, b: Bvh, pose: Pose): number;

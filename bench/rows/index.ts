@@ -10,9 +10,11 @@ import { deformingRows } from "./deforming.js";
 import { hullRows } from "./hulls.js";
 import { impactRows } from "./impact.js";
 import { leakRows } from "./leaks.js";
+import { levelRayRows } from "./level-rays.js";
 import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
+import { mixedCallRows } from "./mixed-calls.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { readingRows } from "./reading.js";
@@ -30,6 +32,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   loadingRows,
   readingRows,
   rayRows,
+  levelRayRows,
   leakRows,
   threeRows,
   pointRows,
@@ -46,6 +49,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   rows2d,
   clashRows,
   threadRows,
+  mixedCallRows,
   memoryRows,
   bundleRows,
   startUpRows,

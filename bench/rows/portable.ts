@@ -5,6 +5,7 @@ import { contactRows } from "./contacts.js";
 import { deformingRows } from "./deforming.js";
 import { impactRows } from "./impact.js";
 import { meshPairRows } from "./mesh-pairs.js";
+import { mixedCallRows } from "./mixed-calls.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { sweepRows } from "./sweeps.js";
@@ -18,6 +19,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   meshPairRows,
   deformingRows,
   impactRows,
+  mixedCallRows,
 ];
 
 /** The rows that also run in a browser. */

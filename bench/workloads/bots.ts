@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { BoxShape, intersects, MeshShape, raycast } from "carom";
 import { CHARACTER } from "./level.js";
 import { type Mesh, readObj } from "./meshes.js";
-import { seededRandom, type Vector } from "./random.js";
+import { randomVector, seededRandom, type Vector } from "./random.js";
 
 export const FRAME_SECONDS = 1 / 60;
 export const GRAVITY = 9.81;
@@ -58,4 +58,24 @@ export function bots(mesh: Mesh, count: number, frames: number): Bot[] {
   level.dispose();
   room.dispose();
   return made;
+}
+
+/** Rays (origin, unit direction) in all directions, each from a hundredth of a normalised level above one of its floors. */
+export function sightLines(mesh: Mesh, count: number): Float32Array {
+  const random = seededRandom(18);
+  const level = new MeshShape(mesh);
+  const { min, max } = level.bounds;
+  const numbers = new Float32Array(6 * count);
+  for (let ray = 0; ray < count; ) {
+    const floor = raycast(
+      level,
+      [0, 1, 2].map((k) => min[k] + random() * (max[k] - min[k])),
+      [0, -1, 0],
+    );
+    if (!floor || floor.normal[1] < 0.95) continue;
+    const [x, y, z] = floor.point;
+    numbers.set([x, y + 0.01, z, ...randomVector(random, 1)], 6 * ray++);
+  }
+  level.dispose();
+  return numbers;
 }

@@ -1,6 +1,7 @@
 // The 2D queries on two bodies, or on a body and a point.
 import {
   NO_CONTACTS,
+  RESULT_B,
   RESULT_BYTES,
   RESULT_POINT_A,
   RESULT_POINT_B,
@@ -14,7 +15,7 @@ import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Out } from "../runtime/types.js";
 import { filterIn } from "../shared/base-world.js";
-import { type Contact, readContact, readPoint, readSides, type Where } from "./results.js";
+import { type Contact, readContact, readPoint, readSides, readWhere, type Where } from "./results.js";
 import { type Body, writeBody, writePoint } from "./shape.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
@@ -63,7 +64,7 @@ function findClosestPoint(
   const result = scratch.reserve(RESULT_BYTES);
   const from = writePoint(scratch, point);
   if (!kernels.distance(from, writeTarget(scratch, "target", target, filterIn(given)), limit, 1, result)) return null;
-  return readPoint(scratch, result, out);
+  return readWhere(scratch, result, RESULT_B, readPoint(scratch, result, out));
 }
 
 /** Whether the point is inside, or on the boundary. */

@@ -1,6 +1,6 @@
 // `raycast` and `raycastBatch` in 2D.
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
-import { RESULT_BYTES, RESULT_NORMAL } from "../../assembly/shape-2d/layout.js";
+import { RESULT_B, RESULT_BYTES, RESULT_NORMAL } from "../../assembly/shape-2d/layout.js";
 import { type ChunkCheck, fieldOutputs, input, numberOrInput, runPlannedBatch } from "../runtime/batch.js";
 import { badNumber, checkDistance, checkOptions, checkSingleOut, isWithin } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
@@ -10,7 +10,7 @@ import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers, Out } from "../runtime/types.js";
 import { filterIn } from "../shared/base-world.js";
 import type { ReachOptions } from "./pairs.js";
-import { readPoint, type Where } from "./results.js";
+import { readPoint, readWhere, type Where } from "./results.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
 
@@ -71,7 +71,7 @@ function findNearestHit(
   if (!kernels.raycast(writeTarget(scratch, "target", target, filterIn(given)), ray, limit, result)) return null;
   const hit = readPoint(scratch, result, out);
   hit.normal = scratch.vector(result, RESULT_NORMAL, hit.normal);
-  return hit;
+  return readWhere(scratch, result, RESULT_B, hit);
 }
 
 const checkRays: ChunkCheck = (scratch, _, address, first, count) => {

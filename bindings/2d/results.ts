@@ -43,16 +43,12 @@ export function readWhere<T extends Where>(scratch: Scratch, result: number, slo
   return where;
 }
 
-/** Reads the nearest point of B, as for a ray or a point. @internal */
-export function readPoint<T extends Where & { distance: number; point: Vec2 }>(
-  scratch: Scratch,
-  result: number,
-  old?: T,
-): T {
+/** Reads the `distance` and the `point` on B of a query by a ray or a point. @internal */
+export function readPoint<T extends { distance: number; point: Vec2 }>(scratch: Scratch, result: number, old?: T): T {
   const found = reuse(old);
   found.distance = scratch.slot(result, layout.RESULT_VALUE);
   found.point = scratch.vector(result, layout.RESULT_POINT_B, found.point);
-  return readWhere(scratch, result, layout.RESULT_B, found);
+  return found;
 }
 
 /** Reads the `a` and `b` of a pair's result. @internal */

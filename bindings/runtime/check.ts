@@ -24,6 +24,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null;
 }
 
+/** It sees every type in the program, which makes it slow. Code that runs in each small call tests `length` itself. */
 export function isArrayLike(value: unknown): value is Numbers {
   return isObject(value) && typeof value.length === "number";
 }
@@ -94,7 +95,7 @@ export function checkOptions<T extends object, List extends string>(
   keys: KeyList<T, List>,
 ): Listed<T, List> {
   if (options === undefined) return NO_OPTIONS;
-  if (!isObject(options) || isArrayLike(options)) throw invalid("options", "an object", options);
+  if (!isObject(options) || typeof options.length === "number") throw invalid("options", "an object", options);
   checkKeys<T, List>("options", options, keys);
   return options;
 }
@@ -112,7 +113,7 @@ export function checkChoice<T extends string>(name: string, value: unknown, choi
 
 /** The option `out`: an earlier result, whose arrays the query fills again. */
 export function checkOut(out: unknown, name = "out"): Record<string, unknown> | undefined {
-  if (out !== undefined && (!isObject(out) || isArrayLike(out) || ArrayBuffer.isView(out)))
+  if (out !== undefined && (!isObject(out) || typeof out.length === "number" || ArrayBuffer.isView(out)))
     throw invalid(name, "an earlier result", out);
   return out;
 }

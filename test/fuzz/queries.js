@@ -28,6 +28,11 @@ export function batchAndSingles(episode, name, before, items, after, options, ba
   }
   const singles = items.map((item) => episode.ask(callee, ...before, ...item, ...after, options));
   if (episode.isTracked) expectBatch(episode, name, batch, singles);
+  if (singles[0]?.point && singles.length > 1 && episode.chance(0.3)) {
+    const out = episode.ask(callee, ...before, ...items[0], ...after, options);
+    const again = episode.ask(callee, ...before, ...items[1], ...after, { ...options, out });
+    if (episode.isTracked) episode.expectSame(again, singles[1], `${name} differs with out`);
+  }
   return singles;
 }
 
