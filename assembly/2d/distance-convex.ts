@@ -95,7 +95,7 @@ export class SupportEdge {
     return this;
   }
 
-  /** The point of the edge at a coordinate along the tangent, or else its nearer end. */
+  /** The point of the edge at a coordinate along the tangent, or else its nearer end. @noinline */
   at(across: f64): v128 {
     if (across >= this.to) return this.last.point;
     const fraction = clampToUnit((across - this.from) / (this.to - this.from));

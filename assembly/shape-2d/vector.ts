@@ -87,6 +87,7 @@ const MIN_PLAIN_SQUARE: f64 = 1e-290;
 /** 2^600, which scales even the least f64 to where its square is above MIN_PLAIN_SQUARE. */
 const UPSCALE: f64 = 4.149515568880993e180;
 
+/** @noinline */
 export function length(a: v128): f64 {
   const squared = dot(a, a);
   if (squared > MIN_PLAIN_SQUARE) return sqrt(squared);

@@ -77,12 +77,10 @@ export function contains(target: Target, point: Vec2Like, options?: Filter): boo
 
 /** Whether the two share a point. Touching counts, and so does lying wholly inside. */
 export function intersects(a: Body, b: Target, options?: Filter): boolean {
-  return call(testIntersection, a, b, options);
-}
-
-function testIntersection(scratch: Scratch, kernels: Kernels, a: Body, b: Target, options?: Filter): boolean {
-  const target = writeTarget(scratch, "b", b, options);
-  return !!kernels.intersects(writeBody(scratch, "a", a), target);
+  return call((scratch, kernels) => {
+    const target = writeTarget(scratch, "b", b, options);
+    return !!kernels.intersects(writeBody(scratch, "a", a), target);
+  });
 }
 
 /** The distance is 0 if and only if the two intersect. The result is null beyond `maxDistance`. */

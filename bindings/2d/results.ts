@@ -60,9 +60,7 @@ export function readSides<T extends { a: Where; b: Where }>(scratch: Scratch, re
 
 /** @internal */
 export function readContact(scratch: Scratch, result: number, old?: Contact): Contact {
-  const contact = isObject(old)
-    ? old
-    : ({ pointA: null, pointB: null, normal: null, depth: 0, id: 0, a: null, b: null } as unknown as Contact);
+  const contact = reuse(old);
   contact.pointA = scratch.vector(result, layout.RESULT_POINT_A, contact.pointA);
   contact.pointB = scratch.vector(result, layout.RESULT_POINT_B, contact.pointB);
   contact.normal = scratch.vector(result, layout.RESULT_NORMAL, contact.normal);

@@ -109,10 +109,8 @@ export class Placed {
     this[STATE] = pose;
   }
 
-  /** @internal */
-  static [CREATE](shape: Shape, pose: PoseNumbers): Placed {
-    return new Placed(shape, pose, CREATE);
-  }
+  /** A field: V8 keeps a class with a computed static method in a form that slows `instanceof`. @internal */
+  static readonly [CREATE] = (shape: Shape, pose: PoseNumbers): Placed => new Placed(shape, pose, CREATE);
 
   /** A copy of the pose. */
   get pose(): { position: Vec2; angle: number; scale: Vec2 } {
@@ -136,9 +134,8 @@ export class Motion {
   }
 
   /** @internal */
-  static [CREATE](shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion {
-    return new Motion(shape, start, end, CREATE);
-  }
+  static readonly [CREATE] = (shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion =>
+    new Motion(shape, start, end, CREATE);
 
   /** The shape where it is at a time from 0 to 1. */
   at(time: number): Placed {

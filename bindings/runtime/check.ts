@@ -185,16 +185,6 @@ export function toTyped(name: string, value: Numbers, length: number): TypedArra
 
 const AXES = ["x", "y", "z", "w"] as const;
 
-/** Stores four numbers, unless one is beyond the limit, or is no number. */
-function storeWithin(out: Float64Array, limit: number, x: unknown, y: unknown, z: unknown, w: unknown): boolean {
-  if (!(isWithin(x, limit) && isWithin(y, limit) && isWithin(z, limit) && isWithin(w, limit))) return false;
-  out[0] = x;
-  out[1] = y;
-  out[2] = z;
-  out[3] = w;
-  return true;
-}
-
 /**
  * Reads a vector or a quaternion, given as an array or as { x, y, z, w }, into `out`. In 2D, z is 0. An error calls it
  * `name + field`, which is too slow to join on every call.
@@ -208,35 +198,30 @@ export function readVector(
   field = "",
 ): Float64Array {
   // Plain arrays are read apart from the rest. An engine is quick only where a line sees few types.
-  const isRead =
-    Array.isArray(value) &&
-    value.length === length &&
-    storeWithin(out, limit, value[0], value[1], Space.Dimensions < 3 ? 0 : value[2], length < 4 ? 0 : value[3]);
-  return isRead ? out : readAnyVector(name, value, length, limit, out, field);
-}
-
-function readAnyVector(
-  name: string,
-  value: unknown,
-  length: number,
-  limit: number,
-  out: Float64Array,
-  field: string,
-): Float64Array {
-  const size = isObject(value) ? value.length : NaN;
+  const isPlain = Array.isArray(value);
+  const vector = value as Record<string, unknown>;
+  const size = isPlain ? value.length : isObject(value) ? vector.length : NaN;
   const isArray = typeof size === "number";
   if (isArray && size !== length) {
     throw invalid(name + field, `${length} numbers or { ${AXES.slice(0, length).join(", ")} }`, value);
   }
-  const vector = value as Record<string, unknown>;
-  const x = isArray ? vector[0] : vector.x;
-  const y = isArray ? vector[1] : vector.y;
-  const z = Space.Dimensions < 3 ? 0 : isArray ? vector[2] : vector.z;
-  const w = length < 4 ? 0 : isArray ? vector[3] : vector.w;
-  if (storeWithin(out, limit, x, y, z, w)) return out;
-  const numbers = [x, y, z, w];
+  const x = isPlain ? value[0] : isArray ? vector[0] : vector.x;
+  const y = isPlain ? value[1] : isArray ? vector[1] : vector.y;
+  const z = Space.Dimensions < 3 ? 0 : isPlain ? value[2] : isArray ? vector[2] : vector.z;
+  const w = length < 4 ? 0 : isPlain ? value[3] : isArray ? vector[3] : vector.w;
+  if (isWithin(x, limit) && isWithin(y, limit) && isWithin(z, limit) && isWithin(w, limit)) {
+    out[0] = x;
+    out[1] = y;
+    out[2] = z;
+    out[3] = w;
+    return out;
+  }
+  throw badVector(name + field, [x, y, z, w], limit, isArray);
+}
+
+function badVector(name: string, numbers: unknown[], limit: number, isArray: boolean): CaromError {
   const bad = numbers.findIndex((number) => !isWithin(number, limit));
-  throw badNumber(name + field + (isArray ? `[${bad}]` : `.${AXES[bad]}`), numbers[bad]);
+  return badNumber(name + (isArray ? `[${bad}]` : `.${AXES[bad]}`), numbers[bad]);
 }
 
 /** The number that another library's plane has on the left of n · p + constant = 0. */

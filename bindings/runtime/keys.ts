@@ -73,14 +73,10 @@ export function wrongKey(name: string, found: string, meant: string): CaromError
   return new CaromError("INVALID_INPUT", `${name} has \`${found}\` but no \`${meant}\``);
 }
 
-function addVerdicts(keys: string): Verdicts {
-  verdicts[keys] = { meant: new Map(), recent: [] };
-  return verdicts[keys];
-}
-
 /** Throws if a key of `value` is a mistake for one of `keys`. Once it has seen a key, it allocates nothing for it. */
 export function checkKeys<T extends object, List extends string>(name: string, value: T, keys: KeyList<T, List>): void {
-  const known = verdicts[keys] ?? addVerdicts(keys);
+  // biome-ignore lint/suspicious/noAssignInExpressions: a second look-up would slow every call with options
+  const known = (verdicts[keys] ??= { meant: new Map(), recent: [] });
   let place = 0;
   for (const key in value) {
     if (key === known.recent[place++]) continue;

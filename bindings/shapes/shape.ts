@@ -117,10 +117,9 @@ export class Placed {
     this[TRAITS] = traits;
   }
 
-  /** @internal */
-  static [CREATE](shape: Shape, matrix: Matrix, traits: Traits = shape[TRAITS]): Placed {
-    return new Placed(shape, matrix, traits, CREATE);
-  }
+  /** A field: V8 keeps a class with a computed static method in a form that slows `instanceof`. @internal */
+  static readonly [CREATE] = (shape: Shape, matrix: Matrix, traits: Traits = shape[TRAITS]): Placed =>
+    new Placed(shape, matrix, traits, CREATE);
 
   /** A copy of the pose, as 16 numbers in column-major order. */
   get matrix(): Numbers {
@@ -145,9 +144,7 @@ export class Motion {
   }
 
   /** @internal */
-  static [CREATE](shape: Shape, poses: MotionPoses): Motion {
-    return new Motion(shape, poses, CREATE);
-  }
+  static readonly [CREATE] = (shape: Shape, poses: MotionPoses): Motion => new Motion(shape, poses, CREATE);
 
   /** @internal */
   get [STATE](): MotionPoses {
