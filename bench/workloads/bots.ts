@@ -19,7 +19,7 @@ export interface Bot {
 }
 
 /** Recast's sample level, in metres, or nothing if the data sets are absent. */
-export function dungeon(): Mesh | undefined {
+export function dungeon(): ReturnType<typeof readObj> | undefined {
   const root = process.env.CAROM_DATA ?? fileURLToPath(new URL("../../../shared/data", import.meta.url));
   const path = join(root, "jobs/level/dungeon.obj");
   return existsSync(path) ? readObj(path) : undefined;

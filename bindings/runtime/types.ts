@@ -17,7 +17,7 @@ export type PlaneLike =
   | { normal: Vec3Like; d: number; signedDistanceTo: unknown }
   | { normal: Vec3Like; distance: number; intersectsRay: unknown };
 
-/** The option of a single call that spares it making a result. */
+/** The option of a single call that spares it making a result. @inline */
 export interface Out<Result> {
   /** An earlier result to fill again, its vectors included, and return. A miss gives null, and leaves it as it was. */
   out?: Result | null;
