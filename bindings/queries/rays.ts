@@ -8,6 +8,8 @@ import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Out, Vec3, Vec3Like } from "../runtime/types.js";
+import { keepBody } from "../shapes/body.js";
+import { Placed, Shape } from "../shapes/shape.js";
 import { type Filter, filterIn } from "../shared/base-world.js";
 import { type Target, writeTarget } from "./target.js";
 import { fillWhere, type Where } from "./where.js";
@@ -56,7 +58,9 @@ function castRay(scratch: Scratch, target: Target, ray: number, given: RayOption
   const min = checkDistance("minDistance", given.minDistance, 0);
   const max = checkDistance("maxDistance", given.maxDistance);
   const side = readSide(given.side);
-  const body = writeTarget(scratch, "target", target, filterIn(given));
+  const filter = filterIn(given);
+  const isBody = filter === undefined && (target instanceof Shape || target instanceof Placed);
+  const body = isBody ? keepBody(scratch, "target", target) : writeTarget(scratch, "target", target, filter);
   return scratch.kernels.raycast(body, ray, min, max, side, hit) !== 0;
 }
 

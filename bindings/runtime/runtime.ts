@@ -1,5 +1,8 @@
 // The one instance of the kernels (the WebAssembly module's functions) that this thread uses, started on first use.
+
+import { Space } from "#kernels";
 import { KERNEL_SCRATCH_BYTES } from "../../assembly/memory/limits.js";
+import { BODY_BYTES } from "../../assembly/memory/records.js";
 import { Heap } from "./heap.js";
 import { compileEmbedded, type Instance, instantiate, type Kernels } from "./module.js";
 import { Scratch } from "./scratch.js";
@@ -10,6 +13,8 @@ interface Runtime extends Instance {
   scratch: Scratch;
   /** The address of the kernels' own scratch stack. */
   kernelScratch: number;
+  /** In 3D, the address of a body that outlasts calls (shapes/body.ts). */
+  keptBody?: number;
 }
 
 let running: Runtime | undefined;
@@ -23,6 +28,7 @@ export function start(given?: WebAssembly.Module): Runtime {
   const kernelScratch = heap.allocate(KERNEL_SCRATCH_BYTES);
   kernels.useScratch(kernelScratch);
   running = { module, memory, kernels, heap, scratch: new Scratch(heap, kernels), kernelScratch };
+  if (Space.Dimensions > 2) running.keptBody = running.scratch.reserve(BODY_BYTES);
   return running;
 }
 

@@ -5,7 +5,9 @@ import { BODY_BYTES } from "../../assembly/memory/records.js";
 import { CaromError, checkPosedSize, invalid, poseOutOfRange } from "../runtime/error.js";
 import { CREATE, recordOf, STATE } from "../runtime/handle.js";
 import { IDENTITY } from "../runtime/matrix.js";
+import { start } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
+import { allEdits } from "./element-store.js";
 import { Deformation, meshStoreOf } from "./mesh.js";
 import type { MeshStore } from "./mesh-store.js";
 import type { Matrix } from "./pose.js";
@@ -70,6 +72,28 @@ export function writeBody(scratch: Scratch, name: string, body: unknown, isExact
   return writeBodyOfRecord(scratch, name, record, isPlaced ? body[STATE] : IDENTITY, isExact);
 }
 
+/** What `keepBody` wrote last. It knows a shape by its state, so as not to keep a forgotten one from being collected. */
+const kept = { address: 0, state: undefined as unknown, matrix: IDENTITY, edits: 0 };
+
+/**
+ * As `writeBody`, but a body that is given twice running, with no mesh edited between, is written and checked only once.
+ * All share one address, so none of the caller's code may run between this and the kernel.
+ */
+export function keepBody(scratch: Scratch, name: string, body: Body): number {
+  const traits = body[TRAITS];
+  const isPlaced = body instanceof Placed;
+  const record = freshRecord(name, isPlaced ? body.shape : body, traits);
+  const matrix = isPlaced ? body[STATE] : IDENTITY;
+  if (traits.state === kept.state && matrix === kept.matrix && allEdits.count === kept.edits) return kept.address;
+  // The checks may throw.
+  kept.state = undefined;
+  kept.address = writeBodyOfRecord(scratch, name, record, matrix, false, start().keptBody);
+  kept.state = traits.state;
+  kept.matrix = matrix;
+  kept.edits = allEdits.count;
+  return kept.address;
+}
+
 /** The shape of a body, a motion or a deformation that has been written. */
 export function shapeOf(body: Body | Motion | Deformation): Shape {
   return body instanceof Shape ? body : body instanceof Deformation ? body.mesh : body.shape;
@@ -89,10 +113,10 @@ export interface MovingBody {
 export function writeMovingBody(scratch: Scratch, name: string, body: unknown): MovingBody {
   if (body instanceof Motion) {
     const record = freshRecord(name, body.shape);
-    const { start, end } = body[STATE];
+    const poses = body[STATE];
     return {
-      start: writeBodyOfRecord(scratch, name, record, start),
-      end: writeBodyOfRecord(scratch, name, record, end),
+      start: writeBodyOfRecord(scratch, name, record, poses.start),
+      end: writeBodyOfRecord(scratch, name, record, poses.end),
     };
   }
   if (body instanceof Deformation) {

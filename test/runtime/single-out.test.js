@@ -92,3 +92,23 @@ test("a 2D character refills its contacts", () => {
   expect([out.contacts === contacts, contacts[0] === contact, contact.b === b]).toEqual([true, true, true]);
   expect(flat.moveCharacter(floor, ball, [3, 5], [0, -1], { out }).contacts).toEqual([]);
 });
+
+test("a body that rays are cast at again and again follows its mesh's edits, and is checked after each", () => {
+  const { positions, indices } = cubeMesh(-1, 1);
+  const scaled = (factor) => Float64Array.from(positions, (x) => factor * x);
+  const mesh = new carom.MeshShape({ positions: scaled(1), indices });
+  const [raised, huge] = [mesh.at({ position: [0, 0, 1] }), mesh.at({ scale: 1e50 })];
+  const distanceTo = (body) => carom.raycast(body, [0.1, 0.2, 10], [0, 0, -1])?.distance;
+  expect([mesh, mesh, raised, raised, mesh].map(distanceTo)).toEqual([9, 9, 8, 8, 9]);
+  mesh.update(scaled(2));
+  expect([mesh, raised].map(distanceTo)).toEqual([8, 7]);
+  distanceTo(huge);
+  mesh.update(scaled(1e20));
+  for (let i = 0; i < 2; i++) expect(() => distanceTo(huge)).toThrow(/beyond the limit/);
+  mesh.update(scaled(1));
+  expect(distanceTo(raised)).toBe(8);
+  expect(() => distanceTo(new carom.SphereShape({ radius: 1e20 }).at({ scale: 1e50 }))).toThrow(/beyond the limit/);
+  expect(distanceTo(raised)).toBe(8);
+  mesh.dispose();
+  expect(() => distanceTo(raised)).toThrow(/disposed/);
+});
