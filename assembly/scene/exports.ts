@@ -27,6 +27,7 @@ export { pairSetBytes } from "./pair-set";
 export { writeAllSweptAabbs } from "./predict";
 export {
   addBody,
+  filterWorld,
   findOutOfRangePose,
   growIgnored,
   growWorld,
@@ -35,7 +36,6 @@ export {
   removeBody,
   setBodyOptions,
   setBodyShape,
-  setFilter,
   setIgnored,
   setPoses,
   startWorld,

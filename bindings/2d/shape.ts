@@ -41,10 +41,12 @@ export function readPose(shape: Shape, name: string, pose: Pose): PoseNumbers {
   if (angleKey && !("angle" in pose)) throw wrongKey(name, angleKey, "angle");
   for (const key in pose)
     if (key !== "position" && key !== "angle" && key !== "scale") checkKeys(name, pose, "position angle scale");
-  const [x, y] = position === undefined ? IDENTITY : readVec2(`${name}.position`, position);
+  const from = position === undefined ? IDENTITY : readVector(name, position, 2, MAX_COORDINATE, buffer, ".position");
+  const x = from[0];
+  const y = from[1];
   if (!isWithin(angle, MAX_COORDINATE)) throw badNumber(`${name}.angle`, angle);
-  const [scaleX, scaleY] =
-    scale === 1 ? [1, 1] : readVec2(`${name}.scale`, typeof scale === "number" ? [scale, scale] : scale);
+  if (scale === 1) return [x, y, angle, 1, 1];
+  const [scaleX, scaleY] = readVec2(`${name}.scale`, typeof scale === "number" ? [scale, scale] : scale);
   const ratio = Math.abs(scaleX / scaleY);
   if (scaleX * scaleY === 0) throw invalid(`${name}.scale`, "other than 0", `${scaleX}, ${scaleY}`);
   if ("radius" in shape && Math.abs(ratio - 1) > 1e-5) {
@@ -107,10 +109,8 @@ export class Placed {
     this[STATE] = pose;
   }
 
-  /** @internal */
-  static [CREATE](shape: Shape, pose: PoseNumbers): Placed {
-    return new Placed(shape, pose, CREATE);
-  }
+  /** A field: V8 keeps a class with a computed static method in a form that slows `instanceof`. @internal */
+  static readonly [CREATE] = (shape: Shape, pose: PoseNumbers): Placed => new Placed(shape, pose, CREATE);
 
   /** A copy of the pose. */
   get pose(): { position: Vec2; angle: number; scale: Vec2 } {
@@ -134,9 +134,8 @@ export class Motion {
   }
 
   /** @internal */
-  static [CREATE](shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion {
-    return new Motion(shape, start, end, CREATE);
-  }
+  static readonly [CREATE] = (shape: Shape, start: PoseNumbers, end: PoseNumbers): Motion =>
+    new Motion(shape, start, end, CREATE);
 
   /** The shape where it is at a time from 0 to 1. */
   at(time: number): Placed {

@@ -24,6 +24,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null;
 }
 
+/** It sees every type in the program, which makes it slow. Code that runs in each small call tests `length` itself. */
 export function isArrayLike(value: unknown): value is Numbers {
   return isObject(value) && typeof value.length === "number";
 }
@@ -94,7 +95,7 @@ export function checkOptions<T extends object, List extends string>(
   keys: KeyList<T, List>,
 ): Listed<T, List> {
   if (options === undefined) return NO_OPTIONS;
-  if (!isObject(options) || isArrayLike(options)) throw invalid("options", "an object", options);
+  if (!isObject(options) || typeof options.length === "number") throw invalid("options", "an object", options);
   checkKeys<T, List>("options", options, keys);
   return options;
 }
@@ -112,16 +113,21 @@ export function checkChoice<T extends string>(name: string, value: unknown, choi
 
 /** The option `out`: an earlier result, whose arrays the query fills again. */
 export function checkOut(out: unknown, name = "out"): Record<string, unknown> | undefined {
-  if (out !== undefined && (!isObject(out) || isArrayLike(out) || ArrayBuffer.isView(out)))
+  if (out !== undefined && (!isObject(out) || typeof out.length === "number" || ArrayBuffer.isView(out)))
     throw invalid(name, "an earlier result", out);
   return out;
 }
 
-/** As `checkOut`, for a list: its `count` is written and its arrays may be replaced, so it must not be frozen. */
+/** As `checkOut`, for a result whose own fields are written, such as a list's `count`, so it must not be frozen. */
 export function checkListOut(out: unknown, name = "out"): Record<string, unknown> | undefined {
   const result = checkOut(out, name);
   if (result && Object.isFrozen(result)) throw invalid(name, "an earlier result that can be changed", out);
   return result;
+}
+
+/** The `out` of a single call. It may be null, which is the earlier result of a miss. */
+export function checkSingleOut<T>(out: T | null | undefined): T | undefined {
+  return checkListOut(out ?? undefined) as T | undefined;
 }
 
 /** The optional fields to fill: those that are asked for, and those that `out` has, which would otherwise go stale. */
@@ -179,23 +185,30 @@ export function toTyped(name: string, value: Numbers, length: number): TypedArra
 
 const AXES = ["x", "y", "z", "w"] as const;
 
-/** Reads a vector or a quaternion, given as an array or as { x, y, z, w }, into `out`. In 2D, z is 0. */
+/**
+ * Reads a vector or a quaternion, given as an array or as { x, y, z, w }, into `out`. In 2D, z is 0. An error calls it
+ * `name + field`, which is too slow to join on every call.
+ */
 export function readVector(
   name: string,
   value: unknown,
   length: 2 | 3 | 4,
   limit: number,
   out: Float64Array,
+  field = "",
 ): Float64Array {
-  const isArray = isArrayLike(value);
-  if (isArray ? value.length !== length : !isObject(value)) {
-    throw invalid(name, `${length} numbers or { ${AXES.slice(0, length).join(", ")} }`, value);
+  // Plain arrays are read apart from the rest. An engine is quick only where a line sees few types.
+  const isPlain = Array.isArray(value);
+  const vector = value as Record<string, unknown>;
+  const size = isPlain ? value.length : isObject(value) ? vector.length : NaN;
+  const isArray = typeof size === "number";
+  if (isArray && size !== length) {
+    throw invalid(name + field, `${length} numbers or { ${AXES.slice(0, length).join(", ")} }`, value);
   }
-  const named = value as Record<string, unknown>;
-  const x = isArray ? value[0] : named.x;
-  const y = isArray ? value[1] : named.y;
-  const z = Space.Dimensions < 3 ? 0 : isArray ? value[2] : named.z;
-  const w = length < 4 ? 0 : isArray ? value[3] : named.w;
+  const x = isPlain ? value[0] : isArray ? vector[0] : vector.x;
+  const y = isPlain ? value[1] : isArray ? vector[1] : vector.y;
+  const z = Space.Dimensions < 3 ? 0 : isPlain ? value[2] : isArray ? vector[2] : vector.z;
+  const w = length < 4 ? 0 : isPlain ? value[3] : isArray ? vector[3] : vector.w;
   if (isWithin(x, limit) && isWithin(y, limit) && isWithin(z, limit) && isWithin(w, limit)) {
     out[0] = x;
     out[1] = y;
@@ -203,9 +216,12 @@ export function readVector(
     out[3] = w;
     return out;
   }
-  const numbers = [x, y, z, w];
+  throw badVector(name + field, [x, y, z, w], limit, isArray);
+}
+
+function badVector(name: string, numbers: unknown[], limit: number, isArray: boolean): CaromError {
   const bad = numbers.findIndex((number) => !isWithin(number, limit));
-  throw badNumber(isArray ? `${name}[${bad}]` : `${name}.${AXES[bad]}`, numbers[bad]);
+  return badNumber(name + (isArray ? `[${bad}]` : `.${AXES[bad]}`), numbers[bad]);
 }
 
 /** The number that another library's plane has on the left of n · p + constant = 0. */

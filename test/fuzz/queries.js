@@ -42,6 +42,11 @@ export function batchAndSingles(episode, name, before, items, after, options, ba
     if (items.length > 0) expected.unshift(name in MISSES ? MISSES[name] : null);
     if (episode.isTracked) expectBatch(episode, name, found, expected);
   }
+  if (singles[0]?.point && singles.length > 1 && episode.chance(0.3)) {
+    const out = episode.ask(callee, ...before, ...items[0], ...after, options);
+    const again = episode.ask(callee, ...before, ...items[1], ...after, { ...options, out });
+    if (episode.isTracked) episode.expectSame(again, singles[1], `${name} differs with out`);
+  }
   return singles;
 }
 
