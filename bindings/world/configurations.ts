@@ -110,24 +110,20 @@ export function writeListedBodies(scratch: Scratch, scene: Scene, query: Configu
   const { ids, matrices, kernel, limit } = query;
   const store = storeOfWorld("the world", scene);
   const listed = ids.length;
-  // Three arrays: the slots, the sorted ids, and a byte for each body that needs a uniform scale.
-  const slots = scratch.reserve(9 * listed);
-  const sortedIds = slots + 4 * listed;
-  const rounds = sortedIds + 4 * listed;
+  // Two arrays: the slots, and a byte for each body that needs a uniform scale.
+  const slots = scratch.reserve(5 * listed);
+  const rounds = slots + 4 * listed;
   const members = ids.map((id, i) => store.member("ids", id, i));
   const isAscending = ids.every((id, i) => i === 0 || ids[i - 1] < id);
   if (!isAscending) checkDistinctIds({ name: matrices.name, ids, numbers: matrices.values });
   store.checkHalfSpacePairs(({ id }) => ids.includes(id));
-  const target = writeTarget(scratch, "the world", scene);
-  kernels.setFilter(scratch.integer(target + BODY_SHAPE), -1, sortedIds, listed);
+  const target = writeTarget(scratch, "the world", scene, { exclude: ids });
   store.prepareStores(prepareVolumes, (mesh) => prepareVolumes(scratch, [mesh], [mesh]));
   const isRound = scratch.view(Uint8Array, rounds, listed);
-  members.forEach(({ id, slot, shape }, i) => {
+  members.forEach(({ slot, shape }, i) => {
     scratch.heap.u32[(slots >>> 2) + i] = slot;
-    scratch.heap.u32[(sortedIds >>> 2) + i] = id;
     isRound[i] = Number(shape[TRAITS].needsUniformScale);
   });
-  if (!isAscending) scratch.view(Int32Array, sortedIds, listed).sort();
   for (const { shape } of members) if (shape instanceof MeshShape) prepareHull(shape[TRAITS].stores[0], matrices.count);
   return {
     target,
