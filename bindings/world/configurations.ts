@@ -34,6 +34,7 @@ export interface PoseGaps {
 /** @inline */
 export type FirstIntersection = { index: number; a: number; b: number } | null;
 
+/** @internal */
 export interface ConfigurationQuery {
   ids: number[];
   /** An item is one configuration. */
@@ -43,7 +44,7 @@ export interface ConfigurationQuery {
   limit: number;
 }
 
-/** What `writeListedBodies` has written. */
+/** What `writeListedBodies` has written. @internal */
 export interface ListedBodies {
   /** A body whose shape is the world, less the listed bodies. */
   target: number;
@@ -83,6 +84,7 @@ function readMargin(options: { margin?: number } | undefined): number {
   return checkOptionalSize("margin", checkOptions(options, "margin").margin, 0);
 }
 
+/** @internal */
 export function planIntersects(
   ids: Numbers,
   matrices: Numbers,
@@ -92,10 +94,12 @@ export function planIntersects(
   return { ...query, ...arrayOutput(Uint8Array, query.matrices, checkOptions(options, "out").out) };
 }
 
+/** @internal */
 export function planFirst(ids: Numbers, matrices: Numbers, options?: { margin?: number }): ConfigurationQuery {
   return readQuery("findFirstConfiguration", ids, matrices, readMargin(options));
 }
 
+/** @internal */
 export function planDistances(
   ids: Numbers,
   matrices: Numbers,
@@ -105,6 +109,7 @@ export function planDistances(
   return { ...query, ...fieldOutputs(GAP_FIELDS, query.matrices, checkOptions(options, "out").out) };
 }
 
+/** @internal */
 export function writeListedBodies(scratch: Scratch, scene: Scene, query: ConfigurationQuery): ListedBodies {
   const { kernels } = scratch;
   const { ids, matrices, kernel, limit } = query;
@@ -148,7 +153,7 @@ export function writeListedBodies(scratch: Scratch, scene: Scene, query: Configu
   };
 }
 
-/** Copies and checks every chunk, and hands each to `run`. */
+/** Copies and checks every chunk, and hands each to `run`. @internal */
 export function forEachChunk(
   { matrices }: ConfigurationQuery,
   bodies: ListedBodies,
@@ -164,7 +169,7 @@ export function forEachChunk(
   }
 }
 
-/** Results wait in scratch space until the last matrix has been checked, so the input is read only once. */
+/** Results wait in scratch space until the last matrix has been checked, so the input is read only once. @internal */
 export function testConfigurations<Result>(scene: Scene, query: ConfigurationQuery & BatchOutput<Result>): Result {
   const { count } = query.matrices;
   const columns = query.outputs.filter((column) => column !== undefined);
@@ -184,7 +189,7 @@ export function testConfigurations<Result>(scene: Scene, query: ConfigurationQue
   return query.result;
 }
 
-/** The matrices after the first hit are still checked, so that an error does not depend on where a chunk ends. */
+/** The matrices after the first hit are still checked, so that an error does not depend on where a chunk ends. @internal */
 export function findFirstIntersection(scene: Scene, query: ConfigurationQuery): FirstIntersection {
   return call((scratch, kernels) => {
     const bodies = writeListedBodies(scratch, scene, query);
