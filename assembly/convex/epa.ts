@@ -5,7 +5,7 @@
 // 2. Take the face nearest to the origin, and the support point along its normal. Stop if it is in the face's plane.
 // 3. Replace the faces that see the point (it is above them) by a fan from their boundary to it. Repeat from 2.
 // The answer is the best direction that was tried, so moving A along it separates the cores even where rounding spoils
-// the polytope or the vertices run out. epa-refine.ts improves it in those cases.
+// the polytope or the vertices run out. Then epa-exact.ts starts again, and epa-refine.ts improves its answer.
 // A core is a convex shape less its radius. A point's height is its dot product with a unit direction, in units of
 // about the pair's size. The gap is the least height of the Minkowski difference, so the best one is minus the depth.
 import { dot2, high2, low2, mul2, sub2 } from "../math/lanes";
@@ -13,8 +13,11 @@ import { lesser } from "../math/scalar";
 import { faceNormal, minus, perpendicularTo, unitAxis, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
+import { orient3d } from "../predicates/orientation";
+import { exactEpa, MAX_EXACT_VERTICES } from "./epa-exact";
 import { isDepthConverged, refineDepth } from "./epa-refine";
 import { HEIGHT_ERROR, MinkowskiDifference } from "./minkowski";
+import { isCylinderOrCone } from "./piece";
 import { Simplex, SimplexVertex, weightOpposite } from "./simplex";
 
 /** Two curved surfaces need about 100 vertices to converge. */
@@ -306,22 +309,26 @@ export function epa(difference: MinkowskiDifference): void {
     hasVolume = growToTetrahedron(difference);
     if (hasVolume) polytope.start(simplex);
   }
-  if (hasVolume && !expand(difference, polytope) && !isDepthConverged(difference)) refineDepth(difference);
+  if (hasVolume && !expand(difference, polytope, mark) && !isDepthConverged(difference)) refineDepth(difference);
   rewind(mark);
 }
 
-/** Steps 2 and 3. Returns whether they clearly converged, on a face with the origin's projection well inside. */
-function expand(difference: MinkowskiDifference, polytope: EpaPolytope): bool {
+/**
+ * Steps 2 and 3. Returns whether they clearly converged, on a face with the origin's projection well inside. `mark` is
+ * where the polytope's scratch space starts.
+ */
+function expand(difference: MinkowskiDifference, polytope: EpaPolytope, mark: usize): bool {
   // The corners of the last face that was tried.
   let a = polytope.face(0).a;
   let b = polytope.face(0).b;
   let c = polytope.face(0).c;
   let hasConverged = false;
+  let isOutermost = false;
   while (polytope.least < Infinity) {
     let face = polytope.nearest;
     const apex = polytope.takeVertex();
     const height = difference.support(-face.x, -face.y, -face.z, apex);
-    const isOutermost = -height - face.height <= HEIGHT_ERROR;
+    isOutermost = -height - face.height <= HEIGHT_ERROR;
     const isDone = isOutermost || polytope.vertexCount === MAX_VERTICES;
     const isBest = isDone && height >= difference.gap - HEIGHT_ERROR;
     if (isBest) difference.normal.set(-face.x, -face.y, -face.z);
@@ -333,6 +340,16 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope): bool {
     if (isDone || !polytope.expandTo(apex)) break;
   }
   const simplex = difference.simplex;
+  // Even a folded polytope encloses the origin, so a nearest face that is outermost proves the depth.
+  if (!isOutermost && orient3d(simplex.v0, simplex.v1, simplex.v2, simplex.v3) < 0) {
+    const isCurved = isCylinderOrCone(difference.a.kind) || isCylinderOrCone(difference.b.kind);
+    // A curved surface can use up any number of vertices, and is better left to `refineDepth`.
+    if (!isCurved || polytope.vertexCount < MAX_VERTICES) {
+      rewind(mark);
+      exactEpa(difference, isCurved ? MAX_VERTICES : MAX_EXACT_VERTICES);
+      return false;
+    }
+  }
   simplex.v0.copyVertex(a);
   simplex.v1.copyVertex(b);
   simplex.v2.copyVertex(c);

@@ -16,6 +16,10 @@ export function scratchMark(): usize {
   return top;
 }
 
+export function scratchLeft(): u32 {
+  return u32(end - top);
+}
+
 /** Frees all that was taken since `mark`. */
 export function rewind(mark: usize): void {
   top = mark;
