@@ -75,3 +75,4 @@ export { classifyClashes, writeClashAabbs } from "./world/clashes";
 export { testPairs } from "./world/detect";
 export { findOverlapping, writeIds } from "./world/overlapping";
 export { findNonRigidPose, listSweptCandidates, predictImpacts, writeSweptAabbs } from "./world/predict";
+export { countSimilarities } from "./world/similarities";

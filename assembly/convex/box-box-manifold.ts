@@ -5,13 +5,14 @@
 // 2. Clip each edge of A's face to B's square, in u and v at once, and add the corners of B that are inside A's face.
 // 3. The depth is linear in (u, v). Keep the points whose depth is in range.
 import { add2, dot2, high2, low2, max2, min2, mul2, sub2 } from "../math/lanes";
-import { greater, lengthSquared, lesser, nextMod3 } from "../math/scalar";
+import { Matrix } from "../math/matrix";
+import { greater, lesser, nextMod3 } from "../math/scalar";
 import { Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { ContactList } from "./contact-list";
+import { ContactList, MANIFOLD_POINT_BYTES, manifoldPointAt } from "./contact-list";
 import { ConvexDistance } from "./distance";
 import { faceCornerCodes, hashCodes, MIN_COSINE } from "./facet";
-import { Piece } from "./piece";
+import { Piece, xyOf } from "./piece";
 
 /** The coordinates of a face's corners, in their order round it, with the first again at the end. */
 const SQUARE = memory.data<f64>([-1, -1, 1, -1, 1, 1, -1, 1, -1, -1], 16);
@@ -67,13 +68,9 @@ class BoxFace {
     return load<u32>(changetype<usize>(this) + index * sizeof<u32>(), offsetof<BoxFace>("edgeCodes"));
   }
 
-  /** Picks the face towards the other box. `side` is 0 for A, 1 for B. Returns false if it is too steep or sheared. */
-  set(piece: Piece, side: u32, normal: Vec3, scale: f64): bool {
+  /** Takes the face across `axis` towards the other box. `side` is 0 for A, 1 for B. Returns false if it is unfit. */
+  set(piece: Piece, side: u32, axis: u32, normal: Vec3, scale: f64): bool {
     const pose = piece.pose;
-    const first = this.cosineSquared(pose.column(1), pose.column(2), normal, scale);
-    const second = this.cosineSquared(pose.column(2), pose.column(0), normal, scale);
-    const third = this.cosineSquared(pose.column(0), pose.column(1), normal, scale);
-    const axis = select<u32>(2, u32(second > first), third > greater(first, second));
     const e = pose.column(nextMod3(axis));
     const f = pose.column(nextMod3(nextMod3(axis)));
     const x = mul2(f64x2.splat(scale), f64x2(f.x, -e.x));
@@ -84,11 +81,13 @@ class BoxFace {
     const nz = low2(x) * high2(y) - low2(y) * high2(x);
     const area = normal.dotXyz(nx, ny, nz);
     // By Cramer's rule, an offset p = u e + v f + h n has (u, v) = (p·(f × n), p·(n × e)) / ((e × f)·n).
-    const factor = f64x2.splat(scale / area);
+    const slopeXy = f64x2.div(f64x2(nx, ny), f64x2.splat(area));
+    const quotients = f64x2.div(f64x2(nz, scale), f64x2.splat(area));
+    const factor = f64x2.splat(high2(quotients));
     this.x = mul2(factor, sub2(mul2(y, f64x2.splat(normal.z)), mul2(z, f64x2.splat(normal.y))));
     this.y = mul2(factor, sub2(mul2(z, f64x2.splat(normal.x)), mul2(x, f64x2.splat(normal.z))));
     this.z = mul2(factor, sub2(mul2(x, f64x2.splat(normal.y)), mul2(y, f64x2.splat(normal.x))));
-    this.slope = take<Vec3>().set(nx / area, ny / area, nz / area);
+    this.slope = take<Vec3>().set(low2(slopeXy), high2(slopeXy), low2(quotients));
     const isTop = f64(2 * i32(side) - 1) * pose.column(axis).dot(normal) > 0;
     const sign = f64(2 * i32(isTop) - 1);
     this.middle = take<Vec3>().copy(pose.translation).addScaled(pose.column(axis), sign);
@@ -100,15 +99,37 @@ class BoxFace {
     const squares = dot2(x, y, z, x, y, z);
     return area * area > MIN_COSINE * MIN_COSINE * low2(squares) * high2(squares) + f64.MIN_NORMAL_VALUE;
   }
+}
 
-  /** The squared cosine between a unit `normal` and the normal of the face spanned by e and f. @inline */
-  cosineSquared(e: Vec3, f: Vec3, normal: Vec3, scale: f64): f64 {
-    const x = scale * (scale * e.y * f.z - scale * e.z * f.y);
-    const y = scale * (scale * e.z * f.x - scale * e.x * f.z);
-    const z = scale * (scale * e.x * f.y - scale * e.y * f.x);
-    const along = normal.dotXyz(x, y, z);
-    return (along * along) / lengthSquared(x, y, z);
-  }
+/** The squared cosine between a unit `normal` and the normal of a face, of A in the low lane and B in the high. @inline */
+function cosinesSquared(a: Matrix, b: Matrix, axis: u32, normal: Vec3, scale: v128): v128 {
+  const e = nextMod3(axis);
+  const f = nextMod3(e);
+  const ex = mul2(scale, f64x2(a.at(0, e), b.at(0, e)));
+  const ey = mul2(scale, f64x2(a.at(1, e), b.at(1, e)));
+  const ez = mul2(scale, f64x2(a.at(2, e), b.at(2, e)));
+  const fx = mul2(scale, f64x2(a.at(0, f), b.at(0, f)));
+  const fy = mul2(scale, f64x2(a.at(1, f), b.at(1, f)));
+  const fz = mul2(scale, f64x2(a.at(2, f), b.at(2, f)));
+  const x = sub2(mul2(ey, fz), mul2(ez, fy));
+  const y = sub2(mul2(ez, fx), mul2(ex, fz));
+  const z = sub2(mul2(ex, fy), mul2(ey, fx));
+  const along = dot2(f64x2.splat(normal.x), f64x2.splat(normal.y), f64x2.splat(normal.z), x, y, z);
+  return f64x2.div(mul2(along, along), dot2(x, y, z, x, y, z));
+}
+
+/** Step 1. Returns false if either face is too steep or sheared. */
+function pickFaces(pair: ConvexDistance, a: BoxFace, b: BoxFace): bool {
+  const scale = f64x2.splat(pair.scale);
+  const first = cosinesSquared(pair.a.pose, pair.b.pose, 0, pair.normal, scale);
+  const second = cosinesSquared(pair.a.pose, pair.b.pose, 1, pair.normal, scale);
+  const third = cosinesSquared(pair.a.pose, pair.b.pose, 2, pair.normal, scale);
+  const isSecond = i64x2.bitmask(f64x2.gt(second, first));
+  const isThird = i64x2.bitmask(f64x2.gt(third, f64x2.pmax(first, second)));
+  return (
+    a.set(pair.a, 0, select<u32>(2, isSecond & 1, isThird & 1), pair.normal, pair.scale) &&
+    b.set(pair.b, 1, select<u32>(2, isSecond >> 1, isThird >> 1), pair.normal, pair.scale)
+  );
 }
 
 /** A corner of the faces' intersection, in B's (u, v), with its feature code. */
@@ -174,28 +195,51 @@ function clipFaces(a: BoxFace, b: BoxFace, offset: Vec3, slack: f64, points: usi
   return end;
 }
 
-/** Returns the greatest depth added, or -Infinity. Returns NaN, and adds nothing, if a face is too steep or sheared. */
-export function addClippedBoxContacts(pair: ConvexDistance, minDepth: f64, maxDepth: f64, list: ContactList): f64 {
+/**
+ * Returns the greatest depth added, or -Infinity. Returns NaN, and adds nothing, if a face is too steep or sheared.
+ * Points must be within `tolerance` of the pair's depth to be all of its contacts. `spacing` is as in `addManifold`.
+ */
+export function addClippedBoxContacts(
+  pair: ConvexDistance,
+  minDepth: f64,
+  tolerance: f64,
+  spacing: f64,
+  list: ContactList,
+): f64 {
   const mark = scratchMark();
   const normal = pair.normal;
   const a = take<BoxFace>();
   const b = take<BoxFace>();
   let deepest: f64 = NaN;
-  if (a.set(pair.a, 0, normal, pair.scale) && b.set(pair.b, 1, normal, pair.scale)) {
+  if (pickFaces(pair, a, b)) {
     const error = pair.roundingError;
-    const point = take<Vec3>().setDifference(a.middle, b.middle);
-    const middleDepth = -a.slope.dot(point);
+    const offset = take<Vec3>().setDifference(a.middle, b.middle);
+    const middleDepth = -a.slope.dot(offset);
     const points = takeBytes(MAX_POINTS * POINT_BYTES);
-    const end = clipFaces(a, b, point, error / 2, points);
+    const end = clipFaces(a, b, offset, error / 2, points);
     const slopes = f64x2(a.slope.dot(b.first), a.slope.dot(b.second));
+    const kept = takeBytes(MAX_POINTS * MANIFOLD_POINT_BYTES);
+    const middleXy = xyOf(b.middle);
+    let count: u32 = 0;
     deepest = -Infinity;
     for (let at = points; at < end; at += POINT_BYTES) {
       const uv = min2(f64x2.splat(1), max2(f64x2.splat(-1), changetype<ClipPoint>(at).uv));
       const depth = middleDepth + low2(mul2(uv, slopes)) + high2(mul2(uv, slopes));
-      if (depth < minDepth - error || depth > maxDepth) continue;
-      point.copy(b.middle).addScaled(b.first, low2(uv)).addScaled(b.second, high2(uv));
-      list.add(point.addScaled(normal, -depth), normal, depth, changetype<ClipPoint>(at).code);
+      if (depth < minDepth - error || depth > tolerance - pair.distance) continue;
+      const point = manifoldPointAt(kept, count++);
+      const alongU = add2(middleXy, mul2(xyOf(b.first), f64x2.splat(low2(uv))));
+      const onB = add2(alongU, mul2(xyOf(b.second), f64x2.splat(high2(uv))));
+      v128.store(changetype<usize>(point), sub2(onB, mul2(xyOf(normal), f64x2.splat(depth))));
+      point.z = b.middle.z + b.first.z * low2(uv) + b.second.z * high2(uv) - normal.z * depth;
+      point.depth = depth;
+      point.code = changetype<ClipPoint>(at).code;
       deepest = greater(deepest, depth);
+    }
+    if (!(spacing > 0 && deepest >= -pair.distance - tolerance && list.addFinished(kept, count, normal, spacing))) {
+      for (let i: u32 = 0; i < count; i++) {
+        const point = manifoldPointAt(kept, i);
+        list.add(point, normal, point.depth, point.code);
+      }
     }
   }
   rewind(mark);

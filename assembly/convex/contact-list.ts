@@ -2,6 +2,7 @@
 // 1. `add` records the contacts of one pair of bodies, relative to the pair's origin, a world point near them.
 // 2. `finishPair` groups them by normal, cuts each group (a manifold) to at most four, and moves them to world space.
 // 3. `finish` makes the ids unique, and sorts by depth.
+// `addFinished` does all three at once for the commonest manifold: up to four points, with one normal.
 import { greater, lesser } from "../math/scalar";
 import { cross, maxAbsDiff, minus, perpendicularTo, Vec3, vectorAt } from "../math/vector";
 import { MAX_TRIANGLES } from "../memory/limits";
@@ -68,6 +69,27 @@ export class Contact {
   }
 }
 
+/** A contact as `add` takes it, but for the normal. The inherited vector is its point. */
+@unmanaged
+export class ManifoldPoint extends Vec3 {
+  depth: f64;
+  code: u32;
+  /** For `addFinished`: its id, and how many of the manifold's points come before it. */
+  id: u32;
+  rank: u32;
+}
+export const MANIFOLD_POINT_BYTES: u32 = 48;
+
+/** @inline */
+export function manifoldPointAt(points: usize, index: u32): ManifoldPoint {
+  return changetype<ManifoldPoint>(points + index * MANIFOLD_POINT_BYTES);
+}
+
+/** A hash of 30 bits. @inline */
+function contactId(code: u32, pairCode: u32): u32 {
+  return hashCode(code + pairCode) >> 2;
+}
+
 /** Orders equal depths by body, triangle, then id (< 2^32). Beyond 2^53 the id is rounded off, as good an order. */
 function tieKey(contact: Contact): f64 {
   return (contact.body * f64(2 * MAX_TRIANGLES) + contact.triangle) * 4294967296 + contact.slot(results.CONTACT_ID);
@@ -99,6 +121,19 @@ export class ContactList {
   isSwapped: bool;
   triangle: i32;
   origin: Vec3;
+  // The range that `addFinished` wrote last, unless `add` has come since.
+  finishedStart: u32;
+  finishedEnd: u32;
+
+  /** @inline */
+  get pairCode(): u32 {
+    return hashCode(u32(this.first.part) + hashCode(u32(this.second.part) + hashCode(this.triangle)));
+  }
+
+  /** Whether steps 2 and 3 have nothing to do from `start` on. @inline */
+  isFinished(start: u32): bool {
+    return this.needed > this.capacity || (start === this.finishedStart && this.count === this.finishedEnd);
+  }
 
   contact(index: u32): Contact {
     return changetype<Contact>(this.records + index * CONTACT_BYTES);
@@ -112,14 +147,69 @@ export class ContactList {
     if (this.count > this.capacity) return;
     const contact = this.contact(this.count - 1);
     const record = changetype<usize>(contact);
-    const parts = hashCode(u32(this.first.part) + hashCode(u32(this.second.part) + hashCode(this.triangle)));
+    this.finishedEnd = 0;
     contact.point.copy(point);
     contact.normal.copy(normal);
-    // Adding 0 turns -0 into 0. The id is a hash of 30 bits.
+    // Adding 0 turns -0 into 0.
     setSlot(record, results.CONTACT_DEPTH, depth + 0);
-    setSlot(record, results.CONTACT_ID, f64(i32(hashCode(code + parts) >> 2)));
+    setSlot(record, results.CONTACT_ID, f64(i32(contactId(code, this.pairCode))));
     writeWhere(record, this.isSwapped ? results.CONTACT_B : results.CONTACT_A, this.first, -1);
     writeWhere(record, this.isSwapped ? results.CONTACT_A : results.CONTACT_B, this.second, this.triangle);
+  }
+
+  /**
+   * Steps 1 to 3 for all of a pair's contacts, which writes each record once and in its place. Returns false, and adds
+   * nothing, unless there is room and they need no reduction: up to four, of distinct ids, and more than `error` apart.
+   */
+  addFinished(points: usize, count: u32, normal: Vec3, error: f64): bool {
+    const start = this.count;
+    if (count > 4 || start + count > this.capacity) return false;
+    const pairCode = this.pairCode;
+    const end = points + count * MANIFOLD_POINT_BYTES;
+    for (let at = points; at < end; at += MANIFOLD_POINT_BYTES) {
+      const late = changetype<ManifoldPoint>(at);
+      const id = contactId(late.code, pairCode);
+      let rank: u32 = 0;
+      for (let before = points; before < at; before += MANIFOLD_POINT_BYTES) {
+        const early = changetype<ManifoldPoint>(before);
+        const near = u32(abs(early.x - late.x) <= error) & u32(abs(early.y - late.y) <= error);
+        if ((near & u32(abs(early.z - late.z) <= error)) | u32(early.id === id)) return false;
+        // The order is unpredictable, so this has no branch.
+        const precedes = u32(early.depth > late.depth) | (u32(early.depth === late.depth) & u32(early.id < id));
+        rank += precedes;
+        early.rank += precedes ^ 1;
+      }
+      late.id = id;
+      late.rank = rank;
+    }
+    const isSwapped = this.isSwapped;
+    const sign: f64 = 1 - 2 * f64(isSwapped);
+    const a = select(this.second, this.first, isSwapped);
+    const b = select(this.first, this.second, isSwapped);
+    const ofFirst = select(results.CONTACT_POINT_B, results.CONTACT_POINT_A, isSwapped);
+    const ofSecond = results.CONTACT_POINT_A + results.CONTACT_POINT_B - ofFirst;
+    const origin = this.origin;
+    for (let at = points; at < end; at += MANIFOLD_POINT_BYTES) {
+      const from = changetype<ManifoldPoint>(at);
+      const contact = this.contact(start + from.rank);
+      const record = changetype<usize>(contact);
+      const depth = from.depth + 0;
+      contact.vectorAt(ofFirst).set(from.x + origin.x, from.y + origin.y, from.z + origin.z);
+      const x = from.x + normal.x * depth + origin.x;
+      contact.vectorAt(ofSecond).set(x, from.y + normal.y * depth + origin.y, from.z + normal.z * depth + origin.z);
+      contact.normal.set(sign * normal.x + 0, sign * normal.y + 0, sign * normal.z + 0);
+      setSlot(record, results.CONTACT_DEPTH, depth);
+      setSlot(record, results.CONTACT_ID, f64(i32(from.id)));
+      writeWhere(record, results.CONTACT_A, a, -1);
+      writeWhere(record, results.CONTACT_B, b, -1);
+    }
+    const deepest = this.contact(start).depth;
+    if (deepest > this.deepest) this.deepestNormal.copy(normal);
+    this.deepest = greater(this.deepest, deepest);
+    this.finishedStart = start;
+    this.finishedEnd = this.count = start + count;
+    this.needed = max(this.needed, this.count);
+    return true;
   }
 
   /** The contact that an entry stands for. */
@@ -233,7 +323,7 @@ export class ContactList {
 
   /** Step 2, for the contacts from `start` on. Points within `error` of each other count as one. */
   finishPair(start: u32, error: f64): void {
-    if (this.needed > this.capacity) return;
+    if (this.isFinished(start)) return;
     const count = this.count - start;
     if (this.areFewAndApart(start, error)) {
       for (let i = start; i < this.count; i++) this.toWorld(this.contact(i));
@@ -310,7 +400,7 @@ export class ContactList {
   /** Step 3. Makes the ids of the contacts from `start` on unique for each body, and puts the deepest first. */
   finish(start: u32): void {
     const count = this.count - start;
-    if (this.needed > this.capacity || count < 2 || (count <= 4 && this.sortFew(start))) return;
+    if (this.isFinished(start) || count < 2 || (count <= 4 && this.sortFew(start))) return;
     for (let i: u32 = 0; i < count; i++) {
       entryAt(this.entries, i).key = (u64(i64(this.contact(start + i).body + 1)) << 32) | this.contact(start + i).id;
       entryAt(this.entries, i).first = start + i;
@@ -342,6 +432,7 @@ export function takeContactList(records: usize, capacity: u32): ContactList {
   list.capacity = capacity;
   list.count = 0;
   list.needed = 0;
+  list.finishedStart = list.finishedEnd = 0;
   list.deepest = -Infinity;
   list.deepestNormal = take<Vec3>();
   return list;

@@ -195,16 +195,20 @@ export function addClippedContacts(
   return deepest;
 }
 
-/** Adds a measured pair's points with a gap of up to `margin`, and its deepest point if clipping misses that. */
-export function addManifold(pair: ConvexDistance, margin: f64, list: ContactList): void {
+/**
+ * Adds a measured pair's points with a gap of up to `margin`, and its deepest point if clipping misses that. If the
+ * caller will next run `finishPair` on just these, `spacing` is the error that it will give, so they can be finished here.
+ */
+export function addManifold(pair: ConvexDistance, margin: f64, list: ContactList, spacing: f64 = 0): void {
   const a = pair.a;
   const b = pair.b;
   const depth = 0 - pair.distance;
-  const maxDepth = depth + DEPTH_ERRORS * pair.roundingError;
-  let deepest = a.kind === KIND_BOX && b.kind === KIND_BOX ? addClippedBoxContacts(pair, -margin, maxDepth, list) : NaN;
+  const tolerance = DEPTH_ERRORS * pair.roundingError;
+  const areBoxes = a.kind === KIND_BOX && b.kind === KIND_BOX;
+  let deepest = areBoxes ? addClippedBoxContacts(pair, -margin, tolerance, spacing, list) : NaN;
   if (Number.isNaN(deepest) && !a.isSphere && !b.isSphere)
-    deepest = addClippedContacts(a, b, pair.normal, -margin, maxDepth, pair.roundingError, list);
-  if (deepest >= depth - DEPTH_ERRORS * pair.roundingError) return;
+    deepest = addClippedContacts(a, b, pair.normal, -margin, depth + tolerance, pair.roundingError, list);
+  if (deepest >= depth - tolerance) return;
   pair.findPoints();
   list.add(pair.pointA, pair.normal, depth, DEEPEST_CODE);
 }

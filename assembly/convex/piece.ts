@@ -21,7 +21,7 @@ export function isCylinderOrCone(kind: i32): bool {
 }
 
 /** @inline */
-function xyOf(vector: Vec3): v128 {
+export function xyOf(vector: Vec3): v128 {
   return v128.load(changetype<usize>(vector));
 }
 

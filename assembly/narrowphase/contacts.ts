@@ -24,7 +24,7 @@ import { addTwoMeshContacts } from "./mesh-contacts";
 import { takeOrderedPair } from "./ordered-pair";
 
 /** Contacts within this many rounding errors of each other, or of a line, add nothing to a manifold. */
-const SPACING_ERRORS: f64 = 256;
+export const SPACING_ERRORS: f64 = 256;
 
 /** If a measured pair touches on a seam of `body`, adds its contacts with the surface. Returns whether it did. */
 function addSeamContacts(
@@ -78,7 +78,7 @@ function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA:
         ofA !== ofB &&
         (addSeamContacts(gap, pair.second, ofSecond, margin, list) ||
           addSeamContacts(gap, pair.first, pair.isSwapped ? ofB : ofA, margin, list));
-      if (!isSeam) addManifold(gap, margin, list);
+      if (!isSeam) addManifold(gap, margin, list, SPACING_ERRORS * gap.roundingError);
       roundingError = gap.roundingError;
     }
   }

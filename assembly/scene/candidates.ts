@@ -38,6 +38,11 @@ export function hasChanges(world: World): bool {
   return world.changedCount > 0;
 }
 
+/** Whether as many bodies have changed as are not fixed, so that most likely every pair has. */
+export function hasChangedThroughout(world: World): bool {
+  return world.changedCount > 0 && world.changedCount + world.fixedCount >= world.count;
+}
+
 /** Writes the broad phase's input: an AABB for each slot, grown by half the margin. */
 export function writeWorldAabbs(world: World, margin: f64, aabbs: usize): void {
   for (let slot: u32 = 0; slot < world.count; slot++) {

@@ -12,6 +12,7 @@ export {
   startPairFinder,
 } from "./broad-phase";
 export {
+  hasChangedThroughout,
   hasChanges,
   listCandidates,
   markMovingBodies,

@@ -3,13 +3,15 @@
 // scene/nearby-edits.ts makes a body count as moved if a fixed body near it has been edited.
 import { CONTACT_BYTES, ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
+import { addManifold } from "../convex/manifold";
 import { Piece, takePiece } from "../convex/piece";
 import { lesser } from "../math/scalar";
 import { MAX_CONTACTS } from "../memory/limits";
 import { entryAt, takeList } from "../memory/list";
+import { KIND_BOX } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { noNeighbours } from "../mesh/neighbours";
-import { addBodyContacts } from "../narrowphase/contacts";
+import { addBodyContacts, SPACING_ERRORS } from "../narrowphase/contacts";
 import { findBodyDistance } from "../narrowphase/distance";
 import { takeIntersectionCollector } from "../narrowphase/intersections";
 import { takeOrderedPair } from "../narrowphase/ordered-pair";
@@ -85,7 +87,27 @@ class PairTester {
     const aroundA = hasSeams && pair.first !== this.fixed.mover ? this.fixed : noNeighbours();
     const aroundB = hasSeams && pair.second !== this.fixed.mover ? this.fixed : noNeighbours();
     const a = world.body(pair.first);
-    addBodyContacts(a, world.body(pair.second), this.margin, this.list, aroundA, aroundB);
+    const b = world.body(pair.second);
+    if (!hasSeams && a.shape.kind === KIND_BOX && b.shape.kind === KIND_BOX) this.addBoxContacts(a, b);
+    else addBodyContacts(a, b, this.margin, this.list, aroundA, aroundB);
+  }
+
+  /** What `addBodyContacts` comes to for two boxes, with records that serve the whole batch. */
+  addBoxContacts(a: Body, b: Body): void {
+    const gap = this.gap;
+    const list = this.list;
+    const pair = takeOrderedPair(a, b);
+    const first = this.first.setSolid(pair.first, pair.origin);
+    const second = this.second.setSolid(pair.second, pair.origin);
+    if (gap.measureSigned(first, second, this.margin) > this.margin + gap.roundingError) return;
+    const start = list.count;
+    list.first = pair.first;
+    list.second = pair.second;
+    list.isSwapped = pair.isSwapped;
+    list.origin = pair.origin;
+    list.triangle = -1;
+    addManifold(gap, this.margin, list, SPACING_ERRORS * gap.roundingError);
+    list.finishPair(start, SPACING_ERRORS * gap.roundingError);
   }
 
   /** Updates a pair, and appends its contacts. A body's travel bounds how far it has moved since the last `detect`. */

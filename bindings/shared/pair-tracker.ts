@@ -44,6 +44,9 @@ export class PairTracker {
   /** After a `detect`, its pairs and then its contacts lie in one block that the world owns. */
   #last: PairCache = { pairs: { entries: 0, count: 0 } };
   #margin = NaN;
+  #contactCount = 0;
+  /** Whether every body had changed before the last `detect`. */
+  #wasAllChanged = false;
 
   constructor(world: BaseWorld, method: BroadPhaseMethod, layout: ContactLayout) {
     this.#world = world;
@@ -74,9 +77,10 @@ export class PairTracker {
 
   /** The narrow phase: the pair cache for the world as it is now, in scratch space. */
   #testPairs(scratch: Scratch, margin: number, wantsContacts: boolean): PairCache {
-    const { pairs: old, contacts: oldContacts = { entries: 0, count: 0 } } = this.#last;
+    const { pairs: old, contacts: oldContacts } = this.#last;
     // The fields of `DetectInput`, in assembly/scene/pair-cache.ts.
-    const words = [this.#store.record, old.entries, old.count, oldContacts.entries, Number(margin === this.#margin)];
+    const hasSameMargin = Number(margin === this.#margin);
+    const words = [this.#store.record, old.entries, old.count, oldContacts?.entries ?? 0, hasSameMargin];
     const input = writeArguments(scratch, [margin], words);
     const { entries, count } = this.#findCandidates(scratch, input, margin);
     sortList(scratch, entries, count);
@@ -84,7 +88,7 @@ export class PairTracker {
     const test = (out: number, room: number): number =>
       scratch.kernels.testPairs(input, entries, count, pairs.entries, out, room);
     if (wantsContacts)
-      return { pairs, contacts: fillContacts(scratch, test, this.#layout.roomBytes, roomFor(oldContacts.count)) };
+      return { pairs, contacts: fillContacts(scratch, test, this.#layout.roomBytes, roomFor(this.#contactCount)) };
     test(0, 0);
     return { pairs };
   }
@@ -134,8 +138,12 @@ export class PairTracker {
     const touching = { address: keys, count: kernels.listTouching(pairs.entries, pairs.count, keys, offsets) };
     const fillColumns = contacts && columns?.prepare(scratch, contacts, offsets, touching.count);
     const report = (): unknown => this.#touching.advance(scratch, touching, out);
+    // Kept contacts serve only pairs at rest, so while everything keeps moving they are not worth their copy.
+    const isAllChanged = Boolean(kernels.hasChangedThroughout(record));
     if (isUnchanged) report();
-    else this.#keep(scratch, cache, report);
+    else this.#keep(scratch, isAllChanged && this.#wasAllChanged ? { pairs } : cache, report);
+    this.#wasAllChanged = isAllChanged;
+    this.#contactCount = contacts?.count ?? 0;
     kernels.clearChanges(record, wantsContacts);
     this.#margin = margin;
     return fillColumns ? Object.assign(out.result, { contacts: fillColumns() }) : out.result;

@@ -11,13 +11,15 @@ export function writePoseBatch(scratch: Scratch, store: WorldStore, { name, ids,
   const count = ids.length;
   const slots = scratch.reserve(count * Uint32Array.BYTES_PER_ELEMENT);
   const poses = scratch.writeFloats(numbers);
+  const checked = scratch.kernels.countSimilarities(poses, count);
   const { u32, f64 } = scratch.heap;
   for (let i = 0; i < count; i++) {
     const member = store.member("ids", ids[i], i);
     const at = (poses >>> 3) + 16 * i;
     u32[(slots >>> 2) + i] = member.slot;
     // Most poses have uniform scale and so suit any shape, which saves the cache miss of looking at the shape.
-    if (!isSimilarityAt(f64, at)) checkMatrixAt(name, i, f64, at, member.shape[TRAITS].needsUniformScale);
+    if (i < checked || isSimilarityAt(f64, at)) continue;
+    checkMatrixAt(name, i, f64, at, member.shape[TRAITS].needsUniformScale);
   }
   return checkPoseRange(scratch, store, ids, { slots, poses, count });
 }

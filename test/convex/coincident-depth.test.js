@@ -29,6 +29,15 @@ test.each([1, 1.5])("a prism of half height %d is as deep in itself as it is wid
   });
 });
 
+test("a cylinder that is a little taller than wide leaves itself sideways", () => {
+  const random = seededRandom(3);
+  const cylinder = new CylinderShape({ radius: 1, halfHeight: 1.01 });
+  expectNoFaults(
+    repeat(30, () => cylinder.at(randomRigid(random))),
+    (body) => differs(contacts(body, body)[0].depth, 2, 1e-12) && "it leaves along its axis",
+  );
+});
+
 test("a cylinder that is a little taller than wide leaves a prism sideways", () => {
   const random = seededRandom(2);
   const cylinder = new CylinderShape({ radius: 1, halfHeight: 1.01 });
