@@ -9,7 +9,7 @@
 // A core is a convex shape less its radius. A point's height is its dot product with a unit direction, in units of
 // about the pair's size. The gap is the least height of the Minkowski difference, so the best one is minus the depth.
 import { dot2, high2, low2, mul2, sub2 } from "../math/lanes";
-import { lesser } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
 import { faceNormal, minus, perpendicularTo, unitAxis, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
@@ -27,6 +27,8 @@ const MAX_FACES: u32 = 2 * MAX_VERTICES;
 const MIN_INTERIOR_WEIGHT: f64 = 1e-6;
 /** The cosine of 1e-4 radians. */
 const COPLANAR_COSINE: f64 = 1 - 5e-9;
+/** On a curved surface, bounds on the depth that are this close leave only the last digits to `refineDepth`. */
+const NEARLY_CONVERGED: f64 = 1e-5;
 const FACE_BYTES: u32 = 48;
 /** A vertex is followed by a signed byte for each earlier vertex: the balance of the edge between the two. */
 const BALANCES: u32 = 80;
@@ -324,8 +326,10 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope, mark: us
   let c = polytope.face(0).c;
   let hasConverged = false;
   let isOutermost = false;
+  let leastDepth: f64 = 0;
   while (polytope.least < Infinity) {
     let face = polytope.nearest;
+    leastDepth = greater(leastDepth, face.height);
     const apex = polytope.takeVertex();
     const height = difference.support(-face.x, -face.y, -face.z, apex);
     isOutermost = -height - face.height <= HEIGHT_ERROR;
@@ -340,11 +344,11 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope, mark: us
     if (isDone || !polytope.expandTo(apex)) break;
   }
   const simplex = difference.simplex;
-  // Even a folded polytope encloses the origin, so a nearest face that is outermost proves the depth.
+  // Even a folded polytope encloses the origin, so a nearest face bounds the depth, and proves it if outermost.
   if (!isOutermost && orient3d(simplex.v0, simplex.v1, simplex.v2, simplex.v3) < 0) {
     const isCurved = isCylinderOrCone(difference.a.kind) || isCylinderOrCone(difference.b.kind);
-    // A curved surface can use up any number of vertices, and is better left to `refineDepth`.
-    if (!isCurved || polytope.vertexCount < MAX_VERTICES) {
+    // A curved surface can use up any number of vertices, so it starts again only after an early fold.
+    if (!isCurved || (polytope.vertexCount < MAX_VERTICES && -difference.gap - leastDepth > NEARLY_CONVERGED)) {
       rewind(mark);
       exactEpa(difference, isCurved ? MAX_VERTICES : MAX_EXACT_VERTICES);
       return false;
