@@ -18,7 +18,7 @@ import { exactEpa, MAX_EXACT_VERTICES } from "./epa-exact";
 import { isDepthConverged, refineDepth } from "./epa-refine";
 import { HEIGHT_ERROR, MinkowskiDifference } from "./minkowski";
 import { isCylinderOrCone } from "./piece";
-import { Simplex, SimplexVertex, weightOpposite } from "./simplex";
+import { Simplex, SimplexVertex, takeSimplex, weightOpposite } from "./simplex";
 
 /** Two curved surfaces need about 100 vertices to converge. */
 const MAX_VERTICES: u32 = 192;
@@ -345,18 +345,38 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope, mark: us
   }
   const simplex = difference.simplex;
   // Even a folded polytope encloses the origin, so a nearest face bounds the depth, and proves it if outermost.
-  if (!isOutermost && orient3d(simplex.v0, simplex.v1, simplex.v2, simplex.v3) < 0) {
-    const isCurved = isCylinderOrCone(difference.a.kind) || isCylinderOrCone(difference.b.kind);
-    // A curved surface can use up any number of vertices, so it starts again only after an early fold.
-    if (!isCurved || (polytope.vertexCount < MAX_VERTICES && -difference.gap - leastDepth > NEARLY_CONVERGED)) {
-      rewind(mark);
-      exactEpa(difference, isCurved ? MAX_VERTICES : MAX_EXACT_VERTICES);
-      return false;
-    }
+  const mayRestart = !isOutermost && orient3d(simplex.v0, simplex.v1, simplex.v2, simplex.v3) < 0;
+  if (mayRestart && !isCylinderOrCone(difference.a.kind) && !isCylinderOrCone(difference.b.kind)) {
+    rewind(mark);
+    exactEpa(difference, MAX_EXACT_VERTICES);
+    return false;
   }
+  // A curved surface can use up any number of vertices, so it starts again only after an early fold.
+  const restarts = mayRestart && polytope.vertexCount < MAX_VERTICES && -difference.gap - leastDepth > NEARLY_CONVERGED;
+  const tetrahedron = restarts ? takeSimplex() : simplex;
+  for (let k: u32 = 0; restarts && k < 4; k++) tetrahedron.vertex(k).copyVertex(simplex.vertex(k));
   simplex.v0.copyVertex(a);
   simplex.v1.copyVertex(b);
   simplex.v2.copyVertex(c);
   simplex.count = 3;
-  return hasConverged;
+  return restarts ? refineOrRestart(difference, tetrahedron) : hasConverged;
+}
+
+/** Refines the depth so far, and returns true, unless a restart from the tetrahedron finds a clearly smaller one. */
+function refineOrRestart(difference: MinkowskiDifference, tetrahedron: Simplex): bool {
+  if (!isDepthConverged(difference)) refineDepth(difference);
+  const simplex = difference.simplex;
+  const gap = difference.gap;
+  const normal = take<Vec3>().copy(difference.normal);
+  difference.simplex = tetrahedron;
+  exactEpa(difference, MAX_VERTICES);
+  difference.simplex = simplex;
+  if (difference.gap <= gap + NEARLY_CONVERGED) {
+    difference.gap = gap;
+    difference.normal.copy(normal);
+    return true;
+  }
+  for (let k: u32 = 0; k < 3; k++) simplex.vertex(k).copyVertex(tetrahedron.vertex(k));
+  simplex.count = 3;
+  return false;
 }
