@@ -81,3 +81,4 @@ export { testPairs } from "./world/detect";
 export { listedBodiesBytes } from "./world/listed-bodies";
 export { findOverlapping, writeIds } from "./world/overlapping";
 export { findNonRigidPose, listSweptCandidates, predictImpacts, writeSweptAabbs } from "./world/predict";
+export { countSimilarities } from "./world/similarities";

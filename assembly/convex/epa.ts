@@ -5,17 +5,20 @@
 // 2. Take the face nearest to the origin, and the support point along its normal. Stop if it is in the face's plane.
 // 3. Replace the faces that see the point (it is above them) by a fan from their boundary to it. Repeat from 2.
 // The answer is the best direction that was tried, so moving A along it separates the cores even where rounding spoils
-// the polytope or the vertices run out. epa-refine.ts improves it in those cases.
+// the polytope or the vertices run out. Then epa-exact.ts starts again, and epa-refine.ts improves its answer.
 // A core is a convex shape less its radius. A point's height is its dot product with a unit direction, in units of
 // about the pair's size. The gap is the least height of the Minkowski difference, so the best one is minus the depth.
 import { dot2, high2, low2, mul2, sub2 } from "../math/lanes";
-import { lesser } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
 import { faceNormal, minus, perpendicularTo, unitAxis, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
+import { orient3d } from "../predicates/orientation";
+import { exactEpa, MAX_EXACT_VERTICES } from "./epa-exact";
 import { isDepthConverged, refineDepth } from "./epa-refine";
 import { HEIGHT_ERROR, MinkowskiDifference } from "./minkowski";
-import { Simplex, SimplexVertex, weightOpposite } from "./simplex";
+import { isCylinderOrCone } from "./piece";
+import { Simplex, SimplexVertex, takeSimplex, weightOpposite } from "./simplex";
 
 /** Two curved surfaces need about 100 vertices to converge. */
 const MAX_VERTICES: u32 = 192;
@@ -24,6 +27,8 @@ const MAX_FACES: u32 = 2 * MAX_VERTICES;
 const MIN_INTERIOR_WEIGHT: f64 = 1e-6;
 /** The cosine of 1e-4 radians. */
 const COPLANAR_COSINE: f64 = 1 - 5e-9;
+/** On a curved surface, bounds on the depth that are this close leave only the last digits to `refineDepth`. */
+const NEARLY_CONVERGED: f64 = 1e-5;
 const FACE_BYTES: u32 = 48;
 /** A vertex is followed by a signed byte for each earlier vertex: the balance of the edge between the two. */
 const BALANCES: u32 = 80;
@@ -306,22 +311,28 @@ export function epa(difference: MinkowskiDifference): void {
     hasVolume = growToTetrahedron(difference);
     if (hasVolume) polytope.start(simplex);
   }
-  if (hasVolume && !expand(difference, polytope) && !isDepthConverged(difference)) refineDepth(difference);
+  if (hasVolume && !expand(difference, polytope, mark) && !isDepthConverged(difference)) refineDepth(difference);
   rewind(mark);
 }
 
-/** Steps 2 and 3. Returns whether they clearly converged, on a face with the origin's projection well inside. */
-function expand(difference: MinkowskiDifference, polytope: EpaPolytope): bool {
+/**
+ * Steps 2 and 3. Returns whether they clearly converged, on a face with the origin's projection well inside. `mark` is
+ * where the polytope's scratch space starts.
+ */
+function expand(difference: MinkowskiDifference, polytope: EpaPolytope, mark: usize): bool {
   // The corners of the last face that was tried.
   let a = polytope.face(0).a;
   let b = polytope.face(0).b;
   let c = polytope.face(0).c;
   let hasConverged = false;
+  let isOutermost = false;
+  let leastDepth: f64 = 0;
   while (polytope.least < Infinity) {
     let face = polytope.nearest;
+    leastDepth = greater(leastDepth, face.height);
     const apex = polytope.takeVertex();
     const height = difference.support(-face.x, -face.y, -face.z, apex);
-    const isOutermost = -height - face.height <= HEIGHT_ERROR;
+    isOutermost = -height - face.height <= HEIGHT_ERROR;
     const isDone = isOutermost || polytope.vertexCount === MAX_VERTICES;
     const isBest = isDone && height >= difference.gap - HEIGHT_ERROR;
     if (isBest) difference.normal.set(-face.x, -face.y, -face.z);
@@ -333,9 +344,39 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope): bool {
     if (isDone || !polytope.expandTo(apex)) break;
   }
   const simplex = difference.simplex;
+  // Even a folded polytope encloses the origin, so a nearest face bounds the depth, and proves it if outermost.
+  const mayRestart = !isOutermost && orient3d(simplex.v0, simplex.v1, simplex.v2, simplex.v3) < 0;
+  if (mayRestart && !isCylinderOrCone(difference.a.kind) && !isCylinderOrCone(difference.b.kind)) {
+    rewind(mark);
+    exactEpa(difference, MAX_EXACT_VERTICES);
+    return false;
+  }
+  // A curved surface can use up any number of vertices, so it starts again only after an early fold.
+  const restarts = mayRestart && polytope.vertexCount < MAX_VERTICES && -difference.gap - leastDepth > NEARLY_CONVERGED;
+  const tetrahedron = restarts ? takeSimplex() : simplex;
+  for (let k: u32 = 0; restarts && k < 4; k++) tetrahedron.vertex(k).copyVertex(simplex.vertex(k));
   simplex.v0.copyVertex(a);
   simplex.v1.copyVertex(b);
   simplex.v2.copyVertex(c);
   simplex.count = 3;
-  return hasConverged;
+  return restarts ? refineOrRestart(difference, tetrahedron) : hasConverged;
+}
+
+/** Refines the depth so far, and returns true, unless a restart from the tetrahedron finds a clearly smaller one. */
+function refineOrRestart(difference: MinkowskiDifference, tetrahedron: Simplex): bool {
+  if (!isDepthConverged(difference)) refineDepth(difference);
+  const simplex = difference.simplex;
+  const gap = difference.gap;
+  const normal = take<Vec3>().copy(difference.normal);
+  difference.simplex = tetrahedron;
+  exactEpa(difference, MAX_VERTICES);
+  difference.simplex = simplex;
+  if (difference.gap <= gap + NEARLY_CONVERGED) {
+    difference.gap = gap;
+    difference.normal.copy(normal);
+    return true;
+  }
+  for (let k: u32 = 0; k < 3; k++) simplex.vertex(k).copyVertex(tetrahedron.vertex(k));
+  simplex.count = 3;
+  return false;
 }

@@ -21,9 +21,10 @@ import { PairFinder, readMethod } from "../shared/pair-finder.js";
 import { PairTracker } from "../shared/pair-tracker.js";
 import { checkDistinctIds, readPoseBatch } from "../shared/pose-batch.js";
 import { findImpacts } from "../shared/predict.js";
+import { Shape } from "./any-shape.js";
 import type { BroadPhaseMethod } from "./broad-phase.js";
 import { CONTACT_LAYOUT, type Detection, type Impact, readImpact } from "./results.js";
-import { type Body, Placed, type Pose, placedOf, readPose, Shape, writeBody, writePosed } from "./shape.js";
+import { type Body, Placed, type Pose, placedOf, readPose, writeBody, writePosed } from "./shape.js";
 import { Scene, writeTarget } from "./target.js";
 import { WorldStore } from "./world-store.js";
 

@@ -10,10 +10,11 @@ import { CREATE, STATE } from "../runtime/handle.js";
 import { collectList } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
+import { Shape } from "../shapes/any-shape.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
 import { prepareHull } from "../shapes/mesh-hull.js";
 import { checkUniformScale, type Pose, readPose } from "../shapes/pose.js";
-import { type Body, Placed, Shape, TRAITS } from "../shapes/shape.js";
+import { type Body, Placed, TRAITS } from "../shapes/shape.js";
 import { prepareVolumes } from "../shapes/volumes.js";
 import {
   type BodyOptions,
