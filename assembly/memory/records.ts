@@ -32,6 +32,8 @@ export const BODY_PART = 132;
 export const BODY_ID = 136;
 export const BODY_GROUP = 140;
 export const BODY_BYTES = 144;
+/** The room after a body that outlasts calls, for what `raycastKept` derives from it. */
+export const KEPT_RAY_BYTES = 4096;
 /** A body, a world's record and two words (compound/entry-view.ts), rounded up to a cache line. */
 export const ENTRY_VIEW_BYTES = 384;
 

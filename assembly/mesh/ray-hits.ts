@@ -2,7 +2,9 @@
 // intersects every triangle there, and those are merged into one hit.
 import { Triangle, Vec3 } from "../math/vector";
 import { copyEntry, Entry, entryAt, sortEntriesFully } from "../memory/list";
+import { HIT_BARYCENTRIC, HIT_NORMAL, HIT_POINT } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { slotAddress } from "../memory/slots";
 import { areCollinear, unitNormal } from "../predicates/orientation";
 import { INTERIOR, writeHitPoint } from "../primitives/ray-triangle";
 import { Ray } from "./ray";
@@ -19,6 +21,12 @@ export function describeHit(query: RayQuery, ray: Ray, point: usize, normal: usi
     out.set(sign * out.x + 0, sign * out.y + 0, sign * out.z + 0);
   }
   if (weights) v128.store(weights, f64x2(query.hit.u, query.hit.v));
+}
+
+/** Writes the point, normal and barycentric weights of the ray's hit on an element to a record of HIT slots. */
+export function writeTriangleHit(query: RayQuery, ray: Ray, element: u32, hit: usize): void {
+  if (query.testedElement !== element) query.intersects(ray.line, element);
+  describeHit(query, ray, slotAddress(hit, HIT_POINT), slotAddress(hit, HIT_NORMAL), slotAddress(hit, HIT_BARYCENTRIC));
 }
 
 /** Sets `out.a` and `out.b` to the ends of a hit's edge, or both to its vertex. False for a hit inside its triangle. */

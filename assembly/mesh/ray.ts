@@ -11,9 +11,9 @@
 
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet } from "../bvh/element-set";
 import { elementId, gather } from "../bvh/elements";
-import { EMPTY, elementAt, isLeaf, NO_ELEMENT, usedLanes } from "../bvh/link";
+import { EMPTY, elementAt, isLeaf, LEAF_FLAG, NO_ELEMENT, usedLanes } from "../bvh/link";
 import { MAPPING_ERROR } from "../bvh/mesh-instance";
-import { LANE_BYTES, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, ROOT_SLOT, ROW_BYTES } from "../bvh/node";
+import { LANE_BYTES, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, NODE_BYTES, ROOT_SLOT, ROW_BYTES } from "../bvh/node";
 import { FRAME_SPAN } from "../bvh/relative-transform";
 import {
   pruneStack,
@@ -40,13 +40,10 @@ const MIN_SLOPE: f32 = 8.673617379884035e-19;
 /** A reported distance is good to 2^-40; this is four times that. */
 const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
 
-/** A BVH of up to this many nodes, half a megabyte, stays in the cache, and gains nothing from prefetching. */
-const CACHED_NODES: u32 = 4096;
-
-/** Reads the first word of the child whose lane is at `slot`. WebAssembly has no other way to prefetch. @inline */
-function prefetchChild(nodes: usize, leaves: usize, leafMask: u32, slot: usize): u32 {
-  const link = load<u32>(slot, LINKS);
-  return load<u32>(select(leaves + (link & leafMask), nodes + link, isLeaf(link)));
+/** Reads a word from each cache line of a leaf or a node. WebAssembly has no other way to prefetch. @inline */
+function prefetch(nodes: usize, leaves: usize, leafMask: u32, link: u32): u32 {
+  const child = select(leaves + (link & leafMask), nodes + link, isLeaf(link));
+  return load<u32>(child) ^ load<u32>(child + (~link & LEAF_FLAG) * (NODE_BYTES / 2));
 }
 
 /** The record is followed by its ExactRay, and then by its stack. */
@@ -102,7 +99,8 @@ export class Ray extends Traversal {
   setLimit(distance: f64): void {
     this.distance = distance;
     // With a scale of 0, Infinity gives NaN, and so no bound. The entry distances' own error is in the margin.
-    this.bound = f32(lesser(f64(f32.MAX_VALUE), distance * this.scale + this.offset));
+    // Adding 0 turns -0 into 0.
+    this.bound = f32(lesser(f64(f32.MAX_VALUE), distance * this.scale + this.offset)) + 0;
   }
 
   /** The distances to the planes in one row of a node. `origin` is the offset of `entry` or of `exit`. @inline */
@@ -111,12 +109,17 @@ export class Ray extends Traversal {
     return mul4(sub4(v128.load(row), loadSplat(lane + origin)), loadSplat(lane + offsetof<Ray>("inverse")));
   }
 
-  /** Where the ray enters each of a node's AABBs. @inline */
+  /**
+   * Where the ray enters each of a node's AABBs. Distances are compared as integers, which is quicker. That keeps the
+   * order of those that are not negative, and puts the rest below 0. An exit of -0 is then a miss, and rightly: the
+   * origin, moved back by more than its error, is already on the far plane.
+   * @inline
+   */
   entries(node: usize): v128 {
     const x = this.slabDistances(node + this.entryRowX, offsetof<Ray>("entry"), 0);
     const y = this.slabDistances(node + this.entryRowY, offsetof<Ray>("entry"), 1);
     const z = this.slabDistances(node + this.entryRowZ, offsetof<Ray>("entry"), 2);
-    return max4(max4(f32x4.splat(0), x), max4(y, z));
+    return i32x4.max_s(i32x4.max_s(f32x4.splat(0), x), i32x4.max_s(y, z));
   }
 
   /** Where the ray leaves each of a node's AABBs, or reaches its bound. @inline */
@@ -124,14 +127,14 @@ export class Ray extends Traversal {
     const x = this.slabDistances((node + this.entryRowX) ^ OTHER_SIDE, offsetof<Ray>("exit"), 0);
     const y = this.slabDistances((node + this.entryRowY) ^ OTHER_SIDE, offsetof<Ray>("exit"), 1);
     const z = this.slabDistances((node + this.entryRowZ) ^ OTHER_SIDE, offsetof<Ray>("exit"), 2);
-    return min4(min4(f32x4.splat(this.bound), x), min4(y, z));
+    return i32x4.min_s(i32x4.min_s(f32x4.splat(this.bound), x), i32x4.min_s(y, z));
   }
 
   /** @inline */
   stepNode(nodes: usize): void {
     const node = nodes + this.link;
     const entries = this.entries(node);
-    this.top = pushChildren(node, f32x4.le(entries, this.exits(node)), entries, this.top);
+    this.top = pushChildren(node, i32x4.le_s(entries, this.exits(node)), entries, this.top);
   }
 
   /** @inline */
@@ -229,13 +232,13 @@ export class Ray extends Traversal {
     this.top = this.decideCandidates();
   }
 
-  /** Runs a started ray to its end. For a lone ray, a predicted branch is quicker than sorting a single child. */
+  /** Runs a started ray to its end. It prefetches the children that it enters, so that their cache misses overlap. */
   trace(): void {
     const set = this.query.instance.shape;
     const nodes = set.nodes;
     const leaves = set.leaves;
     const mask = set.leafMask;
-    const isLarge = set.nodeCount > CACHED_NODES;
+    const keys = this.query.packet;
     let touched: u32 = 0;
     let top = this.top - STACK_ENTRY_BYTES;
     for (let link = stackEntryAt(top).link; link !== EMPTY; ) {
@@ -246,20 +249,28 @@ export class Ray extends Traversal {
         if (this.candidates) top = this.decideCandidates();
       } else {
         const node = nodes + link;
-        // Reading all four children now lets their cache misses overlap.
-        if (isLarge) {
-          touched ^= prefetchChild(nodes, leaves, mask, node);
-          touched ^= prefetchChild(nodes, leaves, mask, node + LANE_BYTES);
-          touched ^= prefetchChild(nodes, leaves, mask, node + 2 * LANE_BYTES);
-          touched ^= prefetchChild(nodes, leaves, mask, node + 3 * LANE_BYTES);
-        }
         const entries = this.entries(node);
-        const wanted = f32x4.le(entries, this.exits(node));
+        const wanted = i32x4.le_s(entries, this.exits(node));
         const lanes = i32x4.bitmask(wanted);
-        if (lanes & (lanes - 1)) {
+        const others = lanes & (lanes - 1);
+        if (others & (others - 1)) {
           top = pushChildren(node, wanted, entries, top);
+          for (let at = top - 3 * STACK_ENTRY_BYTES, i = 0; i < 3; i++, at += STACK_ENTRY_BYTES) {
+            touched ^= prefetch(nodes, leaves, mask, stackEntryAt(at).link);
+          }
         } else if (lanes) {
-          link = load<u32>(node + ctz(lanes) * LANE_BYTES, LINKS);
+          // One child or two need no sort. The nearer is next, and the farther is pushed unless it is the same one.
+          v128.store(keys, entries);
+          const first = ctz(lanes) * LANE_BYTES;
+          const last = (31 - clz(lanes)) * LANE_BYTES;
+          touched ^= prefetch(nodes, leaves, mask, load<u32>(node + first, LINKS));
+          touched ^= prefetch(nodes, leaves, mask, load<u32>(node + last, LINKS));
+          const near = select(first, last, load<u32>(keys + first) < load<u32>(keys + last));
+          const far = first ^ last ^ near;
+          link = load<u32>(node + near, LINKS);
+          stackEntryAt(top).link = load<u32>(node + far, LINKS);
+          stackEntryAt(top).key = load<f32>(keys + far);
+          top += u32(others !== 0) * STACK_ENTRY_BYTES;
           continue;
         }
       }

@@ -106,8 +106,10 @@ function intersectFiltered(ray: ExactRay, triangle: Triangle, plane: Plane, out:
   const error = 2 * determinantError + (VOLUME_ERROR + 2 * ROUNDOFF) * permanent + UNDERFLOW_ERROR;
   const lowest = lesser(lesser(weightA, weightB), weightC);
   const highest = greater(greater(weightA, weightB), weightC);
-  if (lowest < -error && highest > error) return false;
-  if (lowest <= error && highest >= -error) return intersectExactly(ray, triangle, out);
+  // One number for both faces, since a branch on the face could not be predicted.
+  const inset = greater(lowest, -highest);
+  if (inset < -error) return false;
+  if (inset <= error) return intersectExactly(ray, triangle, out);
 
   const height = plane.dotXyz(sx, sy, sz);
   const heightError = plane.volumeError(sx, sy, sz);
@@ -139,6 +141,9 @@ export function writeHitPoint(ray: ExactRay, triangle: Triangle, hit: TriangleHi
     const first = triangle.a.at(axis);
     const extent = abs(triangle.b.at(axis) - first) + abs(triangle.c.at(axis) - first);
     const travel = hit.time * ray.at(axis);
-    out.setAt(axis, abs(travel) <= extent ? ray.origin.at(axis) + travel : triangle.coordinateAt(axis, hit.u, hit.v));
+    // Engines choose between integers without a branch, but not between floats.
+    const onRay = reinterpret<u64>(ray.origin.at(axis) + travel);
+    const onTriangle = reinterpret<u64>(triangle.coordinateAt(axis, hit.u, hit.v));
+    out.setAt(axis, reinterpret<f64>(select(onRay, onTriangle, abs(travel) <= extent)));
   }
 }

@@ -15,7 +15,7 @@ import { HIT_BARYCENTRIC, HIT_DISTANCE, HIT_NORMAL, HIT_POINT, HIT_SLOTS, HIT_WH
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
 import { Ray, takeRay } from "../mesh/ray";
-import { describeHit, mergeHits } from "../mesh/ray-hits";
+import { mergeHits, writeTriangleHit } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, RayQuery, takeRayQuery } from "../mesh/ray-query";
 import { writeWhere } from "../shape/report";
 import { Body } from "../shape/shape";
@@ -59,10 +59,7 @@ export class TargetRaycast {
 
   addTriangleHit(child: Body, query: RayQuery, ray: Ray, distance: f64, id: u32, element: u32): void {
     const hit = this.addHit(child, distance, id);
-    if (!hit) return;
-    const point = slotAddress(hit, HIT_POINT);
-    if (query.testedElement !== element) query.intersects(ray.line, element);
-    describeHit(query, ray, point, slotAddress(hit, HIT_NORMAL), slotAddress(hit, HIT_BARYCENTRIC));
+    if (hit) writeTriangleHit(query, ray, element, hit);
   }
 
   castAtMesh(child: Body): void {

@@ -7,12 +7,22 @@ import { takeMeshInstance } from "../bvh/mesh-instance";
 import { selectEntry } from "../compound/entry-view";
 import { VEC3_BYTES, vectorAt } from "../math/vector";
 import { MAX_COORDINATE } from "../memory/limits";
-import { HIT_BARYCENTRIC, HIT_NORMAL, HIT_POINT, HIT_SLOTS, NOT_FOUND } from "../memory/results";
-import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { slotAddress } from "../memory/slots";
+import { BODY_BYTES, KEPT_RAY_BYTES } from "../memory/records";
+import {
+  HIT_BARYCENTRIC,
+  HIT_DISTANCE,
+  HIT_NORMAL,
+  HIT_POINT,
+  HIT_SLOTS,
+  HIT_WHERE,
+  NOT_FOUND,
+} from "../memory/results";
+import { rewind, scratchMark, take, takeBytes, useScratch } from "../memory/scratch";
+import { setSlot, slotAddress } from "../memory/slots";
 import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
-import { describeHit } from "../mesh/ray-hits";
+import { describeHit, writeTriangleHit } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRayQuery } from "../mesh/ray-query";
+import { writeWhere } from "../shape/report";
 import { Body } from "../shape/shape";
 import { writeNoChildren } from "./closest-hit";
 import { TargetRaycast, takeTargetRaycast } from "./raycast-target";
@@ -37,6 +47,37 @@ export function raycast(body: Body, input: usize, near: f64, far: f64, side: i32
   const found = takeTargetRaycast(body, hit ? FIND_NEAREST : FIND_ANY, side, near, hit).run(input, far);
   rewind(mark);
   return found;
+}
+
+/**
+ * As `raycast`, for a body that outlasts the call. KEPT_RAY_BYTES follow it, where a mesh's instance and ray are set up
+ * only once. They start with the ray's address, which whoever writes the body sets to 0.
+ */
+export function raycastKept(body: Body, input: usize, near: f64, far: f64, side: i32, hit: usize): bool {
+  if (!body.shape.isElementSet) return raycast(body, input, near, far, side, hit);
+  const kept = changetype<usize>(body) + BODY_BYTES;
+  if (!load<usize>(kept)) {
+    // The scratch stack is empty between calls, so this is its start.
+    const scratch = scratchMark();
+    useScratch(kept + sizeof<v128>());
+    store<Ray>(kept, takeRay(takeRayQuery(takeMeshInstance(body), FIND_ANY, side, near)));
+    assert(scratchMark() <= kept + KEPT_RAY_BYTES, "the kept ray overflowed");
+    useScratch(scratch);
+  }
+  const ray = load<Ray>(kept);
+  const query = ray.query;
+  query.goal = hit ? FIND_NEAREST : FIND_ANY;
+  query.side = side;
+  query.minDistance = near;
+  ray.start(vectorAt(input, 0), vectorAt(input, 1), far);
+  ray.trace();
+  if (ray.id === NO_ELEMENT) return false;
+  if (hit) {
+    setSlot(hit, HIT_DISTANCE, ray.distance);
+    writeWhere(hit, HIT_WHERE, body, i32(ray.id));
+    writeTriangleHit(query, ray, ray.element, hit);
+  }
+  return true;
 }
 
 /**

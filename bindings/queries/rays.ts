@@ -59,9 +59,22 @@ function castRay(scratch: Scratch, target: Target, ray: number, given: RayOption
   const max = checkDistance("maxDistance", given.maxDistance);
   const side = readSide(given.side);
   const filter = filterIn(given);
-  const isBody = filter === undefined && (target instanceof Shape || target instanceof Placed);
-  const body = isBody ? keepBody(scratch, "target", target) : writeTarget(scratch, "target", target, filter);
-  return scratch.kernels.raycast(body, ray, min, max, side, hit) !== 0;
+  if (filter === undefined && (target instanceof Shape || target instanceof Placed)) {
+    return scratch.kernels.raycastKept(keepBody(scratch, "target", target), ray, min, max, side, hit) !== 0;
+  }
+  return scratch.kernels.raycast(writeTarget(scratch, "target", target, filter), ray, min, max, side, hit) !== 0;
+}
+
+/** As `checkSingleOut`, but an earlier hit shows that it is not frozen by taking a write, which is far quicker. */
+function checkHitOut(out: RayHit | null | undefined): RayHit | undefined {
+  const distance = out?.distance;
+  try {
+    if (out && typeof distance === "number") {
+      out.distance = distance;
+      return out;
+    }
+  } catch {}
+  return checkSingleOut(out);
 }
 
 function newHit(): RayHit {
@@ -117,7 +130,7 @@ function findNearestHit(
   options?: RayOptions & Out<RayHit>,
 ): RayHit | null {
   const given = checkOptions(options, "minDistance maxDistance side mask exclude out");
-  const out = checkSingleOut(given.out);
+  const out = checkHitOut(given.out);
   const hit = scratch.reserve(HIT_BYTES);
   return castRay(scratch, target, writeRay(scratch, origin, direction), given, hit) ? readHit(scratch, hit, out) : null;
 }

@@ -2,7 +2,7 @@
 
 import { Space } from "#kernels";
 import { KERNEL_SCRATCH_BYTES } from "../../assembly/memory/limits.js";
-import { BODY_BYTES } from "../../assembly/memory/records.js";
+import { BODY_BYTES, KEPT_RAY_BYTES } from "../../assembly/memory/records.js";
 import { Heap } from "./heap.js";
 import { compileEmbedded, type Instance, instantiate, type Kernels } from "./module.js";
 import { Scratch } from "./scratch.js";
@@ -28,7 +28,7 @@ export function start(given?: WebAssembly.Module): Runtime {
   const kernelScratch = heap.allocate(KERNEL_SCRATCH_BYTES);
   kernels.useScratch(kernelScratch);
   running = { module, memory, kernels, heap, scratch: new Scratch(heap, kernels), kernelScratch };
-  if (Space.Dimensions > 2) running.keptBody = running.scratch.reserve(BODY_BYTES);
+  if (Space.Dimensions > 2) running.keptBody = running.scratch.reserve(BODY_BYTES + KEPT_RAY_BYTES);
   return running;
 }
 

@@ -88,6 +88,8 @@ export function keepBody(scratch: Scratch, name: string, body: Body): number {
   // The checks may throw.
   kept.state = undefined;
   kept.address = writeBodyOfRecord(scratch, name, record, matrix, false, start().keptBody);
+  // What `raycastKept` derived from the last body is out of date.
+  scratch.heap.u32[(kept.address + BODY_BYTES) >>> 2] = 0;
   kept.state = traits.state;
   kept.matrix = matrix;
   kept.edits = allEdits.count;
