@@ -13,7 +13,7 @@ const LABELS = new Map([
   ["`distance`, 20 poses", "Distance of two meshes"],
   ["`selfIntersections`", "Self-intersections"],
   ["`contacts` of 10,000 pairs of boxes", "Contacts of two boxes"],
-  ["A character's 6,000 frames through a level", "Character"],
+  ["19,200 moves of capsules that wander and jump in `dungeon.obj`", "Character"],
   ["A World's frame of 10,000 boxes, with contacts", "10,000 bodies with contacts"],
 ]);
 const PATH = "docs/speed.svg";
