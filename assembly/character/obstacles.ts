@@ -7,7 +7,7 @@
 // than that to one plane, as on a floor at the height 0, may pass whatever lies behind the plane.
 import { listElementsIn } from "../bvh/aabb-query";
 import { elementId } from "../bvh/elements";
-import { takeMeshInstance } from "../bvh/mesh-instance";
+import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { takeAabbQuery, takeBodyCursor } from "../compound/body-cursor";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { HEIGHT_ERROR } from "../convex/minkowski";
@@ -15,6 +15,7 @@ import { greater, lesser } from "../math/scalar";
 import { minus, plus, Triangle, Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { takeElementCursor } from "../mesh/element-cursor";
 import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
 import { OBSTACLE_BYTES, Obstacle, placeObstacle, STORED_PIECE_BYTES, StoredPiece, startStoredPiece } from "./obstacle";
@@ -46,8 +47,10 @@ export class Obstacles {
   hasRegion: bool;
   /** The move's displacement, for the first region. */
   displacement: Vec3;
-  /** False once a region has proved unfit: with too many pieces, or with one so large that it rounds coarsely. */
+  /** False if the last region is unfit: with too many pieces, or with one so large that it rounds coarsely. */
   isUsable: bool;
+  /** Whether a region has had too many pieces. Contacts then gather only what is within the margin, and sweeps nothing. */
+  isDense: bool;
   pair: ConvexDistance;
   /** The one surface that the last contacts found within the skin. Its gap is Infinity if there is none. */
   close: Surface;
@@ -58,7 +61,7 @@ export class Obstacles {
 
   setTarget(target: Body): void {
     this.target = target;
-    this.hasRegion = false;
+    this.hasRegion = this.isDense = false;
     this.isUsable = this.partCount > 0 && this.settings.skin >= MIN_RATIO * this.settings.tolerance;
   }
 
@@ -72,6 +75,20 @@ export class Obstacles {
     return obstacle;
   }
 
+  /** As `listElementsIn`, for a part where it is now. It costs more for each element, but lists far fewer. */
+  listWithinMargin(own: StoredPiece, instance: MeshInstance, out: usize, capacity: u32): u32 {
+    const cursor = takeElementCursor(instance).aroundPiece(
+      own,
+      this.origin,
+      vector(0, 0, 0),
+      this.settings.margin,
+      false,
+    );
+    let count: u32 = 0;
+    while (count < capacity && cursor.next()) store<u32>(out + count++ * sizeof<u32>(), cursor.element);
+    return count;
+  }
+
   /** Adds the pieces of a body that may meet `aabb`, which holds a part of the character all over the region. */
   gatherFor(own: StoredPiece, body: Body, aabb: Aabb, offset: Vec3): void {
     const first = this.count;
@@ -81,7 +98,9 @@ export class Obstacles {
       const instance = takeMeshInstance(body);
       const corners = take<Triangle>();
       const elements = takeBytes(MAX_OBSTACLES * sizeof<u32>());
-      const count = listElementsIn(instance, aabb, elements, MAX_OBSTACLES - first);
+      const count = this.isDense
+        ? this.listWithinMargin(own, instance, elements, MAX_OBSTACLES - first)
+        : listElementsIn(instance, aabb, elements, MAX_OBSTACLES - first);
       for (let i: u32 = 0; i < count; i++) {
         const element = load<u32>(elements + i * sizeof<u32>());
         instance.loadPiece(element, this.origin, corners, this.add(body, elementId(instance.shape, element)).piece);
@@ -163,9 +182,14 @@ export class Obstacles {
   findContacts(position: Vec3, out: SurfaceList): bool {
     const settings = this.settings;
     const offset = minus(position, this.origin);
-    if (this.isUsable && !this.covers(offset)) {
+    if (this.isUsable && !this.isDense && !this.covers(offset)) {
       const reach = lesser(FIRST_REACH * this.displacement.length(), LATER_REACH * settings.width);
       this.gather(offset, this.hasRegion ? vector(0, 0, 0) : this.displacement, greater(reach, settings.skin));
+    }
+    this.isDense = this.isDense || (this.hasRegion && this.count === MAX_OBSTACLES);
+    if (this.isDense) {
+      this.isUsable = true;
+      this.gather(offset, vector(0, 0, 0), 0);
     }
     if (!this.isUsable) return false;
     this.close.gap = Infinity;
@@ -221,7 +245,7 @@ export class Obstacles {
 
   /** The time from 0 to 1 at which the character comes to its skin from something, or Infinity. NaN if it cannot tell. */
   sweep(position: Vec3, travel: Vec3, hit: Surface): f64 {
-    if (this.close.gap < Infinity && this.close.dot(travel) < -GRAZING * travel.length()) return NaN;
+    if (this.isDense || (this.close.gap < Infinity && this.close.dot(travel) < -GRAZING * travel.length())) return NaN;
     const from = minus(position, this.origin);
     let time = this.isUsable && this.covers(from) ? this.firstHit(from, travel, hit) : NaN;
     if (Number.isNaN(time) || !this.covers(take<Vec3>().copy(from).addScaled(travel, lesser(time, 1)))) {
