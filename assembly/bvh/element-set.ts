@@ -8,7 +8,7 @@ import { highHalves, lowHalves, roundToLanes, zipHigh4, zipLow4 } from "../math/
 import { greater, lesser, unitScale } from "../math/scalar";
 import { Vec3 } from "../math/vector";
 import { Body, Shape } from "../shape/shape";
-import { ROW_BYTES } from "./node";
+import { AXIS_BYTES, MAX_X, MIN_X, ROW_BYTES } from "./node";
 
 // The sources of elements.
 export const SOURCE_MESH_F32: u8 = 0;
@@ -56,6 +56,16 @@ export class ElementSet extends Shape {
   spheres: usize;
   /** Its convex hull, or 0. */
   hull: Shape;
+
+  /** Writes a child's AABB in the shape's coordinates. `slot` is its byte offset in the nodes. @inline */
+  loadSlotAabb(slot: u32, centre: Vec3, half: Vec3): void {
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const low = f64(load<f32>(this.nodes + slot + axis * AXIS_BYTES, MIN_X)) / this.scale;
+      const high = f64(load<f32>(this.nodes + slot + axis * AXIS_BYTES, MAX_X)) / this.scale;
+      centre.setAt(axis, 0.5 * (low + high) + this.origin.at(axis));
+      half.setAt(axis, 0.5 * (high - low));
+    }
+  }
 
   get origin(): Vec3 {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<ElementSet>("originX"));

@@ -1,6 +1,6 @@
 // The convex pieces of the level that are near a character, gathered once for all the sweeps and contacts of a move.
-// They are complete for a region of offsets: an AABB. A query that leaves the region gathers
-// anew. An offset is the character's displacement since the start of the move.
+// They are complete for a region of offsets: an AABB. A query that leaves the region gathers anew. An offset is the
+// character's displacement since the start of the move.
 //
 // The character is a skin away from everything, so the distance to each piece is smooth, and no seam needs a filter: a
 // flush neighbour is never nearer than the surface that the character rests on. A character that was put down nearer
@@ -53,7 +53,7 @@ export class Obstacles {
   isDense: bool;
   pair: ConvexDistance;
   /** The one surface that the last contacts found within the skin. Its gap is Infinity if there is none. */
-  close: Surface;
+  withinSkin: Surface;
 
   at(index: u32): Obstacle {
     return changetype<Obstacle>(this.items + index * OBSTACLE_BYTES);
@@ -160,15 +160,15 @@ export class Obstacles {
     surface.point.addScaled(this.origin, 1);
     out.insert(surface, settings.margin - settings.skin);
     if (gap >= (1 - MARGIN_FRACTION) * settings.skin) return true;
-    const isFirst = this.close.gap === Infinity;
-    if (isFirst) this.close.assign(obstacle);
-    return isFirst || (obstacle.equals(this.close) && this.isBehindClose(obstacle));
+    const isFirst = this.withinSkin.gap === Infinity;
+    if (isFirst) this.withinSkin.assign(obstacle);
+    return isFirst || (obstacle.equals(this.withinSkin) && this.isUnderNearPlane(obstacle));
   }
 
   /** Whether an obstacle lies behind the plane of a contact with its body, and so can only continue that surface. */
   isHidden(obstacle: Obstacle, contacts: SurfaceList): bool {
     const settings = this.settings;
-    const slack = this.close.gap < Infinity ? settings.tolerance : MARGIN_FRACTION * settings.skin;
+    const slack = this.withinSkin.gap < Infinity ? settings.tolerance : MARGIN_FRACTION * settings.skin;
     const point = take<Vec3>();
     for (let i: u32 = 0; i < contacts.count; i++) {
       const contact = contacts.at(i);
@@ -192,7 +192,7 @@ export class Obstacles {
       this.gather(offset, vector(0, 0, 0), 0);
     }
     if (!this.isUsable) return false;
-    this.close.gap = Infinity;
+    this.withinSkin.gap = Infinity;
     // The contacts that need no GJK come first, since they hide most of the others.
     for (let isQuick = 1, mark = scratchMark(); isQuick >= 0; isQuick--) {
       for (let i: u32 = 0; i < this.count; i++, rewind(mark)) {
@@ -206,12 +206,14 @@ export class Obstacles {
     return true;
   }
 
-  isBehindClose(obstacle: Obstacle): bool {
-    const close = this.close;
-    if (close.gap === Infinity || close.ownPart !== obstacle.ownPart) return false;
-    return obstacle.heightOver(close, close.point) <= this.settings.tolerance;
+  /** Whether an obstacle lies behind the plane of `withinSkin`, so that a slide along that plane cannot reach it. */
+  isUnderNearPlane(obstacle: Obstacle): bool {
+    const plane = this.withinSkin;
+    if (plane.gap === Infinity || plane.ownPart !== obstacle.ownPart) return false;
+    return obstacle.heightOver(plane, plane.point) <= this.settings.tolerance;
   }
 
+  /** `sweep` among the obstacles that are gathered now, with the point relative to `origin`. */
   firstHit(from: Vec3, travel: Vec3, hit: Surface): f64 {
     const settings = this.settings;
     const minGap = settings.skin - settings.tolerance;
@@ -225,14 +227,15 @@ export class Obstacles {
       const face = obstacle.face;
       if (obstacle.faceGap + face.dot(from) < minGap || obstacle.faceGap + face.dot(to) >= minGap) continue;
       const time = obstacle.planeTime(face, obstacle.faceGap, from, travel, settings.skin);
-      if (!obstacle.measureOnFace(reached.copy(from).addScaled(travel, time)) || this.isBehindClose(obstacle)) continue;
+      if (!obstacle.measureOnFace(reached.copy(from).addScaled(travel, time)) || this.isUnderNearPlane(obstacle))
+        continue;
       earliest = time;
       hit.assign(obstacle);
       to.copy(reached);
     }
     for (let i: u32 = 0, mark = scratchMark(); i < this.count && earliest > 0; i++, rewind(mark)) {
       const obstacle = this.at(i);
-      if (obstacle.staysClear(from, to, minGap) || this.isBehindClose(obstacle)) continue;
+      if (obstacle.staysClear(from, to, minGap) || this.isUnderNearPlane(obstacle)) continue;
       const fraction = obstacle.timeOfImpact(from, to, settings, this.pair, candidate);
       if (fraction > 1) continue;
       if (Number.isNaN(fraction)) return NaN;
@@ -245,7 +248,8 @@ export class Obstacles {
 
   /** The time from 0 to 1 at which the character comes to its skin from something, or Infinity. NaN if it cannot tell. */
   sweep(position: Vec3, travel: Vec3, hit: Surface): f64 {
-    if (this.isDense || (this.close.gap < Infinity && this.close.dot(travel) < -GRAZING * travel.length())) return NaN;
+    if (this.isDense || (this.withinSkin.gap < Infinity && this.withinSkin.dot(travel) < -GRAZING * travel.length()))
+      return NaN;
     const from = minus(position, this.origin);
     let time = this.isUsable && this.covers(from) ? this.firstHit(from, travel, hit) : NaN;
     if (Number.isNaN(time) || !this.covers(take<Vec3>().copy(from).addScaled(travel, lesser(time, 1)))) {
@@ -270,7 +274,7 @@ export function takeObstacles(
   obstacles.origin = take<Vec3>().copy(position);
   obstacles.displacement = displacement;
   obstacles.region = take<Aabb>();
-  obstacles.close = take<Surface>();
+  obstacles.withinSkin = take<Surface>();
   obstacles.pair = takeConvexDistance();
   obstacles.items = takeBytes(MAX_OBSTACLES * OBSTACLE_BYTES);
   obstacles.parts = takeBytes(MAX_PARTS * STORED_PIECE_BYTES);

@@ -235,7 +235,9 @@ export function addClippedBoxContacts(
       point.code = changetype<ClipPoint>(at).code;
       deepest = greater(deepest, depth);
     }
-    if (!(spacing > 0 && deepest >= -pair.distance - tolerance && list.addFinished(kept, count, normal, spacing))) {
+    if (
+      !(spacing > 0 && deepest >= -pair.distance - tolerance && list.addWholeManifold(kept, count, normal, spacing))
+    ) {
       for (let i: u32 = 0; i < count; i++) {
         const point = manifoldPointAt(kept, i);
         list.add(point, normal, point.depth, point.code);

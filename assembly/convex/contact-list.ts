@@ -1,80 +1,31 @@
 // The contacts that a query collects. The list fills its buffer and then only counts, so the caller can retry.
 // 1. `add` records the contacts of one pair of bodies, relative to the pair's origin, a world point near them.
-// 2. `finishPair` groups them by normal, cuts each group (a manifold) to at most four, and moves them to world space.
+// 2. `finishPair` groups them by normal, cuts each group (a manifold) to at most four (manifold-reduction.ts),
+//    and moves them to world space.
 // 3. `finish` makes the ids unique, and sorts by depth.
-// `addFinished` does all three at once for the commonest manifold: up to four points, with one normal.
-import { greater, lesser } from "../math/scalar";
-import { cross, maxAbsDiff, minus, perpendicularTo, Vec3, vectorAt } from "../math/vector";
+// `addWholeManifold` does all three at once for the commonest manifold: up to four points, with one normal.
+import { greater } from "../math/scalar";
+import { maxAbsDiff, Vec3 } from "../math/vector";
 import { MAX_TRIANGLES } from "../memory/limits";
 import { entryAt, orderedBits, sortEntries } from "../memory/list";
 import * as results from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { getSlot, setSlot, slotAddress } from "../memory/slots";
+import { setSlot } from "../memory/slots";
 import { writeWhere } from "../shape/report";
 import { Body } from "../shape/shape";
+import { CONTACT_BYTES, Contact, IndexedContacts } from "./contact";
 import { hashCode } from "./facet";
+import { reduceManifold } from "./manifold-reduction";
 
-export const CONTACT_BYTES: u32 = results.CONTACT_SLOTS * 8;
 /** Normals that round to the same multiples of 1 / this belong to one manifold. */
 const NORMAL_STEPS: f64 = 1000;
-/** A point replaces an earlier choice only if it is better by this fraction, so that rounding does not decide ties. */
-const HYSTERESIS: f64 = 1e-6;
-
-/** A view of one contact's record: f64 slots, numbered by the CONTACT constants of memory/results.ts. */
-@unmanaged
-export class Contact {
-  slot(index: i32): f64 {
-    return getSlot(changetype<usize>(this), index);
-  }
-
-  vectorAt(index: i32): Vec3 {
-    return vectorAt(slotAddress(changetype<usize>(this), index));
-  }
-
-  get point(): Vec3 {
-    return this.vectorAt(results.CONTACT_POINT_A);
-  }
-
-  get normal(): Vec3 {
-    return this.vectorAt(results.CONTACT_NORMAL);
-  }
-
-  get depth(): f64 {
-    return this.slot(results.CONTACT_DEPTH);
-  }
-
-  get id(): u32 {
-    return u32(i32(this.slot(results.CONTACT_ID)));
-  }
-
-  /** B's number in a world, or -1. */
-  get body(): f64 {
-    return this.slot(results.CONTACT_B + results.WHERE_BODY);
-  }
-
-  /** The triangle of whichever body is a mesh, or -1. @inline */
-  get triangle(): f64 {
-    const ofA = this.slot(results.CONTACT_A + results.WHERE_TRIANGLE);
-    return greater(ofA, this.slot(results.CONTACT_B + results.WHERE_TRIANGLE));
-  }
-
-  /** A bulk copy is a call out of WebAssembly, which costs more than this loop. */
-  copyTo(address: usize): void {
-    assert(CONTACT_BYTES % 48 === 0);
-    for (let at: u32 = 0; at < CONTACT_BYTES; at += 48) {
-      v128.store(address + at, v128.load(changetype<usize>(this) + at));
-      v128.store(address + at, v128.load(changetype<usize>(this) + at, 16), 16);
-      v128.store(address + at, v128.load(changetype<usize>(this) + at, 32), 32);
-    }
-  }
-}
 
 /** A contact as `add` takes it, but for the normal. The inherited vector is its point. */
 @unmanaged
 export class ManifoldPoint extends Vec3 {
   depth: f64;
   code: u32;
-  /** For `addFinished`: its id, and how many of the manifold's points come before it. */
+  /** For `addWholeManifold`: its id, and how many of the manifold's points come before it. */
   id: u32;
   rank: u32;
 }
@@ -103,11 +54,9 @@ function normalKey(normal: Vec3): u64 {
 }
 
 @unmanaged
-export class ContactList {
-  records: usize;
-  /** Buffers for sorting: a second record and two entries per contact. An entry is a `key` and an index, `first`. */
+export class ContactList extends IndexedContacts {
+  /** A second record for each contact, to sort with. `entries` has room for two each. */
   spare: usize;
-  entries: usize;
   capacity: u32;
   count: u32;
   /** The largest that `count` has been: the capacity that a retry needs. */
@@ -121,7 +70,7 @@ export class ContactList {
   isSwapped: bool;
   triangle: i32;
   origin: Vec3;
-  // The range that `addFinished` wrote last, unless `add` has come since.
+  // The range that `addWholeManifold` wrote last, unless `add` has come since.
   finishedStart: u32;
   finishedEnd: u32;
 
@@ -133,10 +82,6 @@ export class ContactList {
   /** Whether steps 2 and 3 have nothing to do from `start` on. @inline */
   isFinished(start: u32): bool {
     return this.needed > this.capacity || (start === this.finishedStart && this.count === this.finishedEnd);
-  }
-
-  contact(index: u32): Contact {
-    return changetype<Contact>(this.records + index * CONTACT_BYTES);
   }
 
   /** The point is on body `first`, which the normal pushes out. `code` hashes the point's corner or two edges. */
@@ -161,7 +106,7 @@ export class ContactList {
    * Steps 1 to 3 for all of a pair's contacts, which writes each record once and in its place. Returns false, and adds
    * nothing, unless there is room and they need no reduction: up to four, of distinct ids, and more than `error` apart.
    */
-  addFinished(points: usize, count: u32, normal: Vec3, error: f64): bool {
+  addWholeManifold(points: usize, count: u32, normal: Vec3, error: f64): bool {
     const start = this.count;
     if (count > 4 || start + count > this.capacity) return false;
     const pairCode = this.pairCode;
@@ -212,89 +157,8 @@ export class ContactList {
     return true;
   }
 
-  /** The contact that an entry stands for. */
-  listed(index: u32): Contact {
-    return this.contact(entryAt(this.entries, index).first);
-  }
-
   sort(count: u32): void {
     sortEntries(this.entries, count, this.entries + this.capacity * results.LIST_ENTRY_BYTES);
-  }
-
-  /** Of the entries from `from` to `to`, the one that is furthest along a direction. */
-  extremeEntry(from: u32, to: u32, direction: Vec3, error: f64): u32 {
-    const base = direction.dot(this.listed(from).point);
-    let best = from;
-    let furthest: f64 = 0;
-    for (let i = from + 1; i < to; i++) {
-      const height = direction.dot(this.listed(i).point) - base;
-      if (height <= furthest + HYSTERESIS * furthest + error) continue;
-      best = i;
-      furthest = height;
-    }
-    return best;
-  }
-
-  /** Moves an entry to an earlier index. The others keep their order. */
-  moveUp(from: u32, to: u32): void {
-    const index = entryAt(this.entries, from).first;
-    for (let i = from; i > to; i--) entryAt(this.entries, i).first = entryAt(this.entries, i - 1).first;
-    entryAt(this.entries, to).first = index;
-  }
-
-  /** How far a point is outside the polygon of the entries from `from` to `to`, of which there are up to three. */
-  distanceOutside(point: Vec3, from: u32, to: u32, normal: Vec3): f64 {
-    const first = this.listed(from).point;
-    if (to === from + 1) return cross(minus(point, first), normal).length();
-    let furthest: f64 = -Infinity;
-    for (let i = from; i < to; i++) {
-      const tail = this.listed(i).point;
-      const across = cross(minus(this.listed(i + 1 === to ? from : i + 1).point, tail), normal).toUnit();
-      const inner = across.dot(minus(this.listed(i === from ? to - 1 : i - 1).point, tail));
-      furthest = greater(furthest, (to === from + 3 && inner > 0 ? -1 : 1) * across.dot(minus(point, tail)));
-    }
-    return furthest;
-  }
-
-  /**
-   * Manifold reduction: moves up to four of the entries to the front, and returns the index after them. It takes an
-   * extreme point, then each time the point furthest outside the polygon so far. If that leaves out the deepest point,
-   * the deepest is added, or replaces the chosen point nearest to it.
-   */
-  reduceManifold(from: u32, to: u32, error: f64): u32 {
-    const normal = this.listed(from).normal;
-    const tangent = perpendicularTo(normal);
-    // An oblique direction, so that the corners of an aligned box do not tie.
-    this.moveUp(this.extremeEntry(from, to, cross(tangent, normal).addScaled(tangent, 0.618), error), from);
-    const mark = scratchMark();
-    let end = from + 1;
-    for (; end < min(from + 4, to); end++) {
-      let best = to;
-      let furthest = error;
-      for (let i = end; i < to; i++) {
-        const height = this.distanceOutside(this.listed(i).point, from, end, normal);
-        rewind(mark);
-        if (height <= furthest) continue;
-        best = i;
-        furthest = height * (1 + HYSTERESIS) + error;
-      }
-      if (best === to) break;
-      this.moveUp(best, end);
-    }
-    let deepest = from;
-    for (let i = from + 1; i < to; i++)
-      if (this.listed(i).depth > this.listed(deepest).depth + (i < end ? 0 : error)) deepest = i;
-    if (deepest < end) return end;
-    let closest = from;
-    let least: f64 = Infinity;
-    for (let i = from; i < end; i++) {
-      const distance = cross(minus(this.listed(i).point, this.listed(deepest).point), normal).length();
-      if (distance < least) closest = i;
-      least = lesser(least, distance);
-    }
-    if (end < from + 4 && least > error) closest = end++;
-    entryAt(this.entries, closest).first = entryAt(this.entries, deepest).first;
-    return end;
   }
 
   /** Gives a contact both its points, in the world, for A and B as the caller gave them. */
@@ -340,7 +204,7 @@ export class ContactList {
     let kept: u32 = 0;
     for (let from: u32 = 0, to: u32 = 1; from < count; from = to++) {
       while (to < count && entryAt(this.entries, to).key >> 30 === entryAt(this.entries, from).key >> 30) to++;
-      const end = to === from + 1 ? to : this.reduceManifold(from, to, error);
+      const end = to === from + 1 ? to : reduceManifold(this, from, to, error);
       for (let i = from; i < end; i++) this.toWorld(this.listed(i)).copyTo(this.spare + kept++ * CONTACT_BYTES);
       rewind(mark);
     }

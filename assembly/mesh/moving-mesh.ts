@@ -2,7 +2,6 @@
 // its BVH's AABBs as moving convex pieces.
 
 import { MeshInstance } from "../bvh/mesh-instance";
-import { AXIS_BYTES, MAX_X, MIN_X } from "../bvh/node";
 import { MovingPiece } from "../convex/moving-piece";
 import { Piece } from "../convex/piece";
 import { RigidMotion } from "../math/rigid-motion";
@@ -17,12 +16,7 @@ function setToAabb(piece: Piece, instance: MeshInstance, slot: u32, origin: Vec3
   const set = instance.shape;
   const centre = take<Vec3>();
   const half = take<Vec3>();
-  for (let axis: u32 = 0; axis < 3; axis++) {
-    const low = f64(load<f32>(set.nodes + slot + axis * AXIS_BYTES, MIN_X)) / set.scale;
-    const high = f64(load<f32>(set.nodes + slot + axis * AXIS_BYTES, MAX_X)) / set.scale;
-    centre.setAt(axis, 0.5 * (low + high) + set.origin.at(axis));
-    half.setAt(axis, 0.5 * (high - low));
-  }
+  set.loadSlotAabb(slot, centre, half);
   piece.setBox(instance.pose, centre, half, origin).radius = instance.radius;
   rewind(mark);
 }

@@ -9,7 +9,7 @@
 import { loadCorners } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "../bvh/link";
 import { MeshInstance, sizeOf } from "../bvh/mesh-instance";
-import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, ROOT_SLOT } from "../bvh/node";
+import { LANE_BYTES, LINKS, ROOT_SLOT } from "../bvh/node";
 import { trapIfStopped } from "../bvh/stop-flag";
 import { takePiece } from "../convex/piece";
 import { greater, lesser, nextMod3 } from "../math/scalar";
@@ -103,12 +103,7 @@ class VoronoiSearch<V extends NearPairVisitor> {
     const set = this.b.shape;
     const centre = take<Vec3>();
     const half = take<Vec3>();
-    for (let axis: u32 = 0; axis < 3; axis++) {
-      const low = f64(load<f32>(set.nodes + slot + axis * AXIS_BYTES, MIN_X)) / set.scale;
-      const high = f64(load<f32>(set.nodes + slot + axis * AXIS_BYTES, MAX_X)) / set.scale;
-      centre.setAt(axis, 0.5 * (low + high) + set.origin.at(axis));
-      half.setAt(axis, 0.5 * (high - low));
-    }
+    set.loadSlotAabb(slot, centre, half);
     for (let i: u32 = 0; i < this.count && regions; i++) {
       const plane = this.plane(i);
       if (regions & plane.region && plane.dot(centre) - radiusAlong(plane, half) > plane.limit)

@@ -52,11 +52,7 @@ function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA:
   const pair = takeOrderedPair(a, b);
   const ofSecond = pair.isSwapped ? ofA : ofB;
   const start = list.count;
-  list.first = pair.first;
-  list.second = pair.second;
-  list.isSwapped = pair.isSwapped;
-  list.origin = pair.origin;
-  list.triangle = -1;
+  pair.startContacts(list);
   if (isSphereOrCapsule(a) && isSphereOrCapsule(b) && addRoundContact(pair.first, pair.second, margin, list)) {
     list.finishPair(start, 0);
     return;

@@ -1,6 +1,7 @@
 // Two children in a canonical order, with a local origin, for a pair query. The order makes the answer the same to the
 // bit when A and B are swapped, and puts an element set (such as a mesh) after a convex shape. A child is a body that
 // has no parts.
+import { ContactList } from "../convex/contact-list";
 import { Piece } from "../convex/piece";
 import { minus, Vec3 } from "../math/vector";
 import { KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
@@ -50,6 +51,15 @@ export class OrderedPair {
 
   get hasTwoSets(): bool {
     return this.first.shape.isElementSet;
+  }
+
+  /** Makes this the pair whose contacts a list is given next. @inline */
+  startContacts(list: ContactList): void {
+    list.first = this.first;
+    list.second = this.second;
+    list.isSwapped = this.isSwapped;
+    list.origin = this.origin;
+    list.triangle = -1;
   }
 
   /** Loads a convex `first` or `second`. A half-space is sized for a partner that moves by up to `travel`. */

@@ -1,7 +1,8 @@
 // The 3D narrow phase of `World.detect`: which candidate pairs are within the margin, and their contacts. A pair that
 // has not moved keeps its result, and one that cannot have closed its cached distance is skipped (temporal coherence).
 // scene/nearby-edits.ts makes a body count as moved if a fixed body near it has been edited.
-import { CONTACT_BYTES, ContactList, takeContactList } from "../convex/contact-list";
+import { CONTACT_BYTES } from "../convex/contact";
+import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { addManifold } from "../convex/manifold";
 import { Piece, takePiece } from "../convex/piece";
@@ -123,11 +124,7 @@ class PairTester {
     const second = this.second.setSolid(pair.second, pair.origin);
     if (gap.measureSigned(first, second, this.margin) > this.margin + gap.roundingError) return;
     const start = list.count;
-    list.first = pair.first;
-    list.second = pair.second;
-    list.isSwapped = pair.isSwapped;
-    list.origin = pair.origin;
-    list.triangle = -1;
+    pair.startContacts(list);
     addManifold(gap, this.margin, list, SPACING_ERRORS * gap.roundingError);
     list.finishPair(start, SPACING_ERRORS * gap.roundingError);
   }

@@ -8,7 +8,7 @@ import { checkDistinctIds } from "../shared/pose-batch.js";
 import { listContacts } from "./pairs.js";
 import type { Contact, Where } from "./results.js";
 import { type Body, placedOf, writeBody } from "./shape.js";
-import { type Filter, Scene, type Target, writeTarget } from "./target.js";
+import { Scene, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
 import type { World } from "./world.js";
 
@@ -54,11 +54,11 @@ export function moveCharacter(
   return call((scratch, kernels) => {
     const move = writeMove(scratch, position, displacement, options);
     const { record, moved } = move;
-    let filter: Filter | undefined = options;
+    let { filter } = move;
     let ride = 0;
     if (moved) {
       if (!(level instanceof Scene)) throw invalid("level", "a World, for the option moved", level);
-      const [all, still] = readFilters(options, moved);
+      const [all, still] = readFilters(filter, moved);
       const poses = storeOfWorld("level", level as World).writePoses(scratch, moved);
       checkDistinctIds(moved);
       ride = writeRide(scratch, writeTarget(scratch, "level", level, still), poses);

@@ -5,7 +5,7 @@ import { checkListOut, checkObject, checkOptionalSize, checkOptions, isObject } 
 import { CaromError, invalid } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
-import { type Filter, readFilter } from "./base-world.js";
+import { type Filter, filterIn, readFilter } from "./base-world.js";
 import { writeArguments } from "./pair-tracker.js";
 import { type PoseBatch, readPoseBatch, type WrittenPoses } from "./pose-batch.js";
 
@@ -48,6 +48,7 @@ type Fields = Record<string, unknown>;
 export interface Move {
   record: number;
   moved: PoseBatch | undefined;
+  filter: Filter | undefined;
   out: Fields | undefined;
 }
 
@@ -58,7 +59,7 @@ export function writeMove(
   displacement: unknown,
   options: CharacterSettings<unknown, unknown> | undefined,
 ): Move {
-  const given = checkOptions(options, "up skin maxSlope stepHeight snapDistance moved out");
+  const given = checkOptions(options, "up skin maxSlope stepHeight snapDistance moved mask exclude out");
   const { up = DEFAULT_UP, maxSlope = DEFAULT_SLOPE, moved } = given;
   const skin = checkOptionalSize("skin", given.skin, DEFAULT_LENGTH);
   const stepHeight = checkOptionalSize("stepHeight", given.stepHeight, DEFAULT_LENGTH);
@@ -80,7 +81,12 @@ export function writeMove(
   f64[at + 4] = maxSlope;
   f64[at + 5] = stepHeight;
   f64[at + 6] = snapDistance;
-  return { record, moved: moved === undefined ? moved : readMoved(moved), out: checkListOut(given.out) };
+  return {
+    record,
+    moved: moved === undefined ? moved : readMoved(moved),
+    filter: filterIn(given),
+    out: checkListOut(given.out),
+  };
 }
 
 function readMoved(moved: { ids: Numbers; from: Numbers }): PoseBatch {

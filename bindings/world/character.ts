@@ -99,10 +99,10 @@ export function moveCharacter(
 ): CharacterMove {
   return call((scratch, kernels) => {
     const move = writeMove(scratch, position, displacement, options);
-    const { record, moved } = move;
+    const { record, moved, filter } = move;
     const [target, ride] = moved
-      ? writeMovedLevel(scratch, level, options, moved)
-      : [writeTarget(scratch, "level", level, options), 0];
+      ? writeMovedLevel(scratch, level, filter, moved)
+      : [writeTarget(scratch, "level", level, filter), 0];
     const body = writeBody(scratch, "character", character);
     const { isConvex, hasHalfSpace } = shapeOf(character)[TRAITS];
     if (!isConvex || hasHalfSpace) {
