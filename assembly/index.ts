@@ -8,6 +8,7 @@ export { bspContains, bspContainsBatch } from "./bsp/contains";
 export { bspTrace } from "./bsp/trace";
 export {
   bvhBytes,
+  leafBytes,
   nodeBytes,
   placeBvh,
   planBvh,

@@ -6,8 +6,8 @@
 // 3. Store the coplanar triangles in the node, and find an anchor and its parity for each child.
 // 4. Clip the other fragments to each child's side (fragment.ts), and recurse.
 
-import { LEAF_BYTES, WIDTH } from "../bvh/link";
-import { Mesh, triangleId, triangleIn } from "../bvh/sources/mesh";
+import { elementInLane, WIDTH } from "../bvh/link";
+import { Mesh } from "../bvh/sources/mesh";
 import { greater, ROUNDOFF } from "../math/scalar";
 import { TRIANGLE_BYTES, Triangle } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -191,10 +191,9 @@ function takeRoot(builder: Builder, mesh: Mesh): Cell {
     root.anchor.setAt(axis, low - greater(OFF_CENTRE * tree.size + builder.margin, 4 * ROUNDOFF * abs(low)));
   }
   const first = builder.append(mesh.triangleCount * TRIANGLE_BYTES);
-  for (let leaf = mesh.leaves, end = leaf + mesh.leafCount * LEAF_BYTES; leaf < end; leaf += LEAF_BYTES) {
-    for (let lane: u32 = 0; lane < WIDTH; lane++) {
-      mesh.loadTriangle(triangleIn(leaf, lane), tree.at<Triangle>(first + triangleId(leaf, lane) * TRIANGLE_BYTES));
-    }
+  for (let lane: u32 = 0; lane < mesh.leafCount * WIDTH; lane++) {
+    const element = elementInLane(lane);
+    mesh.loadElement(element, tree.at<Triangle>(first + mesh.triangleId(element) * TRIANGLE_BYTES));
   }
   root.fragments = builder.push(mesh.triangleCount * ENTRY_BYTES);
   for (let i: u32 = 0; i < mesh.triangleCount; i++) {

@@ -1,8 +1,8 @@
 // Builds a mesh's BVH top-down by the surface area heuristic (SAH), with four children to a node as in Embree,
 // kernels/builders/bvh_builder_sah.h. It plans before it writes, so that the caller can allocate the exact size.
 // 1. Make a build primitive, an AABB with an id, for each triangle.
-// 2. Plan: split a range of primitives in two (sah.ts), then the part of largest area, until there are four parts. A
-//    part of up to four primitives is a leaf. Recurse into the others.
+// 2. Plan: split a range of primitives in two (sah.ts, even-split.ts), then the part of largest area, until there are
+//    four parts. A part of up to four primitives is a leaf. Recurse into the others.
 // 3. Write the links and the leaves, and fit the AABBs (refit.ts).
 //
 // The workspace holds the primitives and then the plan, in which a leaf's link gives the index of its first primitive.
@@ -12,21 +12,27 @@
 import { max4, min4 } from "../math/lanes";
 import { PLAN_LINKS, PLAN_SUBTREES } from "../memory/records";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
+import { fullChildCount, splitEvenly } from "./even-split";
 import { EMPTY, isLeaf, LEAF_BYTES, leafLink, leafOffset, leafSize, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROW_BYTES } from "./node";
 import { refitNodes, traversalCost } from "./refit";
 import { PRIMITIVE_BYTES, primitiveAt, Range, split, splitAt } from "./sah";
-import { inFrame, LEAF_IDS, Mesh, TRIPLE_BYTES, triangleId, triangleIn, vertexOf } from "./sources/mesh";
+import { inFrame, Mesh, TRIPLE_BYTES, vertexOf } from "./sources/mesh";
 
 /** Deeper ranges are quartered by count, to cap the depth. Twelve such levels cut 2^26 triangles to fours. */
 const MAX_SAH_DEPTH: u32 = MAX_DEPTH - 12;
+/** From this many triangles on, fuller nodes are worth their larger AABBs. A smaller mesh stays in the cache anyway. */
+const LARGE_MESH: u32 = 1 << 16;
 const RANGE_BYTES: u32 = 16;
 /** An engine swaps in optimised code only between calls, so long loops are cut into calls of this many steps. */
 const STEPS_PER_CALL: u32 = 1024;
 
-/** A node has four children or over four triangles in its leaves, so there is at most about one node to 3 triangles. */
+/**
+ * With four children or over four triangles in its leaves, there is a node to 3 triangles at most. An even split may
+ * leave a node two children, but only one node to 17 triangles, and fewer on the levels above. That adds under 1 / 15.
+ */
 export function maxNodeCount(triangleCount: u32): u32 {
-  return triangleCount / 3 + 2;
+  return (2 * triangleCount) / 5 + 2;
 }
 
 /** Followed in memory by the four links of each node. The bindings read it by the PLAN constants. */
@@ -80,27 +86,41 @@ export function writeBuildPrimitives(mesh: Mesh, indices: usize, first: u32, end
 }
 
 /** Splits the first of `ranges` into up to four, the largest part next unless it fits a leaf. Returns how many. */
-function splitInFour(ranges: usize, usesSah: bool): u32 {
+function splitInFour(ranges: usize, usesSah: bool, savesNodes: bool): u32 {
+  const fullCount = fullChildCount(rangeAt(ranges, 0).count);
+  let isEven = false;
   for (let parts: u32 = 1; parts < WIDTH; parts++) {
     let largest: u32 = WIDTH;
     let largestSize: f32 = -1;
     for (let i: u32 = 0; i < parts; i++) {
       const part = rangeAt(ranges, i);
       const size = usesSah ? part.area : f32(part.count);
-      if (part.count <= WIDTH || size <= largestSize) continue;
+      // Splitting a part that fills over half of a child would only make two emptier nodes.
+      const isFull = isEven && part.count <= fullCount && part.count > fullCount / 2;
+      if (part.count <= WIDTH || isFull || size <= largestSize) continue;
       largest = i;
       largestSize = size;
     }
     if (largest === WIDTH) return parts;
     const range = rangeAt(ranges, largest);
-    if (usesSah) split(range, rangeAt(ranges, parts));
-    else splitAt(range, rangeAt(ranges, parts), range.count / 2);
+    const right = rangeAt(ranges, parts);
+    if (!usesSah) splitAt(range, right, range.count / 2);
+    else if (savesNodes && splitEvenly(range, right)) isEven = true;
+    else split(range, right);
   }
   return WIDTH;
 }
 
 /** Plans a range's subtree or, without `recurse`, only its root and that node's leaves. Returns its link. */
-function planSubtree(plan: Plan, workspace: usize, start: usize, count: u32, depth: u32, recurse: bool): u32 {
+function planSubtree(
+  mesh: Mesh,
+  plan: Plan,
+  workspace: usize,
+  start: usize,
+  count: u32,
+  depth: u32,
+  recurse: bool,
+): u32 {
   if (count <= WIDTH) {
     plan.leafCount++;
     return leafLink((u32(start - workspace) / PRIMITIVE_BYTES) * LEAF_BYTES, count);
@@ -113,13 +133,16 @@ function planSubtree(plan: Plan, workspace: usize, start: usize, count: u32, dep
   whole.start = start;
   whole.count = count;
   whole.area = 0;
-  const parts = splitInFour(ranges, depth < MAX_SAH_DEPTH);
+  const parts = splitInFour(ranges, depth < MAX_SAH_DEPTH, mesh.triangleCount >= LARGE_MESH);
   const links = plan.links(node);
   v128.store(links, i32x4.splat(EMPTY));
   for (let lane: u32 = 0; lane < parts; lane++) {
     const part = rangeAt(ranges, lane);
     if (recurse || part.count <= WIDTH) {
-      store<u32>(links + lane * LANE_BYTES, planSubtree(plan, workspace, part.start, part.count, depth + 1, true));
+      store<u32>(
+        links + lane * LANE_BYTES,
+        planSubtree(mesh, plan, workspace, part.start, part.count, depth + 1, true),
+      );
     } else {
       store<u32>(plan.part(lane), u32(part.start - workspace) / PRIMITIVE_BYTES);
       store<u32>(plan.part(lane), part.count, sizeof<u32>());
@@ -130,9 +153,17 @@ function planSubtree(plan: Plan, workspace: usize, start: usize, count: u32, dep
 }
 
 /** One task of a parallel build, over more primitives than a leaf holds. */
-export function planSubtreeTask(workspace: usize, plan: Plan, first: u32, count: u32, depth: u32, recurse: bool): void {
+export function planSubtreeTask(
+  mesh: Mesh,
+  workspace: usize,
+  plan: Plan,
+  first: u32,
+  count: u32,
+  depth: u32,
+  recurse: bool,
+): void {
   memory.fill(changetype<usize>(plan), 0, PLAN_LINKS * sizeof<u32>());
-  planSubtree(plan, workspace, workspace + first * PRIMITIVE_BYTES, count, depth, recurse);
+  planSubtree(mesh, plan, workspace, workspace + first * PRIMITIVE_BYTES, count, depth, recurse);
 }
 
 export function setBvhCounts(mesh: Mesh, nodeCount: u32, leafCount: u32): void {
@@ -149,7 +180,7 @@ export function planBvh(mesh: Mesh, indices: usize, workspace: usize): void {
   plan.leafCount = 0;
   const rootSlot = plan.links(0);
   v128.store(rootSlot, i32x4.splat(EMPTY));
-  if (count > 0) store<u32>(rootSlot, planSubtree(plan, workspace, workspace, count, 0, true));
+  if (count > 0) store<u32>(rootSlot, planSubtree(mesh, plan, workspace, workspace, count, 0, true));
   setBvhCounts(mesh, plan.nodeCount, plan.leafCount);
 }
 
@@ -157,40 +188,30 @@ export function nodeBytes(mesh: Mesh): u32 {
   return mesh.nodeCount * NODE_BYTES;
 }
 
+export function leafBytes(mesh: Mesh): u32 {
+  return WIDTH * mesh.laneBytes;
+}
+
 export function bvhBytes(mesh: Mesh): u32 {
-  return nodeBytes(mesh) + mesh.leafCount * LEAF_BYTES;
+  return nodeBytes(mesh) + mesh.leafCount * leafBytes(mesh);
 }
 
-function copyTriple(to: usize, from: usize): void {
-  store<u64>(to, load<u64>(from));
-  store<u32>(to, load<u32>(from, 8), 8);
-}
-
-function writeLeaf(leaf: usize, primitives: usize, count: u32, indices: usize): void {
-  for (let lane: u32 = 0; lane < WIDTH; lane++) {
-    const id = primitiveAt(primitives, min(lane, count - 1)).id;
-    copyTriple(triangleIn(leaf, lane), indices + id * TRIPLE_BYTES);
-    store<u32>(leaf + lane * LANE_BYTES, id, LEAF_IDS);
+/** Writes only the ids, for `packLeaves`. */
+function writeLeaf(mesh: Mesh, link: u32, primitives: usize): void {
+  for (let lane: u32 = 0, packed = mesh.leaf(link); lane < WIDTH; lane++, packed += mesh.laneBytes) {
+    store<u32>(packed, primitiveAt(primitives, min(lane, leafSize(link) - 1)).id);
   }
 }
 
 /** Writes a node's links and its leaves, from `offset` on. Returns the offset of the next leaf. */
-function writeNode(
-  mesh: Mesh,
-  plan: Plan,
-  firstNode: u32,
-  node: u32,
-  indices: usize,
-  workspace: usize,
-  offset: u32,
-): u32 {
+function writeNode(mesh: Mesh, plan: Plan, firstNode: u32, node: u32, workspace: usize, offset: u32): u32 {
   let next = offset;
   for (let lane: u32 = 0; lane < WIDTH; lane++) {
     let link = load<u32>(plan.links(node) + lane * LANE_BYTES);
     if (isLeaf(link)) {
       const primitives = workspace + (leafOffset(link) / LEAF_BYTES) * PRIMITIVE_BYTES;
-      writeLeaf(mesh.leaves + next, primitives, leafSize(link), indices);
       link = leafLink(next, leafSize(link));
+      writeLeaf(mesh, link, primitives);
       next += LEAF_BYTES;
     } else if (link !== EMPTY) {
       link += firstNode * NODE_BYTES;
@@ -198,6 +219,14 @@ function writeNode(
     store<u32>(mesh.nodes + (firstNode + node) * NODE_BYTES + lane * LANE_BYTES, link, LINKS);
   }
   return next;
+}
+
+/** Packs leaves whose lanes start with a triangle's id. A pass of its own has no branch, so its cache misses overlap. */
+export function packLeaves(mesh: Mesh, indices: usize, first: u32, count: u32): void {
+  const start = mesh.leaves + first * leafBytes(mesh);
+  for (let packed = start, end = start + count * leafBytes(mesh); packed < end; packed += mesh.laneBytes) {
+    mesh.pack(packed, indices, load<u32>(packed));
+  }
 }
 
 export function placeBvh(mesh: Mesh, bvh: usize): void {
@@ -216,8 +245,9 @@ export function writeSubtreeTask(
 ): void {
   let offset = firstLeaf * LEAF_BYTES;
   for (let node: u32 = 0; node < plan.nodeCount; node++) {
-    offset = writeNode(mesh, plan, firstNode, node, indices, primitives, offset);
+    offset = writeNode(mesh, plan, firstNode, node, primitives, offset);
   }
+  packLeaves(mesh, indices, firstLeaf, plan.leafCount);
   refitNodes(mesh, firstNode, plan.nodeCount);
 }
 
@@ -232,17 +262,16 @@ export function writeBvh(mesh: Mesh, indices: usize, workspace: usize, bvh: usiz
   recordCost(mesh);
 }
 
-/** Copies every triangle's vertex numbers from the caller's `indices` to the leaves, or back. @inline */
-export function copyTriples(mesh: Mesh, indices: usize, toLeaves: bool): void {
-  for (let leaf = mesh.leaves, end = leaf + mesh.leafCount * LEAF_BYTES; leaf < end; leaf += LEAF_BYTES) {
-    for (let lane: u32 = 0; lane < WIDTH; lane++) {
-      if (toLeaves) copyTriple(triangleIn(leaf, lane), indices + triangleId(leaf, lane) * TRIPLE_BYTES);
-      else copyTriple(indices + triangleId(leaf, lane) * TRIPLE_BYTES, triangleIn(leaf, lane));
-    }
-  }
-}
-
 /** Recovers the indices from the leaves, in the caller's order. */
 export function writeIndices(mesh: Mesh, indices: usize): void {
-  copyTriples(mesh, indices, false);
+  for (
+    let packed = mesh.leaves, end = packed + mesh.leafCount * leafBytes(mesh);
+    packed < end;
+    packed += mesh.laneBytes
+  ) {
+    const triple = indices + mesh.unpackId(packed) * TRIPLE_BYTES;
+    store<u32>(triple, mesh.unpackVertex(packed, 0));
+    store<u32>(triple, mesh.unpackVertex(packed, 1), 4);
+    store<u32>(triple, mesh.unpackVertex(packed, 2), 8);
+  }
 }

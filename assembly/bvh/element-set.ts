@@ -32,9 +32,9 @@ export class ElementSet extends Shape {
   originLanes: v128;
   scaleLanes: v128;
   nodes: usize;
-  /** Traversals prefetch from `leaves + (link & leafMask)`. A source that stores no leaves keeps both at 0. */
+  /** Traversals prefetch from `leaves + lanesBefore(link) × laneBytes`. A source that stores no leaves keeps both at 0. */
   leaves: usize;
-  leafMask: u32;
+  laneBytes: u32;
   elementCount: u32;
   nodeCount: u32;
   leafCount: u32;

@@ -7,7 +7,6 @@
 
 import { Triangle } from "../math/vector";
 import { ElementSet, SOURCE_MESH_F64 } from "./element-set";
-import { laneOf } from "./link";
 import * as meshes from "./sources/mesh";
 import { asMesh } from "./sources/mesh";
 
@@ -29,13 +28,13 @@ export function fitLeaf(set: ElementSet, link: u32, slot: usize): void {
 
 /** An element's exact corners, in the shape's own coordinates. A point or a segment repeats a corner. @inline */
 export function loadCorners(set: ElementSet, element: u32, out: Triangle): void {
-  if (set.source === SOURCE_MESH_F64) meshes.loadCorners<f64>(asMesh(set), asMesh(set).triple(element), out);
-  else meshes.loadCorners<f32>(asMesh(set), asMesh(set).triple(element), out);
+  if (set.source === SOURCE_MESH_F64) meshes.loadCorners<f64>(asMesh(set), element, out);
+  else meshes.loadCorners<f32>(asMesh(set), element, out);
 }
 
 /** The caller's number for an element, which results report and which breaks ties. Unused lanes repeat one. @inline */
 export function elementId(set: ElementSet, element: u32): u32 {
-  return meshes.triangleId(asMesh(set).leaf(element), laneOf(element));
+  return asMesh(set).triangleId(element);
 }
 
 /**

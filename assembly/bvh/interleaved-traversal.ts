@@ -12,6 +12,8 @@ import { LINKS } from "./node";
 import { trapIfStopped } from "./stop-flag";
 import { Traversal } from "./traversal-stack";
 
+/** A BVH of up to this many nodes, with its leaves and vertices, is about half a megabyte, and needs no prefetching. */
+const CACHED_NODES: u32 = 2048;
 const POINTER_BYTES: u32 = 4;
 /** The index of a traversal that has not been started. */
 const UNUSED: u32 = 0xffffffff;
@@ -107,7 +109,7 @@ function takeQueues(set: ElementSet, size: u32): TraversalQueues {
 function stepNodes<T extends Steppable>(queues: TraversalQueues): void {
   const nodes = queues.set.nodes;
   const end = queues.atNodeEnd;
-  queues.prefetchNodes(nodes, end);
+  if (queues.set.nodeCount > CACHED_NODES) queues.prefetchNodes(nodes, end);
   for (let at = queues.atNode; at < end; at += POINTER_BYTES) load<T>(at).stepNode(nodes);
   queues.atNodeEnd = queues.atNode;
   queues.requeue(queues.atNode, end);
@@ -116,7 +118,7 @@ function stepNodes<T extends Steppable>(queues: TraversalQueues): void {
 function stepLeaves<T extends Steppable>(queues: TraversalQueues): void {
   const set = queues.set;
   const end = queues.atLeafEnd;
-  queues.touched = prefetchLeaves(set, queues.atLeaf, end);
+  if (set.nodeCount > CACHED_NODES) queues.touched = prefetchLeaves(set, queues.atLeaf, end);
   for (let at = queues.atLeaf; at < end; at += POINTER_BYTES) load<T>(at).filterLeaf(set);
   let decidingEnd = queues.deciding;
   for (let at = queues.atLeaf; at < end; at += POINTER_BYTES) {

@@ -1,10 +1,9 @@
 // Links, by which a BVH node names its children, and elements, by which a query names what is in a leaf.
-import { BVH_LEAF_BYTES } from "../memory/records";
 
 /** The children of a node, the elements of a leaf, and the lanes of an f32x4. */
 export const WIDTH: u32 = 4;
-/** From one leaf's offset to the next one's, whether or not the shape stores its leaves in memory. */
-export const LEAF_BYTES: u32 = BVH_LEAF_BYTES;
+/** From one leaf's offset to the next one's. An offset is no address: how a leaf is stored is up to its source. */
+export const LEAF_BYTES: u32 = 64;
 
 // A link is EMPTY, a node's offset from the first node, or a leaf's offset from the first leaf with its element count
 // (less 1) in bits 1 and 2, and LEAF_FLAG in bit 0. No link leads to the first node, so 0 is free for EMPTY.
@@ -25,6 +24,16 @@ export function leafOffset(link: u32): u32 {
 
 export function leafSize(link: u32): u32 {
   return ((link >> 1) & 3) + 1;
+}
+
+/** How many lanes the leaves before a link's, or an element's, have. @inline */
+export function lanesBefore(link: u32): u32 {
+  return link / (LEAF_BYTES / WIDTH);
+}
+
+/** The inverse of `lanesBefore` plus `laneOf`, for a loop over all lanes. */
+export function elementInLane(lane: u32): u32 {
+  return (lane / WIDTH) * LEAF_BYTES + (lane % WIDTH);
 }
 
 /** A bit for each element that the leaf really has. */

@@ -8,7 +8,7 @@
 import { Matrix } from "../math/matrix";
 import { take, takeBytes } from "../memory/scratch";
 import { ElementSet } from "./element-set";
-import { EMPTY, isLeaf, LEAF_FLAG, WIDTH } from "./link";
+import { EMPTY, isLeaf, LEAF_FLAG, lanesBefore, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROOT_SLOT, ROW_BYTES, sumOfSizes } from "./node";
 import { NodePair, PAIR_BYTES, pushInOrder, pushPairs } from "./pair-stack";
 import { trapIfStopped } from "./stop-flag";
@@ -44,8 +44,8 @@ const STEPS_PER_CALL = 4096;
 export class PairTraversal {
   leavesA: usize;
   leavesB: usize;
-  leafMaskA: u32;
-  leafMaskB: u32;
+  laneBytesA: u32;
+  laneBytesB: u32;
   nodesA: usize;
   nodesB: usize;
   /** The length, in the coordinates of A's BVH, of a unit of B's, averaged over the axes. */
@@ -61,8 +61,8 @@ function takeTraversal(a: ElementSet, b: ElementSet, unitOfB: f64, batchSize: u3
   const state = take<PairTraversal>();
   state.leavesA = a.leaves;
   state.leavesB = b.leaves;
-  state.leafMaskA = a.leafMask;
-  state.leafMaskB = b.leafMask;
+  state.laneBytesA = a.laneBytes;
+  state.laneBytesB = b.laneBytes;
   state.nodesA = a.nodes;
   state.nodesB = b.nodes;
   state.unitOfB = f32(unitOfB);
@@ -141,8 +141,8 @@ function runBatch<V extends PairVisitor>(visitor: V, state: PairTraversal, start
     store<u32>(leafPairsEnd, linkB, sizeof<u32>());
     // WebAssembly has no prefetch, so this reads the cache lines that come next: a node's two, or the two leaves.
     const node = select(state.nodesA, state.nodesB, openA) + select(linkA, linkB, openA);
-    touched ^= load<u32>(select(state.leavesA + (linkA & state.leafMaskA), node, areLeaves !== 0));
-    touched ^= load<u32>(select(state.leavesB + (linkB & state.leafMaskB), node + LINKS, areLeaves !== 0));
+    touched ^= load<u32>(select(state.leavesA + lanesBefore(linkA) * state.laneBytesA, node, areLeaves !== 0));
+    touched ^= load<u32>(select(state.leavesB + lanesBefore(linkB) * state.laneBytesB, node + LINKS, areLeaves !== 0));
     testsEnd += (areLeaves ^ 1) * PAIR_BYTES;
     leafPairsEnd += areLeaves * sizeof<u64>();
   }

@@ -6,11 +6,11 @@
 
 import * as results from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { copyTriples, maxNodeCount, placeBvh, recordCost } from "./build";
-import { EMPTY, isLeaf, LEAF_BYTES, leafLink, leafSize, WIDTH } from "./link";
+import { maxNodeCount, packLeaves, placeBvh, recordCost } from "./build";
+import { EMPTY, elementAt, isLeaf, LEAF_BYTES, leafLink, leafSize, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES } from "./node";
 import { refitNodes } from "./refit";
-import { LEAF_IDS, Mesh, triangleId } from "./sources/mesh";
+import { Mesh } from "./sources/mesh";
 
 // A slot is one child's place in a node. Its byte is one of these, or the number of triangles, 1 to 4, in its leaf.
 const NO_CHILD: u32 = 0;
@@ -29,7 +29,7 @@ export function writeSavedTree(mesh: Mesh, saved: usize): void {
       const link = load<u32>(mesh.nodes + node * NODE_BYTES + lane * LANE_BYTES, LINKS);
       const size = isLeaf(link) ? leafSize(link) : 0;
       store<u8>(code++, isLeaf(link) ? size : link === EMPTY ? NO_CHILD : INNER_NODE);
-      for (let i: u32 = 0; i < size; i++, order += ID_BYTES) store<u32>(order, triangleId(mesh.leaf(link), i));
+      for (let i: u32 = 0; i < size; i++, order += ID_BYTES) store<u32>(order, mesh.triangleId(elementAt(link, i)));
     }
   }
 }
@@ -71,14 +71,14 @@ class Reader {
     return (depth === 0 ? children <= 1 : children >= 2) ? results.SAVED_TREE_VALID : results.SAVED_TREE_BAD_NODE;
   }
 
-  /** Writes the next leaf's triangle ids, and returns its link. @inline */
+  /** Writes the next leaf's triangle ids, not yet packed, and returns its link. @inline */
   readLeaf(size: u32): u32 {
     const offset = this.leaves++ * LEAF_BYTES;
-    const leaf = this.mesh.leaves + offset;
+    const leaf = this.mesh.leaf(offset);
     const ids = this.order + this.triangles * ID_BYTES;
     this.triangles += size;
     for (let lane: u32 = 0; lane < WIDTH; lane++) {
-      store<u32>(leaf + lane * LANE_BYTES, load<u32>(ids + min(lane, size - 1) * ID_BYTES), LEAF_IDS);
+      store<u32>(leaf + lane * this.mesh.laneBytes, load<u32>(ids + min(lane, size - 1) * ID_BYTES));
     }
     return leafLink(offset, size);
   }
@@ -144,8 +144,7 @@ export function readSavedTree(mesh: Mesh, indices: usize, saved: usize, bvh: usi
   placeBvh(mesh, bvh);
   takeReader(mesh, saved).readNode();
   rewind(mark);
-  // Copying the vertex numbers in a separate pass has no branch to mispredict, so its cache misses overlap.
-  copyTriples(mesh, indices, true);
+  packLeaves(mesh, indices, 0, mesh.leafCount);
   refitNodes(mesh, 0, mesh.nodeCount);
   recordCost(mesh);
 }

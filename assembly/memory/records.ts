@@ -39,7 +39,6 @@ export const ENTRY_VIEW_BYTES = 384;
 
 // A BVH's node and leaf, and what its builder keeps for each triangle.
 export const BVH_NODE_BYTES = 128;
-export const BVH_LEAF_BYTES = 64;
 export const BUILD_PRIMITIVE_BYTES = 32;
 /** The most nodes on a path from the top of a BVH to a leaf. */
 export const BVH_LEVELS = 41;

@@ -8,7 +8,7 @@ import { elementId } from "../bvh/elements";
 import { WIDTH } from "../bvh/link";
 import { centreOf, MIN_FRAME_ERROR, sizeOf } from "../bvh/mesh-instance";
 import { BOX_SLACK, LANE_BYTES, slackFor } from "../bvh/node";
-import { asMesh, vertexOf } from "../bvh/sources/mesh";
+import { asMesh } from "../bvh/sources/mesh";
 import { SweptInstance } from "../bvh/swept-aabb";
 import { PATH_BYTES, Path, pathAt } from "../ccd/path";
 import { add2, add4, highHalves, lowHalves, max4, min4, mul2, sub2, swapHalves, zipLow4 } from "../math/lanes";
@@ -163,13 +163,14 @@ export class FeatureSetBuilder {
     // branch would be unpredictable. A face is always written at `faces`, which moves on only if the face is owned.
     const spare = takeBytes(4 * FEATURE_BYTES);
     for (let lane: u32 = 0; lane < count; lane++, owned >>= 8, paths += 3 * PATH_BYTES) {
-      const triple = mesh.triple(first + lane);
+      const packed = mesh.packed(first + lane);
       const owner = 4 * elementId(mesh, first + lane);
       for (let k: u32 = 0; k < 3; k++) {
         const corner = featureAt(spare, k);
-        loadPath(swept, vertexOf(triple, k), pathAt(paths, k));
+        const vertex = mesh.unpackVertex(packed, k);
+        loadPath(swept, vertex, pathAt(paths, k));
         this.setCorner(corner, pathAt(paths, k));
-        corner.vertices = i32x4.splat(vertexOf(triple, k));
+        corner.vertices = i32x4.splat(vertex);
       }
       for (let k: u32 = 0; k < 3; k++) {
         const tail = featureAt(spare, k);

@@ -11,7 +11,7 @@
 
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet } from "../bvh/element-set";
 import { elementId, gather } from "../bvh/elements";
-import { EMPTY, elementAt, isLeaf, LEAF_FLAG, NO_ELEMENT, usedLanes } from "../bvh/link";
+import { EMPTY, elementAt, isLeaf, LEAF_FLAG, lanesBefore, NO_ELEMENT, usedLanes } from "../bvh/link";
 import { MAPPING_ERROR } from "../bvh/mesh-instance";
 import { LANE_BYTES, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, NODE_BYTES, ROOT_SLOT, ROW_BYTES } from "../bvh/node";
 import { FRAME_SPAN } from "../bvh/relative-transform";
@@ -40,9 +40,17 @@ const MIN_SLOPE: f32 = 8.673617379884035e-19;
 /** A reported distance is good to 2^-40; this is four times that. */
 const DISTANCE_ERROR: f64 = 3.637978807091713e-12;
 
+/** V8 would build this mask anew for each `abs`. */
+const MAGNITUDE_BITS = memory.data<i32>([0x7fffffff, 0x7fffffff, 0x7fffffff, 0x7fffffff], 16);
+
+/** @inline */
+function absSum(a: v128, b: v128, magnitudeBits: v128): v128 {
+  return add4(v128.and(a, magnitudeBits), v128.and(b, magnitudeBits));
+}
+
 /** Reads a word from each cache line of a leaf or a node. WebAssembly has no other way to prefetch. @inline */
-function prefetch(nodes: usize, leaves: usize, leafMask: u32, link: u32): u32 {
-  const child = select(leaves + (link & leafMask), nodes + link, isLeaf(link));
+function prefetch(nodes: usize, leaves: usize, laneBytes: u32, link: u32): u32 {
+  const child = select(leaves + lanesBefore(link) * laneBytes, nodes + link, isLeaf(link));
   return load<u32>(child) ^ load<u32>(child + (~link & LEAF_FLAG) * (NODE_BYTES / 2));
 }
 
@@ -165,7 +173,8 @@ export class Ray extends Traversal {
     const edgeA = sub4(mul4(cu, bv), mul4(cv, bu));
     const edgeB = sub4(mul4(au, cv), mul4(av, cu));
     const edgeC = sub4(mul4(bu, av), mul4(bv, au));
-    const size = add4(add4(add4(abs4(au), abs4(av)), add4(abs4(bu), abs4(bv))), add4(abs4(cu), abs4(cv)));
+    const bits = v128.load(MAGNITUDE_BITS);
+    const size = add4(add4(absSum(au, av, bits), absSum(bu, bv, bits)), absSum(cu, cv, bits));
     const shearError = f32x4.splat(this.shearError);
     const error = mul4(add4(size, shearError), shearError);
     const someNegative = f32x4.lt(min4(min4(edgeA, edgeB), edgeC), f32x4.neg(error));
@@ -237,7 +246,7 @@ export class Ray extends Traversal {
     const set = this.query.instance.shape;
     const nodes = set.nodes;
     const leaves = set.leaves;
-    const mask = set.leafMask;
+    const laneBytes = set.laneBytes;
     const keys = this.query.packet;
     let touched: u32 = 0;
     let top = this.top - STACK_ENTRY_BYTES;
@@ -256,15 +265,15 @@ export class Ray extends Traversal {
         if (others & (others - 1)) {
           top = pushChildren(node, wanted, entries, top);
           for (let at = top - 3 * STACK_ENTRY_BYTES, i = 0; i < 3; i++, at += STACK_ENTRY_BYTES) {
-            touched ^= prefetch(nodes, leaves, mask, stackEntryAt(at).link);
+            touched ^= prefetch(nodes, leaves, laneBytes, stackEntryAt(at).link);
           }
         } else if (lanes) {
           // One child or two need no sort. The nearer is next, and the farther is pushed unless it is the same one.
           v128.store(keys, entries);
           const first = ctz(lanes) * LANE_BYTES;
           const last = (31 - clz(lanes)) * LANE_BYTES;
-          touched ^= prefetch(nodes, leaves, mask, load<u32>(node + first, LINKS));
-          touched ^= prefetch(nodes, leaves, mask, load<u32>(node + last, LINKS));
+          touched ^= prefetch(nodes, leaves, laneBytes, load<u32>(node + first, LINKS));
+          touched ^= prefetch(nodes, leaves, laneBytes, load<u32>(node + last, LINKS));
           const near = select(first, last, load<u32>(keys + first) < load<u32>(keys + last));
           const far = first ^ last ^ near;
           link = load<u32>(node + near, LINKS);
@@ -346,7 +355,7 @@ export class Ray extends Traversal {
     // The direction's error grows over the distance to a hit, which is at most |(x, y, z)| + coordinate bound.
     let margin = instance.frameError + MAPPING_ERROR * instance.gain * (maxAbs(x, y, z) + instance.coordinateBound);
     const w = dominantAxis(heading.x, heading.y, heading.z);
-    const speed = abs(heading.at(w));
+    const speed = heading.maxAbs();
     if (margin < 1 && speed > 0) {
       const inverse = 1 / speed;
       heading.set(inverse * heading.x, inverse * heading.y, inverse * heading.z);

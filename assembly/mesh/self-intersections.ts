@@ -11,7 +11,7 @@ import { EMPTY, elementAt, LEAF_BYTES, leafSize, NO_ELEMENT, usedLanes } from ".
 import { AXIS_BYTES, LANE_BYTES, MAX_X, MIN_X, NODE_BYTES, ROW_BYTES, sizesOn } from "../bvh/node";
 import { takeSelfTraversal, traverseSelf } from "../bvh/pair-traversal";
 import { fitTriangleAabbs } from "../bvh/refit";
-import { Mesh, triangleIn, vertexOf } from "../bvh/sources/mesh";
+import { Mesh } from "../bvh/sources/mesh";
 import { abs4, add4, loadSplat, max4, mul4, sub4, sumOfLanes } from "../math/lanes";
 import { dominantAxis, nextMod3, ROUNDOFF_F32 } from "../math/scalar";
 import { takeVec3x4, vec3x4At } from "../math/vec3x4";
@@ -66,10 +66,10 @@ class CachedLeaf {
   weldedRow(mesh: Mesh, corner: u32): v128 {
     const leaf = mesh.leaf(this.link);
     return i32x4(
-      mesh.weldedVertex(vertexOf(triangleIn(leaf, 0), corner)),
-      mesh.weldedVertex(vertexOf(triangleIn(leaf, 1), corner)),
-      mesh.weldedVertex(vertexOf(triangleIn(leaf, 2), corner)),
-      mesh.weldedVertex(vertexOf(triangleIn(leaf, 3), corner)),
+      mesh.weldedVertex(mesh.unpackVertex(leaf, corner)),
+      mesh.weldedVertex(mesh.unpackVertex(leaf + mesh.laneBytes, corner)),
+      mesh.weldedVertex(mesh.unpackVertex(leaf + 2 * mesh.laneBytes, corner)),
+      mesh.weldedVertex(mesh.unpackVertex(leaf + 3 * mesh.laneBytes, corner)),
     );
   }
 

@@ -55,8 +55,8 @@ class ShellContact {
     const mesh = this.mesh;
     const shells = solidityOf(mesh).shells;
     if (shells.at(elementId(mesh, a)) === shells.at(elementId(mesh, b))) return false;
-    mesh.loadTriangle(mesh.triple(a), this.first);
-    mesh.loadTriangle(mesh.triple(b), this.second);
+    mesh.loadElement(a, this.first);
+    mesh.loadElement(b, this.second);
     for (let axis: u32 = 0; axis < 3; axis++) {
       if (least(this.first, axis) - greatest(this.second, axis) > this.rounding) return false;
       if (least(this.second, axis) - greatest(this.first, axis) > this.rounding) return false;

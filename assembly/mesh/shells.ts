@@ -12,7 +12,7 @@
 //    as that is, if the cavity faces as it should. So a block that stands in such a cavity stays solid.
 
 import { elementId } from "../bvh/elements";
-import { LEAF_BYTES, NO_ELEMENT, WIDTH } from "../bvh/link";
+import { elementInLane, NO_ELEMENT, WIDTH } from "../bvh/link";
 import { MAPPING_ERROR, MeshInstance, takeMeshInstanceOn } from "../bvh/mesh-instance";
 import { asMesh, Mesh } from "../bvh/sources/mesh";
 import { Bounds } from "../math/bounds";
@@ -130,7 +130,7 @@ class ShellNesting {
     const mark = scratchMark();
     memory.fill(this.shells, 0, shellCount * SHELL_BYTES);
     for (let lane: u32 = 0; lane < mesh.leafCount * WIDTH; lane++, rewind(mark)) {
-      const element = (lane / WIDTH) * LEAF_BYTES + (lane % WIDTH);
+      const element = elementInLane(lane);
       const id = elementId(mesh, element);
       // A short leaf repeats its last triangle.
       if (lane % WIDTH > 0 && id === elementId(mesh, element - 1)) continue;
@@ -138,7 +138,7 @@ class ShellNesting {
       const shell = this.shell(number);
       this.instance.loadTriangle(element, corners);
       if (apexes.at(number) === NO_INDEX) {
-        apexes.set(number, load<u32>(mesh.triple(element)));
+        apexes.set(number, mesh.vertexAt(element, 0));
         shell.min.copy(corners.a);
         shell.max.copy(corners.a);
         shell.first = NO_ELEMENT;

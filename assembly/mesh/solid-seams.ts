@@ -2,7 +2,7 @@
 // filter's piece is then one triangle at a time. It tells the outside of the surface by the piece's centre, and a
 // triangle may be wholly sunk, so the centre of the whole mesh stands in for that. The centre of the mesh's AABB may lie
 // outside its convex hull, and so under the floor. This uses the centroid of a sample of its triangles instead.
-import { elementAt, LEAF_BYTES, WIDTH } from "../bvh/link";
+import { elementInLane, WIDTH } from "../bvh/link";
 import { sizeOf } from "../bvh/mesh-instance";
 import { ConvexDistance } from "../convex/distance";
 import { takeMovingPiece } from "../convex/moving-piece";
@@ -131,7 +131,7 @@ export function takeSolidSeams(
   for (let i: u32 = 0, mark = scratchMark(); i < SAMPLES; i++, rewind(mark)) {
     // One from each equal share. At the same place in each, all would lie in the same corner of their subtrees.
     const lane = u32((lanes * (SAMPLES * i + ((13 * i) % SAMPLES))) / (SAMPLES * SAMPLES));
-    const triangle = mesh.loadElement(elementAt((lane / WIDTH) * LEAF_BYTES, lane % WIDTH), moving).setTime(time);
+    const triangle = mesh.loadElement(elementInLane(lane), moving).setTime(time);
     for (let k: u32 = 0; k < 3; k++) vectorAt(seams.corners, 3 * i + k).copy(triangle.corner(k));
     const first = times(minus(triangle.corner(1), triangle.corner(0)), scale);
     const area = cross(first, times(minus(triangle.corner(2), triangle.corner(0)), scale)).length();

@@ -79,7 +79,7 @@ function visitSlot<V extends BoundaryVisitor>(
     return;
   }
   for (let lane: u32 = 0; lane < leafSize(link); lane++) {
-    mesh.loadTriangle(mesh.triple(elementAt(link, lane)), triangle);
+    mesh.loadElement(elementAt(link, lane), triangle);
     visitor.add(triangle, elementId(mesh, elementAt(link, lane)));
   }
 }

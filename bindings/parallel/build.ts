@@ -7,7 +7,6 @@
 // Each range is split as one thread would split it, so the BVH is the same as the serial one.
 import {
   BUILD_PRIMITIVE_BYTES,
-  BVH_LEAF_BYTES,
   BVH_NODE_BYTES,
   MESH_BYTES,
   PLAN_LEAF_COUNT,
@@ -122,7 +121,16 @@ class Builder {
         writes: [this.#primitivesOf(section), section.plan],
       })),
       callFor: () => ({
-        kernel: ["planSubtreeTask", this.#primitives, PER_TASK, PER_TASK, PER_TASK, PER_TASK, PER_TASK],
+        kernel: [
+          "planSubtreeTask",
+          this.#store.record,
+          this.#primitives,
+          PER_TASK,
+          PER_TASK,
+          PER_TASK,
+          PER_TASK,
+          PER_TASK,
+        ],
       }),
       onResult: ({ task }) => sections[task].isSubtree && this.#addProgress(WEIGHTS.plan * sections[task].count),
     });
@@ -181,6 +189,7 @@ class Builder {
     const { record } = this.#store;
     const nodes = this.#store.moveBvh(scratch);
     const leaves = nodes + (scratch.kernels.nodeBytes(record) >>> 0);
+    const leafBytes = scratch.kernels.leafBytes(record);
     this.#job.pinInParts(nodes);
     return this.#job.run({
       tasks: subtrees.map((section) => ({
@@ -188,7 +197,7 @@ class Builder {
         reads: [[record, MESH_BYTES], this.#primitivesOf(section), section.plan],
         writes: [
           [nodes + section.firstNode * BVH_NODE_BYTES, this.#planWord(section, PLAN_NODE_COUNT) * BVH_NODE_BYTES],
-          [leaves + section.firstLeaf * BVH_LEAF_BYTES, this.#planWord(section, PLAN_LEAF_COUNT) * BVH_LEAF_BYTES],
+          [leaves + section.firstLeaf * leafBytes, this.#planWord(section, PLAN_LEAF_COUNT) * leafBytes],
         ],
       })),
       callFor: () => ({

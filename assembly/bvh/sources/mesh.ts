@@ -1,7 +1,12 @@
 // Triangle meshes as a source of elements: the record, the layout of a leaf, and what elements.ts calls for a mesh.
 //
-// Vertices stay as the caller gave them, in f32 or in f64. A leaf is one cache line: four triples of vertex numbers,
-// then the four triangles' ids. A short leaf repeats its last triangle, so all four lanes are safe to read.
+// Vertices stay as the caller gave them, in f32 or in f64. A leaf is four packed triangles. A short leaf repeats its
+// last one, so all four lanes are safe to read. A packed triangle has as many bits for each number as the mesh needs,
+// and takes `laneBytes`: for a closed mesh, 8 up to 65,000 triangles, 9 to 260,000, and 10 to a million. From its lowest bit on:
+//
+//   | vertex 0 | vertex 1 | unused | vertex 2 | id |
+//
+// So its first 8 bytes hold the first two numbers, and its last 8 bytes the other two.
 
 import { high2, low2, lowHalves, max2, max4, min2, min4, mul2, mul4, sub2, sub4 } from "../../math/lanes";
 import { Triangle, Vec3 } from "../../math/vector";
@@ -10,25 +15,15 @@ import { KIND_ELEMENT_SET, MESH_BYTES } from "../../memory/records";
 import { NOT_FOUND } from "../../memory/results";
 import { Body, Shape } from "../../shape/shape";
 import { CORNER_B, ElementSet, elementSetOf, SOURCE_MESH_F32, SOURCE_MESH_F64, storeCorner } from "../element-set";
-import { laneOf, leafOffset } from "../link";
-import { LANE_BYTES, setAabbWithSlack } from "../node";
+import { laneOf, lanesBefore, WIDTH } from "../link";
+import { setAabbWithSlack } from "../node";
 import { Traversal } from "../traversal-stack";
 
 export const TRIPLE_BYTES: u32 = 12;
-export const LEAF_IDS: u32 = 48;
 
-/** The address of a triangle's three vertex numbers. */
-export function triangleIn(leaf: usize, lane: u32): usize {
-  return leaf + lane * TRIPLE_BYTES;
-}
-
-export function vertexOf(triangle: usize, corner: u32): u32 {
-  return load<u32>(triangle + corner * sizeof<u32>());
-}
-
-/** The caller's number for a triangle. */
-export function triangleId(leaf: usize, lane: u32): u32 {
-  return load<u32>(leaf + lane * LANE_BYTES, LEAF_IDS);
+/** One of the three vertex numbers at an address, as in the caller's indices. */
+export function vertexOf(triple: usize, corner: u32): u32 {
+  return load<u32>(triple + corner * sizeof<u32>());
 }
 
 @unmanaged
@@ -38,6 +33,11 @@ export class Mesh extends ElementSet {
   /** A bit for each vertex that some triangle has. */
   usedVertices: usize;
   vertexCount: u32;
+  // The packing: a mask of `vertexBits` ones, and where vertex 2 and the id start in the last 8 bytes.
+  vertexMask: u32;
+  vertexBits: u8;
+  thirdShift: u8;
+  idShift: u8;
   // Derived data from mesh/adjacency.ts. It is there only once the bindings have asked for it since the last update.
   welded: usize;
   owners: usize;
@@ -50,13 +50,45 @@ export class Mesh extends ElementSet {
     return this.elementCount;
   }
 
+  /** The address of a leaf's first packed triangle. @inline */
   leaf(link: u32): usize {
-    return this.leaves + leafOffset(link);
+    return this.leaves + lanesBefore(link) * this.laneBytes;
   }
 
-  /** The address of an element's three vertex numbers. @inline */
-  triple(element: u32): usize {
-    return triangleIn(this.leaf(element), laneOf(element));
+  /** The address of an element's packed triangle. @inline */
+  packed(element: u32): usize {
+    return this.leaves + (lanesBefore(element) + laneOf(element)) * this.laneBytes;
+  }
+
+  /** @inline */
+  unpackVertex(packed: usize, corner: u32): u32 {
+    if (corner === 2) return u32(load<u64>(packed + this.laneBytes - 8) >> this.thirdShift) & this.vertexMask;
+    return u32(corner ? load<u64>(packed) >> this.vertexBits : load<u64>(packed)) & this.vertexMask;
+  }
+
+  /** @inline */
+  unpackId(packed: usize): u32 {
+    return u32(load<u64>(packed + this.laneBytes - 8) >> this.idShift);
+  }
+
+  /** Writes no byte outside the packed triangle, since another thread may be writing the next. @inline */
+  pack(packed: usize, indices: usize, id: u32): void {
+    const triple = indices + id * TRIPLE_BYTES;
+    const offset = this.laneBytes - 8;
+    const low = u64(vertexOf(triple, 0)) | (u64(vertexOf(triple, 1)) << this.vertexBits);
+    const high = (u64(vertexOf(triple, 2)) << this.thirdShift) | (u64(id) << this.idShift);
+    store<u64>(packed, low);
+    store<u64>(packed + offset, high | (low >> u64(8 * offset)));
+  }
+
+  /** The number of the vertex at one corner of an element. */
+  vertexAt(element: u32, corner: u32): u32 {
+    return this.unpackVertex(this.packed(element), corner);
+  }
+
+  /** The caller's number for an element. @inline */
+  triangleId(element: u32): u32 {
+    return this.unpackId(this.packed(element));
   }
 
   /** The lowest-numbered vertex at the same position. @inline */
@@ -75,10 +107,14 @@ export class Mesh extends ElementSet {
     else loadMeshVertex<f32>(this, vertex, out);
   }
 
+  loadElement(element: u32, out: Triangle): void {
+    if (this.isF64) loadCorners<f64>(this, element, out);
+    else loadCorners<f32>(this, element, out);
+  }
+
   /** The triangle whose three vertex numbers are at an address. */
   loadTriangle(triple: usize, out: Triangle): void {
-    if (this.isF64) loadCorners<f64>(this, triple, out);
-    else loadCorners<f32>(this, triple, out);
+    for (let corner: u32 = 0; corner < 3; corner++) this.loadVertex(vertexOf(triple, corner), out.corner(corner));
   }
 }
 
@@ -99,10 +135,14 @@ function loadMeshVertex<T>(mesh: Mesh, vertex: u32, out: Vec3): void {
 }
 
 /** @inline */
-export function loadCorners<T>(mesh: Mesh, triple: usize, out: Triangle): void {
-  loadMeshVertex<T>(mesh, vertexOf(triple, 0), out.a);
-  loadMeshVertex<T>(mesh, vertexOf(triple, 1), out.b);
-  loadMeshVertex<T>(mesh, vertexOf(triple, 2), out.c);
+export function loadCorners<T>(mesh: Mesh, element: u32, out: Triangle): void {
+  const packed = mesh.packed(element);
+  const a = mesh.unpackVertex(packed, 0);
+  const b = mesh.unpackVertex(packed, 1);
+  const c = mesh.unpackVertex(packed, 2);
+  loadMeshVertex<T>(mesh, a, out.a);
+  loadMeshVertex<T>(mesh, b, out.b);
+  loadMeshVertex<T>(mesh, c, out.c);
 }
 
 /** @inline */
@@ -121,72 +161,86 @@ export function inFrame<T>(mesh: Mesh, vertex: u32): v128 {
   return lowHalves(f32x4.demote_f64x2_zero(xy), f32x4.demote_f64x2_zero(z));
 }
 
-/** `inFrame`, with the mesh's fields in registers. The engine would read them again for each vertex. @inline */
-function gatherCornerF32(positions: usize, origin: v128, scale: v128, vertices: usize, out: usize): void {
-  const v0 = mul4(sub4(v128.load(positions + load<u32>(vertices) * TRIPLE_BYTES), origin), scale);
-  const v1 = mul4(sub4(v128.load(positions + load<u32>(vertices, TRIPLE_BYTES) * TRIPLE_BYTES), origin), scale);
-  const v2 = mul4(sub4(v128.load(positions + load<u32>(vertices, 2 * TRIPLE_BYTES) * TRIPLE_BYTES), origin), scale);
-  const v3 = mul4(sub4(v128.load(positions + load<u32>(vertices, 3 * TRIPLE_BYTES) * TRIPLE_BYTES), origin), scale);
-  storeCorner(out, v0, v1, v2, v3);
+/** One corner of a leaf's four triangles, whose vertex numbers are `shift` bits into words `step` bytes apart. @inline */
+function gatherCornerF32(mesh: Mesh, word: usize, step: u32, shift: u64, origin: v128, scale: v128, out: usize): void {
+  const positions = mesh.positions;
+  const mask = mesh.vertexMask;
+  const v0 = v128.load(positions + (u32(load<u64>(word) >> shift) & mask) * TRIPLE_BYTES);
+  const v1 = v128.load(positions + (u32(load<u64>(word + step) >> shift) & mask) * TRIPLE_BYTES);
+  const v2 = v128.load(positions + (u32(load<u64>(word + 2 * step) >> shift) & mask) * TRIPLE_BYTES);
+  const v3 = v128.load(positions + (u32(load<u64>(word + 3 * step) >> shift) & mask) * TRIPLE_BYTES);
+  storeCorner(
+    out,
+    mul4(sub4(v0, origin), scale),
+    mul4(sub4(v1, origin), scale),
+    mul4(sub4(v2, origin), scale),
+    mul4(sub4(v3, origin), scale),
+  );
 }
 
 /** Writes a leaf's packet: rows x, y and z of each corner, in the frame, with a lane for each triangle. */
 export function gatherF64(mesh: Mesh, link: u32, packet: usize): void {
   const leaf = mesh.leaf(link);
+  const step = mesh.laneBytes;
   for (let corner: u32 = 0; corner < 3; corner++) {
-    const v0 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 0), corner));
-    const v1 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 1), corner));
-    const v2 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 2), corner));
-    const v3 = inFrame<f64>(mesh, vertexOf(triangleIn(leaf, 3), corner));
+    const v0 = inFrame<f64>(mesh, mesh.unpackVertex(leaf, corner));
+    const v1 = inFrame<f64>(mesh, mesh.unpackVertex(leaf + step, corner));
+    const v2 = inFrame<f64>(mesh, mesh.unpackVertex(leaf + 2 * step, corner));
+    const v3 = inFrame<f64>(mesh, mesh.unpackVertex(leaf + 3 * step, corner));
     storeCorner(packet + corner * CORNER_B, v0, v1, v2, v3);
   }
 }
 
-/** @inline */
+/** As `gatherF64`, with the mesh's fields in registers. The engine would read them again for each vertex. @inline */
 export function gatherF32(mesh: Mesh, link: u32, packet: usize): void {
   const leaf = mesh.leaf(link);
-  const positions = mesh.positions;
+  const step = mesh.laneBytes;
   const origin = mesh.originLanes;
   const scale = mesh.scaleLanes;
-  gatherCornerF32(positions, origin, scale, leaf, packet);
-  gatherCornerF32(positions, origin, scale, leaf + 4, packet + CORNER_B);
-  gatherCornerF32(positions, origin, scale, leaf + 8, packet + 2 * CORNER_B);
+  gatherCornerF32(mesh, leaf, step, 0, origin, scale, packet);
+  gatherCornerF32(mesh, leaf, step, mesh.vertexBits, origin, scale, packet + CORNER_B);
+  gatherCornerF32(mesh, leaf + step - 8, step, mesh.thirdShift, origin, scale, packet + 2 * CORNER_B);
 }
 
 /** @inline */
 export function fitLeaf<T>(mesh: Mesh, link: u32, slot: usize): void {
   let low = f32x4.splat(Infinity);
   let high = f32x4.splat(-Infinity);
-  for (let triple = mesh.leaf(link), end = triple + LEAF_IDS; triple < end; triple += TRIPLE_BYTES) {
-    const a = inFrame<T>(mesh, vertexOf(triple, 0));
-    const b = inFrame<T>(mesh, vertexOf(triple, 1));
-    const c = inFrame<T>(mesh, vertexOf(triple, 2));
+  for (let packed = mesh.leaf(link), end = packed + WIDTH * mesh.laneBytes; packed < end; packed += mesh.laneBytes) {
+    const a = inFrame<T>(mesh, mesh.unpackVertex(packed, 0));
+    const b = inFrame<T>(mesh, mesh.unpackVertex(packed, 1));
+    const c = inFrame<T>(mesh, mesh.unpackVertex(packed, 2));
     low = min4(low, min4(min4(a, b), c));
     high = max4(high, max4(max4(a, b), c));
   }
   setAabbWithSlack(slot, low, high);
 }
 
-/** Reads a word of each of a triangle's vertices, to bring them into the cache. @inline */
-function touchTriangle(positions: usize, vertexBytes: u32, triangle: usize): u32 {
-  const first = load<u32>(positions + vertexBytes * vertexOf(triangle, 0));
-  const second = load<u32>(positions + vertexBytes * vertexOf(triangle, 1), 4);
-  return first ^ second ^ load<u32>(positions + vertexBytes * vertexOf(triangle, 2), 8);
-}
-
-/** Reads each leaf, and then its first and last triangles, which have nearly all its vertices. */
+/** Reads both ends of each leaf, and then each triangle's first vertex, which is the quickest to unpack. */
 export function prefetchLeaves(mesh: Mesh, start: usize, end: usize): u32 {
   const leaves = mesh.leaves;
+  const step = mesh.laneBytes;
+  const mask = mesh.vertexMask;
   const positions = mesh.positions;
   const vertexBytes: u32 = mesh.isF64 ? 24 : 12;
   let bits: u32 = 0;
-  for (let at = start; at < end; at += sizeof<usize>())
-    bits ^= load<u32>(leaves + leafOffset(load<Traversal>(at).link));
   for (let at = start; at < end; at += sizeof<usize>()) {
-    const leaf = leaves + leafOffset(load<Traversal>(at).link);
-    bits ^= touchTriangle(positions, vertexBytes, leaf) ^ touchTriangle(positions, vertexBytes, triangleIn(leaf, 3));
+    const leaf = leaves + lanesBefore(load<Traversal>(at).link) * step;
+    bits ^= load<u32>(leaf) ^ load<u32>(leaf + 3 * step, 4);
+  }
+  for (let at = start; at < end; at += sizeof<usize>()) {
+    const leaf = leaves + lanesBefore(load<Traversal>(at).link) * step;
+    bits ^= load<u32>(positions + (load<u32>(leaf) & mask) * vertexBytes);
+    bits ^= load<u32>(positions + (load<u32>(leaf + step) & mask) * vertexBytes, 8);
+    bits ^= load<u32>(positions + (load<u32>(leaf + 2 * step) & mask) * vertexBytes);
+    bits ^= load<u32>(positions + (load<u32>(leaf + 3 * step) & mask) * vertexBytes, 8);
   }
   return bits;
+}
+
+/** The bits that the numbers below `count` need, and at least one. */
+function bitsFor(count: u32): u32 {
+  return 32 - clz(max<u32>(count, 2) - 1);
 }
 
 export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, usedVertices: usize): void {
@@ -195,7 +249,13 @@ export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, used
   mesh.kind = KIND_ELEMENT_SET;
   mesh.cornerCount = 3;
   mesh.elementCount = triangleCount;
-  mesh.leafMask = leafOffset(u32.MAX_VALUE);
+  const vertexBits = bitsFor(vertexCount);
+  const idBits = bitsFor(triangleCount);
+  mesh.laneBytes = max<u32>(8, (3 * vertexBits + idBits + 7) / 8);
+  mesh.vertexMask = (1 << vertexBits) - 1;
+  mesh.vertexBits = u8(vertexBits);
+  mesh.thirdShift = u8(64 - idBits - vertexBits);
+  mesh.idShift = u8(64 - idBits);
   mesh.vertexCount = vertexCount;
   mesh.usedVertices = usedVertices;
   memory.fill(usedVertices, 0, (vertexCount + 7) >> 3);
