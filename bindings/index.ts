@@ -17,6 +17,7 @@ export {
   intersects,
   selfIntersections,
 } from "./queries/intersections.js";
+export type { FeatureFilter } from "./queries/mesh-features.js";
 export {
   type ClosestPoints,
   closestPoint,

@@ -70,7 +70,7 @@ class Corners {
 export class FeatureDifference {
   starts: Corners;
   velocities: Corners;
-  /** At the time of the last `findPlane`. */
+  /** At the time of the last `moveTo`. */
   corners: Corners;
   count: u32;
   // The best plane at the current time: its gap, its unit normal, and the part of the polygon that gave it.
@@ -195,11 +195,39 @@ export class FeatureDifference {
     return false;
   }
 
-  /** Moves the corners to `time`, and keeps the plane with the widest gap. With none, `gap` is 0 and the normal old. */
-  findPlane(time: f64): void {
+  /** @inline */
+  moveTo(time: f64): void {
     for (let row: u32 = 0; row < 6; row++) {
       this.corners.setRow(row, add2(this.starts.row(row), mul2(f64x2.splat(time), this.velocities.row(row))));
     }
+  }
+
+  /** Whether the origin's projection lies in the polygon, and within `distance` of it. Most hits do. @inline */
+  facePassesWithin(distance: f64): bool {
+    const corners = this.corners;
+    const x = corners.x(0);
+    const y = corners.y(0);
+    const z = corners.z(0);
+    const ex = corners.x(1) - x;
+    const ey = corners.y(1) - y;
+    const ez = corners.z(1) - z;
+    const fx = corners.x(3) - x;
+    const fy = corners.y(3) - y;
+    const fz = corners.z(3) - z;
+    const ee = lengthSquared(ex, ey, ez);
+    const ef = dot(ex, ey, ez, fx, fy, fz);
+    const ff = lengthSquared(fx, fy, fz);
+    const pe = dot(x, y, z, ex, ey, ez);
+    const pf = dot(x, y, z, fx, fy, fz);
+    // However inaccurate u and v are, they name a point of the polygon if they are in range.
+    const u = (ef * pf - ff * pe) / (ee * ff - ef * ef);
+    const v = (ef * pe - ee * pf) / (ee * ff - ef * ef);
+    if (!(lesser(u, v) >= 0 && (this.count === 4 ? greater(u, v) : u + v) <= 1)) return false;
+    return lengthSquared(x + u * ex + v * fx, y + u * ey + v * fy, z + u * ez + v * fz) < distance * distance;
+  }
+
+  /** Keeps the plane with the widest gap. With none, `gap` is 0 and the normal old. */
+  findPlane(): void {
     this.gap = 0;
     let longestSquared: f64 = 0;
     for (let side: u32 = 0; side < this.count; side++) {

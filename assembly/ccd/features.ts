@@ -29,15 +29,13 @@ export class MovingFeatures {
     return load<Path>(changetype<usize>(this) + index * sizeof<usize>());
   }
 
-  /** @inline */
-  set(a: Path, b: Path, c: Path, d: Path): void {
-    this.a = a;
-    this.b = b;
-    this.c = c;
-    this.d = d;
+  /** Whether a point of one feature is where a point of the other is, at both ends of the step. */
+  sharesPath(): bool {
+    const a = this.a;
+    const b = this.b;
+    return a.equals(this.c) || a.equals(this.d) || (this.edgeEdge ? b.equals(this.c) || b.equals(this.d) : a.equals(b));
   }
 
-  /** @inline */
   impact(search: ImpactSearch): f64 {
     if (this.edgeEdge) return edgeEdgeImpact(this.a, this.b, this.c, this.d, search);
     return vertexFaceImpact(this.a, this.b, this.c, this.d, search);
@@ -74,10 +72,13 @@ export class MovingFeatures {
   }
 }
 
-/** Also takes the four paths, for the caller to fill. */
+/** Also takes the four paths, one after another, for the caller to fill. */
 export function takeMovingFeatures(edgeEdge: bool): MovingFeatures {
   const features = take<MovingFeatures>();
-  features.set(take<Path>(), take<Path>(), take<Path>(), take<Path>());
+  features.a = take<Path>();
+  features.b = take<Path>();
+  features.c = take<Path>();
+  features.d = take<Path>();
   features.edgeEdge = edgeEdge;
   return features;
 }

@@ -44,6 +44,8 @@ export class ImpactSearch {
   start: f64;
   /** A later impact counts as a miss. It cuts the search short, and changes no earlier answer. */
   deadline: f64;
+  /** Whether the pairs have passed cull.ts. Most then hit, so the fixed plane of step 2 waits for a second round. */
+  isCulled: bool;
   /** Whether the last impact was returned only because MAX_ROUNDS ran out. Its time is still safe. */
   undecided: bool;
 }
@@ -55,6 +57,7 @@ export function takeImpactSearch(separation: f64, tolerance: f64): ImpactSearch 
   search.tolerance = tolerance;
   search.start = 0;
   search.deadline = 1;
+  search.isCulled = false;
   search.undecided = false;
   return search;
 }
@@ -77,12 +80,18 @@ function advance(difference: FeatureDifference, cubic: Cubic, size: f64, scale: 
   // Steps aim at `targetGap`, and a hit is called at least a margin short of it, so that every round makes progress.
   const targetGap = separation + margin;
   const hitGap = separation + greater(2 * margin, tolerance);
-  if (difference.staysSeparated(hitGap)) return Infinity;
   let time = search.start;
   for (let round = 1; time <= search.deadline; round++) {
+    if (round === 1 + i32(search.isCulled) && difference.staysSeparated(hitGap)) break;
     time = cubic.advance(time);
     if (time > search.deadline) break;
-    difference.findPlane(time);
+    difference.moveTo(time);
+    // No plane's gap is above the distance by as much as the margin, so this is a hit that `findPlane` would call too.
+    if (difference.facePassesWithin(hitGap - margin)) {
+      search.undecided = false;
+      return time;
+    }
+    difference.findPlane();
     if (difference.gap <= hitGap || round === MAX_ROUNDS) {
       search.undecided = difference.gap > hitGap;
       return time;

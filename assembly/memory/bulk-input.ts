@@ -10,19 +10,16 @@ export function widenFloats(from: usize, to: usize, count: u32): void {
   }
 }
 
-function pairIsWithin(address: usize, limit: v128): v128 {
-  return f64x2.le(f64x2.abs(v128.load(address)), limit);
-}
-
 /** The index of the first f64 that is NaN or beyond ±MAX_COORDINATE, or NOT_FOUND. */
 export function findBadCoordinate(numbers: usize, count: i32): i32 {
-  const limit = f64x2.splat(MAX_COORDINATE);
-  let index = 0;
-  // Six numbers (48 bytes) at a time, where a bitmask of 3 means both lanes pass. The second loop finds the index.
-  for (let at = numbers; index + 6 <= count; index += 6, at += 48) {
-    const firstFour = v128.and(pairIsWithin(at, limit), pairIsWithin(at + 16, limit));
-    if (i64x2.bitmask(v128.and(firstFour, pairIsWithin(at + 32, limit))) !== 3) break;
+  // Without its sign, the high word of an f64 orders as its magnitude does, and that of NaN is above all.
+  let largest = i32x4.splat(0);
+  let index = count & ~3;
+  for (let at = numbers, end = numbers + index * sizeof<f64>(); at < end; at += 32) {
+    largest = i32x4.max_u(largest, i32x4.shl(v128.shuffle<u32>(v128.load(at), v128.load(at, 16), 1, 3, 5, 7), 1));
   }
+  // The second loop takes the last few numbers, or all if one is near the limit or beyond it.
+  if (v128.any_true(i32x4.ge_u(largest, i32x4.splat(i32(reinterpret<u64>(MAX_COORDINATE) >> 32) << 1)))) index = 0;
   for (; index < count; index++) {
     if (!(abs(getSlot(numbers, index)) <= MAX_COORDINATE)) return index;
   }

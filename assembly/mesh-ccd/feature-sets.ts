@@ -1,209 +1,222 @@
 // Lists the features (vertices, edges and faces) of a BVH leaf's triangles, for feature-pairs.ts to pair up. Of the
 // triangles that share a feature, only the one with the lowest id "owns" it and lists it, so it is listed once.
 //
-// Over a step, time runs from 0 to 1, and each vertex moves on a "path": a straight line from a start to an end point.
-// The "deadline" is the latest time still searched for an impact. A feature has f32 AABBs at time 0 and the deadline.
+// Over a step, time runs from 0 to 1, and each vertex moves on a straight line. The "deadline" is the latest time still
+// searched for an impact. A feature has f32 corners and AABBs at time 0 (first) and at the deadline (last).
 
+import { ElementSet } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
 import { WIDTH } from "../bvh/link";
-import { centreOf, MIN_FRAME_ERROR, sizeOf } from "../bvh/mesh-instance";
-import { BOX_SLACK, LANE_BYTES, slackFor } from "../bvh/node";
-import { asMesh, vertexOf } from "../bvh/sources/mesh";
+import { MeshInstance } from "../bvh/mesh-instance";
+import { BOX_SLACK } from "../bvh/node";
+import { asMesh, inFrame, vertexOf } from "../bvh/sources/mesh";
 import { SweptInstance } from "../bvh/swept-aabb";
-import { PATH_BYTES, Path, pathAt } from "../ccd/path";
-import { add2, add4, highHalves, lowHalves, max4, min4, mul2, sub2, swapHalves, zipLow4 } from "../math/lanes";
-import { greater, nextMod3, unitScale } from "../math/scalar";
+import { add4, max4, min4, mul4, roundToLanes, sub4 } from "../math/lanes";
+import { lesser, nextMod3 } from "../math/scalar";
 import { Vec3 } from "../math/vector";
-import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { EDGES_SHIFT, OWNS_FACE } from "../mesh/adjacency";
+import { take } from "../memory/scratch";
+import { getSlot } from "../memory/slots";
+import { EDGES_SHIFT } from "../mesh/adjacency";
 
 export const FEATURE_BYTES: u32 = 96;
-/**
- * `mesh.owners` has a byte of flags for what each triangle owns: bits 0 to 2 for its corners, 3 to 5 for its edges, and
- * 6 for its face. This masks the corners' bits in four such bytes.
- */
-const OWNED_CORNERS: u32 = 0x07070707;
+const CORNER_BYTES: u32 = 48;
 
-/** A vertex, an edge or a face. */
+/** A vertex of a triangle, as xyz vectors. */
 @unmanaged
-export class Feature {
-  // The low and high corners of the AABBs at time 0 (first) and at the deadline (last), as xyz vectors.
+class Corner {
+  first: v128;
+  last: v128;
+  vertex: u32;
+  /** A number that two vertices of one mesh share only if they are at the same place at both ends of the step. */
+  alias: u32;
+  /** 4 × the triangle's id + the corner's number, 0 to 2. */
+  owner: u32;
+}
+
+@unmanaged
+class SweptAabb {
+  // The low and high corners of the AABBs, as xyz vectors. The high side includes the margin.
   firstLow: v128;
   firstHigh: v128;
   lastLow: v128;
   lastHigh: v128;
-  /** Vertex numbers by lane: a, a, a, a for a vertex; a, b, a, b for an edge, with a < b; a, b, c, c for a face. */
-  vertices: v128;
-  /** The paths of vertices a and b. For a face, the path of c follows that of b in memory. */
-  a: Path;
-  b: Path;
-  /** 4 × the owning triangle's id + the corner, 0 to 2, that is the vertex or starts the edge. A face adds 0. */
-  owner: u32;
-
-  vertex(index: u32): u32 {
-    return load<u32>(changetype<usize>(this) + index * LANE_BYTES, offsetof<Feature>("vertices"));
-  }
-
-  /** @inline */
-  setAabbs(a: Feature, b: Feature): void {
-    this.firstLow = min4(a.firstLow, b.firstLow);
-    this.firstHigh = max4(a.firstHigh, b.firstHigh);
-    this.lastLow = min4(a.lastLow, b.lastLow);
-    this.lastHigh = max4(a.lastHigh, b.lastHigh);
-  }
-
-  /** Becomes the edge between two vertices, or a vertex if `a` is `b`. @inline */
-  join(a: Feature, b: Feature, owner: u32): void {
-    this.setAabbs(a, b);
-    this.vertices = zipLow4(a.vertices, b.vertices);
-    this.a = a.a;
-    this.b = b.a;
-    this.owner = owner;
-  }
 
   /** Not zero if one AABB is above the other on an axis at both time 0 and the deadline, and so in between. @inline */
-  apartFrom(other: Feature): v128 {
-    const above = v128.and(f32x4.gt(this.firstLow, other.firstHigh), f32x4.gt(this.lastLow, other.lastHigh));
-    return v128.or(above, v128.and(f32x4.lt(this.firstHigh, other.firstLow), f32x4.lt(this.lastHigh, other.lastLow)));
+  apartFrom(firstLow: v128, firstHigh: v128, lastLow: v128, lastHigh: v128): v128 {
+    const above = v128.and(f32x4.gt(this.firstLow, firstHigh), f32x4.gt(this.lastLow, lastHigh));
+    return v128.or(above, v128.and(f32x4.lt(this.firstHigh, firstLow), f32x4.lt(this.lastHigh, lastLow)));
   }
 }
 
-export function featureAt(features: usize, index: u32 = 0): Feature {
-  return changetype<Feature>(features + index * FEATURE_BYTES);
+/** A vertex, an edge or a face. */
+@unmanaged
+export class Feature extends SweptAabb {
+  /** The aliases of a, b, c and b again. */
+  aliases: v128;
+  /** A vertex or an edge repeats a, in place of the corners that it lacks. */
+  a: Corner;
+  b: Corner;
+  c: Corner;
 }
 
-/** Three lists of Features, each ending where the next starts. In memory: this record, `bounds`, paths, the lists. */
+export function featureAt(address: usize): Feature {
+  return changetype<Feature>(address);
+}
+
+/**
+ * Three lists of Features, each ending where the next starts, and the AABBs around them all. In memory: this record,
+ * the corners, the lists.
+ */
 @unmanaged
-export class FeatureSet {
+export class FeatureSet extends SweptAabb {
   vertices: usize;
   edges: usize;
   faces: usize;
   end: usize;
-
-  /** The AABBs around all of the triangles. */
-  get bounds(): Feature {
-    return changetype<Feature>(changetype<usize>(this) + offsetof<FeatureSet>());
-  }
+  /** The group that all of the triangles' vertices are in, or 0. */
+  group: f64;
 }
-const HEADER_BYTES: u32 = u32(offsetof<FeatureSet>()) + FEATURE_BYTES;
-/** Each of a leaf's WIDTH triangles has 3 paths and up to 7 features: 3 vertices, 3 edges and a face. */
-export const MAX_SET_BYTES: u32 = HEADER_BYTES + WIDTH * (3 * PATH_BYTES + 7 * FEATURE_BYTES);
-
-/** @inline */
-export function loadPath(swept: SweptInstance, vertex: u32, out: Path): void {
-  const mark = scratchMark();
-  const start = take<Vec3>();
-  const end = take<Vec3>();
-  swept.start.loadVertex(vertex, start);
-  swept.end.loadVertex(vertex, end);
-  out.set(start, end);
-  rewind(mark);
-}
+const HEADER_BYTES: u32 = 96;
+/** Each of a leaf's WIDTH triangles has 3 corners and up to 7 features: 3 vertices, 3 edges and a face. */
+export const MAX_SET_BYTES: u32 = HEADER_BYTES + WIDTH * (3 * CORNER_BYTES + 7 * FEATURE_BYTES);
 
 /**
- * Builds sets whose AABBs share a frame: the coordinates (point - origin) × scale, in which the mesh is about 1 across.
- * What overflows f32 there gives Infinity or NaN, and culls nothing wrongly.
+ * Builds sets in the frames of mesh A's BVHs at the two ends of the step, brought to one unit. A lies within ±1 there.
+ * What overflows f32 gives Infinity, and culls nothing wrongly.
  */
 @unmanaged
 export class FeatureSetBuilder {
-  /** (start, end) × directWeights + (end, start) × crossWeights is `scale` × (start, the value at the deadline). */
-  directWeights: v128;
-  crossWeights: v128;
-  /** The distance, in the frame, within which features count as touching. It is added to each AABB's high side. */
-  margin: v128;
-  /** The frame's origin moves with the mesh's centre. */
-  origin: Path;
-  scale: f64;
+  a: SweptInstance;
+  /** The frames' common scale, and what a length in each is multiplied by to have it. */
+  unit: f64;
+  startWeight: f32;
+  endWeight: f32;
+  /** The distance, in that unit, within which features count as touching. */
+  margin: f32;
+  /** It may be below 1 only for one mesh. */
+  deadline: f64;
+  /** An f64 for each vertex of A and then of B, or 0. */
+  groups: usize;
+  /** Whether A is tested against itself, and has so many vertices that its triangles seldom share them by index. */
+  isWelded: bool;
+  point: Vec3;
+  otherPoint: Vec3;
 
-  setDeadline(time: f64): void {
-    this.directWeights = f64x2(this.scale, this.scale * time);
-    this.crossWeights = f64x2(0, this.scale * (1 - time));
+  /** The group of a vertex of A or B, given that there are groups. */
+  groupOf(swept: SweptInstance, vertex: u32): f64 {
+    return getSlot(this.groups, vertex + (swept === this.a ? 0 : asMesh(this.a.start.shape).vertexCount));
   }
 
-  /** One coordinate of a path, in the frame: at time 0 in f32 lane 0, and at the deadline in lane 1. @inline */
-  inFrame(coordinate: v128, origin: v128): v128 {
-    const offset = sub2(coordinate, origin);
-    return f32x4.demote_f64x2_zero(add2(mul2(offset, this.directWeights), mul2(swapHalves(offset), this.crossWeights)));
+  /** The first vertex that starts where this one does, if it also ends there. */
+  aliasOf(vertex: u32): u32 {
+    const welded = asMesh(this.a.start.shape).weldedVertex(vertex);
+    this.a.end.loadVertex(vertex, this.point);
+    this.a.end.loadVertex(welded, this.otherPoint);
+    return this.point.equals(this.otherPoint) ? welded : vertex;
   }
 
-  /**
-   * Gives a vertex its path and AABBs. Only the high side needs slack, a relative allowance for rounding: tests compare
-   * a low x with a high y, and rounding keeps order, so x ≤ y + margin gives f32(x) ≤ f32(y + margin), which is within
-   * f32(y) + margin + slack.
-   * @inline
-   */
-  setCorner(corner: Feature, path: Path): void {
-    const xy = zipLow4(this.inFrame(path.x, this.origin.x), this.inFrame(path.y, this.origin.y));
-    const z = zipLow4(this.inFrame(path.z, this.origin.z), f32x4.splat(0));
-    const first = lowHalves(xy, z);
-    const last = highHalves(xy, z);
-    corner.firstLow = first;
-    corner.firstHigh = add4(add4(first, this.margin), slackFor(first, first));
-    corner.lastLow = last;
-    corner.lastHigh = add4(add4(last, this.margin), slackFor(last, last));
-    corner.a = path;
+  mapVertex(mesh: MeshInstance, vertex: u32, frame: ElementSet): v128 {
+    const point = this.point;
+    const unit = this.unit;
+    mesh.loadVertex(vertex, point);
+    return roundToLanes(
+      (point.x - frame.originX) * unit,
+      (point.y - frame.originY) * unit,
+      (point.z - frame.originZ) * unit,
+    );
+  }
+
+  /** A vertex at one end of the step, at which A is `a`. A has no pose, so its own BVH's frame serves. @inline */
+  place(mesh: MeshInstance, vertex: u32, a: MeshInstance, weight: f32): v128 {
+    const frame = asMesh(a.shape);
+    let point: v128;
+    if (mesh !== a) point = this.mapVertex(mesh, vertex, frame);
+    else point = mul4(frame.isF64 ? inFrame<f64>(frame, vertex) : inFrame<f32>(frame, vertex), f32x4.splat(weight));
+    return f32x4.replace_lane(point, 3, 0);
   }
 
   /** Lists what `count` successive triangles of one leaf own. `first` is an element: a leaf's offset plus a lane. */
   fill(set: FeatureSet, swept: SweptInstance, first: u32, count: u32): FeatureSet {
-    const mark = scratchMark();
     const mesh = asMesh(swept.start.shape);
+    const corners = changetype<usize>(set) + HEADER_BYTES;
+    let next = corners;
+    // For each triangle, its byte of `mesh.owners`: three bits for its vertices, three for its edges, one for its face.
     let owned: u32 = 0;
     for (let lane: u32 = 0; lane < count; lane++) {
-      owned |= u32(load<u8>(mesh.owners + elementId(mesh, first + lane))) << (8 * lane);
-    }
-    let paths = changetype<usize>(set) + HEADER_BYTES;
-    let vertices = paths + 3 * count * PATH_BYTES;
-    let edges = vertices + popcnt(owned & OWNED_CORNERS) * FEATURE_BYTES;
-    let faces = edges + popcnt(owned & (OWNED_CORNERS << EDGES_SHIFT)) * FEATURE_BYTES;
-    set.vertices = vertices;
-    set.edges = edges;
-    set.faces = faces;
-    // Three records for the triangle's corners, and a fourth that takes any vertex or edge that is not owned, since a
-    // branch would be unpredictable. A face is always written at `faces`, which moves on only if the face is owned.
-    const spare = takeBytes(4 * FEATURE_BYTES);
-    for (let lane: u32 = 0; lane < count; lane++, owned >>= 8, paths += 3 * PATH_BYTES) {
+      const id = elementId(mesh, first + lane);
       const triple = mesh.triple(first + lane);
-      const owner = 4 * elementId(mesh, first + lane);
-      for (let k: u32 = 0; k < 3; k++) {
-        const corner = featureAt(spare, k);
-        loadPath(swept, vertexOf(triple, k), pathAt(paths, k));
-        this.setCorner(corner, pathAt(paths, k));
-        corner.vertices = i32x4.splat(vertexOf(triple, k));
+      owned |= u32(load<u8>(mesh.owners + id)) << (8 * lane);
+      for (let k: u32 = 0; k < 3; k++, next += CORNER_BYTES) {
+        const vertex = vertexOf(triple, k);
+        const start = this.place(swept.start, vertex, this.a.start, this.startWeight);
+        let last = this.place(swept.end, vertex, this.a.end, this.endWeight);
+        if (this.deadline < 1) last = add4(start, mul4(sub4(last, start), f32x4.splat(f32(this.deadline))));
+        const corner = changetype<Corner>(next);
+        corner.first = start;
+        corner.last = last;
+        corner.vertex = vertex;
+        corner.alias = this.isWelded ? this.aliasOf(vertex) : vertex;
+        corner.owner = 4 * id + k;
+        const group = this.groups ? this.groupOf(swept, vertex) : 0;
+        set.group = next === corners || group === set.group ? group : 0;
       }
-      for (let k: u32 = 0; k < 3; k++) {
-        const tail = featureAt(spare, k);
-        const head = featureAt(spare, nextMod3(k));
-        const isForward = tail.vertex(0) < head.vertex(0);
-        const vertexBytes = ((owned >> k) & 1) * FEATURE_BYTES;
-        const edgeBytes = ((owned >> (EDGES_SHIFT + k)) & 1) * FEATURE_BYTES;
-        const unowned = spare + 3 * FEATURE_BYTES;
-        featureAt(select(vertices, unowned, vertexBytes !== 0)).join(tail, tail, owner + k);
-        const edge = featureAt(select(edges, unowned, edgeBytes !== 0));
-        edge.join(select(tail, head, isForward), select(head, tail, isForward), owner + k);
-        vertices += vertexBytes;
-        edges += edgeBytes;
-      }
-      const face = featureAt(faces);
-      face.join(featureAt(spare, 0), featureAt(spare, 1), owner);
-      face.setAabbs(face, featureAt(spare, 2));
-      face.vertices = lowHalves(face.vertices, featureAt(spare, 2).vertices);
-      set.bounds.setAabbs(face, select(set.bounds, face, lane > 0));
-      if (owned & OWNS_FACE) faces += FEATURE_BYTES;
     }
-    set.end = faces;
-    rewind(mark);
+    const margin = f32x4.splat(this.margin);
+    let firstLow = f32x4.splat(Infinity);
+    let firstHigh = f32x4.splat(-Infinity);
+    let lastLow = firstLow;
+    let lastHigh = firstHigh;
+    for (let dimension: u32 = 0; dimension < 3; dimension++, owned >>= EDGES_SHIFT) {
+      store<usize>(changetype<usize>(set) + dimension * sizeof<usize>(), next, offsetof<FeatureSet>("vertices"));
+      for (let bits = owned & (dimension < 2 ? 0x07070707 : 0x01010101); bits; bits &= bits - 1) {
+        const lane = ctz(bits) / 8;
+        const i = ctz(bits) % 8;
+        const j = select(nextMod3(i), i, dimension > 0);
+        const k = i + (dimension & 2);
+        const a = changetype<Corner>(corners + (3 * lane + i) * CORNER_BYTES);
+        const b = changetype<Corner>(corners + (3 * lane + j) * CORNER_BYTES);
+        const c = changetype<Corner>(corners + (3 * lane + k) * CORNER_BYTES);
+        const feature = featureAt(next);
+        feature.firstLow = min4(min4(a.first, b.first), c.first);
+        feature.firstHigh = add4(max4(max4(a.first, b.first), c.first), margin);
+        feature.lastLow = min4(min4(a.last, b.last), c.last);
+        feature.lastHigh = add4(max4(max4(a.last, b.last), c.last), margin);
+        firstLow = min4(firstLow, feature.firstLow);
+        firstHigh = max4(firstHigh, feature.firstHigh);
+        lastLow = min4(lastLow, feature.lastLow);
+        lastHigh = max4(lastHigh, feature.lastHigh);
+        feature.aliases = i32x4(a.alias, b.alias, c.alias, b.alias);
+        feature.a = a;
+        feature.b = b;
+        feature.c = c;
+        next += FEATURE_BYTES;
+      }
+    }
+    set.firstLow = firstLow;
+    set.firstHigh = firstHigh;
+    set.lastLow = lastLow;
+    set.lastHigh = lastHigh;
+    set.end = next;
     return set;
   }
 }
 
-/** The frame follows `swept`. AABBs overlap if their features are within `margin`: a world length, or Infinity. */
-export function takeFeatureSetBuilder(swept: SweptInstance, margin: f64): FeatureSetBuilder {
+/** AABBs overlap if their features are within `margin`: a world length, or Infinity. */
+export function takeFeatureSetBuilder(a: SweptInstance, isSelf: bool, margin: f64, groups: usize): FeatureSetBuilder {
   const builder = take<FeatureSetBuilder>();
-  builder.origin = take<Path>();
-  builder.origin.set(centreOf(swept.start), centreOf(swept.end));
-  builder.scale = unitScale(greater(sizeOf(swept.start), sizeOf(swept.end)));
-  builder.margin = f32x4.splat(f32(margin * builder.scale + MIN_FRAME_ERROR) * (1 + BOX_SLACK));
-  builder.setDeadline(1);
+  const unit = lesser(a.start.shape.scale, a.end.shape.scale);
+  builder.a = a;
+  builder.unit = unit;
+  builder.startWeight = f32(unit / a.start.shape.scale);
+  builder.endWeight = f32(unit / a.end.shape.scale);
+  // BOX_SLACK is 32U. A coordinate of A errs by U, or by 8U at a deadline, so a distance errs by under 16√3 U. One of
+  // B errs by U times itself, and decides a test only if it is within the margin of ±1.
+  builder.margin = (f32(margin * unit) + BOX_SLACK) * (1 + BOX_SLACK);
+  // For such a mesh, the bindings have derived its welded vertices.
+  builder.isWelded = isSelf && asMesh(a.start.shape).vertexCount > a.start.shape.elementCount;
+  builder.deadline = 1;
+  builder.groups = groups;
+  builder.otherPoint = take<Vec3>();
+  builder.point = take<Vec3>();
   return builder;
 }

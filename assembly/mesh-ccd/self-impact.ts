@@ -1,5 +1,6 @@
 // Cloth self-collision: the first time of impact of a deforming mesh with itself. It is the least over the vertex-face
 // and edge-edge pairs from feature-pairs.ts, and each impact found becomes the deadline: the latest time searched.
+// Ties go to the lowest triangle, so after an impact at time 0 only that triangle and lower ones are searched.
 
 import { sizeOf } from "../bvh/mesh-instance";
 import { SweptInstance } from "../bvh/swept-aabb";
@@ -7,15 +8,24 @@ import { MovingFeatures, takeFeatureContact, takeMovingFeatures } from "../ccd/f
 import { ImpactSearch, RELATIVE_TOLERANCE, takeImpactSearch } from "../ccd/solver";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
 import { reversed } from "../math/vector";
+import { MAX_TRIANGLES } from "../memory/limits";
 import { STATUS_MISS } from "../memory/results";
 import { take } from "../memory/scratch";
 import { Impact } from "../shape/report";
-import { FeaturePair, FeatureTraversal } from "./feature-pairs";
+import { FeaturePair } from "./feature-pair";
+import { FeatureTraversal, takeFeatureTraversal } from "./feature-pairs";
 import { SlideRule, takeSlideRule } from "./slide";
 
 @unmanaged
 class SelfImpactFinder {
   search: ImpactSearch;
+  traversal: FeatureTraversal;
+  /**
+   * The address of an i32 that only falls, and says what is left to search: the bits of an f32 that is no earlier than
+   * the first impact or, for one at time 0, its lower triangle less MAX_TRIANGLES. The calls for all subtrees share it.
+   * Threads may race for it: a word is written whole, and a lost write costs only time.
+   */
+  bound: usize;
   /** Null unless the mesh may slide on itself. */
   slide: SlideRule | null;
   // The earliest impact so far, at a time of 0 to 1, with a copy of its vertices' paths. Ties go to the lowest key (the
@@ -40,13 +50,22 @@ class SelfImpactFinder {
     this.features.edgeEdge = pair.features.edgeEdge;
     for (let k: u32 = 0; k < 4; k++) this.features.path(k).copy(pair.features.path(k));
     this.search.deadline = time;
-    pair.meshes.setDeadline(time);
+    // Floats that are not negative order as their bits do, so adding 1 gives the next f32 above the rounded time.
+    const bound = time > 0 ? reinterpret<i32>(f32(time)) + 1 : i32(key >> 32) - MAX_TRIANGLES;
+    store<i32>(this.bound, min(load<i32>(this.bound), bound));
   }
 
-  /** @inline */
+  readBound(): void {
+    const bound = load<i32>(this.bound);
+    if (bound < 0) this.traversal.maxTriangle = bound + MAX_TRIANGLES;
+    this.search.deadline = lesser(this.search.deadline, f64(reinterpret<f32>(max(bound, 0))));
+    this.traversal.setDeadline(this.search.deadline);
+  }
+
   visit(pair: FeaturePair): void {
     const time = pair.features.impact(this.search);
     if (time <= this.search.deadline) this.keep(pair, time);
+    this.readBound();
   }
 }
 
@@ -61,16 +80,16 @@ function storageError(mesh: SweptInstance): f64 {
 
 /**
  * Returns a STATUS. A negative tolerance asks for the default. `clearances` is 0, or as in `SlideRule` if the mesh
- * slides. `deadline` is the address of an f32 that is no earlier than the first impact. The calls for all subtrees of
- * the BVH lower it, and threads may race for it: a word is written whole, and a lost write costs only time.
+ * slides. `groups` is 0, or an f64 for each vertex. `bound` is as in `SelfImpactFinder`, and starts as the f32 1.
  */
 export function selfImpact(
   mesh: SweptInstance,
   separation: f64,
   givenTolerance: f64,
+  groups: usize,
   clearances: usize,
   subtree: u32,
-  deadline: usize,
+  bound: usize,
   out: Impact,
 ): i32 {
   const error = storageError(mesh);
@@ -80,16 +99,15 @@ export function selfImpact(
   const standoff = clearances ? 0.5 * tolerance : allowance;
   const finder = take<SelfImpactFinder>();
   finder.search = takeImpactSearch(separation + standoff, tolerance - standoff);
-  finder.slide = clearances ? takeSlideRule(mesh, separation - tolerance, allowance, clearances) : null;
+  finder.search.isCulled = true;
+  finder.slide = clearances ? takeSlideRule(mesh, separation - tolerance, allowance, clearances, groups) : null;
   finder.time = Infinity;
   finder.features = takeMovingFeatures(false);
-  const traversal = take<FeatureTraversal<SelfImpactFinder>>().prepare(finder, mesh, mesh, separation + tolerance);
-  finder.search.deadline = f64(load<f32>(deadline));
-  traversal.setDeadline(finder.search.deadline);
-  traversal.run(subtree);
+  finder.bound = bound;
+  finder.traversal = takeFeatureTraversal<SelfImpactFinder>(finder).prepare(mesh, mesh, separation + tolerance, groups);
+  finder.readBound();
+  finder.traversal.run(subtree);
   if (finder.time > 1) return STATUS_MISS;
-  // Floats that are not negative order as their bits do, so adding 1 gives the next f32 above the rounded time.
-  store<u32>(deadline, min(load<u32>(deadline), reinterpret<u32>(abs(f32(finder.time))) + 1));
 
   const contact = takeFeatureContact();
   const normal = contact.findNormal(finder.features, finder.time);

@@ -11,6 +11,7 @@
 // internal edge would stop it. So a contact on a feature's boundary is tested again, with g replaced by the clearance:
 // the least starting gap of any pair that has one of its four vertices.
 
+import { ROOT_SLOT } from "../bvh/node";
 import { asMesh } from "../bvh/sources/mesh";
 import { SweptInstance } from "../bvh/swept-aabb";
 import { FeatureContact, MovingFeatures, takeFeatureContact } from "../ccd/features";
@@ -19,7 +20,8 @@ import { GAP_ERROR, ImpactSearch, takeImpactSearch } from "../ccd/solver";
 import { greater, lesser } from "../math/scalar";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { getSlot, setSlot } from "../memory/slots";
-import { FeaturePair, FeatureTraversal } from "./feature-pairs";
+import { FeaturePair } from "./feature-pair";
+import { takeFeatureTraversal } from "./feature-pairs";
 
 @unmanaged
 export class SlideRule {
@@ -29,6 +31,8 @@ export class SlideRule {
   allowance: f64;
   /** An f64 for each vertex. Vertex 0's is negative until `findClearances` has run. */
   clearances: usize;
+  /** Pairs within a group are not tested, so they have no part in a clearance either. */
+  groups: usize;
   search: ImpactSearch;
   contact: FeatureContact;
 
@@ -39,7 +43,8 @@ export class SlideRule {
     still.start = still.end = this.mesh.start;
     const vertexCount = asMesh(still.start.shape).vertexCount;
     for (let vertex: u32 = 0; vertex < vertexCount; vertex++) setSlot(this.clearances, vertex, Infinity);
-    take<FeatureTraversal<SlideRule>>().prepare(this, still, still, greater(this.floor, this.allowance)).run();
+    const gap = greater(this.floor, this.allowance);
+    takeFeatureTraversal<SlideRule>(this).prepare(still, still, gap, this.groups).run(ROOT_SLOT);
     rewind(mark);
   }
 
@@ -72,12 +77,19 @@ export class SlideRule {
   }
 }
 
-export function takeSlideRule(mesh: SweptInstance, floor: f64, allowance: f64, clearances: usize): SlideRule {
+export function takeSlideRule(
+  mesh: SweptInstance,
+  floor: f64,
+  allowance: f64,
+  clearances: usize,
+  groups: usize,
+): SlideRule {
   const rule = take<SlideRule>();
   rule.mesh = mesh;
   rule.floor = floor;
   rule.allowance = allowance;
   rule.clearances = clearances;
+  rule.groups = groups;
   rule.search = takeImpactSearch(0, 0);
   rule.contact = takeFeatureContact();
   return rule;

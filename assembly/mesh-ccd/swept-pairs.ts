@@ -80,14 +80,15 @@ export class SweptMeshPair {
     return lanes;
   }
 
-  /** Visits every pair of leaves that can touch. V is the subclass, and `subtree` is for `traverseSelf`. */
+  /** Visits every pair of leaves that can touch. V is the subclass, and `subtree` is one of A's BVH. */
   traverse<V extends PairVisitor>(subtree: u32 = ROOT_SLOT): void {
     const visitor = changetype<V>(this);
     const a = this.a.start.shape;
     const b = this.b.start.shape;
     if (a.elementCount === 0 || b.elementCount === 0) return;
     if (this.isSelf) traverseSelf<V>(visitor, takeSelfTraversal(a), a.nodeCount, subtree);
-    else if (!this.pairTest.isEmpty) traversePairs<V>(visitor, takePairTraversal(a, b, this.pairTest.bToA.start.map));
+    else if (!this.pairTest.isEmpty)
+      traversePairs<V>(visitor, takePairTraversal(a, b, this.pairTest.bToA.start.map), subtree);
   }
 }
 

@@ -2,14 +2,16 @@
 // A feature is a vertex, an edge or a face. Time runs from 0 to 1. An impact is where a gap closes to `separation`.
 
 import { takeSweptInstance } from "../bvh/swept-aabb";
-import { loadPaths, MovingTriangles, PATH_BYTES, pathAt } from "../ccd/path";
-import { edgeEdgeImpact, takeImpactSearch, trianglesImpact, vertexFaceImpact } from "../ccd/solver";
+import { solveBatch } from "../ccd/batch";
+import { MovingTriangles } from "../ccd/path";
+import { takeImpactSearch, trianglesImpact } from "../ccd/solver";
 import { takeRigidMotion } from "../math/rigid-motion";
-import { TRIANGLE_BYTES, VEC3_BYTES } from "../math/vector";
+import { TRIANGLE_BYTES } from "../math/vector";
 import { takeList } from "../memory/list";
 import { QUERY_EDGE_EDGE, QUERY_TRIANGLES } from "../memory/records";
-import { rewind, scratchMark, takeBytes } from "../memory/scratch";
-import { describeFeatures, FeatureColumns, findFeaturePairs } from "../mesh-ccd/feature-impacts";
+import { rewind, scratchMark } from "../memory/scratch";
+import { setSlot } from "../memory/slots";
+import { describeFeatures, findFeaturePairs } from "../mesh-ccd/feature-impacts";
 import { RotatingFeatures, takeRotatingFeatures } from "../mesh-ccd/rotating-features";
 import { selfImpact } from "../mesh-ccd/self-impact";
 import { takeSweptBody } from "../narrowphase/body-pairs";
@@ -28,19 +30,12 @@ export function primitiveImpacts(
 ): void {
   const mark = scratchMark();
   const search = takeImpactSearch(separation, tolerance);
-  const paths = takeBytes(4 * PATH_BYTES);
-  for (let i: u32 = 0; i < count; i++) {
-    let time: f64;
-    if (kind === QUERY_TRIANGLES) {
-      time = trianglesImpact(changetype<MovingTriangles>(queries + i * 4 * TRIANGLE_BYTES), search);
-    } else {
-      loadPaths(queries + i * 8 * VEC3_BYTES, 4, paths);
-      time =
-        kind === QUERY_EDGE_EDGE
-          ? edgeEdgeImpact(pathAt(paths, 0), pathAt(paths, 1), pathAt(paths, 2), pathAt(paths, 3), search)
-          : vertexFaceImpact(pathAt(paths, 0), pathAt(paths, 1), pathAt(paths, 2), pathAt(paths, 3), search);
+  if (kind === QUERY_TRIANGLES) {
+    for (let i: u32 = 0; i < count; i++) {
+      setSlot(times, i, trianglesImpact(changetype<MovingTriangles>(queries + i * 4 * TRIANGLE_BYTES), search));
     }
-    store<f64>(times + i * sizeof<f64>(), time);
+  } else {
+    solveBatch(kind === QUERY_EDGE_EDGE, queries, count, search, times);
   }
   rewind(mark);
 }
@@ -63,19 +58,29 @@ export function timeOfImpact(
   return status;
 }
 
-/** `timeOfImpact` for a mesh against itself. See `selfImpact` for `clearances`, `subtree` and `deadline`. */
+/** `timeOfImpact` for a mesh against itself. See `selfImpact` for the arguments. */
 export function selfTimeOfImpact(
   start: Body,
   end: Body,
   separation: f64,
   tolerance: f64,
+  groups: usize,
   clearances: usize,
   subtree: u32,
-  deadline: usize,
+  bound: usize,
   out: Impact,
 ): i32 {
   const mark = scratchMark();
-  const status = selfImpact(takeSweptInstance(start, end), separation, tolerance, clearances, subtree, deadline, out);
+  const status = selfImpact(
+    takeSweptInstance(start, end),
+    separation,
+    tolerance,
+    groups,
+    clearances,
+    subtree,
+    bound,
+    out,
+  );
   rewind(mark);
   return status;
 }
@@ -85,7 +90,7 @@ function rotationOf(startA: Body, startB: Body, endB: Body): RotatingFeatures {
   return takeRotatingFeatures(takeRigidMotion(startA.pose, startA.pose), takeRigidMotion(startB.pose, endB.pose));
 }
 
-/** Lists the pairs of features that touch, up to `enough`, and returns their count. For one mesh, B is A. */
+/** Lists the pairs of features that touch, and returns their count. See `findFeaturePairs` for the arguments. */
 export function findFeatureImpacts(
   startA: Body,
   endA: Body,
@@ -93,7 +98,9 @@ export function findFeatureImpacts(
   endB: Body,
   separation: f64,
   tolerance: f64,
+  groups: usize,
   enough: u32,
+  subtree: u32,
   entries: usize,
   capacity: u32,
 ): u32 {
@@ -101,7 +108,8 @@ export function findFeatureImpacts(
   const a = takeSweptInstance(startA, endA);
   const b = startB === startA ? a : takeSweptInstance(startB, endB);
   const list = takeList(entries, capacity);
-  findFeaturePairs(a, b, rotationOf(startA, startB, endB), takeImpactSearch(separation, tolerance), list, enough);
+  const search = takeImpactSearch(separation, tolerance);
+  findFeaturePairs(a, b, rotationOf(startA, startB, endB), search, groups, subtree, list, enough);
   rewind(mark);
   return list.count;
 }
@@ -116,12 +124,12 @@ export function describeFeatureImpacts(
   tolerance: f64,
   entries: usize,
   count: u32,
-  columns: FeatureColumns,
+  out: usize,
 ): void {
   const mark = scratchMark();
   const search = takeImpactSearch(separation, tolerance);
   const a = takeSweptInstance(startA, endA);
   const b = takeSweptInstance(startB, endB);
-  describeFeatures(a, b, rotationOf(startA, startB, endB), search, entries, count, columns);
+  describeFeatures(a, b, rotationOf(startA, startB, endB), search, entries, count, out);
   rewind(mark);
 }

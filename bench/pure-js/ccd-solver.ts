@@ -1,12 +1,12 @@
 // Continuous collision detection (CCD): the time of impact of a vertex and a face, or of two edges, whose four points
 // move on straight lines. This is conservative advancement: time only moves across spans that are proved free of
 // contact, by the cubic that is zero when the points are coplanar, and where that says nothing, by a separating plane.
-// It mirrors assembly/ccd/solver.ts and cubic.ts.
+// It mirrors assembly/ccd/solver.ts, cubic.ts and cull.ts.
 import * as featureDifference from "./feature-difference.js";
 
 // Local copies, which V8 folds into the code.
 const { firstRoot, END_OFFSET, maxAbs, FeatureDifference } = featureDifference;
-const { abs, min } = Math;
+const { abs, max, min } = Math;
 
 /** Bounds the rounding error of the cubic's coefficients, as a fraction of the sum of their terms' sizes. */
 const COEFFICIENT_ERROR = 16 * 2 ** -53;
@@ -113,6 +113,15 @@ function loadCubic(queries: Float64Array, query: number, spans: Int32Array): boo
   cubic[3] = b3;
   cubic[4] = band;
   difference.edgeSize = edgeSize;
+  // Bézier clipping: the cubic strays from its chord by at most 3/4 of what its inner coefficients do.
+  const slope = b3 - b0;
+  const first = b1 - b0 - slope / 3;
+  const second = b2 - b3 + slope / 3;
+  const centre = -b0 / slope;
+  const reach = (0.75 * maxAbs(first, second) + 4 * band) / abs(slope);
+  // A level chord gives NaN, which leaves the whole step.
+  difference.early = max(0, centre - reach) || 0;
+  difference.late = min(1, centre + reach) || 1;
   return true;
 }
 

@@ -45,6 +45,9 @@ export class FeatureDifference {
   time = NaN;
   /** The largest coordinate difference along an edge. */
   edgeSize = NaN;
+  /** The cubic is near zero only between these times. */
+  early = NaN;
+  late = NaN;
 
   // Packed xyz, in order round the polygon. A corner is named by its offset, and a side by its first corner.
   private readonly starts = new Float64Array(12);
@@ -83,40 +86,98 @@ export class FeatureDifference {
     this.targetGap = PLANE_ERROR * size + 1e-30;
   }
 
-  /** Whether a fixed plane, along one of the sides and the motion, keeps the polygon from the origin throughout. */
+  /**
+   * Whether a fixed plane keeps the polygon from the origin between the times `early` and `late`. It lies along the
+   * motion, and along the side that the origin is furthest beyond. This mirrors assembly/ccd/cull.ts.
+   */
   staysSeparated(): boolean {
-    const { starts, velocities, end, targetGap } = this;
-    const gap = targetGap + max(targetGap, RELATIVE_TOLERANCE * this.edgeSize);
-    const vx = velocities[0] + velocities[6];
-    const vy = velocities[1] + velocities[7];
-    const vz = velocities[2] + velocities[8];
-    // A parallelogram has only two directions.
-    for (let side = 0; side < 18 - end; side += 3) {
-      const next = this.nextCorner(side);
-      const ex = starts[side] - starts[next];
-      const ey = starts[side + 1] - starts[next + 1];
-      const ez = starts[side + 2] - starts[next + 2];
-      const x = ey * vz - ez * vy;
-      const y = ez * vx - ex * vz;
-      const z = ex * vy - ey * vx;
-      const least = gap * sqrt(x * x + y * y + z * z + 1e-290);
-      let above = 1;
-      let below = 1;
-      for (let at = 0; at < end; at += 3) {
-        const first = x * starts[at] + y * starts[at + 1] + z * starts[at + 2];
-        const last = first + (x * velocities[at] + y * velocities[at + 1] + z * velocities[at + 2]);
-        above &= +(first > least) & +(last > least);
-        below &= +(first < -least) & +(last < -least);
-      }
-      if (above | below) return true;
+    const { starts, velocities, end, targetGap, early, late } = this;
+    const last = end - 3;
+    const middle = 0.5 * (early + late);
+    const px = starts[0] + middle * velocities[0];
+    const py = starts[1] + middle * velocities[1];
+    const pz = starts[2] + middle * velocities[2];
+    const ex = starts[3] + middle * velocities[3] - px;
+    const ey = starts[4] + middle * velocities[4] - py;
+    const ez = starts[5] + middle * velocities[5] - pz;
+    const fx = starts[last] + middle * velocities[last] - px;
+    const fy = starts[last + 1] + middle * velocities[last + 1] - py;
+    const fz = starts[last + 2] + middle * velocities[last + 2] - pz;
+    let mx = velocities[3] + velocities[last];
+    let my = velocities[4] + velocities[last + 1];
+    let mz = velocities[5] + velocities[last + 2];
+    const nx = ey * fz - ez * fy;
+    const ny = ez * fx - ex * fz;
+    const nz = ex * fy - ey * fx;
+    // With no motion across the polygon's plane, the view is along its normal.
+    const rise = nx * mx + ny * my + nz * mz;
+    const weight = 1e-6 * this.edgeSize * this.edgeSize;
+    mx = rise * mx + weight * nx;
+    my = rise * my + weight * ny;
+    mz = rise * mz + weight * nz;
+    const ux = fy * mz - fz * my;
+    const uy = fz * mx - fx * mz;
+    const uz = fx * my - fy * mx;
+    const vx = my * ez - mz * ey;
+    const vy = mz * ex - mx * ez;
+    const vz = mx * ey - my * ex;
+    const area = ux * ex + uy * ey + uz * ez;
+    const u = -(ux * px + uy * py + uz * pz);
+    const v = -(vx * px + vy * py + vz * pz);
+    let usesU = +(abs(2 * u - area) > abs(2 * v - area));
+    let usesV = 1 - usesU;
+    if (end === 9) {
+      const third = u + v - area;
+      usesU = +(u < v) | +(third > -v);
+      usesV = +(v <= u) | +(third > -u);
     }
-    return false;
+    const x = usesU * ux + usesV * vx;
+    const y = usesU * uy + usesV * vy;
+    const z = usesU * uz + usesV * vz;
+    const gap = targetGap + max(targetGap, RELATIVE_TOLERANCE * this.edgeSize);
+    const least = gap * sqrt(x * x + y * y + z * z + 1e-290);
+    let above = 1;
+    let below = 1;
+    for (let at = 0; at < end; at += 3) {
+      const height = x * starts[at] + y * starts[at + 1] + z * starts[at + 2];
+      const rate = x * velocities[at] + y * velocities[at + 1] + z * velocities[at + 2];
+      const first = height + early * rate;
+      const second = height + late * rate;
+      above &= +(first > least) & +(second > least);
+      below &= +(first < -least) & +(second < -least);
+    }
+    return (above | below) === 1;
+  }
+
+  /** Whether the origin's projection lies in the polygon, and within the tolerance of it. Most hits do. */
+  private touchesFace(): boolean {
+    const { corners, end } = this;
+    const x = corners[0];
+    const y = corners[1];
+    const z = corners[2];
+    const ex = corners[3] - x;
+    const ey = corners[4] - y;
+    const ez = corners[5] - z;
+    const fx = corners[end - 3] - x;
+    const fy = corners[end - 2] - y;
+    const fz = corners[end - 1] - z;
+    const ee = ex * ex + ey * ey + ez * ez;
+    const ef = ex * fx + ey * fy + ez * fz;
+    const ff = fx * fx + fy * fy + fz * fz;
+    const pe = x * ex + y * ey + z * ez;
+    const pf = x * fx + y * fy + z * fz;
+    const u = (ef * pf - ff * pe) / (ee * ff - ef * ef);
+    const v = (ef * pe - ee * pf) / (ee * ff - ef * ef);
+    if (!(u >= 0 && v >= 0 && (end === 9 ? u + v <= 1 : u <= 1 && v <= 1))) return false;
+    const distanceSquared = (x + u * ex + v * fx) ** 2 + (y + u * ey + v * fy) ** 2 + (z + u * ez + v * fz) ** 2;
+    return distanceSquared < (RELATIVE_TOLERANCE * this.edgeSize) ** 2;
   }
 
   /** Moves `time` on as far as a plane stays clear. Returns false, and stays, if there is contact now. */
   advance(): boolean {
     const { starts, velocities, corners, time, targetGap } = this;
     for (let at = 0; at < this.end; at++) corners[at] = starts[at] + time * velocities[at];
+    if (this.touchesFace()) return false;
     this.findPlane();
     if (this.gap <= targetGap + max(targetGap, RELATIVE_TOLERANCE * this.edgeSize)) return false;
     this.fixedStep();

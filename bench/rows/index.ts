@@ -6,6 +6,7 @@ import { broadPhaseRows } from "./broad-phases.js";
 import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
+import { clothBallRows } from "./cloth-ball.js";
 import { contactRows } from "./contacts.js";
 import { deformingRows } from "./deforming.js";
 import { editRows } from "./edits.js";
@@ -44,6 +45,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   volumeRows,
   hullRows,
   deformingRows,
+  clothBallRows,
   impactRows,
   broadPhaseRows,
   worldRows,

@@ -148,4 +148,11 @@ export const threadRows = ({ main, large = main }: Models): Row[] => [
       (api) =>
         api.selfTimeOfImpact(shape.deforming(end)),
   ),
+  threadRow(
+    "every impact, cloth",
+    () => cloth(BENCHMARK_CLOTH.side),
+    (shape, { end }) =>
+      (api) =>
+        api.featureImpacts(shape.deforming(end)),
+  ),
 ];

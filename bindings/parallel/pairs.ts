@@ -1,9 +1,8 @@
 // Pair traversals on a pool: each task takes one subtree of a BVH, or a range of the pairs of child bodies. Lists are
-// sorted afterwards, and the first impact is a minimum, so neither depends on which worker took which task, unless a
-// list is cut short at `stopCount` pairs. An arena is a worker's fixed block of scratch space.
+// sorted afterwards, so they do not depend on which worker took which task, unless one is cut short at `stopCount`
+// pairs. An arena is a worker's fixed block of scratch space.
 import { BVH_LEVELS } from "../../assembly/memory/records.js";
-import { LIST_ENTRY_BYTES, REPORT_SLOTS } from "../../assembly/memory/results.js";
-import { type Impact, type ImpactOptions, readImpact, type Slide, writeSelfImpactSearch } from "../queries/impacts.js";
+import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import type { IntersectionOptions, Intersections, PairKernel, PairSearch } from "../queries/intersections.js";
 import * as serial from "../queries/intersections.js";
 import { ENTRY_WORDS, listArray, TOO_MANY } from "../runtime/list.js";
@@ -11,12 +10,12 @@ import type { KernelCall } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import { ARENA_BYTES, type Scratch } from "../runtime/scratch.js";
 import { placedOf, shapeOf } from "../shapes/body.js";
-import { type Deformation, MeshShape } from "../shapes/mesh.js";
+import { MeshShape } from "../shapes/mesh.js";
 import type { Body } from "../shapes/shape.js";
 import type { Job } from "./job.js";
 import type { Region, TaskCall, TaskResult } from "./protocol.js";
 import { shapeAt, snapshotBodies } from "./snapshot.js";
-import { isShared, PER_TASK, type Task } from "./task-group.js";
+import { PER_TASK, type Task } from "./task-group.js";
 
 /** The work may lie in a small part of a BVH, so there are many more tasks than threads. */
 const TASKS_PER_THREAD = 8;
@@ -25,7 +24,7 @@ const MIN_TASK_TRIANGLES = 256;
 /** The u32 of a list entry that holds the index of the pair's segment of intersection. */
 const SEGMENT_WORD = 2;
 
-function subtreesOf(job: Job, body: number, { triangleCount }: MeshShape): number[] {
+export function subtreesOf(job: Job, body: number, { triangleCount }: MeshShape): number[] {
   const wanted = Math.min(job.threads * TASKS_PER_THREAD, Math.floor(triangleCount / MIN_TASK_TRIANGLES));
   if (wanted < 2) return [serial.WHOLE_BVH];
   return call((scratch, kernels) => {
@@ -165,35 +164,4 @@ export function findSelfIntersections(
   const tasks = subtreesOf(job, body, mesh).map((subtree) => ({ args: [subtree] }));
   const kernel: ListKernel = (...list) => ["findSelfIntersections", body, ...list, PER_TASK];
   return listInParallel(job, listOptions, search, tasks, kernel);
-}
-
-function isBefore(one: Impact, other: Impact): boolean {
-  return (one.time - other.time || one.a.triangle - other.a.triangle || one.b.triangle - other.b.triangle) < 0;
-}
-
-export async function findSelfImpact(
-  job: Job,
-  deformation: Deformation,
-  options?: ImpactOptions & Slide,
-): Promise<Impact | null> {
-  const { start, forThread } = writeSelfImpactSearch(job.scratch, deformation, options);
-  snapshotBodies(job, [start], [deformation]);
-  // Workers with memories of their own can all have their workspace at one address.
-  const kernels = Array.from({ length: isShared(job.scratch.heap) ? job.threads : 1 }, forThread);
-  const tasks = subtreesOf(job, start, deformation.mesh).map((subtree) => ({ args: [subtree] }));
-  let first: Impact | null = null;
-  let done = 0;
-  await job.run({
-    tasks,
-    callFor: ({ index, arena }) => ({
-      kernel: kernels[index % kernels.length](PER_TASK, arena),
-      outputs: [[arena, REPORT_SLOTS * Float64Array.BYTES_PER_ELEMENT]],
-    }),
-    onResult({ returned, outputs: [report] }) {
-      const impact = call((scratch) => readImpact(scratch, returned, scratch.writeFloats(new Float64Array(report))));
-      if (impact && (!first || isBefore(impact, first))) first = impact;
-      job.report(++done, tasks.length);
-    },
-  });
-  return first;
 }

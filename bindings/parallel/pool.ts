@@ -1,8 +1,10 @@
 // The public Pool. Each method starts a Job, which runs TaskGroups on the pool's WorkerSet.
 import type { ClashOptions } from "../queries/clash.js";
 import type { EntryOptions } from "../queries/entry-options.js";
+import type { FeatureImpacts, FeatureOptions } from "../queries/feature-impacts.js";
 import type { Impact, ImpactOptions, Slide } from "../queries/impacts.js";
 import type { IntersectionOptions, Intersections } from "../queries/intersections.js";
+import type { FeatureFilter } from "../queries/mesh-features.js";
 import type { ClosestPoints, PointOptions, SolidOptions } from "../queries/points.js";
 import { planClosestPoint, planContains, planSignedDistance } from "../queries/points.js";
 import type { RayBatchOptions, RayField, RayFields, RayHits } from "../queries/ray-batches.js";
@@ -16,7 +18,7 @@ import { init } from "../runtime/init.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import type { Deformation, MeshData, MeshOptions, MeshShape } from "../shapes/mesh.js";
-import type { Body } from "../shapes/shape.js";
+import type { Body, Motion } from "../shapes/shape.js";
 import type { Filter } from "../shared/base-world.js";
 import {
   type FirstIntersection,
@@ -30,8 +32,9 @@ import { runInChunks } from "./batches.js";
 import { buildMesh } from "./build.js";
 import { findClashes } from "./clashes.js";
 import { findFirstIntersection, testConfigurations } from "./configurations.js";
+import { findFeatureImpacts, findSelfImpact } from "./impacts.js";
 import { Job } from "./job.js";
-import { findIntersections, findSelfImpact, findSelfIntersections } from "./pairs.js";
+import { findIntersections, findSelfIntersections } from "./pairs.js";
 import { findPlatform, type WorkerLike } from "./platform.js";
 import type { Progress } from "./progress.js";
 import { WorkerSet } from "./worker-set.js";
@@ -102,7 +105,16 @@ export interface Pool extends Handle {
     options?: IntersectionOptions<Field> & Progress,
   ): Promise<Intersections & Required<Pick<Intersections, Field>>>;
   /** {@link carom!selfTimeOfImpact}. */
-  selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide & Progress): Promise<Impact | null>;
+  selfTimeOfImpact(
+    deformation: Deformation,
+    options?: ImpactOptions & Slide & FeatureFilter & Progress,
+  ): Promise<Impact | null>;
+  /** {@link carom!featureImpacts}. */
+  featureImpacts(
+    a: Deformation | MeshShape,
+    b?: Motion | Deformation | Body,
+    options?: FeatureOptions & Progress,
+  ): Promise<FeatureImpacts>;
   /** `World.clashes`. Progress is in pairs. */
   clashes(world: World, options?: ClashOptions & Progress): Promise<ReturnType<World["clashes"]>>;
   /** `World.intersectsBatch`. Progress is in configurations. */
@@ -179,6 +191,7 @@ function poolOf(workers: WorkerSet): Pool {
     intersections: (a, b, options) => submit(options, (job) => findIntersections(job, a, b, options)),
     selfIntersections: (mesh, options) => submit(options, (job) => findSelfIntersections(job, mesh, options)),
     selfTimeOfImpact: (deformation, options) => submit(options, (job) => findSelfImpact(job, deformation, options)),
+    featureImpacts: (a, b, options) => submit(options, (job) => findFeatureImpacts(job, a, b, options)),
     clashes: (world, options) => submit(options, (job) => findClashes(job, world, options)),
     intersectsBatch: (world, ids, matrices, options) =>
       submit(options, (job) => testConfigurations(job, world, planIntersects(ids, matrices, options))),

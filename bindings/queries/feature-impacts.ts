@@ -1,17 +1,23 @@
 // CCD for cloth: lists all vertex-face and edge-edge impacts of a step, which runs from time 0 to 1. One kernel finds
-// the pairs, a second sorts them, and a third computes their times, normals and weights, a chunk at a time.
+// the pairs, a subtree of A's BVH at a time. A second sorts them, and a third computes their times, normals and
+// weights, a chunk at a time.
+import { MAX_LIST_LENGTH } from "../../assembly/memory/limits.js";
+import { BVH_LEVELS } from "../../assembly/memory/records.js";
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import type { Fields } from "../runtime/batch.js";
-import { checkListOut, checkOptions, checkOut, type TypedArray } from "../runtime/check.js";
-import { invalid } from "../runtime/error.js";
-import { collectList, listArray, TOO_MANY } from "../runtime/list.js";
+import { checkIntact, checkListOut, checkOptions, checkOut, type TypedArray } from "../runtime/check.js";
+import { CaromError, invalid } from "../runtime/error.js";
+import { STATE } from "../runtime/handle.js";
+import { listArray, TOO_MANY } from "../runtime/list.js";
+import { invoke, type KernelCall } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { OWNERS } from "../shapes/adjacency.js";
-import { meshOf, writeMovingBody } from "../shapes/body.js";
+import { type MovingBody, meshOf, writeMovingBody } from "../shapes/body.js";
 import { Deformation, MeshShape } from "../shapes/mesh.js";
-import type { Body, Motion } from "../shapes/shape.js";
+import { type Body, Motion } from "../shapes/shape.js";
 import { type ImpactOptions, readImpactOptions } from "../shared/impact-options.js";
+import { WHOLE_BVH } from "./intersections.js";
+import { deriveFeatures, type FeatureFilter, writeVertexGroups } from "./mesh-features.js";
 
 /** Pairs of features (vertices, edges or faces), sorted by `vertices`. With `out`, the arrays may have spare room. */
 export interface FeaturePairs {
@@ -45,7 +51,10 @@ export interface FeatureImpacts {
 type Field = Exclude<keyof FeatureImpacts["vertexFace"], "count">;
 type Arrays = Partial<Record<Field, TypedArray>>;
 
-/** Each array's type and numbers per pair, in the order in which the kernel takes the arrays' addresses. */
+/** @inline */
+export type FeatureOptions = ImpactOptions & FeatureFilter & { out?: FeatureImpacts };
+
+/** Each array's type and numbers per pair, in the order in which the kernel writes the arrays. */
 const LAYOUTS: Fields<Field> = {
   vertices: [Uint32Array, 4],
   time: [Float64Array, 1],
@@ -55,35 +64,118 @@ const LAYOUTS: Fields<Field> = {
   weights: [Float64Array, 4],
   faceInA: [Uint8Array, 1],
 };
-const FIELDS = Object.keys(LAYOUTS) as Field[];
-const EDGE_FIELDS = FIELDS.filter((field) => field !== "faceInA");
+/** The kernel leaves room in each array for a multiple of 8 pairs, which keeps the next one aligned. */
+const roomFor = (count: number): number => (count + 7) & ~7;
+/** What the kernel writes for some pairs. @internal */
+export const describedBytes = (count: number): number => 90 * roomFor(count);
+const LISTS = ["vertexFace", "edgeEdge"] as const;
 const CHUNK_PAIRS = 4096;
+/** A subtree of this many triangles seldom overflows the room for its list, and so is seldom searched twice. */
+const SUBTREE_TRIANGLES = 1024;
+const SUBTREE_LIST_BYTES = 1 << 20;
 
-function makeArrays(name: string, fields: Field[], count: number, old: Arrays): Arrays {
-  const entries = fields.map((field) => {
-    const [type, width] = LAYOUTS[field];
-    return [field, listArray(`out.${name}.${field}`, type, count * width, old[field])];
-  });
+/** Some pairs of the sorted list, from the address `entries` on. */
+interface Chunk {
+  entries: number;
+  count: number;
+  /** Copies what `describe` wrote into the result. */
+  read(buffer: ArrayBufferLike, offset: number): void;
+}
+
+/** A `featureImpacts` whose arguments have been written, for this thread or a pool to run. */
+interface FeatureSearch {
+  /** A, and B if there is one. */
+  bodies: MovingBody[];
+  /** Cuts A's BVH into at least about this many subtrees, if it can be cut. */
+  subtrees(parts: number): number[];
+  /** A call that returns the number of a subtree's pairs, and lists those that fit. It may stop at `enough`. */
+  find(enough: number, subtree: number, entries: number, capacity: number): KernelCall;
+  /** Sorts the whole list, and makes room for the result. */
+  sort(entries: number, count: number): Chunk[];
+  describe(entries: number, count: number, out: number): KernelCall;
+  /** The result, once each chunk has been read. */
+  finish(): FeatureImpacts;
+}
+
+function makeArrays(name: string, count: number, old: Arrays): Arrays {
+  const entries = Object.entries(LAYOUTS)
+    .filter(([field]) => field !== "faceInA" || name === "vertexFace")
+    .map(([field, [type, width]]) => [
+      field,
+      listArray(`out.${name}.${field}`, type, count * width, old[field as Field]),
+    ]);
   return Object.fromEntries(entries);
 }
 
-/** The kernels' first arguments: the addresses of the two bodies at times 0 and 1, and the options. */
-type Step = [startA: number, endA: number, startB: number, endB: number, separation: number, tolerance: number];
+function chunksOf(arrays: Arrays, entries: number, total: number): Chunk[] {
+  return Array.from({ length: Math.ceil(total / CHUNK_PAIRS) }, (_, i) => {
+    const first = i * CHUNK_PAIRS;
+    const count = Math.min(CHUNK_PAIRS, total - first);
+    const read: Chunk["read"] = (buffer, offset) => {
+      let at = offset;
+      for (const [field, [type, width]] of Object.entries(LAYOUTS)) {
+        const array = arrays[field as Field];
+        // While a pool works, the caller could detach or shrink an array of `out`.
+        if (array) checkIntact("out", array, Math.max(array.length, total * width));
+        array?.set(new type(buffer, at, count * width), first * width);
+        at += roomFor(count) * width * type.BYTES_PER_ELEMENT;
+      }
+    };
+    return { entries: entries + first * LIST_ENTRY_BYTES, count, read };
+  });
+}
 
-function fillArrays(scratch: Scratch, arrays: Arrays, entries: number, count: number, step: Step): void {
-  const addresses = Object.values(LAYOUTS).map(([type, width]) =>
-    scratch.reserve(Math.min(count, CHUNK_PAIRS) * width * type.BYTES_PER_ELEMENT),
-  );
-  const columns = scratch.reserve(addresses.length * Uint32Array.BYTES_PER_ELEMENT);
-  scratch.heap.u32.set(addresses, columns >>> 2);
-  for (let first = 0; first < count; first += CHUNK_PAIRS) {
-    const length = Math.min(CHUNK_PAIRS, count - first);
-    scratch.kernels.describeFeatureImpacts(...step, entries + first * LIST_ENTRY_BYTES, length, columns);
-    FIELDS.forEach((field, i) => {
-      const [type, width] = LAYOUTS[field];
-      arrays[field]?.set(scratch.view(type, addresses[i], length * width), first * width);
-    });
-  }
+/** @internal */
+export function checkPairCount(count: number): void {
+  if (count >= TOO_MANY) throw new CaromError("TOO_LARGE", `there are more than ${MAX_LIST_LENGTH} pairs of features`);
+}
+
+/** @internal */
+export function writeFeatureSearch(
+  scratch: Scratch,
+  a: Deformation | MeshShape,
+  b: Motion | Deformation | Body | undefined,
+  options: FeatureOptions | undefined,
+): FeatureSearch {
+  const { kernels } = scratch;
+  const { separation, tolerance } = readImpactOptions(options);
+  if (!(a instanceof Deformation || a instanceof MeshShape))
+    throw invalid("a", "a mesh or mesh.deforming(endPositions)", a);
+  const out = checkOut(checkOptions(options, "out").out);
+  const lists = LISTS.map((name) => (out ? checkListOut(out[name] ?? null, `out.${name}`) : {}) as Arrays);
+  // This checks the arrays of `out` before the work.
+  let arrays = LISTS.map((name, i) => makeArrays(name, 0, lists[i]));
+  let counts: number[];
+  const groups = writeVertexGroups(scratch, options, a, b);
+  const movingA = writeMovingBody(scratch, "a", a);
+  const movingB = b === undefined ? movingA : writeMovingBody(scratch, "b", b);
+  const mesh = meshOf("a", a);
+  deriveFeatures(scratch, mesh, b === undefined);
+  if (b !== undefined) deriveFeatures(scratch, meshOf("b", b), false);
+  const step = [movingA.start, movingA.end, movingB.start, movingB.end, separation, tolerance] as const;
+  return {
+    bodies: b === undefined ? [movingA] : [movingA, movingB],
+    subtrees(parts) {
+      const wanted = Math.max(parts, Math.ceil(mesh.triangleCount / SUBTREE_TRIANGLES));
+      // The traversal against a mesh that rotates cannot be cut. The first 12 numbers of a pose are its linear part.
+      const turns = b instanceof Motion && b[STATE].start.some((x, i) => i < 12 && x !== b[STATE].end[i]);
+      if (turns || wanted < 2) return [WHOLE_BVH];
+      const slots = scratch.reserve(4 * wanted * BVH_LEVELS * Uint32Array.BYTES_PER_ELEMENT);
+      return [...scratch.view(Uint32Array, slots, kernels.listSubtrees(mesh.record, wanted, slots))];
+    },
+    find: (...list) => ["findFeatureImpacts", ...step, groups, ...list],
+    sort(entries, count) {
+      const faces = call((spare) => kernels.sortFeaturePairs(entries, count, spare.reserve(count * LIST_ENTRY_BYTES)));
+      counts = [faces, count - faces];
+      arrays = LISTS.map((name, i) => makeArrays(name, counts[i], arrays[i]));
+      return counts.flatMap((length, i) => chunksOf(arrays[i], entries + i * faces * LIST_ENTRY_BYTES, length));
+    },
+    describe: (...chunk) => ["describeFeatureImpacts", ...step, ...chunk],
+    finish() {
+      const [vertexFace, edgeEdge] = lists.map((list, i) => Object.assign(list, { count: counts[i] }, arrays[i]));
+      return (out ?? { vertexFace, edgeEdge }) as unknown as FeatureImpacts;
+    },
+  };
 }
 
 /**
@@ -95,35 +187,33 @@ function fillArrays(scratch: Scratch, arrays: Arrays, entries: number, count: nu
 export function featureImpacts(
   a: Deformation | MeshShape,
   b?: Motion | Deformation | Body,
-  options?: ImpactOptions & { out?: FeatureImpacts },
+  options?: FeatureOptions,
 ): FeatureImpacts {
-  const { separation, tolerance } = readImpactOptions(options);
-  if (!(a instanceof Deformation || a instanceof MeshShape))
-    throw invalid("a", "a mesh or mesh.deforming(endPositions)", a);
-  const out = checkOut(checkOptions(options, "out").out);
-  const faceList = out && checkListOut(out.vertexFace ?? null, "out.vertexFace");
-  const edgeList = out && checkListOut(out.edgeEdge ?? null, "out.edgeEdge");
-  const [oldFaces, oldEdges] = [{ ...faceList }, { ...edgeList }];
-  const [vertexFace, edgeEdge] = call((scratch, kernels) => {
-    const movingA = writeMovingBody(scratch, "a", a);
-    const movingB = b === undefined ? movingA : writeMovingBody(scratch, "b", b);
-    // Assigns each shared vertex and edge to one of its triangles, so that no pair is found twice.
-    meshOf("a", a).derive(scratch, OWNERS);
-    if (b !== undefined) meshOf("b", b).derive(scratch, OWNERS);
-    const step: Step = [movingA.start, movingA.end, movingB.start, movingB.end, separation, tolerance];
-    // The kernel stops at TOO_MANY pairs, one more than a list may hold, and `collectList` then throws.
-    const { entries, count } = collectList(scratch, "pairs of features", (list, capacity) =>
-      kernels.findFeatureImpacts(...step, TOO_MANY, list, capacity),
-    );
-    const faceCount = kernels.sortFeaturePairs(entries, count, scratch.reserve(count * LIST_ENTRY_BYTES));
-    const faces = makeArrays("vertexFace", FIELDS, faceCount, oldFaces);
-    const edges = makeArrays("edgeEdge", EDGE_FIELDS, count - faceCount, oldEdges);
-    fillArrays(scratch, faces, entries, faceCount, step);
-    fillArrays(scratch, edges, entries + faceCount * LIST_ENTRY_BYTES, count - faceCount, step);
-    return [
-      Object.assign(faceList ?? {}, { count: faceCount }, faces),
-      Object.assign(edgeList ?? {}, { count: count - faceCount }, edges),
-    ];
+  return call((scratch, kernels) => {
+    const search = writeFeatureSearch(scratch, a, b, options);
+    const room = scratch.reserve(SUBTREE_LIST_BYTES);
+    const capacity = SUBTREE_LIST_BYTES / LIST_ENTRY_BYTES;
+    let total = 0;
+    // A bare mesh may touch B in only a small part, which is found sooner than every subtree can be tried.
+    const subtrees = b !== undefined && a instanceof MeshShape ? [WHOLE_BVH] : search.subtrees(1);
+    const found = subtrees.map((subtree) => {
+      const first = total;
+      const count = invoke(kernels, search.find(TOO_MANY - total, subtree, room, capacity));
+      total += count;
+      checkPairCount(total);
+      const bytes = count <= capacity && scratch.copyOut(Uint8Array, room, count * LIST_ENTRY_BYTES);
+      return { subtree, first, count, bytes };
+    });
+    const entries = scratch.reserve(total * LIST_ENTRY_BYTES);
+    for (const { subtree, first, count, bytes } of found) {
+      const address = entries + first * LIST_ENTRY_BYTES;
+      if (bytes) scratch.view(Uint8Array, address, bytes.length).set(bytes);
+      else invoke(kernels, search.find(count, subtree, address, count));
+    }
+    for (const chunk of search.sort(entries, total)) {
+      invoke(kernels, search.describe(chunk.entries, chunk.count, room));
+      chunk.read(scratch.heap.buffer, room);
+    }
+    return search.finish();
   });
-  return (out ?? { vertexFace, edgeEdge }) as unknown as FeatureImpacts;
 }

@@ -8,13 +8,13 @@ import { invoke, type KernelCall, type Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Out, Vec3 } from "../runtime/types.js";
-import { OWNERS } from "../shapes/adjacency.js";
 import { meshOf, writeMovingBody } from "../shapes/body.js";
 import { Deformation } from "../shapes/mesh.js";
 import type { Body, Motion } from "../shapes/shape.js";
 import { type Filter, filterIn } from "../shared/base-world.js";
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide, statusName } from "../shared/impact-options.js";
 import { WHOLE_BVH } from "./intersections.js";
+import { deriveFeatures, type FeatureFilter, writeVertexGroups } from "./mesh-features.js";
 import { checkPair, type Target, writeMovingTarget } from "./target.js";
 import { readWhere, type Where } from "./where.js";
 
@@ -94,23 +94,24 @@ interface SelfImpactSearch {
 export function writeSelfImpactSearch(
   scratch: Scratch,
   deformation: Deformation,
-  options?: ImpactOptions & Slide,
+  options?: ImpactOptions & Slide & FeatureFilter,
 ): SelfImpactSearch {
   const { separation, tolerance } = readImpactOptions(options);
   const slide = readSlide(options);
   if (!(deformation instanceof Deformation)) throw invalid("deformation", "mesh.deforming(endPositions)", deformation);
+  const groups = writeVertexGroups(scratch, options, deformation.mesh);
   const { start, end } = writeMovingBody(scratch, "deformation", deformation);
   const mesh = meshOf("deformation", deformation);
-  mesh.derive(scratch, OWNERS);
-  // The time of the earliest impact so far, as an f32. All threads lower it, and skip what comes later.
-  const deadline = scratch.reserveSlots(1);
-  scratch.view(Float32Array, deadline, 1)[0] = 1;
-  const step = [start, end, separation, tolerance] as const;
+  deriveFeatures(scratch, mesh, true);
+  // What is left to search, at first the time 1. All threads lower it as they find impacts.
+  const bound = scratch.reserveSlots(1);
+  scratch.view(Float32Array, bound, 1)[0] = 1;
+  const step = [start, end, separation, tolerance, groups] as const;
   const forThread: SelfImpactSearch["forThread"] = () => {
     // `slide` needs each vertex's clearance. A negative first entry tells the kernel that it has yet to compute them.
     const clearances = slide ? scratch.reserveSlots(mesh.vertexCount + 1) : 0;
     if (slide) scratch.heap.f64[clearances >>> 3] = -1;
-    return (subtree, report) => ["selfTimeOfImpact", ...step, clearances, subtree, deadline, report];
+    return (subtree, report) => ["selfTimeOfImpact", ...step, clearances, subtree, bound, report];
   };
   return { start, forThread };
 }
@@ -119,7 +120,10 @@ export function writeSelfImpactSearch(
  * The first contact of a deforming mesh with itself, or null. Features that share a position at both times are left
  * out, and an intersection already there at time 0 is not reported. `a` is the triangle with the lower index.
  */
-export function selfTimeOfImpact(deformation: Deformation, options?: ImpactOptions & Slide): Impact | null {
+export function selfTimeOfImpact(
+  deformation: Deformation,
+  options?: ImpactOptions & Slide & FeatureFilter,
+): Impact | null {
   return call((scratch, kernels) => {
     const kernel = writeSelfImpactSearch(scratch, deformation, options).forThread();
     const impact = scratch.reserveSlots(layout.REPORT_SLOTS);

@@ -10,7 +10,7 @@ import { compose, IDENTITY, randomRigid, scaling, shifted, translation } from ".
 import { seededRandom } from "../support/random.js";
 import { gapAt, gapBetween, widestGap } from "../support/simplex-oracle.js";
 import { add, chunks, length, magnitudeOf, repeat, sizeOf, times } from "../support/vectors.js";
-import { bakedStep, deformationOf, featurePairs, foldedSheet, shaken, stepOf } from "./feature-pairs.js";
+import { bakedStep, compareLists, deformationOf, featurePairs, foldedSheet, shaken, stepOf } from "./feature-pairs.js";
 
 const TYPES = [
   ["f64", Float64Array],
@@ -72,6 +72,22 @@ test.each(PLACES)("the first impact of a cloth %s is that of the first of its fe
     const rounding = 16 * (i % 2 ? 2 ** -23 : 2 ** -52) * magnitudeOf([...points, ...chunks(step.end, 3)]);
     return faultOfImpact(step, { separation, tolerance: Math.max(1e-6 * size, rounding) }, true);
   });
+});
+
+test.each([1, 2, 3])("of many contacts at time 0, that of the lowest triangles is reported, for seed %d", (seed) => {
+  const random = seededRandom(seed);
+  const triangles = repeat(150, () => {
+    const centre = random.point();
+    return repeat(3, () => add(centre, random.point(0.1)));
+  });
+  const mesh = soupOf(triangles);
+  const options = { separation: 0.03, tolerance: 0 };
+  const touching = allPairs(stepOf(mesh, mesh), options.separation)
+    .filter(({ timeOf }) => timeOf(options) === 0)
+    .map(({ key }) => [key[1], key[4]].map((vertex) => Math.floor(vertex / 3)).sort((i, j) => i - j))
+    .sort(compareLists);
+  const { time, a, b } = selfTimeOfImpact(deformationOf(stepOf(mesh, shaken(random, mesh, 0.2))), options);
+  expect([time, a.triangle, b.triangle]).toEqual([0, ...touching[0]]);
 });
 
 describe("known answers", () => {

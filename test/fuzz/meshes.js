@@ -12,6 +12,7 @@ import {
   newShape,
   someBody,
   someDeformation,
+  someGroups,
   someMotion,
   someShape,
   someTarget,
@@ -101,12 +102,13 @@ function saving(episode) {
 function cloth(episode) {
   const a = someDeformation(episode);
   const options = impactOptions(episode);
-  const first = episode.ask("carom.selfTimeOfImpact", a, options);
+  const groups = someGroups(episode, a);
+  const first = episode.ask("carom.selfTimeOfImpact", a, { ...options, ...groups });
   const countOf = ({ vertexFace, edgeEdge }) => vertexFace.count + edgeEdge.count;
-  const count = countOf(episode.ask("carom.featureImpacts", a, undefined, options));
+  const count = countOf(episode.ask("carom.featureImpacts", a, undefined, { ...options, ...groups }));
   if (episode.isPlain && episode.values.isTame && first?.status !== "undecided") {
     // A gap within the tolerance may go either way, but not once the separation covers it.
-    const wider = { separation: (options.separation ?? 0) + episode.values.unit * 1e-3 };
+    const wider = { ...groups, separation: (options.separation ?? 0) + episode.values.unit * 1e-3 };
     const isListed = !first || countOf(episode.confirm("carom.featureImpacts", a, undefined, wider)) > 0;
     const isFound = count === 0 || episode.confirm("carom.selfTimeOfImpact", a, wider);
     episode.expect(isListed && isFound, "selfTimeOfImpact and featureImpacts disagree", first, count);
@@ -114,7 +116,7 @@ function cloth(episode) {
   const b = episode.random.pick([someDeformation, someMotion, () => someBody(episode, "Mesh")])(episode);
   const out = episode.confirm("carom.featureImpacts", a, b, options);
   episode.ask("carom.featureImpacts", a, undefined, { ...options, out });
-  episode.ask("carom.selfTimeOfImpact", a, { ...options, slide: true });
+  episode.ask("carom.selfTimeOfImpact", a, { ...options, ...groups, slide: true });
 }
 
 function bullets(episode) {

@@ -1,7 +1,16 @@
 // The functions that answer later: a pool against this thread, and files with and without damage.
 import { chunks, repeat } from "../support/vectors.js";
 import { impactOptions } from "./queries.js";
-import { MESH_FACTS, meshData, someBody, someDeformation, someShape, someTarget } from "./shapes.js";
+import {
+  MESH_FACTS,
+  meshData,
+  someBody,
+  someDeformation,
+  someGroups,
+  someMotion,
+  someShape,
+  someTarget,
+} from "./shapes.js";
 import { Code } from "./source.js";
 import { someConfigurations } from "./worlds.js";
 
@@ -19,7 +28,11 @@ function pooledCall(episode) {
     sweepSphereBatch: () => [someTarget(episode), items(values.point, values.point), values.size(), {}],
     intersections: () => [someBody(episode, "Mesh"), someBody(episode), { include: episode.maybe(["segments"]) }],
     selfIntersections: () => [someShape(episode, "Mesh"), {}],
-    selfTimeOfImpact: () => [someDeformation(episode), impactOptions(episode)],
+    selfTimeOfImpact: (a = someDeformation(episode)) => [a, { ...impactOptions(episode), ...someGroups(episode, a) }],
+    featureImpacts(a = someDeformation(episode)) {
+      const b = episode.maybe(random.pick([someDeformation, someMotion, () => someBody(episode, "Mesh")])(episode));
+      return [a, b, { ...impactOptions(episode), ...(b ? {} : someGroups(episode, a)) }];
+    },
   };
   const name = random.pick(Object.keys(makers));
   return [name, makers[name]()];

@@ -122,6 +122,12 @@ export function movedPositions(episode, mesh) {
   return positions.constructor.from(chunks(positions, 3).flatMap(move));
 }
 
+/** The option `vertexGroups` for a deformation against itself, or nothing. */
+export function someGroups(episode, { shape }) {
+  const groupOf = () => episode.random.pick([0, 1, 1, 1, 2]);
+  return episode.chance(0.3) ? { vertexGroups: episode.values.packed(repeat(shape.value.vertexCount, groupOf)) } : {};
+}
+
 export function someDeformation(episode) {
   const shape = someShape(episode, "Mesh");
   return episode.make("deformation", { shape }, `${shape.text}.deforming`, movedPositions(episode, shape));

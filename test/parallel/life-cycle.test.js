@@ -38,6 +38,7 @@ const JOBS = Object.entries({
   "a batch": (options) => pool.raycastBatch(mesh, rays, options),
   "a list": (options) => pool.selfIntersections(mesh, options),
   "an impact": (options) => pool.selfTimeOfImpact(mesh.deforming(data.positions), options),
+  "every impact": (options) => pool.featureImpacts(mesh.deforming(data.positions), undefined, options),
   "a build": (options) => pool.buildMesh(data, options).then((built) => built.dispose()),
 });
 
@@ -122,6 +123,8 @@ test.each([
   ["intersections", () => [mesh, mesh, { out: { pairs: [] } }]],
   ["selfIntersections", () => [mesh, { limit: -1 }]],
   ["selfTimeOfImpact", () => [mesh]],
+  ["featureImpacts", () => [mesh, undefined, { vertexGroups: [1] }]],
+  ["featureImpacts", () => [mesh, mesh, { out: { vertexFace: { time: [] }, edgeEdge: {} } }]],
   ["buildMesh", () => [{ ...data, indices: [...data.indices, 0, 1, 1e6] }]],
 ])("%s rejects bad input with the error of one thread", async (name, argumentsOf) => {
   const { code, message } = await (async () => ONE_THREAD[name](...argumentsOf()))().catch((error) => error);

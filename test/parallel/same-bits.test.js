@@ -197,6 +197,7 @@ test("empty batches, meshes and worlds give what one thread gives", async () => 
       api.intersections(mesh, mesh),
       api.intersections(ball, ball, { include }),
       api.selfTimeOfImpact(mesh.deforming([])),
+      api.featureImpacts(mesh.deforming([])),
     ]);
   expect(await ask(pool)).toEqual(await ask(ONE_THREAD));
 });

@@ -87,6 +87,9 @@ export function makeScene(seed) {
     "tied impacts": (api) => api.selfTimeOfImpact(flatCloth.deforming(flat.end)),
     "a cloth that slides": (api) =>
       api.selfTimeOfImpact(roughCloth.deforming(rough.end), { slide: true, separation: 0.8 }),
+    "a cloth that starts in contact": (api) =>
+      api.selfTimeOfImpact(roughCloth.deforming(rough.end), { separation: 0.75 }),
+    "a cloth's impacts": (api) => api.featureImpacts(roughCloth.deforming(rough.end)),
   };
 
   return {

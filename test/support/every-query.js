@@ -114,6 +114,10 @@ function queriesOnShapes(carom) {
     intersections: (on) => [meshF64, compound].map((body) => on.intersections(body, placed, { include })),
     selfIntersections: (on) => on.selfIntersections(meshF64, { include }),
     selfTimeOfImpact: (on) => on.selfTimeOfImpact(shaken, { separation: 0.001, slide: true }),
+    groupedImpacts(on) {
+      const vertexGroups = Array.from({ length: meshF64.vertexCount }, (_, vertex) => (vertex >> 5) % 3);
+      return [on.selfTimeOfImpact(shaken, { vertexGroups }), on.featureImpacts(shaken, undefined, { vertexGroups })];
+    },
     volumes: (on) =>
       ["obb", "sphere"]
         .map((volume) => new carom.MeshShape(meshF32.toMeshData(), { volume }))
