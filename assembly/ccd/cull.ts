@@ -76,6 +76,11 @@ function sizeOf(rows: usize): v128 {
   return i32x4.max_s(i32x4.max_s(abs4(v128.load(rows)), abs4(v128.load(rows, 16))), abs4(v128.load(rows, 32)));
 }
 
+/** @inline */
+function sizeOfThree(rows: usize): v128 {
+  return i32x4.max_s(i32x4.max_s(sizeOf(rows), sizeOf(rows + ROWS_BYTES)), sizeOf(rows + 2 * ROWS_BYTES));
+}
+
 /** The least height of the polygon's corners, from those of j, e and f. @inline */
 function lowest(j: v128, e: v128, f: v128, edgeEdge: v128): v128 {
   return add4(j, min4(min4(e, f), min4(f32x4.splat(0), v128.and(edgeEdge, add4(e, f)))));
@@ -83,9 +88,8 @@ function lowest(j: v128, e: v128, f: v128, edgeEdge: v128): v128 {
 
 /** Step 1. @inline */
 function findScale(pairs: FourPairs, margin: f32): void {
-  let size = f32x4.splat(0);
-  for (let row: u32 = 0; row < 6 * ROWS_BYTES; row += ROWS_BYTES)
-    size = i32x4.max_s(size, sizeOf(changetype<usize>(pairs) + row));
+  const rows = changetype<usize>(pairs);
+  const size = i32x4.max_s(sizeOfThree(rows), sizeOfThree(rows + 3 * ROWS_BYTES));
   const scale = f32x4.div(f32x4.splat(1), size);
   // A scale of 0 leaves only zeros and NaN, and so culls nothing.
   pairs.scale = v128.and(scale, v128.and(f32x4.gt(size, f32x4.splat(TINY)), f32x4.gt(scale, f32x4.splat(TINY))));

@@ -62,13 +62,23 @@ export function takeImpactSearch(separation: f64, tolerance: f64): ImpactSearch 
   return search;
 }
 
+/** How far the first feature's least coordinate is above the second's greatest, lane by lane. @inline */
+export function gapAbove(edgeEdge: bool, a: v128, b: v128, c: v128, d: v128): v128 {
+  return edgeEdge ? sub2(min2(a, b), max2(c, d)) : sub2(a, max2(max2(b, c), d));
+}
+
+/** @inline */
+export function gapBelow(edgeEdge: bool, a: v128, b: v128, c: v128, d: v128): v128 {
+  return edgeEdge ? sub2(min2(c, d), max2(a, b)) : sub2(min2(min2(b, c), d), a);
+}
+
 /**
  * The least gap on one axis during the step: the first feature above the second in one lane, and below it in the other.
  * A gap is a minimum of linear functions of time, so it is least at time 0 or 1. @inline
  */
 function axisGaps(edgeEdge: bool, a: v128, b: v128, c: v128, d: v128): v128 {
-  const above = edgeEdge ? sub2(min2(a, b), max2(c, d)) : sub2(a, max2(max2(b, c), d));
-  const below = edgeEdge ? sub2(min2(c, d), max2(a, b)) : sub2(min2(min2(b, c), d), a);
+  const above = gapAbove(edgeEdge, a, b, c, d);
+  const below = gapBelow(edgeEdge, a, b, c, d);
   return min2(lowHalves(above, below), highHalves(above, below));
 }
 

@@ -50,7 +50,7 @@ export class FeaturePair {
   }
 
   /** Gives `features` the paths of `vertices`. */
-  loadPaths(): MovingFeatures {
+  loadPaths(): void {
     const mark = scratchMark();
     const start = take<Vec3>();
     const end = take<Vec3>();
@@ -61,7 +61,6 @@ export class FeaturePair {
       this.features.path(k).set(start, end);
     }
     rewind(mark);
-    return this.features;
   }
 }
 

@@ -125,7 +125,8 @@ export class FeatureTraversal extends SweptMeshPair {
       while (k < 4 && this.builder.groupOf(pair.meshOf(k), pair.vertex(k)) === group) k++;
       if (k === 4 && group !== 0) return;
     }
-    if (!(pair.loadPaths().sharesPath() && this.isSelf)) this.visit(this.visitor, pair);
+    pair.loadPaths();
+    if (!(this.isSelf && pair.features.sharesPath())) this.visit(this.visitor, pair);
   }
 
   /** Step 4. */

@@ -53,7 +53,10 @@ test("a list that outgrows a task's room is complete and sorted, and fills `out`
   const keyAt = (i) => vertices.subarray(4 * i, 4 * i + 4).reduce((key, vertex) => key * 1000 + vertex);
   expect(expected.edgeEdge.time.findIndex((_, i) => i > 0 && keyAt(i) <= keyAt(i - 1))).toBe(-1);
   const out = featureImpacts(mesh);
-  expect(await pool.featureImpacts(mesh, undefined, { ...options, out })).toBe(out);
+  // With one thread, the whole mesh is one task.
+  const own = await createPool({ threads: 1 });
+  expect(await own.featureImpacts(mesh, undefined, { ...options, out })).toBe(out);
+  own.dispose();
   for (const list of ["vertexFace", "edgeEdge"]) {
     expect(out[list].count).toBe(expected[list].count);
     expect(Buffer.from(out[list].vertices.buffer).equals(Buffer.from(expected[list].vertices.buffer))).toBe(true);
