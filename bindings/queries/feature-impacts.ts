@@ -144,7 +144,7 @@ export function writeFeatureSearch(
   const out = checkOut(checkOptions(options, "out").out);
   const lists = LISTS.map((name) => (out ? checkListOut(out[name] ?? null, `out.${name}`) : {}) as Arrays);
   // This checks the arrays of `out` before the work.
-  let arrays = LISTS.map((name, i) => makeArrays(name, 0, lists[i]));
+  let arrays = out ? LISTS.map((name, i) => makeArrays(name, 0, lists[i])) : lists;
   let counts: number[];
   const groups = writeVertexGroups(scratch, options, a, b);
   const movingA = writeMovingBody(scratch, "a", a);
