@@ -22,6 +22,7 @@ export {
   writeIndices,
   writeSubtreeTask,
 } from "./bvh/build";
+export { discBytes, fitDiscs } from "./bvh/discs";
 export { fitOrientedBoxes } from "./bvh/fit-oriented-boxes";
 export { orientedBoxBytes } from "./bvh/oriented-boxes";
 export { refitAndCheckCost, refitInto } from "./bvh/refit";

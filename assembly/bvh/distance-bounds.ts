@@ -10,9 +10,9 @@
 import { add4, dot4, max4, min4, mul4, sub4 } from "../math/lanes";
 import { Matrix, takeMatrix } from "../math/matrix";
 import { greater, lesser, maxAbs, ROUNDOFF_F32 } from "../math/scalar";
-import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
+import { MIN_SQUARE, Vec3x4, vec3x4At } from "../math/vec3x4";
 import { Vec3 } from "../math/vector";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { take } from "../memory/scratch";
 import { CORNER_A, CORNER_B, CORNER_C, MAX_FRAME_COORDINATE, PACKET_BYTES } from "./element-set";
 import { gather } from "./elements";
 import { MAPPING_ERROR, MeshInstance } from "./mesh-instance";
@@ -179,6 +179,15 @@ export function triangleHeights(packet: usize, direction: Vec3x4): v128 {
   const a = vec3x4At(packet + CORNER_A);
   const b = vec3x4At(packet + CORNER_B);
   const c = vec3x4At(packet + CORNER_C);
+  // The face comes first, so that its root and its division overlap the work on the edges.
+  const ux = sub4(b.x, a.x);
+  const uy = sub4(b.y, a.y);
+  const uz = sub4(b.z, a.z);
+  const vx = sub4(c.x, a.x);
+  const vy = sub4(c.y, a.y);
+  const vz = sub4(c.z, a.z);
+  direction.set(sub4(mul4(uy, vz), mul4(uz, vy)), sub4(mul4(uz, vx), mul4(ux, vz)), sub4(mul4(ux, vy), mul4(uy, vx)));
+  direction.flipTowards(a).normalize();
   let x = a.x;
   let y = a.y;
   let z = a.z;
@@ -201,15 +210,13 @@ export function triangleHeights(packet: usize, direction: Vec3x4): v128 {
     least = min4(least, squared);
     tail = head;
   }
-  const mark = scratchMark();
-  const normal = takeVec3x4()
-    .setCross(takeVec3x4().setDifference(b, a), takeVec3x4().setDifference(c, a))
-    .flipTowards(a);
-  const perNormal = f32x4.div(f32x4.splat(1), normal.lengths());
-  const byFace = mul4(lowestHeights(packet, normal), perNormal);
-  const perBoundary = f32x4.div(f32x4.splat(1), direction.set(x, y, z).lengths());
-  const byBoundary = mul4(lowestHeights(packet, direction), perBoundary);
-  direction.scale(perBoundary).copyWhere(f32x4.lt(byBoundary, byFace), normal.scale(perNormal));
-  rewind(mark);
+  const byFace = lowestHeights(packet, direction);
+  const perLength = f32x4.div(f32x4.splat(1), f32x4.sqrt(max4(f32x4.splat(MIN_SQUARE), least)));
+  const lowest = min4(min4(dot4(x, y, z, a.x, a.y, a.z), dot4(x, y, z, b.x, b.y, b.z)), dot4(x, y, z, c.x, c.y, c.z));
+  const byBoundary = mul4(lowest, perLength);
+  const isFace = f32x4.lt(byBoundary, byFace);
+  direction.x = v128.bitselect(direction.x, mul4(x, perLength), isFace);
+  direction.y = v128.bitselect(direction.y, mul4(y, perLength), isFace);
+  direction.z = v128.bitselect(direction.z, mul4(z, perLength), isFace);
   return max4(byBoundary, byFace);
 }

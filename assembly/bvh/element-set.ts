@@ -51,9 +51,10 @@ export class ElementSet extends Shape {
   /** Whether the rule "auto" gives it an inside. */
   isSolid: bool;
   dipoles: usize;
-  /** Oriented boxes and spheres for each node's children, or 0 if none have been fitted to these positions. */
+  /** Oriented boxes, spheres and discs for each node's children, or 0 if none have been fitted to these positions. */
   orientedBoxes: usize;
   spheres: usize;
+  discs: usize;
   /** Its convex hull, or 0. */
   hull: Shape;
 
@@ -87,6 +88,7 @@ export class ElementSet extends Shape {
     this.scale = lesser(unitScale(extent), MAX_SCALE);
     this.originLanes = roundToLanes(this.originX, this.originY, this.originZ);
     this.scaleLanes = f32x4.splat(f32(this.scale));
+    this.discs = 0;
   }
 }
 

@@ -73,8 +73,6 @@ class ConcavitySearch {
     let radius: f64 = 0;
     for (let i: u32 = 0; i < this.cornerCount; i++) radius = max(radius, minus(vectorAt(simplex, i), centre).length());
     if (this.distanceAt(centre, this.allowance - radius) + radius <= this.allowance) return true;
-    // This loads the nearest triangle into `closest.corners`.
-    closest.measure(closest.element);
     for (let i: u32 = 0; i < this.cornerCount; i++) {
       nearestOnTriangle(vectorAt(simplex, i), closest.corners, closest.nearest);
       if (closest.nearest.distance > this.allowance) return false;

@@ -4,7 +4,7 @@ import { add4, dot4, max4, mul4, sub4 } from "./lanes";
 import { Vec3 } from "./vector";
 
 /** Keeps a squared length out of the denormals. Callers scale their data to about 1, so this is relative. */
-const MIN_SQUARE: f32 = 1e-30;
+export const MIN_SQUARE: f32 = 1e-30;
 
 @unmanaged
 export class Vec3x4 {

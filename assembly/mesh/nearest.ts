@@ -1,16 +1,15 @@
 // The closest point on a mesh, by branch and bound (as in three-mesh-bvh, src/core/cast/closestPointToPoint.js), with
-// the costly f64 tests put off for as long as possible. Lower bounds are f32 "heights": the least projection of
-// an AABB or a triangle, from the point, onto a unit direction. They are measured in the "metric", which is world
-// distance divided by `bounds.unit` (bvh/distance-bounds.ts).
-// 1. Measure the previous query's triangle, which is often nearly right. That gives the first search radius.
+// the costly f64 tests put off for as long as possible. Bounds are in f32, and in the "metric", which is world distance
+// divided by `bounds.unit` (bvh/distance-bounds.ts). U is f32's unit roundoff, 2^-24.
+// 1. The previous query's answer is a point of the surface, and often a near one. It gives the first search radius.
 // 2. Open nodes nearest first, and drop the AABBs beyond the radius. Queue the leaves, and visit them in groups.
-// 3. Bound a leaf's distance from below by planes, and from above by its nearest corner. If the two are close, shrink
-//    the radius to the upper bound and defer the leaf. Otherwise measure its triangles at once.
-// 4. Measure the deferred leaves that are still within the radius. Ties go to the lowest id.
+// 3. Bound a leaf's triangles from below, shrink the radius to its nearest corner, and defer it.
+// 4. Measure the deferred triangles that are within the radius: at the end, or sooner if that may shrink it much.
+//    Ties go to the lowest id.
+// nearest-by-discs.ts has a quicker step 2 for batches.
 
 import {
   DistanceBounds,
-  lowestHeights,
   squaredDistancesToAabbs,
   takeDistanceBounds,
   triangleHeights,
@@ -34,17 +33,36 @@ import {
 import { least4, max4, min4, mul4 } from "../math/lanes";
 import { lesser } from "../math/scalar";
 import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
-import { Triangle, Vec3 } from "../math/vector";
-import { take, takeBytes } from "../memory/scratch";
+import { minus, Triangle, times, Vec3 } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 
-/** A leaf is deferred if its lower bound is above this fraction of its upper one. Less would leave the radius loose. */
-const TIGHT_FRACTION: f32 = 0.95;
+/** Bounds are "tight" if their squares are above this fraction of the radius's. Measuring would gain little. */
+const TIGHT_FRACTION: f32 = 0.9;
+/** Where more of a leaf's triangles than this pass a tight bound, they may be slivers, and get a better one. */
+const MAX_UNREFINED: u32 = 2;
+/** Each has a bit in a u32. */
+const MAX_DEFERRED: u32 = 32;
 /** The queue is emptied once it has this many leaves. They shrink the radius only then. */
 const QUEUED_LEAVES: u32 = 12;
 
+/** Followed in memory by the leaf's corners, relative to the point and with a lane for each triangle. */
+@unmanaged
+class DeferredLeaf {
+  /** Lower bounds on the triangles' squared distances. They may be negative. */
+  squares: v128;
+  link: u32;
+
+  get packet(): usize {
+    return changetype<usize>(this) + DEFERRED_BYTES - PACKET_BYTES;
+  }
+}
+const DEFERRED_BYTES: u32 = 32 + PACKET_BYTES;
+
 @unmanaged
 export class NearestSearch {
+  /** The squared distances of some points of the surface. */
+  toSurface: v128;
   bounds: DistanceBounds;
   // The point in the world, in the BVH's coordinates, and those in every f32 lane. `margin` bounds a height's error.
   point: Vec3;
@@ -52,23 +70,22 @@ export class NearestSearch {
   pointLanes: Vec3x4;
   margin: f64;
   direction: Vec3x4;
-  /** The corners of the leaf that was gathered last, relative to the point, with a lane for each triangle. */
-  packet: usize;
   stack: usize;
   top: usize;
   // The leaves of step 2. They are visited when `queueTop` reaches `queueLimit`.
   queue: usize;
   queueTop: usize;
   queueLimit: usize;
-  // The stack of deferred leaves, with their lower bounds as keys.
   deferred: usize;
-  deferredTop: usize;
-  corners: Triangle;
-  nearest: NearestPoint;
+  deferredCount: u32;
   // The best so far. Until there is one, the distance is the limit.
   distance: f64;
   id: u32;
-  element: u32;
+  corners: Triangle;
+  nearest: NearestPoint;
+  // Room to measure another triangle.
+  otherCorners: Triangle;
+  other: NearestPoint;
   /** The search radius, in the metric. Its square is finite, so that a node's empty children fail. */
   radius: f32;
   radiusSquared: f32;
@@ -87,69 +104,93 @@ export class NearestSearch {
     this.shrinkRadius(distance / this.bounds.unit);
   }
 
-  /** Leaves the details in `corners` and `nearest`. @inline */
-  measure(element: u32): f64 {
-    this.bounds.instance.loadTriangle(element, this.corners);
-    nearestOnTriangle(this.point, this.corners, this.nearest);
-    return this.nearest.distance;
+  /** For the length of an offset to the surface. The margin bounds its error both ways. @inline */
+  shrinkToLength(length: f64): void {
+    // A uniform metric may be short by its tolerance.
+    this.shrinkRadius((length + this.margin) * (1 + 2 * UNIFORM_TOLERANCE));
+  }
+
+  /** @inline */
+  shrinkToSurface(): void {
+    this.shrinkToLength(f64(sqrt(least4(this.toSurface))));
+  }
+
+  /** @inline */
+  lanesWithin(squares: v128): u32 {
+    return i32x4.bitmask(f32x4.le(squares, f32x4.splat(this.radiusSquared)));
   }
 
   consider(element: u32): void {
     const id = elementId(this.bounds.instance.shape, element);
-    if (id === this.id || (this.distance === 0 && id > this.id)) return;
-    const distance = this.measure(element);
-    if (distance > this.distance || (distance === this.distance && id > this.id)) return;
+    if (this.distance === 0 && id > this.id) return;
+    const corners = this.otherCorners;
+    const nearest = this.other;
+    this.bounds.instance.loadTriangle(element, corners);
+    nearestOnTriangle(this.point, corners, nearest);
+    if (nearest.distance > this.distance || (nearest.distance === this.distance && id > this.id)) return;
+    this.otherCorners = this.corners;
+    this.other = this.nearest;
+    this.corners = corners;
+    this.nearest = nearest;
     this.id = id;
-    this.element = element;
-    this.setLimit(distance);
+    this.setLimit(nearest.distance);
   }
 
-  /** Measures the triangles of a gathered leaf that are within the radius, lowest bound first. */
-  searchPacket(link: u32): void {
-    const heights = triangleHeights(this.packet, this.direction);
-    for (let lanes = usedLanes(link); ; ) {
-      lanes &= i32x4.bitmask(f32x4.le(heights, f32x4.splat(this.radius)));
-      if (!lanes) return;
-      const lane = leastLane(max4(f32x4.splat(0), heights), lanes);
+  /** @inline */
+  deferredLeaf(index: u32): DeferredLeaf {
+    return changetype<DeferredLeaf>(this.deferred + index * DEFERRED_BYTES);
+  }
+
+  /**
+   * Step 3. A point of a triangle is a mean of its corners, so its squared length is a mean of their dot products, and
+   * at least the least of them. That is exact at a corner, and short by under half an edge's square elsewhere. If it is
+   * positive, no two corners make an obtuse angle, so rounding adds under 16U of the squared distance.
+   */
+  boundLeaf(link: u32): void {
+    const leaf = this.deferredLeaf(this.deferredCount++);
+    this.bounds.gatherAround(link, this.pointLanes, leaf.packet);
+    const a = vec3x4At(leaf.packet + CORNER_A);
+    const b = vec3x4At(leaf.packet + CORNER_B);
+    const c = vec3x4At(leaf.packet + CORNER_C);
+    const toCorners = min4(min4(a.dot(a), b.dot(b)), c.dot(c));
+    leaf.squares = min4(min4(toCorners, a.dot(b)), min4(b.dot(c), c.dot(a)));
+    leaf.link = link;
+    this.toSurface = min4(this.toSurface, toCorners);
+    if (this.deferredCount === MAX_DEFERRED) this.searchDeferred(true);
+  }
+
+  /** Measures a leaf's triangles that are within the radius, lowest bound first. */
+  searchLeaf(leaf: DeferredLeaf): void {
+    const zero = f32x4.splat(0);
+    let squares = max4(zero, leaf.squares);
+    let lanes = usedLanes(leaf.link) & this.lanesWithin(squares);
+    if (popcnt(lanes) > MAX_UNREFINED || least4(squares) < TIGHT_FRACTION * this.radiusSquared) {
+      const heights = max4(zero, triangleHeights(leaf.packet, this.direction));
+      squares = mul4(heights, heights);
+    }
+    for (lanes &= this.lanesWithin(squares); lanes; lanes &= this.lanesWithin(squares)) {
+      const lane = leastLane(squares, lanes);
       lanes &= ~(1 << lane);
-      this.consider(elementAt(link, lane));
+      this.consider(elementAt(leaf.link, lane));
     }
   }
 
-  /** Culls by heights along the direction to one corner, which is cheap and far tighter than an AABB. @inline */
-  visitLeaf(link: u32): void {
-    const packet = this.packet;
-    this.bounds.gatherAround(link, this.pointLanes, packet);
-    const corner = vec3x4At(packet + CORNER_A);
-    const heights = max4(f32x4.splat(0), lowestHeights(packet, corner));
-    const isBeyond = f32x4.gt(mul4(heights, heights), mul4(corner.dot(corner), f32x4.splat(this.radiusSquared)));
-    if (!i32x4.all_true(isBeyond)) this.deferOrSearch(link, least4(f32x4.div(heights, corner.lengths())));
-  }
-
-  /** Step 3, for a gathered leaf whose lower bound is `height`. */
-  deferOrSearch(link: u32, height: f32): void {
-    const a = vec3x4At(this.packet + CORNER_A);
-    const b = vec3x4At(this.packet + CORNER_B);
-    const c = vec3x4At(this.packet + CORNER_C);
-    const toCorner = sqrt(least4(min4(min4(a.dot(a), b.dot(b)), c.dot(c))));
-    const top = this.deferredTop;
-    if (height > TIGHT_FRACTION * toCorner && top < this.deferred + STACK_BYTES) {
-      // The margin bounds a length's error both ways. A uniform metric may be short by its tolerance.
-      this.shrinkRadius((f64(toCorner) + this.margin) * (1 + 2 * UNIFORM_TOLERANCE));
-      stackEntryAt(top).link = link;
-      stackEntryAt(top).key = height;
-      this.deferredTop = top + STACK_ENTRY_BYTES;
-    } else {
-      this.searchPacket(link);
+  /** Step 4, from the leaf of the lowest bound. Unless it is `due`, it waits if all bounds are tight. */
+  searchDeferred(isDue: bool): void {
+    this.shrinkToSurface();
+    let near: u32 = 0;
+    // A bound's bits order as an integer, well enough if they are negative. The leaf's index replaces the lowest.
+    let best = i32.MAX_VALUE;
+    for (let i: u32 = 0; i < this.deferredCount; i++) {
+      const least = least4(this.deferredLeaf(i).squares);
+      near |= u32(least <= this.radiusSquared) << i;
+      best = min<i32>(best, (reinterpret<i32>(least) & ~(MAX_DEFERRED - 1)) | i);
     }
-  }
-
-  /** Step 4. The last leaf that was deferred is likely the nearest. */
-  searchDeferred(): void {
-    for (let at = this.deferredTop - STACK_ENTRY_BYTES; at >= this.deferred; at -= STACK_ENTRY_BYTES) {
-      if (stackEntryAt(at).key > this.radius) continue;
-      this.bounds.gatherAround(stackEntryAt(at).link, this.pointLanes, this.packet);
-      this.searchPacket(stackEntryAt(at).link);
+    if (!isDue && near && reinterpret<f32>(best) > TIGHT_FRACTION * this.radiusSquared) return;
+    this.deferredCount = 0;
+    for (let i = best & (MAX_DEFERRED - 1); near; i = ctz(near)) {
+      near &= ~(1 << i);
+      this.searchLeaf(this.deferredLeaf(i));
     }
   }
 
@@ -182,23 +223,31 @@ export class NearestSearch {
 
   visitQueue(): void {
     for (let at = this.queue, end = this.queueTop; at < end; at += STACK_ENTRY_BYTES)
-      this.visitLeaf(stackEntryAt(at).link);
+      this.boundLeaf(stackEntryAt(at).link);
+    this.searchDeferred(false);
     this.queueTop = this.queue;
     this.queueLimit = this.queue + QUEUED_LEAVES * STACK_ENTRY_BYTES;
   }
 
-  /** Returns whether any triangle is within the limit. */
-  run(point: Vec3, maxDistance: f64): bool {
-    const lastId = this.id;
+  /** Step 1. */
+  start(point: Vec3, maxDistance: f64): void {
+    const mark = scratchMark();
     this.point = point;
     this.margin = this.bounds.mapPoint(point, this.inFrame);
     this.pointLanes.splat(this.inFrame);
-    this.id = NO_ELEMENT;
+    this.toSurface = f32x4.splat(Infinity);
     // Huge, yet its square fits an f32.
     this.radius = 1e18;
-    this.deferredTop = this.deferred;
+    this.deferredCount = 0;
     this.setLimit(maxDistance);
-    if (lastId !== NO_ELEMENT) this.consider(this.element);
+    if (this.id !== NO_ELEMENT)
+      this.shrinkToLength(times(minus(this.nearest.pointOn(this.corners), point), 1 / this.bounds.unit).length());
+    this.id = NO_ELEMENT;
+    rewind(mark);
+  }
+
+  /** Step 2. */
+  descend(): void {
     const nodes = this.bounds.instance.shape.nodes;
     this.queueTop = this.queue;
     // The first leaves are visited at once, since the radius may be far too large until then.
@@ -207,13 +256,23 @@ export class NearestSearch {
     // `open` pushes no leaves, so this runs to the end.
     nextLeaf<NearestSearch>(this, nodes);
     this.visitQueue();
-    this.searchDeferred();
+  }
+
+  /** Returns whether any triangle is within the limit. If so, `corners` and `nearest` describe the nearest. */
+  finish(): bool {
+    this.searchDeferred(true);
     return this.id !== NO_ELEMENT;
   }
 
-  /** The point that `run` found. */
+  run(point: Vec3, maxDistance: f64): bool {
+    this.start(point, maxDistance);
+    this.descend();
+    return this.finish();
+  }
+
+  /** The point that was found. */
   writePoint(out: Vec3): void {
-    out.copy(this.measure(this.element) === 0 ? this.point : this.nearest.pointOn(this.corners));
+    out.copy(this.distance === 0 ? this.point : this.nearest.pointOn(this.corners));
   }
 }
 
@@ -223,12 +282,13 @@ export function takeNearestSearch(instance: MeshInstance): NearestSearch {
   search.inFrame = take<Vec3>();
   search.pointLanes = takeVec3x4();
   search.direction = takeVec3x4();
-  search.packet = takeBytes(PACKET_BYTES);
   search.stack = takeBytes(STACK_BYTES);
-  search.deferred = takeBytes(STACK_BYTES);
+  search.deferred = takeBytes(MAX_DEFERRED * DEFERRED_BYTES);
   search.queue = takeBytes((QUEUED_LEAVES + WIDTH) * STACK_ENTRY_BYTES);
   search.corners = take<Triangle>();
   search.nearest = take<NearestPoint>();
+  search.otherCorners = take<Triangle>();
+  search.other = take<NearestPoint>();
   search.id = NO_ELEMENT;
   return search;
 }

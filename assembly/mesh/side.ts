@@ -57,7 +57,7 @@ function isSliver(triangle: Triangle, width: f64): bool {
 /** A point on the surface is inside. */
 export function isBehind(search: NearestSearch, point: Vec3): bool {
   if (!search.run(point, Infinity)) return false;
-  if (search.measure(search.element) === 0) return true;
+  if (search.distance === 0) return true;
   const mark = scratchMark();
   const instance = search.bounds.instance;
   const face = search.corners;

@@ -13,9 +13,10 @@ import { mortonSort } from "../math/morton";
 import { plus, unitAxis, Vec3, vectorAt } from "../math/vector";
 import { entryAt } from "../memory/list";
 import { RULE_AUTO, RULE_PARITY, RULE_SIDE, RULE_WINDING, SIDE_BOTH, SOLID_BY_WINDING } from "../memory/records";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { exposedDistance } from "../mesh/exposed";
-import { takeNearestSearch } from "../mesh/nearest";
+import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
+import { descendByDiscs, searchAt } from "../mesh/nearest-by-discs";
 import { countsAsInside, encloses, takeCrossingQuery } from "../mesh/parity";
 import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
 import { FIND_PARITY, RayQuery, takeRayQuery } from "../mesh/ray-query";
@@ -82,6 +83,9 @@ function takePointSearch(target: Body): PointSearch {
   return search;
 }
 
+/** With discs, this many searches descend together. */
+const SEARCHES_AT_ONCE: u32 = 8;
+
 /** `order` has room for two list entries a point. Arrays after `distances` may be 0; `nearest` needs `triangles`. */
 export function closestPointBatch(
   body: Body,
@@ -97,19 +101,36 @@ export function closestPointBatch(
 ): void {
   const mark = scratchMark();
   if (body.shape.isElementSet) {
-    const search = takeNearestSearch(takeMeshInstance(body));
+    const instance = takeMeshInstance(body);
+    const first = takeNearestSearch(instance);
+    const width = instance.shape.discs && first.bounds.isUniform ? min(count, SEARCHES_AT_ONCE) : 1;
+    const searches = takeBytes(width * sizeof<usize>());
+    for (let k: u32 = 0; k < width; k++)
+      store<NearestSearch>(searches + k * sizeof<usize>(), k ? takeNearestSearch(instance) : first);
     const searchMark = scratchMark();
     // In Morton order, successive points visit much the same nodes.
     if (count > 1) mortonSort(points, count, order);
-    for (let i: u32 = 0; i < count; i++) {
-      const index = count > 1 ? entryAt(order, i).first : 0;
-      const found = search.run(vectorAt(points, index), maxDistance);
-      store<f64>(distances + index * sizeof<f64>(), found ? search.distance : Infinity);
-      if (!nearest) continue;
-      store<u32>(triangles + index * sizeof<u32>(), search.id);
-      if (found) search.writePoint(vectorAt(nearest, index));
-      else vectorAt(nearest, index).set(NaN, NaN, NaN);
-      rewind(searchMark);
+    for (let done: u32 = 0; done < count; done += width, rewind(searchMark)) {
+      const size = min(width, count - done);
+      // Reading the points in a loop of its own lets their cache misses overlap.
+      for (let k: u32 = 0; k < size; k++) {
+        const search = searchAt(searches, k);
+        search.point = vectorAt(points, count > 1 ? entryAt(order, done + k).first : 0);
+        search.inFrame.copy(search.point);
+      }
+      for (let k: u32 = 0; k < size; k++) searchAt(searches, k).start(searchAt(searches, k).point, maxDistance);
+      if (width > 1) descendByDiscs(searches, size);
+      else first.descend();
+      for (let k: u32 = 0; k < size; k++) {
+        const search = searchAt(searches, k);
+        const index = count > 1 ? entryAt(order, done + k).first : 0;
+        const found = search.finish();
+        store<f64>(distances + index * sizeof<f64>(), found ? search.distance : Infinity);
+        if (!nearest) continue;
+        store<u32>(triangles + index * sizeof<u32>(), search.id);
+        if (found) search.writePoint(vectorAt(nearest, index));
+        else vectorAt(nearest, index).set(NaN, NaN, NaN);
+      }
     }
     writeNoChildren(count, parts, bodies);
   } else {

@@ -1,14 +1,26 @@
+import { closestPointBatch, MeshShape, memoryUsage } from "carom";
 import { checkByBruteForce } from "../harness/agreement.js";
 import { contestOnBvhs } from "../harness/contest.js";
 import { distanceToMesh, trianglesOf, vectorAt, windingNumber } from "../harness/point-oracle.js";
 import { formatCount } from "../harness/report.js";
 import type { Row } from "../harness/row.js";
+import { millisecondsOf } from "../harness/timing.js";
 import { ableTo } from "../libraries/library.js";
-import type { Model, Models } from "../workloads/meshes.js";
+import { type Mesh, type Model, type Models, triangleCount } from "../workloads/meshes.js";
 import { points } from "../workloads/points.js";
 import { capped } from "../workloads/variants.js";
 
 const POINT_COUNT = 20_000;
+
+/** The race finds carom's discs fitted. This says what the batches before that take, and what the discs do. */
+function describeDiscs(mesh: Mesh, input: Float32Array): string {
+  const shape = new MeshShape(mesh);
+  const { usedBytes } = memoryUsage();
+  const times = [1, 2, 3].map(() => millisecondsOf(() => closestPointBatch(shape, input)).toFixed(0));
+  const bytes = (memoryUsage().usedBytes - usedBytes) / triangleCount(mesh);
+  shape.dispose();
+  return `carom's first batches on a new mesh take ${times.join(", ")} ms, and fit discs of ${bytes.toFixed(1)} bytes a triangle`;
+}
 
 const closestRow = (model: Model): Row => ({
   name: `closest points, ${model.name}`,
@@ -22,6 +34,7 @@ const closestRow = (model: Model): Row => ({
       (library, bvh) => library.closestDistances(bvh, input),
       (answers) => {
         note(`${formatCount(POINT_COUNT)} points`);
+        note(describeDiscs(model.load(), input));
         const triangles = trianglesOf(model.load());
         checkByBruteForce("point", answers, (i) => distanceToMesh(triangles, vectorAt(input, i)), note);
       },

@@ -6,10 +6,12 @@ import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers, Out, Vec3, Vec3Like } from "../runtime/types.js";
+import { meshOf, shapeOf } from "../shapes/body.js";
+import { prepareDiscs } from "../shapes/discs.js";
 import { type Filter, filterIn } from "../shared/base-world.js";
 import { type EntryOptions, withEntryOptions } from "./entry-options.js";
 import { readRule, writeForContainment } from "./solid.js";
-import { type Target, writeTarget } from "./target.js";
+import { Scene, type Target, writeTarget } from "./target.js";
 import type { Where } from "./where.js";
 
 export interface PointOptions extends Filter {
@@ -62,6 +64,12 @@ const SORTED_CHUNK = 20480;
 /** The kernel's workspace for that sort. */
 function sortBytes(count: number): number {
   return 2 * count * LIST_ENTRY_BYTES;
+}
+
+/** For a batch of `count` points and a target that has been written. Only a mesh on its own uses discs. */
+function prepareForPoints(scratch: Scratch, target: Target, count: number, maxDistance: number): void {
+  if (!(target instanceof Scene) && shapeOf(target).kind === "mesh")
+    prepareDiscs(scratch, meshOf("target", target), count, maxDistance);
 }
 
 /**
@@ -122,7 +130,12 @@ export function planClosestPoint(
   return withEntryOptions(options, {
     inputs: [items],
     ...fieldOutputs(CLOSEST_FIELDS, items, checkOptions(options, "out").out),
-    write: (scratch) => writeTarget(scratch, "target", target, options),
+    derivesData: true,
+    write(scratch) {
+      const address = writeTarget(scratch, "target", target, options);
+      prepareForPoints(scratch, target, items.count, max);
+      return address;
+    },
     workspaceBytes: sortBytes,
     kernel(address, count, [from], [distance, point, triangle, body], workspace) {
       return ["closestPointBatch", address, from, count, max, workspace, distance, point, triangle, 0, body];
@@ -203,7 +216,11 @@ export function planSignedDistance(
       inputs: [items],
       ...arrayOutput(Float64Array, items, checkOptions(options, "out").out),
       derivesData: true,
-      write: (scratch) => writeForContainment(scratch, target, rule, options, true),
+      write(scratch) {
+        const address = writeForContainment(scratch, target, rule, options, true);
+        prepareForPoints(scratch, target, items.count, max);
+        return address;
+      },
       workspaceBytes: sortBytes,
       kernel: (body, count, [from], [to], sort) => ["signedDistanceBatch", body, from, count, max, rule, sort, to],
     },

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { MeshShape, memoryUsage } from "carom";
+import { closestPointBatch, MeshShape, memoryUsage } from "carom";
 import { createPool } from "carom/parallel";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { copiesOf, sphereMesh } from "../support/meshes.js";
@@ -12,6 +12,8 @@ let pile;
 
 beforeAll(() => {
   ball = new MeshShape(sphereMesh(6));
+  // This fits the ball's discs, which would otherwise count as memory that the job has left behind.
+  for (const count of [20_000, 1]) closestPointBatch(ball, repeated(count, [9, 9, 9]), { maxDistance: 1 });
   const triangle = [0, 1, 2].map((axis) => [0, 0, 0].with(axis, 1));
   pile = new MeshShape(copiesOf(triangle, 20_000));
 });
