@@ -29,7 +29,7 @@ const MIN_TRAVEL: f64 = 1e-18;
 const MAX_RADIUS: f64 = 1e18;
 
 /** How long gaps take to close, which may be Infinity. @inline */
-function timeToClose(gaps: v128, speeds: v128): v128 {
+export function timeToClose(gaps: v128, speeds: v128): v128 {
   const zero = f32x4.splat(0);
   // 0 / 0, for a sphere that is already there and moves away, is NaN, which the maximum ignores.
   return max4(zero, f32x4.div(gaps, max4(zero, speeds)));
@@ -56,7 +56,7 @@ export class ShapeCastCuller {
   axes: usize;
   axisCount: u32;
   coreExtents: Vec3;
-  /** Conservative-advancement steps in `cullLeafFine`: 1 at rest, 2 in motion. The second culls most near misses. */
+  /** The steps that suit `cullLeafFine`: 1 at rest, 2 in motion. The second culls most near misses. */
   steps: i32;
   /** The most that a unit of the world's length moves each coordinate of the frame. */
   rowLengths: Vec3;
@@ -245,15 +245,19 @@ export class ShapeCastCuller {
     return this.keys;
   }
 
+  /** Gathers a leaf's packet, relative to the point of the path at its key. @inline */
+  gatherLeaf(link: u32, key: f32): void {
+    this.bounds.gatherAround(link, this.point.setAlong(this.start, this.travel, f32x4.splat(key)), this.packet);
+  }
+
   /**
-   * Culls a leaf, given its key. Leaves its triangles' keys in `keys`, and returns a bit for each that the shape may
-   * touch. Each plane faces the point of the path at which the sphere first touches the centroid, or else passes it.
+   * Culls a gathered leaf. Leaves its triangles' keys in `keys`, and returns a bit for each that the shape may touch.
+   * Each plane faces the point of the path at which the sphere first touches the centroid, or else passes it.
    * @inline
    */
   cullLeafCoarse(link: u32, key: f32): u32 {
     const packet = this.packet;
     const keys = f32x4.splat(key);
-    this.bounds.gatherAround(link, this.point.setAlong(this.start, this.travel, keys), packet);
     const heading = this.heading;
     const centreX = centroids(packet);
     const centreY = centroids(packet + ROW_BYTES);
@@ -269,12 +273,12 @@ export class ShapeCastCuller {
   }
 
   /** Culls the `lanes` that `cullLeafCoarse` has left for the same key, by planes at the triangles' nearest points. */
-  cullLeafFine(lanes: u32, key: f32): u32 {
+  cullLeafFine(lanes: u32, key: f32, steps: i32): u32 {
     const packet = this.packet;
     const one = f32x4.splat(1);
     let keys = this.keys;
     let last = f32x4.splat(key);
-    for (let step = 0; step < this.steps && lanes; step++) {
+    for (let step = 0; step < steps && lanes; step++) {
       const time = min4(keys, this.bound);
       for (let corner = packet; corner < packet + PACKET_BYTES; corner += CORNER_B) {
         vec3x4At(corner).setAlong(vec3x4At(corner), this.velocity, sub4(last, time));

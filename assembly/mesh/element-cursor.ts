@@ -93,7 +93,8 @@ export class ElementCursor extends ShapeCastTraversal {
       this.link = nextLeaf<ElementCursor>(this, set.nodes);
       if (this.link === EMPTY || ++this.leafCount > this.maxLeaves) return false;
       const key = this.poppedKey();
-      this.candidates = culler.cullLeafFine(culler.cullLeafCoarse(this.link, key), key);
+      culler.gatherLeaf(this.link, key);
+      this.candidates = culler.cullLeafFine(culler.cullLeafCoarse(this.link, key), key, culler.steps);
     }
     const lane = leastLane(culler.keys, this.candidates);
     this.candidates &= ~(1 << lane);

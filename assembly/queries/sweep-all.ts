@@ -47,7 +47,7 @@ function listTriangles(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: Impa
       continue;
     }
     sweep.filterLeaf(instance.shape);
-    let lanes = sweep.culler.cullLeafFine(sweep.candidates, sweep.poppedKey());
+    let lanes = sweep.refineCandidates();
     for (; lanes; lanes &= lanes - 1, rewind(mark)) {
       sweep.element = elementAt(link, ctz(lanes));
       instance.loadTriangle(sweep.element, sweep.corners);

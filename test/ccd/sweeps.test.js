@@ -21,6 +21,7 @@ import { seededRandom } from "../support/random.js";
 import { contactInterval, gapAt, gapBetween } from "../support/simplex-oracle.js";
 import {
   add,
+  cross,
   distance,
   dot,
   length,
@@ -30,6 +31,7 @@ import {
   sizeOf,
   subtract,
   times,
+  unit,
   weightedSum,
 } from "../support/vectors.js";
 
@@ -136,6 +138,25 @@ describe("against exact brute force", () => {
       );
     });
     expectBothOutcomes(outcomes.flat());
+  });
+
+  test.each(PLACES)("it is right where a sphere just touches or just misses small triangles %s", (_, makePose) => {
+    const random = seededRandom(349);
+    const pose = makePose(random);
+    const mesh = bumpySphere(random, 1);
+    const size = sizeOf(verticesOf(mesh, pose));
+    for (const form of formsOf(mesh, pose)) {
+      const sweeps = repeat(3, () => {
+        // The path runs across a direction, at about the radius above the farthest corner along it.
+        const up = unit(random.point());
+        const top = form.triangles.flat().reduce((a, b) => (dot(subtract(b, a), up) > 0 ? b : a));
+        const radius = size * random.pick([0.3, 1, 30]);
+        const middle = add(top, times(up, radius * (1 + random.pick([-0.01, -1e-7, 1e-7]))));
+        const across = times(unit(cross(up, random.point())), radius * random.pick([1, 100]));
+        return { from: subtract(middle, across), to: add(middle, across), radius };
+      });
+      expectSweeps(form, sweeps);
+    }
   });
 
   test("it is right for needles and slivers", () => {
