@@ -140,12 +140,16 @@ function copyIn(scratch: Scratch, column: Input, first: number, count: number): 
 
 type ChunkCall = (count: number, inputs: number[], outputs: number[]) => void;
 
-/** Runs the chunks from number `firstChunk` on. Without `run`, it only checks their input. */
-function runChunks(inputs: Inputs, outputs: Outputs, firstChunk: number, run?: ChunkCall): void {
-  const [items] = inputs;
-  const chunk = items.chunk ?? Math.floor(CHUNK_BYTES / (items.width * Float64Array.BYTES_PER_ELEMENT));
-  for (let first = firstChunk * chunk; first < items.count; first += chunk) {
-    const count = Math.min(chunk, items.count - first);
+/** The number of items in a chunk. */
+export function chunkOf({ chunk, width }: Input): number {
+  return chunk ?? Math.floor(CHUNK_BYTES / (width * Float64Array.BYTES_PER_ELEMENT));
+}
+
+/** Runs the chunks from number `firstChunk` on, up to item `end`. Without `run`, it only checks their input. */
+function runChunks(inputs: Inputs, outputs: Outputs, firstChunk: number, run?: ChunkCall, end = inputs[0].count): void {
+  const chunk = chunkOf(inputs[0]);
+  for (let first = firstChunk * chunk; first < end; first += chunk) {
+    const count = Math.min(chunk, end - first);
     call((scratch) => {
       const from = inputs.map((column) => (column ? copyIn(scratch, column, first, count) : 0));
       const to = outputs.map((column) =>
@@ -159,8 +163,8 @@ function runChunks(inputs: Inputs, outputs: Outputs, firstChunk: number, run?: C
   }
 }
 
-export function checkBatch(inputs: Inputs): void {
-  runChunks(inputs, [], 0);
+export function checkBatch(inputs: Inputs, firstChunk = 0, end?: number): void {
+  runChunks(inputs, [], firstChunk, undefined, end);
 }
 
 /** Runs a batch on this thread. */
