@@ -26,6 +26,7 @@ export { discBytes, fitDiscs } from "./bvh/discs";
 export { fitOrientedBoxes } from "./bvh/fit-oriented-boxes";
 export { orientedBoxBytes } from "./bvh/oriented-boxes";
 export { refitAndCheckCost, refitInto } from "./bvh/refit";
+export { continueRootSplit, partitionStripe, startRootSplit } from "./bvh/root-split";
 export { checkSavedTree, readSavedTree, savedTreeBytes, writeSavedTree } from "./bvh/serialize";
 export { markUsedVertices, setPositions, startMesh, writeSequentialIndices } from "./bvh/sources/mesh";
 export { fitSpheres, sphereBytes } from "./bvh/spheres";

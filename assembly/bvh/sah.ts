@@ -7,8 +7,8 @@
 // A range of up to eight is binned by rank instead, with a bin for each of its two leaves.
 
 import { add4, highHalves, lowHalves, max4, min4, mul4, sub4, zipHigh4, zipLow4 } from "../math/lanes";
-import { BUILD_PRIMITIVE_BYTES } from "../memory/records";
-import { rewind, scratchMark, takeBytes } from "../memory/scratch";
+import { BUILD_PRIMITIVE_BYTES, BUILD_RANGE_BYTES } from "../memory/records";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { WIDTH } from "./link";
 import { LANE_BYTES, ROW_BYTES } from "./node";
 
@@ -54,6 +54,18 @@ export class Range {
   count: u32;
   /** Half the surface area of its AABB, as far as the sample shows. */
   area: f32;
+}
+export const RANGE_BYTES: u32 = BUILD_RANGE_BYTES;
+
+export function rangeAt(ranges: usize, index: u32): Range {
+  return changetype<Range>(ranges + index * RANGE_BYTES);
+}
+
+/** A primitive is below it if its centre on the axis is below the threshold. */
+@unmanaged
+export class Plane {
+  axis: u32;
+  threshold: f32;
 }
 
 /** The bins of one index on all three axes: an AABB for each axis, then vectors with a lane for each axis. */
@@ -231,19 +243,21 @@ function partitionBlock(start: usize, end: usize, axis: u32, threshold: f32, lis
   return middle;
 }
 
-/** Returns how many primitives lie below the threshold. */
-function partition(start: usize, count: u32, axis: u32, threshold: f32): u32 {
+/** Puts the primitives below the plane first, and returns how many they are. */
+export function partition(start: usize, count: u32, plane: Plane): u32 {
+  const mark = scratchMark();
   const lists = takeBytes((BLOCK_SIZE + 1) * sizeof<usize>());
   let middle = start;
   for (let done: u32 = 0; done < count; done += BLOCK_SIZE) {
     const block = start + done * PRIMITIVE_BYTES;
     const end = block + min(BLOCK_SIZE, count - done) * PRIMITIVE_BYTES;
-    const blockMiddle = partitionBlock(block, end, axis, threshold, lists);
+    const blockMiddle = partitionBlock(block, end, plane.axis, plane.threshold, lists);
     // Swap this block's primitives below the threshold with as many of the earlier blocks' that are not below it.
     const bytes = min(block - middle, blockMiddle - block);
     for (let at: usize = 0; at < bytes; at += PRIMITIVE_BYTES) swap(middle + at, blockMiddle - bytes + at);
     middle += blockMiddle - block;
   }
+  rewind(mark);
   return u32(middle - start) / PRIMITIVE_BYTES;
 }
 
@@ -304,8 +318,8 @@ export function splitByRank(range: Range, right: Range, lowest: v128, spread: v1
   rewind(mark);
 }
 
-/** `range` keeps one part, and `right` gets the other. Neither is empty. */
-export function split(range: Range, right: Range): void {
+/** Steps 1 to 3, which also set both areas. A range of up to eight is split at once instead, and then this is false. */
+export function choosePlane(range: Range, right: Range, plane: Plane): bool {
   const start = range.start;
   const count = range.count;
   // About 32 samples, or 256 for a large range. An odd stride does not alias with pairs of triangles or grids.
@@ -319,7 +333,7 @@ export function split(range: Range, right: Range): void {
   }
   if (count <= 2 * WIDTH) {
     splitByRank(range, right, lowest, sub4(highest, lowest));
-    return;
+    return false;
   }
 
   const mark = scratchMark();
@@ -334,16 +348,24 @@ export function split(range: Range, right: Range): void {
     addToBin(bins, 1, i32x4.extract_lane(indices, 1), low, high);
     addToBin(bins, 2, i32x4.extract_lane(indices, 2), low, high);
   }
-  // Halving is the fallback when all the centres in the sample coincide.
-  let leftCount = count / 2;
   right.area = range.area;
   const choice = cheapestSplit(bins, binCount, range, right);
-  if (choice !== 0) {
-    const axis = choice % 4;
-    const border = f32(choice / 4) + FLOOR_SHIFT - 0.5;
-    const below = partition(start, count, axis, laneAt(lowest, axis) + border / laneAt(scales, axis));
-    if (below > 0 && below < count) leftCount = below;
+  const axis = choice % 4;
+  const border = f32(choice / 4) + FLOOR_SHIFT - 0.5;
+  plane.axis = axis;
+  plane.threshold = choice !== 0 ? laneAt(lowest, axis) + border / laneAt(scales, axis) : -Infinity;
+  rewind(mark);
+  return true;
+}
+
+/** `range` keeps one part, and `right` gets the other. Neither is empty. */
+export function split(range: Range, right: Range): void {
+  const mark = scratchMark();
+  const plane = take<Plane>();
+  if (choosePlane(range, right, plane)) {
+    const below = partition(range.start, range.count, plane);
+    // Halving is the fallback when all the centres in the sample coincide.
+    splitAt(range, right, below > 0 && below < range.count ? below : range.count / 2);
   }
-  splitAt(range, right, leftCount);
   rewind(mark);
 }

@@ -51,6 +51,13 @@ export const PLAN_SUBTREES = 4;
 /** Four links for each node. */
 export const PLAN_LINKS = 12;
 
+// The root of a BVH over this many triangles is split in stripes, which threads can share (bvh/root-split.ts). The
+// split's record starts with four ranges, each with the address of its first primitive and then its count.
+export const MIN_STRIPED_TRIANGLES = 1 << 18;
+export const ROOT_STRIPES = 8;
+export const ROOT_SPLIT_BYTES = 128;
+export const BUILD_RANGE_BYTES = 16;
+
 /** The version of the saved BVH's format. A file with any other has its BVH built again. */
 export const SAVED_TREE_VERSION = 1;
 /** The state of a running checksum. */

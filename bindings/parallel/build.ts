@@ -1,24 +1,29 @@
 // Builds a mesh's BVH on a pool, top down. To "plan" a range of triangles is to split it without writing nodes yet.
 // 1. Compute each triangle's build primitive (its AABB and index), in parallel ranges.
-// 2. Plan the top nodes, a level at a time and a node per task, until each range is small enough for one task.
+// 2. Plan the top nodes, a level at a time and a node per task, until each range is small enough for one task. A very
+//    large root is itself shared among tasks.
 // 3. Plan the subtree over each of those ranges.
 // 4. Number the nodes and leaves in preorder, and allocate the BVH at its exact size.
 // 5. Write the subtrees in parallel, and then the top nodes, bottom up, on this thread.
 // Each range is split as one thread would split it, so the BVH is the same as the serial one.
 import {
   BUILD_PRIMITIVE_BYTES,
+  BUILD_RANGE_BYTES,
   BVH_NODE_BYTES,
   MESH_BYTES,
+  MIN_STRIPED_TRIANGLES,
   PLAN_LEAF_COUNT,
   PLAN_LINKS,
   PLAN_NODE_COUNT,
   PLAN_SUBTREES,
+  ROOT_SPLIT_BYTES,
+  ROOT_STRIPES,
 } from "../../assembly/memory/records.js";
 import { type MeshData, type MeshOptions, type MeshShape, meshFrom, meshStoreOf, readSource } from "../shapes/mesh.js";
 import { type MeshStore, TRIPLE_BYTES } from "../shapes/mesh-store.js";
 import type { Job } from "./job.js";
 import type { Region } from "./protocol.js";
-import { PER_TASK } from "./task-group.js";
+import { isShared, PER_TASK } from "./task-group.js";
 
 /** This many triangles take about a millisecond, which is less than their messages would take. */
 const MIN_TASK_TRIANGLES = 4096;
@@ -64,10 +69,11 @@ class Builder {
     const { record, triangleCount } = this.#store;
     const { kernels } = this.#job.scratch;
     await this.#makePrimitives();
-    const root = this.#newSection(0, triangleCount, 0);
-    const subtrees = await this.#splitTop(root);
+    const isStriped = triangleCount >= MIN_STRIPED_TRIANGLES;
+    const root = isStriped ? await this.#splitRoot() : this.#newSection(0, triangleCount, 0);
+    const subtrees = await this.#splitTop(isStriped ? [...root.children.values()] : [root]);
     await this.#plan(subtrees.sort((a, b) => b.count - a.count));
-    const sections = this.#assignOffsets(this.#rootSlotOver(root));
+    const sections = this.#assignOffsets(this.#nodeOver([root]));
     await this.#write(subtrees);
     for (const { isSubtree, plan, firstNode, firstLeaf } of sections.reverse()) {
       if (!isSubtree) kernels.writeSubtreeTask(record, this.#indices, this.#primitives, plan[0], firstNode, firstLeaf);
@@ -136,10 +142,31 @@ class Builder {
     });
   }
 
+  /** Plans the root in stripes (assembly/bvh/root-split.ts). */
+  async #splitRoot(): Promise<Section> {
+    const { scratch } = this.#job;
+    const { heap, kernels } = scratch;
+    const ranges = this.#job.reserveInParts(ROOT_SPLIT_BYTES);
+    const tasks = Array.from({ length: ROOT_STRIPES }, (_, stripe) => ({ args: [stripe] }));
+    kernels.startRootSplit(ranges, this.#primitives, this.#store.triangleCount);
+    while (kernels.continueRootSplit(ranges)) {
+      if (isShared(heap))
+        await this.#job.run({ tasks, callFor: () => ({ kernel: ["partitionStripe", ranges, PER_TASK] }) });
+      // Copying a stripe to a worker and back would take this thread longer than the partition does.
+      else for (const { args } of tasks) kernels.partitionStripe(ranges, args[0]);
+    }
+    return this.#nodeOver(
+      Array.from({ length: BVH_WIDTH }, (_, lane) => {
+        const [start, count] = scratch.view(Uint32Array, ranges + lane * BUILD_RANGE_BYTES, 2);
+        return this.#newSection((start - this.#primitives) / BUILD_PRIMITIVE_BYTES, count, 1);
+      }),
+    );
+  }
+
   /** Returns the subtrees that are left to plan. */
-  async #splitTop(root: Section): Promise<Section[]> {
+  async #splitTop(top: Section[]): Promise<Section[]> {
     const subtrees: Section[] = [];
-    for (let level = [root]; level.length > 0; ) {
+    for (let level = top; level.length > 0; ) {
       subtrees.push(...level.filter(({ isSubtree }) => isSubtree));
       const nodes = level.filter(({ isSubtree }) => !isSubtree);
       await this.#plan(nodes);
@@ -154,12 +181,11 @@ class Builder {
     return subtrees;
   }
 
-  /** The plan of node 0, whose only child is the root. */
-  #rootSlotOver(root: Section): Section {
-    const rootSlot = this.#newSection(0, 0, 0, false);
-    rootSlot.children.set(0, root);
-    this.#job.scratch.view(Uint32Array, rootSlot.plan[0], PLAN_LINKS + BVH_WIDTH).fill(0)[PLAN_NODE_COUNT] = 1;
-    return rootSlot;
+  /** The plan of a top node that has no leaves. Node 0 is one, whose only child is the root. */
+  #nodeOver(children: Section[]): Section {
+    const node = this.#newSection(0, 0, 0, false);
+    this.#job.scratch.view(Uint32Array, node.plan[0], PLAN_LINKS + BVH_WIDTH).fill(0)[PLAN_NODE_COUNT] = 1;
+    return { ...node, children: new Map(children.entries()) };
   }
 
   /** Numbers the nodes and leaves, links the sections, and sizes the BVH. Returns the sections in preorder. */

@@ -132,6 +132,52 @@ test.each([
   expect(bitsOf(pooled)).toBe(bitsOf(serial));
 });
 
+/** Small triangles along the x axis, enough for the root to be split in stripes, and not a whole number of blocks. */
+function stripedSoup(placeOf) {
+  const positions = new Float32Array(9 * (2 ** 18 + 77));
+  for (let i = 0; 9 * i < positions.length; i++) {
+    const x = placeOf(i);
+    positions.set([x, 0, 0, x + 1, 0, 0, x, 1, 0], 9 * i);
+  }
+  return { positions };
+}
+
+test.each([
+  ["in no order", (i) => (i * 7919) % 2 ** 18],
+  ["in one place but for the first", (i) => (i ? 5 : 1e6)],
+])("a pool builds the same BVH over very many triangles %s", async (_, placeOf) => {
+  const data = stripedSoup(placeOf);
+  const [pooled, serial] = [await pool.buildMesh(data), new MeshShape(data)].map(disposedLater);
+  const saved = pooled.serialize();
+  expect(Buffer.from(saved).equals(Buffer.from(serial.serialize()))).toBe(true);
+  // Opening checks that the BVH holds each triangle once.
+  const opened = disposedLater(MeshShape.deserialize(saved));
+  expect([...raycastBatch(opened, [placeOf(0) + 0.25, 0.25, 2, 0, 0, -1]).triangle]).toEqual([0]);
+});
+
+test("a batch that starts before all of it is copied is still read and checked at the call", async () => {
+  const cube = disposedLater(new MeshShape(cubeMesh(0, 1)));
+  const rays = Float32Array.from({ length: 6 * 100_001 }, () => random.between(-1, 2));
+  const limits = Float64Array.from({ length: rays.length / 6 }, () => random.between(0, 2));
+  const hits = raycastBatch(cube, rays, { maxDistance: limits });
+  const hitBits = bitsOf(hits);
+
+  const bad = rays.slice().fill(NaN, -1);
+  const reversed = pool.raycastBatch(
+    cube,
+    bad.map((value) => -value),
+    { out: hits },
+  );
+  await expect(reversed).rejects.toThrow(`rays[${rays.length - 1}]`);
+  const tolerant = await pool.raycastBatch(cube, bad, { invalid: "miss" });
+  expect(bitsOf(tolerant)).toBe(bitsOf(raycastBatch(cube, bad, { invalid: "miss" })));
+
+  const jobs = [0, 1].map(() => pool.raycastBatch(cube, rays, { maxDistance: limits }));
+  rays.fill(NaN);
+  limits.fill(0);
+  expect([hits, ...(await Promise.all(jobs))].map(bitsOf)).toEqual([hitBits, hitBits, hitBits]);
+});
+
 test("a task with more pairs than a worker has room for loses none", async () => {
   const mesh = disposedLater(
     new MeshShape(
