@@ -6,7 +6,7 @@
 // An offset x from the centre has the "height" n · x along the normal n, and the "span" √(|x|² - (n · x)²) across it.
 // For any n no longer than 1, two points are at least as far apart as their pairs (height, span) are in the plane. So
 // a poor normal only costs tightness. U is f32's unit roundoff, 2^-24. Offsets and heights err by under 32U of the
-// coordinates, which the queries' margin covers (HEIGHT_ERROR). A squared span errs by 12U |x|², and is rounded outwards.
+// coordinates, which the queries' margin covers (HEIGHT_ERROR). A squared span errs by 12U |x|², so it is padded.
 //
 // To fit the disc of a slot, which is one child's place in a node, after those below it:
 // 1. The centre is the midpoint of an edge, near the middle of the slot's AABB.

@@ -318,7 +318,7 @@ export function splitByRank(range: Range, right: Range, lowest: v128, spread: v1
   rewind(mark);
 }
 
-/** Steps 1 to 3, which also set both areas. A range of up to eight is split at once instead, and then this is false. */
+/** Steps 1 to 3, which also set both areas. Returns false for a range of up to eight, which it splits at once. */
 export function choosePlane(range: Range, right: Range, plane: Plane): bool {
   const start = range.start;
   const count = range.count;

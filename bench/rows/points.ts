@@ -19,7 +19,7 @@ function describeDiscs(mesh: Mesh, input: Float32Array): string {
   const times = [1, 2, 3].map(() => millisecondsOf(() => closestPointBatch(shape, input)).toFixed(0));
   const bytes = (memoryUsage().usedBytes - usedBytes) / triangleCount(mesh);
   shape.dispose();
-  return `carom's first batches on a new mesh take ${times.join(", ")} ms, and fit discs of ${bytes.toFixed(1)} bytes a triangle`;
+  return `carom's first batches take ${times.join(", ")} ms, and fit discs of ${bytes.toFixed(1)} bytes a triangle`;
 }
 
 const closestRow = (model: Model): Row => ({
