@@ -10,20 +10,20 @@
 // In a parallel build, each task plans one subtree or node, with links that count from that plan's first node.
 
 import { max4, min4 } from "../math/lanes";
-import { PLAN_LINKS, PLAN_SUBTREES } from "../memory/records";
+import { MIN_STRIPED_TRIANGLES, PLAN_LINKS, PLAN_SUBTREES } from "../memory/records";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { fullChildCount, splitEvenly } from "./even-split";
 import { EMPTY, isLeaf, LEAF_BYTES, leafLink, leafOffset, leafSize, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROW_BYTES } from "./node";
 import { refitNodes, traversalCost } from "./refit";
-import { PRIMITIVE_BYTES, primitiveAt, Range, split, splitAt } from "./sah";
+import { splitRoot } from "./root-split";
+import { PRIMITIVE_BYTES, primitiveAt, RANGE_BYTES, rangeAt, split, splitAt } from "./sah";
 import { inFrame, Mesh, TRIPLE_BYTES, vertexOf } from "./sources/mesh";
 
 /** Deeper ranges are quartered by count, to cap the depth. Twelve such levels cut 2^26 triangles to fours. */
 const MAX_SAH_DEPTH: u32 = MAX_DEPTH - 12;
 /** From this many triangles on, fuller nodes are worth their larger AABBs. A smaller mesh stays in the cache anyway. */
 const LARGE_MESH: u32 = 1 << 16;
-const RANGE_BYTES: u32 = 16;
 /** An engine swaps in optimised code only between calls, so long loops are cut into calls of this many steps. */
 const STEPS_PER_CALL: u32 = 1024;
 
@@ -61,10 +61,6 @@ export function workspaceBytes(triangleCount: u32): u32 {
 
 function planIn(mesh: Mesh, workspace: usize): Plan {
   return changetype<Plan>(workspace + mesh.triangleCount * PRIMITIVE_BYTES);
-}
-
-function rangeAt(ranges: usize, index: u32): Range {
-  return changetype<Range>(ranges + index * RANGE_BYTES);
 }
 
 function writePrimitives<T>(mesh: Mesh, indices: usize, from: u32, to: u32, primitives: usize): void {
@@ -133,7 +129,10 @@ function planSubtree(
   whole.start = start;
   whole.count = count;
   whole.area = 0;
-  const parts = splitInFour(ranges, depth < MAX_SAH_DEPTH, mesh.triangleCount >= LARGE_MESH);
+  const isStriped = depth === 0 && count >= u32(MIN_STRIPED_TRIANGLES);
+  const parts = isStriped
+    ? splitRoot(ranges)
+    : splitInFour(ranges, depth < MAX_SAH_DEPTH, mesh.triangleCount >= LARGE_MESH);
   const links = plan.links(node);
   v128.store(links, i32x4.splat(EMPTY));
   for (let lane: u32 = 0; lane < parts; lane++) {

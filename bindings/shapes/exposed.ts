@@ -23,7 +23,7 @@ function keepSoup(scratch: Scratch, mesh: MeshStore, corners: number, count: num
   // The bits for the used vertices are not kept, since only nearest points are asked of this mesh.
   kernels.startMesh(draft, 3 * count, count, scratch.reserve(Math.ceil((3 * count) / 8)));
   kernels.writeSequentialIndices(indices, 3 * count);
-  kernels.markUsedVertices(draft, indices);
+  kernels.markUsedVertices(draft, indices, workspace);
   kernels.setPositions(draft, corners, 1);
   kernels.planBvh(draft, indices, workspace);
   const cornersOffset = BVH_OFFSET + (kernels.bvhBytes(draft) >>> 0);

@@ -106,7 +106,7 @@ export class MeshStore implements ElementStore {
     const corners = pooledIndices ?? scratch.reserve(count * TRIPLE_BYTES);
     if (indices) scratch.heap.u32.set(indices, corners >>> 2);
     else kernels.writeSequentialIndices(corners, 3 * count);
-    const bad = kernels.markUsedVertices(this.record, corners);
+    const bad = kernels.markUsedVertices(this.record, corners, scratch.reserve(vertices.count + 7));
     const error =
       bad === codes.NOT_FOUND
         ? tryVertices(scratch, this.record, vertices, this.#positions)

@@ -258,7 +258,6 @@ export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, used
   mesh.idShift = u8(64 - idBits);
   mesh.vertexCount = vertexCount;
   mesh.usedVertices = usedVertices;
-  memory.fill(usedVertices, 0, (vertexCount + 7) >> 3);
 }
 
 /** Writes 0, 1, 2 and so on: the indices of a mesh that has none. */
@@ -266,16 +265,20 @@ export function writeSequentialIndices(indices: usize, count: u32): void {
   for (let i: u32 = 0; i < count; i++) store<u32>(indices + i * sizeof<u32>(), i);
 }
 
-/** Fills `usedVertices`. Returns the position of the first index that is out of range, or NOT_FOUND. */
-export function markUsedVertices(mesh: Mesh, indices: usize): i32 {
+/**
+ * Fills `usedVertices`. Returns the position of the first index that is out of range, or NOT_FOUND. `flags` has room
+ * for a byte a vertex, and 7 more. Setting bits at once would make each store wait for the one before.
+ */
+export function markUsedVertices(mesh: Mesh, indices: usize, flags: usize): i32 {
   const vertexCount = mesh.vertexCount;
-  const bits = mesh.usedVertices;
+  memory.fill(flags, 0, vertexCount + 7);
   for (let i: u32 = 0, count = mesh.triangleCount * 3; i < count; i++) {
     const vertex = load<u32>(indices + i * sizeof<u32>());
     if (vertex >= vertexCount) return i;
-    const byte = bits + (vertex >> 3);
-    store<u8>(byte, u32(load<u8>(byte)) | (1 << (vertex & 7)));
+    store<i8>(flags + vertex, -1);
   }
+  for (let vertex: u32 = 0; vertex < vertexCount; vertex += 8)
+    store<u8>(mesh.usedVertices + (vertex >> 3), i8x16.bitmask(v128.load64_zero(flags + vertex)));
   return NOT_FOUND;
 }
 
