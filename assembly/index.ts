@@ -21,7 +21,7 @@ export {
   writeIndices,
   writeSubtreeTask,
 } from "./bvh/build";
-export { fitOrientedBoxes } from "./bvh/fit-oriented-boxes";
+export { fitOrientedBoxes, hasThinTriangles } from "./bvh/fit-oriented-boxes";
 export { orientedBoxBytes } from "./bvh/oriented-boxes";
 export { refitAndCheckCost, refitInto } from "./bvh/refit";
 export { checkSavedTree, readSavedTree, savedTreeBytes, writeSavedTree } from "./bvh/serialize";
@@ -52,6 +52,7 @@ export * from "./mesh/convex-hull";
 export { buildDipoles, dipoleBytes } from "./mesh/dipoles";
 export { exposedWorkspaceBytes, findExposed, mayHaveBuriedFaces, setExposed } from "./mesh/exposed";
 export { facingWorkspaceBytes, findFacings } from "./mesh/facing";
+export { fitFans } from "./mesh/fan-bounds";
 export { solidityBytes } from "./mesh/solidity";
 export { sortFeaturePairs } from "./mesh-ccd/feature-impacts";
 export { findContacts } from "./narrowphase/contacts";
@@ -78,6 +79,7 @@ export { findOverlapVolume } from "./volume/overlap";
 export { classifyClashes, writeClashAabbs } from "./world/clashes";
 export * from "./world/configurations";
 export { testPairs } from "./world/detect";
+export { findInnerScale, setInnerHull } from "./world/inner-hulls";
 export { listedBodiesBytes } from "./world/listed-bodies";
 export { findOverlapping, writeIds } from "./world/overlapping";
 export { findNonRigidPose, listSweptCandidates, predictImpacts, writeSweptAabbs } from "./world/predict";

@@ -5,17 +5,17 @@
 // 3. Project every vertex below it onto the axes, for the centre and sizes. Enclosing child OBBs would be looser.
 // A slot is one child's place in a node. A packet is a leaf's corners in f32, with a lane for each triangle.
 
-import { greatest4, least4, loadSplat, max4, min4, roundToLanes } from "../math/lanes";
+import { abs4, greatest4, least4, loadSplat, max4, min4, roundToLanes, splatX, sumOfLanes } from "../math/lanes";
 import { Matrix, takeMatrix } from "../math/matrix";
 import { Moments, principalAxes, takeMoments } from "../math/principal-axes";
-import { lengthSquared } from "../math/scalar";
-import { takeVec3x4, Vec3x4 } from "../math/vec3x4";
+import { dominantAxis, lengthSquared, nextMod3 } from "../math/scalar";
+import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
 import { Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet, PACKET_BYTES } from "./element-set";
 import { gather } from "./elements";
 import { EMPTY, isLeaf, leafSize } from "./link";
-import { BOX_SLACK, LANE_BYTES, LINKS, ROOT_SLOT, ROW_BYTES } from "./node";
+import { BOX_SLACK, LANE_BYTES, LINKS, NODE_BYTES, ROOT_SLOT, ROW_BYTES, sizesOn } from "./node";
 import * as obb from "./oriented-boxes";
 import { EMPTY_BYTE, enclose, volumeOffset } from "./volumes";
 
@@ -93,7 +93,11 @@ class Fitter {
     const centre = this.axes.transformVector(middle);
     const slack = f64(BOX_SLACK) * (abs(centre.x) + abs(centre.y) + abs(centre.z) + half.x + half.y + half.z);
     storeVector(box + obb.CENTRE, centre);
-    storeVector(box + obb.HALF_SIZES, half.set(half.x + slack, half.y + slack, half.z + slack));
+    // The longest axis goes first.
+    for (let place: u32 = 0, axis = dominantAxis(half.x, half.y, half.z); place < 3; place++, axis = nextMod3(axis)) {
+      storeVector(box + obb.AXES + place * obb.VECTOR_BYTES, this.axes.column(axis));
+      store<f32>(box + place * ROW_BYTES, f32(half.at(axis) + slack), obb.HALF_SIZES);
+    }
     store<f32>(box, f32(slack), obb.SLACK);
   }
 
@@ -138,4 +142,44 @@ export function fitOrientedBoxes(set: ElementSet, boxes: usize): void {
   fitter.highs = takeVec3x4();
   fitter.fitSlot(ROOT_SLOT, takeMoments());
   rewind(mark);
+}
+
+/** `hasThinTriangles` looks at the leaves of about this many nodes. */
+const SAMPLED_NODES: u32 = 128;
+/** Above this mean aspect ratio of the leaves, OBBs save more than they cost. A leaf of even triangles has 2 to 5. */
+const MAX_MEAN_ASPECT: f32 = 16;
+/** The slivers of a leaf lie side by side if the cosines between them are above this. */
+const MIN_ALIGNMENT: f32 = 0.9;
+
+/**
+ * Whether a mesh has enough long, thin triangles to need OBBs. A leaf's aspect ratio, its squared diagonal over its
+ * area, is about how many leaves like it fit side by side in its AABB. That is at most as many as the mesh has. A
+ * leaf whose slivers point every way has no tight OBB, and counts against.
+ */
+export function hasThinTriangles(set: ElementSet): bool {
+  const mark = scratchMark();
+  const packet = takeBytes(PACKET_BYTES);
+  const side = takeVec3x4();
+  const other = takeVec3x4();
+  const spare = takeVec3x4();
+  let excess: f32 = 0;
+  for (let index: u32 = 0; index < set.nodeCount; index += (set.nodeCount / SAMPLED_NODES) | 1) {
+    const node = set.nodes + index * NODE_BYTES;
+    for (let slot = node; slot < node + ROW_BYTES; slot += LANE_BYTES) {
+      const link = load<u32>(slot, LINKS);
+      if (!isLeaf(link)) continue;
+      gather(set, link, packet);
+      side.setDifference(vec3x4At(packet + CORNER_B), vec3x4At(packet + CORNER_A));
+      other.setDifference(vec3x4At(packet + CORNER_C), vec3x4At(packet + CORNER_A));
+      const area = sumOfLanes(spare.setCross(side, other).lengths()) / 2;
+      spare.set(sizesOn(slot, 0, true), sizesOn(slot, 1, true), sizesOn(slot, 2, true));
+      const aspect = min(f32x4.extract_lane(spare.dot(spare), 0) / area, f32(set.leafCount));
+      // The sum of two sides of a sliver runs along it.
+      side.setAlong(side, other.flipTowards(side), f32x4.splat(1)).normalize();
+      const cosines = abs4(side.dot(spare.set(splatX(side.x), splatX(side.y), splatX(side.z))));
+      excess += (least4(cosines) > MIN_ALIGNMENT ? aspect : -aspect) - MAX_MEAN_ASPECT;
+    }
+  }
+  rewind(mark);
+  return excess > 0;
 }

@@ -6,9 +6,10 @@
 // M x + t + e comes back as x + (N M - I) x + N e, where the rounding e is at most 4u (|M||x| + |t|), for u = 2^-53.
 
 import { Piece } from "../convex/piece";
+import { add2, dot2, low2 } from "../math/lanes";
 import { Matrix, takeMatrix } from "../math/matrix";
-import { greater, ROUNDOFF } from "../math/scalar";
-import { Triangle, Vec3 } from "../math/vector";
+import { dot, greater, ROUNDOFF } from "../math/scalar";
+import { Triangle, VEC3_BYTES, Vec3 } from "../math/vector";
 import { take } from "../memory/scratch";
 import { Body, posedCentre, posedCoordinateBound, posedSize } from "../shape/shape";
 import { uniformScale } from "../shape/solid";
@@ -71,9 +72,23 @@ export class MeshInstance {
   loadCorners(element: u32, out: Triangle): void {
     loadCorners(this.shape, element, out);
     if (this.isIdentity) return;
-    this.poseVertex(out.a);
-    this.poseVertex(out.b);
-    this.poseVertex(out.c);
+    // `transformPoint`, with x and y in two lanes and the pose read once.
+    const pose = changetype<usize>(this.pose);
+    const first = v128.load(pose);
+    const second = v128.load(pose, 32);
+    const third = v128.load(pose, 64);
+    const shift = v128.load(pose, 96);
+    const firstZ = this.pose.at(2, 0);
+    const secondZ = this.pose.at(2, 1);
+    const thirdZ = this.pose.at(2, 2);
+    const shiftZ = this.pose.at(2, 3);
+    for (let at = changetype<usize>(out), end = at + 3 * VEC3_BYTES; at < end; at += VEC3_BYTES) {
+      const x = v128.load64_splat(at);
+      const y = v128.load64_splat(at, 8);
+      const z = v128.load64_splat(at, 16);
+      v128.store(at, add2(dot2(first, second, third, x, y, z), shift));
+      store<f64>(at, dot(firstZ, secondZ, thirdZ, low2(x), low2(y), low2(z)) + shiftZ, 16);
+    }
   }
 
   /** `loadCorners`, for code that is right only for triangles. @inline */

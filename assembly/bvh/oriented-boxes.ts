@@ -1,5 +1,6 @@
 // Oriented bounding boxes (OBBs): their memory layout, and the separating axis test (SAT) between those of two BVHs.
-// It uses the six face normals of the full test (Jolt, Geometry/OrientedBox.cpp), and not the nine cross products.
+// It uses the six face normals of the full test (Jolt, Geometry/OrientedBox.cpp). Of the nine cross products it uses
+// only that of the two longest axes, which come first: without it, no two slivers that pass each other are parted.
 //
 // A box is a centre c, three axes and three half sizes h. Its bound r is the sum of the magnitudes in c and h, which
 // bounds the distance from the origin of any point in it. The stored axes are f32 roundings of an orthonormal basis,
@@ -15,10 +16,14 @@
 // error is under 16U rP + 28U σ rQ, which a slack of 32U r in each box covers. The margin above is those two slacks
 // plus the map's own margin, which covers the error of t.
 
-import { abs4, add4, dot4, loadSplat, mul4, splatW, splatX, splatY, splatZ, sub4 } from "../math/lanes";
+import { abs4, add4, dot4, loadSplat, max4, mul4, splatW, splatX, splatY, splatZ, sub4 } from "../math/lanes";
+import { Matrix } from "../math/matrix";
+import { nextMod3, ROUNDOFF_F32 } from "../math/scalar";
+import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
+import { rewind, scratchMark } from "../memory/scratch";
 import { ElementSet } from "./element-set";
 import { ROW_BYTES } from "./node";
-import { VolumeMap } from "./volumes";
+import { VolumeMap, volumeOffset } from "./volumes";
 
 /** Three f32x4 rows, x, y and z, with a lane for each child. The offsets below are into a node's record of boxes. */
 export const VECTOR_BYTES: u32 = 48;
@@ -27,6 +32,9 @@ export const AXES: u32 = 48;
 export const HALF_SIZES: u32 = 192;
 export const SLACK: u32 = 240;
 export const ORIENTED_BYTES: u32 = 256;
+
+/** The cross product is tried only for a box that is this many times as long as it is wide and thick together. */
+const SLIVER_RATIO: f32 = 3;
 
 export function orientedBoxBytes(set: ElementSet): u32 {
   return set.nodeCount * ORIENTED_BYTES;
@@ -47,7 +55,17 @@ function mappedEdge(map: VolumeMap, box: usize, axis: u32): v128 {
   return mul4(map.mapVector(box + AXES + axis * VECTOR_BYTES), loadSplat(box + HALF_SIZES + axis * ROW_BYTES));
 }
 
-/** The lanes of `boxes` that are not separated from `box` on the axes of `boxes`. @inline */
+/** The sum of the magnitudes of the dot products of four vectors with three xyz vectors. @inline */
+function radiusOf(rows: usize, edge0: v128, edge1: v128, edge2: v128): v128 {
+  return add4(add4(abs4(dotVector(rows, edge0)), abs4(dotVector(rows, edge1))), abs4(dotVector(rows, edge2)));
+}
+
+/**
+ * The lanes of `boxes` that are not separated from `box` on the axes of `boxes`, or across both longest axes. That
+ * direction is at most about 1 long, and any such vector is a valid axis. Both boxes' terms are rounded, so it
+ * takes the margin twice.
+ * @inline
+ */
 function overlapOnAxesOfFour(oneToFour: VolumeMap, box: usize, boxes: usize): v128 {
   const centre = add4(oneToFour.mapVector(box + CENTRE), oneToFour.shift);
   const x = sub4(splatX(centre), v128.load(boxes, CENTRE));
@@ -61,10 +79,22 @@ function overlapOnAxesOfFour(oneToFour: VolumeMap, box: usize, boxes: usize): v1
   for (let index: u32 = 0; index < 3; index++) {
     const axis = boxes + AXES + index * VECTOR_BYTES;
     const own = add4(v128.load(boxes + index * ROW_BYTES, HALF_SIZES), margin);
-    const other = add4(add4(abs4(dotVector(axis, edge0)), abs4(dotVector(axis, edge1))), abs4(dotVector(axis, edge2)));
+    const other = radiusOf(axis, edge0, edge1, edge2);
     overlaps = v128.and(overlaps, f32x4.le(abs4(dotRows(axis, x, y, z)), add4(own, other)));
   }
-  return overlaps;
+  const width = load<f32>(box, HALF_SIZES + ROW_BYTES) + load<f32>(box, HALF_SIZES + 2 * ROW_BYTES);
+  if (load<f32>(box, HALF_SIZES) < SLIVER_RATIO * width) return overlaps;
+  const mark = scratchMark();
+  const across = takeVec3x4().set(splatX(edge0), splatY(edge0), splatZ(edge0));
+  across.setCross(across, vec3x4At(boxes + AXES)).normalize();
+  let reach = add4(radiusOf(changetype<usize>(across), edge0, edge1, edge2), add4(margin, margin));
+  for (let index: u32 = 0; index < 3; index++) {
+    const cosine = abs4(across.dot(vec3x4At(boxes + AXES + index * VECTOR_BYTES)));
+    reach = add4(reach, mul4(cosine, v128.load(boxes + index * ROW_BYTES, HALF_SIZES)));
+  }
+  const height = abs4(dotRows(changetype<usize>(across), x, y, z));
+  rewind(mark);
+  return v128.and(overlaps, f32x4.le(height, reach));
 }
 
 /** What one axis of each of four boxes adds to its radius, projected onto a normal. @inline */
@@ -93,7 +123,68 @@ function overlapOnAxesOfOne(fourToOne: VolumeMap, box: usize, boxes: usize): v12
   return overlaps;
 }
 
-/** A bit for each of a node's four `boxes` that `box`, the address of one lane of another node, may overlap. @inline */
+/** A bit for each of a node's four `boxes` that `box`, the address of one lane of another node, may overlap. */
 export function overlappingOrientedBoxes(oneToFour: VolumeMap, fourToOne: VolumeMap, box: usize, boxes: usize): u32 {
   return i32x4.bitmask(v128.and(overlapOnAxesOfFour(oneToFour, box, boxes), overlapOnAxesOfOne(fourToOne, box, boxes)));
+}
+
+/**
+ * Lower bounds on the squared distances from a point to a node's four `boxes`, in their frame. Each of the three gaps
+ * is off by under 8U of the point's distance from the origin, which the caller must allow for.
+ */
+export function squaredDistancesToBoxes(boxes: usize, point: Vec3x4): v128 {
+  const x = sub4(point.x, v128.load(boxes, CENTRE));
+  const y = sub4(point.y, v128.load(boxes, CENTRE + ROW_BYTES));
+  const z = sub4(point.z, v128.load(boxes, CENTRE + 2 * ROW_BYTES));
+  let sum = f32x4.splat(0);
+  for (let index: u32 = 0; index < 3; index++) {
+    const height = abs4(dotRows(boxes + AXES + index * VECTOR_BYTES, x, y, z));
+    const gap = max4(f32x4.splat(0), sub4(height, v128.load(boxes + index * ROW_BYTES, HALF_SIZES)));
+    sum = add4(sum, mul4(gap, gap));
+  }
+  return sum;
+}
+
+/**
+ * A bit for each of a node's four `boxes` that a line may meet, by SAT across the line and each axis. `direction` is a
+ * unit vector, and `margin` covers the line's own error. On a box's axes, the offset d of `point` is off by 5U |d| and
+ * the direction by 5U. So their cross product is off by under 20U |d|, and the box's reach by under 8U r.
+ */
+export function boxesOnLine(boxes: usize, point: Vec3x4, direction: Vec3x4, margin: f32): u32 {
+  const mark = scratchMark();
+  const offset = takeVec3x4().setDifference(point, vec3x4At(boxes + CENTRE));
+  const start = takeVec3x4();
+  const heading = takeVec3x4();
+  for (let index: u32 = 0; index < 3; index++) {
+    start.setRow(index, offset.dot(vec3x4At(boxes + AXES + index * VECTOR_BYTES)));
+    heading.setRow(index, direction.dot(vec3x4At(boxes + AXES + index * VECTOR_BYTES)));
+  }
+  const rounding = add4(
+    mul4(offset.lengths(), f32x4.splat(20 * ROUNDOFF_F32)),
+    mul4(v128.load(boxes, SLACK), f32x4.splat(0.25)),
+  );
+  offset.setCross(start, heading);
+  const halves = vec3x4At(boxes + HALF_SIZES);
+  let meets = i32x4.splat(-1);
+  for (let u: u32 = 0; u < 3; u++) {
+    const v = nextMod3(u);
+    const reach = add4(mul4(halves.row(u), abs4(heading.row(v))), mul4(halves.row(v), abs4(heading.row(u))));
+    meets = v128.and(meets, f32x4.le(abs4(offset.row(nextMod3(v))), add4(reach, add4(rounding, f32x4.splat(margin)))));
+  }
+  rewind(mark);
+  return i32x4.bitmask(meets);
+}
+
+/** The map from the cube within ±1 onto a slot's box, in the shape's coordinates. */
+export function loadOrientedBox(set: ElementSet, slot: u32, out: Matrix): Matrix {
+  const box = set.orientedBoxes + volumeOffset(slot, ORIENTED_BYTES);
+  for (let row: u32 = 0; row < 3; row++) {
+    const at = box + row * ROW_BYTES;
+    out.translation.setAt(row, f64(load<f32>(at, CENTRE)) / set.scale + set.origin.at(row));
+    for (let axis: u32 = 0; axis < 3; axis++) {
+      const half = f64(load<f32>(box + axis * ROW_BYTES, HALF_SIZES)) / set.scale;
+      out.column(axis).setAt(row, half * f64(load<f32>(at + axis * VECTOR_BYTES, AXES)));
+    }
+  }
+  return out;
 }

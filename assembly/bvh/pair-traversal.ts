@@ -11,6 +11,7 @@ import { ElementSet } from "./element-set";
 import { EMPTY, isLeaf, LEAF_FLAG, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROOT_SLOT, ROW_BYTES, sumOfSizes } from "./node";
 import { NodePair, PAIR_BYTES, pushInOrder, pushPairs } from "./pair-stack";
+import { meanStretchOf } from "./relative-transform";
 import { trapIfStopped } from "./stop-flag";
 import { subtreeEnd } from "./subtree-tasks";
 
@@ -20,66 +21,42 @@ export interface PairVisitor {
   isOrdered(): bool;
   isDone(): bool;
   bound(): f32;
-  /** A bit for each child of `node` that is worth pairing with `slot`. Writes to `keys`, unless that address is 0. */
+  /** A bit for each child of `node` that is worth pairing with `slot`. An ordered visitor writes `keys`. */
   children(nodeIsA: bool, slot: u32, node: u32, keys: usize): u32;
   visitLeaves(linkA: u32, linkB: u32): void;
 }
 
-/** The arguments of a call of `children` that a batch has yet to make. */
-@unmanaged
-class NodeTest {
-  slot: u32;
-  node: u32;
-  nodeIsA: bool;
-}
-
-/** More pairs in a batch gain nothing. */
-export const BATCH_PAIRS: u32 = 16;
-/** The stack is sorted by the sum of a pair's two depths, and all its pairs of one sum come from a single batch. */
-const STACK_BYTES_PER_PAIR: u32 = 2 * (MAX_DEPTH + 1) * WIDTH * PAIR_BYTES;
+/** The stack is sorted by the sum of a pair's two depths, and all its pairs of one sum come from a single step. */
+const STACK_BYTES: u32 = 2 * (MAX_DEPTH + 1) * WIDTH * PAIR_BYTES;
 /** An engine swaps in optimised code only between calls, so a traversal is cut into calls of this many steps. */
 const STEPS_PER_CALL = 4096;
 
 @unmanaged
 export class PairTraversal {
-  leavesA: usize;
-  leavesB: usize;
-  leafMaskA: u32;
-  leafMaskB: u32;
   nodesA: usize;
   nodesB: usize;
   /** The length, in the coordinates of A's BVH, of a unit of B's, averaged over the axes. */
   unitOfB: f32;
   stack: usize;
   keys: usize;
-  /** How many pairs a batch pops, and room to sort them into node tests and pairs of leaves. */
-  batchSize: u32;
-  batch: usize;
 }
 
-function takeTraversal(a: ElementSet, b: ElementSet, unitOfB: f64, batchSize: u32): PairTraversal {
+function takeTraversal(a: ElementSet, b: ElementSet, unitOfB: f32): PairTraversal {
   const state = take<PairTraversal>();
-  state.leavesA = a.leaves;
-  state.leavesB = b.leaves;
-  state.leafMaskA = a.leafMask;
-  state.leafMaskB = b.leafMask;
   state.nodesA = a.nodes;
   state.nodesB = b.nodes;
-  state.unitOfB = f32(unitOfB);
-  state.stack = takeBytes(batchSize * STACK_BYTES_PER_PAIR);
-  state.batchSize = batchSize;
-  state.batch = takeBytes(BATCH_PAIRS * (PAIR_BYTES + sizeof<u64>()));
+  state.unitOfB = unitOfB;
+  state.stack = takeBytes(STACK_BYTES);
   state.keys = takeBytes(WIDTH * LANE_BYTES);
   return state;
 }
 
-export function takePairTraversal(a: ElementSet, b: ElementSet, bToA: Matrix, batchSize: u32 = 1): PairTraversal {
-  const unitOfB = (bToA.column(0).length() + bToA.column(1).length() + bToA.column(2).length()) / 3;
-  return takeTraversal(a, b, unitOfB, batchSize);
+export function takePairTraversal(a: ElementSet, b: ElementSet, bToA: Matrix): PairTraversal {
+  return takeTraversal(a, b, meanStretchOf(bToA));
 }
 
 export function takeSelfTraversal(set: ElementSet): PairTraversal {
-  return takeTraversal(set, set, 1, 1);
+  return takeTraversal(set, set, 1);
 }
 
 /** Whether to open A: if B is a leaf, or A is a larger node. That is unpredictable, so it takes no branch. @inline */
@@ -117,49 +94,6 @@ function runSteps<V extends PairVisitor>(visitor: V, state: PairTraversal, start
   return top;
 }
 
-/** Visits the top pairs together, without a branch, so that their tests and cache misses overlap. Returns the top. */
-function runBatch<V extends PairVisitor>(visitor: V, state: PairTraversal, start: usize): usize {
-  trapIfStopped();
-  const tests = state.batch;
-  const leafPairs = tests + BATCH_PAIRS * PAIR_BYTES;
-  let top = start - min(start - state.stack, state.batchSize * PAIR_BYTES);
-  let touched: u32 = 0;
-  let testsEnd = tests;
-  let leafPairsEnd = leafPairs;
-  for (let at = top; at < start; at += PAIR_BYTES) {
-    const slotA = changetype<NodePair>(at).slotA;
-    const slotB = changetype<NodePair>(at).slotB;
-    const linkA = load<u32>(state.nodesA + slotA, LINKS);
-    const linkB = load<u32>(state.nodesB + slotB, LINKS);
-    const openA = opensA(state, slotA, slotB, linkA, linkB);
-    const areLeaves = linkA & linkB & LEAF_FLAG;
-    const test = changetype<NodeTest>(testsEnd);
-    test.slot = select(slotB, slotA, openA);
-    test.node = select(linkA, linkB, openA);
-    test.nodeIsA = openA;
-    store<u32>(leafPairsEnd, linkA);
-    store<u32>(leafPairsEnd, linkB, sizeof<u32>());
-    // WebAssembly has no prefetch, so this reads the cache lines that come next: a node's two, or the two leaves.
-    const node = select(state.nodesA, state.nodesB, openA) + select(linkA, linkB, openA);
-    touched ^= load<u32>(select(state.leavesA + (linkA & state.leafMaskA), node, areLeaves !== 0));
-    touched ^= load<u32>(select(state.leavesB + (linkB & state.leafMaskB), node + LINKS, areLeaves !== 0));
-    testsEnd += (areLeaves ^ 1) * PAIR_BYTES;
-    leafPairsEnd += areLeaves * sizeof<u64>();
-  }
-  for (let at = tests; at < testsEnd; at += PAIR_BYTES) {
-    const test = changetype<NodeTest>(at);
-    const lanes = visitor.children(test.nodeIsA, test.slot, test.node, 0);
-    pushPairs(top, test.nodeIsA, test.slot, test.node, lanes);
-    top += popcnt(lanes) * PAIR_BYTES;
-  }
-  store<u32>(state.keys, touched);
-  for (let at = leafPairs; at < leafPairsEnd; at += sizeof<u64>()) {
-    visitor.visitLeaves(load<u32>(at), load<u32>(at, sizeof<u32>()));
-    if (visitor.isDone()) return state.stack;
-  }
-  return top;
-}
-
 /** Starts the stack with one pair, and returns its top. */
 function pushFirst(state: PairTraversal, slotA: u32, slotB: u32): usize {
   const first = changetype<NodePair>(state.stack);
@@ -177,16 +111,6 @@ export function traversePairs<V extends PairVisitor>(
   slotB: u32 = ROOT_SLOT,
 ): void {
   for (let top = pushFirst(state, slotA, slotB); top > state.stack; ) top = runSteps<V>(visitor, state, top);
-}
-
-/** As `traversePairs`, but in batches and in no order, which is faster for a long traversal. */
-export function traversePairsBatched<V extends PairVisitor>(
-  visitor: V,
-  state: PairTraversal,
-  slotA: u32,
-  slotB: u32,
-): void {
-  for (let top = pushFirst(state, slotA, slotB); top > state.stack; ) top = runBatch<V>(visitor, state, top);
 }
 
 /** Traverses `slot` against each earlier sibling of the slot `limit`. */

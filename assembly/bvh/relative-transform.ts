@@ -1,9 +1,9 @@
-// The affine map from one BVH's frame to another's, and the separating axis test (SAT) between their AABBs through it.
+// The affine map from one BVH's frame to another's.
 // The f32 map has a margin that makes culling conservative. Rounding errors that grow with an AABB's coordinates are
 // covered by its own slack (BOX_SLACK), and the margin covers the rest. A frame is a BVH's own coordinates, in which
-// its shape lies within ±1. A slot is one child's place in a node.
+// its shape lies within ±1.
 
-import { add4, dot4, loadSplat, roundToLanes, splatX, splatY, splatZ, sub4 } from "../math/lanes";
+import { dot4, loadSplat, roundToLanes } from "../math/lanes";
 import { Matrix, takeMatrix } from "../math/matrix";
 import { greater } from "../math/scalar";
 import { Vec3x4, vec3x4At } from "../math/vec3x4";
@@ -11,7 +11,7 @@ import { Vec3 } from "../math/vector";
 import { take } from "../memory/scratch";
 import { CORNER_B, PACKET_BYTES } from "./element-set";
 import { MAPPING_ERROR, MeshInstance } from "./mesh-instance";
-import { BOX_SLACK, centresOn, LANE_BYTES, sizesOn } from "./node";
+import { BOX_SLACK, LANE_BYTES } from "./node";
 
 /** A map with larger numbers could overflow f32, so it is replaced by one that culls nothing. */
 const MAX_MAGNITUDE: f64 = 1e18;
@@ -153,49 +153,7 @@ export function takeRelativeTransformF32(transform: RelativeTransform): Relative
   return rounded;
 }
 
-/** Whether intervals overlap, given the doubled offset between their centres and their whole sizes. @inline */
-function within(offset: v128, size: v128, otherSize: v128): v128 {
-  return f32x4.le(f32x4.abs(offset), add4(size, otherSize));
-}
-
-/**
- * A bit for each child of `node` that the AABB in `slot` may overlap, by SAT on the three axes of each frame. The nine
- * cross-product axes cost more than they save. An empty slot's centre is NaN, which fails every test.
- * Unless the address `keys` is 0, it gets the squared distances between the doubled centres, in the slot's frame.
- * @inline
- */
-export function overlappingChildren(
-  toNode: RelativeTransformF32,
-  toSlot: RelativeTransformF32,
-  slot: usize,
-  node: usize,
-  keys: usize,
-): u32 {
-  const slotX = centresOn(slot, 0, true);
-  const slotY = centresOn(slot, 1, true);
-  const slotZ = centresOn(slot, 2, true);
-  const sizeX = sizesOn(slot, 0, true);
-  const sizeY = sizesOn(slot, 1, true);
-  const sizeZ = sizesOn(slot, 2, true);
-  const centre = add4(dot4(toNode.column0, toNode.column1, toNode.column2, slotX, slotY, slotZ), toNode.shift);
-  const mappedSize = dot4(toNode.magnitudes0, toNode.magnitudes1, toNode.magnitudes2, sizeX, sizeY, sizeZ);
-  const size = add4(mappedSize, toNode.margin);
-  const x = centresOn(node, 0, false);
-  const y = centresOn(node, 1, false);
-  const z = centresOn(node, 2, false);
-  const width = sizesOn(node, 0, false);
-  const height = sizesOn(node, 1, false);
-  const depth = sizesOn(node, 2, false);
-  let hits = within(sub4(x, splatX(centre)), width, splatX(size));
-  hits = v128.and(hits, within(sub4(y, splatY(centre)), height, splatY(size)));
-  hits = v128.and(hits, within(sub4(z, splatZ(centre)), depth, splatZ(size)));
-
-  const offsetX = add4(toSlot.rowDot(0, x, y, z), sub4(toSlot.shiftOn(0), slotX));
-  hits = v128.and(hits, within(offsetX, toSlot.sizeOn(0, width, height, depth), add4(sizeX, toSlot.marginOn(0))));
-  const offsetY = add4(toSlot.rowDot(1, x, y, z), sub4(toSlot.shiftOn(1), slotY));
-  hits = v128.and(hits, within(offsetY, toSlot.sizeOn(1, width, height, depth), add4(sizeY, toSlot.marginOn(1))));
-  const offsetZ = add4(toSlot.rowDot(2, x, y, z), sub4(toSlot.shiftOn(2), slotZ));
-  hits = v128.and(hits, within(offsetZ, toSlot.sizeOn(2, width, height, depth), add4(sizeZ, toSlot.marginOn(2))));
-  if (keys) v128.store(keys, dot4(offsetX, offsetY, offsetZ, offsetX, offsetY, offsetZ));
-  return i32x4.bitmask(hits);
+/** How much a map lengthens the three axes, on average. */
+export function meanStretchOf(map: Matrix): f32 {
+  return f32((map.column(0).length() + map.column(1).length() + map.column(2).length()) / 3);
 }

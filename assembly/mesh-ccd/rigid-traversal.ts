@@ -3,21 +3,28 @@
 // 1. Pop a pair. If both sides are elements, hand it out. Otherwise open the larger AABB.
 // 2. For each child, a few iterations of conservative advancement give a lower bound on the time of impact (TOI).
 // 3. Push the pairs whose bound is within the deadline (the latest time searched, 0 to 1), the earliest on top.
+// Where a mesh has OBBs, advancement on those may drop a pair before it is opened. Only the AABBs give times, so no
+// result depends on whether the OBBs have been fitted.
 // An element set is a shape of many convex pieces, its elements, under a BVH. A slot is one child's place in a node.
 
 import { elementId } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "../bvh/link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, ROOT_SLOT } from "../bvh/node";
+import { loadOrientedBox } from "../bvh/oriented-boxes";
 import { GAP_ERROR } from "../ccd/solver";
 import { ConservativeAdvancement, takeConservativeAdvancement } from "../convex/conservative-advancement";
 import { MovingPiece } from "../convex/moving-piece";
-import { greater } from "../math/scalar";
-import { take, takeBytes } from "../memory/scratch";
+import { takeMatrix } from "../math/matrix";
+import { greater, lesser } from "../math/scalar";
+import { vector } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { MovingMesh } from "../mesh/moving-mesh";
 
 const AABB_ITERATIONS = 4;
 /** AABBs that come within this fraction of their size are opened. */
 const AABB_TOLERANCE: f64 = 0.05;
+/** OBBs lie so close to their surfaces that they are worth following past each other, which takes more steps. */
+const OBB_ITERATIONS = 16;
 
 // A part of a BVH is a slot, or one element of that slot's leaf, with its lane in two bits that a slot leaves free.
 const IS_ELEMENT: u32 = 64;
@@ -56,6 +63,21 @@ export class ToiOperand {
     if (!this.isSet) return;
     if (part & IS_ELEMENT) this.mesh.loadElement(this.element, this.piece);
     else this.mesh.loadAabb(part, this.piece);
+  }
+
+  /** Replaces a loaded AABB by the slot's OBB, if there is one. Returns half its thickness, or else Infinity. */
+  loadObb(): f64 {
+    if (this.part & IS_ELEMENT || this.mesh.deforms || !this.mesh.start.shape.orientedBoxes) return Infinity;
+    const mark = scratchMark();
+    const instance = this.mesh.start;
+    const box = loadOrientedBox(instance.shape, this.part, takeMatrix());
+    const piece = this.piece.piece.setBox(instance.pose, box.translation, vector(0, 0, 0), this.mesh.origin);
+    const pose = piece.pose;
+    pose.setProduct(instance.pose, box, 1);
+    piece.radius = instance.radius;
+    this.mesh.setMoving(this.piece);
+    rewind(mark);
+    return lesser(lesser(pose.column(0).length(), pose.column(1).length()), pose.column(2).length());
   }
 
   /** An AABB's size, or -1 for an element, which cannot be opened. */
@@ -119,6 +141,20 @@ export class RigidToiTraversal {
     }
   }
 
+  /** Whether the OBBs of the loaded pair stay apart. Those that come within their thickness are opened. */
+  obbsMiss(): bool {
+    const tolerance = lesser(this.a.loadObb(), this.b.loadObb());
+    if (tolerance === Infinity) return false;
+    const advancement = this.aabbAdvancement;
+    advancement.maxIterations = OBB_ITERATIONS;
+    const time = advancement.run(this.margin, AABB_TOLERANCE * tolerance, this.time);
+    advancement.maxIterations = AABB_ITERATIONS;
+    if (time > advancement.deadline) return true;
+    this.a.load(this.a.part);
+    this.b.load(this.b.part);
+    return false;
+  }
+
   /** Moves on to the next pair, if there is one. */
   next(): bool {
     while (this.top > this.stack) {
@@ -129,7 +165,7 @@ export class RigidToiTraversal {
       this.a.load(pair.partA);
       this.b.load(pair.partB);
       if (this.a.part & this.b.part & IS_ELEMENT) return true;
-      this.open(this.a.size > this.b.size ? this.a : this.b, this.time);
+      if (!this.obbsMiss()) this.open(this.a.size > this.b.size ? this.a : this.b, this.time);
     }
     return false;
   }

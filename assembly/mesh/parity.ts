@@ -5,6 +5,7 @@ import { MeshInstance } from "../bvh/mesh-instance";
 import { unitAxis, Vec3 } from "../math/vector";
 import { SIDE_BOTH, SOLID_BY_PARITY, SOLID_BY_WINDING } from "../memory/records";
 import { rewind, scratchMark } from "../memory/scratch";
+import { traceByOrientedBoxes } from "./oriented-parity";
 import { takeRay } from "./ray";
 import { FIND_PARITY, FIND_WINDING, RayQuery, takeRayQuery } from "./ray-query";
 import { SKEW_DIRECTIONS, takeSkewRay } from "./skew-ray";
@@ -22,7 +23,7 @@ export function takeCrossingQuery(instance: MeshInstance): RayQuery {
 export function countsAsInside(query: RayQuery, point: Vec3): bool {
   const ray = takeRay(query);
   ray.start(point, unitAxis(0), Infinity);
-  ray.trace();
+  if (!query.instance.shape.orientedBoxes || !traceByOrientedBoxes(ray, point)) ray.trace();
   return ray.isInside;
 }
 

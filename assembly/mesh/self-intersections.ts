@@ -1,23 +1,30 @@
 // The pairs of triangles in which a mesh intersects itself. A shared vertex or edge does not count, as in CGAL,
 // Polygon_mesh_processing/self_intersections.h. Vertices at one position share a "welded" number.
-// 1. Traverse the BVH against itself, for the pairs of leaves, and then of triangles, whose AABBs overlap.
+// 1. Traverse the BVH against itself, for the pairs of leaves, and then of triangles, whose AABBs overlap. In a mesh
+//    of thin triangles, cull by OBBs too, and the parts of one fan by their directions from its apex (fan-bounds.ts).
 // 2. Nearly all of those are neighbours. Project them along a coordinate axis, and cull a pair if an edge of one has
 //    the other outside it, but for shared corners. This is a 2D separating axis test in f32, four pairs at a time.
 // 3. Decide the rest with the exact test in primitives/neighbours.ts.
 
+import { overlapWithSlot } from "../bvh/aabb-pairs";
 import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "../bvh/element-set";
 import { elementId, gather, loadCorners } from "../bvh/elements";
 import { EMPTY, elementAt, LEAF_BYTES, leafSize, NO_ELEMENT, usedLanes } from "../bvh/link";
-import { AXIS_BYTES, LANE_BYTES, MAX_X, MIN_X, NODE_BYTES, ROW_BYTES, sizesOn } from "../bvh/node";
+import { MeshInstance } from "../bvh/mesh-instance";
+import { LANE_BYTES, NODE_BYTES, ROW_BYTES, sizesOn } from "../bvh/node";
+import { ORIENTED_BYTES, overlappingOrientedBoxes } from "../bvh/oriented-boxes";
 import { takeSelfTraversal, traverseSelf } from "../bvh/pair-traversal";
 import { fitTriangleAabbs } from "../bvh/refit";
-import { Mesh, triangleIn, vertexOf } from "../bvh/sources/mesh";
+import { takeRelativeTransform } from "../bvh/relative-transform";
+import { asMesh, Mesh, triangleIn, vertexOf } from "../bvh/sources/mesh";
+import { takeVolumeMap, VolumeMap, volumeOffset } from "../bvh/volumes";
 import { abs4, add4, loadSplat, max4, mul4, sub4, sumOfLanes } from "../math/lanes";
 import { dominantAxis, nextMod3, ROUNDOFF_F32 } from "../math/scalar";
 import { takeVec3x4, vec3x4At } from "../math/vec3x4";
 import { List, pairKey } from "../memory/list";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { neighboursIntersect } from "../primitives/neighbours";
+import { APEXES, NO_APEX } from "./fan-bounds";
 import { PairCollector } from "./intersections";
 
 /**
@@ -29,18 +36,9 @@ const AREA_ERROR: f32 = 32 * ROUNDOFF_F32;
 /** Covers underflow. The BVH's coordinates lie within ±1, so this is relative. */
 const UNDERFLOW_ERROR: f32 = 1e-30;
 
-/** @inline */
-function overlapOnAxis(slot: usize, node: usize): v128 {
-  return v128.and(
-    f32x4.le(loadSplat(slot + MIN_X), v128.load(node, MAX_X)),
-    f32x4.le(v128.load(node, MIN_X), loadSplat(slot + MAX_X)),
-  );
-}
-
-/** A bit for each child of `node` that overlaps the AABB at `slot`, one child of a node of this BVH. @inline */
+/** A bit for each child of `node` that overlaps the AABB at `slot`. @inline */
 function overlappingChildren(slot: usize, node: usize): u32 {
-  const onXY = v128.and(overlapOnAxis(slot, node), overlapOnAxis(slot + AXIS_BYTES, node + AXIS_BYTES));
-  return i32x4.bitmask(v128.and(onXY, overlapOnAxis(slot + 2 * AXIS_BYTES, node + 2 * AXIS_BYTES)));
+  return i32x4.bitmask(overlapWithSlot(node, slot));
 }
 
 /** The 2D cross product. @inline */
@@ -149,6 +147,9 @@ class Projection {
 @unmanaged
 class SelfPairFinder extends PairCollector {
   mesh: Mesh;
+  /** For a mesh of thin triangles: its fans, and the identity as a map for its OBBs. Otherwise `fans` is 0. */
+  fans: usize;
+  map: VolumeMap;
   cache: usize;
   projectionA: Projection;
   projectionB: Projection;
@@ -158,9 +159,28 @@ class SelfPairFinder extends PairCollector {
     return false;
   }
 
+  bound(): f32 {
+    return Infinity;
+  }
+
   /** @inline */
   children(_nodeIsA: bool, slot: u32, node: u32, _keys: usize): u32 {
-    return overlappingChildren(this.mesh.nodes + slot, this.mesh.nodes + node);
+    const lanes = overlappingChildren(this.mesh.nodes + slot, this.mesh.nodes + node);
+    return this.fans && lanes ? this.cullThin(slot, node, lanes) : lanes;
+  }
+
+  /** Those of the `lanes` that neither the directions from a common apex nor the OBBs rule out. */
+  cullThin(slot: u32, node: u32, lanes: u32): u32 {
+    const fans = this.fans;
+    const apex = load<u32>(fans + slot, APEXES);
+    const sharesApex = i32x4.eq(v128.load(fans + node, APEXES), i32x4.splat(apex));
+    const apart = i32x4.bitmask(v128.andnot(sharesApex, overlapWithSlot(fans + node, fans + slot)));
+    const kept = apex === NO_APEX ? lanes : lanes & ~apart;
+    const boxes = this.mesh.orientedBoxes;
+    const box = boxes + volumeOffset(slot, ORIENTED_BYTES);
+    return kept
+      ? kept & overlappingOrientedBoxes(this.map, this.map, box, boxes + volumeOffset(node, ORIENTED_BYTES))
+      : 0;
   }
 
   cachedLeaf(index: u32): CachedLeaf {
@@ -221,10 +241,16 @@ class SelfPairFinder extends PairCollector {
   }
 }
 
-/** Appends a subtree's pairs (see `traverseSelf`), until there are no more or `enough`. The mesh must be welded. */
-export function findSelfPairs(mesh: Mesh, pairs: List, enough: u32, subtree: u32): void {
+/**
+ * Appends a subtree's pairs (see `traverseSelf`), until there are no more or `enough`. The mesh must be welded, and
+ * unless `fans` is 0 it must have OBBs.
+ */
+export function findSelfPairs(instance: MeshInstance, fans: usize, pairs: List, enough: u32, subtree: u32): void {
+  const mesh = asMesh(instance.shape);
   const finder = take<SelfPairFinder>();
   finder.mesh = mesh;
+  finder.fans = fans;
+  if (fans) finder.map = takeVolumeMap(takeRelativeTransform(instance, instance, 0));
   finder.collectInto(pairs, enough);
   finder.cache = takeBytes((CACHED_LEAVES + 1) * CACHED_LEAF_BYTES);
   for (let index: u32 = 0; index <= CACHED_LEAVES; index++) {

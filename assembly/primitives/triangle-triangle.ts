@@ -2,14 +2,14 @@
 // signs alone (see tri_tri_intersect.c in the code of the Journal of Graphics Tools, 8(1)):
 // 1. If either triangle lies strictly on one side of the other's plane, they are disjoint.
 // 2. Otherwise each covers an interval of the line common to the planes, and two more signs say if those overlap.
-// Coplanar triangles are tested in 2D, and a degenerate one as segments.
+// Coplanar triangles are tested in 2D, and a degenerate one as segments. triangle-filter.ts settles most pairs in f64.
 import { nextMod3 } from "../math/scalar";
 import { maxAbsDiff, Triangle, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { ALL_ABOVE, ALL_BELOW, BELOW_SHIFT, cornerSides, orient3d } from "../predicates/orientation";
-import { LANE_SHIFT, PlanePair } from "../predicates/plane-pair";
 import { NO_AXIS, projectionAxis, projectionsOverlap } from "./coplanar";
 import { APART, intersectSegmentTriangle, OVERLAPS, SegmentHit } from "./segment-triangle";
+import { filterIntersection, UNSURE } from "./triangle-filter";
 
 // A side mask has bit k set if corner k is above the other triangle's plane, and bit k + BELOW_SHIFT if it is below.
 /** `loneCorner` sets this beside the corner's number (the low two bits) if the other two are on the upper side. */
@@ -24,7 +24,7 @@ function loneCorner(sides: u32): u32 {
 }
 
 /** Step 2. The corners are named p, q, r so that each lone corner p is above the other triangle. @inline */
-function overlapOnCommonLine(a: Triangle, sidesOfA: u32, b: Triangle, sidesOfB: u32, planes: PlanePair): bool {
+function overlapOnCommonLine(a: Triangle, sidesOfA: u32, b: Triangle, sidesOfB: u32): bool {
   const loneA = loneCorner(sidesOfA);
   const loneB = loneCorner(sidesOfB);
   const pA = loneA & 3;
@@ -33,11 +33,6 @@ function overlapOnCommonLine(a: Triangle, sidesOfA: u32, b: Triangle, sidesOfB: 
   const qB = select(nextMod3(nextMod3(pB)), nextMod3(pB), (loneA & OTHERS_ABOVE) !== 0);
   const rA = a.corner(3 - pA - qA);
   const rB = b.corner(3 - pB - qB);
-  const sides = planes
-    .through(a.corner(pA), a.corner(pA), a.corner(qA), rA, b.corner(pB), rB)
-    .sides(b.corner(qB), b.corner(pB));
-  // The f64 filter sets one bit for each sign that it decides. Otherwise the exact predicate takes over.
-  if (popcnt(sides) === 2) return !(sides & (ALL_ABOVE | (ALL_ABOVE << LANE_SHIFT)));
   return (
     orient3d(a.corner(pA), a.corner(qA), b.corner(pB), b.corner(qB)) <= 0 &&
     orient3d(a.corner(pA), rA, rB, b.corner(pB)) <= 0
@@ -64,26 +59,22 @@ function coplanarIntersect(a: Triangle, b: Triangle): bool {
   return projectionAxis(b) === NO_AXIS ? degenerateIntersects(b, a) : projectionsOverlap(a, b, axis);
 }
 
-/** @inline */
-function testIntersection(a: Triangle, b: Triangle, planes: PlanePair): bool {
-  planes.through(a.a, b.a, a.b, b.b, a.c, b.c);
-  const sides = planes.sides(b.a, a.a) | (planes.sides(b.b, a.b) << 1) | (planes.sides(b.c, a.c) << 2);
-  // The f64 filter has decided all six corners if it has set a bit for each.
-  const isDecided = popcnt(sides) === 6;
-  const sidesOfB = isDecided ? sides % (1 << LANE_SHIFT) : cornerSides(a, b);
+/** @noinline */
+function intersectExactly(a: Triangle, b: Triangle): bool {
+  const sidesOfB = cornerSides(a, b);
   if (sidesOfB === ALL_ABOVE || sidesOfB === ALL_BELOW) return false;
-  const sidesOfA = isDecided ? sides >> LANE_SHIFT : cornerSides(b, a);
+  const sidesOfA = cornerSides(b, a);
   if (sidesOfA === ALL_ABOVE || sidesOfA === ALL_BELOW) return false;
-  return sidesOfA === 0 || sidesOfB === 0
-    ? coplanarIntersect(a, b)
-    : overlapOnCommonLine(a, sidesOfA, b, sidesOfB, planes);
+  if (sidesOfA !== 0 && sidesOfB !== 0) return overlapOnCommonLine(a, sidesOfA, b, sidesOfB);
+  const mark = scratchMark();
+  const intersect = coplanarIntersect(a, b);
+  rewind(mark);
+  return intersect;
 }
 
 export function trianglesIntersect(a: Triangle, b: Triangle): bool {
-  const mark = scratchMark();
-  const intersect = testIntersection(a, b, take<PlanePair>());
-  rewind(mark);
-  return intersect;
+  const result = filterIntersection(a, b);
+  return result === UNSURE ? intersectExactly(a, b) : result !== 0;
 }
 
 /** Up to two points for each of six edges. */

@@ -2,7 +2,6 @@
 // An entry's key packs two triangle numbers, each plus 1, with -1 for a convex shape. Its `first` indexes its segment.
 
 import { takeMeshInstance } from "../bvh/mesh-instance";
-import { meshOf } from "../bvh/sources/mesh";
 import { triangleAt, VEC3_BYTES } from "../math/vector";
 import { copyEntry, entryAt, sortEntries, takeList } from "../memory/list";
 import { rewind, scratchMark } from "../memory/scratch";
@@ -46,7 +45,7 @@ export function countBodyPairs(a: Body, b: Body): u32 {
   return count;
 }
 
-/** `findIntersections` for a mesh against itself. Its coincident vertices must have been found (`weld`). */
+/** `findIntersections` for a mesh against itself. It must be welded. `fans` is from `fitFans`, or 0. */
 export function findSelfIntersections(
   body: Body,
   enough: u32,
@@ -54,11 +53,12 @@ export function findSelfIntersections(
   capacity: u32,
   segments: usize,
   subtree: u32,
+  fans: usize,
 ): u32 {
   const mark = scratchMark();
   const collector = takeIntersectionCollector(takeList(entries, capacity), enough, segments);
   const instance = takeMeshInstance(body);
-  findSelfPairs(meshOf(body), collector.list, enough, subtree);
+  findSelfPairs(instance, fans, collector.list, enough, subtree);
   collector.convertEntries(0, instance, instance);
   rewind(mark);
   return collector.list.count;

@@ -14,6 +14,8 @@ import { Body } from "../shape/shape";
 const SIZE_SLACK: f64 = 5e-5;
 /** 2^-46, or 128 roundoffs, relative to a body's coordinates. Posing its centre and projecting that take under 16. */
 const POSITION_SLACK: f64 = 1.4210854715202004e-14;
+/** The terms of a posed centre may cancel. With this much of them in the half sizes, SIZE_SLACK covers their rounding. */
+const CENTRE_SHARE: f64 = POSITION_SLACK / SIZE_SLACK;
 
 /** The squared distance of two AABBs. Rounding is monotonic, so underflow cannot put it above a square that it is under. @inline */
 export function squaredAabbGap(a: Bounds, b: Bounds): f64 {
@@ -83,9 +85,9 @@ export class BoxedBody extends Aabb {
     this.localX = 0.5 * (shape.maxX + shape.minX);
     this.localY = 0.5 * (shape.maxY + shape.minY);
     this.localZ = 0.5 * (shape.maxZ + shape.minZ);
-    this.halfX = 0.5 * (shape.maxX - shape.minX);
-    this.halfY = 0.5 * (shape.maxY - shape.minY);
-    this.halfZ = 0.5 * (shape.maxZ - shape.minZ);
+    this.halfX = 0.5 * (shape.maxX - shape.minX) + CENTRE_SHARE * abs(this.localX);
+    this.halfY = 0.5 * (shape.maxY - shape.minY) + CENTRE_SHARE * abs(this.localY);
+    this.halfZ = 0.5 * (shape.maxZ - shape.minZ) + CENTRE_SHARE * abs(this.localZ);
     return this;
   }
 
@@ -112,13 +114,8 @@ export class BoxedBody extends Aabb {
       f64x2.splat(this.halfY),
       f64x2.splat(this.halfZ),
     );
-    // The terms of the centre's sum, which may cancel.
-    const terms = add2(
-      add2(combineMagnitudes(pose, 0, f64x2.abs(x), f64x2.abs(y), f64x2.abs(z)), f64x2.abs(centreXy)),
-      combineMagnitudes(pose, 16, f64x2.abs(x), f64x2.abs(y), f64x2.abs(z)),
-    );
     const size = low2(add2(halfXy, halfZ)) + high2(halfXy);
-    const slack = SIZE_SLACK * size + POSITION_SLACK * (low2(terms) + high2(terms) + abs(centreZ));
+    const slack = SIZE_SLACK * size + POSITION_SLACK * (abs(low2(centreXy)) + abs(high2(centreXy)) + abs(centreZ));
     const reachXy = add2(halfXy, f64x2.splat(slack));
     v128.store(changetype<usize>(this.min), sub2(centreXy, reachXy));
     v128.store(changetype<usize>(this.max), add2(centreXy, reachXy));

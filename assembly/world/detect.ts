@@ -21,7 +21,8 @@ import { GapReport, takeReport } from "../shape/report";
 import { Body } from "../shape/shape";
 import { BoxedBody, BoxedPair, obbGap } from "./boxed-body";
 import { FixedNeighbours, takeFixedNeighbours } from "./fixed-neighbours";
-import { bodiesIntersect, LIMIT_SLACK, takeHullBody } from "./pair-search";
+import { takeHullBody } from "./inner-hulls";
+import { bodiesIntersect, LIMIT_SLACK } from "./pair-search";
 
 /** A non-convex pair is measured to this many times its last travel beyond the margin, so later calls can skip it. */
 const LOOKAHEAD_MOVES: f64 = 8;

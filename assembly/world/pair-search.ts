@@ -7,20 +7,19 @@
 // Only step 3 accepts a pair, and it knows nothing of earlier configurations. Steps 1 and 2 leave a slack far above its
 // rounding. So no answer depends on the order of the pairs or of the configurations.
 
-import { elementSetOf } from "../bvh/element-set";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { gapAlong, Piece, takePiece } from "../convex/piece";
 import { greater, lengthSquared } from "../math/scalar";
 import { Vec3 } from "../math/vector";
 import { pairKey, takeList } from "../memory/list";
-import { BODY_SHAPE } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { findBodyDistance } from "../narrowphase/distance";
 import { takeIntersectionCollector } from "../narrowphase/intersections";
 import { takeOrderedPair } from "../narrowphase/ordered-pair";
 import { GapReport, takeReport } from "../shape/report";
-import { Body, Shape, takeBody } from "../shape/shape";
+import { Body } from "../shape/shape";
 import { BoxedBody, BoxedPair, obbGap, squaredAabbGap } from "./boxed-body";
+import { innerHullsCross, takeHullBody } from "./inner-hulls";
 
 // What a search keeps.
 export const ANY_PAIR: u32 = 0;
@@ -56,18 +55,9 @@ const PLANE_BITS: u32 = 6;
 /** A plane is tried if the centres' offset has changed by less than a quarter. This is that fraction, squared. */
 const MAX_SQUARED_DRIFT: f64 = 1.0 / 16;
 
-/** A convex body itself, a mesh's convex hull at its pose if that has been built, or else null. */
-export function takeHullBody(body: Body): Body | null {
-  if (body.shape.isConvex) return body;
-  if (!body.shape.isElementSet || changetype<usize>(elementSetOf(body).hull) === 0) return null;
-  const hull = takeBody();
-  hull.pose.copy(body.pose);
-  store<Shape>(changetype<usize>(hull), elementSetOf(body).hull, BODY_SHAPE);
-  return hull;
-}
-
-/** Two bodies without parts need no cursor over their children. */
+/** For two bodies that are not both convex. Two without parts need no cursor over their children. */
 export function bodiesIntersect(a: Body, b: Body): bool {
+  if (innerHullsCross(a, b)) return true;
   const collector = takeIntersectionCollector(takeList(0, 0), 1, 0);
   if (a.shape.isComposite || b.shape.isComposite) collector.addBodies(a, b);
   else collector.addChildren(a, b);

@@ -22,6 +22,8 @@ const stack = new Int32Array(2 * WIDTH * (WIDTH + 2 * MAX_DEPTH));
 /** The triangles of A's leaf and then of B's, in A's frame. */
 const records = new Float64Array(2 * LEAF_SIZE * RECORD_LENGTH);
 const RECORDS_B = LEAF_SIZE * RECORD_LENGTH;
+/** Whether the child whose centre is nearest goes on top, which ends a search for one hit soonest. */
+let isOrdered = false;
 let found = new Int32Array(1024);
 
 function largestCoordinate({ boxes }: Bvh): number {
@@ -74,6 +76,8 @@ function pushOverlappingChildren(
   const extentZ = transform[ABSOLUTE + 6] * sizeX + transform[ABSOLUTE + 7] * sizeY + transform[ABSOLUTE + 8] * sizeZ;
 
   let next = top;
+  let nearest = top;
+  let least = Infinity;
   for (let child = node; child < node + NODE_WORDS && links[child + LINK_WORD] !== 0; child += SLOT_WORDS) {
     const dx = centreX - boxes[child] - boxes[child + 3];
     const dy = centreY - boxes[child + 1] - boxes[child + 4];
@@ -91,7 +95,17 @@ function pushOverlappingChildren(
     const spanZ = sizeZ + transform[ABSOLUTE + 2] * wx + transform[ABSOLUTE + 5] * wy + transform[ABSOLUTE + 8] * wz;
     stack[next + side] = child;
     stack[next + 1 - side] = slot;
-    next += 2 * (+(Math.abs(alongX) <= spanX) & +(Math.abs(alongY) <= spanY) & +(Math.abs(alongZ) <= spanZ));
+    const overlaps = +(Math.abs(alongX) <= spanX) & +(Math.abs(alongY) <= spanY) & +(Math.abs(alongZ) <= spanZ);
+    if (isOrdered && overlaps && dx * dx + dy * dy + dz * dz < least) {
+      least = dx * dx + dy * dy + dz * dz;
+      nearest = next;
+    }
+    next += 2 * overlaps;
+  }
+  if (isOrdered && next > top) {
+    const child = stack[nearest + side];
+    stack[nearest + side] = stack[next - 2 + side];
+    stack[next - 2 + side] = child;
   }
   return next;
 }
@@ -146,6 +160,7 @@ const extentSum = (boxes: Float32Array, slot: number): number =>
 /** Fills `found`, and returns the number of pairs. */
 function findPairs(a: Bvh, b: Bvh, matrix: ArrayLike<number>, stopAtFirst: boolean): number {
   setTransforms(a, b, matrix);
+  isOrdered = stopAtFirst;
   let top = 0;
   for (let slot = 0; slot < NODE_WORDS && b.links[slot + LINK_WORD] !== 0; slot += SLOT_WORDS) {
     top = pushOverlappingChildren(a, 0, 0, b.boxes, slot, intoA, top);

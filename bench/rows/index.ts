@@ -7,6 +7,7 @@ import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
 import { contactRows } from "./contacts.js";
+import { cylinderRows } from "./cylinders.js";
 import { deformingRows } from "./deforming.js";
 import { editRows } from "./edits.js";
 import { hullRows } from "./hulls.js";
@@ -42,6 +43,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   contactRows,
   meshPairRows,
   volumeRows,
+  cylinderRows,
   hullRows,
   deformingRows,
   impactRows,

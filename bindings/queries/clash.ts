@@ -10,6 +10,7 @@ import { shapeOf, writeBody } from "../shapes/body.js";
 import { EXPOSED } from "../shapes/exposed.js";
 import { MeshStore } from "../shapes/mesh-store.js";
 import { type Body, type Shape, TRAITS } from "../shapes/shape.js";
+import { prepareThin } from "../shapes/volumes.js";
 import { checkPair } from "./target.js";
 
 export interface ClashOptions {
@@ -58,6 +59,7 @@ export function readClashOptions(options: ClashOptions | undefined): Required<Cl
 
 /** Derives what the kernels need of a mesh, and returns whether it is closed. */
 function prepareMesh(scratch: Scratch, mesh: MeshStore): boolean {
+  prepareThin(scratch, mesh);
   if (isSolid(scratch, mesh)) mesh.derive(scratch, EXPOSED);
   return scratch.kernels.isSolidAsGiven(mesh.record) !== 0 || isClosed(scratch, mesh);
 }

@@ -10,12 +10,14 @@ import type { Scratch } from "../runtime/scratch.js";
 import type { Out, Vec3 } from "../runtime/types.js";
 import { OWNERS } from "../shapes/adjacency.js";
 import { meshOf, writeMovingBody } from "../shapes/body.js";
+import type { ElementStore } from "../shapes/element-store.js";
 import { Deformation } from "../shapes/mesh.js";
 import type { Body, Motion } from "../shapes/shape.js";
-import { type Filter, filterIn } from "../shared/base-world.js";
+import { prepareThin } from "../shapes/volumes.js";
+import { type Filter, filterIn, STORE } from "../shared/base-world.js";
 import { type ImpactOptions, readImpactOptions, readSlide, type Slide, statusName } from "../shared/impact-options.js";
 import { WHOLE_BVH } from "./intersections.js";
-import { checkPair, type Target, writeMovingTarget } from "./target.js";
+import { checkPair, Scene, storesOf, type Target, writeMovingTarget } from "./target.js";
 import { readWhere, type Where } from "./where.js";
 
 export type { ImpactOptions, Slide };
@@ -61,6 +63,17 @@ export function timeOfImpact(
   return call(findImpact, a, b, options);
 }
 
+/** A body starts with its pose. */
+function rotates(kernels: Kernels, start: number, end: number): boolean {
+  return kernels.classifyMotion(start, end) === layout.MOTION_ROTATES;
+}
+
+function prepareThinMeshes(scratch: Scratch, target: unknown): void {
+  const prepare = (store: ElementStore): unknown => prepareThin(scratch, store);
+  if (target instanceof Scene) target[STORE].prepareStores(prepareThin, prepare);
+  else storesOf(target).forEach(prepare);
+}
+
 function findImpact(
   scratch: Scratch,
   kernels: Kernels,
@@ -77,6 +90,14 @@ function findImpact(
   checkPair(a, b, filter);
   const { start: startB, end: endB } = writeMovingTarget(scratch, "b", b, filter);
   const { start: startA, end: endA } = writeMovingBody(scratch, "a", a);
+  if (
+    storesOf(a).length > 0 &&
+    storesOf(b).length > 0 &&
+    (rotates(kernels, startA, endA) || rotates(kernels, startB, endB))
+  ) {
+    prepareThinMeshes(scratch, a);
+    prepareThinMeshes(scratch, b);
+  }
   const report = scratch.reserveSlots(layout.REPORT_SLOTS);
   const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, slide, report);
   return readImpact(scratch, status, report, out);

@@ -7,8 +7,9 @@ import type { Scratch } from "../runtime/scratch.js";
 import { WELDING } from "../shapes/adjacency.js";
 import { placedOf, shapeOf, writeBody } from "../shapes/body.js";
 import { MeshShape, meshStoreOf } from "../shapes/mesh.js";
+import type { DerivedData } from "../shapes/mesh-store.js";
 import { type Body, Placed } from "../shapes/shape.js";
-import { prepareVolumes } from "../shapes/volumes.js";
+import { deriveIfRoom, prepareThin, prepareVolumes } from "../shapes/volumes.js";
 import type { Filter } from "../shared/base-world.js";
 import { checkPair, Scene, storesOf, type Target, writeTarget } from "./target.js";
 
@@ -69,11 +70,20 @@ export function preparePairSearch(scratch: Scratch, a: Body, b: Target, options?
   };
 }
 
-/** @internal */
-export function prepareSelfSearch(scratch: Scratch, mesh: MeshShape): PairSearch {
-  meshStoreOf("mesh", mesh).derive(scratch, WELDING);
+/** For each part of the BVH that is a fan, its apex and its directions from there. The mesh must be welded. */
+const FANS: DerivedData = {
+  bytes: ({ kernels }, { record }) => kernels.nodeBytes(record) >>> 0,
+  build: ({ kernels }, { record }, address) => kernels.fitFans(record, address),
+};
+
+/** `fans` is the kernel's last argument. @internal */
+export function prepareSelfSearch(scratch: Scratch, mesh: MeshShape): PairSearch & { fans: number } {
+  const store = meshStoreOf("mesh", mesh);
+  store.derive(scratch, WELDING);
+  const fans = prepareThin(scratch, store) ? deriveIfRoom(scratch, store, FANS) : 0;
   const body = writeBody(scratch, "mesh", mesh, true);
-  return { bodies: [body], find: (...list) => scratch.kernels.findSelfIntersections(body, ...list, WHOLE_BVH) };
+  const find: PairKernel = (...list) => scratch.kernels.findSelfIntersections(body, ...list, WHOLE_BVH, fans);
+  return { bodies: [body], find, fans };
 }
 
 /** Whether two bodies have a common point. Touching counts. Exact for two meshes, which are surfaces, not solids. */

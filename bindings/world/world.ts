@@ -183,6 +183,7 @@ export class World extends Scene {
     return useWorld(this, (scratch, store) => {
       const written = writeRigidPoses(scratch, store, batch);
       store.checkHalfSpacePairs(({ id }) => batch.ids.includes(id));
+      store.prepareStores(prepareVolumes, (mesh) => prepareVolumes(scratch, [mesh], [mesh]));
       return findImpacts(scratch, store, this.#sweptFinder, written, settings, 8 * REPORT_SLOTS, readImpact);
     });
   }
