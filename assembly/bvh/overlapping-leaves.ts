@@ -98,6 +98,7 @@ export class OverlappingLeaves {
   bToA: MapRow;
   /** The length, in A's frame, of a unit of B's. */
   unitOfB: f32;
+  /** The pairs of leaves found so far, until the batch has its full size. A list starts there. */
   missed: u32;
   /** While it is below BATCH_PAIRS, the pair with the nearest centres goes first, since that is the likeliest hit. */
   batchSize: u32;

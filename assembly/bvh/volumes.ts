@@ -41,7 +41,7 @@ export function enclose<V extends GrowingVolume>(volume: V, set: ElementSet, lin
 }
 
 /** A bound on how much a map lengthens anything, by Gershgorin's theorem on MᵀM. It is exact for a uniform scale. */
-export function stretchOf(map: Matrix): f64 {
+function stretchOf(map: Matrix): f64 {
   let most: f64 = 0;
   for (let index: u32 = 0; index < 3; index++) {
     const column = map.column(index);
