@@ -20,7 +20,8 @@ import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
 import { elementAt, NO_ELEMENT, usedLanes, WIDTH } from "../bvh/link";
 import { MeshInstance } from "../bvh/mesh-instance";
-import { filledSlots, leafSlots, ROOT_SLOT } from "../bvh/node";
+import { filledSlots, leafSlots, NODE_BYTES, ROOT_SLOT } from "../bvh/node";
+import { ORIENTED_BYTES, squaredDistancesToBoxes } from "../bvh/oriented-boxes";
 import {
   KEY_ERROR,
   leastLane,
@@ -46,6 +47,9 @@ const QUEUED_LEAVES: u32 = 12;
 @unmanaged
 export class NearestSearch {
   bounds: DistanceBounds;
+  /** The OBBs of the nodes, if the mesh has them and its scale is uniform, or else 0. */
+  boxes: usize;
+  nodes: usize;
   // The point in the world, in the BVH's coordinates, and those in every f32 lane. `margin` bounds a height's error.
   point: Vec3;
   inFrame: Vec3;
@@ -165,7 +169,12 @@ export class NearestSearch {
    * @inline
    */
   open(node: usize, top: usize): usize {
-    const keys = this.bounds.isUniform ? squaredDistancesToAabbs(node, this.pointLanes) : this.nonUniformKeys(node);
+    let keys = this.bounds.isUniform ? squaredDistancesToAabbs(node, this.pointLanes) : this.nonUniformKeys(node);
+    if (this.boxes)
+      keys = max4(
+        keys,
+        squaredDistancesToBoxes(this.boxes + (node - this.nodes) * (ORIENTED_BYTES / NODE_BYTES), this.pointLanes),
+      );
     const isNear = f32x4.le(keys, f32x4.splat(this.radiusSquared));
     const leaves = leafSlots(node);
     this.queueTop = pushChildren(node, v128.and(isNear, leaves), keys, this.queueTop);
@@ -220,6 +229,8 @@ export class NearestSearch {
 export function takeNearestSearch(instance: MeshInstance): NearestSearch {
   const search = take<NearestSearch>();
   search.bounds = takeDistanceBounds(instance);
+  search.boxes = search.bounds.isUniform ? instance.shape.orientedBoxes : 0;
+  search.nodes = instance.shape.nodes;
   search.inFrame = take<Vec3>();
   search.pointLanes = takeVec3x4();
   search.direction = takeVec3x4();

@@ -163,7 +163,7 @@ export function findSelfIntersections(
   const [body] = search.bodies;
   snapshotBodies(job, [body], [mesh]);
   const tasks = subtreesOf(job, body, mesh).map((subtree) => ({ args: [subtree] }));
-  const kernel: ListKernel = (...list) => ["findSelfIntersections", body, ...list, PER_TASK];
+  const kernel: ListKernel = (...list) => ["findSelfIntersections", body, ...list, PER_TASK, search.fans];
   return listInParallel(job, listOptions, search, tasks, kernel);
 }
 
