@@ -8,6 +8,7 @@ import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
 import { clothBallRows } from "./cloth-ball.js";
 import { contactRows } from "./contacts.js";
+import { cylinderRows } from "./cylinders.js";
 import { deformingRows } from "./deforming.js";
 import { editRows } from "./edits.js";
 import { hullRows } from "./hulls.js";
@@ -43,6 +44,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   contactRows,
   meshPairRows,
   volumeRows,
+  cylinderRows,
   hullRows,
   deformingRows,
   clothBallRows,
