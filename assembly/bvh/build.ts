@@ -13,7 +13,7 @@ import { max4, min4 } from "../math/lanes";
 import { MIN_STRIPED_TRIANGLES, PLAN_LINKS, PLAN_SUBTREES } from "../memory/records";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { fullChildCount, splitEvenly } from "./even-split";
-import { EMPTY, isLeaf, LEAF_BYTES, leafLink, leafOffset, leafSize, WIDTH } from "./link";
+import { EMPTY, isLeaf, LEAF_STEP, leafLink, leafOffset, leafSize, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROW_BYTES } from "./node";
 import { refitNodes, traversalCost } from "./refit";
 import { splitRoot } from "./root-split";
@@ -119,7 +119,7 @@ function planSubtree(
 ): u32 {
   if (count <= WIDTH) {
     plan.leafCount++;
-    return leafLink((u32(start - workspace) / PRIMITIVE_BYTES) * LEAF_BYTES, count);
+    return leafLink((u32(start - workspace) / PRIMITIVE_BYTES) * LEAF_STEP, count);
   }
   assert(depth < MAX_DEPTH, "the BVH is too deep");
   const mark = scratchMark();
@@ -208,10 +208,10 @@ function writeNode(mesh: Mesh, plan: Plan, firstNode: u32, node: u32, workspace:
   for (let lane: u32 = 0; lane < WIDTH; lane++) {
     let link = load<u32>(plan.links(node) + lane * LANE_BYTES);
     if (isLeaf(link)) {
-      const primitives = workspace + (leafOffset(link) / LEAF_BYTES) * PRIMITIVE_BYTES;
+      const primitives = workspace + (leafOffset(link) / LEAF_STEP) * PRIMITIVE_BYTES;
       link = leafLink(next, leafSize(link));
       writeLeaf(mesh, link, primitives);
-      next += LEAF_BYTES;
+      next += LEAF_STEP;
     } else if (link !== EMPTY) {
       link += firstNode * NODE_BYTES;
     }
@@ -242,7 +242,7 @@ export function writeSubtreeTask(
   firstNode: u32,
   firstLeaf: u32,
 ): void {
-  let offset = firstLeaf * LEAF_BYTES;
+  let offset = firstLeaf * LEAF_STEP;
   for (let node: u32 = 0; node < plan.nodeCount; node++) {
     offset = writeNode(mesh, plan, firstNode, node, primitives, offset);
   }

@@ -3,7 +3,7 @@
 /** The children of a node, the elements of a leaf, and the lanes of an f32x4. */
 export const WIDTH: u32 = 4;
 /** From one leaf's offset to the next one's. An offset is no address: how a leaf is stored is up to its source. */
-export const LEAF_BYTES: u32 = 64;
+export const LEAF_STEP: u32 = 64;
 
 // A link is EMPTY, a node's offset from the first node, or a leaf's offset from the first leaf with its element count
 // (less 1) in bits 1 and 2, and LEAF_FLAG in bit 0. No link leads to the first node, so 0 is free for EMPTY.
@@ -19,7 +19,7 @@ export function isLeaf(link: u32): bool {
 }
 
 export function leafOffset(link: u32): u32 {
-  return link & ~(LEAF_BYTES - 1);
+  return link & ~(LEAF_STEP - 1);
 }
 
 export function leafSize(link: u32): u32 {
@@ -28,12 +28,12 @@ export function leafSize(link: u32): u32 {
 
 /** How many lanes the leaves before a link's, or an element's, have. @inline */
 export function lanesBefore(link: u32): u32 {
-  return link / (LEAF_BYTES / WIDTH);
+  return link / (LEAF_STEP / WIDTH);
 }
 
 /** The inverse of `lanesBefore` plus `laneOf`, for a loop over all lanes. */
 export function elementInLane(lane: u32): u32 {
-  return (lane / WIDTH) * LEAF_BYTES + (lane % WIDTH);
+  return (lane / WIDTH) * LEAF_STEP + (lane % WIDTH);
 }
 
 /** A bit for each element that the leaf really has. */

@@ -7,7 +7,7 @@
 import * as results from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { maxNodeCount, packLeaves, placeBvh, recordCost } from "./build";
-import { EMPTY, elementAt, isLeaf, LEAF_BYTES, leafLink, leafSize, WIDTH } from "./link";
+import { EMPTY, elementAt, isLeaf, LEAF_STEP, leafLink, leafSize, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES } from "./node";
 import { refitNodes } from "./refit";
 import { Mesh } from "./sources/mesh";
@@ -73,7 +73,7 @@ class Reader {
 
   /** Writes the next leaf's triangle ids, not yet packed, and returns its link. @inline */
   readLeaf(size: u32): u32 {
-    const offset = this.leaves++ * LEAF_BYTES;
+    const offset = this.leaves++ * LEAF_STEP;
     const leaf = this.mesh.leaf(offset);
     const ids = this.order + this.triangles * ID_BYTES;
     this.triangles += size;

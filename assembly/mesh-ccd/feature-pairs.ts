@@ -9,7 +9,7 @@
 
 import { storeCorner } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
-import { elementAt, LEAF_BYTES, leafSize, WIDTH } from "../bvh/link";
+import { elementAt, LEAF_STEP, leafSize, WIDTH } from "../bvh/link";
 import { SweptInstance } from "../bvh/swept-aabb";
 import { CULL_PAIRS, cullPairs, FOUR_PAIRS_BYTES, FourPairs, ROWS_BYTES } from "../ccd/cull";
 import { sub4, swapHalves, zipLow4 } from "../math/lanes";
@@ -38,7 +38,7 @@ const CACHE_BYTES: u32 = 96 * 1024;
 const INDEX_ENTRIES: u32 = 256;
 const INDEX_BYTES: u32 = INDEX_ENTRIES * 8;
 /** Marks B's links in the index. No link has this bit. */
-const OF_B: u32 = LEAF_BYTES / 2;
+const OF_B: u32 = LEAF_STEP / 2;
 
 /** A vertex or an edge, and then a face or an edge. */
 @unmanaged
@@ -199,7 +199,7 @@ export class FeatureTraversal extends SweptMeshPair {
 
   /** A leaf's set, built if it is not cached. `side` is 0 or OF_B, and 4 × OF_B moves an entry by half the index. */
   setOf(link: u32, side: u32): FeatureSet {
-    const entry = this.index + (((link / LEAF_BYTES) ^ (side * 4)) % INDEX_ENTRIES) * 8;
+    const entry = this.index + (((link / LEAF_STEP) ^ (side * 4)) % INDEX_ENTRIES) * 8;
     if (load<u32>(entry) !== (link | side)) {
       const set = changetype<FeatureSet>(this.nextSet);
       store<u32>(entry, link | side);

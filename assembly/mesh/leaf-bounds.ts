@@ -4,7 +4,7 @@
 import { MapRow, overlappingAabbs } from "../bvh/aabb-pairs";
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet, PACKET_BYTES } from "../bvh/element-set";
 import { gather } from "../bvh/elements";
-import { LEAF_BYTES, WIDTH } from "../bvh/link";
+import { LEAF_STEP, WIDTH } from "../bvh/link";
 import { BOX_SLACK, LANE_BYTES, ROW_BYTES } from "../bvh/node";
 import { BATCH_PAIRS } from "../bvh/overlapping-leaves";
 import { abs4, add4, dot4, max4, min4, mul4, sub4 } from "../math/lanes";
@@ -103,7 +103,7 @@ export class LeafCache {
 
   /** A leaf's place, at which `fit` will put its bounds. A miss is unpredictable, so this takes no branch. @inline */
   find(link: u32): u32 {
-    const entry = this.index + ((link / LEAF_BYTES) % INDEX_SIZE);
+    const entry = this.index + ((link / LEAF_STEP) % INDEX_SIZE);
     const count = this.count;
     const old = u32(load<u8>(entry));
     const isHeld = u32(old < count) & u32(load<u32>(this.links + old * LANE_BYTES) === link);

@@ -9,7 +9,7 @@
 import { overlapWithSlot } from "../bvh/aabb-pairs";
 import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "../bvh/element-set";
 import { elementId, gather, loadCorners } from "../bvh/elements";
-import { EMPTY, elementAt, LEAF_BYTES, leafSize, NO_ELEMENT, usedLanes } from "../bvh/link";
+import { EMPTY, elementAt, LEAF_STEP, leafSize, NO_ELEMENT, usedLanes } from "../bvh/link";
 import { MeshInstance } from "../bvh/mesh-instance";
 import { LANE_BYTES, NODE_BYTES, ROW_BYTES, sizesOn } from "../bvh/node";
 import { ORIENTED_BYTES, overlappingOrientedBoxes } from "../bvh/oriented-boxes";
@@ -189,7 +189,7 @@ class SelfPairFinder extends PairCollector {
 
   /** Finds or fills a cache entry. Rather than evict the leaf `inUse`, it takes the spare one at the end. @inline */
   prepare(link: u32, inUse: u32): CachedLeaf {
-    let leaf = this.cachedLeaf((link / LEAF_BYTES) % CACHED_LEAVES);
+    let leaf = this.cachedLeaf((link / LEAF_STEP) % CACHED_LEAVES);
     if (leaf.link === link) return leaf;
     if (leaf.link === inUse) leaf = this.cachedLeaf(CACHED_LEAVES);
     leaf.fill(this.mesh, link);
