@@ -7,7 +7,8 @@
 // 4. The distance to the nearest triangle or convex shape is a convex function, so a patch whose corners are near it is
 //    near it all over. Drop the near part, which decides flush faces of any size, and search the rest.
 // 5. Inside a convex shape, clip by a supporting plane instead. If that fails, or the recursion is deep, bisect.
-import { heightAbove } from "../convex/piece";
+import { takeConvexDistance } from "../convex/distance";
+import { heightAbove, takePointPiece } from "../convex/piece";
 import { greater } from "../math/scalar";
 import { lerpPoint, minus, plusScaled, reversed, Triangle, times, Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
@@ -114,13 +115,16 @@ export class PatchSearch {
   clipShallowPart(patch: Patch, centre: Vec3, spare: Patch): bool {
     const solid = this.target.surface.solid;
     const offset = minus(centre, solid.origin);
-    let normal = take<Vec3>();
+    const normal = take<Vec3>();
     let height: f64;
     if (solid.kind === KIND_HALF_SPACE) {
       height = heightAbove(solid.body, solid.origin, offset, normal);
     } else {
-      height = solid.convexDistance.measureSigned(solid.pointAt(offset), solid.piece);
-      normal = solid.convexDistance.normal;
+      const mark = scratchMark();
+      const pair = takeConvexDistance();
+      height = pair.measureSigned(takePointPiece(offset), solid.piece);
+      normal.copy(pair.normal);
+      rewind(mark);
     }
     const level = -(this.limit + this.slack) - height;
     if (level < 0) patch.clip(centre, normal, level, spare);

@@ -1,4 +1,4 @@
-// The contact manifold of two boxes: a SIMD form of `addClippedContacts` in manifold.ts, with the same points and
+// The contact manifold of two boxes: a SIMD form of `clipFacets` in manifold.ts, with the same points and
 // feature codes (hashes of the corner or the two edges that a point comes from). Seen along the normal, each box's face
 // is the square [-1, 1]² in its own (u, v), held in one vector.
 // 1. Pick the face of each box that points most nearly at the other.
@@ -9,9 +9,9 @@ import { Matrix } from "../math/matrix";
 import { greater, lesser, nextMod3 } from "../math/scalar";
 import { Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { ContactList, MANIFOLD_POINT_BYTES, manifoldPointAt } from "./contact-list";
 import { ConvexDistance } from "./distance";
 import { faceCornerCodes, hashCodes, MIN_COSINE } from "./facet";
+import { ManifoldPoints } from "./manifold-points";
 import { Piece, xyOf } from "./piece";
 
 /** The coordinates of a face's corners, in their order round it, with the first again at the end. */
@@ -195,55 +195,32 @@ function clipFaces(a: BoxFace, b: BoxFace, offset: Vec3, slack: f64, points: usi
   return end;
 }
 
-/**
- * Returns the greatest depth added, or -Infinity. Returns NaN, and adds nothing, if a face is too steep or sheared.
- * Points must be within `tolerance` of the pair's depth to be all of its contacts. `spacing` is as in `addManifold`.
- */
-export function addClippedBoxContacts(
-  pair: ConvexDistance,
-  minDepth: f64,
-  tolerance: f64,
-  spacing: f64,
-  list: ContactList,
-): f64 {
+/** Adds the points whose depth is from `minDepth` to `maxDepth`. Returns false if a face is too steep or sheared. */
+export function clipBoxes(pair: ConvexDistance, minDepth: f64, maxDepth: f64, out: ManifoldPoints): bool {
   const mark = scratchMark();
   const normal = pair.normal;
   const a = take<BoxFace>();
   const b = take<BoxFace>();
-  let deepest: f64 = NaN;
-  if (pickFaces(pair, a, b)) {
+  const hasFaces = pickFaces(pair, a, b);
+  if (hasFaces) {
     const error = pair.roundingError;
     const offset = take<Vec3>().setDifference(a.middle, b.middle);
     const middleDepth = -a.slope.dot(offset);
     const points = takeBytes(MAX_POINTS * POINT_BYTES);
     const end = clipFaces(a, b, offset, error / 2, points);
     const slopes = f64x2(a.slope.dot(b.first), a.slope.dot(b.second));
-    const kept = takeBytes(MAX_POINTS * MANIFOLD_POINT_BYTES);
     const middleXy = xyOf(b.middle);
-    let count: u32 = 0;
-    deepest = -Infinity;
     for (let at = points; at < end; at += POINT_BYTES) {
       const uv = min2(f64x2.splat(1), max2(f64x2.splat(-1), changetype<ClipPoint>(at).uv));
       const depth = middleDepth + low2(mul2(uv, slopes)) + high2(mul2(uv, slopes));
-      if (depth < minDepth - error || depth > tolerance - pair.distance) continue;
-      const point = manifoldPointAt(kept, count++);
+      if (depth < minDepth - error || depth > maxDepth) continue;
+      const point = out.add(depth, changetype<ClipPoint>(at).code);
       const alongU = add2(middleXy, mul2(xyOf(b.first), f64x2.splat(low2(uv))));
       const onB = add2(alongU, mul2(xyOf(b.second), f64x2.splat(high2(uv))));
       v128.store(changetype<usize>(point), sub2(onB, mul2(xyOf(normal), f64x2.splat(depth))));
       point.z = b.middle.z + b.first.z * low2(uv) + b.second.z * high2(uv) - normal.z * depth;
-      point.depth = depth;
-      point.code = changetype<ClipPoint>(at).code;
-      deepest = greater(deepest, depth);
-    }
-    if (
-      !(spacing > 0 && deepest >= -pair.distance - tolerance && list.addWholeManifold(kept, count, normal, spacing))
-    ) {
-      for (let i: u32 = 0; i < count; i++) {
-        const point = manifoldPointAt(kept, i);
-        list.add(point, normal, point.depth, point.code);
-      }
     }
   }
   rewind(mark);
-  return deepest;
+  return hasFaces;
 }

@@ -5,8 +5,7 @@
 // 3. `finish` makes the ids unique, and sorts by depth.
 // `addWholeManifold` does all three at once for the commonest manifold: up to four points, with one normal.
 import { greater } from "../math/scalar";
-import { maxAbsDiff, Vec3 } from "../math/vector";
-import { MAX_TRIANGLES } from "../memory/limits";
+import { Vec3 } from "../math/vector";
 import { entryAt, orderedBits, sortEntries } from "../memory/list";
 import * as results from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -15,35 +14,15 @@ import { writeWhere } from "../shape/report";
 import { Body } from "../shape/shape";
 import { CONTACT_BYTES, Contact, IndexedContacts } from "./contact";
 import { hashCode } from "./facet";
+import { MANIFOLD_POINT_BYTES, ManifoldPoint, ManifoldPoints } from "./manifold-points";
 import { reduceManifold } from "./manifold-reduction";
 
 /** Normals that round to the same multiples of 1 / this belong to one manifold. */
 const NORMAL_STEPS: f64 = 1000;
 
-/** A contact as `add` takes it, but for the normal. The inherited vector is its point. */
-@unmanaged
-export class ManifoldPoint extends Vec3 {
-  depth: f64;
-  code: u32;
-  /** For `addWholeManifold`: its id, and how many of the manifold's points come before it. */
-  id: u32;
-  rank: u32;
-}
-export const MANIFOLD_POINT_BYTES: u32 = 48;
-
-/** @inline */
-export function manifoldPointAt(points: usize, index: u32): ManifoldPoint {
-  return changetype<ManifoldPoint>(points + index * MANIFOLD_POINT_BYTES);
-}
-
 /** A hash of 30 bits. @inline */
 function contactId(code: u32, pairCode: u32): u32 {
   return hashCode(code + pairCode) >> 2;
-}
-
-/** Orders equal depths by body, triangle, then id (< 2^32). Beyond 2^53 the id is rounded off, as good an order. */
-function tieKey(contact: Contact): f64 {
-  return (contact.body * f64(2 * MAX_TRIANGLES) + contact.triangle) * 4294967296 + contact.slot(results.CONTACT_ID);
 }
 
 /** The rounded normal as one integer. Each coordinate becomes 0 to 2 × NORMAL_STEPS, which fits 11 bits. */
@@ -102,11 +81,21 @@ export class ContactList extends IndexedContacts {
     writeWhere(record, this.isSwapped ? results.CONTACT_A : results.CONTACT_B, this.second, this.triangle);
   }
 
+  /** `add` for each point. */
+  addEach(manifold: ManifoldPoints, normal: Vec3): void {
+    for (let i: u32 = 0; i < manifold.count; i++) {
+      const point = manifold.point(i);
+      this.add(point, normal, point.depth, point.code);
+    }
+  }
+
   /**
    * Steps 1 to 3 for all of a pair's contacts, which writes each record once and in its place. Returns false, and adds
    * nothing, unless there is room and they need no reduction: up to four, of distinct ids, and more than `error` apart.
    */
-  addWholeManifold(points: usize, count: u32, normal: Vec3, error: f64): bool {
+  addWholeManifold(manifold: ManifoldPoints, normal: Vec3, error: f64): bool {
+    const points = manifold.points;
+    const count = manifold.count;
     const start = this.count;
     if (count > 4 || start + count > this.capacity) return false;
     const pairCode = this.pairCode;
@@ -173,26 +162,12 @@ export class ContactList extends IndexedContacts {
     return contact;
   }
 
-  /** Whether the contacts from `start` on need no reduction: up to four (one on a mesh), of distinct points and ids. */
-  areFewAndApart(start: u32, error: f64): bool {
-    if (this.count - start > (this.triangle < 0 ? 4 : 1)) return false;
-    for (let i = start + 1; i < this.count; i++) {
-      for (let j = start; j < i; j++) {
-        if (maxAbsDiff(this.contact(i).point, this.contact(j).point) <= error) return false;
-        if (this.contact(i).slot(results.CONTACT_ID) === this.contact(j).slot(results.CONTACT_ID)) return false;
-      }
-    }
-    return true;
-  }
-
   /** Step 2, for the contacts from `start` on. Points within `error` of each other count as one. */
   finishPair(start: u32, error: f64): void {
     if (this.isFinished(start)) return;
     const count = this.count - start;
-    if (this.areFewAndApart(start, error)) {
-      for (let i = start; i < this.count; i++) this.toWorld(this.contact(i));
-      return;
-    }
+    if (count === 1) this.toWorld(this.contact(start));
+    if (count < 2) return;
     for (let i: u32 = 0; i < count; i++) {
       const contact = this.contact(start + i);
       // Sorted by normal, and then by the id in the low 30 bits.
@@ -221,56 +196,17 @@ export class ContactList extends IndexedContacts {
     }
   }
 
-  /** Puts two to four contacts from `start` on in order, in place. Returns false if any two have one id. */
-  sortFew(start: u32): bool {
-    const count = this.count - start;
-    // Four bits per contact count the contacts that precede it. The order is unpredictable, so this has no branch.
-    let ranks: u32 = 0;
-    let hasEqualIds = false;
-    for (let i: u32 = 0; i < count; i++) {
-      const late = this.contact(start + i);
-      const key = tieKey(late);
-      store<f64>(this.entries + i * sizeof<f64>(), key);
-      for (let j: u32 = 0; j < i; j++) {
-        const early = this.contact(start + j);
-        const winsTie = u32(early.depth === late.depth) & u32(load<f64>(this.entries + j * sizeof<f64>()) < key);
-        ranks += 1 << (4 * select(i, j, u32(early.depth > late.depth) | winsTie));
-        if (early.slot(results.CONTACT_ID) === late.slot(results.CONTACT_ID)) hasEqualIds = true;
-      }
-    }
-    if (hasEqualIds) return false;
-    // All four move at once, 16 bytes at a time. The last contact stands in for any that are missing.
-    const first = changetype<usize>(this.contact(start));
-    const third = min<u32>(2, count - 1);
-    const fromC = first + third * CONTACT_BYTES;
-    const fromD = first + (count - 1) * CONTACT_BYTES;
-    const toA = first + (ranks & 15) * CONTACT_BYTES;
-    const toB = first + ((ranks >> 4) & 15) * CONTACT_BYTES;
-    const toC = first + ((ranks >> (4 * third)) & 15) * CONTACT_BYTES;
-    const toD = first + (ranks >> (4 * (count - 1))) * CONTACT_BYTES;
-    for (let at: u32 = 0; at < CONTACT_BYTES; at += 16) {
-      const a = v128.load(first + at);
-      const b = v128.load(first + at, CONTACT_BYTES);
-      const c = v128.load(fromC + at);
-      const d = v128.load(fromD + at);
-      v128.store(toA + at, a);
-      v128.store(toB + at, b);
-      v128.store(toC + at, c);
-      v128.store(toD + at, d);
-    }
-    return true;
-  }
-
   /** Step 3. Makes the ids of the contacts from `start` on unique for each body, and puts the deepest first. */
   finish(start: u32): void {
     const count = this.count - start;
-    if (this.isFinished(start) || count < 2 || (count <= 4 && this.sortFew(start))) return;
+    if (this.isFinished(start) || count < 2) return;
     for (let i: u32 = 0; i < count; i++) {
       entryAt(this.entries, i).key = (u64(i64(this.contact(start + i).body + 1)) << 32) | this.contact(start + i).id;
       entryAt(this.entries, i).first = start + i;
     }
     this.sort(count);
-    // In order of body and id, a repeated id takes the next free one. Two stable sorts then give the order of `tieKey`.
+    // In order of body and id, a repeated id takes the next free one. Two stable sorts then order equal depths
+    // by body, triangle and id.
     for (let i: u32 = 0, free: u64 = 0; i < count; i++) {
       const contact = this.listed(i);
       const key = max(free, entryAt(this.entries, i).key);

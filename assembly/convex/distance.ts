@@ -4,14 +4,14 @@
 // and the depth is wanted.
 // A gap is the cores' separation along one direction. "Scaled" means times `scale`, which makes the pair about 1 wide.
 import { clampToUnit, greater } from "../math/scalar";
-import { lerpPoint, minus, plusScaled, reversed, Vec3, vector } from "../math/vector";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { lerpPoint, minus, plusScaled, reversed, VEC3_BYTES, Vec3, vector, vectorAt } from "../math/vector";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { boxBoxSat } from "./box-box-sat";
 import { epa } from "./epa";
 import { takeFacet } from "./facet";
 import { gjk, guessDirection } from "./gjk";
 import { HEIGHT_ERROR, MinkowskiDifference } from "./minkowski";
-import { isCylinderOrCone, Piece } from "./piece";
+import { Piece } from "./piece";
 import { segmentTriangleDistance } from "./segment-triangle-distance";
 import { SimplexVertex, takeSimplex } from "./simplex";
 
@@ -81,7 +81,7 @@ export class ConvexDistance extends MinkowskiDifference {
    * rounding. This takes the normal of either piece's supporting facet instead, if its gap is as wide.
    */
   snapToFacet(): void {
-    if (!isCylinderOrCone(this.a.kind) && !isCylinderOrCone(this.b.kind)) return;
+    if (!this.isCurved) return;
     const mark = scratchMark();
     const found = take<Vec3>().copy(this.normal);
     for (let side: u32 = 0; side < 2; side++) {
@@ -163,12 +163,14 @@ export class ConvexDistance extends MinkowskiDifference {
   }
 }
 
+/** @noinline */
 export function takeConvexDistance(): ConvexDistance {
   const pair = take<ConvexDistance>();
   pair.simplex = takeSimplex();
-  pair.normal = take<Vec3>();
+  const vectors = takeBytes(3 * VEC3_BYTES);
+  pair.normal = vectorAt(vectors);
+  pair.pointA = vectorAt(vectors, 1);
+  pair.pointB = vectorAt(vectors, 2);
   pair.needsCorners = false;
-  pair.pointA = take<Vec3>();
-  pair.pointB = take<Vec3>();
   return pair;
 }

@@ -4,6 +4,9 @@
 // 1. Grow GJK's last simplex to a tetrahedron.
 // 2. Take the face nearest to the origin, and the support point along its normal. Stop if it is in the face's plane.
 // 3. Replace the faces that see the point (it is above them) by a fan from their boundary to it. Repeat from 2.
+// On a rim, rim-newton.ts finds a local minimum of the depth, and an angle about it within which no depth is smaller.
+// A vertex outside the difference then stands in for all that would be needed there: its height exceeds that depth
+// just within the angle. Beyond, convexity keeps it below the support points, so it hides no smaller depth.
 // The answer is the best direction that was tried, so moving A along it separates the cores even where rounding spoils
 // the polytope or the vertices run out. Then epa-exact.ts starts again, and epa-refine.ts improves its answer.
 // A core is a convex shape less its radius. A point's height is its dot product with a unit direction, in units of
@@ -17,10 +20,10 @@ import { orient3d } from "../predicates/orientation";
 import { exactEpa, MAX_EXACT_VERTICES } from "./epa-exact";
 import { isDepthConverged, refineDepth } from "./epa-refine";
 import { HEIGHT_ERROR, MinkowskiDifference } from "./minkowski";
-import { isCylinderOrCone } from "./piece";
+import { NEWTON_WIDTH, RimNewton, solveOnRims } from "./rim-newton";
 import { Simplex, SimplexVertex, takeSimplex, weightOpposite } from "./simplex";
 
-/** Two curved surfaces need about 100 vertices to converge. */
+/** Where Newton's method fails, two curved surfaces need about 100 vertices to converge. */
 const MAX_VERTICES: u32 = 192;
 const MAX_FACES: u32 = 2 * MAX_VERTICES;
 /** If the origin's projection on a face has a barycentric weight below this, rounding may put it outside. */
@@ -327,10 +330,31 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope, mark: us
   let hasConverged = false;
   let isOutermost = false;
   let leastDepth: f64 = 0;
+  // The least local minimum of the depth that Newton's method has found.
+  let local: RimNewton | null = null;
+  let localGap: f64 = -Infinity;
+  let newtonWidth: f64 = difference.isCurved ? NEWTON_WIDTH : -Infinity;
   while (polytope.least < Infinity) {
     let face = polytope.nearest;
+    if (local && face.height >= -localGap - HEIGHT_ERROR) {
+      local.writeTo(difference);
+      return true;
+    }
     leastDepth = greater(leastDepth, face.height);
     const apex = polytope.takeVertex();
+    const width = -difference.gap - face.height;
+    if (width < newtonWidth && difference.gap > localGap + HEIGHT_ERROR && polytope.vertexCount < MAX_VERTICES) {
+      const found = solveOnRims(difference, face.a, face.b, face.c, face, -1, apex);
+      const tangent = found && found.simplex.gap < 0 ? found.provenTangent() : 0;
+      newtonWidth = tangent > 0 ? NEWTON_WIDTH : width / 2;
+      if (found && tangent > 0) {
+        local = found;
+        localGap = found.simplex.gap;
+        apex.setScaled(found.simplex.direction, localGap * sqrt(1 + tangent * tangent));
+        if (polytope.expandTo(apex)) continue;
+        break;
+      }
+    }
     const height = difference.support(-face.x, -face.y, -face.z, apex);
     isOutermost = -height - face.height <= HEIGHT_ERROR;
     const isDone = isOutermost || polytope.vertexCount === MAX_VERTICES;
@@ -346,7 +370,7 @@ function expand(difference: MinkowskiDifference, polytope: EpaPolytope, mark: us
   const simplex = difference.simplex;
   // Even a folded polytope encloses the origin, so a nearest face bounds the depth, and proves it if outermost.
   const mayRestart = !isOutermost && orient3d(simplex.v0, simplex.v1, simplex.v2, simplex.v3) < 0;
-  if (mayRestart && !isCylinderOrCone(difference.a.kind) && !isCylinderOrCone(difference.b.kind)) {
+  if (mayRestart && !difference.isCurved) {
     rewind(mark);
     exactEpa(difference, MAX_EXACT_VERTICES);
     return false;

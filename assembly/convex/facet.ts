@@ -1,24 +1,41 @@
 // The supporting facet of a piece: the polygon, segment or point of its core that faces a direction. manifold.ts clips
 // two of them against each other. Corners and edges carry feature codes, hashes from which contact ids are made.
 // A piece is a convex core grown by a radius. A and B are the two pieces in contact.
-import { dot2, high2, low2, max2, mul2 } from "../math/lanes";
+import { add2, dot2, high2, low2, max2, mul2 } from "../math/lanes";
 import { Matrix, takeMatrix } from "../math/matrix";
 import { greater, nextMod3, unitScale } from "../math/scalar";
 import { minus, Vec3, vector, vectorAt } from "../math/vector";
 import { KIND_BOX, KIND_CONE, KIND_HULL } from "../memory/records";
 import { take, takeBytes } from "../memory/scratch";
-import { CORNERS, isCylinderOrCone, Piece } from "./piece";
+import { CORNERS, isCylinderOrCone, Piece, signOf, xyOf } from "./piece";
 
 /** A facet at a smaller cosine than this to the normal is too steep to measure heights from. */
 export const MIN_COSINE: f64 = 0.3;
 /** A hull's facet with more corners is subsampled to this many. */
 const MAX_FACET_CORNERS: u32 = 32;
 /** Clipping by each edge of one facet can add a corner to the other, and the support point may follow. */
-const MAX_POINTS: u32 = 2 * MAX_FACET_CORNERS + 2;
+export const MAX_POINTS: u32 = 2 * MAX_FACET_CORNERS + 2;
 /** A disc is replaced by a regular polygon. It is fixed in the shape's frame, so its corners keep their numbers. */
 const DISC_CORNERS: u32 = 16;
 /** The first of the two corner numbers for a line along a curved side. */
 const SIDE_ENDS: u32 = 2 * DISC_CORNERS;
+
+/** The sines of the disc's corners, for half a turn. */
+const DISC_SINES = memory.data<f64>([
+  0,
+  0.3826834323650898,
+  Math.SQRT1_2,
+  0.9238795325112867,
+  1,
+  0.9238795325112867,
+  Math.SQRT1_2,
+  0.3826834323650898,
+]);
+
+/** @inline */
+function discSine(corner: u32): f64 {
+  return f64(1 - i32((corner >> 2) & 2)) * load<f64>(DISC_SINES + (corner & 7) * sizeof<f64>());
+}
 
 @unmanaged
 export class Corner extends Vec3 {
@@ -26,6 +43,13 @@ export class Corner extends Vec3 {
   code: u32;
   /** The feature code of the edge that starts here. */
   edge: u32;
+
+  /** @inline */
+  copyCorner(from: Corner): void {
+    this.copy(from);
+    this.code = from.code;
+    this.edge = from.edge;
+  }
 }
 const CORNER_BYTES: u32 = 32;
 
@@ -64,6 +88,12 @@ function rowDots(matrix: Matrix, row: u32, x: v128, y: v128, z: v128): v128 {
   return dot2(f64x2.splat(matrix.at(row, 0)), f64x2.splat(matrix.at(row, 1)), f64x2.splat(matrix.at(row, 2)), x, y, z);
 }
 
+/** The squared cosine between a unit direction and a normal of any length, or 0 if that has none. @inline */
+function cosineSquared(normal: Vec3, direction: Vec3): f64 {
+  const along = normal.dot(direction);
+  return greater(0, (along * along) / normal.dot(normal));
+}
+
 @unmanaged
 export class Facet {
   corners: usize;
@@ -81,24 +111,30 @@ export class Facet {
   }
 
   next(index: u32): Corner {
-    return this.corner(index + 1 === this.count ? 0 : index + 1);
+    return this.corner(select(0, index + 1, index + 1 === this.count));
   }
 
-  /** @inline */
-  append(point: Vec3, code: u32, edge: u32): Corner {
-    // Only rounding can exceed the limit, and then the extra corners coincide.
-    const corner = this.corner(min(this.count, MAX_POINTS - 1));
-    this.count = min(this.count + 1, MAX_POINTS);
+  append(point: Vec3, code: u32, edge: u32): void {
+    const corner = this.corner(this.count++);
     corner.copy(point);
     corner.code = code;
     corner.edge = edge;
-    return corner;
   }
 
   /** Adds a corner from its local coordinates and its number in the piece. */
   add(x: f64, y: f64, z: f64, index: u32): void {
     const corner = this.corner(this.count++);
-    this.piece.pose.transformPoint(corner.set(x, y, z));
+    const pose = this.piece.pose;
+    const turned = dot2(
+      xyOf(pose.column(0)),
+      xyOf(pose.column(1)),
+      xyOf(pose.column(2)),
+      f64x2.splat(x),
+      f64x2.splat(y),
+      f64x2.splat(z),
+    );
+    v128.store(changetype<usize>(corner), add2(turned, f64x2(pose.translation.x, pose.translation.y)));
+    corner.z = pose.pointCoordinate(2, x, y, z);
     corner.code = cornerCode(index, this.side);
   }
 
@@ -118,34 +154,31 @@ export class Facet {
     return cofactors;
   }
 
-  /** Keeps a normal that is more nearly parallel to `direction` than `this.normal`. Comparing squares saves a root. */
-  tryNormal(normal: Vec3, direction: Vec3): bool {
-    const cosine = this.normal.dot(direction);
-    const along = normal.dot(direction);
-    if (!(along * along > cosine * cosine * normal.dot(normal))) return false;
-    return this.normal.copy(normal).normalize();
-  }
-
   setBoxFace(direction: Vec3): void {
     const pose = this.piece.pose;
     const cofactors = this.takeCofactors();
-    const top = this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
     let axis: u32 = 0;
+    let best: f64 = 0;
     for (let index: u32 = 0; index < 3; index++) {
-      if (this.tryNormal(cofactors.column(index), direction)) axis = index;
+      const cosine = cosineSquared(cofactors.column(index), direction);
+      axis = select(index, axis, cosine > best);
+      best = greater(best, cosine);
     }
+    if (best > 0) this.normal.copy(cofactors.column(axis)).normalize();
     // A box that has shrunk to a segment has no normal, and any face with that segment will do.
-    if (this.normal.maxAbs() === 0 && pose.column(0).maxAbs() > 0) axis = 1;
+    else if (pose.column(0).maxAbs() > 0) axis = 1;
+    const top = u32(pose.column(axis).dot(direction) > 0) << axis;
     for (let k: u32 = 0; k < 4; k++) {
       const bits = faceCorner(top, axis, k);
-      this.add(bits & 1 ? 1 : -1, bits & 2 ? 1 : -1, bits & 4 ? 1 : -1, bits);
+      this.add(signOf((bits & 1) > 0), signOf((bits & 2) > 0), signOf((bits & 4) > 0), bits);
     }
   }
 
   /** Of the facets at the support vertex, takes the one whose normal is nearest to the direction. */
   setHullFacet(direction: Vec3): void {
     const polytope = this.piece.polytope;
-    const top = this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
+    this.piece.support(direction.x, direction.y, direction.z, take<Vec3>());
+    const top = this.piece.hint;
     const cofactors = this.takeCofactors();
     const handedness: f64 = cofactors.column(0).dot(this.piece.pose.column(0)) < 0 ? -1 : 1;
     let best = polytope.facetCount;
@@ -203,18 +236,15 @@ export class Facet {
     if (!outward.normalize()) outward.x = 1;
     // The local cone has radius 1 and height 2, so the normal of its side rises by 0.5.
     const side = cofactors.transformVector(vector(outward.x, isCone ? 0.5 : 0, outward.z));
-    const end: f64 = direction.dot(pose.column(1)) > 0 ? 1 : -1;
+    const end = signOf(direction.dot(pose.column(1)) > 0);
     const facesApex = isCone && end > 0;
-    this.tryNormal(side, direction);
-    if (!facesApex && this.tryNormal(cofactors.column(1), direction)) {
+    if (!facesApex && cosineSquared(cofactors.column(1), direction) > cosineSquared(side, direction)) {
+      this.normal.copy(cofactors.column(1)).normalize();
       this.isInscribed = true;
-      for (let k: u32 = 0; k < DISC_CORNERS; k++) {
-        const angle = (2 * Math.PI * f64(k)) / f64(DISC_CORNERS);
-        this.add(Math.cos(angle), end, Math.sin(angle), k + (end > 0 ? DISC_CORNERS : 0));
-      }
+      for (let k: u32 = 0; k < DISC_CORNERS; k++)
+        this.add(discSine(k + DISC_CORNERS / 4), end, discSine(k), k + u32(end > 0) * DISC_CORNERS);
       return;
     }
-    this.normal.set(0, 0, 0);
     this.add(outward.x, -1, outward.z, SIDE_ENDS);
     this.add(isCone ? 0 : outward.x, 1, isCone ? 0 : outward.z, SIDE_ENDS + 1);
   }
@@ -267,6 +297,7 @@ export class Facet {
 
 export function takeFacet(): Facet {
   const facet = take<Facet>();
-  facet.corners = takeBytes(MAX_POINTS * CORNER_BYTES);
+  // Clipping writes one more before it applies the limit.
+  facet.corners = takeBytes((MAX_POINTS + 1) * CORNER_BYTES);
   return facet;
 }

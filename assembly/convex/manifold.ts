@@ -8,13 +8,14 @@
 //    parallel pass beside each other at their ends, so there a point of one is projected onto the other's piece.
 // A point's feature code names the corner or the two edges that it comes from, so contact ids last between steps.
 import { clampToUnit, greater, lesser } from "../math/scalar";
-import { addScaledOffset, cross, minus, plusScaled, reversed, Vec3, vector } from "../math/vector";
+import { cross, minus, plusScaled, reversed, Vec3, vector } from "../math/vector";
 import { KIND_BOX } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { addClippedBoxContacts } from "./box-box-manifold";
+import { clipBoxes } from "./box-box-manifold";
 import { ContactList } from "./contact-list";
 import { ConvexDistance } from "./distance";
-import { Facet, MIN_COSINE, takeFacet } from "./facet";
+import { Facet, MAX_POINTS, MIN_COSINE, takeFacet } from "./facet";
+import { ManifoldPoints, takeManifoldPoints } from "./manifold-points";
 import { Piece } from "./piece";
 import { projectPoint } from "./project-point";
 
@@ -47,20 +48,32 @@ class FacetClipper {
     const slack = this.slack * (abs(x) + abs(y) + abs(z));
     let corner = from.corner(0);
     let height = corner.dotXyz(x, y, z) - offset;
-    to.count = 0;
+    let kept: u32 = 0;
     for (let k: u32 = 0; k < count; k++) {
       const next = from.next(k);
       const nextHeight = next.dotXyz(x, y, z) - offset;
       const isBehind = height <= slack;
-      if (isBehind) to.append(corner, corner.code, corner.edge);
+      // Each corner is written, and the next overwrites one that is not kept. That saves an unpredictable branch.
+      to.corner(kept).copyCorner(corner);
+      kept += u32(isBehind);
       // A segment has one edge, not two.
       if (isBehind !== nextHeight <= slack && (count > 2 || k === 0)) {
-        const crossing = to.append(corner, edge + corner.edge, isBehind && count > 2 ? edge : corner.edge);
-        addScaledOffset(crossing, corner, next, clampToUnit(height / (height - nextHeight)));
+        const crossing = to.corner(kept++);
+        const along = clampToUnit(height / (height - nextHeight));
+        crossing.set(
+          corner.x + along * (next.x - corner.x),
+          corner.y + along * (next.y - corner.y),
+          corner.z + along * (next.z - corner.z),
+        );
+        crossing.code = edge + corner.edge;
+        crossing.edge = select(edge, corner.edge, u32(isBehind) & u32(count > 2));
       }
+      // Only rounding can exceed the limit, and then the extra corners coincide.
+      kept = min(kept, MAX_POINTS - 1);
       corner = next;
       height = nextHeight;
     }
+    to.count = kept;
     this.spare = from;
     this.incident = to;
   }
@@ -82,11 +95,12 @@ class FacetClipper {
       this.clipToPlane(tail, y * up.z - z * up.y, z * up.x - x * up.z, x * up.y - y * up.x, tail.edge);
     }
     // A crossing of two reference edges is their common corner. It gets that code, whichever facet is the reference.
-    for (let i: u32 = 0; i < this.incident.count; i++) {
-      const point = this.incident.corner(i);
-      for (let k: u32 = 0; k < reference.count; k++) {
-        if (point.code === reference.corner(k).edge + reference.next(k).edge) point.code = reference.next(k).code;
-      }
+    const incident = this.incident;
+    for (let k: u32 = 0; k < reference.count; k++) {
+      const common = reference.next(k);
+      const crossing = reference.corner(k).edge + common.edge;
+      for (let i: u32 = 0; i < incident.count; i++)
+        if (incident.corner(i).code === crossing) incident.corner(i).code = common.code;
     }
   }
 
@@ -137,17 +151,17 @@ function alignPoints(a: Piece, b: Piece, onA: Vec3, onB: Vec3, normal: Vec3, min
 
 /**
  * Adds the clipped points whose depth along a unit normal, which pushes A out of B, is from `minDepth` to `maxDepth`.
- * Returns the greatest of their depths, or -Infinity. `error` is the rounding error of a length.
+ * `error` is the rounding error of a length.
  */
-export function addClippedContacts(
+function clipFacets(
   a: Piece,
   b: Piece,
   normal: Vec3,
   minDepth: f64,
   maxDepth: f64,
   error: f64,
-  list: ContactList,
-): f64 {
+  out: ManifoldPoints,
+): void {
   const mark = scratchMark();
   const facetA = takeFacet().set(a, 0, reversed(normal));
   const facetB = takeFacet().set(b, 1, normal);
@@ -173,7 +187,6 @@ export function addClippedContacts(
     tolerance = error + SURFACE_TOLERANCE * lesser(a.coordinateBound(), b.coordinateBound());
   }
   const cosine = plane.dot(normal);
-  let deepest: f64 = -Infinity;
   for (let k: u32 = 0; k < clipper.incident.count && abs(cosine) >= MIN_COSINE; k++) {
     const point = clipper.incident.corner(k);
     const offset = minus(point, clipper.reference.corner(0));
@@ -188,11 +201,27 @@ export function addClippedContacts(
       depth = alignPoints(a, b, point, onB, normal, minDepth - error, tolerance);
     } else point.addScaled(normal, isReferenceA ? -height - a.radius : -a.radius);
     if (depth < minDepth - error || depth > maxDepth) continue;
-    list.add(point, normal, depth, point.code);
-    deepest = greater(deepest, depth);
+    out.add(depth, point.code).copy(point);
   }
   rewind(mark);
-  return deepest;
+}
+
+/** `clipFacets`, into a list. Returns the greatest depth that it adds, or -Infinity. */
+export function addClippedContacts(
+  a: Piece,
+  b: Piece,
+  normal: Vec3,
+  minDepth: f64,
+  maxDepth: f64,
+  error: f64,
+  list: ContactList,
+): f64 {
+  const mark = scratchMark();
+  const manifold = takeManifoldPoints(MAX_POINTS);
+  clipFacets(a, b, normal, minDepth, maxDepth, error, manifold);
+  list.addEach(manifold, normal);
+  rewind(mark);
+  return manifold.deepest;
 }
 
 /**
@@ -204,11 +233,15 @@ export function addManifold(pair: ConvexDistance, margin: f64, list: ContactList
   const b = pair.b;
   const depth = 0 - pair.distance;
   const tolerance = DEPTH_ERRORS * pair.roundingError;
-  const areBoxes = a.kind === KIND_BOX && b.kind === KIND_BOX;
-  let deepest = areBoxes ? addClippedBoxContacts(pair, -margin, tolerance, spacing, list) : NaN;
-  if (Number.isNaN(deepest) && !a.isSphere && !b.isSphere)
-    deepest = addClippedContacts(a, b, pair.normal, -margin, depth + tolerance, pair.roundingError, list);
-  if (deepest >= depth - tolerance) return;
-  pair.findPoints();
-  list.add(pair.pointA, pair.normal, depth, DEEPEST_CODE);
+  const mark = scratchMark();
+  const manifold = takeManifoldPoints(MAX_POINTS + 1);
+  const isClipped = a.kind === KIND_BOX && b.kind === KIND_BOX && clipBoxes(pair, -margin, depth + tolerance, manifold);
+  if (!isClipped && !a.isSphere && !b.isSphere)
+    clipFacets(a, b, pair.normal, -margin, depth + tolerance, pair.roundingError, manifold);
+  if (manifold.deepest < depth - tolerance) {
+    pair.findPoints();
+    manifold.add(depth, DEEPEST_CODE).copy(pair.pointA);
+  }
+  if (!(spacing > 0 && list.addWholeManifold(manifold, pair.normal, spacing))) list.addEach(manifold, pair.normal);
+  rewind(mark);
 }

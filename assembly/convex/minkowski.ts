@@ -4,7 +4,7 @@
 // point. Every gap is a lower bound on the cores' signed distance, and the widest one equals it.
 import { ROUNDOFF, unitScale } from "../math/scalar";
 import { Vec3 } from "../math/vector";
-import { Piece } from "./piece";
+import { isCylinderOrCone, Piece } from "./piece";
 import { Simplex, SimplexVertex } from "./simplex";
 
 /** A height's rounding error, relative to the pair's size: 5 roundings in a support point, 1 in A - B, 3 in n·p. */
@@ -20,6 +20,11 @@ export class MinkowskiDifference {
   /** The widest gap so far, and its direction, which pushes A out of B. */
   gap: f64;
   normal: Vec3;
+
+  /** @inline */
+  get isCurved(): bool {
+    return isCylinderOrCone(this.a.kind) || isCylinderOrCone(this.b.kind);
+  }
 
   start(a: Piece, b: Piece): void {
     this.a = a;

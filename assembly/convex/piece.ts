@@ -1,12 +1,12 @@
 // A convex shape or a triangle, as every pair query sees it: a support function. A piece is a core (a point, segment,
 // triangle, box, cylinder, cone or hull) under an affine pose, grown by a radius. The local box, cylinder and cone span
 // -1 to 1, with y as the axis. Positions are relative to an origin near the pair, so a distant scene keeps its digits.
-import { add2, dot2, low2 } from "../math/lanes";
-import { Matrix, takeMatrix } from "../math/matrix";
+import { add2, dot2, low2, mul2 } from "../math/lanes";
+import { MATRIX_BYTES, Matrix, takeMatrix } from "../math/matrix";
 import { greater, lesser, unitScale } from "../math/scalar";
-import { cross, minus, perpendicularTo, plus, Triangle, Vec3, vectorAt } from "../math/vector";
+import { cross, minus, perpendicularTo, plus, Triangle, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
 import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_CYLINDER, KIND_HULL, KIND_SPHERE } from "../memory/records";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { unitNormalThrough } from "../predicates/orientation";
 import { Polytope } from "../shape/polytope";
 import { Body } from "../shape/shape";
@@ -23,6 +23,11 @@ export function isCylinderOrCone(kind: i32): bool {
 /** @inline */
 export function xyOf(vector: Vec3): v128 {
   return v128.load(changetype<usize>(vector));
+}
+
+/** 1 or -1. A choice between two floats would be a branch, and this one is unpredictable. @inline */
+export function signOf(isPositive: bool): f64 {
+  return f64(2 * i32(isPositive) - 1);
 }
 
 @unmanaged
@@ -42,46 +47,40 @@ export class Piece {
   /** For each axis, a bound on the core's local coordinates. */
   localBounds: Vec3;
 
-  /** Writes the core's furthest point along a local direction, unposed. Returns its number, if the core has corners. */
-  localSupport(x: f64, y: f64, z: f64, out: Vec3): u32 {
+  /** Writes the core's furthest point along a local direction, unposed. */
+  localSupport(x: f64, y: f64, z: f64, out: Vec3): void {
     const kind = this.kind;
-    if (kind === CORNERS) {
-      const second = this.cornerCount > 1 && y > x;
-      const corner = this.cornerCount > 2 && z > greater(x, y) ? 2 : u32(second);
-      out.set(f64(corner === 0), f64(corner === 1), f64(corner === 2));
-      return corner;
-    }
-    if (kind === KIND_BOX) {
-      out.set(x > 0 ? 1 : -1, y > 0 ? 1 : -1, z > 0 ? 1 : -1);
-      return u32(x > 0) | (u32(y > 0) << 1) | (u32(z > 0) << 2);
-    }
     if (kind === KIND_HULL) {
       this.hint = this.polytope.supportVertex(x, y, z, this.hint);
       out.copy(this.polytope.vertex(this.hint));
-      return this.hint;
+    } else if (kind === KIND_BOX) {
+      out.set(signOf(x > 0), signOf(y > 0), signOf(z > 0));
+    } else if (kind === CORNERS) {
+      const second = u32(this.cornerCount > 1) & u32(y > x);
+      const corner = select<u32>(2, second, u32(this.cornerCount > 2) & u32(z > greater(x, y)));
+      out.set(f64(corner === 0), f64(corner === 1), f64(corner === 2));
+    } else {
+      assert(isCylinderOrCone(kind));
+      const scale = unitScale(greater(abs(x), abs(z)));
+      const across = sqrt(scale * x * (scale * x) + scale * z * (scale * z));
+      // Along the direction, a cone's apex reaches y, and the rim of its base |(x, z)| - y.
+      const isTop = kind === KIND_CONE ? 2 * y * scale > across : y > 0;
+      if (across === 0 || (kind === KIND_CONE && isTop)) out.set(0, signOf(isTop), 0);
+      else out.set((scale * x) / across, signOf(isTop), (scale * z) / across);
     }
-    assert(isCylinderOrCone(kind));
-    const scale = unitScale(greater(abs(x), abs(z)));
-    const across = sqrt(scale * x * (scale * x) + scale * z * (scale * z));
-    // Along the direction, a cone's apex reaches y, and the rim of its base |(x, z)| - y.
-    const isTop = kind === KIND_CONE ? 2 * y * scale > across : y > 0;
-    if (across === 0 || (isTop && kind === KIND_CONE)) out.set(0, isTop ? 1 : -1, 0);
-    else out.set((scale * x) / across, isTop ? 1 : -1, (scale * z) / across);
-    return u32(isTop);
   }
 
   /** The support point: the point of the core that is furthest along a direction. */
-  support(x: f64, y: f64, z: f64, out: Vec3): u32 {
+  support(x: f64, y: f64, z: f64, out: Vec3): void {
     const pose = this.pose;
     const localX = pose.columnDot(0, x, y, z);
     const localY = pose.columnDot(1, x, y, z);
     const localZ = pose.columnDot(2, x, y, z);
-    let id: u32;
     let point = out;
     if (this.kind === KIND_HULL) {
-      id = this.hint = this.polytope.supportVertex(localX, localY, localZ, this.hint);
-      point = this.polytope.vertex(id);
-    } else id = this.localSupport(localX, localY, localZ, out);
+      this.hint = this.polytope.supportVertex(localX, localY, localZ, this.hint);
+      point = this.polytope.vertex(this.hint);
+    } else this.localSupport(localX, localY, localZ, out);
     // As `transformPoint`, with x and y in one vector.
     const px = f64x2.splat(point.x);
     const py = f64x2.splat(point.y);
@@ -89,7 +88,6 @@ export class Piece {
     out.z = pose.pointCoordinate(2, low2(px), low2(py), low2(pz));
     const turned = dot2(xyOf(pose.column(0)), xyOf(pose.column(1)), xyOf(pose.column(2)), px, py, pz);
     v128.store(changetype<usize>(out), add2(turned, xyOf(pose.translation)));
-    return id;
   }
 
   get isSphere(): bool {
@@ -162,7 +160,9 @@ export class Piece {
     this.localBounds.set(1, 1, 1);
     pose.translation.setDifference(from.translation, origin);
     for (let axis: u32 = 0; axis < 3; axis++) {
-      pose.column(axis).setScaled(from.column(axis), kind === KIND_HULL ? 1 : solid.size.at(axis));
+      const size = kind === KIND_HULL ? 1 : solid.size.at(axis);
+      v128.store(changetype<usize>(pose.column(axis)), mul2(f64x2.splat(size), xyOf(from.column(axis))));
+      pose.column(axis).z = size * from.column(axis).z;
     }
     if (kind === KIND_HULL) {
       this.solid = solid;
@@ -253,10 +253,23 @@ export function gapAlong(a: Piece, b: Piece, normal: Vec3): f64 {
   return gap;
 }
 
+/** @noinline */
 export function takePiece(): Piece {
-  const piece = take<Piece>();
-  piece.pose = takeMatrix();
+  // One block, since each `take` has to wait for the last.
+  const block = takeBytes(MATRIX_BYTES + VEC3_BYTES + offsetof<Piece>());
+  const piece = changetype<Piece>(block + MATRIX_BYTES + VEC3_BYTES);
+  piece.pose = changetype<Matrix>(block);
   piece.isHalfSpace = false;
-  piece.localBounds = take<Vec3>();
+  piece.localBounds = vectorAt(block + MATRIX_BYTES);
+  return piece;
+}
+
+export function takePointPiece(point: Vec3): Piece {
+  const piece = takePiece();
+  piece.kind = CORNERS;
+  piece.cornerCount = 1;
+  piece.radius = 0;
+  for (let axis: u32 = 0; axis < 3; axis++) piece.pose.column(axis).set(0, 0, 0);
+  piece.pose.translation.copy(point);
   return piece;
 }

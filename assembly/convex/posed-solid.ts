@@ -2,14 +2,21 @@
 // from its `origin`. Closed forms work in its `frame`, the basis in which it is axis-aligned. The other cases use GJK.
 // A convex shape is a core grown by `radius`.
 import { Matrix, takeMatrix } from "../math/matrix";
-import { greater, ROUNDOFF } from "../math/scalar";
+import { greater, maxAbs, ROUNDOFF } from "../math/scalar";
 import { Vec3, vector } from "../math/vector";
-import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_HALF_SPACE, KIND_HULL, KIND_SPHERE } from "../memory/records";
+import {
+  BODY_SHAPE,
+  KIND_BOX,
+  KIND_CAPSULE,
+  KIND_CONE,
+  KIND_HALF_SPACE,
+  KIND_HULL,
+  KIND_SPHERE,
+} from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { Body, Shape, takeBodyAtOrigin } from "../shape/shape";
+import { Body, takeBody } from "../shape/shape";
 import { Solid } from "../shape/solid";
-import { ConvexDistance, takeConvexDistance } from "./distance";
-import { CORNERS, heightAbove, Piece, takePiece } from "./piece";
+import { heightAbove, Piece, takePiece, xyOf } from "./piece";
 
 /**
  * A point touches a surface if its distance is within this fraction of the terms that make it up. With u = ROUNDOFF,
@@ -26,7 +33,7 @@ export class PosedSolid {
   body: Body;
   /** The shape's KIND, except that a sphere counts as a capsule, and a strongly sheared shape as a hull. */
   kind: i32;
-  /** The pose's linear part, with columns of about unit length, and its inverse. */
+  /** The pose's linear part, with columns of about unit length, and its inverse, which a capsule does not need. */
   frame: Matrix;
   inverse: Matrix;
   /** Whether the frame keeps lengths, to rounding. */
@@ -39,10 +46,8 @@ export class PosedSolid {
   // A half-space is the offsets x with normal·x ≤ level. For a cone, `normal` is its side's normal at +x, in the frame.
   normal: Vec3;
   level: f64;
-  // For GJK: the solid and the query point as pieces.
+  /** For GJK. */
   piece: Piece;
-  point: Piece;
-  convexDistance: ConvexDistance;
 
   get origin(): Vec3 {
     return this.body.pose.translation;
@@ -73,21 +78,24 @@ export class PosedSolid {
 
   setFrame(solid: Solid, pose: Matrix): void {
     const frame = this.frame;
-    let skew: f64 = 0;
-    for (let axis: u32 = 0; axis < 3; axis++) {
-      // x and z are divided by the same length, so that a circle about y stays a circle in the frame.
-      const length = pose.column(axis === 2 && this.kind !== KIND_BOX ? 0 : axis).length();
+    let length: f64 = 0;
+    for (let place: u32 = 0; place < 3; place++) {
+      // In the order y, x, z. x and z are divided by the same length, so that a circle about y stays a circle.
+      const axis = place ^ u32(place < 2);
       const from = pose.column(axis);
-      const column = frame.column(axis).set(from.x / length, from.y / length, from.z / length);
+      if (axis < 2 || this.kind === KIND_BOX) length = sqrt(from.dot(from));
+      v128.store(changetype<usize>(frame.column(axis)), f64x2.div(xyOf(from), f64x2.splat(length)));
+      frame.column(axis).z = from.z / length;
       this.size.setAt(axis, solid.size.at(axis) * length);
-      for (let other: u32 = 0; other <= axis; other++) {
-        skew = greater(skew, abs(column.dot(frame.column(other)) - f64(other === axis)));
-      }
     }
+    const x = frame.column(0);
+    const y = frame.column(1);
+    const z = frame.column(2);
+    const skew = greater(maxAbs(x.dot(x) - 1, y.dot(y) - 1, z.dot(z) - 1), maxAbs(x.dot(y), x.dot(z), y.dot(z)));
     if (this.kind === KIND_CONE) this.normal.set(2 * this.size.y, this.size.x, 0).normalize();
     this.isRigid = skew <= ROUNDING_SKEW;
     if (skew > MAX_SKEW) this.kind = KIND_HULL;
-    else this.inverse.setInverse(frame, 1);
+    else if (this.kind !== KIND_CAPSULE) this.inverse.setInverse(frame, 1);
   }
 
   /** The unit axis of a capsule, a cylinder or a cone. */
@@ -113,29 +121,18 @@ export class PosedSolid {
     const normal = this.normal;
     return SURFACE_ERROR * (abs(normal.x * offset.x) + abs(normal.y * offset.y) + abs(normal.z * offset.z));
   }
-
-  /** The query point as a piece. */
-  pointAt(offset: Vec3): Piece {
-    this.point.pose.translation.copy(offset);
-    return this.point;
-  }
 }
 
 export function takePosedSolid(): PosedSolid {
   const solid = take<PosedSolid>();
+  solid.body = takeBody();
   // No body has this shape, so the first `set` finds nothing to reuse.
-  solid.body = takeBodyAtOrigin(changetype<Shape>(0));
+  store<usize>(changetype<usize>(solid.body), 0, BODY_SHAPE);
   solid.frame = takeMatrix();
   solid.frame.translation.set(0, 0, 0);
   solid.inverse = takeMatrix();
   solid.size = take<Vec3>();
   solid.normal = take<Vec3>();
   solid.piece = takePiece();
-  solid.point = takePiece();
-  for (let axis: u32 = 0; axis < 3; axis++) solid.point.pose.column(axis).set(0, 0, 0);
-  solid.point.kind = CORNERS;
-  solid.point.cornerCount = 1;
-  solid.point.radius = 0;
-  solid.convexDistance = takeConvexDistance();
   return solid;
 }

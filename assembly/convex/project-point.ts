@@ -4,7 +4,7 @@
 import { Vec3 } from "../math/vector";
 import { rewind, scratchMark } from "../memory/scratch";
 import { takeConvexDistance } from "./distance";
-import { CORNERS, gapAlong, Piece, takePiece } from "./piece";
+import { gapAlong, Piece, takePointPiece } from "./piece";
 
 /** A line that only grazes the piece converges slowest, by two bits a step. */
 const MAX_STEPS = 32;
@@ -16,12 +16,7 @@ const MAX_STEPS = 32;
 export function projectPoint(point: Vec3, outward: Vec3, piece: Piece, least: f64, tolerance: f64): f64 {
   const mark = scratchMark();
   const pair = takeConvexDistance();
-  const probe = takePiece();
-  probe.kind = CORNERS;
-  probe.cornerCount = 1;
-  probe.radius = 0;
-  for (let axis: u32 = 0; axis < 3; axis++) probe.pose.column(axis).set(0, 0, 0);
-  probe.pose.translation.copy(point);
+  const probe = takePointPiece(point);
   let height = -gapAlong(probe, piece, outward);
   let found: f64 = -Infinity;
   for (let step = 0; step < MAX_STEPS && height >= least; step++) {

@@ -1,8 +1,8 @@
 // The interval of a ray's line that lies in one convex solid, as raycast.ts narrows it down. The line is start + time ×
 // direction, where `start` is moved close to the solid, so that a distant ray loses no digits.
 import { greater, lesser, subtractionError, unitScale } from "../math/scalar";
-import { plusScaled, Vec3 } from "../math/vector";
-import { take } from "../memory/scratch";
+import { plusScaled, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
+import { take, takeBytes } from "../memory/scratch";
 import { PosedSolid, SURFACE_ERROR } from "./posed-solid";
 
 /** A ray that starts more than this many bounding radii away is first moved up to the solid. */
@@ -28,12 +28,12 @@ export class IntervalEnd {
   /** Outward, and of any length but 0. */
   normal: Vec3;
 
-  /** Clips by a surface with the whole solid behind it. Returns whether the end moved, and so needs a new normal. */
+  /** Clips by a surface with the whole solid behind it. Returns whether the end moved, and so needs a new normal. @inline */
   clip(time: f64, earliest: f64): bool {
     this.earliest = greater(this.earliest, earliest);
-    if (!(time > this.time)) return false;
-    this.time = time;
-    return true;
+    const moves = time > this.time;
+    this.time = greater(this.time, time);
+    return moves;
   }
 }
 
@@ -123,19 +123,17 @@ export class RayInterval {
   }
 }
 
-function takeEnd(sign: f64): IntervalEnd {
-  const end = take<IntervalEnd>();
-  end.sign = sign;
-  end.normal = take<Vec3>();
-  return end;
-}
-
 export function takeRayInterval(): RayInterval {
   const interval = take<RayInterval>();
-  interval.entry = takeEnd(1);
-  interval.exit = takeEnd(-1);
-  interval.direction = take<Vec3>();
-  interval.start = take<Vec3>();
-  interval.errorScale = take<Vec3>();
+  const vectors = takeBytes(5 * VEC3_BYTES);
+  interval.entry = take<IntervalEnd>();
+  interval.entry.sign = 1;
+  interval.entry.normal = vectorAt(vectors);
+  interval.exit = take<IntervalEnd>();
+  interval.exit.sign = -1;
+  interval.exit.normal = vectorAt(vectors, 1);
+  interval.direction = vectorAt(vectors, 2);
+  interval.start = vectorAt(vectors, 3);
+  interval.errorScale = vectorAt(vectors, 4);
   return interval;
 }

@@ -8,6 +8,8 @@ import { greater } from "../math/scalar";
 import { Vec3, vector } from "../math/vector";
 import { KIND_CONE, KIND_HULL } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { takeConvexDistance } from "./distance";
+import { takePointPiece } from "./piece";
 import { PosedSolid } from "./posed-solid";
 import { IntervalEnd, RayInterval } from "./ray-interval";
 
@@ -40,8 +42,9 @@ function heightAt(ray: RayInterval, solid: PosedSolid, time: f64, normal: Vec3):
     height = heightAboveCone(solid, offset, normal);
   } else {
     assert(solid.kind === KIND_HULL);
-    height = solid.convexDistance.measure(solid.pointAt(offset), solid.piece);
-    if (solid.convexDistance.coresApart) normal.copy(solid.convexDistance.normal);
+    const pair = takeConvexDistance();
+    height = pair.measure(takePointPiece(offset), solid.piece);
+    if (pair.coresApart) normal.copy(pair.normal);
   }
   rewind(mark);
   return height;

@@ -7,7 +7,7 @@ import { lesser, unitScale } from "../math/scalar";
 import { perpendicularTo, plusScaled, times, Vec3, vector } from "../math/vector";
 import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { isCylinderOrCone } from "./piece";
+import { isCylinderOrCone, signOf } from "./piece";
 import { PosedSolid, SURFACE_ERROR } from "./posed-solid";
 import { highBits, IntervalEnd, LOW_BITS_BOUND, RayInterval } from "./ray-interval";
 import { advanceToSurface } from "./raycast-newton";
@@ -19,8 +19,9 @@ class Chord {
   /** The time of the line's nearest point to the origin, and the time from there to either end. */
   middle: f64;
   half: f64;
-  /** `half` for a sphere that is larger by the rounding error. */
-  looseHalf: f64;
+  /** For `looseHalf`: its square, when lengths are times `scale`. */
+  looseSquare: f64;
+  scale: f64;
   nearest: Vec3;
   direction: Vec3;
   isPoint: bool;
@@ -38,9 +39,16 @@ class Chord {
     const depth = scale * (radius - miss);
     const width = scale * (radius + miss);
     const margin = scale * error;
+    if (!(depth >= -margin)) return false;
     this.half = isParallel ? Infinity : depth > margin ? sqrt((depth * width) / speedSquared) / scale : 0;
-    this.looseHalf = isParallel ? Infinity : sqrt(((depth + margin) * (width + margin)) / speedSquared) / scale;
-    return depth >= -margin;
+    this.looseSquare = isParallel ? Infinity : ((depth + margin) * (width + margin)) / speedSquared;
+    this.scale = scale;
+    return true;
+  }
+
+  /** `half` for a sphere that is larger by the rounding error. */
+  get looseHalf(): f64 {
+    return sqrt(this.looseSquare) / this.scale;
   }
 
   /** The outward normal at the entry (sign 1) or the exit (sign -1). Without a radius, it is parallel to the line. */
@@ -86,13 +94,15 @@ function clipToSlab(ray: RayInterval, solid: PosedSolid, axis: u32, start: f64, 
   const speedError = solid.axisError(axis, ray.direction);
   if (abs(speed) <= speedError) return abs(start) - size <= error + speedError * solid.boundingRadius;
   const inverse = solid.inverse;
+  const unused = take<Vec3>();
   for (let index: u32 = 0; index < 2; index++) {
     const end = ray.end(index);
-    const side = end.sign * speed < 0 ? 1.0 : -1.0;
+    const side = signOf(end.sign * speed < 0);
     const time = (side * start - size) / abs(speed);
     const earliest = time - (error + speedError * lesser(abs(time), 8 * solid.boundingRadius)) / abs(speed);
-    if (!end.clip(time, earliest)) continue;
-    end.normal.set(side * inverse.at(axis, 0), side * inverse.at(axis, 1), side * inverse.at(axis, 2));
+    // Whether the end moves is unpredictable, so this has no branch.
+    const normal = select(end.normal, unused, end.clip(time, earliest));
+    normal.set(side * inverse.at(axis, 0), side * inverse.at(axis, 1), side * inverse.at(axis, 2));
   }
   return true;
 }

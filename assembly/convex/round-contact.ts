@@ -2,11 +2,12 @@
 // closest point of the two lines, clamps it to A's segment, projects that on B's, and projects the result back on A's.
 // A sphere's segment has no length. A contact is added if the gap between the surfaces is less than `margin`.
 // It reads the bodies themselves and keeps its vectors in locals: loading two pieces would take as long as the rest.
+import { high2, low2 } from "../math/lanes";
 import { clampSymmetric, dot } from "../math/scalar";
 import { vector } from "../math/vector";
 import { KIND_CAPSULE, KIND_SPHERE } from "../memory/records";
 import { Body } from "../shape/shape";
-import { Solid, uniformScale } from "../shape/solid";
+import { Solid, uniformScales } from "../shape/solid";
 import { ContactList } from "./contact-list";
 import { PARALLEL_SINE } from "./manifold";
 import { HEIGHT_ERROR } from "./minkowski";
@@ -46,8 +47,9 @@ export function addRoundContact(a: Body, b: Body, margin: f64, list: ContactList
   // `onA` and `onB` are from -1 to 1. 0 / 0, for a sphere, gives an end of its core, which is as good as any point.
   const onB = clampSymmetric((fo + ef * clampSymmetric((ef * fo - ff * eo) / (ee * ff - ef * ef), 1)) / ff, 1);
   const onA = clampSymmetric((ef * onB - eo) / ee, 1);
-  const radiusA = solidA.radius * uniformScale(a.pose);
-  const radiusB = solidB.radius * uniformScale(b.pose);
+  const scales = uniformScales(a.pose, b.pose);
+  const radiusA = solidA.radius * low2(scales);
+  const radiusB = solidB.radius * high2(scales);
   const size = sqrt(ee + ff + dot(ox, oy, oz, ox, oy, oz));
   const dx = ox + onA * ex - onB * fx;
   const dy = oy + onA * ey - onB * fy;

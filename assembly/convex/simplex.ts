@@ -4,8 +4,8 @@
 // perpendicular to its edge or face, since the nearest point itself is then mostly rounding error.
 // A point's height is its dot product with a direction. The direction's gap is the least height of any vertex.
 import { greater, lengthSquared, lesser, ROUNDOFF } from "../math/scalar";
-import { addScaledOffset, faceNormal, Triangle, Vec3, vector } from "../math/vector";
-import { take } from "../memory/scratch";
+import { addScaledOffset, faceNormal, Triangle, VEC3_BYTES, Vec3, vector, vectorAt } from "../math/vector";
+import { take, takeBytes } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 
 /** The points are scaled to a size of about 1, so this is relative. It keeps squares within the range of f64. */
@@ -31,6 +31,11 @@ export class SimplexVertex extends Vec3 {
 
   get onB(): Vec3 {
     return changetype<Vec3>(changetype<usize>(this) + offsetof<SimplexVertex>("bx"));
+  }
+
+  /** `onA` for side 0, and `onB` for 1. */
+  on(side: u32): Vec3 {
+    return vectorAt(changetype<usize>(this.onA), side);
   }
 
   copyVertex(from: SimplexVertex): void {
@@ -211,13 +216,17 @@ export class Simplex {
   }
 }
 
+/** @noinline */
 export function takeSimplex(): Simplex {
-  const simplex = take<Simplex>();
-  simplex.v0 = take<SimplexVertex>();
-  simplex.v1 = take<SimplexVertex>();
-  simplex.v2 = take<SimplexVertex>();
-  simplex.v3 = take<SimplexVertex>();
-  simplex.direction = take<Vec3>();
-  simplex.normal = take<Vec3>();
+  // One block, since each `take` has to wait for the last.
+  const bytes = offsetof<SimplexVertex>();
+  const block = takeBytes(4 * bytes + 2 * VEC3_BYTES + offsetof<Simplex>());
+  const simplex = changetype<Simplex>(block + 4 * bytes + 2 * VEC3_BYTES);
+  simplex.v0 = changetype<SimplexVertex>(block);
+  simplex.v1 = changetype<SimplexVertex>(block + bytes);
+  simplex.v2 = changetype<SimplexVertex>(block + 2 * bytes);
+  simplex.v3 = changetype<SimplexVertex>(block + 3 * bytes);
+  simplex.direction = vectorAt(block + 4 * bytes);
+  simplex.normal = vectorAt(block + 4 * bytes, 1);
   return simplex;
 }

@@ -8,7 +8,8 @@ import { clampSymmetric, clampToUnit, greater, lengthSquared, lesser, unitScale 
 import { cross, lerpPoint, minus, perpendicularTo, plusScaled, times, Vec3, vector } from "../math/vector";
 import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { isCylinderOrCone } from "./piece";
+import { takeConvexDistance } from "./distance";
+import { isCylinderOrCone, takePointPiece } from "./piece";
 import { PosedSolid, SURFACE_ERROR } from "./posed-solid";
 
 /** An elliptic side can have two locally nearest points, so it is searched in this many arcs. */
@@ -100,9 +101,9 @@ export class SurfacePoint {
 
   toHull(): f64 {
     const solid = this.solid;
-    const pair = solid.convexDistance;
+    const pair = takeConvexDistance();
     const piece = solid.piece;
-    const point = solid.pointAt(this.offset);
+    const point = takePointPiece(this.offset);
     const hasFaces = piece.kind === KIND_HULL && piece.polytope.faceCount > 0;
     let distance = this.signOnly || hasFaces ? pair.measure(point, piece) : pair.measureSigned(point, piece);
     if (!this.signOnly && hasFaces && !pair.coresApart) distance += this.heightInCore(pair.normal);

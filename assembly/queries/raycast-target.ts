@@ -40,7 +40,7 @@ export class TargetRaycast {
   entries: usize;
   /** The number of hits, which may exceed the capacity. */
   count: u32;
-  // These are not set for a target that is one element set.
+  // These are not set for a target that is one element set, nor the cursor for a convex one.
   cursor: BodyCursor;
   solid: PosedSolid;
   interval: RayInterval;
@@ -115,7 +115,6 @@ export class TargetRaycast {
     const cursor = this.cursor;
     const query = cursor.query;
     const interval = this.interval;
-    interval.setRay(vectorAt(this.input, 0), vectorAt(this.input, 1));
     query.set(interval.origin, interval.origin);
     query.velocity.copy(times(interval.direction, 1 / interval.length));
     query.bound = this.best.distance;
@@ -134,7 +133,11 @@ export class TargetRaycast {
     this.count = 0;
     this.best.start(maxDistance);
     if (this.target.shape.isElementSet) this.castAtMesh(this.target);
-    else this.castAtChildren();
+    else {
+      this.interval.setRay(vectorAt(input, 0), vectorAt(input, 1));
+      if (this.target.shape.isConvex) this.castAtSolid(this.target);
+      else this.castAtChildren();
+    }
     rewind(mark);
     return this.count > 0;
   }
@@ -150,7 +153,7 @@ export function takeTargetRaycast(target: Body, goal: i32, side: i32, minDistanc
   cast.hits = hits;
   cast.capacity = u32(hits !== 0);
   if (target.shape.isElementSet) return cast;
-  cast.cursor = takeBodyCursor(target, takeAabbQuery());
+  if (target.shape.isComposite) cast.cursor = takeBodyCursor(target, takeAabbQuery());
   cast.solid = takePosedSolid();
   cast.interval = takeRayInterval();
   return cast;

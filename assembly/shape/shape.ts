@@ -79,8 +79,10 @@ export class Body {
     return this;
   }
 
+  /** `memory.copy` is a call out of WebAssembly, which costs more than this loop. */
   copy(from: Body): Body {
-    memory.copy(changetype<usize>(this), changetype<usize>(from), layout.BODY_BYTES);
+    for (let at: u32 = 0; at < u32(layout.BODY_BYTES); at += 16)
+      v128.store(changetype<usize>(this) + at, v128.load(changetype<usize>(from) + at));
     return this;
   }
 
@@ -105,7 +107,7 @@ export function takeBody(): Body {
 /** @noinline */
 export function takeBodyAtOrigin(shape: Shape): Body {
   const address = takeBytes(layout.BODY_BYTES);
-  memory.fill(address, 0, layout.BODY_BYTES);
+  for (let at: u32 = 0; at < u32(layout.BODY_BYTES); at += 16) v128.store(address + at, i32x4.splat(0));
   for (let axis: u32 = 0; axis < 3; axis++) changetype<Matrix>(address).column(axis).setAt(axis, 1);
   store<Shape>(address, shape, layout.BODY_SHAPE);
   store<i32>(address, -1, layout.BODY_PART);

@@ -1,5 +1,6 @@
 // The records of the convex shapes and of the half-space. A convex shape is every point within `radius` of a core: a
 // point, segment, box, cylinder, cone or hull.
+import { add2, dot2, sub2 } from "../math/lanes";
 import { Matrix } from "../math/matrix";
 import { Vec3 } from "../math/vector";
 import { KIND_HALF_SPACE, SOLID_BYTES, UNBOUNDED } from "../memory/records";
@@ -39,6 +40,24 @@ export function uniformScale(pose: Matrix): f64 {
   const third = sqrt(pose.column(2).dot(pose.column(2)));
   // This mean is exact for three equal lengths.
   return first + (second - first + (third - first)) / 3;
+}
+
+/** `uniformScale` of two poses, one in each lane. @inline */
+export function uniformScales(a: Matrix, b: Matrix): v128 {
+  const first = columnLengths(a.column(0), b.column(0));
+  const spread = add2(
+    sub2(columnLengths(a.column(1), b.column(1)), first),
+    sub2(columnLengths(a.column(2), b.column(2)), first),
+  );
+  return add2(first, f64x2.div(spread, f64x2.splat(3)));
+}
+
+/** @inline */
+function columnLengths(a: Vec3, b: Vec3): v128 {
+  const x = f64x2(a.x, b.x);
+  const y = f64x2(a.y, b.y);
+  const z = f64x2(a.z, b.z);
+  return f64x2.sqrt(dot2(x, y, z, x, y, z));
 }
 
 /** The AABB is unbounded, except on one side if the normal is along an axis. */

@@ -4,15 +4,13 @@
 import { CONTACT_BYTES } from "../convex/contact";
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
-import { addManifold } from "../convex/manifold";
 import { Piece, takePiece } from "../convex/piece";
 import { greater, lesser } from "../math/scalar";
 import { MAX_CONTACTS } from "../memory/limits";
 import { entryAt } from "../memory/list";
-import { KIND_BOX } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { noNeighbours } from "../mesh/neighbours";
-import { addBodyContacts, SPACING_ERRORS } from "../narrowphase/contacts";
+import { addBodyContacts } from "../narrowphase/contacts";
 import { findBodyDistance } from "../narrowphase/distance";
 import { takeOrderedPair } from "../narrowphase/ordered-pair";
 import { CachedPair, cachedPairAt, DetectInput } from "../scene/pair-cache";
@@ -111,22 +109,7 @@ class PairTester {
     const aroundB = hasSeams && pair.second !== this.fixed.mover ? this.fixed : noNeighbours();
     const a = world.body(pair.first);
     const b = world.body(pair.second);
-    if (!hasSeams && a.shape.kind === KIND_BOX && b.shape.kind === KIND_BOX) this.addBoxContacts(a, b);
-    else addBodyContacts(a, b, this.margin, this.list, aroundA, aroundB);
-  }
-
-  /** What `addBodyContacts` comes to for two boxes, with records that serve the whole batch. */
-  addBoxContacts(a: Body, b: Body): void {
-    const gap = this.gap;
-    const list = this.list;
-    const pair = takeOrderedPair(a, b);
-    const first = this.first.setSolid(pair.first, pair.origin);
-    const second = this.second.setSolid(pair.second, pair.origin);
-    if (gap.measureSigned(first, second, this.margin) > this.margin + gap.roundingError) return;
-    const start = list.count;
-    pair.startContacts(list);
-    addManifold(gap, this.margin, list, SPACING_ERRORS * gap.roundingError);
-    list.finishPair(start, SPACING_ERRORS * gap.roundingError);
+    addBodyContacts(a, b, this.margin, this.list, aroundA, aroundB);
   }
 
   /** Updates a pair, and appends its contacts. A body's travel bounds how far it has moved since the last `detect`. */
