@@ -1,13 +1,24 @@
 // `moveCharacter` in 2D.
 import * as layout from "../../assembly/memory/results.js";
+import { checkListOut } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
-import { storeOfWorld } from "../shared/base-world.js";
-import { type CharacterSettings, readFilters, readMove, writeMove, writeRide } from "../shared/character.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { filterIn, storeOfWorld } from "../shared/base-world.js";
+import {
+  type CharacterSettings,
+  checkMoveOptions,
+  readFilters,
+  readMove,
+  readMoved,
+  writeMove,
+  writeRide,
+} from "../shared/character.js";
 import { checkDistinctIds } from "../shared/pose-batch.js";
 import { listContacts } from "./pairs.js";
 import type { Contact, Where } from "./results.js";
-import { type Body, placedOf, writeBody } from "./shape.js";
+import { type Body, shapeOf, writeBody } from "./shape.js";
 import { Scene, type Target, writeTarget } from "./target.js";
 import type { Vec2, Vec2Like } from "./types.js";
 import type { World } from "./world.js";
@@ -47,33 +58,45 @@ export function moveCharacter(
   displacement: Vec2Like,
   options?: CharacterOptions,
 ): CharacterMove {
-  const { kind } = placedOf("character", character).shape;
+  return call(findMove, level, character, position, displacement, options);
+}
+
+function findMove(
+  scratch: Scratch,
+  kernels: Kernels,
+  level: Target,
+  character: Body,
+  position: Vec2Like,
+  displacement: Vec2Like,
+  options?: CharacterOptions,
+): CharacterMove {
+  const { kind } = shapeOf("character", character);
   if (kind === "polyline" || kind === "tileMap") {
     throw new CaromError("UNSUPPORTED", `character must be a circle, a box, a capsule or a polygon, but is a ${kind}`);
   }
-  return call((scratch, kernels) => {
-    const move = writeMove(scratch, position, displacement, options);
-    const { record, moved } = move;
-    let { filter } = move;
-    let ride = 0;
-    if (moved) {
-      if (!(level instanceof Scene)) throw invalid("level", "a World, for the option moved", level);
-      const [all, still] = readFilters(filter, moved);
-      const poses = storeOfWorld("level", level as World).writePoses(scratch, moved);
-      checkDistinctIds(moved);
-      ride = writeRide(scratch, writeTarget(scratch, "level", level, still), poses);
-      filter = all;
-    }
-    const target = writeTarget(scratch, "level", level, filter);
-    const body = writeBody(scratch, "character", character);
-    kernels.moveCharacter(target, body, record, ride, 0, 0);
-    // All that a character that is not stuck can overlap is a one-way platform that it is passing through.
-    const deepest = scratch.slot(record, layout.MOVE_IS_STUCK)
-      ? Infinity
-      : 2 * scratch.slot(record, layout.MOVE_TOLERANCE);
-    const result = readMove(scratch, move);
-    const old = Array.isArray(result.contacts) ? result.contacts : [];
-    result.contacts = listContacts(scratch, body, target, scratch.slot(record, layout.MOVE_MARGIN), deepest, old);
-    return result as unknown as CharacterMove;
-  });
+  const given = checkMoveOptions(options);
+  const record = writeMove(scratch, position, displacement, given);
+  const moved = readMoved(given);
+  const out = checkListOut(given.out);
+  let filter = filterIn(given);
+  let ride = 0;
+  if (moved) {
+    if (!(level instanceof Scene)) throw invalid("level", "a World, for the option moved", level);
+    const [all, still] = readFilters(filter, moved);
+    const poses = storeOfWorld("level", level as World).writePoses(scratch, moved);
+    checkDistinctIds(moved);
+    ride = writeRide(scratch, writeTarget(scratch, "level", level, still), poses);
+    filter = all;
+  }
+  const target = writeTarget(scratch, "level", level, filter);
+  const body = writeBody(scratch, "character", character);
+  kernels.moveCharacter(target, body, record, ride, 0, 0);
+  // All that a character that is not stuck can overlap is a one-way platform that it is passing through.
+  const deepest = scratch.slot(record, layout.MOVE_IS_STUCK)
+    ? Infinity
+    : 2 * scratch.slot(record, layout.MOVE_TOLERANCE);
+  const result = readMove(scratch, record, out);
+  const old = Array.isArray(result.contacts) ? result.contacts : [];
+  result.contacts = listContacts(scratch, body, target, scratch.slot(record, layout.MOVE_MARGIN), deepest, old);
+  return result as unknown as CharacterMove;
 }

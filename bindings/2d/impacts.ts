@@ -3,24 +3,20 @@
 import { DEFAULT_TOLERANCE } from "../../assembly/memory/records.js";
 import { RESULT_BYTES } from "../../assembly/shape-2d/layout.js";
 import { checkFlag, checkOptionalSize, checkOptions, checkSingleOut } from "../runtime/check.js";
-import { CREATE, STATE } from "../runtime/handle.js";
+import { recordOf, STATE } from "../runtime/handle.js";
 import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Out } from "../runtime/types.js";
-import { filterIn } from "../shared/base-world.js";
+import { filterIn, readFilter } from "../shared/base-world.js";
 import type { ImpactOptions, Slide } from "../shared/impact-options.js";
 import { type Impact, readImpact } from "./results.js";
-import { type Body, Motion, Placed, writeBody } from "./shape.js";
+import { type Body, Motion, writeBody, writePosed } from "./shape.js";
 import { type Filter, type Target, writeTarget } from "./target.js";
 
-function startOf(side: unknown): unknown {
-  return side instanceof Motion ? Placed[CREATE](side.shape, side[STATE][0]) : side;
-}
-
-/** A static side uses one record as both start and end. The equal addresses tell the kernel that it is static. */
-function writeEnd(scratch: Scratch, name: string, side: unknown, start: number): number {
-  return side instanceof Motion ? writeBody(scratch, name, Placed[CREATE](side.shape, side[STATE][1])) : start;
+/** Writes a motion at its start (0) or its end (1). It gives 0 for a side that is static. */
+function writeEnd(scratch: Scratch, name: string, side: unknown, end: number): number {
+  return side instanceof Motion ? writePosed(scratch, name, recordOf(name, side.shape), side[STATE][end]) : 0;
 }
 
 /**
@@ -48,10 +44,13 @@ function findImpact(
   const tolerance = checkOptionalSize("tolerance", given.tolerance, DEFAULT_TOLERANCE);
   const slide = Number(checkFlag("slide", given.slide, false));
   const out = checkSingleOut(given.out);
-  const startB = writeTarget(scratch, "b", startOf(b), filterIn(given));
-  const endB = writeEnd(scratch, "b", b, startB);
-  const startA = writeBody(scratch, "a", startOf(a));
-  const endA = writeEnd(scratch, "a", a, startA);
+  const filter = filterIn(given);
+  if (b instanceof Motion) readFilter(filter);
+  const startB = writeEnd(scratch, "b", b, 0) || writeTarget(scratch, "b", b, filter);
+  const startA = writeEnd(scratch, "a", a, 0) || writeBody(scratch, "a", a);
+  // A static side uses one record as both start and end. The equal addresses tell the kernel that it is static.
+  const endB = writeEnd(scratch, "b", b, 1) || startB;
+  const endA = writeEnd(scratch, "a", a, 1) || startA;
   const result = scratch.reserve(RESULT_BYTES);
   const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, slide, result);
   return readImpact(scratch, status, result, out);

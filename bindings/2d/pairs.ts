@@ -7,9 +7,9 @@ import {
   RESULT_POINT_B,
   RESULT_VALUE,
 } from "../../assembly/shape-2d/layout.js";
-import { checkDistance, checkOptionalSize, checkOptions, checkSingleOut } from "../runtime/check.js";
+import { checkDistance, checkOptionalSize, checkOptions, checkSingleOut, newResult } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
-import { collectList } from "../runtime/list.js";
+import { checkListLength, FIRST_CONTACTS } from "../runtime/list.js";
 import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -97,7 +97,7 @@ function findDistance(
 ): Distance | null {
   const given = checkOptions(options, "maxDistance mask exclude out");
   const limit = checkDistance("maxDistance", given.maxDistance);
-  const gap = checkSingleOut(given.out) ?? ({} as Distance);
+  const gap = checkSingleOut(given.out) ?? newResult<Distance>();
   const result = scratch.reserve(RESULT_BYTES);
   const target = writeTarget(scratch, "b", b, filterIn(given));
   if (!kernels.distance(writeBody(scratch, "a", a), target, limit, 0, result)) return null;
@@ -141,12 +141,14 @@ export function listContacts(
   deepest: number,
   list: Contact[],
 ): Contact[] {
-  const { entries, count } = collectList(
-    scratch,
-    "contacts",
-    (out, capacity) => scratch.kernels.contacts(first, second, margin, out, capacity),
-    RESULT_BYTES,
-  );
+  let entries = 0;
+  let count = FIRST_CONTACTS;
+  // The kernel stores what fits, and returns the full count.
+  for (let capacity = 0; count > capacity; ) {
+    capacity = checkListLength("contacts", count);
+    entries = scratch.reserve(capacity * RESULT_BYTES);
+    count = scratch.kernels.contacts(first, second, margin, entries, capacity);
+  }
   if (count === NO_CONTACTS) {
     throw new CaromError("UNSUPPORTED", "contacts needs a side that is neither a polyline nor a tile map");
   }

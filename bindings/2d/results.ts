@@ -1,7 +1,7 @@
 // The results of 2D queries, and how each is read from `QueryResult`, the one record in which the kernels answer.
 import { STATUS_MISS } from "../../assembly/memory/results.js";
 import * as layout from "../../assembly/shape-2d/layout.js";
-import { isObject } from "../runtime/check.js";
+import { isObject, newResult } from "../runtime/check.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { ContactLayout } from "../shared/contact-columns.js";
 import { statusName } from "../shared/impact-options.js";
@@ -32,7 +32,7 @@ export interface Contact {
 
 /** An earlier result, or a part of one, to fill again; or else a new object. */
 function reuse<T>(old: T | undefined): T {
-  return isObject(old) ? old : ({} as T);
+  return isObject(old) ? old : newResult();
 }
 
 /** @internal */

@@ -151,9 +151,9 @@ export class Motion {
 export type Body = Shape | Placed;
 
 /** @internal */
-export function placedOf(name: string, body: unknown): Placed {
-  if (body instanceof Placed) return body;
-  if (body instanceof Shape) return Placed[CREATE](body, IDENTITY);
+export function shapeOf(name: string, body: unknown): Shape {
+  if (body instanceof Placed) return body.shape;
+  if (body instanceof Shape) return body;
   throw invalid(name, "a shape of carom/2d or shape.at(pose)", body);
 }
 
@@ -162,8 +162,12 @@ export function placedOf(name: string, body: unknown): Placed {
  * @internal
  */
 export function writeBody(scratch: Scratch, name: string, body: unknown): number {
-  const { shape, [STATE]: pose } = placedOf(name, body);
-  return writePosed(scratch, name, recordOf(name, shape), pose);
+  return writePosed(
+    scratch,
+    name,
+    recordOf(name, shapeOf(name, body)),
+    body instanceof Placed ? body[STATE] : IDENTITY,
+  );
 }
 
 /** @internal */
@@ -181,12 +185,12 @@ export function writePosed(scratch: Scratch, name: string, record: number, pose:
 
 /** Writes a point as a body: a circle of radius 0. @internal */
 export function writePoint(scratch: Scratch, point: Vec2Like): number {
-  const [x, y] = readVec2("point", point);
+  readVector("point", point, 2, MAX_COORDINATE, buffer);
   const body = scratch.reserve(BODY_BYTES + SHAPE_BYTES + VERTEX_BYTES);
   const shape = body + BODY_BYTES;
   const vertex = (shape + SHAPE_BYTES) >>> 3;
   scratch.heap.f64.fill(0, vertex, vertex + VERTEX_BYTES / 8);
   scratch.kernels.startShape(shape, KIND_CONVEX, 1, 1, 0, 0, 0, 0, 0);
-  scratch.kernels.startBody(body, shape, x, y, 0, 1, 1);
+  scratch.kernels.startBody(body, shape, buffer[0], buffer[1], 0, 1, 1);
   return body;
 }

@@ -24,7 +24,7 @@ import { findImpacts } from "../shared/predict.js";
 import { Shape } from "./any-shape.js";
 import type { BroadPhaseMethod } from "./broad-phase.js";
 import { CONTACT_LAYOUT, type Detection, type Impact, readImpact } from "./results.js";
-import { type Body, Placed, type Pose, placedOf, readPose, writeBody, writePosed } from "./shape.js";
+import { type Body, Placed, type Pose, readPose, shapeOf, writeBody, writePosed } from "./shape.js";
 import { Scene, writeTarget } from "./target.js";
 import { WorldStore } from "./world-store.js";
 
@@ -54,7 +54,7 @@ export class World extends Scene {
   /** Returns the body's id. Ids count up from 0, never reused. The world keeps using a shape that is disposed. */
   add(body: Body, options?: BodyOptions): number {
     const settings = readSettings(checkBodyOptions(options, body instanceof Placed));
-    const { shape } = placedOf("body", body);
+    const shape = shapeOf("body", body);
     return useWorld(this, (scratch, store) => store.add(scratch, shape, writeBody(scratch, "body", body), settings));
   }
 

@@ -10,7 +10,7 @@ import { writeBody } from "../shapes/body.js";
 import type { Body } from "../shapes/shape.js";
 import { type Filter, filterIn } from "../shared/base-world.js";
 import { checkPair, type Target, writeTarget } from "./target.js";
-import { readWhere, type Where } from "./where.js";
+import type { Where } from "./where.js";
 
 export interface Contact {
   /** On the two surfaces, a rounded shape's radius included. pointB = pointA + depth × normal. */
@@ -26,16 +26,29 @@ export interface Contact {
   b: Where;
 }
 
-function readContact(scratch: Scratch, records: number, index: number): Contact {
-  const first = index * layout.CONTACT_SLOTS;
+/** Unlike `Scratch.vector` and `readWhere`, its readers refill nothing, so they are small enough to be inlined. */
+function readContact({ heap: { f64 } }: Scratch, records: number, index: number): Contact {
+  const at = (records >>> 3) + index * layout.CONTACT_SLOTS;
   return {
-    pointA: scratch.vector(records, first + layout.CONTACT_POINT_A),
-    pointB: scratch.vector(records, first + layout.CONTACT_POINT_B),
-    normal: scratch.vector(records, first + layout.CONTACT_NORMAL),
-    depth: scratch.slot(records, first + layout.CONTACT_DEPTH),
-    id: scratch.slot(records, first + layout.CONTACT_ID) | 0,
-    a: readWhere(scratch, records, first + layout.CONTACT_A),
-    b: readWhere(scratch, records, first + layout.CONTACT_B),
+    pointA: vectorAt(f64, at + layout.CONTACT_POINT_A),
+    pointB: vectorAt(f64, at + layout.CONTACT_POINT_B),
+    normal: vectorAt(f64, at + layout.CONTACT_NORMAL),
+    depth: f64[at + layout.CONTACT_DEPTH],
+    id: f64[at + layout.CONTACT_ID] | 0,
+    a: whereAt(f64, at + layout.CONTACT_A),
+    b: whereAt(f64, at + layout.CONTACT_B),
+  };
+}
+
+function vectorAt(f64: Float64Array, at: number): Vec3 {
+  return [f64[at], f64[at + 1], f64[at + 2]];
+}
+
+function whereAt(f64: Float64Array, at: number): Where {
+  return {
+    triangle: f64[at + layout.WHERE_TRIANGLE] | 0,
+    part: f64[at + layout.WHERE_PART] | 0,
+    body: f64[at + layout.WHERE_BODY] | 0,
   };
 }
 

@@ -1,6 +1,6 @@
 // The distance and the closest points between a body and a target.
 import * as layout from "../../assembly/memory/results.js";
-import { checkDistance, checkOptions, checkSingleOut } from "../runtime/check.js";
+import { checkDistance, checkOptions, checkSingleOut, newResult } from "../runtime/check.js";
 import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -41,7 +41,7 @@ function findGap(
   const report = scratch.reserveSlots(layout.REPORT_SLOTS);
   const bodyB = writeTarget(scratch, "b", b, filter);
   if (!kernels.findBodyDistance(writeBody(scratch, "a", a), bodyB, max, 0, report)) return null;
-  const gap = out ?? ({} as Gap);
+  const gap = out ?? newResult<Gap>();
   gap.distance = scratch.slot(report, layout.REPORT_VALUE);
   gap.pointA = scratch.vector(report, layout.REPORT_FIRST_VECTOR, gap.pointA);
   gap.pointB = scratch.vector(report, layout.REPORT_SECOND_VECTOR, gap.pointB);

@@ -1,7 +1,7 @@
 // Single rays: the nearest hit, all hits, or any hit.
 import { SIDE_BACK, SIDE_BOTH, SIDE_FRONT } from "../../assembly/memory/records.js";
 import * as layout from "../../assembly/memory/results.js";
-import { checkChoice, checkDistance, checkOptions, checkSingleOut } from "../runtime/check.js";
+import { checkChoice, checkDistance, checkOptions, checkSingleOut, newResult } from "../runtime/check.js";
 import { CaromError } from "../runtime/error.js";
 import { collectList } from "../runtime/list.js";
 import type { Kernels } from "../runtime/module.js";
@@ -67,29 +67,16 @@ function castRay(scratch: Scratch, target: Target, ray: number, given: RayOption
 
 /** As `checkSingleOut`, but an earlier hit shows that it is not frozen by taking a write, which is far quicker. */
 function checkHitOut(out: RayHit | null | undefined): RayHit | undefined {
-  const distance = out?.distance;
   try {
-    if (out && typeof distance === "number") {
-      out.distance = distance;
+    if (out && typeof out.distance === "number") {
+      out.distance *= 1;
       return out;
     }
   } catch {}
   return checkSingleOut(out);
 }
 
-function newHit(): RayHit {
-  return {
-    distance: NaN,
-    point: [NaN, NaN, NaN],
-    normal: [NaN, NaN, NaN],
-    barycentric: [NaN, NaN],
-    triangle: 0,
-    part: 0,
-    body: 0,
-  };
-}
-
-function readHit(scratch: Scratch, record: number, hit: RayHit = newHit()): RayHit {
+function readHit(scratch: Scratch, record: number, hit: RayHit = newResult()): RayHit {
   hit.distance = scratch.slot(record, layout.HIT_DISTANCE);
   hit.point = scratch.vector(record, layout.HIT_POINT, hit.point);
   hit.normal = scratch.vector(record, layout.HIT_NORMAL, hit.normal);

@@ -2,7 +2,7 @@
 import { CaromError } from "../runtime/error.js";
 import { IDENTITY } from "../runtime/matrix.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { type MovingBody, writeBody, writeBodyOfRecord, writeMovingBody } from "../shapes/body.js";
+import { type MovingBody, setEnds, writeBody, writeBodyOfRecord, writeMovingBody } from "../shapes/body.js";
 import type { ElementStore } from "../shapes/element-store.js";
 import { Deformation } from "../shapes/mesh.js";
 import { type Body, Motion, Placed, Shape, TRAITS, type Traits } from "../shapes/shape.js";
@@ -31,13 +31,16 @@ export function writeTarget(scratch: Scratch, name: string, target: unknown, fil
 }
 
 /** As `writeTarget`, for something that may move. @internal */
-export function writeMovingTarget(scratch: Scratch, name: string, target: unknown, filter?: Filter): MovingBody {
-  if (!(target instanceof Scene)) {
-    readFilter(filter);
-    return writeMovingBody(scratch, name, target);
-  }
-  const body = writeTarget(scratch, name, target, filter);
-  return { start: body, end: body };
+export function writeMovingTarget(
+  scratch: Scratch,
+  name: string,
+  target: unknown,
+  filter?: Filter,
+  out = { start: 0, end: 0 },
+): MovingBody {
+  if (target instanceof Scene) return setEnds(out, writeTarget(scratch, name, target, filter));
+  readFilter(filter);
+  return writeMovingBody(scratch, name, target, out);
 }
 
 function traitsOf(value: unknown): Traits | undefined {

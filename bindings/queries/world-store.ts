@@ -35,6 +35,12 @@ export class WorldStore extends BodyStore<Shape> {
     return [...this.users.keys()];
   }
 
+  /** As `member`. Until a body has been removed, an id is its slot, which saves the cache miss of looking at it. */
+  slotOf(name: string, id: number, index: number): number {
+    const { length } = this.members;
+    return length === this.nextId && id >>> 0 === id && id < length ? id : this.member(name, id, index).slot;
+  }
+
   /** Calls `prepare` for each store that it has not had, as the store is now, under this key. `refresh` first. */
   prepareStores(key: unknown, prepare: (store: ElementStore) => void): void {
     const stores = this.#unprepared.get(key) ?? new Set(this.stores);

@@ -130,6 +130,17 @@ export function checkSingleOut<T>(out: T | null | undefined): T | undefined {
   return checkListOut(out ?? undefined) as T | undefined;
 }
 
+function Result(): void {}
+Result.prototype = Object.prototype;
+
+/**
+ * A plain `{}` for the result of a single call, but with a hidden class of its own. V8 updates a number in place only
+ * if no object of the class has had anything else in that field, as a batch's result has in `distance`.
+ */
+export function newResult<T>(): T {
+  return new (Result as unknown as new () => T)();
+}
+
 /** The optional fields to fill: those that are asked for, and those that `out` has, which would otherwise go stale. */
 export function checkInclude<T extends string>(include: unknown, out: unknown, fields: readonly T[]): T[] {
   if (include !== undefined && !Array.isArray(include)) throw invalid("include", "an array of field names", include);

@@ -17,6 +17,11 @@ export interface List {
   count: number;
 }
 
+export function checkListLength(things: string, count: number): number {
+  if (count >= TOO_MANY) throw new CaromError("TOO_LARGE", `there are more than ${MAX_LIST_LENGTH} ${things}`);
+  return count;
+}
+
 /** `fill` stores what fits and returns the full count. `things` names the entries in an error. */
 export function collectList(
   scratch: Scratch,
@@ -26,8 +31,7 @@ export function collectList(
 ): List {
   const capacity = Math.floor(FIRST_BYTES / entryBytes);
   const first = scratch.reserve(FIRST_BYTES);
-  const count = fill(first, capacity);
-  if (count >= TOO_MANY) throw new CaromError("TOO_LARGE", `there are more than ${MAX_LIST_LENGTH} ${things}`);
+  const count = checkListLength(things, fill(first, capacity));
   if (count <= capacity) return { entries: first, count };
   const entries = scratch.reserve(count * entryBytes);
   return { entries, count: fill(entries, count) };

@@ -112,14 +112,18 @@ export interface MovingBody {
   end: number;
 }
 
-export function writeMovingBody(scratch: Scratch, name: string, body: unknown): MovingBody {
+export function setEnds(out: MovingBody, start: number, end: number = start): MovingBody {
+  out.start = start;
+  out.end = end;
+  return out;
+}
+
+export function writeMovingBody(scratch: Scratch, name: string, body: unknown, out = { start: 0, end: 0 }): MovingBody {
   if (body instanceof Motion) {
     const record = freshRecord(name, body.shape);
     const poses = body[STATE];
-    return {
-      start: writeBodyOfRecord(scratch, name, record, poses.start),
-      end: writeBodyOfRecord(scratch, name, record, poses.end),
-    };
+    const start = writeBodyOfRecord(scratch, name, record, poses.start);
+    return setEnds(out, start, writeBodyOfRecord(scratch, name, record, poses.end));
   }
   if (body instanceof Deformation) {
     const record = recordOf(name, body.mesh);
@@ -130,15 +134,12 @@ export function writeMovingBody(scratch: Scratch, name: string, body: unknown): 
     }
     const moved = store.withVertices(scratch, end);
     scratch.kernels.refitInto(moved, scratch.reserve(scratch.kernels.nodeBytes(record) >>> 0));
-    return {
-      start: writeBodyOfRecord(scratch, name, record, IDENTITY),
-      end: writeBodyOfRecord(scratch, name, moved, IDENTITY),
-    };
+    const start = writeBodyOfRecord(scratch, name, record, IDENTITY);
+    return setEnds(out, start, writeBodyOfRecord(scratch, name, moved, IDENTITY));
   }
   if (!(body instanceof Shape || body instanceof Placed)) {
     const expected = "a shape, shape.at(pose), shape.moving(from, to) or mesh.deforming(endPositions)";
     throw invalid(name, `${expected} in three dimensions`, body);
   }
-  const address = writeBody(scratch, name, body);
-  return { start: address, end: address };
+  return setEnds(out, writeBody(scratch, name, body));
 }

@@ -132,7 +132,7 @@ function checkPartNames(name: string, pose: Record<string, unknown>): void {
   if (pose.quaternion === undefined && pose.rotation !== undefined) throw wrongKey(name, "rotation", "quaternion");
 }
 
-function readParts(name: string, pose: Record<string, unknown>): Matrix {
+function readParts(name: string, pose: Record<string, unknown>, isRound: boolean): Matrix {
   checkPartNames(name, pose);
   const { position, quaternion, scale } = pose;
   const matrix =
@@ -148,7 +148,8 @@ function readParts(name: string, pose: Record<string, unknown>): Matrix {
     matrix[13] = translation[1];
     matrix[14] = translation[2];
   }
-  return matrix;
+  // A rotation suits any shape.
+  return scale === undefined || isClearlySimilarity(matrix) ? matrix : checkLinearPart(name, matrix, isRound);
 }
 
 /**
@@ -167,9 +168,8 @@ function hasOnlyParts(pose: object): boolean {
   return true;
 }
 
-/** A pose that is no array and has no `elements`: another engine's node or matrix, or else parts. */
-function readObject(name: string, pose: Record<string, unknown>): Matrix {
-  if (hasOnlyParts(pose)) return readParts(name, pose);
+/** The matrix of another engine's node or matrix, if the pose is one. */
+function readEngineObject(name: string, pose: Record<string, unknown>): Matrix | undefined {
   if (pose.isObject3D && typeof pose.updateMatrix === "function")
     return readThreeNode(name, pose as unknown as ThreeNode);
   // Babylon.js. Unless forced, it keeps the matrix that it first computed in this frame.
@@ -187,8 +187,15 @@ function readObject(name: string, pose: Record<string, unknown>): Matrix {
     const key = isArrayLike(pose.m) ? "m" : "data";
     if (isArrayLike(pose[key])) return readMatrix(`${name}.${key}`, pose[key]);
   }
+  return undefined;
+}
+
+/** A pose that is no array, has no `elements`, and has other keys than its parts. */
+function readObject(name: string, pose: Record<string, unknown>, isRound: boolean): Matrix {
+  const matrix = readEngineObject(name, pose);
+  if (matrix) return isClearlySimilarity(matrix) ? matrix : checkLinearPart(name, matrix, isRound);
   checkKeys(name, pose, pose.position === undefined ? "position quaternion scale elements" : "quaternion scale");
-  return readParts(name, pose);
+  return readParts(name, pose, isRound);
 }
 
 function dotColumns(m: Numbers, i: number, j: number): number {
@@ -250,14 +257,17 @@ export function readPose(name: string, pose: unknown, isRound = false): Matrix {
   if (!isObject(pose)) throw invalid(name, "16 numbers, { elements } or { position, quaternion, scale }", pose);
   const { length } = pose;
   const numbers = typeof length === "number" ? pose : pose.elements;
-  let matrix: Matrix;
-  if (numbers === undefined) matrix = readObject(name, pose);
-  else if (numbers === pose ? length === 16 : isObject(numbers) && numbers.length === 16)
-    matrix = copyMatrix(numbers as Numbers);
-  else throw invalid(numbers === pose ? name : `${name}.elements`, "16 numbers", numbers);
+  if (numbers === undefined)
+    return hasOnlyParts(pose) ? readParts(name, pose, isRound) : readObject(name, pose, isRound);
+  if (!(numbers === pose ? length === 16 : isObject(numbers) && numbers.length === 16))
+    throw invalid(numbers === pose ? name : `${name}.elements`, "16 numbers", numbers);
+  const matrix = copyMatrix(numbers as Numbers);
   if (isClearlySimilarity(matrix) && isClearlyTranslation(matrix)) return matrix;
-  if (numbers !== undefined && !isClearlyAffine(matrix, 0))
-    checkEntries(numbers === pose ? name : `${name}.elements`, matrix);
+  if (!isClearlyAffine(matrix, 0)) checkEntries(numbers === pose ? name : `${name}.elements`, matrix);
+  return checkLinearPart(name, matrix, isRound);
+}
+
+function checkLinearPart(name: string, matrix: Matrix, isRound: boolean): Matrix {
   checkInvertible(name, matrix);
   if (isRound) checkUniformScale(name, matrix);
   return matrix;

@@ -34,7 +34,7 @@ export abstract class BodyStore<Shape extends Resource = Resource> {
   readonly #byId = new Map<number, Member<Shape>>();
   /** The bodies of each shape. */
   protected readonly users = new Map<Shape, Set<Member<Shape>>>();
-  #nextId = 0;
+  protected nextId = 0;
   #arraysBlock = 0;
   #capacity = 0;
   #ignoredBlock = 0;
@@ -63,7 +63,7 @@ export abstract class BodyStore<Shape extends Resource = Resource> {
   #makeRoom({ kernels }: Scratch): void {
     const count = this.members.length;
     if (count === MAX_BODIES) throw tooLarge("the world", count + 1, MAX_BODIES, "bodies");
-    if (this.#nextId === MAX_ID) throw tooLarge("the world", MAX_ID + 1, MAX_ID, "ids, old and new");
+    if (this.nextId === MAX_ID) throw tooLarge("the world", MAX_ID + 1, MAX_ID, "ids, old and new");
     if (count < this.#capacity) return;
     const capacity = Math.max(FIRST_CAPACITY, 2 * count);
     const block = this.#blocks.allocate(kernels.worldBytes(capacity) >>> 0);
@@ -76,7 +76,7 @@ export abstract class BodyStore<Shape extends Resource = Resource> {
   /** `body` is the address of the shape's body, as it has been written. */
   add(scratch: Scratch, shape: Shape, body: number, settings: Settings): number {
     this.#makeRoom(scratch);
-    const id = this.#nextId++;
+    const id = this.nextId++;
     const member: Member<Shape> = { id, slot: this.members.length, shape, ...settings, ignored: undefined };
     this.#link(member);
     this.members.push(member);

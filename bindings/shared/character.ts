@@ -1,11 +1,11 @@
 // The options and the result of `moveCharacter`, for 2D and 3D.
 import { Space } from "#kernels";
 import * as layout from "../../assembly/memory/results.js";
-import { checkListOut, checkObject, checkOptionalSize, checkOptions, isObject } from "../runtime/check.js";
+import { checkObject, checkOptionalSize, checkOptions, isObject } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
-import { type Filter, filterIn, readFilter } from "./base-world.js";
+import { type Filter, readFilter } from "./base-world.js";
 import { writeArguments } from "./pair-tracker.js";
 import { type PoseBatch, readPoseBatch, type WrittenPoses } from "./pose-batch.js";
 
@@ -44,23 +44,16 @@ const SLOT_BYTES = Float64Array.BYTES_PER_ELEMENT;
 
 type Fields = Record<string, unknown>;
 
-/** The checked arguments of a move. `record` is the address of its MOVE slots. @internal */
-export interface Move {
-  record: number;
-  moved: PoseBatch | undefined;
-  filter: Filter | undefined;
-  out: Fields | undefined;
+type Settings = CharacterSettings<unknown, unknown>;
+
+/** @internal */
+export function checkMoveOptions(options: Settings | undefined): Settings {
+  return checkOptions(options, "up skin maxSlope stepHeight snapDistance moved mask exclude out");
 }
 
-/** Checks and writes all arguments but the level, its filter and the character. @internal */
-export function writeMove(
-  scratch: Scratch,
-  position: unknown,
-  displacement: unknown,
-  options: CharacterSettings<unknown, unknown> | undefined,
-): Move {
-  const given = checkOptions(options, "up skin maxSlope stepHeight snapDistance moved mask exclude out");
-  const { up = DEFAULT_UP, maxSlope = DEFAULT_SLOPE, moved } = given;
+/** Checks and writes the vectors and the lengths of a move. Returns the address of its MOVE slots. @internal */
+export function writeMove(scratch: Scratch, position: unknown, displacement: unknown, given: Settings): number {
+  const { up = DEFAULT_UP, maxSlope = DEFAULT_SLOPE } = given;
   const skin = checkOptionalSize("skin", given.skin, DEFAULT_LENGTH);
   const stepHeight = checkOptionalSize("stepHeight", given.stepHeight, DEFAULT_LENGTH);
   const snapDistance = checkOptionalSize("snapDistance", given.snapDistance, DEFAULT_LENGTH);
@@ -81,15 +74,12 @@ export function writeMove(
   f64[at + 4] = maxSlope;
   f64[at + 5] = stepHeight;
   f64[at + 6] = snapDistance;
-  return {
-    record,
-    moved: moved === undefined ? moved : readMoved(moved),
-    filter: filterIn(given),
-    out: checkListOut(given.out),
-  };
+  return record;
 }
 
-function readMoved(moved: { ids: Numbers; from: Numbers }): PoseBatch {
+/** @internal */
+export function readMoved({ moved }: Settings): PoseBatch | undefined {
+  if (moved === undefined) return moved;
   const { ids, from } = checkObject("moved", moved, "ids and from");
   return readPoseBatch("moved.from", ids, from, Space.Dimensions < 3 ? 3 : 16);
 }
@@ -147,7 +137,7 @@ export function readSurfaces(
 }
 
 /** Reads all of the result but `contacts` and `turn`. @internal */
-export function readMove(scratch: Scratch, { record, out: result = {} }: Move): Fields {
+export function readMove(scratch: Scratch, record: number, result: Fields = {}): Fields {
   const grounded = scratch.slot(record, layout.MOVE_IS_GROUNDED) !== 0;
   const ground = record + layout.MOVE_GROUND * SLOT_BYTES;
   const hitCount = scratch.slot(record, layout.MOVE_HIT_COUNT);

@@ -3,19 +3,22 @@ import * as layout from "../../assembly/memory/results.js";
 import type { Contact } from "../queries/contacts.js";
 import { Scene, type Target, writeTarget } from "../queries/target.js";
 import type { Where } from "../queries/where.js";
-import { isObject } from "../runtime/check.js";
+import { checkListOut, isObject } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
-import { fillContacts } from "../runtime/list.js";
+import { type ContactFill, FIRST_CONTACTS, fillContacts } from "../runtime/list.js";
+import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3, Vec3Like } from "../runtime/types.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
 import { type Body, TRAITS } from "../shapes/shape.js";
-import { type Filter, storeOfWorld } from "../shared/base-world.js";
+import { type Filter, filterIn, storeOfWorld } from "../shared/base-world.js";
 import {
   type CharacterSettings,
+  checkMoveOptions,
   readFilters,
   readMove,
+  readMoved,
   readSurfaces,
   readWhere,
   writeMove,
@@ -97,27 +100,45 @@ export function moveCharacter(
   displacement: Vec3Like,
   options?: CharacterOptions,
 ): CharacterMove {
-  return call((scratch, kernels) => {
-    const move = writeMove(scratch, position, displacement, options);
-    const { record, moved, filter } = move;
-    const [target, ride] = moved
-      ? writeMovedLevel(scratch, level, filter, moved)
-      : [writeTarget(scratch, "level", level, filter), 0];
-    const body = writeBody(scratch, "character", character);
-    const { isConvex, hasHalfSpace } = shapeOf(character)[TRAITS];
-    if (!isConvex || hasHalfSpace) {
-      const found = hasHalfSpace ? "a half-space" : "a mesh";
-      throw new CaromError("UNSUPPORTED", `character must be convex and bounded, but has ${found}`);
-    }
-    fillContacts(
-      scratch,
-      (records, capacity) => kernels.moveCharacter(target, body, record, ride, records, capacity),
-      layout.CONTACT_CAPACITY_BYTES,
-    );
-    const result = readMove(scratch, move);
-    const count = scratch.slot(record, layout.MOVE_CONTACT_COUNT);
-    result.contacts = readSurfaces(scratch, record, layout.MOVE_CONTACTS, count, result.contacts, readContact);
-    result.turn = scratch.slot(record, layout.MOVE_TURN);
-    return result as unknown as CharacterMove;
-  });
+  return call(findMove, level, character, position, displacement, options);
+}
+
+function findMove(
+  scratch: Scratch,
+  kernels: Kernels,
+  level: Target,
+  character: Body,
+  position: Vec3Like,
+  displacement: Vec3Like,
+  options?: CharacterOptions,
+): CharacterMove {
+  const given = checkMoveOptions(options);
+  const record = writeMove(scratch, position, displacement, given);
+  const moved = readMoved(given);
+  const out = checkListOut(given.out);
+  const filter = filterIn(given);
+  const riding = moved && writeMovedLevel(scratch, level, filter, moved);
+  const target = riding ? riding[0] : writeTarget(scratch, "level", level, filter);
+  const ride = riding ? riding[1] : 0;
+  const body = writeBody(scratch, "character", character);
+  const { isConvex, hasHalfSpace } = shapeOf(character)[TRAITS];
+  if (!isConvex || hasHalfSpace) {
+    const found = hasHalfSpace ? "a half-space" : "a mesh";
+    throw new CaromError("UNSUPPORTED", `character must be convex and bounded, but has ${found}`);
+  }
+  const records = scratch.reserve(FIRST_CONTACTS * layout.CONTACT_CAPACITY_BYTES);
+  const needed = 0 - kernels.moveCharacter(target, body, record, ride, records, FIRST_CONTACTS);
+  if (needed > 0) moveAgain(scratch, target, body, record, ride, needed);
+  const result = readMove(scratch, record, out);
+  const count = scratch.slot(record, layout.MOVE_CONTACT_COUNT);
+  result.contacts = readSurfaces(scratch, record, layout.MOVE_CONTACTS, count, result.contacts, readContact);
+  result.turn = scratch.slot(record, layout.MOVE_TURN);
+  return result as unknown as CharacterMove;
+}
+
+/** With room for more contacts. It is apart so that an ordinary move makes no closure. */
+function moveAgain(scratch: Scratch, level: number, body: number, record: number, ride: number, needed: number): void {
+  const fill: ContactFill = (records, capacity) =>
+    scratch.kernels.moveCharacter(level, body, record, ride, records, capacity);
+  fillContacts(scratch, fill, layout.CONTACT_CAPACITY_BYTES, needed);
 }

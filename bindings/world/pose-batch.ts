@@ -14,12 +14,12 @@ export function writePoseBatch(scratch: Scratch, store: WorldStore, { name, ids,
   const checked = scratch.kernels.countSimilarities(poses, count);
   const { u32, f64 } = scratch.heap;
   for (let i = 0; i < count; i++) {
-    const member = store.member("ids", ids[i], i);
+    const slot = store.slotOf("ids", ids[i], i);
     const at = (poses >>> 3) + 16 * i;
-    u32[(slots >>> 2) + i] = member.slot;
+    u32[(slots >>> 2) + i] = slot;
     // Most poses have uniform scale and so suit any shape, which saves the cache miss of looking at the shape.
     if (i < checked || isSimilarityAt(f64, at)) continue;
-    checkMatrixAt(name, i, f64, at, member.shape[TRAITS].needsUniformScale);
+    checkMatrixAt(name, i, f64, at, store.members[slot].shape[TRAITS].needsUniformScale);
   }
   return checkPoseRange(scratch, store, ids, { slots, poses, count });
 }
