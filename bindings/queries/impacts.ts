@@ -2,7 +2,7 @@
 
 import { DEFAULT_TOLERANCE } from "../../assembly/memory/records.js";
 import * as layout from "../../assembly/memory/results.js";
-import { checkFlag, checkOptionalSize, checkOptions, checkSingleOut } from "../runtime/check.js";
+import { checkFlag, checkOptionalSize, checkOptions, checkSingleOut, newResult } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import { invoke, type KernelCall, type Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
@@ -39,7 +39,7 @@ export interface Impact {
 /** @internal */
 export function readImpact(scratch: Scratch, status: number, report: number, out?: Impact): Impact | null {
   if (status === layout.STATUS_MISS) return null;
-  const impact = out ?? ({} as Impact);
+  const impact = out ?? newResult<Impact>();
   impact.time = scratch.slot(report, layout.REPORT_VALUE);
   impact.status = statusName(status);
   impact.point = scratch.vector(report, layout.REPORT_FIRST_VECTOR, impact.point);
@@ -61,6 +61,9 @@ export function timeOfImpact(
   return call(findImpact, a, b, options);
 }
 
+/** Reused, so that a call with `out` makes no garbage. */
+const written = { start: 0, end: 0 };
+
 function findImpact(
   scratch: Scratch,
   kernels: Kernels,
@@ -75,8 +78,8 @@ function findImpact(
   const out = checkSingleOut(given.out);
   const filter = filterIn(given);
   checkPair(a, b, filter);
-  const { start: startB, end: endB } = writeMovingTarget(scratch, "b", b, filter);
-  const { start: startA, end: endA } = writeMovingBody(scratch, "a", a);
+  const { start: startB, end: endB } = writeMovingTarget(scratch, "b", b, filter, written);
+  const { start: startA, end: endA } = writeMovingBody(scratch, "a", a, written);
   const report = scratch.reserveSlots(layout.REPORT_SLOTS);
   const status = kernels.timeOfImpact(startA, endA, startB, endB, separation, tolerance, slide, report);
   return readImpact(scratch, status, report, out);

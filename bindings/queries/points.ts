@@ -1,7 +1,7 @@
 // Point queries: closest point, containment and signed distance. A single call is a batch of one to the kernels.
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import { arrayOutput, type Batch, fieldOutputs, input, runPlannedBatch } from "../runtime/batch.js";
-import { checkDistance, checkOptions, checkSingleOut } from "../runtime/check.js";
+import { checkDistance, checkOptions, checkSingleOut, newResult } from "../runtime/check.js";
 import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -95,7 +95,7 @@ function findClosestPoint(
   const address = writeTarget(scratch, "target", target, filterIn(given));
   kernels.closestPointBatch(address, from, 1, max, 0, length, nearest, triangle, part, body);
   if (scratch.slot(length, 0) === Infinity) return null;
-  const closest = out ?? ({} as ClosestPoint);
+  const closest = out ?? newResult<ClosestPoint>();
   closest.distance = scratch.slot(length, 0);
   closest.point = scratch.vector(nearest, 0, closest.point);
   closest.triangle = scratch.integer(triangle);
