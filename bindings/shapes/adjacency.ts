@@ -59,6 +59,41 @@ export function keepBlock(scratch: Scratch, mesh: MeshStore, bytes: number, fill
   mesh.derive(scratch, { bytes: () => bytes, build: (_scratch, _mesh, address) => fill(address) });
 }
 
+/** Steps 1 and 2 of assembly/mesh/classify.ts, for a welded mesh. Returns its SOLID code. */
+function findSolidKind(scratch: Scratch, record: number, solidity: number, indices: number, boundary: number): number {
+  const { kernels } = scratch;
+  const kind = kernels.findBoundary(record, solidity, indices, boundary);
+  if (kind === SOLID_BY_COUNT) return kind;
+  return kernels.mendBoundary(record, indices, boundary, scratch.reserve(kernels.mendingBytes(boundary)));
+}
+
+/** Whether the rule "auto" gives a mesh an inside. It works on a copy of the record, which SOLIDITY alone may fill. */
+const HAS_INSIDE: DerivedData = {
+  bytes: () => Uint32Array.BYTES_PER_ELEMENT,
+  build(scratch, mesh, address) {
+    const { kernels } = scratch;
+    mesh.derive(scratch, WELDING);
+    const record = scratch.reserve(mesh.recordBytes);
+    scratch.copy(record, mesh.record, mesh.recordBytes);
+    const [solidity, boundary] = [
+      scratch.reserve(kernels.solidityBytes()),
+      scratch.reserve(kernels.boundaryBytes(record)),
+    ];
+    const kind = findSolidKind(scratch, record, solidity, mesh.writeIndices(scratch), boundary);
+    scratch.heap.u32[address >>> 2] = Number(kind !== NOT_SOLID);
+  },
+};
+
+/** The version at which each mesh had its SOLIDITY derived. */
+const classified = new WeakMap<MeshStore, number>();
+
+/** As `isSolid`, without what queries need. Every program with a mesh has this, and the rest would be 9 kB more. */
+export function hasInside(scratch: Scratch, mesh: MeshStore): boolean {
+  if (classified.get(mesh) === mesh.version) return scratch.kernels.isSolidMesh(mesh.record) !== 0;
+  const address = mesh.derive(scratch, HAS_INSIDE);
+  return scratch.heap.u32[address >>> 2] !== 0;
+}
+
 /** What the rule "auto" makes of a mesh. assembly/mesh/classify.ts has the steps. */
 const SOLIDITY: DerivedData = {
   bytes: (scratch) => scratch.kernels.solidityBytes(),
@@ -68,10 +103,7 @@ const SOLIDITY: DerivedData = {
     mesh.derive(scratch, WELDING);
     const indices = mesh.writeIndices(scratch);
     const boundary = scratch.reserve(kernels.boundaryBytes(record));
-    let kind = kernels.findBoundary(record, address, indices, boundary);
-    if (kind !== SOLID_BY_COUNT) {
-      kind = kernels.mendBoundary(record, indices, boundary, scratch.reserve(kernels.mendingBytes(boundary)));
-    }
+    const kind = findSolidKind(scratch, record, address, indices, boundary);
     const shellCount = kernels.countShells(record, indices, boundary);
     if (kind === SOLID_BY_WINDING) {
       mesh.derive(scratch, DIPOLES);
@@ -82,6 +114,7 @@ const SOLIDITY: DerivedData = {
       const bytes = (mesh.triangleCount + shellCount) * Uint32Array.BYTES_PER_ELEMENT;
       keepBlock(scratch, mesh, bytes, (kept) => kernels.keepShells(record, indices, workspace, kept));
     }
+    classified.set(mesh, mesh.version);
   },
 };
 

@@ -15,7 +15,7 @@ import { CREATE, checkCreation, recordOf, STATE } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
-import { isClosed, isSolid } from "./adjacency.js";
+import { hasInside, isClosed } from "./adjacency.js";
 import { readMeshFile, writeMeshFile } from "./mesh-file.js";
 import { badIndex, type MeshSource, MeshStore, VOLUMES } from "./mesh-store.js";
 import { type Points, readLayout, readVertices, type VertexLayout, type Vertices } from "./points.js";
@@ -96,7 +96,7 @@ export class MeshShape extends Shape {
 
   /** Whether the rule "auto" gives it an inside. Clashes and `decompose` go by this. */
   get solid(): boolean {
-    return call((scratch) => isSolid(scratch, meshStoreOf("the mesh", this)));
+    return call((scratch) => hasInside(scratch, meshStoreOf("the mesh", this)));
   }
 
   /**
