@@ -1,5 +1,6 @@
 // Bundles the bindings, and writes their declarations.
-import { execFileSync } from "node:child_process";
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import {
   chmodSync,
   copyFileSync,
@@ -12,9 +13,11 @@ import {
 } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import type { Plugin } from "esbuild";
 import { bindings2d, ENTRY_2D } from "./bindings-2d.js";
 import { bundle, LIBRARY_PLUGINS, thirdPartyLicences } from "./bundle.js";
 import { KERNEL_MODULES } from "./kernel-modules.js";
+import { bindings3d, linkKernels, WORKER_ENTRY } from "./link-kernels.js";
 
 /** Copies the declarations that an entry point reaches, and no others. */
 function copyDeclarations(path: string): void {
@@ -27,17 +30,18 @@ function copyDeclarations(path: string): void {
   }
 }
 
-function buildDeclarations(): void {
+async function buildDeclarations(): Promise<void> {
   const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
-  execFileSync(process.execPath, [compiler, "-p", "tsconfig.build.json"], { stdio: "inherit" });
+  const [code] = await once(fork(compiler, ["-p", "tsconfig.build.json"], { execArgv: [] }), "exit");
+  if (code !== 0) throw new Error("the declarations could not be written");
   rmSync("dist/types", { recursive: true, force: true });
   for (const entry of ["index", "parallel/index", "parallel/worker", "io/index", "three/index", "2d/index"])
     copyDeclarations(`bindings/${entry}.d.ts`);
 }
 
 /** The worker is a file for `createWorker`, and text in `carom/parallel`, so that no bundler has to find it. */
-async function buildWorker(): Promise<void> {
-  const options = { entryPoints: ["bindings/parallel/worker.ts"] };
+async function buildWorker(plugin: Plugin): Promise<void> {
+  const options = { entryPoints: [WORKER_ENTRY], plugins: [plugin] };
   await bundle({ ...options, outfile: "dist/worker.js" });
   const text = await bundle({ ...options, minify: true, write: false });
   const source = `export const WORKER_SOURCE: string = ${JSON.stringify(text)};`;
@@ -71,9 +75,9 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
   mkdirSync("dist", { recursive: true });
   // Whatever an earlier build left would be packed.
   for (const name of readdirSync("dist")) if (name !== "types") rmSync(join("dist", name), { recursive: true });
-  await buildWorker();
+  const [, [linked3d, linked2d]] = await Promise.all([isQuick || buildDeclarations(), linkKernels()]);
+  await buildWorker(bindings3d(linked3d));
   await buildViewer();
-  if (!isQuick) buildDeclarations();
   for (const { file } of KERNEL_MODULES) copyFileSync(`build/${file}`, `dist/${file}`);
   await bundle({
     entryPoints: {
@@ -88,6 +92,13 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
     splitting: true,
     // Writes constants in place, and drops the branches for the other dimension.
     minifySyntax: true,
+    // A bundler must keep a constant that reads such a property, even if nothing uses it.
+    define: Object.fromEntries(
+      [Int32Array, Uint32Array, Float32Array, Float64Array].map((type) => [
+        `${type.name}.BYTES_PER_ELEMENT`,
+        `${type.BYTES_PER_ELEMENT}`,
+      ]),
+    ),
     chunkNames: "chunks/[name]-[hash]",
     outdir: "dist",
     format: "esm",
@@ -95,7 +106,7 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
     mainFields: ["module", "main"],
     external: ["@assemblyscript/loader", "three", "node:*"],
     loader: { ".wasm": "base64" },
-    plugins: [bindings2d, ...LIBRARY_PLUGINS],
+    plugins: [bindings2d(linked2d), bindings3d(linked3d), ...LIBRARY_PLUGINS],
   });
   dropBareImports();
   chmodSync("dist/cli.js", 0o755);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import asc from "assemblyscript/asc";
 import binaryen from "assemblyscript/binaryen";
 import { InliningTags } from "./inlining-tags.js";
-import { type KernelModule, readSource, shortName } from "./kernel-modules.js";
+import { type KernelModule, readSource, UNPACKER_FILE } from "./kernel-modules.js";
 
 export interface Compiled {
   binary: Uint8Array;
@@ -27,37 +27,26 @@ const withoutRuntimeExports = {
   },
 };
 
-const withShortExports = {
-  afterCompile(module: binaryen.Module): void {
-    const exports = Array.from({ length: module.getNumExports() }, (_, i) =>
-      binaryen.getExportInfo(module.getExportByIndex(i)),
-    );
-    for (const { kind, name, value } of exports) {
-      if (kind !== binaryen.ExternalFunction) continue;
-      module.removeExport(name);
-      module.addFunctionExport(value, shortName(name));
-    }
-  },
-};
-
 export async function compileKernels(
   module: KernelModule,
   target: "release" | "debug",
   flags: string[] = [],
 ): Promise<Compiled> {
   const compiled: Compiled = { binary: new Uint8Array(), signatures: [] };
-  // Like code then lies close together, within the 32 kB that gzip looks back over.
-  const order = ["--runPasses", "reorder-functions-by-name,reorder-locals"];
+  // The linker orders functions by likeness, and by this order where it sees none.
+  const passes = ["reorder-functions-by-name"];
   const entries = target === "debug" ? [module.entry, module.debugEntry] : [module.entry];
-  // Optimising again until nothing changes saves bytes, but would take too long for the larger module.
-  if (module.dimensions === 2 && target === "release") order.push("--converge");
+  binaryen.clearPassesToSkip();
+  if (module.dimensions === 2) {
+    // Sharing subexpressions and reusing locals make like code unlike, which costs 3% of its download. The 2D kernels are
+    // no slower without, since an engine redoes both.
+    binaryen.addPassToSkip("local-cse");
+    passes.push("ssa-nomerge");
+  }
+  const order = ["--runPasses", passes.join()];
   const { error } = await asc.main([...entries, "--target", target, "--bindings", "raw", ...order, ...flags], {
     stderr: process.stderr,
-    transforms: [
-      new InliningTags(module.coldFiles),
-      withoutRuntimeExports,
-      ...(module.dimensions === 2 ? [withShortExports] : []),
-    ] as unknown as asc.Transform[],
+    transforms: [new InliningTags(module.coldFiles), withoutRuntimeExports] as unknown as asc.Transform[],
     readFile(name: string, folder: string): string | null {
       const path = join(folder, name);
       if (!existsSync(path)) return null;
@@ -70,4 +59,11 @@ export async function compileKernels(
   });
   if (error) throw error;
   return compiled;
+}
+
+export async function compileUnpacker(): Promise<void> {
+  binaryen.clearPassesToSkip();
+  const flags = ["--target", "unpacker", "--outFile", UNPACKER_FILE];
+  const { error } = await asc.main(["assembly/unpack/index.ts", ...flags], { stderr: process.stderr });
+  if (error) throw error;
 }

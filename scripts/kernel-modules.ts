@@ -1,5 +1,4 @@
 // The two WebAssembly modules, which have the lower folders of assembly/ in common.
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -15,6 +14,11 @@ export interface KernelModule {
   level: string;
   /** Files that none of its hot paths use, so that inlining their functions would only add bytes. */
   coldFiles: string[];
+  /**
+   * Programs that are to download less than all of it. Each adds a part to the module, with the kernels that it reaches
+   * and that those before it do not. Each is given by what it imports from files of bindings/.
+   */
+  programs: Record<string, string>[];
   file: string;
   dimensions: number;
 }
@@ -27,6 +31,14 @@ export const KERNEL_MODULES: KernelModule[] = [
     space: "shape",
     level: "character/level",
     coldFiles: [],
+    programs: [
+      { "index.ts": "MeshShape, raycast" },
+      {
+        "index.ts": `occluded, occludedBatch, raycastAll, raycastBatch,
+          BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape`,
+        "three/index.ts": "accelerateRaycast, shapeFromGeometry",
+      },
+    ],
     file: "carom.wasm",
     dimensions: 3,
   },
@@ -37,6 +49,7 @@ export const KERNEL_MODULES: KernelModule[] = [
     space: "shape-2d",
     level: "2d/character-level",
     coldFiles: ["assembly/math/vector.ts"],
+    programs: [],
     file: "carom-2d.wasm",
     dimensions: 2,
   },
@@ -60,13 +73,11 @@ export function sourcesOf(module: KernelModule): string[] {
   return [...paths];
 }
 
-/**
- * The three letters under which the 2D module exports a kernel. The full names, in the module and in the bindings, would
- * be a fiftieth of its download. Two kernels with the same letters fail the build, as a repeated export.
- */
-export function shortName(kernel: string): string {
-  // Tests reach these in the instance itself.
-  if (kernel === "heapStart" || kernel.startsWith("validate")) return kernel;
-  const bytes = createHash("sha256").update(kernel).digest().subarray(0, 3);
-  return String.fromCharCode(...bytes.map((byte) => 97 + (byte % 26)));
+/** The start of the names under which the compiler exports the functions with that tag. */
+export const NOT_FOR_MESHES = "@notForMeshes ";
+export const UNPACKER_FILE = "build/unpacker.wasm";
+
+/** Where the compiler's output is kept. The package's module is linked from "shipped", a copy of one of the others. */
+export function compiledFile({ name }: KernelModule, target: "release" | "debug" | "shipped"): string {
+  return `build/${name}.${target}.wasm`;
 }

@@ -2,6 +2,7 @@
 import { KERNEL_SCRATCH_BYTES } from "../../assembly/memory/limits.js";
 import { CaromError } from "../runtime/error.js";
 import type { PinnedBlock } from "../runtime/heap.js";
+import { linkWholeModule } from "../runtime/module.js";
 import { start } from "../runtime/runtime.js";
 import { ARENA_BYTES } from "../runtime/scratch.js";
 import { connect, type WorkerLike, type WorkerPort } from "./platform.js";
@@ -82,7 +83,8 @@ export class WorkerSet {
   }
 
   #spawn(index: number, onStart: WorkerState["onStart"]): WorkerState {
-    const { module, memory, heap } = start();
+    const { memory, heap } = start();
+    const module = linkWholeModule();
     const arena = heap.allocate(ARENA_BYTES + KERNEL_SCRATCH_BYTES);
     try {
       const port = connect<TaskResult | Ack>(

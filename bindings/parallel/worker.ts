@@ -1,5 +1,6 @@
 // The script of a pool's worker, on the web or in Node. It is bundled on its own, so that it can start from a string.
 import { createMemory, PAGE_BYTES } from "../runtime/memory.js";
+import type { Kernels } from "../runtime/module.js";
 import type { Ack, Region, Setup, TaskMessage, TaskResult } from "./protocol.js";
 
 interface Port {
@@ -9,7 +10,7 @@ interface Port {
 
 let memory: WebAssembly.Memory;
 let isShared: boolean;
-let kernels: Record<string, (...numbers: number[]) => number>;
+let kernels: Kernels & Record<string, (...numbers: number[]) => number>;
 let kernelScratch: number;
 
 function abort(): never {
@@ -33,11 +34,13 @@ function runTask(message: TaskMessage, task: number): TaskResult {
     const chunk = values.subarray(task * stride, (task + 1) * stride);
     new Float64Array(memory.buffer, address, chunk.length).set(chunk);
   }
-  if (prelude) kernels[prelude[0]](...(prelude.slice(1) as number[]));
+  if (prelude) kernels[prelude[0] as string](...(prelude.slice(1) as number[]));
   const [name, ...template] = kernel;
   // Each NaN among the kernel's arguments stands for the task's next number in `taskArgs`.
   let next = task * (taskArgs.length / taskCount);
-  const returned = kernels[name](...template.map((number) => (Number.isNaN(number) ? taskArgs[next++] : number)));
+  const returned = kernels[name as string](
+    ...template.map((number) => (Number.isNaN(number) ? taskArgs[next++] : number)),
+  );
   // With a capacity, output sizes are per item and the kernel returns the count. On overflow, no items are sent.
   const times = capacity === undefined ? 1 : returned <= capacity ? returned : 0;
   const filled = outputs.map(([address, bytes]) => copyOut([address, times * bytes]));

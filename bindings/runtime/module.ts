@@ -1,6 +1,11 @@
 // Compiles and instantiates the kernels, on shared or plain memory. This is the only file that uses the loader.
+//
+// The build turns each kernel's name into a number (scripts/link-kernels.ts). `kernels.name` becomes `kernels[number]`
+// for one in the module's first parts, and `kernelAt(number)` for any other. A 3D program starts on those parts alone,
+// which are quick to decode. Its first use of another kernel starts a second instance, of all parts, on the same memory.
 import { instantiateSync } from "@assemblyscript/loader";
-import { ENCODED, type Kernels, MEMORY_FLAGS_OFFSET, Module, Space, VERSION_SECTION } from "#kernels";
+import { FIRST_KERNELS, FIRST_PARTS, MEMORY_FLAGS_OFFSET, PARTS, UNPACKER, VERSION_SECTION } from "#embedded";
+import { type Kernels, Module, Space } from "#kernels";
 import { CaromError, invalid } from "./error.js";
 import { createMemory } from "./memory.js";
 import { decode } from "./wasm-text.js";
@@ -10,8 +15,10 @@ export type { Kernels };
 /** A kernel's name and its arguments, for this thread or another to run. */
 export type KernelCall = { [Name in keyof Kernels]: [Name, ...Parameters<Kernels[Name]>] }[keyof Kernels];
 
+type Kernel = (...numbers: number[]) => number;
+
 export function invoke(kernels: Kernels, [name, ...numbers]: KernelCall): number {
-  return (kernels[name] as (...numbers: number[]) => number)(...numbers);
+  return (Space.Dimensions > 2 ? kernelAt(name as unknown as number) : (kernels[name] as Kernel))(...numbers);
 }
 
 export interface Instance {
@@ -43,8 +50,8 @@ function findSharedMemory(): WebAssembly.Memory | null {
   return sharedMemory;
 }
 
-export function embeddedBytes(): Uint8Array<ArrayBuffer> {
-  return decode(ENCODED);
+export function embeddedBytes(parts: string[][] = PARTS): Uint8Array<ArrayBuffer> {
+  return decode(compileNow(new Uint8Array(UNPACKER)), parts);
 }
 
 /** `checkVersion` for bytes: the build's section comes last. */
@@ -67,15 +74,19 @@ export function cannotCompile(cause: unknown): CaromError {
   return new CaromError("UNSUPPORTED", `${needs}. ${remedy} (${cause})`, { cause });
 }
 
-export function compileEmbedded(): WebAssembly.Module {
+function compileNow(bytes: Uint8Array<ArrayBuffer>): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(withMemoryFlag(embeddedBytes()));
+    return new WebAssembly.Module(bytes);
   } catch (cause) {
     throw cannotCompile(cause);
   }
 }
 
-/** The build marks its module with an empty custom section, named after a hash of the sources. */
+function compileEmbedded(parts?: string[][]): WebAssembly.Module {
+  return compileNow(withMemoryFlag(embeddedBytes(parts)));
+}
+
+/** The build marks its module with an empty custom section, named after a hash of the sources and numbers. */
 export function checkVersion(module: WebAssembly.Module): WebAssembly.Module {
   if (WebAssembly.Module.customSections(module, VERSION_SECTION).length > 0) return module;
   throw invalid("module", `the ${Module.File} of this version of carom`, module);
@@ -84,19 +95,69 @@ export function checkVersion(module: WebAssembly.Module): WebAssembly.Module {
 function link(module: WebAssembly.Module, memory: WebAssembly.Memory): Instance {
   // The loader's own wrappers would more than double the cost of a call.
   const { exports } = instantiateSync(module, { env: { memory } }).instance;
-  return { kernels: exports as unknown as Kernels, memory };
+  // An array is quicker to index than the frozen exports.
+  return { kernels: Object.values(exports) as unknown as Kernels, memory };
 }
 
 /** A compiled module does not say which kind of memory it asks for, except by refusing the other. */
-export function instantiate(module: WebAssembly.Module): Instance {
-  if (Space.Dimensions > 2) {
-    try {
-      const memory = findSharedMemory();
-      if (memory) return link(module, memory);
-    } catch (error) {
-      if (!(error instanceof WebAssembly.LinkError)) throw error;
-      sharedMemory = null;
-    }
+function linkToNewMemory(module: WebAssembly.Module): Instance {
+  try {
+    const memory = findSharedMemory();
+    if (memory) return link(module, memory);
+  } catch (error) {
+    if (!(error instanceof WebAssembly.LinkError)) throw error;
+    sharedMemory = null;
   }
   return link(module, createMemory(false));
+}
+
+// These are for 3D only.
+let first: Instance;
+/** The module with all the kernels that this program has, and its instance, which may be `first`. */
+let whole: { module: WebAssembly.Module; kernels: Kernels } | undefined;
+let kernelScratch = 0;
+/** The kernels that can be called, by number. */
+const table: Kernel[] = [];
+
+/** Those that it has already stay, since the engine has optimised them and their callers. */
+function addToTable(kernels: Kernels, end?: number): void {
+  table.push(...(kernels as unknown as Kernel[]).slice(table.length, end));
+}
+
+function instantiateFirst(given?: WebAssembly.Module): Instance {
+  const module = given ?? compileEmbedded(PARTS.slice(0, FIRST_PARTS));
+  first = linkToNewMemory(module);
+  if (given || PARTS.length <= FIRST_PARTS) whole = { module, kernels: first.kernels };
+  addToTable(first.kernels, whole ? undefined : FIRST_KERNELS);
+  return first;
+}
+
+export function instantiate(given?: WebAssembly.Module): Instance {
+  return Space.Dimensions > 2 ? instantiateFirst(given) : link(given ?? compileEmbedded(), createMemory(false));
+}
+
+/** Empties the kernels' scratch stack, and puts it at `address`. It is empty between kernels, so instances share it. */
+export function resetKernelScratch(kernels: Kernels, address: number): void {
+  kernels.useScratch(address);
+  if (Space.Dimensions > 2) {
+    if (whole) whole.kernels.useScratch(address);
+    kernelScratch = address;
+  }
+}
+
+/** Makes all of this program's kernels available, and returns their module. The runtime must have started. */
+export function linkWholeModule(): WebAssembly.Module {
+  if (whole) return whole.module;
+  const module = compileEmbedded();
+  const { kernels } = link(module, first.memory);
+  kernels.useScratch(kernelScratch);
+  addToTable(kernels);
+  whole = { module, kernels };
+  return module;
+}
+
+/** It returns the kernel itself, never a stand-in: a call that has seen two functions stays slow. */
+export function kernelAt(number: number): Kernel {
+  if (number >= table.length) linkWholeModule();
+  return table[number];
 }

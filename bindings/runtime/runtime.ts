@@ -1,14 +1,13 @@
-// The one instance of the kernels (the WebAssembly module's functions) that this thread uses, started on first use.
+// The kernels (the WebAssembly module's functions) and the memory that this thread uses, started on first use.
 
 import { Space } from "#kernels";
 import { KERNEL_SCRATCH_BYTES } from "../../assembly/memory/limits.js";
 import { BODY_BYTES, KEPT_RAY_BYTES } from "../../assembly/memory/records.js";
 import { Heap } from "./heap.js";
-import { compileEmbedded, type Instance, instantiate, type Kernels } from "./module.js";
+import { type Instance, instantiate, type Kernels, resetKernelScratch } from "./module.js";
 import { Scratch } from "./scratch.js";
 
 interface Runtime extends Instance {
-  module: WebAssembly.Module;
   heap: Heap;
   scratch: Scratch;
   /** The address of the kernels' own scratch stack. */
@@ -22,12 +21,11 @@ let running: Runtime | undefined;
 /** Does nothing once an instance is running. */
 export function start(given?: WebAssembly.Module): Runtime {
   if (running) return running;
-  const module = given ?? compileEmbedded();
-  const { kernels, memory } = instantiate(module);
+  const { kernels, memory } = instantiate(given);
   const heap = new Heap(memory, kernels.heapStart());
   const kernelScratch = heap.allocate(KERNEL_SCRATCH_BYTES);
-  kernels.useScratch(kernelScratch);
-  running = { module, memory, kernels, heap, scratch: new Scratch(heap, kernels), kernelScratch };
+  resetKernelScratch(kernels, kernelScratch);
+  running = { memory, kernels, heap, scratch: new Scratch(heap, kernels), kernelScratch };
   if (Space.Dimensions > 2) running.keptBody = running.scratch.reserve(BODY_BYTES + KEPT_RAY_BYTES);
   return running;
 }
@@ -51,7 +49,7 @@ export function call<T, Values extends unknown[]>(
     return job(scratch, kernels, ...values);
   } catch (error) {
     // The engine's call stack can overflow inside a kernel, which then cannot rewind the kernels' scratch stack.
-    kernels.useScratch(kernelScratch);
+    resetKernelScratch(kernels, kernelScratch);
     throw error;
   } finally {
     scratch.rewind(top, blockCount);

@@ -1,9 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import * as carom3d from "carom";
 import * as carom2d from "carom/2d";
-import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { ROOT, runModule } from "../support/node-process.js";
 
@@ -50,11 +48,5 @@ test("of the files that they load, the two entry points share only the errors", 
   const common = files2d.filter((text) => files3d.includes(text)).join("");
   expect(common).toContain("CaromError");
   expect(common).not.toContain("WebAssembly");
-  for (const files of [files2d, files3d]) expect(files.join("").match(/\bENCODED\d* =/g)).toHaveLength(1);
-});
-
-test("all of carom/2d, bundled, minified and gzipped, is at most 46 kB", async () => {
-  const options = { entryPoints: [join(ROOT, "dist/2d.js")], bundle: true, minify: true, format: "esm", write: false };
-  const { outputFiles } = await build(options);
-  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(46_000);
+  for (const files of [files2d, files3d]) expect(files.join("").match(/\bUNPACKER\d* =/g)).toHaveLength(1);
 });

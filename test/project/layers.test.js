@@ -6,14 +6,15 @@ import { ROOT } from "../support/node-process.js";
 const LAYERS = {
   assembly:
     `memory math predicates primitives broadphase ccd shape shape-2d convex hull bvh mesh mesh-ccd scene compound
-    narrowphase queries character clash world bsp bezier decompose volume index.ts debug.ts 2d`.split(/\s+/),
+    narrowphase queries character clash world bsp bezier decompose volume unpack index.ts debug.ts 2d`.split(/\s+/),
   bindings: "runtime shared shapes queries world tools parallel index.ts io three cli 2d".split(" "),
 };
 /** `#space` is one file in each of the two modules. */
 const SPACES = ["assembly/shape/space.ts", "assembly/shape-2d/space.ts"];
 const LEVELS = ["assembly/character/level.ts", "assembly/2d/character-level.ts"];
 /** All that the bindings may import from outside their folder: the kernels' constants, and generated text. */
-const BRIDGES = /^(assembly\/(memory\/(limits|records|results)|shape-2d\/layout)|build\/(worker|viewer))\.ts$/;
+const BRIDGES =
+  /^(assembly\/(memory\/(limits|records|results)|shape-2d\/layout|unpack\/format)|build\/(worker|viewer))\.ts$/;
 
 /** The files that each file imports, types included. */
 function importGraph(top) {

@@ -15,7 +15,13 @@ const PRELUDE = `
   WebAssembly.Memory = class extends WebAssembly.Memory {
     constructor(settings) {
       super({ ...settings, maximum: Math.min(settings.maximum, maximumPages) });
-      kind = settings.shared ? "shared" : "plain";
+    }
+  };
+  // The kernels are instantiated after their unpacker.
+  WebAssembly.Instance = class extends WebAssembly.Instance {
+    constructor(module, imports) {
+      super(module, imports);
+      kind = imports.env.memory.buffer instanceof ArrayBuffer ? "plain" : "shared";
     }
   };
 `;
@@ -33,6 +39,28 @@ test.each([
   ["two inits at once", "await Promise.all([init(), init()]);", "shared"],
 ])("after %s, queries run on the right kind of memory", (_, setUp, kind) => {
   expect(run(setUp + REPORT)).toBe(`2 ${kind}`);
+});
+
+test.each([
+  ["no set-up", "", "true 1 2 2"],
+  ["a page that is not isolated", "globalThis.crossOriginIsolated = false;", "true 1 2 2"],
+  ["init()", "await init();", "false 0 2 2"],
+])("after %s, the rest of the module is compiled at most once, when it is first needed", (_, setUp, expected) => {
+  const source = `
+    const sizes = [];
+    // The unpacker is tiny.
+    const construct = (Module, [bytes]) => (bytes.length > 1e4 && sizes.push(bytes.length), new Module(bytes));
+    WebAssembly.Module = new Proxy(WebAssembly.Module, { construct });
+    ${setUp}
+    const { closestPoint, World } = await import("carom");
+    const mesh = new MeshShape(TRIANGLE);
+    distanceTo(mesh);
+    const isSmall = sizes.splice(0)[0] < readFileSync(url).length / 4;
+    const world = new World();
+    world.add(mesh);
+    const { distance } = closestPoint(world, [0, 0, 0]);
+    console.log(isSmall, sizes.length, distance, distanceTo(world));`;
+  expect(run(source)).toBe(expected);
 });
 
 test("a mesh made while init is at work outlasts it", () => {

@@ -168,6 +168,7 @@ test("an edit and a query take the same work among 100 bodies as among 800", () 
   // The work is how many blocks of the bindings run, by V8's coverage, and the calls of kernels that visit all bodies.
   const printed = runModule(`
     import { Session } from "node:inspector";
+    import { kernelNumbersOf } from "./test/support/kernel-numbers.js";
     const session = new Session();
     const post = (method, options) => { let result; session.post(method, options, (_, value) => (result = value)); return result; };
     session.connect();
@@ -178,8 +179,9 @@ test("an edit and a query take the same work among 100 bodies as among 800", () 
     WebAssembly.Instance = function (module, imports) {
       const exports = { ...new Instance(module, imports).exports };
       for (const name of ["findBoxPairs", "noteShapeChange"]) {
-        const kernel = exports[name];
-        exports[name] = (...args) => (passes++, kernel(...args));
+        const number = kernelNumbersOf(exports)[name];
+        const kernel = exports[number];
+        if (kernel) exports[number] = (...args) => (passes++, kernel(...args));
       }
       return { exports };
     };
