@@ -110,6 +110,7 @@ export class TargetRaycast {
     if (!hasEntry || !interval.isGraze()) this.addSolidHit(child, interval.exit);
   }
 
+  /** @notForMeshes */
   castAtChildren(): void {
     const mark = scratchMark();
     const cursor = this.cursor;
