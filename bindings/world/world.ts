@@ -48,7 +48,7 @@ import { writePoseBatch, writeRigidPoses } from "./pose-batch.js";
  */
 export class World extends Scene {
   /** @internal */
-  readonly [STORE]: WorldStore;
+  declare readonly [STORE]: WorldStore;
   declare protected readonly isWorld: true;
   readonly #pairTracker: PairTracker;
   /** The broad phase of `predict`, over the swept AABBs of the moving bodies. */
