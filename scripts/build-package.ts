@@ -17,7 +17,7 @@ import type { Plugin } from "esbuild";
 import { bindings2d, ENTRY_2D } from "./bindings-2d.js";
 import { bundle, LIBRARY_PLUGINS, thirdPartyLicences } from "./bundle.js";
 import { KERNEL_MODULES } from "./kernel-modules.js";
-import { bindings3d, linkKernels, WORKER_ENTRY } from "./link-kernels.js";
+import { bindings3d, type Linked, linkKernels, WORKER_ENTRY } from "./link-kernels.js";
 
 /** Copies the declarations that an entry point reaches, and no others. */
 function copyDeclarations(path: string): void {
@@ -62,13 +62,32 @@ async function buildViewer(): Promise<void> {
  * esbuild imports chunks for their side effects alone. They have none, as package.json says, and users' bundlers would
  * warn of each such import.
  */
-function dropBareImports(): void {
+function withoutBareImports(text: string): string {
+  return text.replace(/^import "\.\/(chunks\/)?chunk-\w+\.js";\n/gm, "");
+}
+
+/** esbuild escapes all but ASCII, except in comments. One such character makes a whole file slower to load. */
+function withAsciiComments(text: string): string {
+  return text.replace(/^ *\/?\*.*/gm, (line) => line.replace(/[^\t -~]/g, "?"));
+}
+
+function tidyOutput(): void {
   for (const folder of ["dist", "dist/chunks"]) {
     for (const name of readdirSync(folder).filter((name) => name.endsWith(".js"))) {
       const path = join(folder, name);
-      writeFileSync(path, readFileSync(path, "utf8").replace(/^import "\.\/(chunks\/)?chunk-\w+\.js";\n/gm, ""));
+      writeFileSync(path, withAsciiComments(withoutBareImports(readFileSync(path, "utf8"))));
     }
   }
+}
+
+/**
+ * esbuild makes a chunk for each set of entries that share some files, and each chunk takes Node a millisecond to load.
+ * If the entries that run kernels all import `carom`, they share one.
+ */
+function withOneCoreChunk({ embedded, sourceOf }: Linked): Plugin {
+  const users = ["parallel", "three", "cli"].map((folder) => `bindings/${folder}/index.ts`);
+  const extra = (path: string): string => (users.includes(path) ? '\nexport {} from "../index.js";' : "");
+  return bindings3d({ embedded, sourceOf: (path) => sourceOf(path) + extra(path) });
 }
 
 export async function buildPackage(isQuick: boolean): Promise<void> {
@@ -106,9 +125,9 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
     mainFields: ["module", "main"],
     external: ["@assemblyscript/loader", "three", "node:*"],
     loader: { ".wasm": "base64" },
-    plugins: [bindings2d(linked2d), bindings3d(linked3d), ...LIBRARY_PLUGINS],
+    plugins: [bindings2d(linked2d), withOneCoreChunk(linked3d), ...LIBRARY_PLUGINS],
   });
-  dropBareImports();
+  tidyOutput();
   chmodSync("dist/cli.js", 0o755);
   writeFileSync("dist/THIRD-PARTY-LICENSES.txt", thirdPartyLicences());
 }

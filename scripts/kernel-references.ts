@@ -42,7 +42,7 @@ function findIn(file: ts.SourceFile, checker: ts.TypeChecker, names: ReadonlySet
   };
   const visit = (node: ts.Node): void => {
     if (ts.isPropertyAccessExpression(node) && names.has(node.name.text) && isKernels(node.expression)) {
-      // The object may be left out, so it must have no effects, and be there.
+      // Its source is copied, so it must be a plain path.
       const object = node.expression.getText();
       if (!/^[\w.#]+$/.test(object) || ts.isOptionalChain(node)) refuse(node);
       references.push({ name: node.name.text, start: node.getStart(), end: node.end, object });

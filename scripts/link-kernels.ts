@@ -100,7 +100,7 @@ function linkedSource(references: References, { kernels }: Layout, path: string)
     if (part < FIRST_PARTS) return `${object}[${sum}]`;
     const runtime = posix.relative(posix.dirname(path), "bindings/runtime/module.js");
     imports.add(`import { kernelAt as linkedKernelAt } from "./${runtime}";`);
-    return `linkedKernelAt${sum}`;
+    return `(${object}[${sum}] ?? linkedKernelAt${sum})`;
   });
   return [source, ...imports].join("\n");
 }

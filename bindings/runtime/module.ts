@@ -1,8 +1,8 @@
 // Compiles and instantiates the kernels, on shared or plain memory. This is the only file that uses the loader.
 //
-// The build turns each kernel's name into a number (scripts/link-kernels.ts). `kernels.name` becomes `kernels[number]`
-// for one in the module's first parts, and `kernelAt(number)` for any other. A 3D program starts on those parts alone,
-// which are quick to decode. Its first use of another kernel starts a second instance, of all parts, on the same memory.
+// The build turns each kernel's name into a number (scripts/link-kernels.ts). `kernels.name` becomes `kernels[number]`.
+// A 3D program starts on the module's first parts alone, which are quick to decode. So a later kernel is followed by
+// `?? kernelAt(number)`, which starts a second instance, of all parts, on the same memory.
 import { instantiateSync } from "@assemblyscript/loader";
 import { FIRST_KERNELS, FIRST_PARTS, MEMORY_FLAGS_OFFSET, PARTS, UNPACKER, VERSION_SECTION } from "#embedded";
 import { type Kernels, Module, Space } from "#kernels";
@@ -129,7 +129,7 @@ function instantiateFirst(given?: WebAssembly.Module): Instance {
   first = linkToNewMemory(module);
   if (given || PARTS.length <= FIRST_PARTS) whole = { module, kernels: first.kernels };
   addToTable(first.kernels, whole ? undefined : FIRST_KERNELS);
-  return first;
+  return { kernels: table as unknown as Kernels, memory: first.memory };
 }
 
 export function instantiate(given?: WebAssembly.Module): Instance {
