@@ -21,8 +21,8 @@ const APP = `
   WebAssembly.Memory = class extends WebAssembly.Memory {
     constructor(settings) {
       super(settings);
-      // The first memory is that of 3D. The 2D entry never shares its own.
-      isShared ??= settings.shared;
+      // Only the memory of the 3D kernels is ever shared.
+      isShared ||= settings.shared;
     }
   };
   async function run() {
