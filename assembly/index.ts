@@ -29,6 +29,7 @@ export { refitAndCheckCost, refitInto } from "./bvh/refit";
 export { continueRootSplit, partitionStripe, startRootSplit } from "./bvh/root-split";
 export { checkSavedTree, readSavedTree, savedTreeBytes, writeSavedTree } from "./bvh/serialize";
 export { markUsedVertices, setPositions, startMesh, writeSequentialIndices } from "./bvh/sources/mesh";
+export { startPointsOrLines } from "./bvh/sources/points-and-lines";
 export { fitSpheres, sphereBytes } from "./bvh/spheres";
 export { useStopFlag } from "./bvh/stop-flag";
 export { listSubtrees } from "./bvh/subtree-tasks";

@@ -55,6 +55,7 @@ export { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, Spher
 export { HullShape } from "./shapes/hull.js";
 export { Deformation, type MeshData, type MeshOptions, MeshShape } from "./shapes/mesh.js";
 export type { Points } from "./shapes/points.js";
+export { LinesShape, PointCloudShape } from "./shapes/points-and-lines.js";
 export type { Pose } from "./shapes/pose.js";
 export { Motion, Placed } from "./shapes/shape.js";
 export type { BodyOptions, Filter } from "./shared/base-world.js";

@@ -191,8 +191,9 @@ export function leafBytes(mesh: Mesh): u32 {
   return WIDTH * mesh.laneBytes;
 }
 
+/** A lane is read 8 bytes at a time, so 4 spare bytes follow the shorter lanes of points. */
 export function bvhBytes(mesh: Mesh): u32 {
-  return nodeBytes(mesh) + mesh.leafCount * leafBytes(mesh);
+  return nodeBytes(mesh) + mesh.leafCount * leafBytes(mesh) + (mesh.cornerCount === 1 ? 4 : 0);
 }
 
 /** Writes only the ids, for `packLeaves`. */
@@ -246,7 +247,8 @@ export function writeSubtreeTask(
   for (let node: u32 = 0; node < plan.nodeCount; node++) {
     offset = writeNode(mesh, plan, firstNode, node, primitives, offset);
   }
-  packLeaves(mesh, indices, firstLeaf, plan.leafCount);
+  // A point's lane is only its id.
+  if (mesh.cornerCount > 1) packLeaves(mesh, indices, firstLeaf, plan.leafCount);
   refitNodes(mesh, firstNode, plan.nodeCount);
 }
 

@@ -10,7 +10,7 @@ import { Vec3 } from "../math/vector";
 import { Body, Shape } from "../shape/shape";
 import { AXIS_BYTES, MAX_X, MIN_X, ROW_BYTES } from "./node";
 
-// The sources of elements.
+// The sources of elements. Points and lines are stored as meshes.
 export const SOURCE_MESH_F32: u8 = 0;
 export const SOURCE_MESH_F64: u8 = 1;
 
@@ -42,7 +42,7 @@ export class ElementSet extends Shape {
   bestCost: f32;
   /** One of the SOURCE codes. */
   source: u8;
-  /** 1 for points, 2 for segments and 3 for triangles. */
+  /** 1 for points, 2 for segments, 3 for triangles and 0 for boxes. */
   cornerCount: u8;
   /** If not, coordinates were rounded to f32, and tests for flush neighbours allow for that rounding. */
   isF64: bool;
@@ -96,6 +96,11 @@ export class ElementSet extends Shape {
 export function elementSetOf(body: Body): ElementSet {
   assert(body.shape.isElementSet);
   return changetype<ElementSet>(body.shape);
+}
+
+/** Whether a shape is an element set to which the exact triangle tests apply. @inline */
+export function isTriangleSet(shape: Shape): bool {
+  return shape.isElementSet && changetype<ElementSet>(shape).hasTriangles;
 }
 
 export function isEmptySet(shape: Shape): bool {

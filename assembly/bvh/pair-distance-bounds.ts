@@ -105,10 +105,10 @@ export class PairDistanceBounds {
   a: PairSide;
   b: PairSide;
   unit: f64;
-  /** A length in the world, as `rounding` is. */
+  /** A length in the world, as `padding` is. */
   baseline: f64;
-  /** The f64 rounding error of posing the vertices and of measuring a pair. */
-  rounding: f64;
+  /** The elements' two radii, which the BVHs leave out, plus the f64 rounding error of posing and measuring a pair. */
+  padding: f64;
   offset: Vec3x4;
   direction: Vec3x4;
   /** One triangle of B's leaf, in every lane. */
@@ -116,7 +116,7 @@ export class PairDistanceBounds {
 
   /** The largest key that a pair at this distance can have. */
   keyFor(distance: f64): f32 {
-    const excess = (distance - this.baseline + this.rounding) / this.unit;
+    const excess = (distance - this.baseline + this.padding) / this.unit;
     return f32(lesser(f64(f32.MAX_VALUE), greater(-f64(f32.MAX_VALUE), excess + HEIGHT_ERROR * abs(excess))));
   }
 
@@ -206,7 +206,7 @@ export function takePairDistanceBounds(a: MeshInstance, b: MeshInstance): PairDi
   const baseline = greater(0, length - 2 * FRAME_RADIUS);
   bounds.unit = unit;
   bounds.baseline = baseline * unit;
-  bounds.rounding = 4 * MAPPING_ERROR * (a.coordinateBound + b.coordinateBound);
+  bounds.padding = a.radius + b.radius + 4 * MAPPING_ERROR * (a.coordinateBound + b.coordinateBound);
   bounds.headingBias = f32x4.splat(f32(lesser(length, 2 * FRAME_RADIUS) - 2 * HEIGHT_ERROR));
   bounds.bias = f32x4.splat(f32(-baseline - HEIGHT_ERROR * (2 + length)));
   bounds.a = takeSide(a, unit, shift);

@@ -81,6 +81,15 @@ export class ContactList extends IndexedContacts {
     writeWhere(record, this.isSwapped ? results.CONTACT_A : results.CONTACT_B, this.second, this.triangle);
   }
 
+  /** Says that the contacts from `start` on are on one element of `first`, and makes their ids depend on which. */
+  setFirstElement(start: u32, id: u32): void {
+    for (let i = start; i < min(this.count, this.capacity); i++) {
+      const record = changetype<usize>(this.contact(i));
+      setSlot(record, results.CONTACT_ID, f64(i32(contactId(this.contact(i).id, hashCode(id)))));
+      writeWhere(record, this.isSwapped ? results.CONTACT_B : results.CONTACT_A, this.first, id);
+    }
+  }
+
   /** `add` for each point. */
   addEach(manifold: ManifoldPoints, normal: Vec3): void {
     for (let i: u32 = 0; i < manifold.count; i++) {

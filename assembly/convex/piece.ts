@@ -143,9 +143,9 @@ export class Piece {
     const centre = take<Vec3>();
     if (this.kind === KIND_HULL) centre.copy(this.polytope.centre);
     else if (this.kind !== CORNERS) centre.set(0, 0, 0);
+    else if (this.cornerCount === 2) centre.set(0.5, 0.5, 0);
     else centre.set(1.0 / 3, 1.0 / 3, 1.0 / 3);
-    const isSegment = this.kind === CORNERS && this.cornerCount === 2;
-    return isSegment ? centre.copy(this.pose.translation) : this.pose.transformPoint(centre);
+    return this.pose.transformPoint(centre);
   }
 
   /** Loads a body whose shape is convex. A sphere becomes a point with a radius, and a capsule a segment with one. */

@@ -2,6 +2,8 @@
 
 // A shape's record starts with its bounds, as six f64. Only the kernels know the layout of the rest.
 export const MESH_BYTES = 256;
+/** The byte offset of an element set's radius, for code that lies below its class. */
+export const ELEMENT_SET_RADIUS = 88;
 /** What a mesh keeps of its inner hull, just before the record of its convex hull. */
 export const INNER_HULL_BYTES = 48;
 export const SOLID_BYTES = 96;

@@ -1,7 +1,8 @@
 // The closest points of two meshes, by branch and bound over pairs of AABBs from their BVHs.
 // 1. Open the nearest pair first, and drop those whose lower bound (bvh/pair-distance-bounds.ts) exceeds the best yet.
 // 2. For two leaves, bound their triangle pairs in the same way, and measure those that are left in f64.
-// The distance is 0 only if the exact intersection test says so. Ties go to the lowest pair of ids.
+// The distance of two triangles is 0 only if the exact intersection test says so. Other elements are measured by GJK.
+// Ties go to the lowest pair of ids.
 
 import { ElementSet } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
@@ -10,10 +11,12 @@ import { MeshInstance } from "../bvh/mesh-instance";
 import { PairDistanceBounds, takePairDistanceBounds } from "../bvh/pair-distance-bounds";
 import { takePairTraversal, traversePairs } from "../bvh/pair-traversal";
 import { takeRelativeTransform } from "../bvh/relative-transform";
+import { takeConvexDistance } from "../convex/distance";
+import { takePiece } from "../convex/piece";
 import { greater } from "../math/scalar";
-import { Triangle, Vec3 } from "../math/vector";
+import { plus, Triangle, Vec3 } from "../math/vector";
 import { pairKey } from "../memory/list";
-import { take } from "../memory/scratch";
+import { rewind, scratchMark, take } from "../memory/scratch";
 import { ClosestPair, triangleDistance } from "../primitives/closest";
 import { commonSegment, trianglesIntersect } from "../primitives/triangle-triangle";
 import { GapReport } from "../shape/report";
@@ -63,6 +66,30 @@ class DistanceFinder {
     this.keyBound = this.bounds.keyFor(distance);
   }
 
+  get hasTriangles(): bool {
+    return this.a.shape.hasTriangles && this.b.shape.hasTriangles;
+  }
+
+  /** A gap within rounding error counts as 0. Writes the closest points too, if there is a report for them. */
+  measurePieces(elementA: u32, elementB: u32, out: GapReport | null): f64 {
+    const mark = scratchMark();
+    const gap = takeConvexDistance();
+    // The origin is a corner of A's element, so that a distant pair keeps its digits.
+    this.a.loadCorners(elementA, this.cornersA);
+    const origin = this.cornersA.a;
+    const a = this.a.loadPiece(elementA, origin, this.cornersB, takePiece());
+    const b = this.b.loadPiece(elementB, origin, this.cornersB, takePiece());
+    const distance = gap.measure(a, b) > gap.roundingError ? gap.distance : 0;
+    if (out) {
+      if (distance > 0) gap.findPoints();
+      else gap.findCommonPoint();
+      out.pointA.copy(plus(gap.pointA, origin));
+      out.pointB.copy(plus(gap.pointB, origin));
+    }
+    rewind(mark);
+    return distance;
+  }
+
   /** Leaves the triangles in `cornersA` and `cornersB`, and their closest points in `closest`. */
   measure(elementA: u32, elementB: u32): f64 {
     this.a.loadTriangle(elementA, this.cornersA);
@@ -75,7 +102,9 @@ class DistanceFinder {
   consider(elementA: u32, elementB: u32): void {
     const key = pairKey(elementId(this.a.shape, elementA), elementId(this.b.shape, elementB));
     if (this.isDone() || (this.distance === 0 && key > this.key)) return;
-    const distance = this.measure(elementA, elementB);
+    const distance = this.hasTriangles
+      ? this.measure(elementA, elementB)
+      : this.measurePieces(elementA, elementB, null);
     if (distance > this.distance || (distance === this.distance && key > this.key)) return;
     this.key = key;
     this.elementA = elementA;
@@ -127,6 +156,7 @@ export function findMeshDistance(a: MeshInstance, b: MeshInstance, limit: f64, t
   traversePairs<DistanceFinder>(finder, takePairTraversal(a.shape, b.shape, takeRelativeTransform(b, a, 0).map));
   if (finder.key === NO_PAIR) return false;
   out.setValue(finder.distance, finder.key);
-  finder.writePoints(out.pointA, out.pointB);
+  if (finder.hasTriangles) finder.writePoints(out.pointA, out.pointB);
+  else finder.measurePieces(finder.elementA, finder.elementB, out);
   return true;
 }

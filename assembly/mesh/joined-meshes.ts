@@ -2,6 +2,7 @@
 // that touch a triangle without crossing it. Only those can share a seam with it. One that merely crosses it must not
 // change its contacts.
 
+import { isTriangleSet } from "../bvh/element-set";
 import { MeshInstance, sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
 import { takeConvexDistance } from "../convex/distance";
 import { takePiece } from "../convex/piece";
@@ -48,11 +49,11 @@ class JoinTest {
 }
 
 /**
- * Whether a neighbour can be part of a surface that `partner` lies on. A solid must have flat faces, and must not
- * surround the partner's centre, as a trigger does.
+ * Whether a neighbour can be part of a surface that `partner` lies on. An element set must be of triangles. A solid
+ * must have flat faces, and must not surround the partner's centre, as a trigger does.
  */
 export function mayBeSurface(body: Body, partner: Body): bool {
-  if (!body.shape.isConvex) return true;
+  if (!body.shape.isConvex) return isTriangleSet(body.shape);
   if (body.shape.kind === KIND_HALF_SPACE) return false;
   const centre = centreOfBody(partner);
   const solid = takePiece().setSolid(body, centre);

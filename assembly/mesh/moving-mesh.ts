@@ -11,7 +11,7 @@ import { Body } from "../shape/shape";
 import { Neighbours, noNeighbours } from "./neighbours";
 
 /** `slot` is the byte offset of one child in the BVH's nodes. Its AABB is stored as (point - set.origin) × scale. */
-function setToAabb(piece: Piece, instance: MeshInstance, slot: u32, origin: Vec3): void {
+export function setToAabb(piece: Piece, instance: MeshInstance, slot: u32, origin: Vec3): void {
   const mark = scratchMark();
   const set = instance.shape;
   const centre = take<Vec3>();

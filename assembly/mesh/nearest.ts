@@ -6,6 +6,7 @@
 // 3. Bound a leaf's triangles from below, shrink the radius to its nearest corner, and defer it.
 // 4. Measure the deferred triangles that are within the radius: at the end, or sooner if that may shrink it much.
 //    Ties go to the lowest id.
+// Points and segments with a radius take the same steps. The bounds are then on the distances to their cores.
 // nearest-by-discs.ts has a quicker step 2 for batches.
 
 import {
@@ -31,12 +32,14 @@ import {
   stackEntryAt,
   startStack,
 } from "../bvh/traversal-stack";
+import { takeSurfacePoint } from "../convex/surface-point";
 import { least4, max4, min4, mul4 } from "../math/lanes";
-import { lesser } from "../math/scalar";
+import { greater, lesser } from "../math/scalar";
 import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
-import { minus, Triangle, times, Vec3 } from "../math/vector";
+import { minus, plus, Triangle, times, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
+import { takeElementSolid } from "./element-solid";
 
 /** Bounds are "tight" if their squares are above this fraction of the radius's. Measuring would gain little. */
 const TIGHT_FRACTION: f32 = 0.9;
@@ -67,6 +70,8 @@ export class NearestSearch {
   bounds: DistanceBounds;
   /** The OBBs of the nodes, if the mesh has them and its scale is uniform, or else 0. */
   boxes: usize;
+  /** The elements' radius, in the metric. */
+  elementRadius: f64;
   nodes: usize;
   // The point in the world, in the BVH's coordinates, and those in every f32 lane. `margin` bounds a height's error.
   point: Vec3;
@@ -94,7 +99,7 @@ export class NearestSearch {
   radius: f32;
   radiusSquared: f32;
 
-  /** `length` is an upper bound on the distance, in the metric. @inline */
+  /** `length` is an upper bound on the distance to the answer's core, in the metric. @inline */
   shrinkRadius(length: f64): void {
     // The factor covers the error of a stack entry's key (its lower bound), and more than the rounding of the radius.
     const radius = lesser(f64(this.radius), (length + this.margin) * (1 + f64(KEY_ERROR)));
@@ -105,7 +110,7 @@ export class NearestSearch {
   /** @inline */
   setLimit(distance: f64): void {
     this.distance = distance;
-    this.shrinkRadius(distance / this.bounds.unit);
+    this.shrinkRadius(distance / this.bounds.unit + this.elementRadius);
   }
 
   /** For the length of an offset to the surface. The margin bounds its error both ways. @inline */
@@ -114,9 +119,9 @@ export class NearestSearch {
     this.shrinkRadius((length + this.margin) * (1 + 2 * UNIFORM_TOLERANCE));
   }
 
-  /** @inline */
+  /** A point within a radius r of a core is within r of that surface, so the answer's core is within 2r. @inline */
   shrinkToSurface(): void {
-    this.shrinkToLength(f64(sqrt(least4(this.toSurface))));
+    this.shrinkToLength(greater(f64(sqrt(least4(this.toSurface))), 2 * this.elementRadius));
   }
 
   /** @inline */
@@ -124,13 +129,27 @@ export class NearestSearch {
     return i32x4.bitmask(f32x4.le(squares, f32x4.splat(this.radiusSquared)));
   }
 
+  /** For an element that is no triangle. Its nearest point stands for it, as a triangle's first corner. @notForMeshes */
+  measurePiece(element: u32, corners: Triangle, nearest: NearestPoint): void {
+    const mark = scratchMark();
+    const solid = takeElementSolid(this.bounds.instance, element);
+    const surface = takeSurfacePoint();
+    nearest.distance = abs(surface.measure(solid, this.point, false));
+    nearest.edge = 0;
+    nearest.along = nearest.u = nearest.v = 0;
+    corners.b.copy(corners.a.copy(plus(solid.origin, surface.nearest)));
+    rewind(mark);
+  }
+
   consider(element: u32): void {
     const id = elementId(this.bounds.instance.shape, element);
     if (this.distance === 0 && id > this.id) return;
     const corners = this.otherCorners;
     const nearest = this.other;
-    this.bounds.instance.loadTriangle(element, corners);
-    nearestOnTriangle(this.point, corners, nearest);
+    if (this.bounds.instance.shape.hasTriangles) {
+      this.bounds.instance.loadTriangle(element, corners);
+      nearestOnTriangle(this.point, corners, nearest);
+    } else this.measurePiece(element, corners, nearest);
     if (nearest.distance > this.distance || (nearest.distance === this.distance && id > this.id)) return;
     this.otherCorners = this.corners;
     this.other = this.nearest;
@@ -249,8 +268,10 @@ export class NearestSearch {
     this.radius = 1e18;
     this.deferredCount = 0;
     this.setLimit(maxDistance);
-    if (this.id !== NO_ELEMENT)
-      this.shrinkToLength(times(minus(this.nearest.pointOn(this.corners), point), 1 / this.bounds.unit).length());
+    if (this.id !== NO_ELEMENT) {
+      const offset = times(minus(this.nearest.pointOn(this.corners), point), 1 / this.bounds.unit);
+      this.shrinkToLength(offset.length() + this.elementRadius);
+    }
     this.id = NO_ELEMENT;
     rewind(mark);
   }
@@ -289,6 +310,7 @@ export function takeNearestSearch(instance: MeshInstance): NearestSearch {
   const search = take<NearestSearch>();
   search.bounds = takeDistanceBounds(instance);
   search.boxes = search.bounds.isUniform ? instance.shape.orientedBoxes : 0;
+  search.elementRadius = instance.radius / search.bounds.unit;
   search.nodes = instance.shape.nodes;
   search.inFrame = take<Vec3>();
   search.pointLanes = takeVec3x4();

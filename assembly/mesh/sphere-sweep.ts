@@ -1,6 +1,7 @@
 // Sphere cast against a mesh: the first triangle that a sphere touches as it moves on a line. The BVH is traversed
 // earliest first, in the steps that bvh/interleaved-traversal.ts calls, and ccd/sphere-triangle.ts times each triangle
 // that is not culled. Time runs from 0 at `from` to 1 at `to`. An impact after the "deadline" counts as a miss.
+// A point or a segment is a collapsed triangle, whose radius is added to the sphere's.
 
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
@@ -49,7 +50,7 @@ export class SphereSweep extends ShapeCastTraversal {
   consider(element: u32): void {
     const id = elementId(this.instance.shape, element);
     if (this.time === 0 && id > this.id) return;
-    this.instance.loadTriangle(element, this.corners);
+    this.instance.loadCorners(element, this.corners);
     const time = sphereTriangleImpact(this.from, this.to, this.corners, this.search);
     if (time > this.search.deadline || (time === this.time && id > this.id)) return;
     this.time = time;
@@ -133,12 +134,13 @@ export class SphereSweep extends ShapeCastTraversal {
     this.time = Infinity;
     this.id = NO_ELEMENT;
     this.undecided = false;
-    this.search.separation = radius + LERP_ERROR * farthest;
+    const ownRadius = radius + LERP_ERROR * farthest;
+    this.search.separation = ownRadius + this.instance.radius;
     this.search.deadline = 1;
     this.from = from;
     this.to = to;
     const rounding = GAP_ERROR * (farthest + this.instance.coordinateBound);
-    this.beginCast(from, to, this.search.separation + rounding, false);
+    this.beginCast(from, to, ownRadius + rounding, false);
     this.isSmall = this.culler.isPlainSphere;
   }
 
@@ -147,11 +149,12 @@ export class SphereSweep extends ShapeCastTraversal {
     const corners = this.corners;
     const features = takeMovingFeatures(false);
     const contact = takeFeatureContact();
-    this.instance.loadTriangle(this.element, corners);
+    this.instance.loadCorners(this.element, corners);
     features.a.set(this.from, this.to);
     for (let k: u32 = 0; k < 3; k++) features.path(k + 1).set(corners.corner(k), corners.corner(k));
     normal.copy(contact.findNormal(features, this.time));
     point.copy(corners.pointAt(contact.closest.uB, contact.closest.vB));
+    if (this.instance.radius > 0) point.addScaled(normal, this.instance.radius);
   }
 }
 

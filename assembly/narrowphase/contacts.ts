@@ -1,7 +1,8 @@
 // The contacts of two bodies: a manifold for each pair of children within the margin. Spheres and capsules have a
 // closed form (convex/round-contact.ts). Other convex pieces use GJK or EPA, and then clipping (convex/manifold.ts).
 
-import { takeMeshInstance } from "../bvh/mesh-instance";
+import { isTriangleSet } from "../bvh/element-set";
+import { sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { addClippedContacts, addManifold } from "../convex/manifold";
@@ -21,6 +22,7 @@ import { hasSolidSeams, noSolidSeams, takeSolidSeams } from "../mesh/solid-seams
 import { Body } from "../shape/shape";
 import { takeBodyPairs, takeSweptBody } from "./body-pairs";
 import { addTwoMeshContacts } from "./mesh-contacts";
+import { takeNearElements } from "./near-elements";
 import { takeOrderedPair } from "./ordered-pair";
 
 /** Contacts within this many rounding errors of each other, or of a line, add nothing to a manifold. */
@@ -83,6 +85,23 @@ function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA:
   list.finishPair(start, SPACING_ERRORS * roundingError);
 }
 
+/** For two element sets that are not both of triangles. Each element of the first meets the second as a convex piece. */
+function addPieceSetContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA: Neighbours, ofB: Neighbours): void {
+  const pair = takeOrderedPair(a, b);
+  const start = list.count;
+  const near = takeNearElements(pair, margin);
+  const instance = near.others.instance;
+  const mesh = takeMovingMesh(instance, instance, takeRigidMotion(instance.pose, instance.pose), pair.origin);
+  mesh.joinTo(pair.isSwapped ? ofA : ofB, pair.second);
+  pair.startContacts(list);
+  for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && near.next(); rewind(mark)) {
+    const first = list.count;
+    addMeshContacts(near.piece, mesh, margin, list);
+    list.setFirstElement(first, near.id);
+  }
+  list.finishPair(start, SPACING_ERRORS * HEIGHT_ERROR * sizeOf(near.instance));
+}
+
 /**
  * Appends to `list`. `aroundA` and `aroundB` are the neighbours that a body has beyond its own parts.
  */
@@ -102,8 +121,12 @@ export function addBodyContacts(
     const ofA = pairs.sweptA.neighbours;
     const ofB = pairs.sweptB.neighbours;
     for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && pairs.next(); rewind(mark)) {
-      if (pairs.a.shape.isConvex || pairs.b.shape.isConvex) addChildContacts(pairs.a, pairs.b, margin, list, ofA, ofB);
-      else addTwoMeshContacts(pairs.a, pairs.b, margin, list, ofA, ofB);
+      const childA = pairs.a;
+      const childB = pairs.b;
+      if (childA.shape.isConvex || childB.shape.isConvex) addChildContacts(childA, childB, margin, list, ofA, ofB);
+      else if (isTriangleSet(childA.shape) && isTriangleSet(childB.shape))
+        addTwoMeshContacts(childA, childB, margin, list, ofA, ofB);
+      else addPieceSetContacts(childA, childB, margin, list, ofA, ofB);
     }
   }
   rewind(start);

@@ -1,6 +1,7 @@
 // CCD for two bodies: the earliest time of impact over all pairs of their children. Each hit culls the later pairs.
 // Time runs from 0 to 1. An impact after the query's `deadline`, which is the earliest hit so far, counts as a miss.
 
+import { isTriangleSet } from "../bvh/element-set";
 import { STATUS_MISS } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Impact, takeReport } from "../shape/report";
@@ -24,7 +25,7 @@ export function firstBodyImpact(a: SweptBody, b: SweptBody, query: ImpactQuery, 
   const mark = scratchMark();
   let status = STATUS_MISS;
   for (query.deadline = 1; pairs.next(); rewind(mark)) {
-    const meshesSlide = query.slides && pairs.a.shape.isElementSet && pairs.b.shape.isElementSet;
+    const meshesSlide = query.slides && isTriangleSet(pairs.a.shape) && isTriangleSet(pairs.b.shape);
     const found = meshesSlide ? slidingMeshImpact(pairs, query, candidate) : childImpact(pairs, query, candidate);
     if (found === STATUS_MISS) continue;
     candidate.setBodies(pairs.a, pairs.b);

@@ -7,7 +7,6 @@
 //    touches but would not sink in, and a seam of the surface that it slides on.
 // 4. Measure the winner at its TOI for the point and the normal, which is corrected on a seam.
 
-import { elementSetOf } from "../bvh/element-set";
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { SweptInstance, takeSweptInstance } from "../bvh/swept-aabb";
@@ -98,6 +97,12 @@ class ToiSearch {
     return time <= 1;
   }
 
+  /** Forgets what is known of the piece's place at the start. In a set, each element is another piece. */
+  forgetPiece(): void {
+    this.clearance = NaN;
+    this.startsClear = false;
+  }
+
   findClearance(): f64 {
     if (!Number.isNaN(this.clearance)) return this.clearance;
     const list = takeContactList(0, 0);
@@ -116,7 +121,7 @@ class ToiSearch {
 
   /** Whether the first child, if `isReversed`, or else the second, can have seams that the other one meets. */
   hasSeams(isReversed: bool): bool {
-    if (this.pair.hasTwoSets) return false;
+    if (this.pair.hasTwoSets) return !isReversed && !this.pair.hasTwoTriangleSets;
     if (this.pair.hasSet) return !isReversed || hasSolidSeams(this.advance.a.piece, this.first.neighbours, this.mesh);
     return (isReversed ? this.first : this.second).neighbours !== noNeighbours();
   }
@@ -268,6 +273,7 @@ class ToiSearch {
     const culler = traversal.aabbAdvancement;
     for (culler.deadline = this.advance.deadline; traversal.next(); culler.deadline = this.advance.deadline) {
       this.testPair(traversal.time, hasTwo ? a.element : 0, b.element, pairKey(hasTwo ? a.id : NO_ELEMENT, b.id));
+      if (hasTwo) this.forgetPiece();
     }
   }
 
@@ -342,8 +348,7 @@ export function childImpact(pairs: BodyPairs, query: ImpactQuery, out: Impact): 
   const pair = takeOrderedPair(a, b);
   const first = pair.isSwapped ? pairs.sweptB : pairs.sweptA;
   const second = pair.isSwapped ? pairs.sweptA : pairs.sweptB;
-  const hasTriangles = pair.hasTwoSets && elementSetOf(a).hasTriangles && elementSetOf(b).hasTriangles;
-  if (hasTriangles && first.motion.angle === 0 && second.motion.angle === 0) {
+  if (pair.hasTwoTriangleSets && first.motion.angle === 0 && second.motion.angle === 0) {
     const instanceA = sweptInstanceOf(a, pairs.sweptA);
     const instanceB = sweptInstanceOf(b, pairs.sweptB);
     return firstMeshImpact(instanceA, instanceB, query.separation, query.tolerance, query.deadline, out);
@@ -357,8 +362,7 @@ export function childImpact(pairs: BodyPairs, query: ImpactQuery, out: Impact): 
   search.second = second;
   search.advance = advance;
   search.tolerance = query.tolerance < 0 ? RELATIVE_TOLERANCE * lesser(sizeOfBody(a), sizeOfBody(b)) : query.tolerance;
-  search.clearance = NaN;
-  search.startsClear = false;
+  search.forgetPiece();
   search.startContacts = takeStartContacts();
   search.time = Infinity;
   if (pair.hasTwoSets) search.firstMesh = movingMeshOf(pair.first, first, pair.origin);

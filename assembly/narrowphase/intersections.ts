@@ -1,6 +1,6 @@
-// Lists the pairs of elements or convex pieces in which two bodies intersect, and optionally where. Two element sets go
-// to mesh/intersections.ts. Any other pair is tested by GJK, and its segment is one common point. An element set is a
-// shape made of many small pieces, such as a mesh. A convex shape has the element id -1.
+// Lists the pairs of elements or convex pieces in which two bodies intersect, and optionally where. Two sets of
+// triangles go to mesh/intersections.ts. Any other pair is tested by GJK, and its segment is one common point. An element
+// set is a shape made of many small pieces, such as a mesh. A convex shape has the element id -1.
 
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { ROOT_SLOT } from "../bvh/node";
@@ -9,11 +9,12 @@ import { Piece, takePiece } from "../convex/piece";
 import { Triangle, vector, vectorAt } from "../math/vector";
 import { entryAt, List, pairKey } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { takeElementCursor } from "../mesh/element-cursor";
+import { ElementCursor, takeElementCursor } from "../mesh/element-cursor";
 import { findIntersectingPairs } from "../mesh/intersections";
 import { commonSegment } from "../primitives/triangle-triangle";
 import { Body } from "../shape/shape";
 import { takeStaticPairs } from "./body-pairs";
+import { takeNearElements } from "./near-elements";
 import { OrderedPair, takeOrderedPair } from "./ordered-pair";
 
 /** An entry's key is its two element ids, each plus 1 so that -1 sorts first. Its `first` indexes its segment. */
@@ -48,39 +49,44 @@ export class IntersectionCollector {
     }
   }
 
-  /** Appends an entry if two pieces intersect. `id` is the element id of `second`, or -1. */
-  addPieces(pair: OrderedPair, gap: ConvexDistance, first: Piece, second: Piece, id: i32): void {
+  /** Appends an entry if two pieces intersect. `ids` is the `pairKey` of their element ids, each plus 1. */
+  addPieces(pair: OrderedPair, gap: ConvexDistance, first: Piece, second: Piece, ids: u64): void {
     if (gap.measure(first, second, 0) > gap.roundingError) return;
     const index = this.list.count;
-    this.list.append(pair.isSwapped ? pairKey(id + 1, 0) : pairKey(0, id + 1), index, 0);
+    this.list.append(pair.isSwapped ? rotl<u64>(ids, 32) : ids, index, 0);
     if (!this.segments || index >= this.list.capacity) return;
     gap.findCommonPoint();
     const point = vectorAt(this.segments, index * 2).copy(gap.pointA);
     vectorAt(this.segments, index * 2 + 1).copy(point.addScaled(pair.origin, 1));
   }
 
+  /** Tests a piece, whose element id is `id` or -1, against the pair's second set, which `cursor` is for. */
+  addElements(pair: OrderedPair, first: Piece, id: i32, cursor: ElementCursor): void {
+    const second = takePiece();
+    const gap = takeConvexDistance();
+    const corners = take<Triangle>();
+    for (cursor.aroundPiece(first, pair.origin, vector(0, 0, 0), 0, false); !this.isFull && cursor.next(); ) {
+      cursor.instance.loadPiece(cursor.element, pair.origin, corners, second);
+      this.addPieces(pair, gap, first, second, pairKey(id + 1, cursor.id + 1));
+    }
+  }
+
   addChildren(a: Body, b: Body): void {
     const pair = takeOrderedPair(a, b);
-    if (pair.hasTwoSets) {
+    if (pair.hasTwoTriangleSets) {
       const start = this.list.count;
       const instanceA = takeMeshInstance(a);
       const instanceB = takeMeshInstance(b);
       findIntersectingPairs(instanceA, instanceB, this.list, this.enough, this.subtreeA, this.subtreeB);
       this.convertEntries(start, instanceA, instanceB);
-      return;
-    }
-    const first = pair.loadPiece(pair.first, 0, takePiece());
-    const second = takePiece();
-    const gap = takeConvexDistance();
-    if (!pair.hasSet) {
-      this.addPieces(pair, gap, first, pair.loadPiece(pair.second, 0, second), -1);
-      return;
-    }
-    const instance = takeMeshInstance(pair.second);
-    const cursor = takeElementCursor(instance).aroundPiece(first, pair.origin, vector(0, 0, 0), 0, false);
-    const corners = take<Triangle>();
-    while (!this.isFull && cursor.next()) {
-      this.addPieces(pair, gap, first, instance.loadPiece(cursor.element, pair.origin, corners, second), cursor.id);
+    } else if (pair.hasTwoSets) {
+      const near = takeNearElements(pair, 0);
+      for (const mark = scratchMark(); !this.isFull && near.next(); rewind(mark))
+        this.addElements(pair, near.piece, near.id, near.others);
+    } else {
+      const first = pair.loadPiece(pair.first, 0, takePiece());
+      if (pair.hasSet) this.addElements(pair, first, -1, takeElementCursor(takeMeshInstance(pair.second)));
+      else this.addPieces(pair, takeConvexDistance(), first, pair.loadPiece(pair.second, 0, takePiece()), 0);
     }
   }
 

@@ -1,6 +1,7 @@
 // Two children in a canonical order, with a local origin, for a pair query. The order makes the answer the same to the
 // bit when A and B are swapped, and puts an element set (such as a mesh) after a convex shape. A child is a body that
 // has no parts.
+import { elementSetOf, isTriangleSet } from "../bvh/element-set";
 import { ContactList } from "../convex/contact-list";
 import { Piece } from "../convex/piece";
 import { minus, Vec3 } from "../math/vector";
@@ -17,14 +18,24 @@ function compare(a: usize, b: usize, count: u32): f64 {
   return 0;
 }
 
-/** Orders by kind, and convex shapes then by bounds (6 f64), radius, vertices and pose. Addresses vary by run. */
+/** Points come first, then segments, triangles and boxes. Only the second set of a pair has its seams filtered. */
+function elementRank(body: Body): u32 {
+  return (u32(elementSetOf(body).cornerCount) + 3) & 3;
+}
+
+/**
+ * Orders by kind, and then by elements, bounds (6 f64), radius, vertices and pose, as far as a shape has those. Addresses
+ * vary by run. Two sets of triangles stay as they are.
+ */
 function belongsAfter(a: Body, b: Body): bool {
   const kind = a.shape.kind;
-  if (!a.shape.isConvex || kind !== b.shape.kind) return kind > b.shape.kind;
+  if (kind !== b.shape.kind) return kind > b.shape.kind;
+  const isSet = a.shape.isElementSet;
+  if (isSet && (isTriangleSet(a.shape) || elementRank(a) !== elementRank(b))) return elementRank(a) > elementRank(b);
   const solidA = changetype<Solid>(a.shape);
   const solidB = changetype<Solid>(b.shape);
   let order = solidA === solidB ? 0 : compare(changetype<usize>(solidA), changetype<usize>(solidB), 6);
-  if (order === 0) order = solidA.radius - solidB.radius;
+  if (order === 0 && !isSet) order = solidA.radius - solidB.radius;
   if (order === 0 && kind === KIND_HULL && solidA !== solidB) {
     const count = solidA.polytope.vertexCount;
     order = f64(count) - f64(solidB.polytope.vertexCount);
@@ -51,6 +62,11 @@ export class OrderedPair {
 
   get hasTwoSets(): bool {
     return this.first.shape.isElementSet;
+  }
+
+  /** Whether the exact tests of two triangles apply. If not, the first set's elements are taken as convex pieces. */
+  get hasTwoTriangleSets(): bool {
+    return isTriangleSet(this.first.shape) && isTriangleSet(this.second.shape);
   }
 
   /** Makes this the pair whose contacts a list is given next. @inline */

@@ -136,7 +136,7 @@ export class Overlaps {
     const corners = take<Triangle>();
     const tested = vector(NaN, NaN, NaN);
     while (!this.isEnclosed && cursor.next()) {
-      mesh.loadTriangle(cursor.element, corners);
+      mesh.loadCorners(cursor.element, corners);
       if (!hasCorner(corners, tested)) this.testPoint(tested.copy(corners.a), solid, instance, solidIsA);
     }
   }

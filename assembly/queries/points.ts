@@ -1,6 +1,7 @@
 // The entry points of the point queries: closest point, containment and signed distance. A single point is a batch of
 // one. A target that is one element set (such as a mesh) has batched paths, and any other is searched child by child.
 
+import { isTriangleSet } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
@@ -14,6 +15,8 @@ import { plus, unitAxis, Vec3, vectorAt } from "../math/vector";
 import { entryAt } from "../memory/list";
 import { RULE_AUTO, RULE_PARITY, RULE_SIDE, RULE_WINDING, SIDE_BOTH, SOLID_BY_WINDING } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { ElementCursor, takeElementCursor } from "../mesh/element-cursor";
+import { takeElementSolid } from "../mesh/element-solid";
 import { exposedDistance } from "../mesh/exposed";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
 import { descendByDiscs, searchAt } from "../mesh/nearest-by-discs";
@@ -46,7 +49,7 @@ class PointSearch {
         const search = takeNearestSearch(takeMeshInstance(child));
         if (!search.run(point, this.best.distance)) continue;
         let distance = search.distance;
-        if (onlyExposed)
+        if (onlyExposed && isTriangleSet(child.shape))
           distance = exposedDistance(search.bounds.instance, point, isInside, distance, this.best.distance);
         if (distance <= this.best.distance && this.best.offer(distance, child, search.id))
           search.writePoint(this.nearest);
@@ -179,10 +182,22 @@ function countCrossings(query: RayQuery, points: usize, count: u32, inside: usiz
   traverseInterleaved<Ray, CrossingBatch>(query.instance.shape, batch, count, INTERLEAVED_RAYS);
 }
 
+/** For elements that are solids. */
+function isInAnyElement(cursor: ElementCursor, point: Vec3): bool {
+  const mark = scratchMark();
+  let isInside: bool = false;
+  for (cursor.aroundPoint(point, 0); !isInside && cursor.next(); rewind(mark))
+    isInside = takeSurfacePoint().measure(takeElementSolid(cursor.instance, cursor.element), point, true) <= 0;
+  return isInside;
+}
+
 function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
   const instance = takeMeshInstance(body);
   const mesh = instance.shape;
-  if (rule === RULE_PARITY ? !mesh.isClosed : rule === RULE_AUTO && !mesh.isSolid) {
+  if (!mesh.hasTriangles) {
+    const cursor = takeElementCursor(instance);
+    for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isInAnyElement(cursor, vectorAt(points, i))));
+  } else if (rule === RULE_PARITY ? !mesh.isClosed : rule === RULE_AUTO && !mesh.isSolid) {
     memory.fill(inside, 0, count);
   } else if (rule === RULE_PARITY) {
     countCrossings(takeRayQuery(instance, FIND_PARITY, SIDE_BOTH, 0), points, count, inside);
@@ -229,7 +244,7 @@ export function signedDistanceBatch(
   if (isSet) closestPointBatch(body, points, count, maxDistance, order, distances, 0, 0, 0, 0);
   containsBatch(body, points, count, rule, order);
   const search = isSet ? changetype<PointSearch>(0) : takePointSearch(body);
-  const hasBuried = isSet && rule === RULE_AUTO && meshOf(body).exposed !== 0;
+  const hasBuried = isTriangleSet(body.shape) && rule === RULE_AUTO && meshOf(body).exposed !== 0;
   const instance = hasBuried ? takeMeshInstance(body) : changetype<MeshInstance>(0);
   const loopMark = scratchMark();
   for (let i: u32 = 0, at = distances; i < count; i++, at += sizeof<f64>(), rewind(loopMark)) {

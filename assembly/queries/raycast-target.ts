@@ -1,19 +1,23 @@
-// One ray against any target, child by child. An element set, such as a mesh, is traced through its BVH. A convex shape
-// cuts an interval from the ray, whose entry is a front-face hit and whose exit a back-face one.
+// One ray against any target, child by child. A set of triangles is traced through its BVH. A convex shape cuts an
+// interval from the ray, whose entry is a front-face hit and whose exit a back-face one. So does any other element.
 
+import { isTriangleSet } from "../bvh/element-set";
 import { NO_ELEMENT } from "../bvh/link";
-import { takeMeshInstance } from "../bvh/mesh-instance";
+import { centreOf, sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
+import { GAP_ERROR } from "../ccd/solver";
 import { BodyCursor, takeAabbQuery, takeBodyCursor } from "../compound/body-cursor";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
 import { IntervalEnd, RayInterval, takeRayInterval } from "../convex/ray-interval";
 import { findEntry, findExit } from "../convex/raycast";
-import { plus, times, vectorAt } from "../math/vector";
+import { minus, plus, plusScaled, times, vectorAt } from "../math/vector";
 import { MAX_LIST_LENGTH } from "../memory/limits";
 import { entryAt, takeList } from "../memory/list";
 import { SIDE_BACK, SIDE_FRONT } from "../memory/records";
 import { HIT_BARYCENTRIC, HIT_DISTANCE, HIT_NORMAL, HIT_POINT, HIT_SLOTS, HIT_WHERE } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
+import { takeElementCursor } from "../mesh/element-cursor";
+import { takeElementSolid } from "../mesh/element-solid";
 import { Ray, takeRay } from "../mesh/ray";
 import { mergeHits, writeTriangleHit } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, RayQuery, takeRayQuery } from "../mesh/ray-query";
@@ -40,7 +44,7 @@ export class TargetRaycast {
   entries: usize;
   /** The number of hits, which may exceed the capacity. */
   count: u32;
-  // These are not set for a target that is one element set, nor the cursor for a convex one.
+  // These are not set for a target that is one set of triangles, nor the cursor for a convex one.
   cursor: BodyCursor;
   solid: PosedSolid;
   interval: RayInterval;
@@ -85,13 +89,13 @@ export class TargetRaycast {
     }
   }
 
-  /** Offers the entry or the exit of a convex child. Returns whether it is within the ray's range. */
-  addSolidHit(child: Body, end: IntervalEnd): bool {
+  /** Offers the entry or the exit of a solid. Returns whether it is within the ray's range. */
+  addSolidHit(child: Body, solid: PosedSolid, id: u32, end: IntervalEnd): bool {
     const distance = this.interval.distanceTo(end);
     if (!(distance >= this.minDistance && distance <= this.best.distance && distance < Infinity)) return false;
-    const hit = this.addHit(child, distance, NO_ELEMENT);
+    const hit = this.addHit(child, distance, id);
     if (!hit) return true;
-    const point = plus(this.solid.origin, this.interval.pointAt(end.sign * end.time));
+    const point = plus(solid.origin, this.interval.pointAt(end.sign * end.time));
     const normal = end.normal;
     normal.normalize();
     vectorAt(slotAddress(hit, HIT_POINT)).copy(distance === 0 ? this.interval.origin : point);
@@ -101,13 +105,35 @@ export class TargetRaycast {
     return true;
   }
 
-  castAtSolid(child: Body): void {
+  /** The solid is a convex child, or else the element of the child that has this id. */
+  castAtSolid(child: Body, solid: PosedSolid, id: u32): void {
     const interval = this.interval;
-    if (!findEntry(interval, this.solid.set(child)) || interval.distanceTo(interval.entry) > this.best.distance) return;
-    const hasEntry = this.side !== SIDE_BACK && this.addSolidHit(child, interval.entry);
+    if (!findEntry(interval, solid) || interval.distanceTo(interval.entry) > this.best.distance) return;
+    const hasEntry = this.side !== SIDE_BACK && this.addSolidHit(child, solid, id, interval.entry);
     if (this.side === SIDE_FRONT || (hasEntry && this.goal !== FIND_ALL)) return;
-    findExit(interval, this.solid);
-    if (!hasEntry || !interval.isGraze()) this.addSolidHit(child, interval.exit);
+    findExit(interval, solid);
+    if (!hasEntry || !interval.isGraze()) this.addSolidHit(child, solid, id, interval.exit);
+  }
+
+  /** Whether any further hit is of no use. */
+  get isDone(): bool {
+    return this.count > u32(this.goal === FIND_ANY ? 0 : MAX_LIST_LENGTH);
+  }
+
+  /** For elements that are no triangles. The BVH is searched along the ray, cut off beyond the set. */
+  castAtPieces(child: Body): void {
+    const instance = takeMeshInstance(child);
+    const interval = this.interval;
+    const origin = interval.origin;
+    // No point is further from the centre than three half sides.
+    const length = minus(centreOf(instance), origin).length() + 2 * sizeOf(instance);
+    const end = plusScaled(origin, interval.direction, length / interval.length);
+    const cursor = takeElementCursor(instance).aroundSegment(origin, end, GAP_ERROR * length);
+    for (const mark = scratchMark(); !this.isDone; rewind(mark)) {
+      cursor.culler.setDeadline(this.best.distance / length);
+      if (!cursor.next()) break;
+      this.castAtSolid(child, takeElementSolid(instance, cursor.element), cursor.id);
+    }
   }
 
   /** @notForMeshes */
@@ -119,10 +145,11 @@ export class TargetRaycast {
     query.set(interval.origin, interval.origin);
     query.velocity.copy(times(interval.direction, 1 / interval.length));
     query.bound = this.best.distance;
-    const enough: u32 = this.goal === FIND_ANY ? 1 : MAX_LIST_LENGTH + 1;
-    for (cursor.start(); this.count < enough && cursor.next(); rewind(mark)) {
-      if (cursor.body.shape.isElementSet) this.castAtMesh(cursor.body);
-      else this.castAtSolid(cursor.body);
+    for (cursor.start(); !this.isDone && cursor.next(); rewind(mark)) {
+      const child = cursor.body;
+      if (child.shape.isConvex) this.castAtSolid(child, this.solid.set(child), NO_ELEMENT);
+      else if (isTriangleSet(child.shape)) this.castAtMesh(child);
+      else this.castAtPieces(child);
       query.bound = this.best.distance;
     }
   }
@@ -133,10 +160,10 @@ export class TargetRaycast {
     this.input = input;
     this.count = 0;
     this.best.start(maxDistance);
-    if (this.target.shape.isElementSet) this.castAtMesh(this.target);
+    if (isTriangleSet(this.target.shape)) this.castAtMesh(this.target);
     else {
       this.interval.setRay(vectorAt(input, 0), vectorAt(input, 1));
-      if (this.target.shape.isConvex) this.castAtSolid(this.target);
+      if (this.target.shape.isConvex) this.castAtSolid(this.target, this.solid.set(this.target), NO_ELEMENT);
       else this.castAtChildren();
     }
     rewind(mark);
@@ -153,8 +180,8 @@ export function takeTargetRaycast(target: Body, goal: i32, side: i32, minDistanc
   cast.best = take<ClosestHit>();
   cast.hits = hits;
   cast.capacity = u32(hits !== 0);
-  if (target.shape.isElementSet) return cast;
-  if (target.shape.isComposite) cast.cursor = takeBodyCursor(target, takeAabbQuery());
+  if (isTriangleSet(target.shape)) return cast;
+  if (!target.shape.isConvex) cast.cursor = takeBodyCursor(target, takeAabbQuery());
   cast.solid = takePosedSolid();
   cast.interval = takeRayInterval();
   return cast;

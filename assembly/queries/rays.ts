@@ -1,6 +1,7 @@
 // The entry points of the ray queries. A ray is six f64: its origin and its direction. Hits count between the distances
 // `near` and `far`, on the faces that the SIDE code selects. A hit is a record of f64 fields, its "HIT slots".
 
+import { isTriangleSet } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
@@ -54,7 +55,7 @@ export function raycast(body: Body, input: usize, near: f64, far: f64, side: i32
  * only once. They start with the ray's address, which whoever writes the body sets to 0.
  */
 export function raycastKept(body: Body, input: usize, near: f64, far: f64, side: i32, hit: usize): bool {
-  if (!body.shape.isElementSet) return raycast(body, input, near, far, side, hit);
+  if (!isTriangleSet(body.shape)) return raycast(body, input, near, far, side, hit);
   const kept = changetype<usize>(body) + BODY_BYTES;
   if (!load<usize>(kept)) {
     // The scratch stack is empty between calls, so this is its start.
@@ -163,7 +164,7 @@ class RayBatch {
     }
   }
 
-  /** For a target that is not one element set (such as a mesh), the rays go one by one. */
+  /** For a target that is not one set of triangles, the rays go one by one. */
   castOne(cast: TargetRaycast, index: u32): void {
     const found = cast.run(this.rays + index * INPUT_BYTES, this.farOf(index));
     if (this.occluded) {
@@ -210,7 +211,7 @@ export function raycastBatch(
   batch.parts = parts;
   batch.bodies = bodies;
   const goal = occluded ? FIND_ANY : FIND_NEAREST;
-  if (body.shape.isElementSet) {
+  if (isTriangleSet(body.shape)) {
     batch.query = takeRayQuery(takeMeshInstance(body), goal, side, near);
     traverseInterleaved<Ray, RayBatch>(batch.query.instance.shape, batch, count, INTERLEAVED_RAYS);
     writeNoChildren(count, parts, bodies);

@@ -1,6 +1,6 @@
 // The entry point of sphere casts. A path is six f64: its start, at time 0, and its end, at time 1. A single path is a
-// batch of one. A triangle mesh has its own interleaved traversal (mesh/sphere-sweep.ts). Other targets use the
-// general CCD, as does a sphere that `slides`: one that ignores what it touches but would not sink into.
+// batch of one. Triangles, segments and points have an interleaved traversal (mesh/sphere-sweep.ts). Other targets use
+// the general CCD, as does a sphere that `slides`: one that ignores what it touches but would not sink into.
 
 import { elementSetOf } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
@@ -123,7 +123,7 @@ export function sweepSphereBatch(
   batch.undecided = undecided;
   batch.bodies = bodies;
   batch.impact = impact;
-  if (body.shape.isElementSet && elementSetOf(body).hasTriangles && !slides) {
+  if (body.shape.isElementSet && elementSetOf(body).cornerCount > 0 && !slides) {
     batch.instance = takeMeshInstance(body);
     traverseInterleaved<SphereSweep, SweepBatch>(batch.instance.shape, batch, count, INTERLEAVED_SWEEPS);
   } else {

@@ -3,7 +3,7 @@ import { Bounds } from "../math/bounds";
 import { Matrix } from "../math/matrix";
 import { greater, lesser } from "../math/scalar";
 import { Vec3 } from "../math/vector";
-import { UNBOUNDED } from "../memory/records";
+import { ELEMENT_SET_RADIUS, UNBOUNDED } from "../memory/records";
 import { Body } from "./shape";
 
 /** 2^-48, or 32 f64 roundoffs. It covers the rounding by which two poses applied in turn differ from their product. */
@@ -52,7 +52,7 @@ export class Aabb extends Bounds {
   setAround(body: Body): Aabb {
     this.setPosed(changetype<Aabb>(body.shape), body.pose);
     const shape = body.shape;
-    if (shape.isElementSet) return this;
+    if (shape.isElementSet && load<f64>(changetype<usize>(shape), ELEMENT_SET_RADIUS) === 0) return this;
     const half = greater(greater(this.maxX - this.minX, this.maxY - this.minY), this.maxZ - this.minZ) / 2;
     return this.grow(half < UNBOUNDED / 4 ? SCALE_ERROR * half : 0);
   }

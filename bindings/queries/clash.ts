@@ -1,4 +1,5 @@
 // Clash detection between two bodies: classifies them as apart, touching, crossing or nested, under a tolerance.
+
 import { DEFAULT_TOLERANCE } from "../../assembly/memory/records.js";
 import * as layout from "../../assembly/memory/results.js";
 import { checkOptionalSize, checkOptions } from "../runtime/check.js";
@@ -7,6 +8,7 @@ import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
 import { isClosed, isSolid } from "../shapes/adjacency.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
+import { refuseNonMeshes } from "../shapes/element-shape.js";
 import { EXPOSED } from "../shapes/exposed.js";
 import { MeshStore } from "../shapes/mesh-store.js";
 import { type Body, type Shape, TRAITS } from "../shapes/shape.js";
@@ -65,7 +67,8 @@ function prepareMesh(scratch: Scratch, mesh: MeshStore): boolean {
 }
 
 /** It must not stop at the first open mesh, since it prepares each for the kernels. @internal */
-export function hasOpenMesh(scratch: Scratch, shape: Shape): boolean {
+export function hasOpenMesh(scratch: Scratch, name: string, shape: Shape): boolean {
+  refuseNonMeshes(name, shape);
   return shape[TRAITS].stores.filter((store) => store instanceof MeshStore && !prepareMesh(scratch, store)).length > 0;
 }
 
@@ -85,13 +88,16 @@ export function readClash(slots: Float64Array, index: number, open: boolean): Cl
   };
 }
 
-/** Tells touching from crossing, contained and duplicated, under a tolerance. A `solid` mesh has an inside. */
+/**
+ * Tells touching from crossing, contained and duplicated, under a tolerance. A `solid` mesh has an inside.
+ * @throws CaromError UNSUPPORTED for a shape made of elements that is no mesh.
+ */
 export function clash(a: Body, b: Body, options?: ClashOptions): Clash {
   const { tolerance, clearance } = readClashOptions(options);
   return call((scratch, kernels) => {
     checkPair(a, b, undefined);
     const [bodyA, bodyB] = [writeBody(scratch, "a", a), writeBody(scratch, "b", b)];
-    const [isOpenA, isOpenB] = [a, b].map((body) => hasOpenMesh(scratch, shapeOf(body)));
+    const [isOpenA, isOpenB] = [hasOpenMesh(scratch, "a", shapeOf(a)), hasOpenMesh(scratch, "b", shapeOf(b))];
     const out = scratch.reserveSlots(layout.CLASH_SLOTS);
     kernels.findClash(bodyA, bodyB, tolerance, clearance, out);
     return readClash(scratch.view(Float64Array, out, layout.CLASH_SLOTS), 0, isOpenA || isOpenB);

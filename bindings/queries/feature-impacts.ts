@@ -6,14 +6,14 @@ import { BVH_LEVELS } from "../../assembly/memory/records.js";
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import type { Fields } from "../runtime/batch.js";
 import { checkIntact, checkListOut, checkOptions, checkOut, type TypedArray } from "../runtime/check.js";
-import { CaromError, invalid } from "../runtime/error.js";
+import { CaromError } from "../runtime/error.js";
 import { STATE } from "../runtime/handle.js";
 import { listArray, TOO_MANY } from "../runtime/list.js";
 import { invoke, type KernelCall } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { type MovingBody, meshOf, writeMovingBody } from "../shapes/body.js";
-import { Deformation, MeshShape } from "../shapes/mesh.js";
+import { Deformation, MeshShape, notAMesh } from "../shapes/mesh.js";
 import { type Body, Motion } from "../shapes/shape.js";
 import { type ImpactOptions, readImpactOptions } from "../shared/impact-options.js";
 import { WHOLE_BVH } from "./intersections.js";
@@ -140,7 +140,7 @@ export function writeFeatureSearch(
   const { kernels } = scratch;
   const { separation, tolerance } = readImpactOptions(options);
   if (!(a instanceof Deformation || a instanceof MeshShape))
-    throw invalid("a", "a mesh or mesh.deforming(endPositions)", a);
+    throw notAMesh("a", "a mesh or mesh.deforming(endPositions)", a);
   const out = checkOut(checkOptions(options, "out").out);
   const lists = LISTS.map((name) => (out ? checkListOut(out[name] ?? null, `out.${name}`) : {}) as Arrays);
   // This checks the arrays of `out` before the work.

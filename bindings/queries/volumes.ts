@@ -1,4 +1,5 @@
 // The mass properties of a body, and the volume that two bodies have in common.
+
 import * as layout from "../../assembly/memory/results.js";
 import { CaromError } from "../runtime/error.js";
 import { call } from "../runtime/runtime.js";
@@ -7,6 +8,7 @@ import type { Vec3 } from "../runtime/types.js";
 import { FACINGS, isSolid } from "../shapes/adjacency.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
 import { BoxShape } from "../shapes/convex.js";
+import { refuseNonMeshes } from "../shapes/element-shape.js";
 import { HullShape } from "../shapes/hull.js";
 import { MeshShape } from "../shapes/mesh.js";
 import { MeshStore } from "../shapes/mesh-store.js";
@@ -26,6 +28,7 @@ export interface MassProperties {
 
 /** The meshes in a shape. Throws unless each is a solid. */
 function solidMeshesOf(scratch: Scratch, name: string, shape: Shape): MeshStore[] {
+  refuseNonMeshes(name, shape);
   return shape[TRAITS].stores.map((store) => {
     if (store instanceof MeshStore && isSolid(scratch, store)) return store;
     const subject = shape instanceof MeshShape ? name : `a mesh in ${name}`;
@@ -36,7 +39,8 @@ function solidMeshesOf(scratch: Scratch, name: string, shape: Shape): MeshStore[
 /**
  * The volume, area, centroid and inertia tensor of any bounded solid, at density 1. A mesh may be inside out, and its
  * holes are spanned. Parts or shells that overlap count twice.
- * @throws CaromError OPEN_MESH for a mesh that is not `solid`, and UNSUPPORTED for a half-space.
+ * @throws CaromError OPEN_MESH for a mesh that is not `solid`, and UNSUPPORTED for a half-space or a shape made of
+ * elements that is no mesh.
  */
 export function massProperties(body: Body): MassProperties {
   return call((scratch, kernels) => {
@@ -60,6 +64,7 @@ export function massProperties(body: Body): MassProperties {
 function writePolyhedron(scratch: Scratch, name: string, body: Body): number {
   const address = writeBody(scratch, name, body);
   const shape = shapeOf(body);
+  refuseNonMeshes(name, shape);
   if (shape instanceof HullShape ? shape.radius > 0 : !(shape instanceof BoxShape || shape instanceof MeshShape)) {
     const found = shape instanceof HullShape ? `a hull of radius ${shape.radius}` : `a ${shape.kind}`;
     throw new CaromError("UNSUPPORTED", `${name} must be a box, a hull without a radius or a mesh, but is ${found}`);

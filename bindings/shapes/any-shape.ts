@@ -3,6 +3,7 @@ import type { CompoundShape } from "./compound.js";
 import type { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape } from "./convex.js";
 import type { HullShape } from "./hull.js";
 import type { MeshShape } from "./mesh.js";
+import type { LinesShape, PointCloudShape } from "./points-and-lines.js";
 import { Shape as BaseShape, type Placed } from "./shape.js";
 
 /** Geometry in local coordinates. One shape can stand at any number of poses. `kind` tells which class it is. */
@@ -15,6 +16,8 @@ export type Shape =
   | HalfSpaceShape
   | HullShape
   | MeshShape
+  | PointCloudShape
+  | LinesShape
   | CompoundShape;
 
 /** The base class of all shapes, for `instanceof`. */

@@ -82,6 +82,7 @@ export class CompoundShape extends Shape {
       state.owned.keep(shape[STATE].owned);
       traits.needsUniformScale ||= shape[TRAITS].needsUniformScale;
       traits.hasHalfSpace ||= shape[TRAITS].hasHalfSpace;
+      traits.nonMeshKind ??= shape[TRAITS].nonMeshKind;
       traits.isConvex &&= shape[TRAITS].isConvex;
     }
     this.#followStores(scratch, record);

@@ -1,4 +1,4 @@
-// What the bindings need to know of a shape that is a BVH over many elements. A mesh is the only such shape so far.
+// What the bindings need to know of a shape that is a BVH over many elements.
 // Compounds, worlds and pools see only this interface. Code that needs triangles or topology asks for a MeshStore.
 import { EditLog } from "../shared/edit-log.js";
 

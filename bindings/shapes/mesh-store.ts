@@ -1,5 +1,5 @@
-// What a mesh keeps in WebAssembly memory: its record (the struct that kernels read), its vertices, its BVH, and the
-// data that queries have derived.
+// What a mesh, a point cloud or lines keep in WebAssembly memory: the record (the struct that kernels read), the
+// vertices, the BVH, and the data that queries have derived.
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { MESH_BYTES } from "../../assembly/memory/records.js";
 import * as codes from "../../assembly/memory/results.js";
@@ -27,6 +27,10 @@ export interface MeshSource {
   saved?: { bvh?: Uint8Array };
   /** If workers are to build the BVH: the address for the indices. The mesh cannot be queried until they finish. */
   pooledIndices?: number;
+  /** For points and lines, which count as triangles here: how many of the indices each has. */
+  cornerCount?: number;
+  /** For points and lines: makes the record one of theirs, and spreads the indices at an address to three for each. */
+  start?(record: number, indices: number): void;
 }
 
 /** Data that only some queries need. It is built on first use, and dropped by an update unless `outlastsUpdates`. */
@@ -78,7 +82,7 @@ function copyRecord(scratch: Scratch, from: number, to: number = scratch.reserve
 }
 
 /** Each edit is made on a copy of the record, which replaces the real one only when nothing can fail any more. */
-export class MeshStore implements ElementStore {
+export class VertexStore implements ElementStore {
   readonly record: number;
   readonly recordBytes = MESH_BYTES;
   readonly vertexCount: number;
@@ -93,7 +97,7 @@ export class MeshStore implements ElementStore {
 
   constructor(scratch: Scratch, owned: OwnedBlocks, source: MeshSource) {
     const { kernels } = scratch;
-    const { vertices, triangleCount: count, indices, volume, saved, pooledIndices } = source;
+    const { vertices, triangleCount: count, indices, volume, saved, pooledIndices, cornerCount = 3 } = source;
     this.volume = volume;
     this.#owned = owned;
     this.vertexCount = vertices.count;
@@ -105,12 +109,13 @@ export class MeshStore implements ElementStore {
     kernels.startMesh(this.record, vertices.count, count, this.record + MESH_BYTES);
     const corners = pooledIndices ?? scratch.reserve(count * TRIPLE_BYTES);
     if (indices) scratch.heap.u32.set(indices, corners >>> 2);
-    else kernels.writeSequentialIndices(corners, 3 * count);
+    else kernels.writeSequentialIndices(corners, cornerCount * count);
+    source.start?.(this.record, corners);
     const bad = kernels.markUsedVertices(this.record, corners, scratch.reserve(vertices.count + 7));
     const error =
       bad === codes.NOT_FOUND
         ? tryVertices(scratch, this.record, vertices, this.#positions)
-        : badIndex(indices as TypedArray, bad, vertices.count);
+        : badIndex(indices as TypedArray, Math.floor(bad / 3) * cornerCount + (bad % 3), vertices.count);
     if (error) throw saved ? damaged(error.message) : error;
     if (pooledIndices) return;
     this.#bvh = saved?.bvh ? this.#readBvh(scratch, corners, saved.bvh) : this.#buildBvh(scratch, corners);
@@ -224,3 +229,6 @@ export class MeshStore implements ElementStore {
     return scratch.copyOut<FloatArray>(this.#type, this.#positions, 3 * this.vertexCount);
   }
 }
+
+/** The store of a mesh, which alone has triangles for queries to derive data from. */
+export class MeshStore extends VertexStore {}

@@ -10,12 +10,13 @@ import {
   toTyped,
   typeName,
 } from "../runtime/check.js";
-import { invalid, tooLarge } from "../runtime/error.js";
+import { type CaromError, invalid, tooLarge } from "../runtime/error.js";
 import { CREATE, checkCreation, recordOf, STATE } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { hasInside, isClosed } from "./adjacency.js";
+import { refuseNonMeshes } from "./element-shape.js";
 import { readMeshFile, writeMeshFile } from "./mesh-file.js";
 import { badIndex, type MeshSource, MeshStore, VOLUMES } from "./mesh-store.js";
 import { type Points, readLayout, readVertices, type VertexLayout, type Vertices } from "./points.js";
@@ -39,14 +40,20 @@ const STORE: unique symbol = Symbol("mesh");
 /** The MeshSources that `meshFrom` passes through the public constructor, in place of MeshData. */
 const parsedSources = new WeakSet<object>();
 
-function readTriangles(given: Numbers | undefined, vertexCount: number): Pick<MeshSource, "triangleCount" | "indices"> {
-  if (given === undefined && vertexCount % 3 !== 0) {
-    throw invalid("without indices, the number of vertices in positions", "a multiple of 3", vertexCount);
+/** Triangles, segments or points, with `width` vertices each. @internal */
+export function readElements(
+  given: Numbers | undefined,
+  vertexCount: number,
+  width = 3,
+): Pick<MeshSource, "triangleCount" | "indices"> {
+  if (given === undefined && vertexCount % width !== 0) {
+    throw invalid("without indices, the number of vertices in positions", `a multiple of ${width}`, vertexCount);
   }
-  const triangleCount = given === undefined ? vertexCount / 3 : countRecords("indices", given, 3);
-  if (triangleCount > MAX_TRIANGLES) throw tooLarge("the mesh", triangleCount, MAX_TRIANGLES, "triangles");
+  const triangleCount = given === undefined ? vertexCount / width : countRecords("indices", given, width);
+  const [name, things] = width === 3 ? ["the mesh", "triangles"] : ["the shape", "segments"];
+  if (triangleCount > MAX_TRIANGLES) throw tooLarge(name, triangleCount, MAX_TRIANGLES, things);
   if (given === undefined) return { triangleCount };
-  const indices = toTyped("indices", given, 3 * triangleCount);
+  const indices = toTyped("indices", given, width * triangleCount);
   // Copying to u32 would hide a fraction or NaN. A negative integer becomes huge, which the kernel's range check finds.
   for (let i = typeName(indices)?.startsWith("Float") ? 0 : indices.length; i < indices.length; i++) {
     if (indices[i] >>> 0 !== indices[i]) throw badIndex(indices, i, vertexCount);
@@ -61,7 +68,7 @@ export function readSource(data: MeshData, options: MeshOptions | undefined): Me
   checkChoice("volume", volume, VOLUMES);
   const layout = readLayout(data);
   const vertices = readVertices("positions", data.positions, layout);
-  const triangles = readTriangles(data.indices, vertices.count);
+  const triangles = readElements(data.indices, vertices.count);
   checkIntact("positions", vertices.values, 3 * vertices.count);
   return { layout, vertices, ...triangles, volume };
 }
@@ -104,13 +111,13 @@ export class MeshShape extends Shape {
    * made it too slow. As in the constructor, the type of the array decides between f32 and f64.
    */
   update(positions: Numbers): void {
-    const vertices = this.#readMoved("positions", positions);
+    const vertices = readMoved("positions", positions, this.#layout, this.vertexCount);
     call((scratch) => meshStoreOf("the mesh", this).update(scratch, vertices));
   }
 
   /** The mesh over time 0 to 1, while each vertex moves on a line to `endPositions`, in the constructor's layout. */
   deforming(endPositions: Numbers): Deformation {
-    const end = this.#readMoved("endPositions", endPositions);
+    const end = readMoved("endPositions", endPositions, this.#layout, this.vertexCount);
     if (end.values === endPositions) end.values = end.values.slice();
     const store = meshStoreOf("the mesh", this);
     // Only for its checks of the coordinates.
@@ -143,12 +150,13 @@ export class MeshShape extends Shape {
   static deserialize(bytes: Uint8Array | ArrayBuffer): MeshShape {
     return meshFrom(call((scratch) => readMeshFile(scratch, bytes)));
   }
+}
 
-  #readMoved(name: string, positions: Numbers): Vertices {
-    const vertices = readVertices(name, positions, this.#layout);
-    if (vertices.count === this.vertexCount) return vertices;
-    throw invalid(`the number of vertices in ${name}`, `the mesh's, ${this.vertexCount}`, vertices.count);
-  }
+/** New positions for a shape of `count` vertices. @internal */
+export function readMoved(name: string, positions: Numbers, layout: VertexLayout, count: number): Vertices {
+  const vertices = readVertices(name, positions, layout);
+  if (vertices.count === count) return vertices;
+  throw invalid(`the number of vertices in ${name}`, `the mesh's, ${count}`, vertices.count);
 }
 
 /** @internal */
@@ -157,9 +165,15 @@ export function meshFrom(source: MeshSource): MeshShape {
   return new MeshShape(source as unknown as MeshData);
 }
 
+/** The error for a value that is no mesh. For another element set, this throws UNSUPPORTED instead. @internal */
+export function notAMesh(name: string, expected: string, value: unknown): CaromError {
+  if (value instanceof Shape) refuseNonMeshes(name, value);
+  return invalid(name, expected, value);
+}
+
 /** @internal */
 export function meshStoreOf(name: string, mesh: unknown): MeshStore {
-  if (!(mesh instanceof MeshShape)) throw invalid(name, "a MeshShape", mesh);
+  if (!(mesh instanceof MeshShape)) throw notAMesh(name, "a MeshShape", mesh);
   recordOf(name, mesh);
   return mesh[STORE];
 }

@@ -18,7 +18,9 @@ export interface Traits {
   hasHalfSpace: boolean;
   /** It is convex, or a compound of convex parts. */
   isConvex: boolean;
-  /** The data of the meshes in it, which can be edited after it is made. */
+  /** The kind of an element set in it that is no mesh, if it has any. Some queries refuse those. */
+  nonMeshKind?: string;
+  /** The data of the element sets in it, which can be edited after it is made. */
   stores: readonly ElementStore[];
   /** Refits a compound after edits of its stores. */
   refresh?: () => void;
@@ -56,6 +58,7 @@ export abstract class Shape extends Resource {
     needsUniformScale: false,
     hasHalfSpace: false,
     isConvex: true,
+    nonMeshKind: undefined,
     stores: NO_STORES,
     refresh: undefined,
   };

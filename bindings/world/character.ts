@@ -1,4 +1,5 @@
 // The binding of the kinematic character controller.
+
 import * as layout from "../../assembly/memory/results.js";
 import type { Contact } from "../queries/contacts.js";
 import { Scene, type Target, writeTarget } from "../queries/target.js";
@@ -11,6 +12,7 @@ import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec3, Vec3Like } from "../runtime/types.js";
 import { shapeOf, writeBody } from "../shapes/body.js";
+import { refuseNonMeshes } from "../shapes/element-shape.js";
 import { type Body, TRAITS } from "../shapes/shape.js";
 import { type Filter, filterIn, storeOfWorld } from "../shared/base-world.js";
 import {
@@ -123,6 +125,7 @@ function findMove(
   const body = writeBody(scratch, "character", character);
   const { isConvex, hasHalfSpace } = shapeOf(character)[TRAITS];
   if (!isConvex || hasHalfSpace) {
+    refuseNonMeshes("character", shapeOf(character));
     const found = hasHalfSpace ? "a half-space" : "a mesh";
     throw new CaromError("UNSUPPORTED", `character must be convex and bounded, but has ${found}`);
   }

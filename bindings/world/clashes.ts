@@ -38,7 +38,7 @@ export function planClashes(scratch: Scratch, store: WorldStore, options: Requir
   // An entry starts with a u64 key. Its high half, the lower id, comes second in memory.
   const paired = new Set(words.filter((_, i) => i % ENTRY_WORDS < 2));
   const open = new Set(
-    members.filter(({ id, shape }) => paired.has(id) && hasOpenMesh(scratch, shape)).map(({ id }) => id),
+    members.filter(({ id, shape }) => paired.has(id) && hasOpenMesh(scratch, `body ${id}`, shape)).map(({ id }) => id),
   );
   return {
     count,

@@ -5,9 +5,20 @@ import { expectNear } from "../support/expectations.js";
 import { boxMesh } from "../support/meshes.js";
 import { box, capsule, cone, cylinder, halfSpace, hull, ring, shapeOf, sphere } from "./solids.js";
 
-const { CompoundShape, MeshShape, contacts, distance, intersections, intersects, timeOfImpact } = carom;
+const {
+  CompoundShape,
+  LinesShape,
+  MeshShape,
+  PointCloudShape,
+  contacts,
+  distance,
+  intersections,
+  intersects,
+  timeOfImpact,
+} = carom;
 const frustum = [...ring(5, 0.9, -0.4), ...ring(5, 0.6, 0.4)];
 const slab = new MeshShape(boxMesh([-1, -0.6, -1.5], [2, 0.6, 1]));
+const ends = [3, 0, 0, 4, 0.1, 1, 0, -0.4, 0, 0, 0.4, 0];
 const beside = (shape) => new CompoundShape([shapeOf(sphere(0.1)).at({ position: [5, 0, 0] }), shape]);
 
 /** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space has no lower end. */
@@ -20,17 +31,29 @@ const SHAPES = [
   { name: "hull", shape: shapeOf(hull(frustum)), halfHeight: 0.4 },
   { name: "rounded hull", shape: shapeOf(hull(frustum, 0.25)), halfHeight: 0.65 },
   { name: "half-space", shape: shapeOf(halfSpace([0, 2, 0, 0.6])), halfHeight: 0.3 },
-  { name: "mesh", shape: slab, halfHeight: 0.6, hasMesh: true },
+  { name: "mesh", shape: slab, halfHeight: 0.6, hasElements: true },
+  {
+    name: "point cloud",
+    shape: new PointCloudShape({ positions: ends, radius: 0.3 }),
+    halfHeight: 0.7,
+    hasElements: true,
+  },
+  {
+    name: "set of lines",
+    shape: new LinesShape({ positions: ends, radius: 0.35 }),
+    halfHeight: 0.75,
+    hasElements: true,
+  },
   { name: "compound", shape: beside(shapeOf(box(0.55))), halfHeight: 0.55, part: 1 },
-  { name: "compound with a mesh", shape: beside(slab), halfHeight: 0.6, part: 1, hasMesh: true },
+  { name: "compound with a mesh", shape: beside(slab), halfHeight: 0.6, part: 1, hasElements: true },
 ];
 
 const UP = [0, 1, 0];
 const DOWN = [0, -1, 0];
 const expectUnsupported = (job) => expect(job).toThrow(expect.objectContaining({ code: "UNSUPPORTED" }));
 
-function expectWhere(where, { hasMesh = false, part = -1 }) {
-  expect([where.triangle >= 0, where.part, where.body]).toEqual([hasMesh, part, -1]);
+function expectWhere(where, { hasElements = false, part = -1 }) {
+  expect([where.triangle >= 0, where.part, where.body]).toEqual([hasElements, part, -1]);
 }
 
 describe.each(SHAPES)("a $name", (entry) => {
@@ -86,6 +109,7 @@ describe.each(SHAPES)("a $name", (entry) => {
     ];
     for (const job of jobs) {
       if (name === "mesh") expect(job()).toBe(0);
+      else if (entry.hasElements && shape.kind !== "compound") expectUnsupported(job);
       else
         expect(job).toThrow(expect.objectContaining({ name: "CaromError", message: expect.stringMatching(/mesh/i) }));
     }
@@ -109,8 +133,8 @@ describe.each(SHAPES)("a $name", (entry) => {
     expect([intersects(apart, b), intersects(sunk, b)]).toEqual([false, true]);
     expect([intersections(apart, b).count, intersections(sunk, b).count > 0]).toEqual([0, true]);
     expect([...intersections(sunk, b).pairs.subarray(0, 2)].map((triangle) => triangle >= 0)).toEqual([
-      !!entry.hasMesh,
-      !!lower.hasMesh,
+      !!entry.hasElements,
+      !!lower.hasElements,
     ]);
 
     const gap = distance(apart, b);

@@ -13,6 +13,7 @@ import { Triangle, Vec3 } from "../../math/vector";
 import { MAX_COORDINATE } from "../../memory/limits";
 import { KIND_ELEMENT_SET, MESH_BYTES } from "../../memory/records";
 import { NOT_FOUND } from "../../memory/results";
+import { Aabb } from "../../shape/aabb";
 import { Body, Shape } from "../../shape/shape";
 import { CORNER_B, ElementSet, elementSetOf, SOURCE_MESH_F32, SOURCE_MESH_F64, storeCorner } from "../element-set";
 import { laneOf, lanesBefore, WIDTH } from "../link";
@@ -317,5 +318,7 @@ export function setPositions(mesh: Mesh, positions: usize, isF64: bool): i32 {
   mesh.orientedBoxes = 0;
   mesh.hull = changetype<Shape>(0);
   mesh.spheres = 0;
-  return isF64 ? fitBounds<f64>(mesh) : fitBounds<f32>(mesh);
+  const bad = isF64 ? fitBounds<f64>(mesh) : fitBounds<f32>(mesh);
+  if (mesh.radius > 0 && mesh.elementCount > 0) changetype<Aabb>(mesh).grow(mesh.radius);
+  return bad;
 }
