@@ -44,6 +44,8 @@ export async function compileKernels(
     passes.push("ssa-nomerge");
   }
   const order = ["--runPasses", passes.join()];
+  // Optimising again until nothing changes saves bytes, but would take too long for the larger module.
+  if (module.dimensions === 2 && target === "release") order.push("--converge");
   const { error } = await asc.main([...entries, "--target", target, "--bindings", "raw", ...order, ...flags], {
     stderr: process.stderr,
     transforms: [new InliningTags(module.coldFiles), withoutRuntimeExports] as unknown as asc.Transform[],

@@ -7,7 +7,20 @@ import { add4, max4, min4, mul4, sub4 } from "../math/lanes";
 import { dominantAxis } from "../math/scalar";
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { WIDTH } from "./link";
-import { binIndices, binScales, laneAt, PRIMITIVE_BYTES, primitiveAt, Range, splitAt, splitByRank, swap } from "./sah";
+import { ROW_BYTES } from "./node";
+import {
+  addToBin,
+  binIndices,
+  binScales,
+  cheapestSplit,
+  laneAt,
+  PRIMITIVE_BYTES,
+  primitiveAt,
+  Range,
+  splitAt,
+  swap,
+  takeBins,
+} from "./sah";
 
 /** What three full levels of nodes hold. */
 const MAX_COUNT: u32 = 256;
@@ -17,6 +30,9 @@ const MAX_SPARSENESS: f32 = 2;
 const MAX_AREA_RATIO: f32 = 5;
 /** A key has 15 bits: a centre's place on the axis, then the primitive's index, which breaks ties. */
 const KEY_BITS: u32 = 15;
+/** The places that are left beside the index of one of 16 primitives, and the bytes of their keys on one axis. */
+const KEY_PLACES: u32 = 1 << (KEY_BITS - 4);
+const KEY_ROW_BYTES: u32 = 32;
 
 /** What a full child holds, in a subtree of `count` primitives that is no deeper than it need be: 4, 16, 64 and so on. */
 export function fullChildCount(count: u32): u32 {
@@ -79,11 +95,61 @@ function partitionByCount(start: usize, count: u32, leftCount: u32, axis: u32, l
   rewind(mark);
 }
 
+/** How many of the 16 keys of an axis are below that of one primitive. @inline */
+function rankOf(keys: usize, axis: u32, index: u32): u32 {
+  const row = keys + axis * KEY_ROW_BYTES;
+  const key = v128.load16_splat(row + index * sizeof<i16>());
+  const below = i8x16.narrow_i16x8_s(i16x8.gt_s(key, v128.load(row)), i16x8.gt_s(key, v128.load(row, ROW_BYTES)));
+  return popcnt(i8x16.bitmask(below));
+}
+
+/**
+ * Splits up to 16 primitives by the SAH, into parts that fill as few leaves as the whole. On each axis, the primitives are
+ * ranked by their centres, and shared evenly among a bin for each leaf. The centres lie from `lowest` to `spread` above it.
+ */
+function splitByRank(range: Range, right: Range, lowest: v128, spread: v128): void {
+  const mark = scratchMark();
+  const start = range.start;
+  const count = range.count;
+  const binCount = (count + WIDTH - 1) / WIDTH;
+  const bins = takeBins(binCount);
+  const copies = takeBytes(count * PRIMITIVE_BYTES);
+  const keys = takeBytes(3 * KEY_ROW_BYTES);
+  const scales = binScales(KEY_PLACES, spread);
+  const unused = i16x8.splat(i16.MAX_VALUE);
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    v128.store(keys + axis * KEY_ROW_BYTES, unused);
+    v128.store(keys + axis * KEY_ROW_BYTES, unused, ROW_BYTES);
+  }
+  for (let i: u32 = 0; i < count; i++) {
+    const places = binIndices(add4(primitiveAt(start, i).low, primitiveAt(start, i).high), lowest, scales);
+    const key = v128.or(i32x4.shl(places, 4), i32x4.splat(i));
+    v128.store16_lane(keys + i * sizeof<i16>(), key, 0);
+    v128.store16_lane(keys + i * sizeof<i16>(), key, 2, KEY_ROW_BYTES);
+    v128.store16_lane(keys + i * sizeof<i16>(), key, 4, 2 * KEY_ROW_BYTES);
+    primitiveAt(copies, i).copy(primitiveAt(start, i));
+  }
+  // The bin is rank × binCount / count, rounded down, in fixed point. Its error, under 16 / 1024, is less than 1 / count.
+  const step = (1024 * binCount + count - 1) / count;
+  for (let i: u32 = 0; i < count; i++) {
+    const low = primitiveAt(start, i).low;
+    const high = primitiveAt(start, i).high;
+    addToBin(bins, 0, (rankOf(keys, 0, i) * step) >> 10, low, high);
+    addToBin(bins, 1, (rankOf(keys, 1, i) * step) >> 10, low, high);
+    addToBin(bins, 2, (rankOf(keys, 2, i) * step) >> 10, low, high);
+  }
+  // No bin is empty, and no area overflows in the frame, so there is always a choice.
+  const choice = cheapestSplit(bins, binCount, range, right);
+  for (let i: u32 = 0; i < count; i++) primitiveAt(start, rankOf(keys, choice % 4, i)).copy(primitiveAt(copies, i));
+  splitAt(range, right, ((choice / 4) * count + binCount - 1) / binCount);
+  rewind(mark);
+}
+
 /** As `split` of sah.ts, if the range suits. Returns whether it does. */
 export function splitEvenly(range: Range, right: Range): bool {
   const start = range.start;
   const count = range.count;
-  if (count > MAX_COUNT || count <= 2 * WIDTH) return false;
+  if (count > MAX_COUNT) return false;
   let lowest = f32x4.splat(Infinity);
   let highest = f32x4.neg(lowest);
   let sizes = f32x4.splat(0);

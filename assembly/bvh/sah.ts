@@ -4,9 +4,10 @@
 // 2. Add each sampled AABB to the bin of its centre, on all three axes at once.
 // 3. Sweep the bins from both ends. A split between two bins costs area × leaves, summed over its two sides.
 // 4. Partition the whole range at the cheapest split.
-// A range of up to eight is binned by rank instead, with a bin for each of its two leaves.
+// A range of up to eight is instead sorted along the axis on which its centres spread most, and halved.
 
 import { add4, highHalves, lowHalves, max4, min4, mul4, sub4, zipHigh4, zipLow4 } from "../math/lanes";
+import { dominantAxis } from "../math/scalar";
 import { BUILD_PRIMITIVE_BYTES, BUILD_RANGE_BYTES } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { WIDTH } from "./link";
@@ -87,10 +88,9 @@ const BINS_BYTES: u32 = offsetof<Bins>();
 /** Ranges are partitioned this many primitives at a time. */
 const BLOCK_SIZE: u32 = 4096;
 const MAX_BINS: u32 = 16;
-/** A key for ranking is 15 bits: a centre's place among KEY_PLACES, then the primitive's index, to break ties. */
-const KEY_PLACES: u32 = 2048;
-const KEY_ROW_BYTES: u32 = 32;
 
+/** A range of up to this many is sorted and halved. */
+const SMALL_RANGE: u32 = 2 * WIDTH;
 /** Adding 1.5 × 2^23 leaves a small float, rounded, in the low bits: cheaper than a saturating conversion. */
 const ROUNDING_BIAS: f32 = 12582912;
 /** Subtracting just under a half first makes that rounding a floor that never gives -1. */
@@ -125,6 +125,29 @@ export function laneAt(vector: v128, axis: u32): f32 {
   return select(f32x4.extract_lane(vector, 0), yOrZ, axis === 0);
 }
 
+/** Rank sort along an axis, without a branch: a primitive's new index is the number of smaller centres. @inline */
+function sortSmall(start: usize, count: u32, axis: u32, lowestCentre: f32): void {
+  const mark = scratchMark();
+  const keys = takeBytes(SMALL_RANGE * LANE_BYTES);
+  const copies = takeBytes(SMALL_RANGE * PRIMITIVE_BYTES);
+  v128.store(keys, i32x4.splat(i32.MAX_VALUE));
+  v128.store(keys, i32x4.splat(i32.MAX_VALUE), ROW_BYTES);
+  for (let i: u32 = 0; i < count; i++) {
+    // A key is the centre's offset, whose bits order as an integer. The old index replaces the low four, to break ties.
+    const centreBits = reinterpret<u32>(primitiveAt(start, i).centre(axis) - lowestCentre) & 0x7ffffff0;
+    store<u32>(keys + i * LANE_BYTES, centreBits | i);
+    primitiveAt(copies, i).copy(primitiveAt(start, i));
+  }
+  const firstKeys = v128.load(keys);
+  const lastKeys = v128.load(keys, ROW_BYTES);
+  for (let i: u32 = 0; i < count; i++) {
+    const key = v128.load32_splat(keys + i * LANE_BYTES);
+    const smaller = i16x8.narrow_i32x4_s(i32x4.gt_s(key, firstKeys), i32x4.gt_s(key, lastKeys));
+    primitiveAt(start, popcnt(i16x8.bitmask(smaller))).copy(primitiveAt(copies, i));
+  }
+  rewind(mark);
+}
+
 /** For each axis, what `binIndices` multiplies by to cut the centres' spread into `binCount` bins. @inline */
 export function binScales(binCount: u32, spread: v128): v128 {
   return f32x4.div(f32x4.splat(f32(binCount) - LAST_BIN_GUARD), max4(spread, f32x4.splat(MIN_SPREAD)));
@@ -136,7 +159,7 @@ export function binIndices(centre: v128, origin: v128, scales: v128): v128 {
 }
 
 /** @inline */
-function addToBin(bins: usize, axis: u32, index: u32, low: v128, high: v128): void {
+export function addToBin(bins: usize, axis: u32, index: u32, low: v128, high: v128): void {
   const row = changetype<usize>(binsAt(bins, index & (MAX_BINS - 1)));
   const aabb = primitiveAt(row, axis);
   const count = row + offsetof<Bins>("counts") + axis * LANE_BYTES;
@@ -146,7 +169,7 @@ function addToBin(bins: usize, axis: u32, index: u32, low: v128, high: v128): vo
 }
 
 /** @inline */
-function takeBins(binCount: u32): usize {
+export function takeBins(binCount: u32): usize {
   const bins = takeBytes(MAX_BINS * BINS_BYTES);
   const far = f32x4.splat(Infinity);
   for (let index: u32 = 0; index < binCount; index++) {
@@ -190,7 +213,7 @@ function sweepBins(bins: usize, binCount: u32, isLeft: bool): void {
 }
 
 /** Returns 4 × the first bin right of the cheapest split + its axis, or 0 for none. Sets both areas. */
-function cheapestSplit(bins: usize, binCount: u32, left: Range, right: Range): u32 {
+export function cheapestSplit(bins: usize, binCount: u32, left: Range, right: Range): u32 {
   sweepBins(bins, binCount, false);
   sweepBins(bins, binCount, true);
   // Costs order as unsigned integers, with every NaN above Infinity. Each carries its split in its low bits.
@@ -268,56 +291,6 @@ export function splitAt(range: Range, right: Range, leftCount: u32): void {
   range.count = leftCount;
 }
 
-/** How many of the 16 keys of an axis are below that of one primitive. @inline */
-function rankOf(keys: usize, axis: u32, index: u32): u32 {
-  const row = keys + axis * KEY_ROW_BYTES;
-  const key = v128.load16_splat(row + index * sizeof<i16>());
-  const below = i8x16.narrow_i16x8_s(i16x8.gt_s(key, v128.load(row)), i16x8.gt_s(key, v128.load(row, ROW_BYTES)));
-  return popcnt(i8x16.bitmask(below));
-}
-
-/**
- * As `split`, for up to 16 primitives, into parts that fill as few leaves as the whole. On each axis, the primitives are
- * ranked by their centres, and shared evenly among a bin for each leaf. The centres lie from `lowest` to `spread` above it.
- */
-export function splitByRank(range: Range, right: Range, lowest: v128, spread: v128): void {
-  const mark = scratchMark();
-  const start = range.start;
-  const count = range.count;
-  const binCount = (count + WIDTH - 1) / WIDTH;
-  const bins = takeBins(binCount);
-  const copies = takeBytes(count * PRIMITIVE_BYTES);
-  const keys = takeBytes(3 * KEY_ROW_BYTES);
-  const scales = binScales(KEY_PLACES, spread);
-  const unused = i16x8.splat(i16.MAX_VALUE);
-  for (let axis: u32 = 0; axis < 3; axis++) {
-    v128.store(keys + axis * KEY_ROW_BYTES, unused);
-    v128.store(keys + axis * KEY_ROW_BYTES, unused, ROW_BYTES);
-  }
-  for (let i: u32 = 0; i < count; i++) {
-    const places = binIndices(add4(primitiveAt(start, i).low, primitiveAt(start, i).high), lowest, scales);
-    const key = v128.or(i32x4.shl(places, 4), i32x4.splat(i));
-    v128.store16_lane(keys + i * sizeof<i16>(), key, 0);
-    v128.store16_lane(keys + i * sizeof<i16>(), key, 2, KEY_ROW_BYTES);
-    v128.store16_lane(keys + i * sizeof<i16>(), key, 4, 2 * KEY_ROW_BYTES);
-    primitiveAt(copies, i).copy(primitiveAt(start, i));
-  }
-  // The bin is rank × binCount / count, rounded down, in fixed point. Its error, under 16 / 1024, is less than 1 / count.
-  const step = (1024 * binCount + count - 1) / count;
-  for (let i: u32 = 0; i < count; i++) {
-    const low = primitiveAt(start, i).low;
-    const high = primitiveAt(start, i).high;
-    addToBin(bins, 0, (rankOf(keys, 0, i) * step) >> 10, low, high);
-    addToBin(bins, 1, (rankOf(keys, 1, i) * step) >> 10, low, high);
-    addToBin(bins, 2, (rankOf(keys, 2, i) * step) >> 10, low, high);
-  }
-  // No bin is empty, and no area overflows in the frame, so there is always a choice.
-  const choice = cheapestSplit(bins, binCount, range, right);
-  for (let i: u32 = 0; i < count; i++) primitiveAt(start, rankOf(keys, choice % 4, i)).copy(primitiveAt(copies, i));
-  splitAt(range, right, ((choice / 4) * count + binCount - 1) / binCount);
-  rewind(mark);
-}
-
 /** Steps 1 to 3, which also set both areas. Returns false for a range of up to eight, which it splits at once. */
 export function choosePlane(range: Range, right: Range, plane: Plane): bool {
   const start = range.start;
@@ -331,15 +304,19 @@ export function choosePlane(range: Range, right: Range, plane: Plane): bool {
     lowest = min4(lowest, centre);
     highest = max4(highest, centre);
   }
-  if (count <= 2 * WIDTH) {
-    splitByRank(range, right, lowest, sub4(highest, lowest));
+  const spread = sub4(highest, lowest);
+  right.area = range.area;
+  if (count <= SMALL_RANGE) {
+    const longest = dominantAxis(laneAt(spread, 0), laneAt(spread, 1), laneAt(spread, 2));
+    sortSmall(start, count, longest, laneAt(lowest, longest));
+    splitAt(range, right, count / 2);
     return false;
   }
 
   const mark = scratchMark();
   const binCount: u32 = count >= 64 ? MAX_BINS : count >= 16 ? 8 : 6;
   const bins = takeBins(binCount);
-  const scales = binScales(binCount, sub4(highest, lowest));
+  const scales = binScales(binCount, spread);
   for (let i: u32 = 0; i < count; i += stride) {
     const low = primitiveAt(start, i).low;
     const high = primitiveAt(start, i).high;
@@ -348,7 +325,6 @@ export function choosePlane(range: Range, right: Range, plane: Plane): bool {
     addToBin(bins, 1, i32x4.extract_lane(indices, 1), low, high);
     addToBin(bins, 2, i32x4.extract_lane(indices, 2), low, high);
   }
-  right.area = range.area;
   const choice = cheapestSplit(bins, binCount, range, right);
   const axis = choice % 4;
   const border = f32(choice / 4) + FLOOR_SHIFT - 0.5;
