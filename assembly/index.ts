@@ -28,6 +28,14 @@ export { orientedBoxBytes } from "./bvh/oriented-boxes";
 export { refitAndCheckCost, refitInto } from "./bvh/refit";
 export { continueRootSplit, partitionStripe, startRootSplit } from "./bvh/root-split";
 export { checkSavedTree, readSavedTree, savedTreeBytes, writeSavedTree } from "./bvh/serialize";
+export {
+  buildHeightField,
+  heightsOffset,
+  placeHeightField,
+  refitHeightField,
+  startHeightField,
+  toggleHole,
+} from "./bvh/sources/height-field";
 export { markUsedVertices, setPositions, startMesh, writeSequentialIndices } from "./bvh/sources/mesh";
 export { startPointsOrLines } from "./bvh/sources/points-and-lines";
 export { fitSpheres, sphereBytes } from "./bvh/spheres";
@@ -38,6 +46,7 @@ export { findClash } from "./clash/clash";
 export { isSolidAsGiven } from "./clash/mesh-boundary";
 export { bodyCount, buildCompound, compoundBytes, snapshotBytes, writeSnapshot } from "./compound/compound";
 export { writeEntryView } from "./compound/entry-view";
+export { listWorldFields } from "./compound/height-fields";
 export * from "./compound/refit-part";
 export { gatherPartPoints, partBytes, startPart } from "./decompose/cell";
 export { continueCutSearch, cutSearchBytes, startCutSearch, writeCutSide } from "./decompose/cuts";

@@ -52,6 +52,7 @@ export type { Numbers, PlaneLike, QuatLike, Vec3, Vec3Like } from "./runtime/typ
 export { type Body, Shape } from "./shapes/any-shape.js";
 export { CompoundShape } from "./shapes/compound.js";
 export { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape } from "./shapes/convex.js";
+export { HeightFieldShape } from "./shapes/height-field.js";
 export { HullShape } from "./shapes/hull.js";
 export { Deformation, type MeshData, type MeshOptions, MeshShape } from "./shapes/mesh.js";
 export type { Points } from "./shapes/points.js";

@@ -6,7 +6,9 @@
 // `asMesh` asserts that no other source has fallen through to it.
 
 import { Triangle } from "../math/vector";
-import { ElementSet, SOURCE_MESH_F64 } from "./element-set";
+import { ElementSet, SOURCE_HEIGHT_FIELD, SOURCE_MESH_F64 } from "./element-set";
+import * as fields from "./sources/height-field";
+import { asHeightField } from "./sources/height-field";
 import * as meshes from "./sources/mesh";
 import { asMesh } from "./sources/mesh";
 
@@ -17,6 +19,7 @@ import { asMesh } from "./sources/mesh";
  */
 export function gather(set: ElementSet, link: u32, packet: usize): void {
   if (set.source === SOURCE_MESH_F64) meshes.gatherF64(asMesh(set), link, packet);
+  else if (set.source === SOURCE_HEIGHT_FIELD) fields.gather(asHeightField(set), link, packet);
   else meshes.gatherF32(asMesh(set), link, packet);
 }
 
@@ -29,11 +32,13 @@ export function fitLeaf(set: ElementSet, link: u32, slot: usize): void {
 /** An element's exact corners, in the shape's own coordinates. A point or a segment repeats a corner. @inline */
 export function loadCorners(set: ElementSet, element: u32, out: Triangle): void {
   if (set.source === SOURCE_MESH_F64) meshes.loadCorners<f64>(asMesh(set), element, out);
+  else if (set.source === SOURCE_HEIGHT_FIELD) fields.loadTriangle(asHeightField(set), fields.triangleId(element), out);
   else meshes.loadCorners<f32>(asMesh(set), element, out);
 }
 
 /** The caller's number for an element, which results report and which breaks ties. Unused lanes repeat one. @inline */
 export function elementId(set: ElementSet, element: u32): u32 {
+  if (set.source === SOURCE_HEIGHT_FIELD) return fields.triangleId(element);
   return asMesh(set).triangleId(element);
 }
 
@@ -43,5 +48,6 @@ export function elementId(set: ElementSet, element: u32): u32 {
  * @inline
  */
 export function prefetchLeaves(set: ElementSet, queue: usize, queueEnd: usize): u32 {
+  if (set.source === SOURCE_HEIGHT_FIELD) return fields.prefetchLeaves(asHeightField(set), queue, queueEnd);
   return meshes.prefetchLeaves(asMesh(set), queue, queueEnd);
 }

@@ -3,7 +3,7 @@
 import { Triangle } from "../math/vector";
 import { hashCombine } from "../memory/id-table";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { ElementSet } from "./element-set";
+import { ElementSet, SOURCE_MESH_F64 } from "./element-set";
 import { elementId, loadCorners } from "./elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "./link";
 import { MIN_FRAME_ERROR } from "./mesh-instance";
@@ -13,6 +13,8 @@ import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_DEPTH, MAX_X, MIN_X, NODE_BYTES, ROO
 class Validator {
   shape: ElementSet;
   corners: Triangle;
+  /** Whether it has a mesh's BVH, with no gaps in its nodes or its ids. A source that edits its links has some. */
+  isPacked: bool;
   // What has been passed so far.
   nodes: u32;
   leaves: u32;
@@ -42,7 +44,8 @@ class Validator {
 
   /** `parent` addresses the slot (a child's place in a node) that links to the node, or 0 for the first node. */
   checkNode(link: u32, parent: usize, depth: u32): void {
-    assert(link === this.nodes++ * NODE_BYTES && this.nodes <= this.shape.nodeCount, "the nodes are not in preorder");
+    assert(!this.isPacked || link === this.nodes * NODE_BYTES, "the nodes are not in preorder");
+    assert(++this.nodes <= this.shape.nodeCount && link < this.shape.nodeCount * NODE_BYTES, "a link leads astray");
     assert(depth <= MAX_DEPTH, "the BVH is too deep");
     let children: u32 = 0;
     for (let lane: u32 = 0; lane < WIDTH; lane++) {
@@ -72,12 +75,14 @@ export function validateBvh(shape: ElementSet): void {
   const mark = scratchMark();
   const validator = take<Validator>();
   validator.shape = shape;
+  validator.isPacked = shape.source <= SOURCE_MESH_F64;
   validator.corners = take<Triangle>();
   validator.nodes = validator.leaves = validator.elements = 0;
   validator.idBalance = 0;
   validator.checkNode(ROOT_SLOT, 0, 0);
-  assert(validator.nodes === shape.nodeCount, "a node is not reached");
+  assert(!validator.isPacked || validator.nodes === shape.nodeCount, "a node is not reached");
   assert(validator.leaves === shape.leafCount, "a leaf is not reached");
-  assert(validator.elements === shape.elementCount && validator.idBalance === 0, "an element is missing or repeated");
+  assert(validator.elements === shape.elementCount, "an element is missing");
+  assert(!validator.isPacked || validator.idBalance === 0, "an element is repeated");
   rewind(mark);
 }

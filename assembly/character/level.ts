@@ -37,6 +37,8 @@ import { Surface, SurfaceList } from "./surface";
 
 /** A bound on the rounding error of a sweep, relative to the coordinates. */
 const SWEEP_ERROR: f64 = 1024 * ROUNDOFF;
+/** A lift out of one height field may lead into the next, or bring up another part of the character. */
+const MAX_LIFTS = 8;
 
 export function takeCopy(body: Body): Body {
   return takeBody().copy(body);
@@ -147,13 +149,20 @@ export class Level {
     return query.keyOf(take<Aabb>().setAround(to)) === 0;
   }
 
-  /** Inserts the surfaces within the margin into an empty list. */
+  /** Inserts the surfaces within the margin into an empty list. It first lifts a position that is in a height field. */
   findContacts(position: Vec3, out: SurfaceList): void {
     this.keepsSkin = this.obstacles.findContacts(position, out);
     if (this.keepsSkin) return;
     const list = takeContactList(this.records, this.capacity);
     const surface = take<Surface>();
     addBodyContacts(this.placedAt(position), this.target, this.settings.margin, list);
+    // No sweep could take the character there, since a field blocks those from below.
+    for (let lifts = 0; list.lift.maxAbs() > 0 && lifts < MAX_LIFTS; lifts++) {
+      position.addScaled(list.lift, 1);
+      list.lift.set(0, 0, 0);
+      list.count = 0;
+      addBodyContacts(this.placedAt(position), this.target, this.settings.margin, list);
+    }
     this.needed = max(this.needed, list.needed);
     out.count = 0;
     for (let i: u32 = 0; i < list.count && list.needed <= list.capacity; i++) {

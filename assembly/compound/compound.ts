@@ -11,6 +11,7 @@ import { Composite, DYNAMIC_NODE_BYTES } from "../scene/composite";
 import { rebuildTree, refitTree, startComposite } from "../scene/dynamic-tree";
 import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
+import { listCompoundFields } from "./height-fields";
 
 export function compoundBytes(count: u32): u32 {
   return COMPOSITE_BYTES + count * (BODY_BYTES + 2 * DYNAMIC_NODE_BYTES);
@@ -59,6 +60,7 @@ export function buildCompound(compound: Composite, count: u32, workspace: usize)
   compound.nodes = compound.bodies + count * BODY_BYTES;
   refitCompound(compound);
   rebuildTree(compound, workspace);
+  listCompoundFields(compound);
 }
 
 /** Leaves have the even node numbers, and inner nodes the odd ones below `unusedNode`. */

@@ -43,6 +43,8 @@ export class ContactList extends IndexedContacts {
   /** The greatest depth so far, even beyond the capacity, and its normal as `add` got it. */
   deepest: f64;
   deepestNormal: Vec3;
+  /** The longest move of A that takes a body out of a height field (narrowphase/field-contacts.ts), or zero. */
+  lift: Vec3;
   // The current pair: its bodies (`first` is B if `isSwapped`), the triangle of `second` or -1, and its origin.
   first: Body;
   second: Body;
@@ -244,5 +246,6 @@ export function takeContactList(records: usize, capacity: u32): ContactList {
   list.finishedStart = list.finishedEnd = 0;
   list.deepest = -Infinity;
   list.deepestNormal = take<Vec3>();
+  list.lift = take<Vec3>().set(0, 0, 0);
   return list;
 }

@@ -3,6 +3,7 @@
 
 import { isTriangleSet } from "../bvh/element-set";
 import { sizeOf, takeMeshInstance } from "../bvh/mesh-instance";
+import { isHeightField } from "../bvh/sources/height-field";
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { addClippedContacts, addManifold } from "../convex/manifold";
@@ -21,9 +22,11 @@ import { takeSeamFilter } from "../mesh/seams";
 import { hasSolidSeams, noSolidSeams, takeSolidSeams } from "../mesh/solid-seams";
 import { Body } from "../shape/shape";
 import { takeBodyPairs, takeSweptBody } from "./body-pairs";
+import { findLift, undoLift } from "./field-contacts";
 import { addTwoMeshContacts } from "./mesh-contacts";
 import { takeNearElements } from "./near-elements";
 import { takeOrderedPair } from "./ordered-pair";
+import { takeMovedBody } from "./overlaps";
 
 /** Contacts within this many rounding errors of each other, or of a line, add nothing to a manifold. */
 export const SPACING_ERRORS: f64 = 256;
@@ -102,6 +105,23 @@ function addPieceSetContacts(a: Body, b: Body, margin: f64, list: ContactList, o
   list.finishPair(start, SPACING_ERRORS * HEIGHT_ERROR * sizeOf(near.instance));
 }
 
+function addAnyContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA: Neighbours, ofB: Neighbours): void {
+  if (a.shape.isConvex || b.shape.isConvex) addChildContacts(a, b, margin, list, ofA, ofB);
+  else if (isTriangleSet(a.shape) && isTriangleSet(b.shape)) addTwoMeshContacts(a, b, margin, list, ofA, ofB);
+  else addPieceSetContacts(a, b, margin, list, ofA, ofB);
+}
+
+/** If the contacts from `start` on push one body under the other, a height field, replaces them (field-contacts.ts). */
+function moveToUpperSide(a: Body, b: Body, margin: f64, list: ContactList, start: u32, ofField: Neighbours): void {
+  const sign: f64 = isHeightField(b.shape) ? 1 : -1;
+  const lift = take<Vec3>();
+  if (!findLift(sign > 0 ? a : b, sign > 0 ? b : a, sign, list, start, lift)) return;
+  list.count = start;
+  if (sign > 0) addAnyContacts(takeMovedBody(a, lift), b, margin + lift.length(), list, noNeighbours(), ofField);
+  else addAnyContacts(a, takeMovedBody(b, lift), margin + lift.length(), list, ofField, noNeighbours());
+  undoLift(lift, sign, margin, list, start);
+}
+
 /**
  * Appends to `list`. `aroundA` and `aroundB` are the neighbours that a body has beyond its own parts.
  */
@@ -121,12 +141,10 @@ export function addBodyContacts(
     const ofA = pairs.sweptA.neighbours;
     const ofB = pairs.sweptB.neighbours;
     for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && pairs.next(); rewind(mark)) {
-      const childA = pairs.a;
-      const childB = pairs.b;
-      if (childA.shape.isConvex || childB.shape.isConvex) addChildContacts(childA, childB, margin, list, ofA, ofB);
-      else if (isTriangleSet(childA.shape) && isTriangleSet(childB.shape))
-        addTwoMeshContacts(childA, childB, margin, list, ofA, ofB);
-      else addPieceSetContacts(childA, childB, margin, list, ofA, ofB);
+      const first = list.count;
+      addAnyContacts(pairs.a, pairs.b, margin, list, ofA, ofB);
+      if (isHeightField(pairs.a.shape) !== isHeightField(pairs.b.shape))
+        moveToUpperSide(pairs.a, pairs.b, margin, list, first, isHeightField(pairs.a.shape) ? ofA : ofB);
     }
   }
   rewind(start);

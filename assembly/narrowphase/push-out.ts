@@ -6,15 +6,19 @@
 // 3. Shorten the first free moves by a local descent. Each pair that blocks a shorter move has a separating plane at
 //    the free one, which bounds a half-space of moves that clear it. Go to the shortest move in all those half-spaces
 //    (least-norm.ts), and repeat with new planes until that gains nothing.
+// A body that crosses a height field must end up above it. If it would not, steps 2 and 3 run again, only upward.
 
+import { isHeightField } from "../bvh/sources/height-field";
 import { CORNERS, Piece } from "../convex/piece";
 import { greater } from "../math/scalar";
 import { lerpPoint, minus, plusScaled, reversed, times, Vec3, vector } from "../math/vector";
 import { MAX_COORDINATE } from "../memory/limits";
 import { takeList } from "../memory/list";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { crossingDepth, isUnderField, pushesUnder, takeUpwardRay } from "../mesh/field-side";
 import { GapReport, takeReport } from "../shape/report";
-import { Body } from "../shape/shape";
+import { Body, centreOfBody } from "../shape/shape";
+import { takeStaticPairs } from "./body-pairs";
 import { findBodyDistance } from "./distance";
 import { takeIntersectionCollector } from "./intersections";
 import { LeastNorm, takeLeastNorm } from "./least-norm";
@@ -185,7 +189,6 @@ class PushOutSearch {
   /** Steps 2 and 3. */
   search(limit: f64, out: Vec3): bool {
     let best: f64 = Infinity;
-    this.addFirstMarches();
     for (let starts = 0, mark = scratchMark(); starts < MAX_STARTS; rewind(mark)) {
       let march = this.march(0);
       for (let i: u32 = 1; i < this.marchCount; i++) if (this.march(i).distance < march.distance) march = this.march(i);
@@ -203,9 +206,7 @@ class PushOutSearch {
   }
 }
 
-/** `initial` has sampled the overlaps before any move. Returns false if it finds no free move up to about `limit`. */
-export function findFreeMove(initial: Overlaps, limit: f64, out: Vec3): bool {
-  const mark = scratchMark();
+function takeSearch(initial: Overlaps): PushOutSearch {
   const search = take<PushOutSearch>();
   search.initial = initial;
   search.overlaps = takeOverlaps(initial.a, initial.b, initial.leastSkin, initial.countsInside);
@@ -214,9 +215,50 @@ export function findFreeMove(initial: Overlaps, limit: f64, out: Vec3): bool {
   search.marches = takeBytes(MAX_MARCHES * offsetof<March>());
   search.marchCount = 0;
   search.trials = 0;
-  const isFound = search.tryDeepestPair(out) ? out.length() <= limit : search.search(limit, out);
+  return search;
+}
+
+/** `initial` has sampled the overlaps before any move. Returns false if it finds no free move up to about `limit`. */
+export function findFreeMove(initial: Overlaps, limit: f64, out: Vec3): bool {
+  const mark = scratchMark();
+  const search = takeSearch(initial);
+  const isDeepestFree = search.tryDeepestPair(out);
+  if (!isDeepestFree) search.addFirstMarches();
+  const isFound = isDeepestFree ? out.length() <= limit : search.search(limit, out);
   rewind(mark);
   return isFound;
+}
+
+/** As `findFreeMove`, by one march along a direction, and then step 3 if it `descends`. A failure leaves `out` alone. */
+export function findMoveAlong(initial: Overlaps, direction: Vec3, descends: bool, out: Vec3): bool {
+  const mark = scratchMark();
+  const search = takeSearch(initial);
+  search.addMarch(take<Vec3>().copy(direction), false);
+  if (!descends) search.trials = MAX_TRIALS;
+  const isFound = search.search(MAX_COORDINATE, out);
+  rewind(mark);
+  return isFound;
+}
+
+/** If a move of A would leave a body under a height field that it crosses, replaces it by one to the upper side. */
+function keepOnUpperSide(initial: Overlaps, move: Vec3): void {
+  const pairs = takeStaticPairs(initial.a, initial.b, 0, 0, false);
+  for (const mark = scratchMark(); pairs.next(); rewind(mark)) {
+    if (isHeightField(pairs.a.shape) === isHeightField(pairs.b.shape)) continue;
+    const sign: f64 = isHeightField(pairs.b.shape) ? 1 : -1;
+    const body = sign > 0 ? pairs.a : pairs.b;
+    const field = sign > 0 ? pairs.b : pairs.a;
+    const up = take<Vec3>().copy(field.pose.column(1)).toUnit();
+    const ray = takeUpwardRay(field);
+    const centre = centreOfBody(body);
+    if (!pushesUnder(body, field, times(move, sign).toUnit(), up) && !isUnderField(ray, plusScaled(centre, move, sign)))
+      continue;
+    if (!takeOverlaps(body, field, 0, false).find(times(up, -crossingDepth(body, field)), 0)) continue;
+    // Among steep hills, the descent may find its way under the surface again.
+    if (findMoveAlong(initial, times(up, sign), true, move) && isUnderField(ray, plusScaled(centre, move, sign)))
+      findMoveAlong(initial, times(up, sign), false, move);
+    return;
+  }
 }
 
 /** Writes A's move. Returns 1, or 0 if the two do not overlap, or -1 if no move parts them. */
@@ -229,6 +271,7 @@ export function pushOut(a: Body, b: Body, out: Vec3): i32 {
     if (initial.isEnclosed || takeIntersectionCollector(takeList(0, 0), 1, 0).addBodies(a, b) > 0)
       status = findFreeMove(initial, MAX_COORDINATE, out) ? 1 : -1;
   }
+  if (status === 1) keepOnUpperSide(initial, out);
   // Reversing twice turns -0 into 0.
   if (status === 1) out.copy(reversed(reversed(out)));
   rewind(mark);

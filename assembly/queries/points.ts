@@ -1,13 +1,14 @@
 // The entry points of the point queries: closest point, containment and signed distance. A single point is a batch of
 // one. A target that is one element set (such as a mesh) has batched paths, and any other is searched child by child.
 
-import { isTriangleSet } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
-import { meshOf } from "../bvh/sources/mesh";
+import { isHeightField } from "../bvh/sources/height-field";
+import { isMesh, meshOf } from "../bvh/sources/mesh";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { selectEntry } from "../compound/entry-view";
+import { isUnderAnyField } from "../compound/height-fields";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { mortonSort } from "../math/morton";
@@ -18,6 +19,7 @@ import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { ElementCursor, takeElementCursor } from "../mesh/element-cursor";
 import { takeElementSolid } from "../mesh/element-solid";
 import { exposedDistance } from "../mesh/exposed";
+import { isUnderField, takeUpwardRay } from "../mesh/field-side";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
 import { descendByDiscs, searchAt } from "../mesh/nearest-by-discs";
 import { countsAsInside, encloses, takeCrossingQuery } from "../mesh/parity";
@@ -49,7 +51,7 @@ class PointSearch {
         const search = takeNearestSearch(takeMeshInstance(child));
         if (!search.run(point, this.best.distance)) continue;
         let distance = search.distance;
-        if (onlyExposed && isTriangleSet(child.shape))
+        if (onlyExposed && isMesh(child.shape))
           distance = exposedDistance(search.bounds.instance, point, isInside, distance, this.best.distance);
         if (distance <= this.best.distance && this.best.offer(distance, child, search.id))
           search.writePoint(this.nearest);
@@ -65,7 +67,7 @@ class PointSearch {
   /** Writes a byte: whether any child contains the point. */
   findInside(point: Vec3, rule: i32, inside: usize): void {
     const mark = scratchMark();
-    store<u8>(inside, 0);
+    store<u8>(inside, u8(isUnderAnyField(this.cursor.target, point)));
     // What is behind a sheet is not within its AABB.
     const reach = rule === RULE_SIDE ? Infinity : 0;
     for (const cursor = this.cursor.startAround(point, reach); !load<u8>(inside) && cursor.next(); rewind(mark)) {
@@ -194,7 +196,10 @@ function isInAnyElement(cursor: ElementCursor, point: Vec3): bool {
 function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
   const instance = takeMeshInstance(body);
   const mesh = instance.shape;
-  if (!mesh.hasTriangles) {
+  if (isHeightField(mesh)) {
+    const ray = takeUpwardRay(body);
+    for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isUnderField(ray, vectorAt(points, i))));
+  } else if (!mesh.hasTriangles) {
     const cursor = takeElementCursor(instance);
     for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isInAnyElement(cursor, vectorAt(points, i))));
   } else if (rule === RULE_PARITY ? !mesh.isClosed : rule === RULE_AUTO && !mesh.isSolid) {
@@ -244,7 +249,7 @@ export function signedDistanceBatch(
   if (isSet) closestPointBatch(body, points, count, maxDistance, order, distances, 0, 0, 0, 0);
   containsBatch(body, points, count, rule, order);
   const search = isSet ? changetype<PointSearch>(0) : takePointSearch(body);
-  const hasBuried = isTriangleSet(body.shape) && rule === RULE_AUTO && meshOf(body).exposed !== 0;
+  const hasBuried = isMesh(body.shape) && rule === RULE_AUTO && meshOf(body).exposed !== 0;
   const instance = hasBuried ? takeMeshInstance(body) : changetype<MeshInstance>(0);
   const loopMark = scratchMark();
   for (let i: u32 = 0, at = distances; i < count; i++, at += sizeof<f64>(), rewind(loopMark)) {

@@ -13,7 +13,7 @@ type Instance<Name extends "Shape" | "ShapeSettings" | "TransformedShape" | "Vec
 >;
 
 /** Jolt drops triangles below a fixed area, so it is given everything enlarged. */
-const SCALE = 1000;
+export const SCALE = 1000;
 /** Its heap is fixed at 128 MiB, so a large mesh has to be built in parts. */
 const PART_TRIANGLES = 220_000;
 /** Three vertices, a material and user data. */

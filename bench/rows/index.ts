@@ -11,6 +11,7 @@ import { contactRows } from "./contacts.js";
 import { cylinderRows } from "./cylinders.js";
 import { deformingRows } from "./deforming.js";
 import { editRows } from "./edits.js";
+import { heightFieldRows } from "./height-fields.js";
 import { hullRows } from "./hulls.js";
 import { impactRows } from "./impact.js";
 import { leakRows } from "./leaks.js";
@@ -37,6 +38,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   readingRows,
   rayRows,
   levelRayRows,
+  heightFieldRows,
   leakRows,
   threeRows,
   pointRows,

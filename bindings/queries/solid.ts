@@ -55,7 +55,9 @@ export function writeForContainment(
       throw openMesh(shapeOf(target).kind === "mesh" ? "target" : "a mesh in target", rule);
     }
   };
-  if (target instanceof Scene) target[STORE].prepareStores(skipsBuried ? EXPOSED : rule, prepare);
-  else storesOf(target).forEach(prepare);
+  if (target instanceof Scene) {
+    target[STORE].prepareStores(skipsBuried ? EXPOSED : rule, prepare);
+    target[STORE].listFields(scratch, address);
+  } else storesOf(target).forEach(prepare);
   return address;
 }

@@ -28,11 +28,22 @@ export class WorldStore extends BodyStore<Shape> {
   readonly #unprepared = new Map<unknown, Set<ElementStore>>();
   /** For each compound with meshes, how many of its edits the bodies have been updated for. */
   readonly #partEditsSeen = new Map<Shape, number>();
+  /** The shapes that are or have a height field. */
+  readonly #withFields = new Set<Shape>();
   #editsSeen = allEdits.count;
 
   /** Each shape of any body, once. */
   get shapes(): Shape[] {
     return [...this.users.keys()];
+  }
+
+  /** Tells the world, as it has been written for a query, which of its bodies have a height field. */
+  listFields(scratch: Scratch, target: number): void {
+    if (this.#withFields.size === 0) return;
+    const slots = [...this.#withFields].flatMap((shape) => Array.from(this.users.get(shape) ?? [], ({ slot }) => slot));
+    const list = scratch.reserve(slots.length * Uint32Array.BYTES_PER_ELEMENT);
+    scratch.heap.u32.set(slots, list >>> 2);
+    scratch.kernels.listWorldFields(target, list, slots.length);
   }
 
   /** As `member`. Until a body has been removed, an id is its slot, which saves the cache miss of looking at it. */
@@ -67,11 +78,13 @@ export class WorldStore extends BodyStore<Shape> {
         this.#noteUnprepared(store);
       }
       use.shapes.add(shape);
+      if (store.isHeightField) this.#withFields.add(shape);
     }
   }
 
   protected stopUsing(shape: Shape): void {
     this.#partEditsSeen.delete(shape);
+    this.#withFields.delete(shape);
     for (const store of shape[TRAITS].stores) {
       const { shapes, index } = this.#uses.get(store.record) as Use;
       shapes.delete(shape);

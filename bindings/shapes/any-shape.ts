@@ -1,6 +1,7 @@
 // The public `Shape`. As a type it is the union of the classes, so that a test of `kind` narrows it.
 import type { CompoundShape } from "./compound.js";
 import type { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape } from "./convex.js";
+import type { HeightFieldShape } from "./height-field.js";
 import type { HullShape } from "./hull.js";
 import type { MeshShape } from "./mesh.js";
 import type { LinesShape, PointCloudShape } from "./points-and-lines.js";
@@ -16,6 +17,7 @@ export type Shape =
   | HalfSpaceShape
   | HullShape
   | MeshShape
+  | HeightFieldShape
   | PointCloudShape
   | LinesShape
   | CompoundShape;

@@ -30,7 +30,7 @@ type PartEdit = Float64Array | null;
 const AABB_SLOTS = 6;
 const KEPT_PART_EDITS = 64;
 
-/** For each compound with meshes, the edits that it has been refitted for. @internal */
+/** For each compound with meshes, the edits that it has been refitted for. A height field lists its own. @internal */
 export const partEdits = new WeakMap<Shape, EditLog<PartEdit>>();
 
 function bodyAt(record: number, child: number): number {

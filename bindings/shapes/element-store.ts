@@ -10,6 +10,8 @@ export interface ElementStore {
   readonly blocks: readonly number[];
   /** Goes up with each edit. An edit must add its `record` to `allEdits` too. */
   readonly version: number;
+  /** A height field has an inside beyond its bounds, so a world lists the bodies that have one. */
+  readonly isHeightField?: boolean;
 }
 
 /** The records of the stores that have been edited. */

@@ -7,6 +7,7 @@ import { box, capsule, cone, cylinder, halfSpace, hull, ring, shapeOf, sphere } 
 
 const {
   CompoundShape,
+  HeightFieldShape,
   LinesShape,
   MeshShape,
   PointCloudShape,
@@ -19,9 +20,11 @@ const {
 const frustum = [...ring(5, 0.9, -0.4), ...ring(5, 0.6, 0.4)];
 const slab = new MeshShape(boxMesh([-1, -0.6, -1.5], [2, 0.6, 1]));
 const ends = [3, 0, 0, 4, 0.1, 1, 0, -0.4, 0, 0, 0.4, 0];
+const heights = [0, 0, 0, 0, 0, 0.5, 0.5, 0, 0, 0.5, 0.5, 0, 0, 0, 0, 0];
+const plateau = new HeightFieldShape({ columns: 4, rows: 4, heights, cellSize: 0.8 });
 const beside = (shape) => new CompoundShape([shapeOf(sphere(0.1)).at({ position: [5, 0, 0] }), shape]);
 
-/** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space has no lower end. */
+/** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space and the height field have no lower end. */
 const SHAPES = [
   { name: "sphere", shape: shapeOf(sphere(0.7)), halfHeight: 0.7 },
   { name: "box", shape: shapeOf(box(0.8, 0.5, 0.6)), halfHeight: 0.5 },
@@ -42,6 +45,13 @@ const SHAPES = [
     name: "set of lines",
     shape: new LinesShape({ positions: ends, radius: 0.35 }),
     halfHeight: 0.75,
+    hasElements: true,
+  },
+  {
+    name: "height field",
+    shape: beside(plateau.at({ position: [-1.1, 0, -1.25] })),
+    halfHeight: 0.5,
+    part: 1,
     hasElements: true,
   },
   { name: "compound", shape: beside(shapeOf(box(0.55))), halfHeight: 0.55, part: 1 },
@@ -109,7 +119,7 @@ describe.each(SHAPES)("a $name", (entry) => {
     ];
     for (const job of jobs) {
       if (name === "mesh") expect(job()).toBe(0);
-      else if (entry.hasElements && shape.kind !== "compound") expectUnsupported(job);
+      else if (entry.hasElements && name !== "compound with a mesh") expectUnsupported(job);
       else
         expect(job).toThrow(expect.objectContaining({ name: "CaromError", message: expect.stringMatching(/mesh/i) }));
     }
@@ -117,10 +127,10 @@ describe.each(SHAPES)("a $name", (entry) => {
 
   test.each(SHAPES)("above a $name has the gap, depth and time of impact that their sizes give", (lower) => {
     const b = lower.shape.at({ position: [0, -lower.halfHeight, 0] });
-    // A half-space is turned over, so that it has a lower end.
+    // What has no lower end is turned over.
     const poseAt = (gap) => ({
       position: [0, halfHeight + gap, 0],
-      quaternion: name === "half-space" ? [1, 0, 0, 0] : [0, 0, 0, 1],
+      quaternion: name === "half-space" || name === "height field" ? [1, 0, 0, 0] : [0, 0, 0, 1],
     });
     const [apart, sunk] = [0.25, -0.01].map((gap) => shape.at(poseAt(gap)));
     const falling = shape.moving(poseAt(1), poseAt(-3));

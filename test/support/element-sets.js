@@ -1,6 +1,7 @@
 // The shapes made of elements, other than the mesh, each with the mesh or compound that it must answer as.
 // test/elements/equivalents.test.js and the fuzzer both run every row of ELEMENT_SETS through every one of QUERIES.
 import * as carom from "carom";
+import { HEIGHT_FIELD_ROW } from "./height-fields.js";
 import { chunks, distance, lerp, repeat, subtract, unit } from "./vectors.js";
 
 /** A compound that alone keeps its parts, so that disposing of it frees them too. */
@@ -54,6 +55,7 @@ function roundRow(width, data) {
  * - `unlike`, if need be: the names of the QUERIES in which it is meant to differ from the equivalent.
  */
 export const ELEMENT_SETS = {
+  HeightField: HEIGHT_FIELD_ROW,
   PointCloud: roundRow(1, (source) => someVertices(source, source.count)),
   Lines: roundRow(2, (source) => {
     const { random, count } = source;

@@ -1,0 +1,52 @@
+// The two sides of a height field. Its "up" is its own y axis, as posed. What lies under a cell is inside it.
+
+import { NO_ELEMENT } from "../bvh/link";
+import { takeMeshInstance } from "../bvh/mesh-instance";
+import { asHeightField } from "../bvh/sources/height-field";
+import { takeMatrix } from "../math/matrix";
+import { minus, Vec3 } from "../math/vector";
+import { SIDE_BOTH } from "../memory/records";
+import { rewind, scratchMark } from "../memory/scratch";
+import { Body, centreOfBody, coordinateBoundOf } from "../shape/shape";
+import { SAME_ANGLE } from "./face-cursor";
+import { Ray, takeRay } from "./ray";
+import { FIND_ANY, takeRayQuery } from "./ray-query";
+
+/** Two bodies that overlap by less than this fraction of their coordinates only touch. It is 2^12 roundings. */
+const TOUCH_ERROR: f64 = 4.547473508864641e-13;
+/** The cosine of 135°. A normal that is further than that from a triangle's comes from its back, and not its rim. */
+const BACK_COSINE: f64 = -Math.SQRT1_2;
+
+export function takeUpwardRay(field: Body): Ray {
+  return takeRay(takeRayQuery(takeMeshInstance(field), FIND_ANY, SIDE_BOTH, 0));
+}
+
+/** Whether a point is under a cell or on it. The ray is watertight, so this is exact for the posed triangles. */
+export function isUnderField(ray: Ray, point: Vec3): bool {
+  ray.start(point, ray.query.instance.pose.column(1), Infinity);
+  ray.trace();
+  return ray.id !== NO_ELEMENT;
+}
+
+/** How deep a body must be in a field to cross it. What only touches it from below stays there. */
+export function crossingDepth(body: Body, field: Body): f64 {
+  return TOUCH_ERROR * (coordinateBoundOf(body) + coordinateBoundOf(field));
+}
+
+/**
+ * Whether a unit normal pushes a body out on the lower side of a field. `face` is the upward unit normal there. A body
+ * whose centre is in a hole, or beyond the grid, may be pushed away from the rim even if that is somewhat downward.
+ */
+export function pushesUnder(body: Body, field: Body, normal: Vec3, face: Vec3): bool {
+  const up = field.pose.column(1);
+  if (normal.dot(up) >= -SAME_ANGLE * up.maxAbs()) return false;
+  const mark = scratchMark();
+  const grid = asHeightField(field.shape);
+  const inverse = takeMatrix();
+  inverse.setInverse(field.pose, 1);
+  const centre = inverse.transformVector(minus(centreOfBody(body), field.pose.translation));
+  // The conversion saturates, and a negative number then wraps to beyond the grid.
+  const isOverCell = grid.hasCell(i32(floor(centre.x / grid.cellX)), i32(floor(centre.z / grid.cellZ)));
+  rewind(mark);
+  return isOverCell || normal.dot(face) < BACK_COSINE;
+}
