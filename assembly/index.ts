@@ -25,6 +25,7 @@ export {
 export { discBytes, fitDiscs } from "./bvh/discs";
 export { fitOrientedBoxes, hasThinTriangles } from "./bvh/fit-oriented-boxes";
 export { orientedBoxBytes } from "./bvh/oriented-boxes";
+export { buildVertexIndex, refitVertices, vertexIndexBytes } from "./bvh/partial-refit";
 export { refitAndCheckCost, refitInto } from "./bvh/refit";
 export { continueRootSplit, partitionStripe, startRootSplit } from "./bvh/root-split";
 export { checkSavedTree, readSavedTree, savedTreeBytes, writeSavedTree } from "./bvh/serialize";

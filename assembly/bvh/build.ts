@@ -15,7 +15,7 @@ import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { fullChildCount, splitEvenly } from "./even-split";
 import { EMPTY, isLeaf, LEAF_STEP, leafLink, leafOffset, leafSize, WIDTH } from "./link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROW_BYTES } from "./node";
-import { refitNodes, traversalCost } from "./refit";
+import { refitNodes, sumOfSlotCosts, traversalCost } from "./refit";
 import { splitRoot } from "./root-split";
 import { PRIMITIVE_BYTES, primitiveAt, RANGE_BYTES, rangeAt, split, splitAt } from "./sah";
 import { inFrame, Mesh, TRIPLE_BYTES, vertexOf } from "./sources/mesh";
@@ -251,7 +251,7 @@ export function writeSubtreeTask(
 }
 
 export function recordCost(mesh: Mesh): void {
-  mesh.bestCost = traversalCost(mesh);
+  mesh.bestCost = traversalCost(mesh, sumOfSlotCosts(mesh));
 }
 
 /** Step 3. `bvh` has room for `bvhBytes`, and is aligned like a node. */

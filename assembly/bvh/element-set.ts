@@ -85,11 +85,16 @@ export class ElementSet extends Shape {
       this.origin.setAt(axis, origin);
       extent = greater(extent, greater(origin - this.min.at(axis), this.max.at(axis) - origin));
     }
-    this.scale = lesser(unitScale(extent), MAX_SCALE);
+    this.scale = frameScale(extent);
     this.originLanes = roundToLanes(this.originX, this.originY, this.originZ);
     this.scaleLanes = f32x4.splat(f32(this.scale));
     this.discs = 0;
   }
+}
+
+/** The scale of a frame for corners that are up to `extent` from its origin on any axis. */
+export function frameScale(extent: f64): f64 {
+  return lesser(unitScale(extent), MAX_SCALE);
 }
 
 /** @inline */

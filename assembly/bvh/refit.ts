@@ -7,8 +7,9 @@ import { fitLeaf } from "./elements";
 import { EMPTY, isLeaf } from "./link";
 import { LANE_BYTES, LINKS, NODE_BYTES, ROW_BYTES, setAabb, setAabbAround, setExtents, sizesOn } from "./node";
 
-function fitNode(set: ElementSet, node: usize): void {
-  for (let slot = node; slot < node + ROW_BYTES; slot += LANE_BYTES) {
+/** Fits a node's slots from the address `first` up to `end`. */
+export function fitSlots(set: ElementSet, first: usize, end: usize): void {
+  for (let slot = first; slot < end; slot += LANE_BYTES) {
     const link = load<u32>(slot, LINKS);
     if (isLeaf(link)) fitLeaf(set, link, slot);
     else if (link === EMPTY) setAabb(slot, f32x4.splat(Infinity), f32x4.splat(-Infinity));
@@ -18,8 +19,10 @@ function fitNode(set: ElementSet, node: usize): void {
 
 /** Reverse preorder visits children before their parent. */
 export function refitNodes(set: ElementSet, first: u32, count: u32): void {
-  for (let index = i32(first + count) - 1; index >= i32(first); index--)
-    fitNode(set, set.nodes + u32(index) * NODE_BYTES);
+  for (let index = i32(first + count) - 1; index >= i32(first); index--) {
+    const node = set.nodes + u32(index) * NODE_BYTES;
+    fitSlots(set, node, node + ROW_BYTES);
+  }
 }
 
 /** (x + y + z sizes)² for a node's four AABBs, or 0 if empty. Unlike an area, it is not 0 for a line. @inline */
@@ -29,26 +32,36 @@ function squaredSizeSums(node: usize): v128 {
   return mul4(sums, sums);
 }
 
-/** As in the surface area heuristic: about how many AABBs a ray intersects, given that it intersects the root's. */
-export function traversalCost(set: ElementSet): f32 {
+/** The sum of `squaredSizeSums` over all slots. */
+export function sumOfSlotCosts(set: ElementSet): f32 {
   let sums = f32x4.splat(0);
   for (let index: u32 = 0; index < set.nodeCount; index++) {
     sums = add4(sums, squaredSizeSums(set.nodes + index * NODE_BYTES));
   }
+  return sumOfLanes(sums);
+}
+
+/** As in the surface area heuristic: about how many AABBs a ray intersects, given that it intersects the root's. */
+export function traversalCost(set: ElementSet, slotCosts: f32): f32 {
   // The first node's only child is the root. If that is a point, a ray that hits it hits every leaf.
   const root = f32x4.extract_lane(squaredSizeSums(set.nodes), 0);
-  return root > 0 ? sumOfLanes(sums) / root : f32(set.leafCount);
+  return root > 0 ? slotCosts / root : f32(set.leafCount);
 }
 
 /** A BVH that costs this many times its best is worth building again. */
 const REBUILD_FACTOR: f32 = 2;
 
+/** Whether a refitted BVH, whose `sumOfSlotCosts` is given, should be built again. */
+export function checkCost(set: ElementSet, slotCosts: f32): bool {
+  const cost = traversalCost(set, slotCosts);
+  set.bestCost = min(set.bestCost, cost);
+  return cost > REBUILD_FACTOR * set.bestCost;
+}
+
 /** Refits the BVH to new positions, and returns whether it should be built again. */
 export function refitAndCheckCost(set: ElementSet): bool {
   refitNodes(set, 0, set.nodeCount);
-  const cost = traversalCost(set);
-  set.bestCost = min(set.bestCost, cost);
-  return cost > REBUILD_FACTOR * set.bestCost;
+  return checkCost(set, sumOfSlotCosts(set));
 }
 
 /** For a set with positions of its own that shares a BVH: copies the nodes to `nodes`, and refits the copy. */

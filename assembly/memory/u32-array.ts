@@ -16,6 +16,11 @@ export class U32Array {
     store<u32>(changetype<usize>(this) + index * sizeof<u32>(), value);
   }
 
+  /** The array that starts at one of its elements. @inline */
+  from(index: u32): U32Array {
+    return changetype<U32Array>(changetype<usize>(this) + index * sizeof<u32>());
+  }
+
   /** Sets the first `count` elements to NO_INDEX. */
   clear(count: u32): U32Array {
     memory.fill(changetype<usize>(this), 0xff, count * sizeof<u32>());

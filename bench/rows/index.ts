@@ -19,6 +19,7 @@ import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
 import { mixedCallRows } from "./mixed-calls.js";
+import { partialUpdateRows } from "./partial-update.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { readingRows } from "./reading.js";
@@ -47,6 +48,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   cylinderRows,
   hullRows,
   deformingRows,
+  partialUpdateRows,
   clothBallRows,
   impactRows,
   broadPhaseRows,

@@ -3,13 +3,14 @@
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { MESH_BYTES } from "../../assembly/memory/records.js";
 import * as codes from "../../assembly/memory/results.js";
-import { badNumber, type FloatArray, isWithin, type TypedArray } from "../runtime/check.js";
-import { CaromError, damaged, invalid } from "../runtime/error.js";
+import { badNumber, type FloatArray, isWithin, newArray, type TypedArray } from "../runtime/check.js";
+import { CaromError, damaged } from "../runtime/error.js";
 import type { OwnedBlocks } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { allEdits, type ElementStore } from "./element-store.js";
-import type { VertexLayout, Vertices } from "./points.js";
+import { type MovedVertices, writeMovedVertices } from "./moved-vertices.js";
+import { badVertex, type VertexLayout, type Vertices } from "./points.js";
 
 export const VOLUMES = ["aabb", "obb", "sphere"] as const;
 export type Volume = (typeof VOLUMES)[number];
@@ -39,6 +40,8 @@ export interface DerivedData {
 
 /** The kernels load a vertex with 16-byte SIMD loads, which run past the last one. */
 const PADDING_BYTES = 8;
+/** Once more than one vertex in this many has moved, a whole refit is quicker. */
+const PARTIAL_REFIT_RATIO = 12;
 export const TRIPLE_BYTES = 3 * Uint32Array.BYTES_PER_ELEMENT;
 
 const SAVED_TREE_FAULTS: Record<number, string> = {
@@ -57,7 +60,7 @@ function typeOf({ values }: Vertices): typeof Float32Array | typeof Float64Array
 }
 
 export function badIndex(indices: TypedArray, place: number, vertexCount: number): CaromError {
-  return invalid(`indices[${place}]`, `the number of one of the ${vertexCount} vertices`, indices[place]);
+  return badVertex(`indices[${place}]`, vertexCount, indices[place]);
 }
 
 /** Copies the vertices to `address` and points the record at them. Returns the error if a used vertex is invalid. */
@@ -90,6 +93,8 @@ export class MeshStore implements ElementStore {
   #type: typeof Float32Array | typeof Float64Array;
   #positions: number;
   #bvh = 0;
+  /** For `updateSome` (assembly/bvh/partial-refit.ts), or 0. No query reads it. */
+  #vertexIndex = 0;
 
   constructor(scratch: Scratch, owned: OwnedBlocks, source: MeshSource) {
     const { kernels } = scratch;
@@ -164,6 +169,7 @@ export class MeshStore implements ElementStore {
       const old = this.#bvh;
       this.#bvh = this.#buildBvh(scratch, this.writeIndices(scratch));
       this.#owned.free(old);
+      this.#dropVertexIndex();
     } catch (error) {
       // Without the memory for a new BVH, the refitted one is slower but just as correct.
       if (!(error instanceof CaromError)) throw error;
@@ -179,6 +185,52 @@ export class MeshStore implements ElementStore {
     this.#owned.free(this.#positions);
     this.#positions = positions;
     this.#type = typeOf(vertices);
+    this.#dropVertexIndex();
+    this.#finishUpdate(scratch, scratch.kernels.refitAndCheckCost(this.record));
+  }
+
+  /** As `update`, in place and at a cost that follows the number of vertices. */
+  updateSome(scratch: Scratch, moved: MovedVertices): void {
+    const { heap, kernels } = scratch;
+    const { record, vertexCount: count } = this;
+    const { ids, values, stride, offset } = moved;
+    for (let i = 0; i < values.length; i++) {
+      if (isWithin(values[i], MAX_COORDINATE)) continue;
+      const id = ids[Math.floor(i / 3)];
+      const isUsed = (scratch.integer(record + MESH_BYTES + (id >>> 3)) >>> (id % 32)) & 1;
+      if (isUsed) throw badNumber(`positions[${offset + id * stride + (i % 3)}]`, values[i]);
+    }
+    const view = (): FloatArray => scratch.view<FloatArray>(this.#type, this.#positions, 3 * count);
+    const type = values instanceof Float64Array ? Float64Array : this.#type;
+    if (type !== this.#type || ids.length * PARTIAL_REFIT_RATIO > count) {
+      const all = newArray<FloatArray>(type, view());
+      writeMovedVertices(moved, all);
+      this.update(scratch, { name: "positions", stride, offset, count, values: all });
+      return;
+    }
+    const list = scratch.reserve(ids.byteLength);
+    heap.u32.set(ids, list >>> 2);
+    this.#vertexIndex ||= this.#owned.allocateFilled(kernels.vertexIndexBytes(record) >>> 0, (index) =>
+      kernels.buildVertexIndex(record, index),
+    );
+    if (!heap.beginWrite(this.#bvh)) this.moveBvh(scratch);
+    if (!heap.beginWrite(this.#positions)) {
+      const bytes = 3 * count * this.coordinateBytes;
+      const copy = this.#owned.allocate(bytes + PADDING_BYTES);
+      scratch.copy(copy, this.#positions, bytes);
+      this.#owned.free(this.#positions);
+      this.#positions = copy;
+    }
+    writeMovedVertices(moved, view());
+    this.#finishUpdate(scratch, kernels.refitVertices(record, this.#vertexIndex, this.#positions, list, ids.length));
+  }
+
+  #dropVertexIndex(): void {
+    if (this.#vertexIndex) this.#owned.free(this.#vertexIndex);
+    this.#vertexIndex = 0;
+  }
+
+  #finishUpdate(scratch: Scratch, needsRebuild: number): void {
     this.version++;
     allEdits.add(this.record);
     for (const [kind, address] of this.#derived) {
@@ -186,7 +238,7 @@ export class MeshStore implements ElementStore {
       this.#derived.delete(kind);
       this.#owned.free(address);
     }
-    if (scratch.kernels.refitAndCheckCost(this.record)) this.#rebuildBvh(scratch);
+    if (needsRebuild) this.#rebuildBvh(scratch);
   }
 
   /** A scratch copy of the record with other vertices, stored at `address`. It shares the BVH, not yet refitted. */

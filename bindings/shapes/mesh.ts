@@ -18,7 +18,8 @@ import type { Numbers } from "../runtime/types.js";
 import { hasInside, isClosed } from "./adjacency.js";
 import { readMeshFile, writeMeshFile } from "./mesh-file.js";
 import { badIndex, type MeshSource, MeshStore, VOLUMES } from "./mesh-store.js";
-import { type Points, readLayout, readVertices, type VertexLayout, type Vertices } from "./points.js";
+import { readMovedVertices, type UpdateOptions } from "./moved-vertices.js";
+import { checkVertexCount, type Points, readLayout, readVertices, type VertexLayout, type Vertices } from "./points.js";
 import { Shape, TRAITS } from "./shape.js";
 
 export interface MeshData extends Points {
@@ -101,11 +102,17 @@ export class MeshShape extends Shape {
 
   /**
    * Moves the vertices to `positions`, in the constructor's layout. The BVH is refitted, and rebuilt once refits have
-   * made it too slow. As in the constructor, the type of the array decides between f32 and f64.
+   * made it too slow. As in the constructor, the type of the array decides between f32 and f64. With
+   * `vertices`, the cost follows their number.
    */
-  update(positions: Numbers): void {
-    const vertices = this.#readMoved("positions", positions);
-    call((scratch) => meshStoreOf("the mesh", this).update(scratch, vertices));
+  update(positions: Numbers, options?: UpdateOptions): void {
+    const { vertices } = checkOptions(options, "vertices");
+    const moved =
+      vertices === undefined
+        ? this.#readMoved("positions", positions)
+        : readMovedVertices(positions, this.#layout, this.vertexCount, vertices);
+    const store = meshStoreOf("the mesh", this);
+    call((scratch) => ("ids" in moved ? store.updateSome(scratch, moved) : store.update(scratch, moved)));
   }
 
   /** The mesh over time 0 to 1, while each vertex moves on a line to `endPositions`, in the constructor's layout. */
@@ -146,8 +153,8 @@ export class MeshShape extends Shape {
 
   #readMoved(name: string, positions: Numbers): Vertices {
     const vertices = readVertices(name, positions, this.#layout);
-    if (vertices.count === this.vertexCount) return vertices;
-    throw invalid(`the number of vertices in ${name}`, `the mesh's, ${this.vertexCount}`, vertices.count);
+    checkVertexCount(name, vertices.count, this.vertexCount);
+    return vertices;
   }
 }
 

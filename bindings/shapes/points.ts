@@ -1,7 +1,7 @@
 // Reads the caller's vertices, packed or interleaved, into the packed xyz that the kernels take.
 import { MAX_VERTICES } from "../../assembly/memory/limits.js";
 import { checkCount, countRecords, type FloatArray, newArray, toTyped, typeName } from "../runtime/check.js";
-import { invalid, tooLarge } from "../runtime/error.js";
+import { type CaromError, invalid, tooLarge } from "../runtime/error.js";
 import type { Numbers } from "../runtime/types.js";
 
 export interface Points {
@@ -31,18 +31,29 @@ export function readLayout({ stride, offset }: Points): VertexLayout {
   return { stride: checkCount("stride", stride, 3, 3), offset: checkCount("offset", offset, 0, 0) };
 }
 
-/** The returned values may be the caller's own array. @internal */
-export function readVertices(
-  name: string,
-  positions: Numbers,
-  { stride, offset }: VertexLayout,
-  limit = MAX_VERTICES,
-): Vertices {
-  const isPacked = stride === 3 && offset === 0;
-  const length = isPacked ? 3 * countRecords(name, positions, 3) : countRecords(name, positions, 1);
+/** @internal */
+export function badVertex(name: string, vertexCount: number, value: number): CaromError {
+  return invalid(name, `the number of one of the ${vertexCount} vertices`, value);
+}
+
+/** The length of `positions`, and the number of vertices in it. @internal */
+export function countVertices(name: string, positions: Numbers, { stride, offset }: VertexLayout): [number, number] {
+  const length = stride === 3 && offset === 0 ? 3 * countRecords(name, positions, 3) : countRecords(name, positions, 1);
   if (length > 0 && offset + 3 > length)
     throw invalid("offset", `the start of a vertex among ${length} ${name}`, offset);
-  const count = length === 0 ? 0 : Math.floor((length - offset - 3) / stride) + 1;
+  return [length, length === 0 ? 0 : Math.floor((length - offset - 3) / stride) + 1];
+}
+
+/** For the new positions of a shape that has `expected` vertices. @internal */
+export function checkVertexCount(name: string, count: number, expected: number): void {
+  if (count !== expected) throw invalid(`the number of vertices in ${name}`, `the mesh's, ${expected}`, count);
+}
+
+/** The returned values may be the caller's own array. @internal */
+export function readVertices(name: string, positions: Numbers, layout: VertexLayout, limit = MAX_VERTICES): Vertices {
+  const { stride, offset } = layout;
+  const isPacked = stride === 3 && offset === 0;
+  const [length, count] = countVertices(name, positions, layout);
   if (count > limit) throw tooLarge(name, count, limit, "vertices");
   const source = toTyped(name, positions, length);
   const type = typeName(source) === "Float32Array" ? Float32Array : Float64Array;

@@ -82,6 +82,20 @@ function update(episode) {
   episode.edit(`${shape.text}.update`, movedPositions(episode, shape));
 }
 
+function updateSome(episode) {
+  const { random } = episode;
+  const shape = someShape(episode, "Mesh");
+  const { positions: expected, indices } = episode.confirm(`${shape.text}.toMeshData`);
+  const positions = movedPositions(episode, shape);
+  const vertices = repeat(expected.length && random.integer(0, 3), () => random.integer(0, expected.length / 3 - 1));
+  episode.edit(`${shape.text}.update`, positions, { vertices: episode.values.packed(vertices) });
+  const found = episode.confirm(`${shape.text}.toMeshData`).positions;
+  for (const vertex of vertices) expected.set(positions.subarray(3 * vertex, 3 * vertex + 3), 3 * vertex);
+  if (episode.isPlain) episode.expectSame(found, expected, "update moved other vertices than those listed");
+  const fresh = episode.make("shape", MESH_FACTS, "new carom.MeshShape", { positions: found, indices });
+  episode.expectSame(shape.value.bounds, fresh.value.bounds, "the bounds differ from a new mesh's");
+}
+
 function damaged({ random }, bytes) {
   const copy = bytes.slice(0, random.pick([bytes.length, bytes.length, random.integer(0, bytes.length)]));
   const somewhere = () =>
@@ -214,6 +228,7 @@ export const MESH_ACTIONS = [
   meshAlone,
   meshAlone,
   update,
+  updateSome,
   saving,
   cloth,
   deformingPair,

@@ -129,6 +129,11 @@ function queriesOnShapes(carom) {
       const mesh = new carom.MeshShape({ positions: soup(0) });
       return [end, soup(4000)].map((positions) => [mesh.update(positions), carom.raycastBatch(mesh, rays)]);
     },
+    updateSome() {
+      const mesh = new carom.MeshShape({ positions: soup(0) });
+      mesh.update(soup(4000), { vertices: some((i) => 29 * i) });
+      return [mesh.bounds, carom.raycastBatch(mesh, rays), mesh.serialize()];
+    },
     setShape() {
       const edited = makeWorld();
       edited.detect({ include: ["contacts"] });

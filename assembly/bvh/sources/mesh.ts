@@ -8,6 +8,7 @@
 //
 // So its first 8 bytes hold the first two numbers, and its last 8 bytes the other two.
 
+import { Bounds } from "../../math/bounds";
 import { high2, low2, lowHalves, max2, max4, min2, min4, mul2, mul4, sub2, sub4 } from "../../math/lanes";
 import { Triangle, Vec3 } from "../../math/vector";
 import { MAX_COORDINATE } from "../../memory/limits";
@@ -287,13 +288,13 @@ function pairAt<T>(address: usize): v128 {
   return sizeof<T>() === sizeof<f32>() ? f64x2.promote_low_f32x4(v128.load64_zero(address)) : v128.load(address);
 }
 
-function fitBounds<T>(mesh: Mesh): i32 {
+function fitBounds<T>(mesh: Mesh, first: u32, end: u32, out: Bounds): i32 {
   const limit = f64x2.splat(MAX_COORDINATE);
   let minXY = f64x2.splat(mesh.triangleCount > 0 ? Infinity : 0);
   let minYZ = minXY;
   let maxXY = sub2(f64x2.splat(0), minXY);
   let maxYZ = maxXY;
-  for (let vertex: u32 = 0, count = mesh.vertexCount; vertex < count; vertex++) {
+  for (let vertex = first; vertex < end; vertex++) {
     if (!mesh.isUsed(vertex)) continue;
     const xy = pairAt<T>(vertexAddress<T>(mesh, vertex));
     const yz = pairAt<T>(vertexAddress<T>(mesh, vertex) + sizeof<T>());
@@ -303,19 +304,29 @@ function fitBounds<T>(mesh: Mesh): i32 {
     maxXY = max2(maxXY, xy);
     maxYZ = max2(maxYZ, yz);
   }
-  mesh.min.set(low2(minXY), low2(minYZ), high2(minYZ));
-  mesh.max.set(low2(maxXY), low2(maxYZ), high2(maxYZ));
-  mesh.chooseFrame();
+  out.min.set(low2(minXY), low2(minYZ), high2(minYZ));
+  out.max.set(low2(maxXY), low2(maxYZ), high2(maxYZ));
   return NOT_FOUND;
+}
+
+/** Writes the AABB of the used vertices in a range. Returns the first of them that is out of range, or NOT_FOUND. */
+export function boundVertices(mesh: Mesh, first: u32, end: u32, out: Bounds): i32 {
+  return mesh.isF64 ? fitBounds<f64>(mesh, first, end, out) : fitBounds<f32>(mesh, first, end, out);
+}
+
+/** Points the mesh at changed positions, and forgets the optional data that was fitted to the old ones. */
+export function usePositions(mesh: Mesh, positions: usize): void {
+  mesh.positions = positions;
+  mesh.orientedBoxes = mesh.spheres = mesh.discs = 0;
+  mesh.hull = changetype<Shape>(0);
 }
 
 /** Gives the mesh its positions, bounds and frame. Returns the first used vertex out of range, or NOT_FOUND. */
 export function setPositions(mesh: Mesh, positions: usize, isF64: bool): i32 {
-  mesh.positions = positions;
+  usePositions(mesh, positions);
   mesh.isF64 = isF64;
   mesh.source = isF64 ? SOURCE_MESH_F64 : SOURCE_MESH_F32;
-  mesh.orientedBoxes = 0;
-  mesh.hull = changetype<Shape>(0);
-  mesh.spheres = 0;
-  return isF64 ? fitBounds<f64>(mesh) : fitBounds<f32>(mesh);
+  const bad = boundVertices(mesh, 0, mesh.vertexCount, mesh);
+  mesh.chooseFrame();
+  return bad;
 }
