@@ -1,18 +1,17 @@
 // Refits a BVH after some of its vertices have moved, at a cost that follows their number.
-// 1. Refit each vertex's block in a segment tree of exact AABBs. Its root is the shape's bounds, which may shrink too.
-// 2. If the BVH's frame no longer suits those bounds, choose it anew and refit the whole BVH (refit.ts).
-// 3. Otherwise refit the leaves that have each vertex, and their ancestors for as long as an AABB changes.
-// 4. Keep the sum in the BVH's cost up to date, for the same rule on building again as after a whole refit.
+// 1. Mark the leaves that have each vertex, and their ancestors.
+// 2. Refit those bottom-up, and keep the BVH's cost up to date, for the rule on building it again (refit.ts).
+// 3. Refit each vertex's block in a segment tree of exact AABBs. Its root is the shape's bounds, which may shrink too.
+// 4. If the BVH's frame no longer suits those bounds, choose it anew and refit the whole BVH.
 //
 // It serves any element set with a mesh's vertices: it reads `cornerCount` of them for each element.
 
-import { Bounds } from "../math/bounds";
 import { greater, lesser } from "../math/scalar";
 import { NO_INDEX, U32Array } from "../memory/u32-array";
 import { Aabb } from "../shape/aabb";
 import { frameScale } from "./element-set";
 import { EMPTY, elementAt, isLeaf, lanesBefore, leafSize, WIDTH } from "./link";
-import { LANE_BYTES, LINKS, MAX_X, MIN_X, MIN_Y, MIN_Z, NODE_BYTES, ROOT_SLOT, sumOfSizes } from "./node";
+import { LANE_BYTES, LINKS, NODE_BYTES, ROOT_SLOT, sumOfSizes } from "./node";
 import { checkCost, fitSlots, refitNodes, sumOfSlotCosts } from "./refit";
 import { boundVertices, Mesh, usePositions } from "./sources/mesh";
 
@@ -22,7 +21,7 @@ const AABB_BYTES: u32 = 48;
 const MAX_FRAME_WASTE: f64 = 8;
 
 /**
- * What leads from a vertex to the AABBs that depend on it. A "slot" is a child's byte offset in the BVH's nodes. A
+ * What leads from a vertex to the AABBs that depend on it. Child 4n + k is lane k of node n. A
  * "use" is one corner of one lane of a leaf, numbered in that order. Each vertex has a linked list of its uses.
  */
 @unmanaged
@@ -34,9 +33,11 @@ class VertexIndex {
   // By vertex, and by use. A list has one use in each leaf.
   firstUses: U32Array;
   nextUses: U32Array;
-  // The slot that links to each leaf, and to each node.
-  leafSlots: U32Array;
-  nodeSlots: U32Array;
+  // The child that each leaf is, and that each node is.
+  leafChildren: U32Array;
+  nodeChildren: U32Array;
+  /** A byte for each child, which is 0 between calls. */
+  marks: usize;
 
   /** There is no segment 0. This record is in its place. */
   segment(index: u32): Aabb {
@@ -61,7 +62,7 @@ function usesPerLeaf(mesh: Mesh): u32 {
 }
 
 export function vertexIndexBytes(mesh: Mesh): u32 {
-  const words = mesh.vertexCount + mesh.leafCount * (usesPerLeaf(mesh) + 1) + mesh.nodeCount;
+  const words = mesh.vertexCount + mesh.leafCount * (usesPerLeaf(mesh) + 1) + 2 * mesh.nodeCount;
   return 2 * blockCountOf(mesh) * AABB_BYTES + words * sizeof<u32>();
 }
 
@@ -72,14 +73,14 @@ export function buildVertexIndex(mesh: Mesh, index: VertexIndex): void {
   index.blockCount = blockCountOf(mesh);
   index.firstUses = changetype<U32Array>(index.segment(2 * index.blockCount)).clear(mesh.vertexCount);
   index.nextUses = index.firstUses.from(mesh.vertexCount);
-  index.leafSlots = index.nextUses.from(mesh.leafCount * usesPerLeaf(mesh));
-  index.nodeSlots = index.leafSlots.from(mesh.leafCount);
+  index.leafChildren = index.nextUses.from(mesh.leafCount * usesPerLeaf(mesh));
+  index.nodeChildren = index.leafChildren.from(mesh.leafCount).zero(2 * mesh.nodeCount);
+  index.marks = changetype<usize>(index.nodeChildren.from(mesh.nodeCount));
   for (let segment = 2 * index.blockCount - 1; segment > 0; segment--) index.fitSegment(mesh, segment);
   for (let child: u32 = 0; child < mesh.nodeCount * WIDTH; child++) {
-    const slot = (child / WIDTH) * NODE_BYTES + (child % WIDTH) * LANE_BYTES;
-    const link = load<u32>(mesh.nodes + slot, LINKS);
+    const link = load<u32>(mesh.nodes + (child / WIDTH) * NODE_BYTES + (child % WIDTH) * LANE_BYTES, LINKS);
     if (isLeaf(link)) {
-      index.leafSlots.set(lanesBefore(link) / WIDTH, slot);
+      index.leafChildren.set(lanesBefore(link) / WIDTH, child);
       const first = lanesBefore(link) * cornerCount;
       for (let lane: u32 = 0, use = first; lane < leafSize(link); lane++) {
         for (let corner: u32 = 0; corner < cornerCount; corner++, use++) {
@@ -91,7 +92,7 @@ export function buildVertexIndex(mesh: Mesh, index: VertexIndex): void {
         }
       }
     } else if (link !== EMPTY) {
-      index.nodeSlots.set(link / NODE_BYTES, slot);
+      index.nodeChildren.set(link / NODE_BYTES, child);
     }
   }
 }
@@ -100,12 +101,12 @@ export function buildVertexIndex(mesh: Mesh, index: VertexIndex): void {
  * Whether the frame suits the bounds of the vertices. They must lie within ±1 in it, and not be tiny there. Queries
  * bound the rounding of the origin by that of the shape's coordinates, so it must be no larger than they are.
  */
-function suitsFrame(mesh: Mesh, bounds: Bounds): bool {
+function suitsFrame(mesh: Mesh): bool {
   let reach: f64 = 0;
   let newReach: f64 = 0;
   for (let axis: u32 = 0; axis < 3; axis++) {
-    const low = bounds.min.at(axis);
-    const high = bounds.max.at(axis);
+    const low = mesh.min.at(axis);
+    const high = mesh.max.at(axis);
     const origin = mesh.origin.at(axis);
     const newOrigin = lesser(greater(0, low), high);
     if (abs(origin) > greater(-low, high)) return false;
@@ -115,17 +116,13 @@ function suitsFrame(mesh: Mesh, bounds: Bounds): bool {
   return reach * mesh.scale < 1 && frameScale(newReach) <= MAX_FRAME_WASTE * mesh.scale;
 }
 
-/** Step 3, from a leaf's slot. Every vertex has its new place, so a leaf that comes up again stops it at once. */
-function refitUpwards(mesh: Mesh, index: VertexIndex, leafSlot: u32): void {
-  for (let slot = leafSlot; ; slot = index.nodeSlots.at(slot / NODE_BYTES)) {
-    const at = mesh.nodes + slot;
-    const low = slotCorner(at, MIN_X);
-    const high = slotCorner(at, MAX_X);
-    const before = slotCost(at);
-    fitSlots(mesh, at, at + LANE_BYTES);
-    index.costs += slotCost(at) - before;
-    const isSame = v128.and(f32x4.eq(low, slotCorner(at, MIN_X)), f32x4.eq(high, slotCorner(at, MAX_X)));
-    if (slot === ROOT_SLOT || i32x4.all_true(isSame)) return;
+/** Step 1. */
+function markAbove(mesh: Mesh, index: VertexIndex, vertex: u32): void {
+  for (let use = index.firstUses.at(vertex); use !== NO_INDEX; use = index.nextUses.at(use)) {
+    let child = index.leafChildren.at(use / usesPerLeaf(mesh));
+    // The first node's entry leads back to the root, which is then marked.
+    for (; !load<u8>(index.marks + child); child = index.nodeChildren.at(child / WIDTH))
+      store<u8>(index.marks + child, 1);
   }
 }
 
@@ -135,29 +132,54 @@ function slotCost(slot: usize): f64 {
   return sum * sum;
 }
 
-/** A slot's low or high corner, as xyz0. @inline */
-function slotCorner(slot: usize, row: u32): v128 {
-  return f32x4(load<f32>(slot + row, MIN_X), load<f32>(slot + row, MIN_Y), load<f32>(slot + row, MIN_Z), 0);
+/** Step 2, for the node at an offset. It clears the marks, and returns the change in the slots' costs. */
+function refitMarked(mesh: Mesh, index: VertexIndex, node: u32): f64 {
+  const marksAt = index.marks + (node / NODE_BYTES) * WIDTH;
+  let change: f64 = 0;
+  for (let marks = load<u32>(marksAt); marks; marks &= marks - 1) {
+    const slot = mesh.nodes + node + (ctz(marks) / 8) * LANE_BYTES;
+    const link = load<u32>(slot, LINKS);
+    if (!isLeaf(link)) change += refitMarked(mesh, index, link);
+    change -= slotCost(slot);
+    fitSlots(mesh, slot, slot + LANE_BYTES);
+    change += slotCost(slot);
+  }
+  store<u32>(marksAt, 0);
+  return change;
 }
 
 /**
- * `positions` are the mesh's, or a copy, in which only the `count` listed `vertices` have changed, to valid values.
- * Returns whether the BVH should be built again.
+ * Step 3, a level at a time, for a list of segments that it overwrites. It skips a segment that repeats the one before,
+ * and so 0 too, which is above the root.
+ */
+function refitSegments(mesh: Mesh, index: VertexIndex, segments: U32Array, count: u32): void {
+  while (count > 0) {
+    let parents: u32 = 0;
+    for (let i: u32 = 0, last: u32 = 0; i < count; i++) {
+      const segment = segments.at(i);
+      if (segment === last) continue;
+      last = segment;
+      index.fitSegment(mesh, segment);
+      segments.set(parents++, segment / 2);
+    }
+    count = parents;
+  }
+}
+
+/**
+ * `positions` are the mesh's, or a copy, in which only the `count` listed `vertices` have changed, to valid values. It
+ * overwrites the list. Returns whether the BVH should be built again.
  */
 export function refitVertices(mesh: Mesh, index: VertexIndex, positions: usize, vertices: U32Array, count: u32): bool {
   usePositions(mesh, positions);
-  for (let i: u32 = 0, last: u32 = 0; i < count; i++) {
-    const block = index.blockCount + vertices.at(i) / VERTICES_PER_BLOCK;
-    if (block !== last) for (let segment = block; segment > 0; segment /= 2) index.fitSegment(mesh, segment);
-    last = block;
+  for (let i: u32 = 0; i < count; i++) {
+    markAbove(mesh, index, vertices.at(i));
+    vertices.set(i, index.blockCount + vertices.at(i) / VERTICES_PER_BLOCK);
   }
+  index.costs += refitMarked(mesh, index, ROOT_SLOT);
+  refitSegments(mesh, index, vertices, count);
   const bounds = changetype<Aabb>(mesh).setUnion(index.segment(1), index.segment(1));
-  if (suitsFrame(mesh, bounds)) {
-    for (let i: u32 = 0; i < count; i++) {
-      for (let use = index.firstUses.at(vertices.at(i)); use !== NO_INDEX; use = index.nextUses.at(use))
-        refitUpwards(mesh, index, index.leafSlots.at(use / usesPerLeaf(mesh)));
-    }
-  } else {
+  if (!suitsFrame(mesh)) {
     mesh.chooseFrame();
     refitNodes(mesh, 0, mesh.nodeCount);
     index.costs = sumOfSlotCosts(mesh);

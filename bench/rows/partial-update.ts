@@ -7,7 +7,7 @@ import { seededRandom } from "../workloads/random.js";
 import { rays } from "../workloads/rays.js";
 
 const MOVED = 500;
-const STROKES = 8;
+const STROKES = 40;
 /** The most that a stroke moves a coordinate, for a model about 1 across. */
 const STEP = 0.002;
 

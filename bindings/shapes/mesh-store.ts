@@ -40,8 +40,8 @@ export interface DerivedData {
 
 /** The kernels load a vertex with 16-byte SIMD loads, which run past the last one. */
 const PADDING_BYTES = 8;
-/** Once more than one vertex in this many has moved, a whole refit is quicker. */
-const PARTIAL_REFIT_RATIO = 12;
+/** Once more than one vertex in this many has moved, a whole refit may be quicker. */
+const PARTIAL_REFIT_RATIO = 24;
 export const TRIPLE_BYTES = 3 * Uint32Array.BYTES_PER_ELEMENT;
 
 const SAVED_TREE_FAULTS: Record<number, string> = {
@@ -195,7 +195,7 @@ export class MeshStore implements ElementStore {
     const { record, vertexCount: count } = this;
     const { ids, values, stride, offset } = moved;
     for (let i = 0; i < values.length; i++) {
-      if (isWithin(values[i], MAX_COORDINATE)) continue;
+      if (Math.abs(values[i]) <= MAX_COORDINATE) continue;
       const id = ids[Math.floor(i / 3)];
       const isUsed = (scratch.integer(record + MESH_BYTES + (id >>> 3)) >>> (id % 32)) & 1;
       if (isUsed) throw badNumber(`positions[${offset + id * stride + (i % 3)}]`, values[i]);

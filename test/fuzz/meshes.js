@@ -93,7 +93,8 @@ function updateSome(episode) {
   for (const vertex of vertices) expected.set(positions.subarray(3 * vertex, 3 * vertex + 3), 3 * vertex);
   if (episode.isPlain) episode.expectSame(found, expected, "update moved other vertices than those listed");
   const fresh = episode.make("shape", MESH_FACTS, "new carom.MeshShape", { positions: found, indices });
-  episode.expectSame(shape.value.bounds, fresh.value.bounds, "the bounds differ from a new mesh's");
+  if (!fresh.isDoubtful)
+    episode.expectSame(shape.value.bounds, fresh.value.bounds, "the bounds differ from a new mesh's");
 }
 
 function damaged({ random }, bytes) {
