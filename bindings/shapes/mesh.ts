@@ -18,8 +18,9 @@ import type { Numbers } from "../runtime/types.js";
 import { hasInside, isClosed } from "./adjacency.js";
 import { refuseNonMeshes } from "./element-shape.js";
 import { readMeshFile, writeMeshFile } from "./mesh-file.js";
-import { badIndex, type MeshSource, MeshStore, VOLUMES } from "./mesh-store.js";
-import { type Points, readLayout, readVertices, type VertexLayout, type Vertices } from "./points.js";
+import { badIndex, type MeshSource, MeshStore, type VertexStore, VOLUMES } from "./mesh-store.js";
+import { readMovedVertices, type UpdateOptions } from "./moved-vertices.js";
+import { checkVertexCount, type Points, readLayout, readVertices, type VertexLayout, type Vertices } from "./points.js";
 import { Shape, TRAITS } from "./shape.js";
 
 export interface MeshData extends Points {
@@ -108,11 +109,11 @@ export class MeshShape extends Shape {
 
   /**
    * Moves the vertices to `positions`, in the constructor's layout. The BVH is refitted, and rebuilt once refits have
-   * made it too slow. As in the constructor, the type of the array decides between f32 and f64.
+   * made it too slow. As in the constructor, the type of the array decides between f32 and f64. With
+   * `vertices`, the cost follows their number.
    */
-  update(positions: Numbers): void {
-    const vertices = readMoved("positions", positions, this.#layout, this.vertexCount);
-    call((scratch) => meshStoreOf("the mesh", this).update(scratch, vertices));
+  update(positions: Numbers, options?: UpdateOptions): void {
+    updateShape("the mesh", this, this[STORE], this.#layout, positions, options);
   }
 
   /** The mesh over time 0 to 1, while each vertex moves on a line to `endPositions`, in the constructor's layout. */
@@ -152,11 +153,28 @@ export class MeshShape extends Shape {
   }
 }
 
-/** New positions for a shape of `count` vertices. @internal */
-export function readMoved(name: string, positions: Numbers, layout: VertexLayout, count: number): Vertices {
+function readMoved(name: string, positions: Numbers, layout: VertexLayout, count: number): Vertices {
   const vertices = readVertices(name, positions, layout);
-  if (vertices.count === count) return vertices;
-  throw invalid(`the number of vertices in ${name}`, `the mesh's, ${count}`, vertices.count);
+  checkVertexCount(name, vertices.count, count);
+  return vertices;
+}
+
+/** `update`, for a mesh, a point cloud or lines. @internal */
+export function updateShape(
+  name: string,
+  shape: Shape,
+  store: VertexStore,
+  layout: VertexLayout,
+  positions: Numbers,
+  options: UpdateOptions | undefined,
+): void {
+  const { vertices } = checkOptions(options, "vertices");
+  const moved =
+    vertices === undefined
+      ? readMoved("positions", positions, layout, store.vertexCount)
+      : readMovedVertices(positions, layout, store.vertexCount, vertices);
+  recordOf(name, shape);
+  call((scratch) => ("ids" in moved ? store.updateSome(scratch, moved) : store.update(scratch, moved)));
 }
 
 /** @internal */

@@ -1,4 +1,5 @@
 // Shapes of every kind, degenerate ones often, and bodies and motions made of them.
+import { ELEMENT_SETS } from "../support/element-sets.js";
 import {
   boxMesh,
   bumpySphere,
@@ -45,9 +46,23 @@ function star({ random, values }) {
   return repeat(count, (i) => corner(i)).flat();
 }
 
+/** What the rows of ELEMENT_SETS make their data and their edits from. */
+export function elementSource(episode) {
+  const { random, values } = episode;
+  return {
+    random,
+    point: () => values.offset(),
+    size: values.size,
+    count: random.integer(0, episode.chance(0.2) ? 40 : 8),
+  };
+}
+
 const MAKERS = {
   carom: {
     Mesh: meshData,
+    ...Object.fromEntries(
+      Object.entries(ELEMENT_SETS).map(([kind, { data }]) => [kind, (episode) => data(elementSource(episode))]),
+    ),
     Sphere: ball,
     Box: box,
     Capsule: rounded,
@@ -84,7 +99,8 @@ export function newShape(episode, wanted) {
   const data = MAKERS[api][kind](episode);
   const isRound = kind === "Compound" || kind === "HalfSpace" || data.radius !== undefined;
   const callee = `new ${api}.${kind}Shape`;
-  if (kind !== "Mesh") return episode.make("shape", { kind, data, isRound }, callee, data);
+  const view = kind in ELEMENT_SETS ? (set) => set.bounds : undefined;
+  if (kind !== "Mesh") return episode.make("shape", { kind, data, isRound, view }, callee, data);
   return episode.make("shape", MESH_FACTS, callee, data, { volume: random.pick(["aabb", "obb", "sphere"]) });
 }
 

@@ -123,11 +123,31 @@ function queriesOnShapes(carom) {
         .map((volume) => new carom.MeshShape(meshF32.toMeshData(), { volume }))
         .map((shape) => on.intersections(shape, shape.at({ quaternion: take(4, 4) }))),
 
+    pointsAndLines: (on) =>
+      [carom.PointCloudShape, carom.LinesShape].flatMap((Type) => {
+        const shape = new Type({ positions: soup(0, 100), radius: 0.02 });
+        shape.update(soup(0, 100).with(7, 0.5), { vertices: [2] });
+        const body = shape.at(poseAt(20));
+        return [
+          on.raycastBatch(body, take(0, 600), { include: ["normal"] }),
+          on.signedDistanceBatch(body, points),
+          on.sweepSphereBatch(body, take(0, 600), 0.01),
+          on.intersections(body, blocks, { include }),
+          [hull, blocks, shape].map((other) => [carom.distance(body, other), carom.contacts(body, other)]),
+          carom.timeOfImpact(rotating(blocks, 400), body, { slide: true }),
+        ];
+      }),
+
     shapes: () => [targets.map(({ bounds }) => bounds), hull.toMeshData(), meshF64.closed, closed.closed, shells.solid],
     serialize: () => carom.MeshShape.deserialize(meshF64.serialize()).serialize(),
     update() {
       const mesh = new carom.MeshShape({ positions: soup(0) });
       return [end, soup(4000)].map((positions) => [mesh.update(positions), carom.raycastBatch(mesh, rays)]);
+    },
+    updateSome() {
+      const mesh = new carom.MeshShape({ positions: soup(0) });
+      mesh.update(soup(4000), { vertices: some((i) => 29 * i) });
+      return [mesh.bounds, carom.raycastBatch(mesh, rays), mesh.serialize()];
     },
     setShape() {
       const edited = makeWorld();
