@@ -4,7 +4,7 @@ import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { asHeightField } from "../bvh/sources/height-field";
 import { takeMatrix } from "../math/matrix";
-import { minus, Vec3 } from "../math/vector";
+import { minus, plus, Vec3 } from "../math/vector";
 import { SIDE_BOTH } from "../memory/records";
 import { rewind, scratchMark } from "../memory/scratch";
 import { Body, centreOfBody, coordinateBoundOf } from "../shape/shape";
@@ -26,6 +26,11 @@ export function isUnderField(ray: Ray, point: Vec3): bool {
   ray.start(point, ray.query.instance.pose.column(1), Infinity);
   ray.trace();
   return ray.id !== NO_ELEMENT;
+}
+
+/** Whether the centre of a body is under a field after a move. The caller frees the scratch space. */
+export function hasCentreUnder(body: Body, field: Body, move: Vec3): bool {
+  return isUnderField(takeUpwardRay(field), plus(centreOfBody(body), move));
 }
 
 /** How deep a body must be in a field to cross it. What only touches it from below stays there. */

@@ -1,6 +1,6 @@
 // The contacts of a body that crosses a height field, and that its triangles would push out on the lower side. A triangle
 // has two sides, and pushes a body towards the one that its centre is on.
-// 1. Lift the body along the field's up until it is free (push-out.ts).
+// 1. Lift the body until it is free, along the field's up or the normal of such a triangle (push-out.ts).
 // 2. Find its contacts there, with a margin that is wider by the lift. They are on the upper side, and have no seams.
 // 3. Move their points back, and add the lift's height along each normal to its depth. On a plane that is exact.
 
@@ -21,7 +21,7 @@ import { setSlot } from "../memory/slots";
 import { crossingDepth, pushesUnder } from "../mesh/field-side";
 import { Body } from "../shape/shape";
 import { takeOverlaps } from "./overlaps";
-import { findMoveAlong } from "./push-out";
+import { findMoveUp } from "./push-out";
 
 /** The upward unit normal of a triangle, in the world. */
 function faceNormal(field: Body, id: u32): Vec3 {
@@ -42,11 +42,11 @@ export function findLift(body: Body, field: Body, sign: f64, list: ContactList, 
   const least = crossingDepth(body, field);
   for (let i = start, mark = scratchMark(); i < list.count; i++, rewind(mark)) {
     const contact = list.contact(i);
-    const id = u32(contact.slot((sign > 0 ? CONTACT_B : CONTACT_A) + WHERE_TRIANGLE));
-    if (contact.depth <= least || !pushesUnder(body, field, times(contact.normal, sign), faceNormal(field, id)))
-      continue;
+    if (contact.depth <= least) continue;
+    const face = faceNormal(field, u32(contact.slot((sign > 0 ? CONTACT_B : CONTACT_A) + WHERE_TRIANGLE)));
+    if (!pushesUnder(body, field, times(contact.normal, sign), face)) continue;
     const overlaps = takeOverlaps(body, field, 0, false);
-    return overlaps.find(vector(0, 0, 0), 0) && findMoveAlong(overlaps, field.pose.column(1), false, lift);
+    return overlaps.find(vector(0, 0, 0), 0) && findMoveUp(overlaps, body, field, 1, face, false, lift);
   }
   return false;
 }

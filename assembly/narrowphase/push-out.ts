@@ -15,9 +15,9 @@ import { lerpPoint, minus, plusScaled, reversed, times, Vec3, vector } from "../
 import { MAX_COORDINATE } from "../memory/limits";
 import { takeList } from "../memory/list";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { crossingDepth, isUnderField, pushesUnder, takeUpwardRay } from "../mesh/field-side";
+import { crossingDepth, hasCentreUnder, pushesUnder } from "../mesh/field-side";
 import { GapReport, takeReport } from "../shape/report";
-import { Body, centreOfBody } from "../shape/shape";
+import { Body } from "../shape/shape";
 import { takeStaticPairs } from "./body-pairs";
 import { findBodyDistance } from "./distance";
 import { takeIntersectionCollector } from "./intersections";
@@ -229,15 +229,33 @@ export function findFreeMove(initial: Overlaps, limit: f64, out: Vec3): bool {
   return isFound;
 }
 
-/** As `findFreeMove`, by one march along a direction, and then step 3 if it `descends`. A failure leaves `out` alone. */
-export function findMoveAlong(initial: Overlaps, direction: Vec3, descends: bool, out: Vec3): bool {
-  const mark = scratchMark();
+/** As `findFreeMove`, by one march along a direction, and then step 3 if it `descends`. */
+function findMoveAlong(initial: Overlaps, direction: Vec3, descends: bool, out: Vec3): bool {
   const search = takeSearch(initial);
-  search.addMarch(take<Vec3>().copy(direction), false);
+  search.addMarch(direction, false);
   if (!descends) search.trials = MAX_TRIALS;
-  const isFound = search.search(MAX_COORDINATE, out);
-  rewind(mark);
-  return isFound;
+  return search.search(MAX_COORDINATE, out);
+}
+
+/**
+ * A free move of A that leaves a body above a height field that it crosses. `sign` is 1 if the body is of A, and -1 if
+ * it is of B. Straight up is sure to lead there. A slanted `way`, or a descent, is shorter on a slope, but may lead into
+ * a hill. A failure leaves `out` alone, and the caller frees the scratch space.
+ */
+export function findMoveUp(
+  initial: Overlaps,
+  body: Body,
+  field: Body,
+  sign: f64,
+  way: Vec3,
+  descends: bool,
+  out: Vec3,
+): bool {
+  if (!findMoveAlong(initial, times(field.pose.column(1), sign), false, out)) return false;
+  const other = take<Vec3>();
+  const isShorter = findMoveAlong(initial, times(way, sign), descends, other) && other.length() < out.length();
+  if (isShorter && !hasCentreUnder(body, field, times(other, sign))) out.copy(other);
+  return true;
 }
 
 /** If a move of A would leave a body under a height field that it crosses, replaces it by one to the upper side. */
@@ -249,14 +267,10 @@ function keepOnUpperSide(initial: Overlaps, move: Vec3): void {
     const body = sign > 0 ? pairs.a : pairs.b;
     const field = sign > 0 ? pairs.b : pairs.a;
     const up = take<Vec3>().copy(field.pose.column(1)).toUnit();
-    const ray = takeUpwardRay(field);
-    const centre = centreOfBody(body);
-    if (!pushesUnder(body, field, times(move, sign).toUnit(), up) && !isUnderField(ray, plusScaled(centre, move, sign)))
-      continue;
+    const own = times(move, sign);
+    if (!hasCentreUnder(body, field, own) && !pushesUnder(body, field, own.toUnit(), up)) continue;
     if (!takeOverlaps(body, field, 0, false).find(times(up, -crossingDepth(body, field)), 0)) continue;
-    // Among steep hills, the descent may find its way under the surface again.
-    if (findMoveAlong(initial, times(up, sign), true, move) && isUnderField(ray, plusScaled(centre, move, sign)))
-      findMoveAlong(initial, times(up, sign), false, move);
+    findMoveUp(initial, body, field, sign, up, true, move);
     return;
   }
 }

@@ -212,7 +212,7 @@ describe("edits", () => {
         current: { pairs, count },
         contacts,
       } = world.detect({ margin: 0.05, include: ["contacts"] });
-      const depths = contacts.depth.subarray(0, contacts.count).toSorted();
+      const depths = contacts.depth.toSorted();
       return [pairs.subarray(0, 2 * count), depths.map(Math.fround), raycastBatch(world, rays).distance].join("\n");
     }
     for (let step = 0; step < 60; step++) {

@@ -99,7 +99,7 @@ export function newShape(episode, wanted) {
   const data = MAKERS[api][kind](episode);
   const isRound = kind === "Compound" || kind === "HalfSpace" || data.radius !== undefined;
   const callee = `new ${api}.${kind}Shape`;
-  const view = kind in ELEMENT_SETS ? (set) => set.bounds : undefined;
+  const view = kind in ELEMENT_SETS ? (set) => [set.bounds, set.toMeshData?.()] : undefined;
   if (kind !== "Mesh") return episode.make("shape", { kind, data, isRound, view }, callee, data);
   return episode.make("shape", MESH_FACTS, callee, data, { volume: random.pick(["aabb", "obb", "sphere"]) });
 }

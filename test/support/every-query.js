@@ -91,6 +91,23 @@ function queriesOnShapes(carom) {
   const include = ["segments"];
   return {
     // A pool can answer these.
+    heightField(on) {
+      const heights = take(0, 12 * 9).map((value) => value / 4);
+      const field = new carom.HeightFieldShape({ columns: 12, rows: 9, heights, cellSize: [0.2, 0.25] });
+      field.setHeights({ column: 3, row: 2, columns: 2, rows: 3, heights: take(200, 6) });
+      field.setHole(4, 6, true);
+      const ground = field.at({ position: [-1.1, 0.2, -1], quaternion: [0.1, 0.2, 0, 1] });
+      const sunk = [...solids, blocks].map((shape, i) => shape.at(poseAt(6 * i)));
+      return [
+        on.raycastBatch(ground, take(0, 600), { include: ["normal"] }),
+        on.signedDistanceBatch(ground, points),
+        on.sweepSphereBatch(ground, take(0, 600), 0.01),
+        sunk.map((body) => carom.contacts(body, ground)),
+        carom.pushOut(sunk[0], ground),
+        carom.moveCharacter(ground, solids[2], [0, 0, 0], [0.5, -0.1, 0]),
+        field.toMeshData(),
+      ];
+    },
     buildMesh: async (on) => (await on.buildMesh({ positions: soup(0, 1600, 1 / 64) })).serialize(),
     clashes: (on) => on.clashes(world, { tolerance: 0.01, clearance: 0.05 }),
     intersectsBatch: (on) => on.intersectsBatch(...configurations(), { margin: 0.05 }),
