@@ -30,6 +30,8 @@ export { continueRootSplit, partitionStripe, startRootSplit } from "./bvh/root-s
 export { checkSavedTree, readSavedTree, savedTreeBytes, writeSavedTree } from "./bvh/serialize";
 export { markUsedVertices, setPositions, startMesh, writeSequentialIndices } from "./bvh/sources/mesh";
 export { startPointsOrLines } from "./bvh/sources/points-and-lines";
+export * from "./bvh/sources/voxel-tree";
+export { isSolidVoxel } from "./bvh/sources/voxels";
 export { fitSpheres, sphereBytes } from "./bvh/spheres";
 export { useStopFlag } from "./bvh/stop-flag";
 export { listSubtrees } from "./bvh/subtree-tasks";

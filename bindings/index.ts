@@ -58,6 +58,7 @@ export type { Points } from "./shapes/points.js";
 export { LinesShape, PointCloudShape } from "./shapes/points-and-lines.js";
 export type { Pose } from "./shapes/pose.js";
 export { Motion, Placed } from "./shapes/shape.js";
+export { VoxelShape } from "./shapes/voxels.js";
 export type { BodyOptions, Filter } from "./shared/base-world.js";
 export { BroadPhase, overlappingPairs } from "./shared/broad-phase.js";
 export type { PairChanges, Pairs } from "./shared/pair-changes.js";

@@ -13,6 +13,7 @@ import { AXIS_BYTES, MAX_X, MIN_X, ROW_BYTES } from "./node";
 // The sources of elements. Points and lines are stored as meshes.
 export const SOURCE_MESH_F32: u8 = 0;
 export const SOURCE_MESH_F64: u8 = 1;
+export const SOURCE_VOXELS: u8 = 5;
 
 /** 2^100, which f32 can hold. A shape under 2^-100 across only fills less of its frame. */
 const MAX_SCALE: f64 = 1.2676506002282294e30;

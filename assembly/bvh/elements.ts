@@ -6,9 +6,11 @@
 // `asMesh` asserts that no other source has fallen through to it.
 
 import { Triangle } from "../math/vector";
-import { ElementSet, SOURCE_MESH_F64 } from "./element-set";
+import { ElementSet, SOURCE_MESH_F64, SOURCE_VOXELS } from "./element-set";
 import * as meshes from "./sources/mesh";
 import { asMesh } from "./sources/mesh";
+import * as voxels from "./sources/voxels";
+import { asVoxels } from "./sources/voxels";
 
 /**
  * Writes a leaf's packet: its corners in the BVH's f32 coordinates, with a lane for each element. Unused lanes repeat
@@ -17,23 +19,27 @@ import { asMesh } from "./sources/mesh";
  */
 export function gather(set: ElementSet, link: u32, packet: usize): void {
   if (set.source === SOURCE_MESH_F64) meshes.gatherF64(asMesh(set), link, packet);
+  else if (set.source === SOURCE_VOXELS) voxels.gather(asVoxels(set), link, packet);
   else meshes.gatherF32(asMesh(set), link, packet);
 }
 
 /** Writes the AABB of a leaf's corners to its slot, the leaf's place in its parent node. @inline */
 export function fitLeaf(set: ElementSet, link: u32, slot: usize): void {
   if (set.source === SOURCE_MESH_F64) meshes.fitLeaf<f64>(asMesh(set), link, slot);
+  else if (set.source === SOURCE_VOXELS) voxels.fitLeaf(asVoxels(set), link, slot);
   else meshes.fitLeaf<f32>(asMesh(set), link, slot);
 }
 
 /** An element's exact corners, in the shape's own coordinates. A point or a segment repeats a corner. @inline */
 export function loadCorners(set: ElementSet, element: u32, out: Triangle): void {
   if (set.source === SOURCE_MESH_F64) meshes.loadCorners<f64>(asMesh(set), element, out);
+  else if (set.source === SOURCE_VOXELS) voxels.loadCorners(asVoxels(set), element, out);
   else meshes.loadCorners<f32>(asMesh(set), element, out);
 }
 
 /** The caller's number for an element, which results report and which breaks ties. Unused lanes repeat one. @inline */
 export function elementId(set: ElementSet, element: u32): u32 {
+  if (set.source === SOURCE_VOXELS) return voxels.elementId(asVoxels(set), element);
   return asMesh(set).triangleId(element);
 }
 
@@ -43,5 +49,6 @@ export function elementId(set: ElementSet, element: u32): u32 {
  * @inline
  */
 export function prefetchLeaves(set: ElementSet, queue: usize, queueEnd: usize): u32 {
+  if (set.source === SOURCE_VOXELS) return 0;
   return meshes.prefetchLeaves(asMesh(set), queue, queueEnd);
 }

@@ -8,11 +8,14 @@ import { elementId, loadCorners } from "./elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "./link";
 import { MIN_FRAME_ERROR } from "./mesh-instance";
 import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_DEPTH, MAX_X, MIN_X, NODE_BYTES, ROOT_SLOT } from "./node";
+import { asVoxels, isVoxels } from "./sources/voxels";
 
 @unmanaged
 class Validator {
   shape: ElementSet;
   corners: Triangle;
+  /** False for voxels, whose BVH is edited in place. Its nodes and lanes are in no order, and its ids repeat. */
+  isPacked: bool;
   // What has been passed so far.
   nodes: u32;
   leaves: u32;
@@ -42,7 +45,8 @@ class Validator {
 
   /** `parent` addresses the slot (a child's place in a node) that links to the node, or 0 for the first node. */
   checkNode(link: u32, parent: usize, depth: u32): void {
-    assert(link === this.nodes++ * NODE_BYTES && this.nodes <= this.shape.nodeCount, "the nodes are not in preorder");
+    const isInOrder = link === this.nodes++ * NODE_BYTES || !this.isPacked;
+    assert(isInOrder && link < this.shape.nodeCount * NODE_BYTES, "the nodes are not in preorder");
     assert(depth <= MAX_DEPTH, "the BVH is too deep");
     let children: u32 = 0;
     for (let lane: u32 = 0; lane < WIDTH; lane++) {
@@ -55,11 +59,12 @@ class Validator {
         else if (parent) assert(spans(parent, axis, low, high), "an AABB is outside its parent's");
       }
       if (child === EMPTY) continue;
-      assert(lane === children++, "an empty slot comes before a child");
+      assert(lane === children++ || !this.isPacked, "an empty slot comes before a child");
       if (isLeaf(child)) this.checkLeaf(child, slot);
       else this.checkNode(child, slot, depth + 1);
     }
-    assert(parent ? children >= 2 : children <= 1, "a node has too few children, or there are two roots");
+    const least: u32 = this.isPacked ? 2 : 1;
+    assert(parent ? children >= least : children <= 1, "a node has too few children, or there are two roots");
   }
 }
 
@@ -75,9 +80,11 @@ export function validateBvh(shape: ElementSet): void {
   validator.corners = take<Triangle>();
   validator.nodes = validator.leaves = validator.elements = 0;
   validator.idBalance = 0;
+  validator.isPacked = !isVoxels(shape);
   validator.checkNode(ROOT_SLOT, 0, 0);
-  assert(validator.nodes === shape.nodeCount, "a node is not reached");
+  assert(validator.nodes === (isVoxels(shape) ? asVoxels(shape).usedNodes : shape.nodeCount), "a node is not reached");
   assert(validator.leaves === shape.leafCount, "a leaf is not reached");
-  assert(validator.elements === shape.elementCount && validator.idBalance === 0, "an element is missing or repeated");
+  const hasEachId = validator.idBalance === 0 || !validator.isPacked;
+  assert(validator.elements === shape.elementCount && hasEachId, "an element is missing or repeated");
   rewind(mark);
 }

@@ -5,9 +5,12 @@
 // The character is a skin away from everything, so the distance to each piece is smooth, and no seam needs a filter: a
 // flush neighbour is never nearer than the surface that the character rests on. A character that was put down nearer
 // than that to one plane, as on a floor at the height 0, may pass whatever lies behind the plane.
+
 import { listElementsIn } from "../bvh/aabb-query";
 import { elementId } from "../bvh/elements";
+import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
+import { isVoxels } from "../bvh/sources/voxels";
 import { takeAabbQuery, takeBodyCursor } from "../compound/body-cursor";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { HEIGHT_ERROR } from "../convex/minkowski";
@@ -16,6 +19,7 @@ import { minus, plus, Triangle, Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { takeElementCursor } from "../mesh/element-cursor";
+import { solidVoxelAt } from "../mesh/voxel-interior";
 import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
 import { OBSTACLE_BYTES, Obstacle, placeObstacle, STORED_PIECE_BYTES, StoredPiece, startStoredPiece } from "./obstacle";
@@ -96,6 +100,9 @@ export class Obstacles {
     let coordinateBound: f64 = 0;
     if (body.shape.isElementSet) {
       const instance = takeMeshInstance(body);
+      // Inside voxels there may be no face near.
+      if (isVoxels(body.shape) && solidVoxelAt(instance, plus(centre, this.origin)) !== NO_ELEMENT)
+        this.isUsable = false;
       const corners = take<Triangle>();
       const elements = takeBytes(MAX_OBSTACLES * sizeof<u32>());
       const count = this.isDense

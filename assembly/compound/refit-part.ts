@@ -50,12 +50,13 @@ export function buildPartBounds(compound: Composite, segments: usize): void {
 export function refitPart(compound: Composite, segments: usize, part: u32, region: Aabb): void {
   const leaf = compound.leaf(part);
   region.setUnion(leaf, leaf).setUnion(region, leaf.setAround(compound.body(part)));
-  if (isEmptySet(compound.body(part).shape)) return;
   refitAncestors(compound, 2 * part);
   for (let index = blockCount(compound.count) + part / PARTS_PER_BLOCK; index > 0; index /= 2) {
     fitSegment(compound, segments, index);
   }
-  changetype<Aabb>(compound).setUnion(aabbAt(segments, 1), aabbAt(segments, 1));
+  const bounds = changetype<Aabb>(compound).setUnion(aabbAt(segments, 1), aabbAt(segments, 1));
+  // An edit may empty the last part that had elements.
+  if (bounds.minX > bounds.maxX) bounds.min.copy(bounds.max.set(0, 0, 0));
 }
 
 /** Tells a world of a `region` from `refitPart`, for its compound at index `slot`, whose bounds have not changed. */

@@ -43,6 +43,8 @@ export class ContactList extends IndexedContacts {
   /** The greatest depth so far, even beyond the capacity, and its normal as `add` got it. */
   deepest: f64;
   deepestNormal: Vec3;
+  /** Set when a body is found sunk in voxels, so that its contacts may depend on voxels that are far from it. */
+  isSunken: bool;
   // The current pair: its bodies (`first` is B if `isSwapped`), the triangle of `second` or -1, and its origin.
   first: Body;
   second: Body;

@@ -8,6 +8,10 @@ export const LAST_ENTRY_TOLERANCE = 1e-6;
 export const UNIFORM_TOLERANCE = 1e-5;
 export const MAX_TRIANGLES = 1 << 25;
 export const MAX_VERTICES = 3 << 25;
+export const MAX_VOXELS = 1 << 30;
+export const MAX_VOXELS_ALONG_AXIS = 1 << 13;
+/** A node for about six exposed faces. That is 1.5 GiB, and more than any grid of 256³ needs. */
+export const MAX_VOXEL_NODES = 3 << 22;
 export const MAX_PARTS = 1 << 20;
 export const MAX_BODIES = 1 << 22;
 export const MAX_CONTACTS = 1 << 22;

@@ -6,6 +6,7 @@ export const MESH_BYTES = 256;
 export const ELEMENT_SET_RADIUS = 88;
 /** What a mesh keeps of its inner hull, just before the record of its convex hull. */
 export const INNER_HULL_BYTES = 48;
+export const VOXELS_BYTES = 320;
 export const SOLID_BYTES = 96;
 /** A compound's bodies follow its record. */
 export const COMPOSITE_BYTES = 192;

@@ -8,6 +8,7 @@
 //    deepest active one resolves it, and if a shorter move frees the piece (local-penetration.ts), add that instead.
 //    If the seam filter cuts its searches short (fan-cache.ts), the deepest element of all still gets a full one.
 // 4. If there is still no contact, add a single point for the deepest deferred one.
+import { elementId } from "../bvh/elements";
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { addClippedContacts, addManifold } from "../convex/manifold";
@@ -107,7 +108,7 @@ class MeshContacts {
     const local = takeLocalPenetration();
     const gap = local.gap;
     const limit = contact.clippedDepth * (1 - SAME_DEPTH);
-    if (!local.find(this.piece, this.mesh, triangle, contact.id, limit, seams.faces.ownCrack)) return false;
+    if (!local.find(this.piece, this.mesh, triangle, contact.element, limit, seams.faces.ownCrack)) return false;
     // The move is free of this mesh, but another body may continue it.
     if (this.mesh.neighbours !== noNeighbours() && seams.continuesBeyond(gap)) return false;
     contact.isResolved = true;
@@ -115,7 +116,7 @@ class MeshContacts {
     if (-gap.distance > this.depth + SAME_DEPTH * abs(this.depth) || this.depth === -Infinity) {
       this.depth = -gap.distance;
       this.normal.copy(gap.normal);
-      this.list.triangle = local.nearestId(gap.pointB);
+      this.list.triangle = elementId(this.mesh.start.shape, local.nearestElement(gap.pointB));
       this.list.add(gap.pointA, gap.normal, this.depth, 0);
     }
     return true;

@@ -25,27 +25,27 @@ const OVERSHOOT: f64 = 1e-4;
 export class LocalPenetration {
   /** The piece against the set's hull, with its points found, once `find` has succeeded. */
   gap: ConvexDistance;
-  /** The set: the triangles' corners, which are all that the hull's support function needs, and their ids. */
+  /** The set: the triangles' corners, which are all that the hull's support function needs, and their elements. */
   hull: Piece;
-  ids: usize;
+  elements: usize;
   count: u32;
 
-  has(id: u32): bool {
-    for (let i: u32 = 0; i < this.count; i++) if (load<u32>(this.ids + i * sizeof<u32>()) === id) return true;
+  has(element: u32): bool {
+    for (let i: u32 = 0; i < this.count; i++) if (load<u32>(this.elements + i * sizeof<u32>()) === element) return true;
     return false;
   }
 
-  add(triangle: Piece, id: u32): void {
+  add(triangle: Piece, element: u32): void {
     const bounds = this.hull.localBounds;
     for (let k: u32 = 0; k < 3; k++) {
       const corner = this.hull.polytope.vertex(3 * this.count + k).copy(triangle.corner(k));
       for (let axis: u32 = 0; axis < 3; axis++) bounds.setAt(axis, greater(bounds.at(axis), abs(corner.at(axis))));
     }
-    store<u32>(this.ids + this.count++ * sizeof<u32>(), id);
+    store<u32>(this.elements + this.count++ * sizeof<u32>(), element);
   }
 
-  /** The id of the set's triangle that is nearest to a point. */
-  nearestId(point: Vec3): u32 {
+  /** The set's element that is nearest to a point. */
+  nearestElement(point: Vec3): u32 {
     const nearest = take<NearestPoint>();
     let best: u32 = 0;
     let least: f64 = Infinity;
@@ -54,7 +54,7 @@ export class LocalPenetration {
       if (nearest.distance < least) best = i;
       least = lesser(least, nearest.distance);
     }
-    return load<u32>(this.ids + best * sizeof<u32>());
+    return load<u32>(this.elements + best * sizeof<u32>());
   }
 
   /** Step 3. Triangles within `crack` of the set touch it. Returns false if there are too many. */
@@ -63,25 +63,25 @@ export class LocalPenetration {
     const element = takeMovingPiece();
     const cursor = takeElementCursor(mesh.start).aroundPiece(piece, mesh.origin, vector(0, 0, 0), 0, false);
     for (const mark = scratchMark(); cursor.next(); rewind(mark)) {
-      if (this.has(cursor.id)) continue;
+      if (this.has(cursor.element)) continue;
       const triangle = mesh.loadElement(cursor.element, element).piece;
       if (gap.measure(piece, triangle, 0) > gap.roundingError || gap.measure(this.hull, triangle, crack) > crack)
         continue;
       if (this.count === MAX_TRIANGLES) return false;
-      this.add(triangle, cursor.id);
+      this.add(triangle, cursor.element);
     }
     return true;
   }
 
   /** Returns whether it found a move that is shorter than `limit`. */
-  find(piece: Piece, mesh: MovingMesh, triangle: Piece, id: u32, limit: f64, crack: f64): bool {
+  find(piece: Piece, mesh: MovingMesh, triangle: Piece, element: u32, limit: f64, crack: f64): bool {
     const gap = this.gap;
     const polytope = this.hull.polytope;
     const position = piece.pose.translation;
     const start = take<Vec3>().copy(position);
     this.count = 0;
     this.hull.localBounds.set(0, 0, 0);
-    this.add(triangle, id);
+    this.add(triangle, element);
     polytope.centre.copy(triangle.centre());
     for (let round = 0, mark = scratchMark(); round < MAX_ROUNDS; round++, rewind(mark)) {
       const count = this.count;
@@ -117,6 +117,6 @@ export function takeLocalPenetration(): LocalPenetration {
   for (let axis: u32 = 0; axis < 3; axis++) hull.pose.column(axis).copy(unitAxis(axis));
   record.gap = takeConvexDistance();
   record.hull = hull;
-  record.ids = takeBytes(MAX_TRIANGLES * sizeof<u32>());
+  record.elements = takeBytes(MAX_TRIANGLES * sizeof<u32>());
   return record;
 }

@@ -225,7 +225,8 @@ export class Ray extends Traversal {
       const id = elementId(query.instance.shape, element);
       if (query.goal === FIND_ALL) {
         query.hits.append(reinterpret<u64>(distance), id, element);
-      } else if (distance < this.distance || id < this.id) {
+      } else if (distance < this.distance || id < this.id || (id === this.id && element < this.element)) {
+        // The faces of a voxel share an id. Without the last test, the order of the traversal would choose among them.
         this.id = id;
         this.element = element;
         this.setLimit(distance);

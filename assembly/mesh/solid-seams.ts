@@ -2,9 +2,12 @@
 // filter's piece is then one triangle at a time. It tells the outside of the surface by the piece's centre, and a
 // triangle may be wholly sunk, so the centre of the whole mesh stands in for that. The centre of the mesh's AABB may lie
 // outside its convex hull, and so under the floor. This uses the centroid of a sample of its triangles instead.
-import { elementInLane, WIDTH } from "../bvh/link";
+import { ElementSet } from "../bvh/element-set";
+import { EMPTY, elementAt, elementInLane, isLeaf, WIDTH } from "../bvh/link";
 import { sizeOf } from "../bvh/mesh-instance";
+import { LANE_BYTES, LINKS, ROOT_SLOT } from "../bvh/node";
 import { ConvexDistance } from "../convex/distance";
+import { hashCode } from "../convex/facet";
 import { takeMovingPiece } from "../convex/moving-piece";
 import { Piece } from "../convex/piece";
 import { RigidMotion } from "../math/rigid-motion";
@@ -106,6 +109,17 @@ export function hasSolidSeams(solid: Piece, neighbours: Neighbours, mesh: Moving
   return hasFaces && mesh.start.shape.elementCount > 0;
 }
 
+/** The element in a lane of the leaves. Where those are not stored in a row, the lane seeds a path down the BVH. */
+function sampleElement(set: ElementSet, lane: u32): u32 {
+  if (set.leaves) return elementInLane(lane);
+  let link = load<u32>(set.nodes + ROOT_SLOT, LINKS);
+  for (let seed = lane; !isLeaf(link); ) {
+    const child = load<u32>(set.nodes + link + (hashCode(++seed) >> 30) * LANE_BYTES, LINKS);
+    if (child !== EMPTY) link = child;
+  }
+  return elementAt(link, lane % WIDTH);
+}
+
 /** For contacts at `time`. `motion` is the solid's. */
 export function takeSolidSeams(
   solid: Body,
@@ -131,7 +145,7 @@ export function takeSolidSeams(
   for (let i: u32 = 0, mark = scratchMark(); i < SAMPLES; i++, rewind(mark)) {
     // One from each equal share. At the same place in each, all would lie in the same corner of their subtrees.
     const lane = u32((lanes * (SAMPLES * i + ((13 * i) % SAMPLES))) / (SAMPLES * SAMPLES));
-    const triangle = mesh.loadElement(elementInLane(lane), moving).setTime(time);
+    const triangle = mesh.loadElement(sampleElement(mesh.start.shape, lane), moving).setTime(time);
     for (let k: u32 = 0; k < 3; k++) vectorAt(seams.corners, 3 * i + k).copy(triangle.corner(k));
     const first = times(minus(triangle.corner(1), triangle.corner(0)), scale);
     const area = cross(first, times(minus(triangle.corner(2), triangle.corner(0)), scale)).length();

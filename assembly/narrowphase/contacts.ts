@@ -24,6 +24,7 @@ import { takeBodyPairs, takeSweptBody } from "./body-pairs";
 import { addTwoMeshContacts } from "./mesh-contacts";
 import { takeNearElements } from "./near-elements";
 import { takeOrderedPair } from "./ordered-pair";
+import { addSunkenContact, hasVoxels } from "./sunken";
 
 /** Contacts within this many rounding errors of each other, or of a line, add nothing to a manifold. */
 export const SPACING_ERRORS: f64 = 256;
@@ -59,6 +60,7 @@ function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA:
     list.finishPair(start, 0);
     return;
   }
+  if (hasVoxels(pair) && addSunkenContact(pair, ofSecond, list)) return;
   const first = pair.loadPiece(pair.first, margin, takePiece());
   let roundingError: f64;
   if (pair.hasSet) {
@@ -94,6 +96,7 @@ function addPieceSetContacts(a: Body, b: Body, margin: f64, list: ContactList, o
   const mesh = takeMovingMesh(instance, instance, takeRigidMotion(instance.pose, instance.pose), pair.origin);
   mesh.joinTo(pair.isSwapped ? ofA : ofB, pair.second);
   pair.startContacts(list);
+  if (hasVoxels(pair) && addSunkenContact(pair, mesh.neighbours, list)) return;
   for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && near.next(); rewind(mark)) {
     const first = list.count;
     addMeshContacts(near.piece, mesh, margin, list);

@@ -10,6 +10,7 @@ import { pairKey } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { findMeshDistance } from "../mesh/distance";
 import { takeElementCursor } from "../mesh/element-cursor";
+import { findEnclosure } from "../mesh/voxel-interior";
 import { GapReport, takeReport } from "../shape/report";
 import { Body } from "../shape/shape";
 import { takeStaticPairs } from "./body-pairs";
@@ -42,6 +43,12 @@ function findNearestElement(pair: OrderedPair, first: Piece, second: Piece, gap:
 
 /** Fills the report and returns true, unless the two children are further apart than `limit`. */
 function findChildDistance(a: Body, b: Body, limit: f64, anyTie: bool, out: GapReport): bool {
+  const enclosure = findEnclosure(a, b);
+  if (enclosure !== null) {
+    out.pointA.copy(out.pointB.copy(enclosure));
+    out.setValue(0, enclosure.key);
+    return true;
+  }
   const pair = takeOrderedPair(a, b);
   if (pair.hasTwoSets) return findMeshDistance(takeMeshInstance(a), takeMeshInstance(b), limit, anyTie, out);
   const first = pair.loadPiece(pair.first, 0, takePiece());

@@ -9,6 +9,7 @@
 
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
+import { isVoxels } from "../bvh/sources/voxels";
 import { SweptInstance, takeSweptInstance } from "../bvh/swept-aabb";
 import { RELATIVE_TOLERANCE } from "../ccd/solver";
 import { ConservativeAdvancement, takeConservativeAdvancement } from "../convex/conservative-advancement";
@@ -35,6 +36,7 @@ import { Body, centreOfBody, sizeOfBody, takeBody } from "../shape/shape";
 import { BodyPairs, SweptBody } from "./body-pairs";
 import { OrderedPair, takeOrderedPair } from "./ordered-pair";
 import { StartContacts, takeStartContacts } from "./start-contacts";
+import { hasVoxels, sunkenImpact } from "./sunken";
 
 /** A sliding piece may sink by this many rounding errors a step, which is more than the solver's hit threshold. */
 const SINKING_ERRORS: f64 = 4;
@@ -240,6 +242,17 @@ class ToiSearch {
     return lowest > this.safeGap();
   }
 
+  /** Whether the loaded triangle is a face of voxels that a sliding piece can only come out through. */
+  leavesVoxels(travel: Vec3): bool {
+    const instance = this.mesh.start;
+    if (!this.query.slides || !isVoxels(instance.shape) || !this.advance.a.translates) return false;
+    const mark = scratchMark();
+    const normal = take<Vec3>();
+    const rise = this.advance.b.piece.faceNormal(normal) ? normal.dot(travel) : 0;
+    rewind(mark);
+    return instance.isMirrored ? rise < 0 : rise > 0;
+  }
+
   /** A triangle whose gap stays above this cannot cause a hit. */
   safeGap(): f64 {
     // A sliding piece may come as near as the separation less the tolerance, but must stay on its side.
@@ -258,7 +271,7 @@ class ToiSearch {
     const culler = cursor.culler;
     for (culler.setDeadline(this.advance.deadline); cursor.next(); culler.setDeadline(this.advance.deadline)) {
       mesh.loadElement(cursor.element, this.advance.b);
-      if (this.staysAbove(travel)) continue;
+      if (this.staysAbove(travel) || this.leavesVoxels(travel)) continue;
       this.testPair(culler.timeBefore(cursor.key), 0, cursor.element, pairKey(NO_ELEMENT, cursor.id));
     }
   }
@@ -348,6 +361,11 @@ export function childImpact(pairs: BodyPairs, query: ImpactQuery, out: Impact): 
   const pair = takeOrderedPair(a, b);
   const first = pair.isSwapped ? pairs.sweptB : pairs.sweptA;
   const second = pair.isSwapped ? pairs.sweptA : pairs.sweptB;
+  if (hasVoxels(pair)) {
+    const travel = minus(first.motion.velocity, second.motion.velocity);
+    const status = sunkenImpact(pair, second.neighbours, travel, query.slides, out);
+    if (status !== STATUS_MISS) return status;
+  }
   if (pair.hasTwoTriangleSets && first.motion.angle === 0 && second.motion.angle === 0) {
     const instanceA = sweptInstanceOf(a, pairs.sweptA);
     const instanceB = sweptInstanceOf(b, pairs.sweptB);

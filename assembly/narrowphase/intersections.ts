@@ -11,6 +11,7 @@ import { entryAt, List, pairKey } from "../memory/list";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { ElementCursor, takeElementCursor } from "../mesh/element-cursor";
 import { findIntersectingPairs } from "../mesh/intersections";
+import { findEnclosure } from "../mesh/voxel-interior";
 import { commonSegment } from "../primitives/triangle-triangle";
 import { Body } from "../shape/shape";
 import { takeStaticPairs } from "./body-pairs";
@@ -71,7 +72,19 @@ export class IntersectionCollector {
     }
   }
 
+  /** A body that is wholly inside voxels gets one entry. */
   addChildren(a: Body, b: Body): void {
+    const index = this.list.count;
+    this.addCrossings(a, b);
+    if (this.list.count > index) return;
+    const enclosure = findEnclosure(a, b);
+    if (enclosure === null) return;
+    this.list.append(pairKey(u32(enclosure.key >> 32) + 1, u32(enclosure.key) + 1), index, 0);
+    if (this.segments && index < this.list.capacity)
+      vectorAt(this.segments, index * 2 + 1).copy(vectorAt(this.segments, index * 2).copy(enclosure));
+  }
+
+  addCrossings(a: Body, b: Body): void {
     const pair = takeOrderedPair(a, b);
     if (pair.hasTwoTriangleSets) {
       const start = this.list.count;

@@ -4,8 +4,9 @@
 // 3. Clip each pair of faces where the meshes really are (mesh/patch-manifolds.ts).
 // If the second is a tile of a larger surface, the first is retracted from all of that, so no seam gives a normal.
 
+import { elementSetOf } from "../bvh/element-set";
 import { takeMeshInstance } from "../bvh/mesh-instance";
-import { meshOf } from "../bvh/sources/mesh";
+import { isMesh, meshOf } from "../bvh/sources/mesh";
 import { GAP_ERROR } from "../ccd/solver";
 import { ContactList } from "../convex/contact-list";
 import { lesser } from "../math/scalar";
@@ -15,6 +16,7 @@ import { takeContactPatches } from "../mesh/contact-patches";
 import { takeJoinedMeshes } from "../mesh/joined-meshes";
 import { Neighbours, noNeighbours } from "../mesh/neighbours";
 import { addPatchManifold } from "../mesh/patch-manifolds";
+import { findEnclosure } from "../mesh/voxel-interior";
 import { Body, centreOfBody, coordinateBoundOf, sizeOfBody } from "../shape/shape";
 import { takeMovedBody } from "./overlaps";
 import { retract, retractFromNeighbours } from "./retraction";
@@ -27,18 +29,21 @@ const SKIN: f64 = 1e-7;
  * Poses decide last, so that the order of two different meshes does not change as they move.
  */
 function belongsAfter(a: Body, b: Body): bool {
-  const meshA = meshOf(a);
-  const meshB = meshOf(b);
+  const setA = elementSetOf(a);
+  const setB = elementSetOf(b);
   const sizeA = sizeOfBody(a);
   const sizeB = sizeOfBody(b);
   if (sizeA > 2 * sizeB || sizeB > 2 * sizeA) return sizeA > sizeB;
-  if (meshA.triangleCount !== meshB.triangleCount) return meshA.triangleCount > meshB.triangleCount;
-  if (!meshA.min.equals(meshB.min)) return meshB.min.precedes(meshA.min);
-  if (!meshA.max.equals(meshB.max)) return meshB.max.precedes(meshA.max);
+  if (setA.elementCount !== setB.elementCount) return setA.elementCount > setB.elementCount;
+  if (!setA.min.equals(setB.min)) return setB.min.precedes(setA.min);
+  if (!setA.max.equals(setB.max)) return setB.max.precedes(setA.max);
   for (let column = 3; column >= 0; column--) {
     if (!a.pose.column(column).equals(b.pose.column(column)))
       return b.pose.column(column).precedes(a.pose.column(column));
   }
+  if (!isMesh(setA) || !isMesh(setB)) return setA.source > setB.source;
+  const meshA = meshOf(a);
+  const meshB = meshOf(b);
   if (meshA.vertexCount !== meshB.vertexCount) return meshA.vertexCount > meshB.vertexCount;
   const vertexA = take<Vec3>();
   const vertexB = take<Vec3>();
@@ -75,6 +80,7 @@ export function addTwoMeshContacts(
   const skin = SKIN * lesser(sizeOfBody(a), sizeOfBody(b)) + GAP_ERROR * (coordinateBoundOf(a) + coordinateBoundOf(b));
   const patches = takeContactPatches(list.origin);
   const retraction = take<Vec3>();
+  if (findEnclosure(a, b) !== null) list.isSunken = true;
   const firstMesh = takeMeshInstance(first);
   const secondMesh = takeMeshInstance(second);
   const isFree = retract(first, second, skin, patches, retraction);

@@ -16,6 +16,7 @@ import { mayBeSurface } from "../mesh/joined-meshes";
 import { visitNearPairs } from "../mesh/near-pairs";
 import { Neighbours, noBody, noNeighbours } from "../mesh/neighbours";
 import { encloses } from "../mesh/parity";
+import { findEnclosure } from "../mesh/voxel-interior";
 import { APART, intersectSegmentTriangle, SegmentHit } from "../primitives/segment-triangle";
 import { hasCorner } from "../primitives/triangle-triangle";
 import { Aabb } from "../shape/aabb";
@@ -119,7 +120,10 @@ export class Overlaps {
   }
 
   testPoint(point: Vec3, solid: Body, instance: MeshInstance, solidIsA: bool): void {
-    if (this.isEnclosed || !encloses(instance, point)) return;
+    if (!this.isEnclosed && encloses(instance, point)) this.setEnclosed(point, solid, solidIsA);
+  }
+
+  setEnclosed(point: Vec3, solid: Body, solidIsA: bool): void {
     this.isEnclosed = true;
     this.solidIsA = solidIsA;
     this.solid.copy(solid);
@@ -141,7 +145,15 @@ export class Overlaps {
     }
   }
 
+  /** Voxels always count with their inside. */
   addChildren(a: Body, b: Body, travel: f64): void {
+    this.addPairs(a, b, travel);
+    if (this.count > 0 || this.isEnclosed) return;
+    const enclosure = findEnclosure(a, b);
+    if (enclosure !== null) this.setEnclosed(enclosure, enclosure.isInA ? a : b, enclosure.isInA);
+  }
+
+  addPairs(a: Body, b: Body, travel: f64): void {
     const ordered = takeOrderedPair(a, b);
     const origin = ordered.origin;
     this.origin = origin;

@@ -1,11 +1,11 @@
 // The entry points of the point queries: closest point, containment and signed distance. A single point is a batch of
 // one. A target that is one element set (such as a mesh) has batched paths, and any other is searched child by child.
 
-import { isTriangleSet } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
-import { meshOf } from "../bvh/sources/mesh";
+import { isMesh, meshOf } from "../bvh/sources/mesh";
+import { isVoxels } from "../bvh/sources/voxels";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { selectEntry } from "../compound/entry-view";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
@@ -25,6 +25,7 @@ import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
 import { FIND_PARITY, RayQuery, takeRayQuery } from "../mesh/ray-query";
 import { isBehind } from "../mesh/side";
 import { solidityOf } from "../mesh/solidity";
+import { solidVoxelAt } from "../mesh/voxel-interior";
 import { takeWindingNumber } from "../mesh/winding";
 import { Body } from "../shape/shape";
 import { ClosestHit, writeNoChildren } from "./closest-hit";
@@ -49,7 +50,7 @@ class PointSearch {
         const search = takeNearestSearch(takeMeshInstance(child));
         if (!search.run(point, this.best.distance)) continue;
         let distance = search.distance;
-        if (onlyExposed && isTriangleSet(child.shape))
+        if (onlyExposed && isMesh(child.shape))
           distance = exposedDistance(search.bounds.instance, point, isInside, distance, this.best.distance);
         if (distance <= this.best.distance && this.best.offer(distance, child, search.id))
           search.writePoint(this.nearest);
@@ -197,6 +198,9 @@ function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: 
   if (!mesh.hasTriangles) {
     const cursor = takeElementCursor(instance);
     for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isInAnyElement(cursor, vectorAt(points, i))));
+  } else if (isVoxels(mesh)) {
+    for (let i: u32 = 0; i < count; i++)
+      store<u8>(inside + i, u8(solidVoxelAt(instance, vectorAt(points, i)) !== NO_ELEMENT));
   } else if (rule === RULE_PARITY ? !mesh.isClosed : rule === RULE_AUTO && !mesh.isSolid) {
     memory.fill(inside, 0, count);
   } else if (rule === RULE_PARITY) {
@@ -244,7 +248,7 @@ export function signedDistanceBatch(
   if (isSet) closestPointBatch(body, points, count, maxDistance, order, distances, 0, 0, 0, 0);
   containsBatch(body, points, count, rule, order);
   const search = isSet ? changetype<PointSearch>(0) : takePointSearch(body);
-  const hasBuried = isTriangleSet(body.shape) && rule === RULE_AUTO && meshOf(body).exposed !== 0;
+  const hasBuried = isMesh(body.shape) && rule === RULE_AUTO && meshOf(body).exposed !== 0;
   const instance = hasBuried ? takeMeshInstance(body) : changetype<MeshInstance>(0);
   const loopMark = scratchMark();
   for (let i: u32 = 0, at = distances; i < count; i++, at += sizeof<f64>(), rewind(loopMark)) {

@@ -5,6 +5,7 @@ import { elementSetOf } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
+import { isVoxels } from "../bvh/sources/voxels";
 import { GAP_ERROR } from "../ccd/solver";
 import { sphereTriangleImpact } from "../ccd/sphere-triangle";
 import { Vec3, vectorAt } from "../math/vector";
@@ -16,6 +17,7 @@ import { setSlot, slotAddress } from "../memory/slots";
 import { takeElementCursor } from "../mesh/element-cursor";
 import { takeElementSolid } from "../mesh/element-solid";
 import { takeSphereSweep } from "../mesh/sphere-sweep";
+import { solidVoxelAt } from "../mesh/voxel-interior";
 import { SweptBody, takeBodyPairs, takeSweptBody } from "../narrowphase/body-pairs";
 import { firstBodyImpact, takeImpactQuery } from "../narrowphase/first-impact";
 import { childImpact } from "../narrowphase/impact";
@@ -44,6 +46,7 @@ function listByCorners(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: Impa
   const instance = takeMeshInstance(mesh);
   const sweep = takeSphereSweep(instance);
   const impact = takeReport<Impact>();
+  if (isVoxels(mesh.shape) && solidVoxelAt(instance, from) !== NO_ELEMENT) listChildren(mesh, from, to, radius, list);
   sweep.start(from, to, radius);
   const mark = scratchMark();
   for (let link = sweep.pop(); link !== EMPTY; link = sweep.pop()) {

@@ -6,6 +6,7 @@ import { elementSetOf } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
+import { isVoxels } from "../bvh/sources/voxels";
 import { selectEntry } from "../compound/entry-view";
 import { vectorAt } from "../math/vector";
 import { pairKey } from "../memory/list";
@@ -13,6 +14,7 @@ import { DEFAULT_TOLERANCE, KIND_SPHERE } from "../memory/records";
 import { REPORT_B, STATUS_MISS, STATUS_UNDECIDED, WHERE_BODY, WHERE_TRIANGLE } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
+import { solidVoxelAt } from "../mesh/voxel-interior";
 import { takeSweptBody } from "../narrowphase/body-pairs";
 import { firstBodyImpact, takeImpactQuery } from "../narrowphase/first-impact";
 import { Impact } from "../shape/report";
@@ -77,8 +79,8 @@ class SweepBatch {
     rewind(mark);
   }
 
-  /** For any target: the time of impact of a moving sphere shape. */
-  runGeneral(target: Body, count: u32, slides: bool): void {
+  /** For any target: the time of impact of a moving sphere shape. `onlyInside` is for the paths that start in voxels. */
+  runGeneral(target: Body, count: u32, slides: bool, onlyInside: bool): void {
     const sphere = take<Solid>();
     const start = takeBodyAtOrigin(sphere);
     const end = takeBodyAtOrigin(sphere);
@@ -86,6 +88,7 @@ class SweepBatch {
     const query = takeImpactQuery(0, slides ? DEFAULT_TOLERANCE : 0, slides);
     const mark = scratchMark();
     for (let index: u32 = 0; index < count; index++, rewind(mark)) {
+      if (onlyInside && solidVoxelAt(this.instance, vectorAt(this.paths, index * 2)) === NO_ELEMENT) continue;
       selectEntry(target, index);
       startSolid(sphere, KIND_SPHERE, 0, 0, 0, this.radiusOf(index));
       start.pose.translation.copy(vectorAt(this.paths, index * 2));
@@ -126,8 +129,9 @@ export function sweepSphereBatch(
   if (body.shape.isElementSet && elementSetOf(body).cornerCount > 0 && !slides) {
     batch.instance = takeMeshInstance(body);
     traverseInterleaved<SphereSweep, SweepBatch>(batch.instance.shape, batch, count, INTERLEAVED_SWEEPS);
+    if (isVoxels(body.shape)) batch.runGeneral(body, count, false, true);
   } else {
-    batch.runGeneral(body, count, slides);
+    batch.runGeneral(body, count, slides, false);
   }
   rewind(mark);
   return batch.status;

@@ -21,10 +21,12 @@ export class CachedPair extends Vec3 {
   isTouching: bool;
   /** Whether it was a candidate in the last `detect` too. If not, its state starts as zeros. */
   isKnown: bool;
+  /** `isBuried` in 3D. */
+  isSunken: bool;
 
-  /** Whether one body is so deep in a tile map that its contacts may depend on any tile. 2D keeps this in the vector. */
+  /** Whether one body is so deep in tiles or voxels that its contacts may depend on any. 2D keeps this in the vector. */
   get isBuried(): bool {
-    return axesOf<Aabb>() === 2 && this.x !== 0;
+    return axesOf<Aabb>() === 2 ? this.x !== 0 : this.isSunken;
   }
 
   set isBuried(value: bool) {

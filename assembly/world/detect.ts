@@ -95,6 +95,7 @@ class PairTester {
     const furthest = LOOKAHEAD_FRACTION * lesser(boxes.a.size, boxes.b.size);
     // A gap that one more such move would close saves no test.
     const limit = this.margin + (travel < furthest ? lesser(LOOKAHEAD_MOVES * travel, furthest) : 0);
+    pair.isSunken = false;
     pair.gap = this.boundGap(boxes, limit);
     pair.isTouching = pair.gap === 0 && bodiesIntersect(a, b);
     if (pair.isTouching || pair.gap > limit || limit === 0) return;
@@ -110,7 +111,9 @@ class PairTester {
     const aroundB = hasSeams && pair.second !== this.fixed.mover ? this.fixed : noNeighbours();
     const a = world.body(pair.first);
     const b = world.body(pair.second);
+    this.list.isSunken = false;
     addBodyContacts(a, b, this.margin, this.list, aroundA, aroundB);
+    pair.isSunken = this.list.isSunken;
   }
 
   /** Updates a pair, and appends its contacts. A body's travel bounds how far it has moved since the last `detect`. */

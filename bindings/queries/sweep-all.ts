@@ -1,12 +1,14 @@
 // A sphere cast that goes on through what it hits.
+
 import { LISTED_IMPACT_SLOTS, LISTED_IMPACT_STATUS } from "../../assembly/memory/results.js";
 import { checkSize } from "../runtime/check.js";
 import { collectList } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { Vec3Like } from "../runtime/types.js";
+import { shapeOf } from "../shapes/body.js";
 import type { Filter } from "../shared/base-world.js";
 import { type Impact, readImpact } from "./impacts.js";
-import { type Target, writeTarget } from "./target.js";
+import { Scene, type Target, writeTarget } from "./target.js";
 
 const RECORD_BYTES = LISTED_IMPACT_SLOTS * Float64Array.BYTES_PER_ELEMENT;
 
@@ -34,9 +36,13 @@ export function sweepSphereAll(
     const fill = (records: number, capacity: number): number =>
       kernels.sweepSphereAll(body, path, radius, records, capacity);
     const { entries, count } = collectList(scratch, "impacts", fill, RECORD_BYTES);
-    return Array.from({ length: count }, (_, i) => {
+    const impacts = Array.from({ length: count }, (_, i) => {
       const record = entries + i * RECORD_BYTES;
       return readImpact(scratch, scratch.slot(record, LISTED_IMPACT_STATUS), record) as Impact;
     }).sort(compareImpacts);
+    if (target instanceof Scene || shapeOf(target).kind !== "voxels") return impacts;
+    // The kernel lists each triangle of a voxel's faces.
+    const listed = new Set<number>();
+    return impacts.filter(({ b }) => !listed.has(b.triangle) && listed.add(b.triangle));
   });
 }

@@ -5,6 +5,7 @@ import type { HullShape } from "./hull.js";
 import type { MeshShape } from "./mesh.js";
 import type { LinesShape, PointCloudShape } from "./points-and-lines.js";
 import { Shape as BaseShape, type Placed } from "./shape.js";
+import type { VoxelShape } from "./voxels.js";
 
 /** Geometry in local coordinates. One shape can stand at any number of poses. `kind` tells which class it is. */
 export type Shape =
@@ -18,6 +19,7 @@ export type Shape =
   | MeshShape
   | PointCloudShape
   | LinesShape
+  | VoxelShape
   | CompoundShape;
 
 /** The base class of all shapes, for `instanceof`. */

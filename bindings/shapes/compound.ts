@@ -25,12 +25,14 @@ interface Use extends StoreUse {
   children: number[];
 }
 
-/** Where a compound has changed: an AABB in its frame, or null if its bounds have changed too. */
-type PartEdit = Float64Array | null;
-const AABB_SLOTS = 6;
-const KEPT_PART_EDITS = 64;
+/** Where a shape has changed: an AABB in its frame, or null if its bounds have changed too. @internal */
+export type PartEdit = Float64Array | null;
+/** @internal */
+export const AABB_SLOTS = 6;
+/** @internal */
+export const KEPT_PART_EDITS = 64;
 
-/** For each compound with meshes, the edits that it has been refitted for. @internal */
+/** For each compound with meshes, the edits that it has been refitted for; for voxels, their own. @internal */
 export const partEdits = new WeakMap<Shape, EditLog<PartEdit>>();
 
 function bodyAt(record: number, child: number): number {

@@ -16,6 +16,7 @@ export const [instance3d, instance2d] = started;
 
 const VALIDATORS = [
   [carom.MeshShape, instance3d.kernels.validateBvh],
+  [carom.VoxelShape, instance3d.kernels.validateBvh],
   [carom.CompoundShape, instance3d.kernels.validateDynamicTree],
   [carom.World, instance3d.kernels.validateDynamicTree],
   [carom2d.World, instance2d.kernels.validateDynamicTree],

@@ -10,6 +10,7 @@ const {
   LinesShape,
   MeshShape,
   PointCloudShape,
+  VoxelShape,
   contacts,
   distance,
   intersections,
@@ -19,6 +20,7 @@ const {
 const frustum = [...ring(5, 0.9, -0.4), ...ring(5, 0.6, 0.4)];
 const slab = new MeshShape(boxMesh([-1, -0.6, -1.5], [2, 0.6, 1]));
 const ends = [3, 0, 0, 4, 0.1, 1, 0, -0.4, 0, 0, 0.4, 0];
+const block = new VoxelShape({ size: [3, 4, 2], voxels: Array(24).fill(1), cellSize: [1, 0.25, 0.75] });
 const beside = (shape) => new CompoundShape([shapeOf(sphere(0.1)).at({ position: [5, 0, 0] }), shape]);
 
 /** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space has no lower end. */
@@ -46,6 +48,13 @@ const SHAPES = [
   },
   { name: "compound", shape: beside(shapeOf(box(0.55))), halfHeight: 0.55, part: 1 },
   { name: "compound with a mesh", shape: beside(slab), halfHeight: 0.6, part: 1, hasElements: true },
+  {
+    name: "compound with voxels",
+    shape: beside(block.at({ position: [-1, -0.5, -0.75] })),
+    halfHeight: 0.5,
+    part: 1,
+    hasElements: true,
+  },
 ];
 
 const UP = [0, 1, 0];
@@ -109,7 +118,7 @@ describe.each(SHAPES)("a $name", (entry) => {
     ];
     for (const job of jobs) {
       if (name === "mesh") expect(job()).toBe(0);
-      else if (entry.hasElements && shape.kind !== "compound") expectUnsupported(job);
+      else if (entry.hasElements && !name.includes("mesh")) expectUnsupported(job);
       else
         expect(job).toThrow(expect.objectContaining({ name: "CaromError", message: expect.stringMatching(/mesh/i) }));
     }

@@ -2,6 +2,7 @@
 // test/elements/equivalents.test.js and the fuzzer both run every row of ELEMENT_SETS through every one of QUERIES.
 import * as carom from "carom";
 import { chunks, distance, lerp, repeat, subtract, unit } from "./vectors.js";
+import { VOXEL_ROW } from "./voxels.js";
 
 /** A compound that alone keeps its parts, so that disposing of it frees them too. */
 export function compoundOf(parts) {
@@ -60,6 +61,7 @@ export const ELEMENT_SETS = {
     if (random.integer(0, 1)) return someVertices(source, 2 * count);
     return { ...someVertices(source, count + 1), indices: repeat(2 * count, () => random.integer(0, count)) };
   }),
+  Voxel: VOXEL_ROW,
 };
 
 export const equivalentOf = (name, data) => ELEMENT_SETS[name].equivalent(data);

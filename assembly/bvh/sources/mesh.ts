@@ -15,7 +15,15 @@ import { KIND_ELEMENT_SET, MESH_BYTES } from "../../memory/records";
 import { NOT_FOUND } from "../../memory/results";
 import { Aabb } from "../../shape/aabb";
 import { Body, Shape } from "../../shape/shape";
-import { CORNER_B, ElementSet, elementSetOf, SOURCE_MESH_F32, SOURCE_MESH_F64, storeCorner } from "../element-set";
+import {
+  CORNER_B,
+  ElementSet,
+  elementSetOf,
+  isTriangleSet,
+  SOURCE_MESH_F32,
+  SOURCE_MESH_F64,
+  storeCorner,
+} from "../element-set";
 import { laneOf, lanesBefore, WIDTH } from "../link";
 import { setAabbWithSlack } from "../node";
 import { Traversal } from "../traversal-stack";
@@ -117,6 +125,11 @@ export class Mesh extends ElementSet {
   loadTriangle(triple: usize, out: Triangle): void {
     for (let corner: u32 = 0; corner < 3; corner++) this.loadVertex(vertexOf(triple, corner), out.corner(corner));
   }
+}
+
+/** Whether a shape is a mesh of triangles. Points and lines are only stored as one. @inline */
+export function isMesh(shape: Shape): bool {
+  return isTriangleSet(shape) && changetype<ElementSet>(shape).source <= SOURCE_MESH_F64;
 }
 
 /** For code that needs shared vertices, which no other source has. @inline */

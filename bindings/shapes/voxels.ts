@@ -1,0 +1,118 @@
+// The public class of voxels. It checks arguments, and leaves the memory to a VoxelStore.
+
+import { MAX_COORDINATE, MAX_VOXELS, MAX_VOXELS_ALONG_AXIS } from "../../assembly/memory/limits.js";
+import {
+  badNumber,
+  checkObject,
+  checkPositive,
+  countRecords,
+  newArray,
+  readVector,
+  toTyped,
+} from "../runtime/check.js";
+import { checkPosedSize, invalid, tooLarge } from "../runtime/error.js";
+import { recordOf } from "../runtime/handle.js";
+import { checkKeys } from "../runtime/keys.js";
+import { call } from "../runtime/runtime.js";
+import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
+import { partEdits } from "./compound.js";
+import { startElementShape } from "./element-shape.js";
+import { Shape } from "./shape.js";
+import { VoxelStore } from "./voxel-store.js";
+
+const AXES = ["x", "y", "z"];
+
+function readTriple(name: string, value: unknown): Vec3 {
+  const [x, y, z] = readVector(name, value, 3, MAX_COORDINATE, new Float64Array(4));
+  return [x, y, z];
+}
+
+function checkWhole(name: string, value: number, least: number, most: number): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw invalid(name, `a whole number${most < Infinity ? ` from ${least} to ${most}` : `, ${least} or more`}`, value);
+}
+
+/** A byte for each voxel of a block, which is 0 if it is empty. It may be the caller's own array. */
+function readVoxels(voxels: Numbers, [x, y, z]: Vec3): Uint8Array {
+  const count = countRecords("voxels", voxels, 1);
+  if (count !== x * y * z) throw invalid("voxels.length", `${x * y * z}, for a size of ${x} by ${y} by ${z}`, count);
+  const values = toTyped("voxels", voxels, count);
+  if (values instanceof Uint8Array) return values;
+  const bytes = newArray(Uint8Array, count);
+  for (let i = 0; i < count; i++) {
+    if (!Number.isFinite(values[i])) throw badNumber(`voxels[${i}]`, values[i]);
+    bytes[i] = Number(values[i] !== 0);
+  }
+  return bytes;
+}
+
+/**
+ * The union of the solid cells of a grid. Voxel (x, y, z) covers [x, x + 1] by [y, y + 1] by [z, z + 1] times
+ * `cellSize`. Its number, which results give as `triangle`, is x + size[0] * (y + size[1] * z). A face between two
+ * solid voxels is no surface. It keeps only whether each voxel is solid.
+ */
+export class VoxelShape extends Shape {
+  readonly kind = "voxels";
+  readonly #size: Vec3;
+  readonly #store: VoxelStore;
+
+  /** `voxels` has a value for each, in the order of their numbers. It is solid unless 0. `cellSize` defaults to 1. */
+  constructor(data: { size: Vec3Like; voxels: Numbers; cellSize?: number | Vec3Like }) {
+    super();
+    checkKeys("data", checkObject("data", data, "size and voxels"), "size voxels cellSize");
+    const { cellSize = 1 } = data;
+    const size = readTriple("size", data.size);
+    const cell = readTriple("cellSize", typeof cellSize === "number" ? AXES.map(() => cellSize) : cellSize);
+    AXES.forEach((axis, i) => {
+      checkWhole(`size[${i}]`, size[i], 1, Infinity);
+      if (size[i] > MAX_VOXELS_ALONG_AXIS)
+        throw tooLarge("the grid", size[i], MAX_VOXELS_ALONG_AXIS, `voxels along ${axis}`);
+      checkPosedSize("a cell", checkPositive("cellSize", cell[i]), 1);
+      if (size[i] * cell[i] > MAX_COORDINATE) throw badNumber(`the grid's length along ${axis}`, size[i] * cell[i]);
+    });
+    const count = size[0] * size[1] * size[2];
+    if (count > MAX_VOXELS) throw tooLarge("the grid", count, MAX_VOXELS, "voxels");
+    const voxels = readVoxels(data.voxels, size);
+    this.#size = size;
+    this.#store = startElementShape(this, "voxels", (scratch, owned) => {
+      const store = new VoxelStore(scratch, owned, size, cell);
+      store.set(scratch, [0, 0, 0], size, voxels);
+      return store;
+    });
+    partEdits.set(this, this.#store.edits);
+  }
+
+  /** The coordinates are whole numbers. Beyond the grid, nothing is solid. */
+  isSolid(x: number, y: number, z: number): boolean {
+    const record = recordOf("the shape", this);
+    const isInGrid = [x, y, z].map((value, i) => {
+      if (!Number.isInteger(value)) throw invalid(AXES[i], "a whole number", value);
+      return value >= 0 && value < this.#size[i];
+    });
+    return !isInGrid.includes(false) && call((_, kernels) => kernels.isSolidVoxel(record, x, y, z) !== 0);
+  }
+
+  /** Makes a voxel of the grid empty if `value` is 0, and otherwise solid. */
+  setVoxel(x: number, y: number, z: number, value: number): void {
+    const min: Vec3 = [x, y, z];
+    for (let i = 0; i < 3; i++) checkWhole(AXES[i], min[i], 0, this.#size[i] - 1);
+    if (!Number.isFinite(value)) throw badNumber("value", value);
+    this.#set(min, [x + 1, y + 1, z + 1], Uint8Array.of(Number(value !== 0)));
+  }
+
+  /** Replaces a block within the grid, at a cost that follows its size. `voxels` is laid out as a grid of that size. */
+  setVoxels(patch: { min: Vec3Like; size: Vec3Like; voxels: Numbers }): void {
+    checkKeys("patch", checkObject("patch", patch, "min, size and voxels"), "min size voxels");
+    const min = readTriple("min", patch.min);
+    const size = readTriple("size", patch.size);
+    const end = this.#size.map(
+      (most, i) => checkWhole(`min[${i}]`, min[i], 0, most) + checkWhole(`size[${i}]`, size[i], 0, most - min[i]),
+    );
+    this.#set(min, end as Vec3, readVoxels(patch.voxels, size));
+  }
+
+  #set(min: Vec3, end: Vec3, voxels: Uint8Array): void {
+    recordOf("the shape", this);
+    call((scratch) => this.#store.set(scratch, min, end, voxels));
+  }
+}
