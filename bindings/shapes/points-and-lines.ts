@@ -2,13 +2,12 @@
 
 import { MAX_TRIANGLES } from "../../assembly/memory/limits.js";
 import { checkIntact, checkObject, checkOptionalSize } from "../runtime/check.js";
-import { recordOf } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
-import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { startElementShape } from "./element-shape.js";
-import { readElements, readMoved } from "./mesh.js";
+import { readElements, updateShape } from "./mesh.js";
 import { type MeshSource, VertexStore } from "./mesh-store.js";
+import type { UpdateOptions } from "./moved-vertices.js";
 import { type Points, readLayout, readVertices, type VertexLayout } from "./points.js";
 import { Shape, TRAITS } from "./shape.js";
 
@@ -24,7 +23,11 @@ abstract class VertexShape extends Shape {
     super();
     const isLines = kind === "lines";
     const cornerCount = isLines ? 2 : 1;
-    checkKeys("data", checkObject("data", data, "positions"), `${isLines ? "indices " : ""}radius stride offset`);
+    checkKeys(
+      "data",
+      checkObject("data", data, "positions"),
+      isLines ? "indices radius stride offset" : "radius stride offset",
+    );
     const radius = checkOptionalSize("radius", data.radius, 0);
     const layout = readLayout(data);
     const vertices = readVertices("positions", data.positions, layout, isLines ? undefined : MAX_TRIANGLES);
@@ -42,10 +45,8 @@ abstract class VertexShape extends Shape {
   }
 
   /** Moves the vertices to `positions`, in the constructor's layout, as {@link MeshShape.update} does. */
-  update(positions: Numbers): void {
-    const vertices = readMoved("positions", positions, this.#layout, this.vertexCount);
-    recordOf("the shape", this);
-    call((scratch) => this.#store.update(scratch, vertices));
+  update(positions: Numbers, options?: UpdateOptions): void {
+    updateShape("the shape", this, this.#store, this.#layout, positions, options);
   }
 }
 

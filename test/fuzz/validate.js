@@ -1,6 +1,8 @@
 // Starts the kernels with assertions, and gives access to their validators, which the public API does not have.
+
 import * as carom from "carom";
 import * as carom2d from "carom/2d";
+import { ELEMENT_SETS } from "../support/element-sets.js";
 
 const started = [];
 const { Instance } = WebAssembly;
@@ -15,8 +17,9 @@ WebAssembly.Instance = Instance;
 export const [instance3d, instance2d] = started;
 
 const VALIDATORS = [
-  [carom.MeshShape, instance3d.kernels.validateBvh],
-  [carom.VoxelShape, instance3d.kernels.validateBvh],
+  ...Object.entries(carom)
+    .filter(([name]) => name === "MeshShape" || name.replace("Shape", "") in ELEMENT_SETS)
+    .map(([, type]) => [type, instance3d.kernels.validateBvh]),
   [carom.CompoundShape, instance3d.kernels.validateDynamicTree],
   [carom.World, instance3d.kernels.validateDynamicTree],
   [carom2d.World, instance2d.kernels.validateDynamicTree],

@@ -1,9 +1,11 @@
 // Runs episodes one after another, from a first seed, and reports each to the watchdog.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { parentPort, workerData } from "node:worker_threads";
 import * as carom from "carom";
 import * as carom2d from "carom/2d";
 import { createPool } from "carom/parallel";
+import { ELEMENT_ACTIONS } from "./element-sets.js";
 import { Episode, Fault, Refusal } from "./episode.js";
 import { featurePairs } from "./features.js";
 import { Journal } from "./journal.js";
@@ -16,7 +18,15 @@ import { valuesFor } from "./values.js";
 import { WORLD_ACTIONS } from "./worlds.js";
 
 const ACTIONS = {
-  carom: [...COMMON_ACTIONS, ...WORLD_ACTIONS, ...MESH_ACTIONS, featurePairs, ...PRIMITIVE_ACTIONS, ...PROMISE_ACTIONS],
+  carom: [
+    ...COMMON_ACTIONS,
+    ...WORLD_ACTIONS,
+    ...MESH_ACTIONS,
+    ...ELEMENT_ACTIONS,
+    featurePairs,
+    ...PRIMITIVE_ACTIONS,
+    ...PROMISE_ACTIONS,
+  ],
   carom2d: [...COMMON_ACTIONS, ...WORLD_ACTIONS, ...ACTIONS_2D],
 };
 const ACTIONS_PER_EPISODE = 12;

@@ -6,9 +6,11 @@ import { VOXEL_ROW } from "./voxels.js";
 
 /** A compound that alone keeps its parts, so that disposing of it frees them too. */
 export function compoundOf(parts) {
-  const compound = new carom.CompoundShape(parts);
-  for (const { shape } of parts) shape.dispose();
-  return compound;
+  try {
+    return new carom.CompoundShape(parts);
+  } finally {
+    for (const { shape } of parts) shape.dispose();
+  }
 }
 
 function capsuleBetween(a, b, radius) {
@@ -28,9 +30,10 @@ function someVertices({ random, point, size }, count) {
 }
 
 function moveVertices({ random, point }, data) {
-  const move = (old) => (random.integer(0, 2) ? old : point());
-  const positions = data.positions.constructor.from(chunks(data.positions, 3).flatMap(move));
-  return { method: "update", args: [positions], data: { ...data, positions } };
+  const old = chunks(data.positions, 3);
+  const vertices = repeat(Math.min(old.length, random.pick([1, 2, 20])), () => random.integer(0, old.length - 1));
+  const positions = data.positions.constructor.from(old.flatMap((at, i) => (vertices.includes(i) ? point() : at)));
+  return { method: "update", args: [positions, random.pick([{}, { vertices }])], data: { ...data, positions } };
 }
 
 /** The row for points (`width` 1) or segments (2). */
