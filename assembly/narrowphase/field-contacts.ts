@@ -57,6 +57,7 @@ export function undoLift(lift: Vec3, sign: f64, margin: f64, list: ContactList, 
   const ofBody = sign > 0 ? CONTACT_POINT_A : CONTACT_POINT_B;
   if (list.needed > list.capacity) return;
   list.count = start;
+  list.isSunken = true;
   for (let i = start, mark = scratchMark(); i < end; i++, rewind(mark)) {
     const contact = list.contact(i);
     const depth = contact.depth + sign * contact.normal.dot(lift);

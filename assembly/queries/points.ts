@@ -6,6 +6,7 @@ import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { isHeightField } from "../bvh/sources/height-field";
 import { isMesh, meshOf } from "../bvh/sources/mesh";
+import { isVoxels } from "../bvh/sources/voxels";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { selectEntry } from "../compound/entry-view";
 import { isUnderAnyField } from "../compound/height-fields";
@@ -27,6 +28,7 @@ import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
 import { FIND_PARITY, RayQuery, takeRayQuery } from "../mesh/ray-query";
 import { isBehind } from "../mesh/side";
 import { solidityOf } from "../mesh/solidity";
+import { solidVoxelAt } from "../mesh/voxel-interior";
 import { takeWindingNumber } from "../mesh/winding";
 import { Body } from "../shape/shape";
 import { ClosestHit, writeNoChildren } from "./closest-hit";
@@ -202,6 +204,9 @@ function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: 
   } else if (!mesh.hasTriangles) {
     const cursor = takeElementCursor(instance);
     for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isInAnyElement(cursor, vectorAt(points, i))));
+  } else if (isVoxels(mesh)) {
+    for (let i: u32 = 0; i < count; i++)
+      store<u8>(inside + i, u8(solidVoxelAt(instance, vectorAt(points, i)) !== NO_ELEMENT));
   } else if (rule === RULE_PARITY ? !mesh.isClosed : rule === RULE_AUTO && !mesh.isSolid) {
     memory.fill(inside, 0, count);
   } else if (rule === RULE_PARITY) {

@@ -11,6 +11,7 @@ const {
   LinesShape,
   MeshShape,
   PointCloudShape,
+  VoxelShape,
   contacts,
   distance,
   intersections,
@@ -22,9 +23,10 @@ const slab = new MeshShape(boxMesh([-1, -0.6, -1.5], [2, 0.6, 1]));
 const ends = [3, 0, 0, 4, 0.1, 1, 0, -0.4, 0, 0, 0.4, 0];
 const heights = [0, 0, 0, 0, 0, 0.5, 0.5, 0, 0, 0.5, 0.5, 0, 0, 0, 0, 0];
 const plateau = new HeightFieldShape({ columns: 4, rows: 4, heights, cellSize: 0.8 });
+const block = new VoxelShape({ size: [3, 4, 2], voxels: Array(24).fill(1), cellSize: [1, 0.25, 0.75] });
 const beside = (shape) => new CompoundShape([shapeOf(sphere(0.1)).at({ position: [5, 0, 0] }), shape]);
 
-/** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space and the height field have no lower end. */
+/** Each reaches from y = -reach to y = reach on the y axis. The half-space and the height field have no lower end. */
 const SHAPES = [
   { name: "sphere", shape: shapeOf(sphere(0.7)), halfHeight: 0.7 },
   { name: "box", shape: shapeOf(box(0.8, 0.5, 0.6)), halfHeight: 0.5 },
@@ -56,6 +58,13 @@ const SHAPES = [
   },
   { name: "compound", shape: beside(shapeOf(box(0.55))), halfHeight: 0.55, part: 1 },
   { name: "compound with a mesh", shape: beside(slab), halfHeight: 0.6, part: 1, hasElements: true },
+  {
+    name: "compound with voxels",
+    shape: beside(block.at({ position: [-1, -0.5, -0.75] })),
+    halfHeight: 0.5,
+    part: 1,
+    hasElements: true,
+  },
 ];
 
 const UP = [0, 1, 0];
@@ -119,7 +128,7 @@ describe.each(SHAPES)("a $name", (entry) => {
     ];
     for (const job of jobs) {
       if (name === "mesh") expect(job()).toBe(0);
-      else if (entry.hasElements && name !== "compound with a mesh") expectUnsupported(job);
+      else if (entry.hasElements && !name.includes("mesh")) expectUnsupported(job);
       else
         expect(job).toThrow(expect.objectContaining({ name: "CaromError", message: expect.stringMatching(/mesh/i) }));
     }

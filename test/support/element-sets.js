@@ -3,6 +3,7 @@
 import * as carom from "carom";
 import { HEIGHT_FIELD_ROW } from "./height-fields.js";
 import { chunks, distance, lerp, repeat, subtract, unit } from "./vectors.js";
+import { VOXEL_ROW } from "./voxels.js";
 
 /** A compound that alone keeps its parts, so that disposing of it frees them too. */
 export function compoundOf(parts) {
@@ -65,6 +66,7 @@ export const ELEMENT_SETS = {
     if (random.integer(0, 1)) return someVertices(source, 2 * count);
     return { ...someVertices(source, count + 1), indices: repeat(2 * count, () => random.integer(0, count)) };
   }),
+  Voxel: VOXEL_ROW,
 };
 
 export const equivalentOf = (name, data) => ELEMENT_SETS[name].equivalent(data);

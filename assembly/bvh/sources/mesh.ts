@@ -128,7 +128,7 @@ export class Mesh extends ElementSet {
   }
 }
 
-/** Whether a shape has triangles, and stores them as a mesh. @inline */
+/** Whether a shape is a mesh of triangles. Points and lines are only stored as one. @inline */
 export function isMesh(shape: Shape): bool {
   return isTriangleSet(shape) && changetype<ElementSet>(shape).source <= SOURCE_MESH_F64;
 }
