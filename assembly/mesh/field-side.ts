@@ -1,4 +1,5 @@
 // The two sides of a height field. Its "up" is its own y axis, as posed. What lies under a cell is inside it.
+// The caller frees the scratch space.
 
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
@@ -6,7 +7,7 @@ import { asHeightField } from "../bvh/sources/height-field";
 import { takeMatrix } from "../math/matrix";
 import { minus, plus, Vec3 } from "../math/vector";
 import { SIDE_BOTH } from "../memory/records";
-import { rewind, scratchMark } from "../memory/scratch";
+import { take } from "../memory/scratch";
 import { Body, centreOfBody, coordinateBoundOf } from "../shape/shape";
 import { SAME_ANGLE } from "./face-cursor";
 import { Ray, takeRay } from "./ray";
@@ -16,6 +17,11 @@ import { FIND_ANY, takeRayQuery } from "./ray-query";
 const TOUCH_ERROR: f64 = 4.547473508864641e-13;
 /** The cosine of 135°. A normal that is further than that from a triangle's comes from its back, and not its rim. */
 const BACK_COSINE: f64 = -Math.SQRT1_2;
+
+/** @noinline */
+export function upOf(field: Body): Vec3 {
+  return take<Vec3>().copy(field.pose.column(1)).toUnit();
+}
 
 export function takeUpwardRay(field: Body): Ray {
   return takeRay(takeRayQuery(takeMeshInstance(field), FIND_ANY, SIDE_BOTH, 0));
@@ -28,7 +34,7 @@ export function isUnderField(ray: Ray, point: Vec3): bool {
   return ray.id !== NO_ELEMENT;
 }
 
-/** Whether the centre of a body is under a field after a move. The caller frees the scratch space. */
+/** Whether the centre of a body is under a field after a move. */
 export function hasCentreUnder(body: Body, field: Body, move: Vec3): bool {
   return isUnderField(takeUpwardRay(field), plus(centreOfBody(body), move));
 }
@@ -43,15 +49,12 @@ export function crossingDepth(body: Body, field: Body): f64 {
  * whose centre is in a hole, or beyond the grid, may be pushed away from the rim even if that is somewhat downward.
  */
 export function pushesUnder(body: Body, field: Body, normal: Vec3, face: Vec3): bool {
-  const up = field.pose.column(1);
-  if (normal.dot(up) >= -SAME_ANGLE * up.maxAbs()) return false;
-  const mark = scratchMark();
+  if (normal.dot(upOf(field)) >= -SAME_ANGLE) return false;
   const grid = asHeightField(field.shape);
   const inverse = takeMatrix();
   inverse.setInverse(field.pose, 1);
   const centre = inverse.transformVector(minus(centreOfBody(body), field.pose.translation));
   // The conversion saturates, and a negative number then wraps to beyond the grid.
   const isOverCell = grid.hasCell(i32(floor(centre.x / grid.cellX)), i32(floor(centre.z / grid.cellZ)));
-  rewind(mark);
   return isOverCell || normal.dot(face) < BACK_COSINE;
 }

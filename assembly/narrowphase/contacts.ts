@@ -118,7 +118,7 @@ function addAnyContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA: N
 function moveToUpperSide(a: Body, b: Body, margin: f64, list: ContactList, start: u32, ofField: Neighbours): void {
   const sign: f64 = isHeightField(b.shape) ? 1 : -1;
   const lift = take<Vec3>();
-  if (!findLift(sign > 0 ? a : b, sign > 0 ? b : a, sign, list, start, lift)) return;
+  if (!findLift(sign > 0 ? a : b, sign > 0 ? b : a, ofField, sign, list, start, lift)) return;
   list.count = start;
   if (sign > 0) addAnyContacts(takeMovedBody(a, lift), b, margin + lift.length(), list, noNeighbours(), ofField);
   else addAnyContacts(a, takeMovedBody(b, lift), margin + lift.length(), list, ofField, noNeighbours());

@@ -4,7 +4,7 @@
 // 2. Find its contacts there, with a margin that is wider by the lift. They are on the upper side, and have no seams.
 // 3. Move their points back, and add the lift's height along each normal to its depth. On a plane that is exact.
 
-import { asHeightField, loadTriangle } from "../bvh/sources/height-field";
+import { asHeightField, isHeightField, loadTriangle } from "../bvh/sources/height-field";
 import { ContactList } from "../convex/contact-list";
 import { cross, minus, plusScaled, Triangle, times, Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
@@ -19,6 +19,8 @@ import {
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot } from "../memory/slots";
 import { crossingDepth, pushesUnder } from "../mesh/field-side";
+import { Neighbours, noBody, noNeighbours } from "../mesh/neighbours";
+import { Aabb } from "../shape/aabb";
 import { Body } from "../shape/shape";
 import { takeOverlaps } from "./overlaps";
 import { findMoveUp } from "./push-out";
@@ -33,18 +35,40 @@ function faceNormal(field: Body, id: u32): Vec3 {
   return times(normal, normal.dot(pose.column(1)) < 0 ? -1 : 1);
 }
 
+/** Whether a point is within `margin` of the AABB of a neighbour that is another height field. */
+function isAtOtherField(point: Vec3, margin: f64, field: Body, neighbours: Neighbours): bool {
+  if (neighbours === noNeighbours()) return false;
+  neighbours.start(neighbours, take<Aabb>().set(point, point).grow(margin), vector(0, 0, 0));
+  for (let other = neighbours.next(neighbours); other !== noBody(); other = neighbours.next(neighbours))
+    if (isHeightField(other.shape) && !other.coincidesWith(field)) return true;
+  return false;
+}
+
 /**
  * Step 1, given the pair's finished contacts from `start` on. Returns false if they are to stand. `sign` is 1 if the
  * body is A, and -1 if it is B. A list that has overflowed is filled again, or else only serves a sweep.
  */
-export function findLift(body: Body, field: Body, sign: f64, list: ContactList, start: u32, lift: Vec3): bool {
+export function findLift(
+  body: Body,
+  field: Body,
+  neighbours: Neighbours,
+  sign: f64,
+  list: ContactList,
+  start: u32,
+  lift: Vec3,
+): bool {
   if (list.needed > list.capacity || body.shape.kind === KIND_HALF_SPACE) return false;
   const least = crossingDepth(body, field);
   for (let i = start, mark = scratchMark(); i < list.count; i++, rewind(mark)) {
     const contact = list.contact(i);
     if (contact.depth <= least) continue;
     const face = faceNormal(field, u32(contact.slot((sign > 0 ? CONTACT_B : CONTACT_A) + WHERE_TRIANGLE)));
-    if (!pushesUnder(body, field, times(contact.normal, sign), face)) continue;
+    const normal = times(contact.normal, sign);
+    // The seam filter sees to a convex body. A mesh that is deep in a tile is pushed out sideways, through the seam.
+    const isSideways = !body.shape.isConvex && normal.dot(face) < Math.SQRT1_2;
+    const point = contact.vectorAt(sign > 0 ? CONTACT_POINT_B : CONTACT_POINT_A);
+    if (!pushesUnder(body, field, normal, face) && !(isSideways && isAtOtherField(point, least, field, neighbours)))
+      continue;
     const overlaps = takeOverlaps(body, field, 0, false);
     return overlaps.find(vector(0, 0, 0), 0) && findMoveUp(overlaps, body, field, 1, face, false, lift);
   }

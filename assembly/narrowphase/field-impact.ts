@@ -2,7 +2,7 @@
 // it out only downward. Instead, the way up (push-out.ts) is its normal, and a sliding body goes on from there.
 
 import { isHeightField } from "../bvh/sources/height-field";
-import { times, Vec3, vector } from "../math/vector";
+import { Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
 import { take } from "../memory/scratch";
 import { hasCentreUnder } from "../mesh/field-side";

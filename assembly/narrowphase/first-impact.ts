@@ -6,7 +6,8 @@ import { STATUS_MISS } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Impact, takeReport } from "../shape/report";
 import { SweptBody, takeBodyPairs } from "./body-pairs";
-import { childImpact, ImpactQuery } from "./impact";
+import { upperSideImpact } from "./field-impact";
+import { ImpactQuery } from "./impact";
 import { slidingMeshImpact } from "./mesh-slide";
 
 export function takeImpactQuery(separation: f64, tolerance: f64, slides: bool): ImpactQuery {
@@ -26,7 +27,7 @@ export function firstBodyImpact(a: SweptBody, b: SweptBody, query: ImpactQuery, 
   let status = STATUS_MISS;
   for (query.deadline = 1; pairs.next(); rewind(mark)) {
     const meshesSlide = query.slides && isTriangleSet(pairs.a.shape) && isTriangleSet(pairs.b.shape);
-    const found = meshesSlide ? slidingMeshImpact(pairs, query, candidate) : childImpact(pairs, query, candidate);
+    const found = meshesSlide ? slidingMeshImpact(pairs, query, candidate) : upperSideImpact(pairs, query, candidate);
     if (found === STATUS_MISS) continue;
     candidate.setBodies(pairs.a, pairs.b);
     if (status !== STATUS_MISS && !candidate.precedes(out)) continue;

@@ -15,7 +15,7 @@ import { lerpPoint, minus, plusScaled, reversed, times, Vec3, vector } from "../
 import { MAX_COORDINATE } from "../memory/limits";
 import { takeList } from "../memory/list";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
-import { crossingDepth, hasCentreUnder, pushesUnder } from "../mesh/field-side";
+import { crossingDepth, hasCentreUnder, pushesUnder, upOf } from "../mesh/field-side";
 import { GapReport, takeReport } from "../shape/report";
 import { Body } from "../shape/shape";
 import { takeStaticPairs } from "./body-pairs";
@@ -251,11 +251,16 @@ export function findMoveUp(
   descends: bool,
   out: Vec3,
 ): bool {
-  if (!findMoveAlong(initial, times(field.pose.column(1), sign), false, out)) return false;
+  if (!findMoveAlong(initial, times(upOf(field), sign), false, out)) return false;
   const other = take<Vec3>();
   const isShorter = findMoveAlong(initial, times(way, sign), descends, other) && other.length() < out.length();
   if (isShorter && !hasCentreUnder(body, field, times(other, sign))) out.copy(other);
   return true;
+}
+
+/** Whether a body overlaps a height field, other than by a touch from below. */
+export function crossesField(body: Body, field: Body): bool {
+  return takeOverlaps(body, field, 0, false).find(times(upOf(field), -crossingDepth(body, field)), 0);
 }
 
 /** If a move of A would leave a body under a height field that it crosses, replaces it by one to the upper side. */
@@ -266,10 +271,10 @@ function keepOnUpperSide(initial: Overlaps, move: Vec3): void {
     const sign: f64 = isHeightField(pairs.b.shape) ? 1 : -1;
     const body = sign > 0 ? pairs.a : pairs.b;
     const field = sign > 0 ? pairs.b : pairs.a;
-    const up = take<Vec3>().copy(field.pose.column(1)).toUnit();
+    const up = upOf(field);
     const own = times(move, sign);
     if (!hasCentreUnder(body, field, own) && !pushesUnder(body, field, own.toUnit(), up)) continue;
-    if (!takeOverlaps(body, field, 0, false).find(times(up, -crossingDepth(body, field)), 0)) continue;
+    if (!crossesField(body, field)) continue;
     findMoveUp(initial, body, field, sign, up, true, move);
     return;
   }

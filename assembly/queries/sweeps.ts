@@ -6,6 +6,7 @@ import { elementSetOf } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
+import { isHeightField } from "../bvh/sources/height-field";
 import { isVoxels } from "../bvh/sources/voxels";
 import { selectEntry } from "../compound/entry-view";
 import { vectorAt } from "../math/vector";
@@ -13,6 +14,7 @@ import { pairKey } from "../memory/list";
 import { DEFAULT_TOLERANCE, KIND_SPHERE } from "../memory/records";
 import { REPORT_B, STATUS_MISS, STATUS_UNDECIDED, WHERE_BODY, WHERE_TRIANGLE } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { isUnderField, takeUpwardRay } from "../mesh/field-side";
 import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
 import { solidVoxelAt } from "../mesh/voxel-interior";
 import { takeSweptBody } from "../narrowphase/body-pairs";
@@ -79,7 +81,15 @@ class SweepBatch {
     rewind(mark);
   }
 
-  /** For any target: the time of impact of a moving sphere shape. `onlyInside` is for the paths that start in voxels. */
+  /** After the interleaved traversal: whether a path starts in voxels, or crossing a height field from under it. */
+  startsInside(target: Body, index: u32): bool {
+    const from = vectorAt(this.paths, index * 2);
+    if (isVoxels(target.shape)) return solidVoxelAt(this.instance, from) !== NO_ELEMENT;
+    const time = this.times ? load<f64>(this.times + index * sizeof<f64>()) : this.impact.value;
+    return time === 0 && (this.times !== 0 || this.status !== STATUS_MISS) && isUnderField(takeUpwardRay(target), from);
+  }
+
+  /** For any target: the time of impact of a moving sphere shape. `onlyInside` is for the paths that start so. */
   runGeneral(target: Body, count: u32, slides: bool, onlyInside: bool): void {
     const sphere = take<Solid>();
     const start = takeBodyAtOrigin(sphere);
@@ -88,7 +98,7 @@ class SweepBatch {
     const query = takeImpactQuery(0, slides ? DEFAULT_TOLERANCE : 0, slides);
     const mark = scratchMark();
     for (let index: u32 = 0; index < count; index++, rewind(mark)) {
-      if (onlyInside && solidVoxelAt(this.instance, vectorAt(this.paths, index * 2)) === NO_ELEMENT) continue;
+      if (onlyInside && !this.startsInside(target, index)) continue;
       selectEntry(target, index);
       startSolid(sphere, KIND_SPHERE, 0, 0, 0, this.radiusOf(index));
       start.pose.translation.copy(vectorAt(this.paths, index * 2));
@@ -129,7 +139,7 @@ export function sweepSphereBatch(
   if (body.shape.isElementSet && elementSetOf(body).cornerCount > 0 && !slides) {
     batch.instance = takeMeshInstance(body);
     traverseInterleaved<SphereSweep, SweepBatch>(batch.instance.shape, batch, count, INTERLEAVED_SWEEPS);
-    if (isVoxels(body.shape)) batch.runGeneral(body, count, false, true);
+    if (isVoxels(body.shape) || isHeightField(body.shape)) batch.runGeneral(body, count, false, true);
   } else {
     batch.runGeneral(body, count, slides, false);
   }

@@ -5,6 +5,7 @@ import type { FloatArray, TypedArray } from "../runtime/check.js";
 import type { OwnedBlocks } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { EditLog } from "../shared/edit-log.js";
+import { AABB_SLOTS, KEPT_PART_EDITS, type PartEdit } from "./compound.js";
 import { allEdits, type ElementStore } from "./element-store.js";
 
 export type HeightType = typeof Float32Array | typeof Float64Array;
@@ -21,8 +22,6 @@ export interface Patch {
 
 /** The kernels read four heights at a time, which runs past the last one. */
 const PADDING_BYTES = 16;
-/** A world that has missed more edits than this tests all of the field's pairs again. */
-const KEPT_EDITS = 256;
 
 export class HeightFieldStore implements ElementStore {
   readonly record: number;
@@ -31,8 +30,8 @@ export class HeightFieldStore implements ElementStore {
   readonly columns: number;
   readonly rows: number;
   readonly cellSize: number[];
-  /** Where each edit was, for `partEdits`. */
-  readonly edits = new EditLog<Float64Array | null>(KEPT_EDITS);
+  /** Where each edit was, so that a World tests again only the bodies near it. */
+  readonly edits = new EditLog<PartEdit>(KEPT_PART_EDITS);
   version = 0;
   readonly #owned: OwnedBlocks;
   readonly #heightsOffset: number;
@@ -95,7 +94,7 @@ export class HeightFieldStore implements ElementStore {
     const [lastX, lastZ] = [Math.min(lastColumn, this.columns - 2), Math.min(lastRow, this.rows - 2)];
     const [cellX, cellZ] = this.cellSize;
     // The record starts with the bounds: min, then max.
-    const region = scratch.copyOut(Float64Array, this.record, 6);
+    const region = scratch.copyOut(Float64Array, this.record, AABB_SLOTS);
     scratch.kernels.refitHeightField(this.record, Math.max(column, 0), Math.max(row, 0), lastX, lastZ);
     const keepsBounds = region.every((value, i) => value === scratch.slot(this.record, i));
     region.set([column * cellX, region[1], row * cellZ, (lastX + 1) * cellX, region[4], (lastZ + 1) * cellZ]);

@@ -19,14 +19,9 @@ import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { partEdits } from "./compound.js";
-import { startElementShape } from "./element-shape.js";
+import { checkWhole, startElementShape } from "./element-shape.js";
 import { HeightFieldStore, type HeightType } from "./height-field-store.js";
 import { Shape } from "./shape.js";
-
-function checkWhole(name: string, value: number, least: number, most = Infinity): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw invalid(name, `a whole number${most < Infinity ? ` from ${least} to ${most}` : `, ${least} or more`}`, value);
-}
 
 /** An array with a number for each place of a grid. */
 function readGrid(name: string, values: Numbers, columns: number, rows: number): TypedArray {

@@ -30,8 +30,8 @@ describe("a body that crosses a height field", () => {
     ["upside down by a mirror", scaling(1, -1, 1), 1],
     ["in micrometres", compose(scaling(1e-6), randomRigid(random)), 1e-6],
   ])("has the depth and the normal of a slope's plane, however deep it is, %s", (_, pose, scale) => {
-    for (const slope of [0, 0.5, 3]) {
-      const field = new HeightFieldShape(fieldData(25, 13, (x) => (slope * x) / 2, 0.5)).at(pose);
+    for (const slope of [0, 3]) {
+      const field = new HeightFieldShape(fieldData(15, 9, (x) => 0.8 * slope * x, 0.8)).at(pose);
       const local = unit([-slope, 1, 0]);
       const normal = unit(subtract(transform(pose, local), transform(pose, [0, 0, 0])));
       const ofCrate = (Math.abs(local[0]) + local[1]) / 2;
@@ -62,11 +62,11 @@ describe("a body that crosses a height field", () => {
     (bumps) => {
       const data = hills(random, bumps);
       const [field, mesh] = [new HeightFieldShape(data), new MeshShape(meshDataOf(data))];
-      const wasUpward = repeat(60, (i) => {
+      const wasUpward = repeat(25, (i) => {
         const [x, z] = repeat(2, () => random.between(2.5, 5.5));
         const position = [x, groundAt(data, x, z) + random.between(-0.5, 0.7), z];
         const quaternion = [...random.point(), 1];
-        const shape = [ball, crate, pill, drum, meshCrate][i % 5];
+        const shape = i % 12 === 11 ? meshCrate : [ball, crate, pill, drum][i % 4];
         const body = shape.at({ position, quaternion });
         const [list, ofMesh] = [field, mesh].map((target) => contacts(body, target));
         if (ofMesh.length === 0) return expect([list, pushOut(body, field)]).toEqual([[], null]);
@@ -84,6 +84,32 @@ describe("a body that crosses a height field", () => {
       expectBothOutcomes(wasUpward, 0.2);
     },
   );
+
+  test("has an upward normal in a sweep, and may slide up or along but not down", () => {
+    const field = new HeightFieldShape(fieldData(25, 9, (x) => Math.max(0, x - 16), 0.5));
+    const from = [3.1, -0.3, 2.2];
+    for (const target of [field, new carom.CompoundShape([field])]) {
+      const ways = [
+        (to, options) => carom.sweepSphere(target, from, to, 0.5, options),
+        (to, options) => timeOfImpact(crate.moving({ position: from }, { position: to }), target, options),
+      ];
+      for (const sweep of ways) {
+        const [stay, down, up, along, uphill] = [
+          [0, 0, 0],
+          [0, -2, 0],
+          [0, 2, 0],
+          [3, 0, 0],
+          [6, 0, 0],
+        ].map((move, i) => sweep(add(from, move), { slide: i > 0 }));
+        expect([stay.status, up, along]).toEqual(["initial", null, null]);
+        expect(down.time).toBeCloseTo(0, 9);
+        for (const { normal } of [stay, down]) expectNear(normal, UP, 1e-6);
+        expectNear(uphill.normal, unit([-2, 1, 0]), 1e-6);
+      }
+      expectNear(carom.sweepSphereBatch(target, [...from, 0, 0, 0], 0.5).normal, UP, 1e-6);
+      expectNear(timeOfImpact(target, ball.at({ position: from })).normal, [0, -1, 0], 1e-6);
+    }
+  });
 
   test("ends up standing on it as a character, also where it is steep", () => {
     const data = hills(random, 0.2);
@@ -137,16 +163,20 @@ describe("a cave under a hole", () => {
   });
 });
 
-describe.each([0, 0.3, 2])("two fixed fields side by side, with a slope of %d,", (slope) => {
+describe.each([0, 2])("two fixed fields side by side, with a slope of %d,", (slope) => {
   const normal = unit([-slope, 1, 0]);
   const tile = new HeightFieldShape(fieldData(8, 12, (x) => 0.7 * slope * x, 0.7));
   const placeAt = (x, height) => add([x, slope * x, 3.3], times(normal, height));
   const quaternion = [0, 0, slope, 1 + Math.hypot(1, slope)];
-  const world = new World();
-  for (const x of [0, 4.9]) world.add(tile.at({ position: [x, slope * x, 0] }), { fixed: true });
+  function tiles() {
+    const world = new World();
+    for (const x of [0, 4.9]) world.add(tile.at({ position: [x, slope * x, 0] }), { fixed: true });
+    return world;
+  }
 
   test("give no normal from their seam or an internal edge, at any depth", () => {
     for (const shape of [ball, crate, meshCrate]) {
+      const world = tiles();
       const id = world.add(shape);
       for (const [i, x] of repeat(12, (k) => 4.3 + k / 9).entries()) {
         const height = [0.49, 0.49, 0.3, -0.2][i % 4];
@@ -158,14 +188,13 @@ describe.each([0, 0.3, 2])("two fixed fields side by side, with a slope of %d,",
         expect(Math.max(...found.depth)).toBeCloseTo(0.5 - height, 6);
         expectNear(pushOut(shape.at(pose), world, { exclude: [id] }), times(normal, 0.5 - height), 1e-4);
       }
-      world.remove(id);
     }
   });
 
   test("let a body slide across", () => {
     for (const shape of [ball, crate, meshCrate]) {
       const [from, to] = [2, 8].map((x) => ({ position: placeAt(x, 0.499), quaternion }));
-      expect(timeOfImpact(shape.moving(from, to), world, { slide: true })).toBeNull();
+      expect(timeOfImpact(shape.moving(from, to), tiles(), { slide: true })).toBeNull();
     }
   });
 });

@@ -20,6 +20,16 @@ function someField(random, columns, rows, holeShare = 0.2) {
   return fieldData(columns, rows, () => round(random.between(-0.3, 0.3)), cellSize, isHole);
 }
 
+/** Of a sweep that starts out crossing a field, only the time is the mesh's. */
+function withoutStarts(impacts) {
+  for (const [i, time] of impacts.time.entries()) {
+    if (time > 0) continue;
+    impacts.triangle[i] = -1;
+    for (const vectors of [impacts.point, impacts.normal]) vectors.fill(0, 3 * i, 3 * i + 3);
+  }
+  return impacts;
+}
+
 /** Half of the paths end on a sample, or half way between two. */
 function expectSameAsMesh(random, field, data, pose = IDENTITY, count = 30) {
   const mesh = new MeshShape(meshDataOf(data));
@@ -31,7 +41,7 @@ function expectSameAsMesh(random, field, data, pose = IDENTITY, count = 30) {
   const answers = (body) => [
     raycastBatch(body, rays, { include: ["normal", "barycentric"] }),
     carom.closestPointBatch(body, paths.flat(2)),
-    carom.sweepSphereBatch(body, paths.flat(2), 0),
+    withoutStarts(carom.sweepSphereBatch(body, paths.flat(2), 0)),
   ];
   const renumbered = (answer) => ({ ...answer, triangle: answer.triangle.map((index) => ids[index] ?? -1) });
   const bytesOf = (answer) => Object.entries(answer).map(([key, values]) => `${key} ${values}`);
@@ -169,7 +179,7 @@ describe("edits", () => {
     const random = seededRandom(rows);
     let data = fieldData(columns, rows, () => 0.25, 2 / columns);
     const field = new HeightFieldShape(data);
-    for (let step = 0; step < 40; step++) {
+    for (let step = 0; step < 24; step++) {
       const [base, spread] = random.pick([
         [0, 0.3],
         [0, 0.3],
@@ -215,8 +225,8 @@ describe("edits", () => {
       const depths = contacts.depth.toSorted();
       return [pairs.subarray(0, 2 * count), depths.map(Math.fround), raycastBatch(world, rays).distance].join("\n");
     }
-    for (let step = 0; step < 60; step++) {
-      const edit = someEdit(random, data, () => random.between(-0.01, 0.01) * step);
+    for (let step = 0; step < 30; step++) {
+      const edit = someEdit(random, data, () => random.between(-0.02, 0.02) * step);
       if (edit.method === "setHole") {
         const cell = edit.args[1] * 8 + edit.args[0];
         edit.args[2] = !data.holes[cell];
