@@ -3,7 +3,7 @@ import { fixedSteps } from "../gallery/frames.js";
 import { heldKeys } from "../gallery/keys.js";
 import { Panel } from "../gallery/panel.js";
 import { Stage } from "../gallery/stage.js";
-import { WALL } from "./layout.js";
+import { BRICKS, WALL } from "./layout.js";
 import { Scenery } from "./scenery.js";
 import { type Controls, Level, STEP } from "./simulation.js";
 
@@ -12,10 +12,11 @@ const FASTEST_SHOWN = 45;
 const OUTCOMES = { ready: "ready", driving: "driving", stopped: "stopped", through: "went through" };
 
 const level = new Level();
-const stage = new Stage({ eye: [-24, 25, 31], target: [-1.8, -0.5, 0], radius: 22 });
+const stage = new Stage({ eye: [-27, 28, 32], target: [-2.2, -0.5, -3.5], radius: 26 });
 const scenery = new Scenery(stage, level);
 const panel = new Panel(
-  "Walk with WASD or the arrows, jump with Space, ride the lift, and click to fire. " +
+  "Walk with WASD or the arrows, jump with Space, ride the lift, climb the hills, and click to fire. " +
+    "Bullets dig into the bricks. " +
     "Drive at the 4 cm wall, in slow motion, then switch the continuous test off and try again.",
 );
 
@@ -32,6 +33,11 @@ panel.toggle("Continuous test", true, (isOn) => {
 const speed = panel.slider("Car speed", { min: 20, max: 600, step: 20, value: 360 });
 panel.button("Drive", () => level.drive(speed.valueAsNumber));
 panel.button("Fire at the wall", () => fire([WALL.x, 1.4 + 1.5 * Math.random(), 0.5 + 6.5 * Math.random()]));
+panel.button("Fire at the bricks", () => {
+  const { position, size, cellSize } = BRICKS;
+  const along = (axis: number): number => position[axis] + size[axis] * cellSize * (0.2 + 0.6 * Math.random());
+  fire([along(0), along(1), along(2)]);
+});
 const held = heldKeys(panel, { "←": "KeyA", "↑": "KeyW", "↓": "KeyS", "→": "KeyD", Jump: "Space" });
 
 // A drag orbits the camera, and only a click that stays in place fires.
@@ -70,5 +76,6 @@ stage.run((seconds) => {
   panel.show("In one step", `${(speed.valueAsNumber * STEP).toFixed(1)} m`);
   panel.show("Bullets stopped", shots.stopped);
   panel.show("Bullets through", shots.through);
+  panel.show("Voxels dug", level.dug);
   panel.show("Height", `${hero.position[1].toFixed(1)} m`);
 });

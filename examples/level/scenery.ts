@@ -2,7 +2,7 @@
 import * as THREE from "three";
 import { RoundedBoxGeometry } from "three/addons/geometries/RoundedBoxGeometry.js";
 import { geometryOf, PALETTE, type Stage } from "../gallery/stage.js";
-import { LIFT, type Piece, TRACK } from "./layout.js";
+import { BRICKS, HILLS, LIFT, type Piece, TRACK } from "./layout.js";
 import { type Bullet, CAR_HALF_EXTENTS, carPosition, HERO, type Level } from "./simulation.js";
 
 const COLORS: Record<Piece["kind"], number> = {
@@ -13,6 +13,8 @@ const COLORS: Record<Piece["kind"], number> = {
   steep: 0x5a6780,
   wall: PALETTE.blue,
 };
+const GRASS = 0x4f8a68;
+const BRICK = 0xc9784f;
 const MOST_GHOSTS = 100;
 const MOST_SPARKS = 600;
 
@@ -28,6 +30,9 @@ export class Scenery {
     new THREE.BufferGeometry(),
     new THREE.LineBasicMaterial({ color: PALETTE.amber, transparent: true, opacity: 0.6 }),
   );
+  private readonly bricks: THREE.InstancedMesh;
+  /** The level's `dug` when the bricks were last placed. */
+  private dug = -1;
   private shown: Bullet[] = [];
 
   constructor(
@@ -38,6 +43,16 @@ export class Scenery {
       const glass = kind === "wall" ? { transparent: true, opacity: 0.8, emissive: 0x16305c, roughness: 0.3 } : {};
       stage.add(geometryOf(shape.toMeshData()), COLORS[kind], { flatShading: true, ...glass });
     }
+    stage.add(geometryOf(level.hills.toMeshData()), GRASS, { flatShading: true }).position.set(...HILLS.position);
+    const side = BRICKS.cellSize;
+    const clay = new THREE.MeshStandardMaterial({ color: BRICK, roughness: 0.9 });
+    const brick = new THREE.BoxGeometry(0.94 * side, 0.94 * side, 0.94 * side);
+    this.bricks = new THREE.InstancedMesh(
+      brick,
+      clay,
+      BRICKS.size.reduce((a, b) => a * b),
+    );
+    this.bricks.castShadow = this.bricks.receiveShadow = true;
     this.part(stage.scene, new THREE.BoxGeometry(35, 0.02, 4), 0x323c4e, [0, 0, TRACK.z]);
     for (let x = -16; x <= 16; x += 2) {
       this.part(stage.scene, new THREE.BoxGeometry(0.9, 0.03, 0.12), PALETTE.stone, [x, 0, TRACK.z]);
@@ -70,7 +85,7 @@ export class Scenery {
     const glow = new THREE.MeshBasicMaterial({ color: PALETTE.amber });
     this.sparks = new THREE.InstancedMesh(new THREE.IcosahedronGeometry(0.09, 1), glow, MOST_SPARKS);
     for (const moving of [this.ghosts, this.sparks, this.tracers]) moving.frustumCulled = false;
-    stage.scene.add(this.hero, this.car, this.ghosts, this.sparks, this.tracers);
+    stage.scene.add(this.hero, this.car, this.bricks, this.ghosts, this.sparks, this.tracers);
   }
 
   /** Rotates the character to face this direction. */
@@ -88,6 +103,7 @@ export class Scenery {
     this.lift.position.set(...lift);
     this.hero.position.set(...hero.position);
     this.car.position.set(...carPosition(car.x));
+    if (this.dug !== this.level.dug) this.placeBricks();
     const behind = car.trail.filter((x) => x < car.x - 2 * CAR_HALF_EXTENTS[0]);
     place(this.ghosts, behind.slice(-MOST_GHOSTS).map(carPosition));
     place(this.sparks, this.shown.flatMap(({ trail }) => trail.slice(1)).slice(-MOST_SPARKS));
@@ -97,6 +113,20 @@ export class Scenery {
       "position",
       new THREE.Float32BufferAttribute(ends, 3),
     );
+  }
+
+  private placeBricks(): void {
+    const { position, size, cellSize } = BRICKS;
+    const centres: [number, number, number][] = [];
+    const along = (axis: number, index: number): number => position[axis] + (index + 0.5) * cellSize;
+    for (let z = 0; z < size[2]; z++) {
+      for (let y = 0; y < size[1]; y++) {
+        for (let x = 0; x < size[0]; x++)
+          if (this.level.bricks.isSolid(x, y, z)) centres.push([along(0, x), along(1, y), along(2, z)]);
+      }
+    }
+    place(this.bricks, centres);
+    this.dug = this.level.dug;
   }
 
   private part(parent: THREE.Object3D, geometry: THREE.BufferGeometry, color: number, position: number[]): void {

@@ -1,9 +1,10 @@
-// A character, a lift, bullets and a car in one World. Bullets and the car can be tested along their paths or only at
-// each step's end.
+// A character, a lift, bullets and a car in one World, with hills, and a wall of voxels that bullets dig into. Bullets
+// and the car can be tested along their paths or only at each step's end.
 import {
   BoxShape,
   CapsuleShape,
   type CharacterOptions,
+  HeightFieldShape,
   HullShape,
   intersects,
   moveCharacter,
@@ -11,9 +12,10 @@ import {
   sweepSphere,
   timeOfImpact,
   type Vec3,
+  VoxelShape,
   World,
 } from "carom";
-import { LIFT, PIECES, TOWER_HEIGHT, TRACK } from "./layout.js";
+import { BRICKS, HILLS, hillHeights, LIFT, PIECES, TOWER_HEIGHT, TRACK } from "./layout.js";
 
 export const STEP = 1 / 60;
 export const HERO = { radius: 0.4, halfHeight: 0.5 };
@@ -27,6 +29,8 @@ const START: Vec3 = [-4.5, 0, 2];
 const MUZZLE_HEIGHT = 1.3;
 const BULLET_RADIUS = 0.05;
 const BULLET_STEPS = 30;
+/** A bullet takes out the voxels whose centres are this near to where it stops. */
+const BLAST_RADIUS = 0.5;
 const CAR_HEIGHT = 0.65;
 const CAR_REBOUND_SPEED = 5;
 const CAR_BRAKING = 8;
@@ -77,6 +81,10 @@ export class Level {
   readonly shots = { stopped: 0, through: 0 };
   readonly world = new World();
   readonly pieces = PIECES.map(({ kind, positions }) => ({ kind, shape: new HullShape({ positions }) }));
+  readonly hills = new HeightFieldShape({ ...HILLS, heights: hillHeights() });
+  readonly bricks = new VoxelShape({ ...BRICKS, voxels: new Uint8Array(BRICKS.size.reduce((a, b) => a * b)).fill(1) });
+  /** How many voxels bullets have taken out. */
+  dug = 0;
 
   // Posed so that the character's position is at its feet.
   private readonly heroBody = new CapsuleShape(HERO).at({ position: [0, HERO.halfHeight + HERO.radius, 0] });
@@ -84,11 +92,13 @@ export class Level {
   private readonly carShape = new BoxShape({ halfExtents: CAR_HALF_EXTENTS });
   private readonly carId = this.world.add(this.carShape.at({ position: carPosition(TRACK.start) }));
   private readonly liftId = this.world.add(new BoxShape({ halfExtents: LIFT.halfExtents }).at({ position: this.lift }));
+  private readonly bricksId = this.world.add(this.bricks.at({ position: BRICKS.position }), { fixed: true });
   private time = 0;
   private readonly wall = this.pieces.filter(({ kind }) => kind === "wall")[0].shape;
 
   constructor() {
     for (const { shape } of this.pieces) this.world.add(shape, { fixed: true });
+    this.world.add(this.hills.at({ position: HILLS.position }), { fixed: true });
   }
 
   /** Fires from the character towards a point. The muzzle itself gives no direction, and so no bullet. */
@@ -139,9 +149,12 @@ export class Level {
       const impact = sweepSphere(this.world, from, to, BULLET_RADIUS);
       bullet.stopped = impact !== null;
       bullet.position = impact ? ahead(from, bullet.velocity, STEP * impact.time) : to;
+      if (impact?.b.body === this.bricksId) this.dig(bullet.position);
     } else {
-      bullet.stopped = intersects(this.bulletShape.at({ position: to }), this.world);
+      const bodies = this.world.overlapping(this.bulletShape.at({ position: to }));
+      bullet.stopped = bodies.length > 0;
       bullet.position = to;
+      if (bodies.includes(this.bricksId)) this.dig(to);
     }
     bullet.trail.push(bullet.position);
 
@@ -149,6 +162,23 @@ export class Level {
     const crossed = sweepSphere(this.wall, from, bullet.position, 0) !== null;
     if (crossed && !intersects(this.bulletShape.at({ position: bullet.position }), this.wall)) this.shots.through++;
     else if (bullet.stopped) this.shots.stopped++;
+  }
+
+  /** The World follows the edits by itself. */
+  private dig(point: Vec3): void {
+    const centre = point.map((value, axis) => (value - BRICKS.position[axis]) / BRICKS.cellSize - 0.5);
+    const reach = BLAST_RADIUS / BRICKS.cellSize;
+    const [low, high] = [-reach, reach].map((offset) => centre.map((value) => Math.round(value + offset)));
+    for (let z = low[2]; z <= high[2]; z++) {
+      for (let y = low[1]; y <= high[1]; y++) {
+        for (let x = low[0]; x <= high[0]; x++) {
+          if (Math.hypot(x - centre[0], y - centre[1], z - centre[2]) > reach || !this.bricks.isSolid(x, y, z))
+            continue;
+          this.bricks.setVoxel(x, y, z, 0);
+          this.dug++;
+        }
+      }
+    }
   }
 
   private moveCar(): void {

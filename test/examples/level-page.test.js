@@ -15,6 +15,9 @@ test.skipIf(hasNoBrowser)("the level's page answers to keys, clicks and its swit
   await untilFigure("Bullets stopped", /^2$/);
   expect(await figure("Bullets through")).toBe("0");
 
+  await press("Fire at the bricks");
+  await untilFigure("Bullets stopped", /^3$/);
+
   await press("Continuous test");
   await press("Drive");
   await untilFigure("Car", /went through/);

@@ -1,6 +1,16 @@
 import { describe, expect, test } from "vitest";
-import { DECK_HEIGHT, LIFT, TOWER_HEIGHT, TRACK, WALL } from "../../examples/level/layout.ts";
+import {
+  BRICKS,
+  DECK_HEIGHT,
+  HILLS,
+  hillHeights,
+  LIFT,
+  TOWER_HEIGHT,
+  TRACK,
+  WALL,
+} from "../../examples/level/layout.ts";
 import { CAR_HALF_EXTENTS, Level, STEP } from "../../examples/level/simulation.ts";
+import { groundAt } from "../support/height-fields.js";
 
 const FACE = WALL.x - WALL.thickness / 2;
 const SKIN = 0.02;
@@ -83,6 +93,50 @@ describe("the character", () => {
     level.hero.position = [30, 0, 0];
     walk(level, [0, 0], 120);
     expect(level.hero.position[0]).toBeCloseTo(-4.5);
+  });
+});
+
+test("the character walks from the ground up the hills, on them in every step", () => {
+  const level = levelWith({ position: [12, 0, -7] });
+  const hills = { ...HILLS, heights: hillHeights() };
+  walk(level, [0, -1], 30);
+  for (let step = 0; step < 110; step++) {
+    walk(level, [0, -1], 1);
+    const [x, y, z] = level.hero.position.map((value, axis) => value - HILLS.position[axis]);
+    expect(level.hero.grounded).toBe(true);
+    // On a slope, a round foot stands a little above the point under it.
+    expect(y - groundAt(hills, x, z)).toBeGreaterThan(0);
+    expect(y - groundAt(hills, x, z)).toBeLessThan(0.15);
+  }
+  expect(level.hero.position[1]).toBeGreaterThan(1);
+});
+
+describe("the bricks", () => {
+  const front = BRICKS.position[2] + BRICKS.size[2] * BRICKS.cellSize;
+  function shoot(level, target, speed) {
+    const bullet = level.fire(target, speed);
+    walk(level, [0, 0], 31);
+    return bullet;
+  }
+
+  test.each([true, false])("let each bullet in further, until one passes, with continuous %s", (continuous) => {
+    const level = levelWith({ continuous, position: [-11, 0, 0] });
+    const depths = [0, 1, 2, 3].map(() => front - shoot(level, [-11, 1.3, -9], 10).position[2]);
+    expect(Math.abs(depths[0])).toBeLessThan(0.2);
+    expect(depths[1]).toBeGreaterThan(depths[0] + 0.2);
+    expect(depths[3]).toBeGreaterThan(BRICKS.size[2] * BRICKS.cellSize + 0.5);
+    expect([level.bricks.isSolid(12, 5, 1), level.bricks.isSolid(2, 5, 1)]).toEqual([false, true]);
+  });
+
+  test("stop the character until it has shot a door into them", () => {
+    const level = levelWith({ position: [-11, 0, 0] });
+    walk(level, [0, -1], 40);
+    expect(level.hero.position[2]).toBeCloseTo(front + 0.4, 1);
+    level.hero.position = [-11, 0, 1];
+    for (let i = 0; i < 120; i++) level.fire([-11.6 + 0.4 * (i % 4), 0.2 + 0.4 * (Math.floor(i / 4) % 6), front - 0.5]);
+    walk(level, [0, -1], 70);
+    expect(level.hero.position[2]).toBeLessThan(BRICKS.position[2] - 0.4);
+    expect(level.dug).toBeGreaterThan(100);
   });
 });
 
