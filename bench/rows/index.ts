@@ -28,6 +28,7 @@ import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
 import { threeRows } from "./three.js";
 import { volumeRows } from "./volumes.js";
+import { voxelRows } from "./voxels.js";
 import { wanderingRows } from "./wandering.js";
 import { worldRows } from "./worlds.js";
 
@@ -56,6 +57,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   editRows,
   armRows,
   wanderingRows,
+  voxelRows,
   rows2d,
   clashRows,
   threadRows,

@@ -15,6 +15,7 @@ import { PROMISE_ACTIONS } from "./promises.js";
 import { COMMON_ACTIONS } from "./queries.js";
 import { validate } from "./validate.js";
 import { valuesFor } from "./values.js";
+import { voxelsAgainstMesh } from "./voxels.js";
 import { WORLD_ACTIONS } from "./worlds.js";
 
 const ACTIONS = {
@@ -23,6 +24,7 @@ const ACTIONS = {
     ...WORLD_ACTIONS,
     ...MESH_ACTIONS,
     ...ELEMENT_ACTIONS,
+    voxelsAgainstMesh,
     featurePairs,
     ...PRIMITIVE_ACTIONS,
     ...PROMISE_ACTIONS,

@@ -3,6 +3,7 @@ import * as carom3d from "carom";
 import * as carom2d from "carom/2d";
 import { createPool } from "carom/parallel";
 import { queries2d } from "./every-2d-query.js";
+import { queriesOnVoxels } from "./every-voxel-query.js";
 import { cubeMesh, joined } from "./meshes.js";
 import { seededRandom } from "./random.js";
 
@@ -220,6 +221,7 @@ function queriesOnShapes(carom) {
 export const everyQuery = (carom = carom3d, api2d = carom2d) => ({
   ...bareQueries(carom),
   ...queriesOnShapes(carom),
+  ...queriesOnVoxels(carom, numbers),
   ...queries2d(api2d, numbers),
 });
 

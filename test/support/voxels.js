@@ -35,7 +35,7 @@ export const GRIDS = Object.entries({
 ]);
 
 /** The exposed faces, facing outward, and for each triangle its voxel. */
-export function surfaceOf(grid) {
+function facesOf(grid) {
   const [positions, owners] = [[], []];
   grid.voxels.forEach((value, number) => {
     const place = placeOf(grid, number);
@@ -50,7 +50,14 @@ export function surfaceOf(grid) {
       owners.push(number, number);
     }
   });
-  return { mesh: new MeshShape({ positions: Float64Array.from(positions) }), owners };
+  return { positions: Float64Array.from(positions), owners };
+}
+
+export const surfaceDataOf = (grid) => ({ positions: facesOf(grid).positions });
+
+export function surfaceOf(grid) {
+  const { positions, owners } = facesOf(grid);
+  return { mesh: new MeshShape({ positions }), owners };
 }
 
 export function boxAt(grid, number, box = new BoxShape({ halfExtents: grid.cellSize.map((size) => size / 2) })) {
