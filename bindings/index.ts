@@ -18,6 +18,7 @@ export {
   selfIntersections,
 } from "./queries/intersections.js";
 export type { FeatureFilter } from "./queries/mesh-features.js";
+export { closestPointAll } from "./queries/nearest-list.js";
 export {
   type ClosestPoints,
   closestPoint,

@@ -5,7 +5,17 @@
 // rounding radius. A height is a signed distance above a plane.
 import { takeMatrix } from "../math/matrix";
 import { clampSymmetric, clampToUnit, greater, lengthSquared, lesser, unitScale } from "../math/scalar";
-import { cross, lerpPoint, minus, perpendicularTo, plusScaled, times, Vec3, vector } from "../math/vector";
+import {
+  cross,
+  lerpPoint,
+  minus,
+  orthogonalize,
+  perpendicularTo,
+  plusScaled,
+  times,
+  Vec3,
+  vector,
+} from "../math/vector";
 import { KIND_BOX, KIND_CAPSULE, KIND_CONE, KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { takeConvexDistance } from "./distance";
@@ -30,6 +40,9 @@ export class SurfacePoint {
   signOnly: bool;
   /** The unsigned distance of the best candidate so far. */
   distance: f64;
+  /** For `writeNormal`: an outward normal at `nearest`, of unit length in the world, or of any in the solid's frame. */
+  normal: Vec3;
+  isNormalInFrame: bool;
 
   get roundingError(): f64 {
     return SURFACE_ERROR * (this.offset.maxAbs() + this.solid.boundingRadius);
@@ -41,7 +54,8 @@ export class SurfacePoint {
     const kind = solid.kind;
     this.solid = solid;
     this.signOnly = signOnly;
-    this.offset = minus(point, solid.origin);
+    this.isNormalInFrame = false;
+    this.offset.copy(minus(point, solid.origin));
     let distance: f64;
     if (kind === KIND_HALF_SPACE) distance = this.toPlane();
     else if (kind === KIND_CAPSULE) distance = this.toCapsule();
@@ -52,9 +66,30 @@ export class SurfacePoint {
     return distance;
   }
 
+  /** The outward unit normal at `nearest`, given what `measure` returned. Off an edge, it leads to the query point. */
+  writeNormal(distance: f64, out: Vec3): void {
+    const mark = scratchMark();
+    const normal = this.normal;
+    const solid = this.solid;
+    out.copy(normal);
+    if (this.isNormalInFrame) {
+      for (let axis: u32 = 0; axis < 3; axis++)
+        out.setAt(axis, solid.inverse.columnDot(axis, normal.x, normal.y, normal.z));
+      // A cone that is a point has no side.
+      if (!out.normalize()) out.y = 1;
+      // Beyond a rim or an apex, the offset gives the normal. A short one has few digits, so its part along the rim goes.
+      const away = minus(this.offset, this.nearest);
+      if (distance > 0 && plusScaled(away, out, -distance).length() > this.roundingError)
+        out.copy(orthogonalize(away, solid.fromFrame(-normal.z, 0, normal.x))).normalize();
+    }
+    // Adding 0 turns -0 into 0.
+    out.set(out.x + 0, out.y + 0, out.z + 0);
+    rewind(mark);
+  }
+
   /** Sets `nearest` from a signed distance and the outward unit normal. Returns the distance. */
   project(normal: Vec3, distance: f64): f64 {
-    this.nearest.copy(this.offset).addScaled(normal, -distance);
+    this.nearest.copy(this.offset).addScaled(this.normal.copy(normal), -distance);
     return distance;
   }
 
@@ -74,7 +109,7 @@ export class SurfacePoint {
     if (abs(along) < solid.size.y || left * along < 0) away.addScaled(axis, -left);
     const length = away.length();
     if (length <= this.roundingError) away = perpendicularTo(axis);
-    away.normalize();
+    this.normal.copy(away.toUnit());
     this.nearest.setScaled(axis, along).addScaled(away, solid.radius);
     return abs(length - solid.radius) <= this.roundingError ? 0 : length - solid.radius;
   }
@@ -94,8 +129,10 @@ export class SurfacePoint {
       projected.setAt(axis, clampSymmetric(point.at(axis), solid.size.at(axis)));
     }
     projected.setAt(face, copysign(solid.size.at(face), point.at(face)));
+    this.normal.set(0, 0, 0).setAt(face, copysign<f64>(1, point.at(face)));
+    this.isNormalInFrame = true;
     this.nearest.copy(solid.fromFrame(projected.x, projected.y, projected.z));
-    if (isOutside) return minus(point, projected).length();
+    if (isOutside) return this.normal.copy(minus(point, projected)).length();
     return highest < -solid.axisError(face, this.offset) ? highest : 0;
   }
 
@@ -107,6 +144,7 @@ export class SurfacePoint {
     const hasFaces = piece.kind === KIND_HULL && piece.polytope.faceCount > 0;
     let distance = this.signOnly || hasFaces ? pair.measure(point, piece) : pair.measureSigned(point, piece);
     if (!this.signOnly && hasFaces && !pair.coresApart) distance += this.heightInCore(pair.normal);
+    this.normal.copy(pair.normal);
     if (abs(distance) <= pair.roundingError) return 0;
     if (this.signOnly || distance < 0) return this.project(pair.normal, distance);
     pair.findPoints();
@@ -137,11 +175,20 @@ export class SurfacePoint {
     return lesser(highest, 0);
   }
 
-  consider(candidate: Vec3): void {
+  /** x, y and z are the candidate's normal in the frame. */
+  consider(candidate: Vec3, x: f64, y: f64, z: f64): void {
     const distance = minus(this.offset, candidate).length();
     if (distance > this.distance) return;
     this.distance = distance;
     this.nearest.copy(candidate);
+    this.normal.set(x, y, z);
+  }
+
+  considerRuling(outward: Vec3): void {
+    const solid = this.solid;
+    const isCone = solid.kind === KIND_CONE;
+    const across = isCone ? solid.normal.x : 1;
+    this.consider(this.onRuling(outward), across * outward.x, isCone ? solid.normal.y : 0, across * outward.z);
   }
 
   /** The nearest point of the ruling in the direction `outward`, a unit vector in the frame's xz plane. */
@@ -181,7 +228,7 @@ export class SurfacePoint {
       valueTo = value > 0 ? factor * valueTo : value;
       last = value;
     }
-    this.consider(this.onRuling(outward));
+    this.considerRuling(outward);
     rewind(mark);
   }
 
@@ -211,9 +258,10 @@ export class SurfacePoint {
     if (isInside && this.signOnly) return 0;
 
     this.distance = Infinity;
+    this.isNormalInFrame = true;
     if (!outward.normalize()) outward.x = 1;
     if (!solid.isRigid) this.searchSide(outward);
-    if (this.distance === Infinity) this.consider(this.onRuling(outward));
+    if (this.distance === Infinity) this.considerRuling(outward);
     const up = cross(solid.frame.column(2), solid.frame.column(0)).toUnit();
     if (up.dot(solid.axis) < 0) up.setScaled(up, -1);
     for (let side: f64 = -1; side <= (isCone ? -1.0 : 1.0); side += 2) {
@@ -222,7 +270,7 @@ export class SurfacePoint {
       if (vector(projected.x, 0, projected.z).length() > size.x) continue;
       // Straight above a cap nothing is nearer, though its edge may tie with it to rounding.
       if (side * height > 0) this.distance = Infinity;
-      this.consider(solid.fromFrame(projected.x, side * size.y, projected.z));
+      this.consider(solid.fromFrame(projected.x, side * size.y, projected.z), 0, side, 0);
     }
     return this.distance <= this.roundingError ? 0 : isInside ? -this.distance : this.distance;
   }
@@ -230,6 +278,8 @@ export class SurfacePoint {
 
 export function takeSurfacePoint(): SurfacePoint {
   const surface = take<SurfacePoint>();
+  surface.offset = take<Vec3>();
   surface.nearest = take<Vec3>();
+  surface.normal = take<Vec3>();
   return surface;
 }

@@ -11,6 +11,7 @@ export const MAX_VERTICES = 3 << 25;
 export const MAX_PARTS = 1 << 20;
 export const MAX_BODIES = 1 << 22;
 export const MAX_CONTACTS = 1 << 22;
+export const MAX_NEAREST = 1 << 22;
 export const MAX_HULL_POINTS = 1 << 22;
 export const MAX_BOXES = 1 << 22;
 export const MAX_LIST_LENGTH = 1 << 25;

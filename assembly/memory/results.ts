@@ -22,6 +22,13 @@ export const HIT_BARYCENTRIC = 7;
 export const HIT_WHERE = 9;
 export const HIT_SLOTS = 12;
 
+// One of a list of nearest points, as byte offsets. It starts with its distance. The three numbers are i32.
+export const NEAREST_TRIANGLE = 16;
+export const NEAREST_PART = 20;
+export const NEAREST_BODY = 24;
+export const NEAREST_POINT = 32;
+export const NEAREST_BYTES = 56;
+
 // Where a line or a segment intersects a plane or a triangle, as f64 slots.
 export const INTERSECTION_TIME = 0;
 export const INTERSECTION_POINT = 1;

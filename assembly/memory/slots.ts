@@ -11,3 +11,8 @@ export function setSlot(record: usize, slot: i32, value: f64): void {
 export function getSlot(record: usize, slot: i32): f64 {
   return load<f64>(slotAddress(record, slot));
 }
+
+/** Does nothing if the address is 0. */
+export function fillWithNaN(address: usize, count: u32): void {
+  for (let i: u32 = 0; address && i < count; i++) store<f64>(address + i * sizeof<f64>(), NaN);
+}

@@ -85,6 +85,7 @@ export class NearestSearch {
   // The best so far. Until there is one, the distance is the limit.
   distance: f64;
   id: u32;
+  element: u32;
   corners: Triangle;
   nearest: NearestPoint;
   // Room to measure another triangle.
@@ -124,19 +125,25 @@ export class NearestSearch {
     return i32x4.bitmask(f32x4.le(squares, f32x4.splat(this.radiusSquared)));
   }
 
+  /** Fills `otherCorners` and `other`. */
+  measure(element: u32): void {
+    this.bounds.instance.loadTriangle(element, this.otherCorners);
+    nearestOnTriangle(this.point, this.otherCorners, this.other);
+  }
+
   consider(element: u32): void {
     const id = elementId(this.bounds.instance.shape, element);
     if (this.distance === 0 && id > this.id) return;
     const corners = this.otherCorners;
     const nearest = this.other;
-    this.bounds.instance.loadTriangle(element, corners);
-    nearestOnTriangle(this.point, corners, nearest);
+    this.measure(element);
     if (nearest.distance > this.distance || (nearest.distance === this.distance && id > this.id)) return;
     this.otherCorners = this.corners;
     this.other = this.nearest;
     this.corners = corners;
     this.nearest = nearest;
     this.id = id;
+    this.element = element;
     this.setLimit(nearest.distance);
   }
 

@@ -28,12 +28,17 @@ export class ClosestHit {
     const rank = child.rank;
     const winsTie = rank < this.rank || (rank === this.rank && i32(triangle) < i32(this.triangle));
     if (!(distance < this.distance || (distance === this.distance && winsTie))) return false;
+    this.set(distance, child, triangle);
+    return true;
+  }
+
+  /** @inline */
+  set(distance: f64, child: Body, triangle: u32): void {
     this.distance = distance;
-    this.rank = rank;
+    this.rank = child.rank;
     this.triangle = triangle;
     this.part = child.part;
     this.id = child.id;
-    return true;
   }
 
   /** Writes the hit at one index of a batch's arrays. The addresses after `distances` may be 0. */

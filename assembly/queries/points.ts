@@ -2,18 +2,15 @@
 // one. A target that is one element set (such as a mesh) has batched paths, and any other is searched child by child.
 
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
-import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { meshOf } from "../bvh/sources/mesh";
-import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { selectEntry } from "../compound/entry-view";
-import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
-import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { mortonSort } from "../math/morton";
-import { plus, unitAxis, Vec3, vectorAt } from "../math/vector";
+import { unitAxis, Vec3, vectorAt } from "../math/vector";
 import { entryAt } from "../memory/list";
 import { RULE_AUTO, RULE_PARITY, RULE_SIDE, RULE_WINDING, SIDE_BOTH, SOLID_BY_WINDING } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { fillWithNaN } from "../memory/slots";
 import { exposedDistance } from "../mesh/exposed";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
 import { descendByDiscs, searchAt } from "../mesh/nearest-by-discs";
@@ -24,63 +21,12 @@ import { isBehind } from "../mesh/side";
 import { solidityOf } from "../mesh/solidity";
 import { takeWindingNumber } from "../mesh/winding";
 import { Body } from "../shape/shape";
-import { ClosestHit, writeNoChildren } from "./closest-hit";
+import { writeNoChildren } from "./closest-hit";
+import { describeElement, PointSearch, takePointSearch } from "./point-search";
 
-/** One point against the children of any target. */
-@unmanaged
-class PointSearch {
-  cursor: BodyCursor;
-  solid: PosedSolid;
-  surface: SurfacePoint;
-  best: ClosestHit;
-  nearest: Vec3;
-
-  /** Leaves the answer in `best` and `nearest`. With `onlyExposed` faces (mesh/exposed.ts), `nearest` is not meant. */
-  findNearest(point: Vec3, maxDistance: f64, onlyExposed: bool, isInside: bool): void {
-    const mark = scratchMark();
-    this.best.start(maxDistance);
-    this.nearest.set(NaN, NaN, NaN);
-    for (const cursor = this.cursor.startAround(point, maxDistance); cursor.next(); rewind(mark)) {
-      const child = cursor.body;
-      if (child.shape.isElementSet) {
-        const search = takeNearestSearch(takeMeshInstance(child));
-        if (!search.run(point, this.best.distance)) continue;
-        let distance = search.distance;
-        if (onlyExposed)
-          distance = exposedDistance(search.bounds.instance, point, isInside, distance, this.best.distance);
-        if (distance <= this.best.distance && this.best.offer(distance, child, search.id))
-          search.writePoint(this.nearest);
-      } else {
-        const distance = abs(this.surface.measure(this.solid.set(child), point, false));
-        const isBest = this.best.offer(distance, child, NO_ELEMENT);
-        if (isBest) this.nearest.copy(distance === 0 ? point : plus(this.solid.origin, this.surface.nearest));
-      }
-      cursor.query.bound = this.best.distance;
-    }
-  }
-
-  /** Writes a byte: whether any child contains the point. */
-  findInside(point: Vec3, rule: i32, inside: usize): void {
-    const mark = scratchMark();
-    store<u8>(inside, 0);
-    // What is behind a sheet is not within its AABB.
-    const reach = rule === RULE_SIDE ? Infinity : 0;
-    for (const cursor = this.cursor.startAround(point, reach); !load<u8>(inside) && cursor.next(); rewind(mark)) {
-      const child = cursor.body;
-      if (child.shape.isElementSet) meshContains(child, changetype<usize>(point), 1, rule, inside);
-      else store<u8>(inside, u8(this.surface.measure(this.solid.set(child), point, true) <= 0));
-    }
-  }
-}
-
-function takePointSearch(target: Body): PointSearch {
-  const search = take<PointSearch>();
-  search.cursor = takeBodyCursor(target, takeDistanceQuery(0));
-  search.solid = takePosedSolid();
-  search.surface = takeSurfacePoint();
-  search.best = take<ClosestHit>();
-  search.nearest = take<Vec3>();
-  return search;
+/** An entry of an array with `width` f64 for each, or 0 if there is no array. */
+function entryOf(array: usize, index: u32, width: u32): usize {
+  return array ? array + index * width * sizeof<f64>() : 0;
 }
 
 /** With discs, this many searches descend together. */
@@ -98,7 +44,12 @@ export function closestPointBatch(
   triangles: usize,
   parts: usize,
   bodies: usize,
+  normals: usize,
+  weights: usize,
 ): void {
+  // What a miss leaves.
+  fillWithNaN(normals, 3 * count);
+  fillWithNaN(weights, 2 * count);
   const mark = scratchMark();
   if (body.shape.isElementSet) {
     const instance = takeMeshInstance(body);
@@ -130,6 +81,7 @@ export function closestPointBatch(
         store<u32>(triangles + index * sizeof<u32>(), search.id);
         if (found) search.writePoint(vectorAt(nearest, index));
         else vectorAt(nearest, index).set(NaN, NaN, NaN);
+        if (found && normals | weights) describeElement(search, entryOf(normals, index, 3), entryOf(weights, index, 2));
       }
     }
     writeNoChildren(count, parts, bodies);
@@ -137,6 +89,8 @@ export function closestPointBatch(
     const search = takePointSearch(body);
     for (let i: u32 = 0; i < count; i++) {
       selectEntry(body, i);
+      search.normal = entryOf(normals, i, 3);
+      search.weights = entryOf(weights, i, 2);
       search.findNearest(vectorAt(points, i), maxDistance, false, false);
       search.best.write(i, distances, triangles, parts, bodies);
       if (nearest) vectorAt(nearest, i).copy(search.nearest);
@@ -199,6 +153,19 @@ function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: 
   }
 }
 
+/** Writes a byte: whether any child contains the point. */
+function findInside(search: PointSearch, point: Vec3, rule: i32, inside: usize): void {
+  const mark = scratchMark();
+  store<u8>(inside, 0);
+  // What is behind a sheet is not within its AABB.
+  const reach = rule === RULE_SIDE ? Infinity : 0;
+  for (const cursor = search.cursor.startAround(point, reach); !load<u8>(inside) && cursor.next(); rewind(mark)) {
+    const child = cursor.body;
+    if (child.shape.isElementSet) meshContains(child, changetype<usize>(point), 1, rule, inside);
+    else store<u8>(inside, u8(search.surface.measure(search.solid.set(child), point, true) <= 0));
+  }
+}
+
 /** Writes a byte for each point. Meshes need the rule's derived data (bindings/queries/solid.ts). */
 export function containsBatch(body: Body, points: usize, count: u32, rule: i32, inside: usize): void {
   const mark = scratchMark();
@@ -208,7 +175,7 @@ export function containsBatch(body: Body, points: usize, count: u32, rule: i32, 
     const search = takePointSearch(body);
     for (let i: u32 = 0; i < count; i++) {
       selectEntry(body, i);
-      search.findInside(vectorAt(points, i), rule, inside + i);
+      findInside(search, vectorAt(points, i), rule, inside + i);
     }
   }
   rewind(mark);
@@ -226,7 +193,7 @@ export function signedDistanceBatch(
 ): void {
   const mark = scratchMark();
   const isSet = body.shape.isElementSet;
-  if (isSet) closestPointBatch(body, points, count, maxDistance, order, distances, 0, 0, 0, 0);
+  if (isSet) closestPointBatch(body, points, count, maxDistance, order, distances, 0, 0, 0, 0, 0, 0);
   containsBatch(body, points, count, rule, order);
   const search = isSet ? changetype<PointSearch>(0) : takePointSearch(body);
   const hasBuried = isSet && rule === RULE_AUTO && meshOf(body).exposed !== 0;

@@ -18,7 +18,7 @@ import {
   NOT_FOUND,
 } from "../memory/results";
 import { rewind, scratchMark, take, takeBytes, useScratch } from "../memory/scratch";
-import { setSlot, slotAddress } from "../memory/slots";
+import { fillWithNaN, setSlot, slotAddress } from "../memory/slots";
 import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
 import { describeHit, writeTriangleHit } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRayQuery } from "../mesh/ray-query";
@@ -92,10 +92,6 @@ export function raycastAll(body: Body, input: usize, near: f64, far: f64, side: 
   cast.run(input, far);
   rewind(mark);
   return cast.count;
-}
-
-function fillWithNaN(address: usize, count: u32): void {
-  for (let i: u32 = 0; address && i < count; i++) store<f64>(address + i * sizeof<f64>(), NaN);
 }
 
 /** Copies `width` slots of a hit to one index of an array, unless `array` is 0. A `hit` of 0 gives NaN. */

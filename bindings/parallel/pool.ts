@@ -5,7 +5,7 @@ import type { FeatureImpacts, FeatureOptions } from "../queries/feature-impacts.
 import type { Impact, ImpactOptions, Slide } from "../queries/impacts.js";
 import type { IntersectionOptions, Intersections } from "../queries/intersections.js";
 import type { FeatureFilter } from "../queries/mesh-features.js";
-import type { ClosestPoints, PointOptions, SolidOptions } from "../queries/points.js";
+import type { ClosestPoints, PointField, PointFields, PointOptions, SolidOptions } from "../queries/points.js";
 import { planClosestPoint, planContains, planSignedDistance } from "../queries/points.js";
 import type { RayBatchOptions, RayField, RayFields, RayHits } from "../queries/ray-batches.js";
 import { planOccluded, planRaycast } from "../queries/ray-batches.js";
@@ -69,11 +69,11 @@ export interface Pool extends Handle {
     options?: RayBatchOptions & { out?: Uint8Array } & Progress,
   ): Promise<Uint8Array<ArrayBuffer>>;
   /** {@link carom!closestPointBatch}. Progress is in points. */
-  closestPointBatch(
+  closestPointBatch<Field extends PointField = never>(
     target: Target,
     points: Numbers,
-    options?: PointOptions & EntryOptions & { out?: ClosestPoints } & Progress,
-  ): Promise<ClosestPoints>;
+    options?: PointOptions & EntryOptions & PointFields<Field> & Progress,
+  ): Promise<ClosestPoints & Required<Pick<ClosestPoints, Field>>>;
   /** {@link carom!containsBatch}. Progress is in points. */
   containsBatch(
     target: Target,

@@ -1,7 +1,7 @@
 // Point queries: closest point, containment and signed distance. A single call is a batch of one to the kernels.
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import { arrayOutput, type Batch, fieldOutputs, input, runPlannedBatch } from "../runtime/batch.js";
-import { checkDistance, checkOptions, checkSingleOut, newResult } from "../runtime/check.js";
+import { checkDistance, checkInclude, checkOptions, checkSingleOut, newResult } from "../runtime/check.js";
 import type { Kernels } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -35,15 +35,34 @@ export interface SolidOptions extends Filter {
 export interface ClosestPoint extends Where {
   distance: number;
   point: Vec3;
+  /** The unit normal of the triangle's front, or zeros if it has no area. On a solid it points outward. */
+  normal: Vec3;
+  /** The weights of the triangle's second and third vertex. They are 0 for a shape that has no triangles. */
+  barycentric: [number, number];
 }
 
-/** One entry for each point. A miss has the distance Infinity, the indices -1, and a point of NaN. */
+/** One entry for each point. A miss has the distance Infinity, the indices -1, and vectors of NaN. */
 export interface ClosestPoints {
   distance: Float64Array<ArrayBuffer>;
   /** Three numbers for each point. */
   point: Float64Array<ArrayBuffer>;
   triangle: Int32Array<ArrayBuffer>;
   body: Int32Array<ArrayBuffer>;
+  /** Three numbers for each point. */
+  normal?: Float64Array<ArrayBuffer>;
+  /** Two numbers for each point: the weights of the triangle's second and third vertex. */
+  barycentric?: Float64Array<ArrayBuffer>;
+}
+
+/** @inline */
+export type PointField = "normal" | "barycentric";
+
+/** @inline */
+export interface PointFields<Field extends PointField = PointField> {
+  /** The optional fields to compute. */
+  include?: readonly Field[];
+  /** An earlier result for as many points, to fill again. All the fields that it has are filled. */
+  out?: ClosestPoints;
 }
 
 const CLOSEST_FIELDS = {
@@ -51,6 +70,8 @@ const CLOSEST_FIELDS = {
   point: [Float64Array, 3],
   triangle: [Int32Array, 1],
   body: [Int32Array, 1],
+  normal: [Float64Array, 3],
+  barycentric: [Float64Array, 2],
 } as const;
 
 /** @internal */
@@ -100,12 +121,18 @@ function findClosestPoint(
   const triangle = scratch.reserveSlots(1);
   const part = scratch.reserveSlots(1);
   const body = scratch.reserveSlots(1);
+  const normal = scratch.reserveSlots(3);
+  const weights = scratch.reserveSlots(2);
   const address = writeTarget(scratch, "target", target, filterIn(given));
-  kernels.closestPointBatch(address, from, 1, max, 0, length, nearest, triangle, part, body);
+  kernels.closestPointBatch(address, from, 1, max, 0, length, nearest, triangle, part, body, normal, weights);
   if (scratch.slot(length, 0) === Infinity) return null;
   const closest = out ?? newResult<ClosestPoint>();
   closest.distance = scratch.slot(length, 0);
   closest.point = scratch.vector(nearest, 0, closest.point);
+  closest.normal = scratch.vector(normal, 0, closest.normal);
+  if (!Array.isArray(closest.barycentric)) closest.barycentric = [NaN, NaN];
+  closest.barycentric[0] = scratch.slot(weights, 0);
+  closest.barycentric[1] = scratch.slot(weights, 1);
   closest.triangle = scratch.integer(triangle);
   closest.part = scratch.integer(part);
   closest.body = scratch.integer(body);
@@ -113,23 +140,29 @@ function findClosestPoint(
 }
 
 /** {@link closestPoint} for many points, three numbers each. */
-export function closestPointBatch(
+export function closestPointBatch<Field extends PointField = never>(
   target: Target,
   points: Numbers,
-  options?: PointOptions & EntryOptions & { out?: ClosestPoints },
-): ClosestPoints {
-  return runPlannedBatch(planClosestPoint(target, points, options));
+  options?: PointOptions & EntryOptions & PointFields<Field>,
+): ClosestPoints & Required<Pick<ClosestPoints, Field>> {
+  return runPlannedBatch(planClosestPoint(target, points, options)) as ClosestPoints &
+    Required<Pick<ClosestPoints, Field>>;
 }
 
 /** @internal */
 export function planClosestPoint(
-  ...[target, points, options]: Parameters<typeof closestPointBatch>
+  target: Target,
+  points: Numbers,
+  options?: PointOptions & EntryOptions & PointFields,
 ): Batch<ClosestPoints> {
   const max = readMaxDistance(options);
-  const items = { ...input("points", points, 3), chunk: SORTED_CHUNK };
+  const { include, out } = checkOptions(options, "include out");
+  const extras = checkInclude(include, out, ["normal", "barycentric"]);
+  // With the optional fields, only half a chunk fits the arena.
+  const items = { ...input("points", points, 3), chunk: extras.length > 0 ? SORTED_CHUNK / 2 : SORTED_CHUNK };
   return withEntryOptions(options, {
     inputs: [items],
-    ...fieldOutputs(CLOSEST_FIELDS, items, checkOptions(options, "out").out),
+    ...fieldOutputs(CLOSEST_FIELDS, items, out, ["distance", "point", "triangle", "body", ...extras]),
     derivesData: true,
     write(scratch) {
       const address = writeTarget(scratch, "target", target, options);
@@ -137,8 +170,22 @@ export function planClosestPoint(
       return address;
     },
     workspaceBytes: sortBytes,
-    kernel(address, count, [from], [distance, point, triangle, body], workspace) {
-      return ["closestPointBatch", address, from, count, max, workspace, distance, point, triangle, 0, body];
+    kernel(address, count, [from], [distance, point, triangle, body, normal, weights], workspace) {
+      return [
+        "closestPointBatch",
+        address,
+        from,
+        count,
+        max,
+        workspace,
+        distance,
+        point,
+        triangle,
+        0,
+        body,
+        normal,
+        weights,
+      ];
     },
   });
 }

@@ -71,6 +71,19 @@ function rays(episode) {
   });
 }
 
+/** The list starts with the closest point, is sorted, and is only cut short by a limit. */
+function nearestList(episode, target, point, options, nearest) {
+  const limit = episode.random.integer(1, 6);
+  const some = episode.ask("carom.closestPointAll", target, point, { ...options, limit });
+  const all = episode.confirm("carom.closestPointAll", target, point, { ...options, limit: Infinity });
+  if (!episode.isTracked) return;
+  const summary = (found) => found && [found.distance, found.triangle, found.part, found.body];
+  episode.expectSame(summary(all[0] ?? null), summary(nearest), "closestPointAll and closestPoint disagree");
+  episode.expectSame(some.map(summary), all.slice(0, limit).map(summary), "closestPointAll differs with a limit");
+  const isSorted = all.every((found, i) => i === 0 || all[i - 1].distance <= found.distance);
+  episode.expect(isSorted, "closestPointAll is not sorted", all);
+}
+
 function points(episode) {
   const { values, api } = episode;
   const target = someTarget(episode);
@@ -83,7 +96,10 @@ function points(episode) {
     }
     return;
   }
-  const nearest = batchAndSingles(episode, "closestPoint", [target], items, [], options);
+  const nearest = batchAndSingles(episode, "closestPoint", [target], items, [], options, {
+    include: episode.maybe(["normal", "barycentric"]),
+  });
+  for (const [i, [point]] of items.slice(0, 2).entries()) nearestList(episode, target, point, options, nearest[i]);
   options.rule = episode.maybe(episode.random.pick(["auto", "parity", "winding", "side"]));
   batchAndSingles(episode, "contains", [target], items, [], options);
   const signed = batchAndSingles(episode, "signedDistance", [target], items, [], options);

@@ -100,6 +100,8 @@ function queriesOnShapes(carom) {
     raycastBatch: (on) => on.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),
     occludedBatch: (on) => on.occludedBatch(meshF64, rays, { maxDistance: 0.5 }),
     closestPointBatch: (on) => [placed, compound].map((target) => on.closestPointBatch(target, points)),
+    closestNormals: (on) =>
+      targets.map((target) => on.closestPointBatch(target, take(0, 90), { include: ["normal", "barycentric"] })),
     containsBatch: (on) => on.containsBatch(closed, [...points, ...soup(0)]),
     signedDistanceBatch: (on) => on.signedDistanceBatch(placed, points, { rule: "winding" }),
     signedDistanceBySide: (on) => on.signedDistanceBatch(placed, points, { rule: "side" }),
@@ -165,6 +167,7 @@ function queriesOnShapes(carom) {
     },
     rays: () => [carom.raycast, carom.raycastAll, carom.occluded].map(eachRay),
     points: () => [carom.closestPoint, carom.contains, carom.signedDistance].map(eachPoint),
+    closestPointAll: () => eachRay((target, point) => carom.closestPointAll(target, point, { limit: 5 })),
     sweepSphereAll: () => eachRay((target, from, to) => carom.sweepSphereAll(target, from, to, 0.02)),
     sweepSphere: () => eachRay((target, from, to) => carom.sweepSphere(target, from, to, 0.02)),
     intersects: () => some((i) => carom.intersects([meshF32, hull][i % 2].at(poseAt(i, i / 12)), meshF64)),
