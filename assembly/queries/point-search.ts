@@ -1,5 +1,6 @@
 // One point against the children of any target: the nearest point of their surfaces, and the normal there.
 
+import { isTriangleSet } from "../bvh/element-set";
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
@@ -7,6 +8,7 @@ import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { plus, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
+import { takeElementSolid } from "../mesh/element-solid";
 import { exposedDistance } from "../mesh/exposed";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
 import { unitNormal } from "../predicates/orientation";
@@ -18,8 +20,14 @@ export function describeElement(search: NearestSearch, normal: usize, weights: u
   const out = changetype<Vec3>(normal);
   if (weights) v128.store(weights, f64x2(search.nearest.u + 0, search.nearest.v + 0));
   if (!normal) return;
+  const instance = search.bounds.instance;
+  if (!instance.shape.hasTriangles) {
+    const surface = takeSurfacePoint();
+    surface.writeNormal(surface.measure(takeElementSolid(instance, search.element), search.point, false), out);
+    return;
+  }
   if (!unitNormal(search.corners, out)) out.set(0, 0, 0);
-  const sign: f64 = search.bounds.instance.isMirrored ? -1 : 1;
+  const sign: f64 = instance.isMirrored ? -1 : 1;
   // Adding 0 turns -0 into 0.
   out.set(sign * out.x + 0, sign * out.y + 0, sign * out.z + 0);
 }
@@ -46,7 +54,7 @@ export class PointSearch {
         const search = takeNearestSearch(takeMeshInstance(child));
         if (!search.run(point, this.best.distance)) continue;
         let distance = search.distance;
-        if (onlyExposed)
+        if (onlyExposed && isTriangleSet(child.shape))
           distance = exposedDistance(search.bounds.instance, point, isInside, distance, this.best.distance);
         if (distance <= this.best.distance && this.best.offer(distance, child, search.id)) {
           search.writePoint(this.nearest);

@@ -10,14 +10,15 @@ import {
   toTyped,
   typeName,
 } from "../runtime/check.js";
-import { invalid, tooLarge } from "../runtime/error.js";
+import { type CaromError, invalid, tooLarge } from "../runtime/error.js";
 import { CREATE, checkCreation, recordOf, STATE } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
 import { hasInside, isClosed } from "./adjacency.js";
+import { refuseNonMeshes } from "./element-shape.js";
 import { readMeshFile, writeMeshFile } from "./mesh-file.js";
-import { badIndex, type MeshSource, MeshStore, VOLUMES } from "./mesh-store.js";
+import { badIndex, type MeshSource, MeshStore, type VertexStore, VOLUMES } from "./mesh-store.js";
 import { readMovedVertices, type UpdateOptions } from "./moved-vertices.js";
 import { checkVertexCount, type Points, readLayout, readVertices, type VertexLayout, type Vertices } from "./points.js";
 import { Shape, TRAITS } from "./shape.js";
@@ -40,14 +41,20 @@ const STORE: unique symbol = Symbol("mesh");
 /** The MeshSources that `meshFrom` passes through the public constructor, in place of MeshData. */
 const parsedSources = new WeakSet<object>();
 
-function readTriangles(given: Numbers | undefined, vertexCount: number): Pick<MeshSource, "triangleCount" | "indices"> {
-  if (given === undefined && vertexCount % 3 !== 0) {
-    throw invalid("without indices, the number of vertices in positions", "a multiple of 3", vertexCount);
+/** Triangles, segments or points, with `width` vertices each. @internal */
+export function readElements(
+  given: Numbers | undefined,
+  vertexCount: number,
+  width = 3,
+): Pick<MeshSource, "triangleCount" | "indices"> {
+  if (given === undefined && vertexCount % width !== 0) {
+    throw invalid("without indices, the number of vertices in positions", `a multiple of ${width}`, vertexCount);
   }
-  const triangleCount = given === undefined ? vertexCount / 3 : countRecords("indices", given, 3);
-  if (triangleCount > MAX_TRIANGLES) throw tooLarge("the mesh", triangleCount, MAX_TRIANGLES, "triangles");
+  const triangleCount = given === undefined ? vertexCount / width : countRecords("indices", given, width);
+  const [name, things] = width === 3 ? ["the mesh", "triangles"] : ["the shape", "segments"];
+  if (triangleCount > MAX_TRIANGLES) throw tooLarge(name, triangleCount, MAX_TRIANGLES, things);
   if (given === undefined) return { triangleCount };
-  const indices = toTyped("indices", given, 3 * triangleCount);
+  const indices = toTyped("indices", given, width * triangleCount);
   // Copying to u32 would hide a fraction or NaN. A negative integer becomes huge, which the kernel's range check finds.
   for (let i = typeName(indices)?.startsWith("Float") ? 0 : indices.length; i < indices.length; i++) {
     if (indices[i] >>> 0 !== indices[i]) throw badIndex(indices, i, vertexCount);
@@ -62,7 +69,7 @@ export function readSource(data: MeshData, options: MeshOptions | undefined): Me
   checkChoice("volume", volume, VOLUMES);
   const layout = readLayout(data);
   const vertices = readVertices("positions", data.positions, layout);
-  const triangles = readTriangles(data.indices, vertices.count);
+  const triangles = readElements(data.indices, vertices.count);
   checkIntact("positions", vertices.values, 3 * vertices.count);
   return { layout, vertices, ...triangles, volume };
 }
@@ -106,18 +113,12 @@ export class MeshShape extends Shape {
    * `vertices`, the cost follows their number.
    */
   update(positions: Numbers, options?: UpdateOptions): void {
-    const { vertices } = checkOptions(options, "vertices");
-    const moved =
-      vertices === undefined
-        ? this.#readMoved("positions", positions)
-        : readMovedVertices(positions, this.#layout, this.vertexCount, vertices);
-    const store = meshStoreOf("the mesh", this);
-    call((scratch) => ("ids" in moved ? store.updateSome(scratch, moved) : store.update(scratch, moved)));
+    updateShape("the mesh", this, this[STORE], this.#layout, positions, options);
   }
 
   /** The mesh over time 0 to 1, while each vertex moves on a line to `endPositions`, in the constructor's layout. */
   deforming(endPositions: Numbers): Deformation {
-    const end = this.#readMoved("endPositions", endPositions);
+    const end = readMoved("endPositions", endPositions, this.#layout, this.vertexCount);
     if (end.values === endPositions) end.values = end.values.slice();
     const store = meshStoreOf("the mesh", this);
     // Only for its checks of the coordinates.
@@ -150,12 +151,30 @@ export class MeshShape extends Shape {
   static deserialize(bytes: Uint8Array | ArrayBuffer): MeshShape {
     return meshFrom(call((scratch) => readMeshFile(scratch, bytes)));
   }
+}
 
-  #readMoved(name: string, positions: Numbers): Vertices {
-    const vertices = readVertices(name, positions, this.#layout);
-    checkVertexCount(name, vertices.count, this.vertexCount);
-    return vertices;
-  }
+function readMoved(name: string, positions: Numbers, layout: VertexLayout, count: number): Vertices {
+  const vertices = readVertices(name, positions, layout);
+  checkVertexCount(name, vertices.count, count);
+  return vertices;
+}
+
+/** `update`, for a mesh, a point cloud or lines. @internal */
+export function updateShape(
+  name: string,
+  shape: Shape,
+  store: VertexStore,
+  layout: VertexLayout,
+  positions: Numbers,
+  options: UpdateOptions | undefined,
+): void {
+  const { vertices } = checkOptions(options, "vertices");
+  const moved =
+    vertices === undefined
+      ? readMoved("positions", positions, layout, store.vertexCount)
+      : readMovedVertices(positions, layout, store.vertexCount, vertices);
+  recordOf(name, shape);
+  call((scratch) => ("ids" in moved ? store.updateSome(scratch, moved) : store.update(scratch, moved)));
 }
 
 /** @internal */
@@ -164,9 +183,15 @@ export function meshFrom(source: MeshSource): MeshShape {
   return new MeshShape(source as unknown as MeshData);
 }
 
+/** The error for a value that is no mesh. For another element set, this throws UNSUPPORTED instead. @internal */
+export function notAMesh(name: string, expected: string, value: unknown): CaromError {
+  if (value instanceof Shape) refuseNonMeshes(name, value);
+  return invalid(name, expected, value);
+}
+
 /** @internal */
 export function meshStoreOf(name: string, mesh: unknown): MeshStore {
-  if (!(mesh instanceof MeshShape)) throw invalid(name, "a MeshShape", mesh);
+  if (!(mesh instanceof MeshShape)) throw notAMesh(name, "a MeshShape", mesh);
   recordOf(name, mesh);
   return mesh[STORE];
 }

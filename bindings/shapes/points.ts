@@ -46,7 +46,7 @@ export function countVertices(name: string, positions: Numbers, { stride, offset
 
 /** For the new positions of a shape that has `expected` vertices. @internal */
 export function checkVertexCount(name: string, count: number, expected: number): void {
-  if (count !== expected) throw invalid(`the number of vertices in ${name}`, `the mesh's, ${expected}`, count);
+  if (count !== expected) throw invalid(`the number of vertices in ${name}`, `the shape's, ${expected}`, count);
 }
 
 /** The returned values may be the caller's own array. @internal */

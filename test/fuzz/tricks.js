@@ -2,6 +2,8 @@
 import { MeshShape } from "carom";
 import { PolylineShape } from "carom/2d";
 
+export { equivalentOf } from "../support/element-sets.js";
+
 /** What a caller's own getter throws. It is the one exception besides CaromError that may come out. */
 export class OwnError extends Error {}
 

@@ -2,12 +2,12 @@
 import * as carom from "carom";
 import { expect, test } from "vitest";
 import { distanceToTriangle } from "../narrowphase/convex-oracle.js";
-import { BOUNDED_KINDS, halfSpace, RANDOM_SOLIDS, shapeOf } from "../narrowphase/solids.js";
+import { BOUNDED_KINDS, halfSpace, RANDOM_SOLIDS, SETTINGS, shapeOf } from "../narrowphase/solids.js";
 import { expectNoFaults } from "../support/expectations.js";
 import { bumpySphere, copiesOf, cubeMesh, trianglesOf } from "../support/meshes.js";
 import { POSES, randomRigid, transform } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
-import { distance, magnitudeOf, repeat } from "../support/vectors.js";
+import { add, chunks, distance, dot, length, lerp, magnitudeOf, repeat, subtract, unit } from "../support/vectors.js";
 
 const { CompoundShape, closestPoint, closestPointAll, MeshShape, World } = carom;
 
@@ -46,16 +46,45 @@ test.each(POSES)("it lists the triangles of a mesh %s", (_, makePose) => {
   }
 });
 
+test.each([
+  ["points", 1, 0],
+  ["balls", 1, 0.15],
+  ["segments", 2, 0],
+  ["capsules", 2, 0.15],
+])("it lists %s by the distance to each one's surface, and the nearest has its normal", (_, corners, radius) => {
+  const random = seededRandom(1922);
+  const Type = corners === 1 ? carom.PointCloudShape : carom.LinesShape;
+  for (const [, makeSetting] of SETTINGS) {
+    const { pose, scale, rounding } = makeSetting(random);
+    const vertices = repeat(60 * corners, () => random.point());
+    const body = new Type({ positions: vertices.flat(), radius }).at(pose);
+    const query = transform(pose, add(vertices[7], random.point(0.1)));
+    const offsets = chunks(vertices, corners).map((ends) => {
+      const [a, b] = [ends[0], ends.at(-1)].map((end) => subtract(query, transform(pose, end)));
+      const along = subtract(a, b);
+      return lerp(a, b, Math.min(1, Math.max(0, dot(a, along) / dot(along, along) || 0)));
+    });
+    const distances = offsets.map((offset) => Math.abs(length(offset) - scale * radius));
+    expectList(body, query, distances, scale * (1e-12 + rounding));
+    const { triangle, normal, barycentric } = closestPoint(body, query);
+    expect(distance(normal, unit(offsets[triangle]))).toBeLessThan(1e-12 + 100 * rounding);
+    expect(barycentric).toEqual([0, 0]);
+    expect([...carom.closestPointBatch(new CompoundShape([body]), query, { include: ["normal"] }).normal]).toEqual(
+      normal,
+    );
+  }
+});
+
 test("a list that is longer than the first guess is whole, and ties go by number", () => {
   const [triangle] = trianglesOf(cubeMesh(0, 1));
   const pile = new MeshShape(copiesOf(triangle, 17_000));
-  for (const [options, length] of [
+  for (const [options, count] of [
     [{ maxDistance: 9 }, 17_000],
     [{ limit: 16_500 }, 16_500],
     [{ limit: 3 }, 3],
   ]) {
     const list = closestPointAll(pile, [2, 3, 4], options);
-    expect([list.length, list.every((found, i) => found.triangle === i)]).toEqual([length, true]);
+    expect([list.length, list.every((found, i) => found.triangle === i)]).toEqual([count, true]);
   }
 });
 

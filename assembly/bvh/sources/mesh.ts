@@ -14,6 +14,7 @@ import { Triangle, Vec3 } from "../../math/vector";
 import { MAX_COORDINATE } from "../../memory/limits";
 import { KIND_ELEMENT_SET, MESH_BYTES } from "../../memory/records";
 import { NOT_FOUND } from "../../memory/results";
+import { Aabb } from "../../shape/aabb";
 import { Body, Shape } from "../../shape/shape";
 import { CORNER_B, ElementSet, elementSetOf, SOURCE_MESH_F32, SOURCE_MESH_F64, storeCorner } from "../element-set";
 import { laneOf, lanesBefore, WIDTH } from "../link";
@@ -328,5 +329,6 @@ export function setPositions(mesh: Mesh, positions: usize, isF64: bool): i32 {
   mesh.source = isF64 ? SOURCE_MESH_F64 : SOURCE_MESH_F32;
   const bad = boundVertices(mesh, 0, mesh.vertexCount, mesh);
   mesh.chooseFrame();
+  if (mesh.radius > 0 && mesh.elementCount > 0) changetype<Aabb>(mesh).grow(mesh.radius);
   return bad;
 }
