@@ -270,7 +270,9 @@ export class SurfacePoint {
       if (vector(projected.x, 0, projected.z).length() > size.x) continue;
       // Straight above a cap nothing is nearer, though its edge may tie with it to rounding.
       if (side * height > 0) this.distance = Infinity;
-      this.consider(solid.fromFrame(projected.x, side * size.y, projected.z), 0, side, 0);
+      // A flat solid's cap faces both ways.
+      const facing = size.y > 0 ? side : copysign<f64>(1, height);
+      this.consider(solid.fromFrame(projected.x, side * size.y, projected.z), 0, facing, 0);
     }
     return this.distance <= this.roundingError ? 0 : isInside ? -this.distance : this.distance;
   }

@@ -32,6 +32,7 @@ import {
   stackEntryAt,
   startStack,
 } from "../bvh/traversal-stack";
+import { SURFACE_ERROR } from "../convex/posed-solid";
 import { takeSurfacePoint } from "../convex/surface-point";
 import { least4, max4, min4, mul4 } from "../math/lanes";
 import { greater, lesser } from "../math/scalar";
@@ -142,12 +143,29 @@ export class NearestSearch {
     rewind(mark);
   }
 
+  /** What `measurePiece` gives for a ball, in closed form. The k nearest of a cloud measure many. @notForMeshes */
+  measureBall(element: u32, corners: Triangle, nearest: NearestPoint): void {
+    const instance = this.bounds.instance;
+    const radius = instance.radius;
+    instance.loadCorners(element, corners);
+    const away = corners.c.set(this.point.x - corners.ax, this.point.y - corners.ay, this.point.z - corners.az);
+    const length = away.length();
+    const rounding = SURFACE_ERROR * (away.maxAbs() + radius);
+    nearest.distance = abs(length - radius) <= rounding ? 0 : abs(length - radius);
+    nearest.edge = 0;
+    nearest.along = nearest.u = nearest.v = 0;
+    if (length <= rounding) away.set(0, 0, -1);
+    if (radius > 0) corners.a.addScaled(away.toUnit(), radius);
+  }
+
   /** Fills `otherCorners` and `other`. @inline */
   measure(element: u32): void {
-    if (this.bounds.instance.shape.hasTriangles) {
+    const set = this.bounds.instance.shape;
+    if (set.hasTriangles) {
       this.bounds.instance.loadTriangle(element, this.otherCorners);
       nearestOnTriangle(this.point, this.otherCorners, this.other);
-    } else this.measurePiece(element, this.otherCorners, this.other);
+    } else if (set.cornerCount === 1) this.measureBall(element, this.otherCorners, this.other);
+    else this.measurePiece(element, this.otherCorners, this.other);
   }
 
   consider(element: u32): void {
