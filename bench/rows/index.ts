@@ -7,6 +7,7 @@ import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
 import { clothBallRows } from "./cloth-ball.js";
+import { cloudRows } from "./clouds.js";
 import { contactRows } from "./contacts.js";
 import { cylinderRows } from "./cylinders.js";
 import { deformingRows } from "./deforming.js";
@@ -42,6 +43,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   threeRows,
   pointRows,
   sweepRows,
+  cloudRows,
   contactRows,
   meshPairRows,
   volumeRows,
