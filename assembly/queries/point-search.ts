@@ -1,8 +1,8 @@
 // One point against the children of any target: the nearest point of their surfaces, and the normal there.
 
-import { isTriangleSet } from "../bvh/element-set";
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
+import { isMesh } from "../bvh/sources/mesh";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
@@ -54,7 +54,7 @@ export class PointSearch {
         const search = takeNearestSearch(takeMeshInstance(child));
         if (!search.run(point, this.best.distance)) continue;
         let distance = search.distance;
-        if (onlyExposed && isTriangleSet(child.shape))
+        if (onlyExposed && isMesh(child.shape))
           distance = exposedDistance(search.bounds.instance, point, isInside, distance, this.best.distance);
         if (distance <= this.best.distance && this.best.offer(distance, child, search.id)) {
           search.writePoint(this.nearest);
