@@ -45,6 +45,8 @@ export class ContactList extends IndexedContacts {
   deepestNormal: Vec3;
   /** The longest move of A that takes a body out of a height field (narrowphase/field-contacts.ts), or zero. */
   lift: Vec3;
+  /** Set when a body is found sunk in voxels, so that its contacts may depend on voxels that are far from it. */
+  isSunken: bool;
   // The current pair: its bodies (`first` is B if `isSwapped`), the triangle of `second` or -1, and its origin.
   first: Body;
   second: Body;

@@ -16,6 +16,7 @@ import { takeContactPatches } from "../mesh/contact-patches";
 import { takeJoinedMeshes } from "../mesh/joined-meshes";
 import { Neighbours, noNeighbours } from "../mesh/neighbours";
 import { addPatchManifold } from "../mesh/patch-manifolds";
+import { findEnclosure } from "../mesh/voxel-interior";
 import { Body, centreOfBody, coordinateBoundOf, sizeOfBody } from "../shape/shape";
 import { takeMovedBody } from "./overlaps";
 import { retract, retractFromNeighbours } from "./retraction";
@@ -79,6 +80,7 @@ export function addTwoMeshContacts(
   const skin = SKIN * lesser(sizeOfBody(a), sizeOfBody(b)) + GAP_ERROR * (coordinateBoundOf(a) + coordinateBoundOf(b));
   const patches = takeContactPatches(list.origin);
   const retraction = take<Vec3>();
+  if (findEnclosure(a, b) !== null) list.isSunken = true;
   const firstMesh = takeMeshInstance(first);
   const secondMesh = takeMeshInstance(second);
   const isFree = retract(first, second, skin, patches, retraction);

@@ -2,9 +2,11 @@
 // one. A target that is one element set (such as a mesh) has batched paths, and any other is searched child by child.
 
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
+import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { isHeightField } from "../bvh/sources/height-field";
 import { isMesh, meshOf } from "../bvh/sources/mesh";
+import { isVoxels } from "../bvh/sources/voxels";
 import { selectEntry } from "../compound/entry-view";
 import { isUnderAnyField } from "../compound/height-fields";
 import { takeSurfacePoint } from "../convex/surface-point";
@@ -25,6 +27,7 @@ import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
 import { FIND_PARITY, RayQuery, takeRayQuery } from "../mesh/ray-query";
 import { isBehind } from "../mesh/side";
 import { solidityOf } from "../mesh/solidity";
+import { solidVoxelAt } from "../mesh/voxel-interior";
 import { takeWindingNumber } from "../mesh/winding";
 import { Body } from "../shape/shape";
 import { writeNoChildren } from "./closest-hit";
@@ -157,6 +160,9 @@ function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: 
   } else if (!mesh.hasTriangles) {
     const cursor = takeElementCursor(instance);
     for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isInAnyElement(cursor, vectorAt(points, i))));
+  } else if (isVoxels(mesh)) {
+    for (let i: u32 = 0; i < count; i++)
+      store<u8>(inside + i, u8(solidVoxelAt(instance, vectorAt(points, i)) !== NO_ELEMENT));
   } else if (rule === RULE_PARITY ? !mesh.isClosed : rule === RULE_AUTO && !mesh.isSolid) {
     memory.fill(inside, 0, count);
   } else if (rule === RULE_PARITY) {
