@@ -11,7 +11,7 @@ import { NO_INDEX, U32Array } from "../memory/u32-array";
 import { Aabb } from "../shape/aabb";
 import { frameScale } from "./element-set";
 import { EMPTY, elementAt, isLeaf, lanesBefore, leafSize, WIDTH } from "./link";
-import { LANE_BYTES, LINKS, NODE_BYTES, ROOT_SLOT, sumOfSizes } from "./node";
+import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, NODE_BYTES, ROOT_SLOT, sumOfSizes } from "./node";
 import { checkCost, fitSlots, refitNodes, sumOfSlotCosts } from "./refit";
 import { boundVertices, Mesh, usePositions } from "./sources/mesh";
 
@@ -132,17 +132,27 @@ function slotCost(slot: usize): f64 {
   return sum * sum;
 }
 
+/** Adds a slot's AABB to a region of the frame. */
+function includeSlot(region: Aabb, slot: usize): void {
+  for (let axis: u32 = 0; axis < 3; axis++) {
+    region.min.setAt(axis, lesser(region.min.at(axis), load<f32>(slot + axis * AXIS_BYTES, MIN_X)));
+    region.max.setAt(axis, greater(region.max.at(axis), load<f32>(slot + axis * AXIS_BYTES, MAX_X)));
+  }
+}
+
 /** Step 2, for the node at an offset. It clears the marks, and returns the change in the slots' costs. */
-function refitMarked(mesh: Mesh, index: VertexIndex, node: u32): f64 {
+function refitMarked(mesh: Mesh, index: VertexIndex, node: u32, region: Aabb): f64 {
   const marksAt = index.marks + (node / NODE_BYTES) * WIDTH;
   let change: f64 = 0;
   for (let marks = load<u32>(marksAt); marks; marks &= marks - 1) {
     const slot = mesh.nodes + node + (ctz(marks) / 8) * LANE_BYTES;
     const link = load<u32>(slot, LINKS);
-    if (!isLeaf(link)) change += refitMarked(mesh, index, link);
+    if (isLeaf(link)) includeSlot(region, slot);
+    else change += refitMarked(mesh, index, link, region);
     change -= slotCost(slot);
     fitSlots(mesh, slot, slot + LANE_BYTES);
     change += slotCost(slot);
+    if (isLeaf(link)) includeSlot(region, slot);
   }
   store<u32>(marksAt, 0);
   return change;
@@ -168,15 +178,28 @@ function refitSegments(mesh: Mesh, index: VertexIndex, segments: U32Array, count
 
 /**
  * `positions` are the mesh's, or a copy, in which only the `count` listed `vertices` have changed, to valid values. It
- * overwrites the list. Returns whether the BVH should be built again.
+ * overwrites the list. If the bounds stay as they were, `region` gets an AABB around where the changed elements were
+ * and are, which is inside out if there are none. Returns whether the BVH should be built again.
  */
-export function refitVertices(mesh: Mesh, index: VertexIndex, positions: usize, vertices: U32Array, count: u32): bool {
+export function refitVertices(
+  mesh: Mesh,
+  index: VertexIndex,
+  positions: usize,
+  vertices: U32Array,
+  count: u32,
+  region: Aabb,
+): bool {
   usePositions(mesh, positions);
+  region.min.set(Infinity, Infinity, Infinity);
+  region.max.set(-Infinity, -Infinity, -Infinity);
   for (let i: u32 = 0; i < count; i++) {
     markAbove(mesh, index, vertices.at(i));
     vertices.set(i, index.blockCount + vertices.at(i) / VERTICES_PER_BLOCK);
   }
-  index.costs += refitMarked(mesh, index, ROOT_SLOT);
+  index.costs += refitMarked(mesh, index, ROOT_SLOT, region);
+  // The six numbers of an AABB are in a row. Rounding cannot take one past a coordinate that it bounds.
+  for (let k: u32 = 0; k < 6; k++) region.min.setAt(k, region.min.at(k) / mesh.scale + mesh.origin.at(k % 3));
+  region.grow(mesh.radius);
   refitSegments(mesh, index, vertices, count);
   const bounds = changetype<Aabb>(mesh).setUnion(index.segment(1), index.segment(1));
   if (!suitsFrame(mesh)) {

@@ -17,6 +17,11 @@ interface Use extends StoreUse {
   index: number;
 }
 
+/** Where a compound or an element set has been edited. */
+function editsOf(shape: Shape): ElementStore["edits"] {
+  return partEdits.get(shape) ?? shape[TRAITS].stores[0]?.edits;
+}
+
 export class WorldStore extends BodyStore<Shape> {
   /** The bodies with a half-space. No two of them can be tested against each other. */
   readonly unbounded = new Set<Member>();
@@ -26,7 +31,7 @@ export class WorldStore extends BodyStore<Shape> {
   readonly #uses = new Map<number, Use>();
   /** For each key of `prepareStores`, the stores that are new or edited since. */
   readonly #unprepared = new Map<unknown, Set<ElementStore>>();
-  /** For each compound with meshes, how many of its edits the bodies have been updated for. */
+  /** For each shape with a log, how many of its edits the bodies have been updated for. */
   readonly #partEditsSeen = new Map<Shape, number>();
   /** The shapes that are or have a height field. */
   readonly #withFields = new Set<Shape>();
@@ -68,7 +73,7 @@ export class WorldStore extends BodyStore<Shape> {
   }
 
   protected startUsing(shape: Shape): void {
-    const edits = partEdits.get(shape);
+    const edits = editsOf(shape);
     if (edits) this.#partEditsSeen.set(shape, edits.count);
     for (const store of shape[TRAITS].stores) {
       let use = this.#uses.get(store.record);
@@ -129,12 +134,12 @@ export class WorldStore extends BodyStore<Shape> {
     }
   }
 
-  /** A compound that keeps its bounds changes only the pairs near its edited parts. */
+  /** A shape that keeps its bounds changes only the pairs near its edits. */
   #updateBodies(scratch: Scratch, shape: Shape): void {
     const { kernels } = scratch;
     shape[TRAITS].refresh?.();
-    const log = partEdits.get(shape);
-    const edits = log?.since(this.#partEditsSeen.get(shape) as number, this.members.length);
+    const log = editsOf(shape);
+    const edits = log?.since(this.#partEditsSeen.get(shape) ?? -Infinity, this.members.length);
     const regions = edits?.every((edit) => edit !== null) ? edits.map((edit) => scratch.writeFloats(edit)) : undefined;
     for (const { id, slot } of this.users.get(shape) as Set<Member>) {
       checkCoordinateBound(scratch, `body ${id}`, kernels.worldBody(this.record, slot));

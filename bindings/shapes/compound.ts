@@ -9,7 +9,7 @@ import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { EditLog } from "../shared/edit-log.js";
 import { checkCoordinateBound, placedOf, writeBodyOfRecord } from "./body.js";
-import { allEdits, type StoreUse, staleUses } from "./element-store.js";
+import { AABB_SLOTS, allEdits, KEPT_PART_EDITS, type PartEdit, type StoreUse, staleUses } from "./element-store.js";
 import { checkUniformScale, type Matrix, readPose } from "./pose.js";
 import { type Body, freshRecord, type Placed, Shape, TRAITS } from "./shape.js";
 
@@ -25,14 +25,7 @@ interface Use extends StoreUse {
   children: number[];
 }
 
-/** Where a shape has changed: an AABB in its frame, or null if its bounds have changed too. @internal */
-export type PartEdit = Float64Array | null;
-/** @internal */
-export const AABB_SLOTS = 6;
-/** @internal */
-export const KEPT_PART_EDITS = 64;
-
-/** For each compound with meshes, the edits that it has been refitted for. A height field and voxels list their own. @internal */
+/** For each compound with meshes, the edits that it has been refitted for. @internal */
 export const partEdits = new WeakMap<Shape, EditLog<PartEdit>>();
 
 function bodyAt(record: number, child: number): number {

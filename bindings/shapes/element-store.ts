@@ -2,6 +2,11 @@
 // Compounds, worlds and pools see only this interface. Code that needs triangles or topology asks for a MeshStore.
 import { EditLog } from "../shared/edit-log.js";
 
+/** Where a shape has changed: an AABB in its frame, or null if its bounds have changed too. */
+export type PartEdit = Float64Array | null;
+export const AABB_SLOTS = 6;
+export const KEPT_PART_EDITS = 64;
+
 export interface ElementStore {
   /** The address of the kernels' record, and its size. A pool's job works on a copy of these bytes. */
   readonly record: number;
@@ -10,6 +15,8 @@ export interface ElementStore {
   readonly blocks: readonly number[];
   /** Goes up with each edit. An edit must add its `record` to `allEdits` too. */
   readonly version: number;
+  /** Where its latest edits were. It may start at any edit, and without it a world takes all of the shape as changed. */
+  readonly edits?: EditLog<PartEdit>;
   /** A height field has an inside beyond its bounds, so a world lists the bodies that have one. */
   readonly isHeightField?: boolean;
 }

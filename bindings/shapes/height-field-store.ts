@@ -31,7 +31,6 @@ export class HeightFieldStore implements ElementStore {
   readonly columns: number;
   readonly rows: number;
   readonly cellSize: number[];
-  /** Where each edit was, for `partEdits`. */
   readonly edits = new EditLog<Float64Array | null>(KEPT_EDITS);
   version = 0;
   readonly #owned: OwnedBlocks;

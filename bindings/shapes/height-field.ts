@@ -18,7 +18,6 @@ import { recordOf } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
-import { partEdits } from "./compound.js";
 import { startElementShape } from "./element-shape.js";
 import { HeightFieldStore, type HeightType } from "./height-field-store.js";
 import { Shape } from "./shape.js";
@@ -89,7 +88,6 @@ export class HeightFieldShape extends Shape {
       "heightField",
       (scratch, owned) => new HeightFieldStore(scratch, owned, all, sizes, holes),
     );
-    partEdits.set(this, this.#store.edits);
   }
 
   /** Replaces a rectangle of samples, at a cost that follows its size. */

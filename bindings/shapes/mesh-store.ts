@@ -8,7 +8,8 @@ import { CaromError, damaged } from "../runtime/error.js";
 import type { OwnedBlocks } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { allEdits, type ElementStore } from "./element-store.js";
+import { EditLog } from "../shared/edit-log.js";
+import { AABB_SLOTS, allEdits, type ElementStore, KEPT_PART_EDITS, type PartEdit } from "./element-store.js";
 import { type MovedVertices, writeMovedVertices } from "./moved-vertices.js";
 import { badVertex, type VertexLayout, type Vertices } from "./points.js";
 
@@ -92,6 +93,7 @@ export class VertexStore implements ElementStore {
   readonly triangleCount: number;
   readonly volume: Volume;
   version = 0;
+  edits?: EditLog<PartEdit>;
   readonly #owned: OwnedBlocks;
   readonly #derived = new Map<DerivedData, number>();
   #type: typeof Float32Array | typeof Float64Array;
@@ -191,7 +193,7 @@ export class VertexStore implements ElementStore {
     this.#positions = positions;
     this.#type = typeOf(vertices);
     this.#dropVertexIndex();
-    this.#finishUpdate(scratch, scratch.kernels.refitAndCheckCost(this.record));
+    this.#finishUpdate(scratch, scratch.kernels.refitAndCheckCost(this.record), null);
   }
 
   /** As `update`, in place and at a cost that follows the number of vertices. */
@@ -213,6 +215,7 @@ export class VertexStore implements ElementStore {
       this.update(scratch, { name: "positions", stride, offset, count, values: all });
       return;
     }
+    const region = scratch.reserveSlots(AABB_SLOTS);
     const list = scratch.reserve(ids.byteLength);
     heap.u32.set(ids, list >>> 2);
     this.#vertexIndex ||= this.#owned.allocateFilled(kernels.vertexIndexBytes(record) >>> 0, (index) =>
@@ -227,7 +230,13 @@ export class VertexStore implements ElementStore {
       this.#positions = copy;
     }
     writeMovedVertices(moved, view());
-    this.#finishUpdate(scratch, kernels.refitVertices(record, this.#vertexIndex, this.#positions, list, ids.length));
+    // The record starts with the bounds.
+    const before = scratch.copyOut(Float64Array, record, AABB_SLOTS);
+    const needsRebuild = kernels.refitVertices(record, this.#vertexIndex, this.#positions, list, ids.length, region);
+    const changed = scratch.copyOut(Float64Array, region, AABB_SLOTS);
+    const isLocal = before.every((value, i) => value === scratch.slot(record, i)) && changed[0] <= changed[3];
+    this.edits ??= new EditLog(KEPT_PART_EDITS);
+    this.#finishUpdate(scratch, needsRebuild, isLocal ? changed : null);
   }
 
   #dropVertexIndex(): void {
@@ -235,7 +244,8 @@ export class VertexStore implements ElementStore {
     this.#vertexIndex = 0;
   }
 
-  #finishUpdate(scratch: Scratch, needsRebuild: number): void {
+  #finishUpdate(scratch: Scratch, needsRebuild: number, edit: PartEdit): void {
+    this.edits?.add(edit);
     this.version++;
     allEdits.add(this.record);
     for (const [kind, address] of this.#derived) {

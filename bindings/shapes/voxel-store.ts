@@ -8,8 +8,7 @@ import type { OwnedBlocks } from "../runtime/handle.js";
 import { ALIGNMENT, type Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
 import { EditLog } from "../shared/edit-log.js";
-import { AABB_SLOTS, KEPT_PART_EDITS, type PartEdit } from "./compound.js";
-import { allEdits, type ElementStore } from "./element-store.js";
+import { AABB_SLOTS, allEdits, type ElementStore, KEPT_PART_EDITS, type PartEdit } from "./element-store.js";
 
 /** The kernel reads eight values at a time. */
 const PADDING_BYTES = 8;

@@ -15,7 +15,6 @@ import { recordOf } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
-import { partEdits } from "./compound.js";
 import { startElementShape } from "./element-shape.js";
 import { Shape } from "./shape.js";
 import { VoxelStore } from "./voxel-store.js";
@@ -79,7 +78,6 @@ export class VoxelShape extends Shape {
       store.set(scratch, [0, 0, 0], size, voxels);
       return store;
     });
-    partEdits.set(this, this.#store.edits);
   }
 
   /** The coordinates are whole numbers. Beyond the grid, nothing is solid. */

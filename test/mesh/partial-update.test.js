@@ -14,7 +14,7 @@ import {
   trianglesOf,
   verticesOf,
 } from "../support/meshes.js";
-import { transform } from "../support/poses.js";
+import { randomRigid, transform } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
 import { add, repeat, times, weightedSum } from "../support/vectors.js";
 
@@ -156,6 +156,37 @@ test("Worlds and compounds follow it, and a Deformation is out of date", () => {
     for (const y of [0, 10]) expect(raycast(world, [9, y, 0], [-1, 0, 0], { exclude: [2, 3] }).distance).toBe(9 - x);
   }
   expect(() => carom.selfTimeOfImpact(deformation)).toThrow(fails("INVALID_INPUT", "update"));
+});
+
+test.each(["Mesh", "Lines"])("after each dent in a %sShape, a World's detect gives what a new World's does", (kind) => {
+  const random = seededRandom(1905);
+  // Two corners keep the bounds as they are, so only the bodies near a dent are tested again.
+  const ground = gridMesh(12, (x, y) => (y > 0 ? 0 : x === 0 ? -3 : x === 12 ? 3 : 0));
+  const data = { ...ground, radius: 0.2 };
+  const shape = new carom[`${kind}Shape`](data);
+  const pose = randomRigid(random, 50);
+  const ball = new carom.SphereShape({ radius: 0.3 });
+  const places = repeat(60, (i) => transform(pose, [random.between(1, 11), random.between(1, 11), i % 3 ? 0.25 : 2]));
+  function makeWorld() {
+    const made = new World();
+    made.add(shape.at(pose), { fixed: true });
+    for (const position of places) made.add(ball.at({ position }));
+    return made;
+  }
+  const world = makeWorld();
+  const found = (of) => {
+    const { current, contacts } = of.detect({ include: ["contacts"] });
+    return JSON.stringify([current, contacts]);
+  };
+  const home = verticesOf(ground);
+  for (let step = 0; step < 24; step++) {
+    for (let dent = step % 3; dent >= 0; dent--) {
+      const vertices = repeat(step % 4, () => random.integer(13, 168));
+      move(shape, data, vertices, (vertex) => add(home[vertex], [0, 0, random.pick([-2, 0, 0.3, 2.5])]));
+      if (step % 7 === 6 && dent > 0) shape.update(data.positions);
+    }
+    expect(found(world), `step ${step}`).toBe(found(makeWorld()));
+  }
 });
 
 test("a running job keeps the old positions, and the next one sees the new", async () => {

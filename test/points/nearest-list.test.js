@@ -4,10 +4,24 @@ import { expect, test } from "vitest";
 import { distanceToTriangle } from "../narrowphase/convex-oracle.js";
 import { BOUNDED_KINDS, halfSpace, RANDOM_SOLIDS, SETTINGS, shapeOf } from "../narrowphase/solids.js";
 import { expectNoFaults } from "../support/expectations.js";
-import { bumpySphere, copiesOf, cubeMesh, trianglesOf } from "../support/meshes.js";
-import { POSES, randomRigid, transform } from "../support/poses.js";
+import { bumpySphere, copiesOf, cubeMesh, soupOf, trianglesOf } from "../support/meshes.js";
+import { compose, POSES, randomRigid, scaling, transform } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
-import { add, chunks, distance, dot, length, lerp, magnitudeOf, repeat, subtract, unit } from "../support/vectors.js";
+import {
+  add,
+  chunks,
+  distance,
+  dot,
+  length,
+  lerp,
+  magnitudeOf,
+  normalOf,
+  repeat,
+  subtract,
+  times,
+  unit,
+} from "../support/vectors.js";
+import { gridOf, surfaceOf } from "../support/voxels.js";
 
 const { CompoundShape, closestPoint, closestPointAll, MeshShape, World } = carom;
 
@@ -72,6 +86,38 @@ test.each([
     expect([...carom.closestPointBatch(new CompoundShape([body]), query, { include: ["normal"] }).normal]).toEqual(
       normal,
     );
+  }
+});
+
+test("it lists the triangles of a height field, but for its holes, and each exposed voxel once", () => {
+  const random = seededRandom(1923);
+  const pose = compose(randomRigid(random), scaling(1, -2, 0.5));
+  const holes = repeat(42, (cell) => Number(cell % 5 === 0));
+  const field = new carom.HeightFieldShape({
+    columns: 8,
+    rows: 7,
+    heights: repeat(56, () => random.between(0, 2)),
+    holes,
+  });
+  const cells = [...holes.keys()].filter((cell) => !holes[cell]);
+  const grid = gridOf([9, 4, 4], () => random.integer(0, 5) > 0, [0.5, 1, 0.25]);
+  const surface = surfaceOf(grid);
+  for (const [shape, mesh, ids] of [
+    [field, field.toMeshData(), cells.flatMap((cell) => [2 * cell, 2 * cell + 1])],
+    [new carom.VoxelShape(grid), soupOf(chunks(chunks(surface.positions, 3), 3)), surface.owners],
+  ]) {
+    const triangles = trianglesOf(mesh, pose);
+    const same = new MeshShape(mesh).at(pose);
+    for (const query of repeat(4, () => transform(pose, add([2, 2, 1], random.point(2))))) {
+      const distances = repeat(Math.max(...ids) + 1, () => Infinity);
+      for (const [i, id] of ids.entries())
+        distances[id] = Math.min(distances[id], distanceToTriangle(query, triangles[i]));
+      expectList(shape.at(pose), query, distances, 1e-12);
+      const { normal, point } = closestPoint(shape.at(pose), query);
+      const touched = closestPointAll(same, point, { maxDistance: 1e-12 }).map(({ triangle }) => triangles[triangle]);
+      // The pose is a mirror, so the front is on the clockwise side.
+      expect(touched.some((triangle) => distance(normal, times(unit(normalOf(triangle)), -1)) < 1e-12)).toBe(true);
+    }
   }
 });
 
