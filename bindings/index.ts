@@ -5,6 +5,7 @@
 
 export { type Clash, type ClashOptions, clash } from "./queries/clash.js";
 export { type Contact, contacts } from "./queries/contacts.js";
+export { debugLines } from "./queries/debug-lines.js";
 export { distance, type Gap } from "./queries/distance.js";
 export type { EntryOptions } from "./queries/entry-options.js";
 export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
@@ -40,6 +41,8 @@ export {
   raycastBatch,
 } from "./queries/ray-batches.js";
 export { occluded, type RayHit, type RayOptions, raycast, raycastAll } from "./queries/rays.js";
+export { type Contours, section } from "./queries/section.js";
+export { type Region, type Selected, select } from "./queries/select.js";
 export { sweepSphereAll } from "./queries/sweep-all.js";
 export { type Sweeps, sweepSphere, sweepSphereBatch } from "./queries/sweeps.js";
 export type { Target } from "./queries/target.js";

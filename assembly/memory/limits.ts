@@ -14,6 +14,8 @@ export const MAX_CONTACTS = 1 << 22;
 export const MAX_HULL_POINTS = 1 << 22;
 export const MAX_BOXES = 1 << 22;
 export const MAX_LIST_LENGTH = 1 << 25;
+/** The planes of a region, or the points of its lasso. */
+export const MAX_REGION_SIDES = 1 << 16;
 
 /** The stack on which one WebAssembly instance's kernels keep their working records. */
 export const KERNEL_SCRATCH_BYTES = 1 << 18;

@@ -96,6 +96,12 @@ export const SOLID_BY_PARITY = 2;
 /** It faces outward, and has small holes. */
 export const SOLID_BY_WINDING = 3;
 
+// The modes of `select`.
+export const SELECT_TOUCHING = 0;
+export const SELECT_INSIDE = 1;
+export const SELECT_BOUNDS = 2;
+export const SELECT_VERTICES = 3;
+
 /** A tracker follows the closest features of two hulls. Its record is filled with zeros before its first use. */
 export const TRACKER_BYTES = 32;
 

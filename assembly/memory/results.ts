@@ -143,3 +143,11 @@ export const RELATION_NEAR = 1;
 export const RELATION_TOUCHING = 2;
 /** An overlap is this, plus 1 if A is inside B, plus 2 if B is inside A. */
 export const RELATION_CROSSING = 3;
+
+// A section's point is three f64 and two words (regions/contours.ts), and a crossing is an end of one of its segments.
+export const CONTOUR_POINT_BYTES = 32;
+export const CROSSING_BYTES = 72;
+/** One of each, and three list entries. */
+export const SECTION_BYTES = 152;
+/** A line of a wireframe is six f32. */
+export const LINE_BYTES = 24;

@@ -2,7 +2,7 @@
 // A shell is a set of triangles that are connected through their vertices.
 
 import { ElementSet } from "../bvh/element-set";
-import { asMesh, Mesh } from "../bvh/sources/mesh";
+import { asMesh } from "../bvh/sources/mesh";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
 import { maxAbsDiff } from "../math/vector";
 import { U32Array } from "../memory/u32-array";
@@ -59,7 +59,7 @@ export function isReversed(solidity: Solidity, id: u32): bool {
  * largest coordinate, so 4 cover both. Meshes in f64 too have mostly been through f32 about their own origin, which 16
  * of its roundoffs of the size cover. Over 2^-10 of the size is a feature, however coarse the coordinates are.
  */
-export function roundingOf(mesh: Mesh): f64 {
+export function roundingOf(mesh: ElementSet): f64 {
   const size = maxAbsDiff(mesh.max, mesh.min);
   const roundoff = mesh.isF64 ? 4 * ROUNDOFF : f64(ROUNDOFF_F32);
   const ofPlace = 4 * roundoff * greater(mesh.min.maxAbs(), mesh.max.maxAbs());

@@ -1,0 +1,188 @@
+// `select`: the bodies, parts, elements or vertices of a target that touch a region, or are inside it.
+// Parts, elements and vertices are marked in a bit set, which sorts them and drops repeats. A world's ids have no
+// bound, so they are listed as they come.
+
+import { elementSetOf, isEmptySet } from "../bvh/element-set";
+import { elementId } from "../bvh/elements";
+import { elementAt, leafSize } from "../bvh/link";
+import { asMesh } from "../bvh/sources/mesh";
+import { takePiece, takePointPiece } from "../convex/piece";
+import { vector } from "../math/vector";
+import { SELECT_BOUNDS, SELECT_INSIDE, SELECT_VERTICES } from "../memory/records";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { U32Array } from "../memory/u32-array";
+import { Composite } from "../scene/composite";
+import { Body, takeBody } from "../shape/shape";
+import { PLANE_BYTES, planeAt } from "./polyhedron";
+import { INSIDE, OUTSIDE, takeRegion } from "./region";
+import { RegionTraversal, takeBoundsPiece } from "./traversal";
+
+@unmanaged
+class Selection extends RegionTraversal {
+  /** One of the SELECT codes. */
+  mode: i32;
+  /** Whether elements are selected. If not, they only decide for their body. */
+  listsElements: bool;
+  /** The bit set, or 0. */
+  marks: usize;
+  ids: U32Array;
+  capacity: u32;
+  count: u32;
+  /** The last id in the list. The parts of a world's body come in a row. */
+  lastId: i32;
+
+  /** @noinline */
+  append(id: u32): void {
+    if (this.count < this.capacity) this.ids.set(this.count, id);
+    this.count++;
+    this.lastId = id;
+  }
+
+  /** @inline */
+  mark(id: u32): void {
+    store<u8>(this.marks + (id >> 3), u32(load<u8>(this.marks + (id >> 3))) | (1 << (id & 7)));
+  }
+
+  /** A convex target is its own element 0. @noinline */
+  addBody(body: Body): void {
+    if (body.id < 0) this.mark(max(body.part, 0));
+    else this.append(body.id);
+  }
+
+  /** For a body without parts. If it `listsElements`, this marks them instead. @noinline */
+  passes(body: Body, state: u32): bool {
+    const region = this.region;
+    const mustBeInside = this.mode === SELECT_INSIDE;
+    if (state === INSIDE) return true;
+    if (body.shape.isConvex) return region.passes(region.takeBodyPiece(body), state, mustBeInside);
+    if (!this.listsElements) {
+      if (this.mode === SELECT_BOUNDS) return region.passes(takeBoundsPiece(body.pose, body.shape), state, false);
+      // One element that touches, or that is not inside, decides.
+      if (mustBeInside) this.skipped = INSIDE;
+    }
+    this.startElements(body);
+    this.visitElements(state);
+    return !this.listsElements && this.isDone !== mustBeInside;
+  }
+
+  /** A compound in a world, and one that is a part of another, is inside only if all its children are. */
+  addInsideParts(parent: Body, state: u32): void {
+    const compound = changetype<Composite>(parent.shape);
+    const child = takeBody();
+    const mark = scratchMark();
+    let hasAny = false;
+    let areInside = true;
+    for (let i: u32 = 0; i < compound.count; i++, rewind(mark)) {
+      if (!isEmptySet(child.compose(parent, compound.body(i)).shape)) {
+        hasAny = true;
+        areInside = areInside && this.passes(child, state);
+      }
+      if (i + 1 < compound.count && (child.id >= 0 || compound.body(i + 1).part === child.part)) continue;
+      if (hasAny && areInside) this.addBody(child);
+      hasAny = false;
+      areInside = true;
+    }
+  }
+}
+
+function selectBody(traversal: RegionTraversal, body: Body, state: u32): void {
+  const self = changetype<Selection>(traversal);
+  if (!body.shape.isComposite) {
+    if ((body.id < 0 || body.id !== self.lastId) && self.passes(body, state)) self.addBody(body);
+  } else if (self.mode === SELECT_INSIDE && !changetype<Composite>(body.shape).isWorld) {
+    self.addInsideParts(body, state);
+  } else self.visitChildren(body, state);
+}
+
+function selectInLeaf(traversal: RegionTraversal, link: u32, state: u32): void {
+  const self = changetype<Selection>(traversal);
+  const instance = self.instance;
+  const set = instance.shape;
+  const mustBeInside = self.mode === SELECT_INSIDE;
+  for (let element = elementAt(link, 0), end = element + leafSize(link); element < end; element++) {
+    if (self.mode === SELECT_VERTICES) {
+      for (let k: u32 = 0; k < set.cornerCount; k++) {
+        const vertex = asMesh(set).vertexAt(element, k);
+        if ((load<u8>(self.marks + (vertex >> 3)) >> u8(vertex & 7)) & 1) continue;
+        instance.loadCorners(element, self.corners);
+        if (state === INSIDE || self.region.passes(takePointPiece(self.corners.corner(k)), state, false))
+          self.mark(vertex);
+      }
+      continue;
+    }
+    const passes =
+      state === INSIDE ||
+      (state !== OUTSIDE &&
+        self.region.passes(
+          instance.loadPiece(element, vector(0, 0, 0), self.corners, takePiece()),
+          state,
+          mustBeInside,
+        ));
+    if (!self.listsElements) self.isDone = self.isDone || passes !== mustBeInside;
+    else if (passes) self.mark(elementId(set, element));
+  }
+}
+
+/** The size of the bit set that `selectInRegion` needs, in whole u64. */
+export function selectionMarkBytes(target: Body, mode: i32): u32 {
+  const composite = changetype<Composite>(target.shape);
+  let count: u32 = 1;
+  // Parts that are empty compounds have numbers, but no children.
+  if (composite.isComposite && !composite.isWorld && composite.count > 0)
+    count += composite.body(composite.count - 1).part;
+  if (target.shape.isElementSet) {
+    const set = elementSetOf(target);
+    count = mode === SELECT_VERTICES ? asMesh(set).vertexCount : set.elementCount;
+  }
+  return ((count + 63) >> 6) * sizeof<u64>();
+}
+
+/**
+ * The region is `solid`, unless that is 0. Otherwise it is the planes, narrowed to the polygon if there are `rows`
+ * (lasso.ts). `room` has 64 bytes for each plane and six more, and 32 for each point. `marks` is cleared here.
+ * Writes up to `capacity` ids, ascending unless they are a world's, and returns how many there are in all.
+ */
+export function selectInRegion(
+  target: Body,
+  mode: i32,
+  solid: Body,
+  planes: usize,
+  planeCount: u32,
+  rows: usize,
+  polygon: usize,
+  pointCount: u32,
+  room: usize,
+  marks: usize,
+  ids: U32Array,
+  capacity: u32,
+): u32 {
+  const mark = scratchMark();
+  const planeBytes = (planeCount + 6) * PLANE_BYTES;
+  const markBytes = selectionMarkBytes(target, mode);
+  const region = takeRegion(room);
+  for (let i: u32 = 0; i < planeCount; i++) region.addPlane(planeAt(planes, i), planeAt(planes, i).w);
+  if (changetype<usize>(solid)) region.setSolid(solid);
+  if (rows) region.setLasso(rows, polygon, pointCount, room + 2 * planeBytes);
+  memory.fill(marks, 0, markBytes);
+  const selection = take<Selection>();
+  selection.region = region;
+  selection.framePlanes = room + planeBytes;
+  selection.onBody = selectBody;
+  selection.onLeaf = selectInLeaf;
+  selection.skipped = OUTSIDE;
+  selection.mode = mode;
+  selection.listsElements = target.shape.isElementSet;
+  selection.marks = marks;
+  selection.ids = ids;
+  selection.capacity = capacity;
+  selection.count = 0;
+  selection.lastId = -1;
+  selection.visitBody(target, region.untested);
+  let count = selection.count;
+  for (let at: u32 = 0; at < markBytes; at += sizeof<u64>()) {
+    for (let bits = load<u64>(marks + at); bits; bits &= bits - 1, count++)
+      if (count < capacity) ids.set(count, 8 * at + u32(ctz(bits)));
+  }
+  rewind(mark);
+  return count;
+}
