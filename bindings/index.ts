@@ -5,6 +5,7 @@
 
 export { type Clash, type ClashOptions, clash } from "./queries/clash.js";
 export { type Contact, contacts } from "./queries/contacts.js";
+export { debugLines } from "./queries/debug-lines.js";
 export { distance, type Gap } from "./queries/distance.js";
 export type { EntryOptions } from "./queries/entry-options.js";
 export { type FeatureImpacts, type FeaturePairs, featureImpacts } from "./queries/feature-impacts.js";
@@ -18,6 +19,7 @@ export {
   selfIntersections,
 } from "./queries/intersections.js";
 export type { FeatureFilter } from "./queries/mesh-features.js";
+export { closestPointAll } from "./queries/nearest-list.js";
 export {
   type ClosestPoints,
   closestPoint,
@@ -40,6 +42,8 @@ export {
   raycastBatch,
 } from "./queries/ray-batches.js";
 export { occluded, type RayHit, type RayOptions, raycast, raycastAll } from "./queries/rays.js";
+export { type Contours, section } from "./queries/section.js";
+export { type Region, type Selected, select } from "./queries/select.js";
 export { sweepSphereAll } from "./queries/sweep-all.js";
 export { type Sweeps, sweepSphere, sweepSphereBatch } from "./queries/sweeps.js";
 export type { Target } from "./queries/target.js";
@@ -52,6 +56,7 @@ export type { Numbers, PlaneLike, QuatLike, Vec3, Vec3Like } from "./runtime/typ
 export { type Body, Shape } from "./shapes/any-shape.js";
 export { CompoundShape } from "./shapes/compound.js";
 export { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape } from "./shapes/convex.js";
+export { HeightFieldShape } from "./shapes/height-field.js";
 export { HullShape } from "./shapes/hull.js";
 export { Deformation, type MeshData, type MeshOptions, MeshShape } from "./shapes/mesh.js";
 export type { Points } from "./shapes/points.js";

@@ -3,7 +3,7 @@
 import { Triangle } from "../math/vector";
 import { hashCombine } from "../memory/id-table";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { ElementSet } from "./element-set";
+import { ElementSet, SOURCE_MESH_F64 } from "./element-set";
 import { elementId, loadCorners } from "./elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "./link";
 import { MIN_FRAME_ERROR } from "./mesh-instance";
@@ -14,7 +14,7 @@ import { asVoxels, isVoxels } from "./sources/voxels";
 class Validator {
   shape: ElementSet;
   corners: Triangle;
-  /** False for voxels, whose BVH is edited in place. Its nodes and lanes are in no order, and its ids repeat. */
+  /** Whether it has a mesh's BVH, with no gaps in its nodes or its ids. A source that edits its links has some. */
   isPacked: bool;
   // What has been passed so far.
   nodes: u32;
@@ -77,14 +77,15 @@ export function validateBvh(shape: ElementSet): void {
   const mark = scratchMark();
   const validator = take<Validator>();
   validator.shape = shape;
+  validator.isPacked = shape.source <= SOURCE_MESH_F64;
   validator.corners = take<Triangle>();
   validator.nodes = validator.leaves = validator.elements = 0;
   validator.idBalance = 0;
-  validator.isPacked = !isVoxels(shape);
   validator.checkNode(ROOT_SLOT, 0, 0);
-  assert(validator.nodes === (isVoxels(shape) ? asVoxels(shape).usedNodes : shape.nodeCount), "a node is not reached");
+  if (isVoxels(shape)) assert(validator.nodes === asVoxels(shape).usedNodes, "a node is not reached");
+  assert(!validator.isPacked || validator.nodes === shape.nodeCount, "a node is not reached");
   assert(validator.leaves === shape.leafCount, "a leaf is not reached");
-  const hasEachId = validator.idBalance === 0 || !validator.isPacked;
-  assert(validator.elements === shape.elementCount && hasEachId, "an element is missing or repeated");
+  assert(validator.elements === shape.elementCount, "an element is missing");
+  assert(!validator.isPacked || validator.idBalance === 0, "an element is repeated");
   rewind(mark);
 }

@@ -43,6 +43,8 @@ export class ContactList extends IndexedContacts {
   /** The greatest depth so far, even beyond the capacity, and its normal as `add` got it. */
   deepest: f64;
   deepestNormal: Vec3;
+  /** The longest move of A that takes a body out of a height field (narrowphase/field-contacts.ts), or zero. */
+  lift: Vec3;
   /** Set when a body is found sunk in voxels, so that its contacts may depend on voxels that are far from it. */
   isSunken: bool;
   // The current pair: its bodies (`first` is B if `isSwapped`), the triangle of `second` or -1, and its origin.
@@ -246,5 +248,6 @@ export function takeContactList(records: usize, capacity: u32): ContactList {
   list.finishedStart = list.finishedEnd = 0;
   list.deepest = -Infinity;
   list.deepestNormal = take<Vec3>();
+  list.lift = take<Vec3>().set(0, 0, 0);
   return list;
 }

@@ -6,6 +6,7 @@ export const MESH_BYTES = 256;
 export const ELEMENT_SET_RADIUS = 88;
 /** What a mesh keeps of its inner hull, just before the record of its convex hull. */
 export const INNER_HULL_BYTES = 48;
+export const HEIGHT_FIELD_BYTES = 256;
 export const VOXELS_BYTES = 320;
 export const SOLID_BYTES = 96;
 /** A compound's bodies follow its record. */
@@ -98,6 +99,12 @@ export const SOLID_BY_COUNT = 1;
 export const SOLID_BY_PARITY = 2;
 /** It faces outward, and has small holes. */
 export const SOLID_BY_WINDING = 3;
+
+// The modes of `select`.
+export const SELECT_TOUCHING = 0;
+export const SELECT_INSIDE = 1;
+export const SELECT_BOUNDS = 2;
+export const SELECT_VERTICES = 3;
 
 /** A tracker follows the closest features of two hulls. Its record is filled with zeros before its first use. */
 export const TRACKER_BYTES = 32;

@@ -22,6 +22,13 @@ export const HIT_BARYCENTRIC = 7;
 export const HIT_WHERE = 9;
 export const HIT_SLOTS = 12;
 
+// One of a list of nearest points, as byte offsets. It starts with its distance. The three numbers are i32.
+export const NEAREST_TRIANGLE = 16;
+export const NEAREST_PART = 20;
+export const NEAREST_BODY = 24;
+export const NEAREST_POINT = 32;
+export const NEAREST_BYTES = 56;
+
 // Where a line or a segment intersects a plane or a triangle, as f64 slots.
 export const INTERSECTION_TIME = 0;
 export const INTERSECTION_POINT = 1;
@@ -143,3 +150,11 @@ export const RELATION_NEAR = 1;
 export const RELATION_TOUCHING = 2;
 /** An overlap is this, plus 1 if A is inside B, plus 2 if B is inside A. */
 export const RELATION_CROSSING = 3;
+
+// A section's point is three f64 and two words (regions/contours.ts), and a crossing is an end of one of its segments.
+export const CONTOUR_POINT_BYTES = 32;
+export const CROSSING_BYTES = 72;
+/** One of each, and three list entries. */
+export const SECTION_BYTES = 152;
+/** A line of a wireframe is six f32. */
+export const LINE_BYTES = 24;

@@ -7,10 +7,12 @@ import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
 import { clothBallRows } from "./cloth-ball.js";
+import { cloudRows } from "./clouds.js";
 import { contactRows } from "./contacts.js";
 import { cylinderRows } from "./cylinders.js";
 import { deformingRows } from "./deforming.js";
 import { editRows } from "./edits.js";
+import { heightFieldRows } from "./height-fields.js";
 import { hullRows } from "./hulls.js";
 import { impactRows } from "./impact.js";
 import { leakRows } from "./leaks.js";
@@ -39,10 +41,12 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   readingRows,
   rayRows,
   levelRayRows,
+  heightFieldRows,
   leakRows,
   threeRows,
   pointRows,
   sweepRows,
+  cloudRows,
   contactRows,
   meshPairRows,
   volumeRows,
