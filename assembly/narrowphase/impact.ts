@@ -36,7 +36,7 @@ import { Body, centreOfBody, sizeOfBody, takeBody } from "../shape/shape";
 import { BodyPairs, SweptBody } from "./body-pairs";
 import { OrderedPair, takeOrderedPair } from "./ordered-pair";
 import { StartContacts, takeStartContacts } from "./start-contacts";
-import { hasVoxels, sunkenImpact } from "./sunken";
+import { ASK_TRIANGLES, hasVoxels, sunkenImpact } from "./sunken";
 
 /** A sliding piece may sink by this many rounding errors a step, which is more than the solver's hit threshold. */
 const SINKING_ERRORS: f64 = 4;
@@ -364,7 +364,7 @@ export function childImpact(pairs: BodyPairs, query: ImpactQuery, out: Impact): 
   if (hasVoxels(pair)) {
     const travel = minus(first.motion.velocity, second.motion.velocity);
     const status = sunkenImpact(pair, second.neighbours, travel, query.slides, out);
-    if (status !== STATUS_MISS) return status;
+    if (status !== ASK_TRIANGLES) return status;
   }
   if (pair.hasTwoTriangleSets && first.motion.angle === 0 && second.motion.angle === 0) {
     const instanceA = sweptInstanceOf(a, pairs.sweptA);

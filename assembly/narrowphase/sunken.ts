@@ -21,6 +21,9 @@ import { OrderedPair } from "./ordered-pair";
 import { takeMovedBody, takeOverlaps } from "./overlaps";
 import { findFreeMove } from "./push-out";
 
+/** A move follows the way out if it ends within this fraction of its length from its end. */
+const NEAR_WAY_OUT: f64 = 0.5;
+
 /** Whether a convex body has its centre in the voxels of some neighbour. */
 function isInNeighbour(body: Body, neighbours: Neighbours): bool {
   if (neighbours === noNeighbours() || !body.shape.isConvex) return false;
@@ -72,16 +75,21 @@ export function addSunkenContact(pair: OrderedPair, neighbours: Neighbours, list
   return true;
 }
 
+/** What `sunkenImpact` returns if the triangles must decide. It is no STATUS. */
+export const ASK_TRIANGLES = -1;
+
 /**
  * An impact at time 0 if one of the pair has sunk into the other, unless it `slides` and goes no deeper. `travel` is
- * that of the first, relative to the second. Returns a STATUS.
+ * that of the first, relative to the second. Returns a STATUS, or ASK_TRIANGLES.
  */
 export function sunkenImpact(pair: OrderedPair, neighbours: Neighbours, travel: Vec3, slides: bool, out: Impact): i32 {
   const move = take<Vec3>();
   const report = findWayOut(pair, neighbours, move);
-  if (report === null) return STATUS_MISS;
+  if (report === null) return ASK_TRIANGLES;
   const normal = take<Vec3>().copy(move).toUnit();
-  if (slides && normal.dot(travel) >= -ROUGH_ANGLE * travel.length()) return STATUS_MISS;
+  // A slide along the way out, as a character's push is, must pass whatever other voxels that leads through.
+  if (slides && minus(travel, move).length() <= NEAR_WAY_OUT * move.length()) return STATUS_MISS;
+  if (slides && normal.dot(travel) >= -ROUGH_ANGLE * travel.length()) return ASK_TRIANGLES;
   const key = pairKey(i32(report.slot(REPORT_A + WHERE_TRIANGLE)), i32(report.slot(REPORT_B + WHERE_TRIANGLE)));
   out.point.copy(pair.isSwapped ? minus(report.pointA, move) : report.pointB);
   // Reversing twice turns -0 into 0.

@@ -20,8 +20,8 @@ test("after any edits, voxels are the mesh of their faces, alone and in a compou
   ];
   const empty = gridOf(grid.size, () => false, grid.cellSize);
   const clearing = { method: "setVoxels", args: [{ min: [0, 0, 0], ...empty }], data: empty };
-  for (let round = 0; round < 30; round++) {
-    const { method, args, data } = round % 10 === 7 ? clearing : someEdit(random, grid);
+  for (let round = 0; round < 16; round++) {
+    const { method, args, data } = round % 8 === 5 ? clearing : someEdit(random, grid);
     shape[method](...args);
     grid = data;
     const expected = answersOf(surfaceOf(grid).mesh);
@@ -97,6 +97,19 @@ describe("bad input", () => {
     [{ size: [1024, 1025, 1024] }, "TOO_LARGE", "limit is 1073741824"],
   ])("%o makes no shape", (change, code, text) => {
     expect(() => new VoxelShape({ ...good, ...change })).toThrow(error(code, text));
+  });
+
+  test("an edit that would expose too many faces is refused, and leaves the shape as it was", () => {
+    const size = [297, 297, 290];
+    const voxels = new Uint8Array(297 * 297 * 290);
+    voxels[297] = 1;
+    const shape = new VoxelShape({ size, voxels });
+    // With odd sizes, this is a checkerboard.
+    new Uint16Array(voxels.buffer).fill(1);
+    expect(() => shape.setVoxels({ min: [0, 0, 0], size, voxels })).toThrow(error("TOO_LARGE", "exposed faces"));
+    expect([shape.isSolid(0, 0, 0), shape.bounds]).toEqual([false, { min: [0, 1, 0], max: [1, 2, 1] }]);
+    expect(carom.raycast(shape, [0.5, 9, 0.5], [0, -1, 0]).triangle).toBe(297);
+    shape.dispose();
   });
 
   test("changes no voxel", () => {

@@ -124,3 +124,10 @@ test("voxels that lie on a floor of boxes get only its normal", () => {
   const found = contactsIn(world);
   expectNoFaults(found, ({ normal }) => distance(normal, [0, -1, 0]) > 1e-9 && "normal");
 });
+
+test("a character that is buried under a crack too narrow for it comes up through that", () => {
+  const shape = new VoxelShape(gridOf([20, 10, 20], (_, y) => y < 9 && y !== 7, [0.5, 0.2, 0.5]));
+  const { position, stuck } = carom.moveCharacter(shape, shapeOf(sphere(0.15)), [5, 1.1, 5], [0, 0, 0]);
+  expect(stuck).toBe(false);
+  expectNear(position, [5, 1.95, 5], 0.02);
+});
