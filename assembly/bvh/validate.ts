@@ -1,6 +1,5 @@
 // Asserts all that traversals assume of a BVH. Only the build with assertions has it, and the fuzzer calls it.
 
-import { isHeightField } from "./sources/height-field";
 import { Triangle } from "../math/vector";
 import { hashCombine } from "../memory/id-table";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -15,7 +14,7 @@ import { asVoxels, isVoxels } from "./sources/voxels";
 class Validator {
   shape: ElementSet;
   corners: Triangle;
-  /** False for a BVH whose links are edited in place. Its nodes are in no order, and its ids have gaps or repeat. */
+  /** Whether it has a mesh's BVH, with no gaps in its nodes or its ids. A source that edits its links has some. */
   isPacked: bool;
   // What has been passed so far.
   nodes: u32;
@@ -83,11 +82,10 @@ export function validateBvh(shape: ElementSet): void {
   validator.nodes = validator.leaves = validator.elements = 0;
   validator.idBalance = 0;
   validator.checkNode(ROOT_SLOT, 0, 0);
-  // A height field's links pass over the nodes of its holes.
-  const nodeCount = isVoxels(shape) ? asVoxels(shape).usedNodes : shape.nodeCount;
-  assert(validator.nodes === nodeCount || isHeightField(shape), "a node is not reached");
+  if (isVoxels(shape)) assert(validator.nodes === asVoxels(shape).usedNodes, "a node is not reached");
+  assert(!validator.isPacked || validator.nodes === shape.nodeCount, "a node is not reached");
   assert(validator.leaves === shape.leafCount, "a leaf is not reached");
-  const hasEachId = validator.idBalance === 0 || !validator.isPacked;
-  assert(validator.elements === shape.elementCount && hasEachId, "an element is missing or repeated");
+  assert(validator.elements === shape.elementCount, "an element is missing");
+  assert(!validator.isPacked || validator.idBalance === 0, "an element is repeated");
   rewind(mark);
 }

@@ -7,6 +7,7 @@ import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
 import { clothBallRows } from "./cloth-ball.js";
+import { cloudRows } from "./clouds.js";
 import { contactRows } from "./contacts.js";
 import { cylinderRows } from "./cylinders.js";
 import { deformingRows } from "./deforming.js";
@@ -29,6 +30,7 @@ import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
 import { threeRows } from "./three.js";
 import { volumeRows } from "./volumes.js";
+import { voxelRows } from "./voxels.js";
 import { wanderingRows } from "./wandering.js";
 import { worldRows } from "./worlds.js";
 
@@ -44,6 +46,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   threeRows,
   pointRows,
   sweepRows,
+  cloudRows,
   contactRows,
   meshPairRows,
   volumeRows,
@@ -58,6 +61,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   editRows,
   armRows,
   wanderingRows,
+  voxelRows,
   rows2d,
   clashRows,
   threadRows,

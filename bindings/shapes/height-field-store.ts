@@ -5,8 +5,7 @@ import type { FloatArray, TypedArray } from "../runtime/check.js";
 import type { OwnedBlocks } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { EditLog } from "../shared/edit-log.js";
-import { AABB_SLOTS, KEPT_PART_EDITS, type PartEdit } from "./compound.js";
-import { allEdits, type ElementStore } from "./element-store.js";
+import { AABB_SLOTS, allEdits, type ElementStore, KEPT_PART_EDITS, type PartEdit } from "./element-store.js";
 
 export type HeightType = typeof Float32Array | typeof Float64Array;
 
@@ -30,7 +29,6 @@ export class HeightFieldStore implements ElementStore {
   readonly columns: number;
   readonly rows: number;
   readonly cellSize: number[];
-  /** Where each edit was, so that a World tests again only the bodies near it. */
   readonly edits = new EditLog<PartEdit>(KEPT_PART_EDITS);
   version = 0;
   readonly #owned: OwnedBlocks;
