@@ -193,7 +193,8 @@ export class VertexStore implements ElementStore {
     this.#positions = positions;
     this.#type = typeOf(vertices);
     this.#dropVertexIndex();
-    this.#finishUpdate(scratch, scratch.kernels.refitAndCheckCost(this.record), null);
+    this.edits?.add(null);
+    this.#finishUpdate(scratch, scratch.kernels.refitAndCheckCost(this.record));
   }
 
   /** As `update`, in place and at a cost that follows the number of vertices. */
@@ -234,9 +235,10 @@ export class VertexStore implements ElementStore {
     const before = scratch.copyOut(Float64Array, record, AABB_SLOTS);
     const needsRebuild = kernels.refitVertices(record, this.#vertexIndex, this.#positions, list, ids.length, region);
     const changed = scratch.copyOut(Float64Array, region, AABB_SLOTS);
-    const isLocal = before.every((value, i) => value === scratch.slot(record, i)) && changed[0] <= changed[3];
+    const keepsBounds = before.every((value, i) => value === scratch.slot(record, i));
     this.edits ??= new EditLog(KEPT_PART_EDITS);
-    this.#finishUpdate(scratch, needsRebuild, isLocal ? changed : null);
+    if (changed[0] <= changed[3]) this.edits.add(keepsBounds ? changed : null);
+    this.#finishUpdate(scratch, needsRebuild);
   }
 
   #dropVertexIndex(): void {
@@ -244,8 +246,7 @@ export class VertexStore implements ElementStore {
     this.#vertexIndex = 0;
   }
 
-  #finishUpdate(scratch: Scratch, needsRebuild: number, edit: PartEdit): void {
-    this.edits?.add(edit);
+  #finishUpdate(scratch: Scratch, needsRebuild: number): void {
     this.version++;
     allEdits.add(this.record);
     for (const [kind, address] of this.#derived) {

@@ -158,12 +158,15 @@ test("Worlds and compounds follow it, and a Deformation is out of date", () => {
   expect(() => carom.selfTimeOfImpact(deformation)).toThrow(fails("INVALID_INPUT", "update"));
 });
 
-test.each(["Mesh", "Lines"])("after each dent in a %sShape, a World's detect gives what a new World's does", (kind) => {
+test.each([
+  ["a mesh", MeshShape],
+  ["lines", carom.LinesShape],
+])("after each dent in %s, a World's detect gives what a new World's does", (_, Type) => {
   const random = seededRandom(1905);
   // Two corners keep the bounds as they are, so only the bodies near a dent are tested again.
   const ground = gridMesh(12, (x, y) => (y > 0 ? 0 : x === 0 ? -3 : x === 12 ? 3 : 0));
   const data = { ...ground, radius: 0.2 };
-  const shape = new carom[`${kind}Shape`](data);
+  const shape = new Type(data);
   const pose = randomRigid(random, 50);
   const ball = new carom.SphereShape({ radius: 0.3 });
   const places = repeat(60, (i) => transform(pose, [random.between(1, 11), random.between(1, 11), i % 3 ? 0.25 : 2]));

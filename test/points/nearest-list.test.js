@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { distanceToTriangle } from "../narrowphase/convex-oracle.js";
 import { BOUNDED_KINDS, halfSpace, RANDOM_SOLIDS, SETTINGS, shapeOf } from "../narrowphase/solids.js";
 import { expectNoFaults } from "../support/expectations.js";
-import { bumpySphere, copiesOf, cubeMesh, soupOf, trianglesOf } from "../support/meshes.js";
+import { bumpySphere, copiesOf, cubeMesh, trianglesOf } from "../support/meshes.js";
 import { compose, POSES, randomRigid, scaling, transform } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
 import {
@@ -104,7 +104,7 @@ test("it lists the triangles of a height field, but for its holes, and each expo
   const surface = surfaceOf(grid);
   for (const [shape, mesh, ids] of [
     [field, field.toMeshData(), cells.flatMap((cell) => [2 * cell, 2 * cell + 1])],
-    [new carom.VoxelShape(grid), soupOf(chunks(chunks(surface.positions, 3), 3)), surface.owners],
+    [new carom.VoxelShape(grid), surface.mesh.toMeshData(), surface.owners],
   ]) {
     const triangles = trianglesOf(mesh, pose);
     const same = new MeshShape(mesh).at(pose);
