@@ -10,19 +10,23 @@ import { addMarkers } from "./markers.js";
 import { cameraRays, race } from "./race.js";
 import { Scoreboard } from "./scoreboard.js";
 import { Lab } from "./simulation.js";
+import { brush, lasso, sectionPlane, type Tool } from "./tools.js";
 
 const DRAGONS = { "48k triangles": 3, "203k triangles": 2, "11k triangles": 4 } as const;
 
 const stage = new Stage({ eye: [0.3, 0.5, 1.8], target: [0.14, -0.06, 0], radius: 1.5 });
 const panel = new Panel(
-  "Drag the green model through the white one to see where they cross, and away to see their closest points. " +
+  "Cross two copies of a model, or sculpt it, select from it and cut it. " +
     "Drop in your own OBJ, STL, PLY or glTF, and start the race.",
 );
 const mark = addMarkers(stage.scene);
 const scoreboard = new Scoreboard();
+// A file may be open, or wound either way, and a section shows the inside.
 const [first, second] = [PALETTE.ivory, PALETTE.teal].map((color) =>
-  stage.add(new THREE.BufferGeometry(), color, { roughness: 0.45 }),
+  stage.add(new THREE.BufferGeometry(), color, { roughness: 0.45, side: THREE.DoubleSide }),
 );
+// Sculpting outgrows the bounding sphere that three.js keeps.
+first.frustumCulled = second.frustumCulled = false;
 second.position.set(0.3, 0, 0.05);
 const floor = stage.add(new THREE.CircleGeometry(0.95, 96).rotateX(-Math.PI / 2), PALETTE.slate);
 floor.castShadow = false;
@@ -42,7 +46,7 @@ addEventListener("resize", redraw);
 // ---- Models ----
 
 let latestLoad = 0;
-async function load(name: string, open: () => Promise<Lab>, side: THREE.Side): Promise<void> {
+async function load(name: string, open: () => Promise<Lab>): Promise<void> {
   const ticket = ++latestLoad;
   try {
     const opened = await open();
@@ -53,7 +57,7 @@ async function load(name: string, open: () => Promise<Lab>, side: THREE.Side): P
     first.geometry = second.geometry = geometryOf(lab.mesh);
     // A small model is likely to have sharp edges, which smooth normals would smear.
     for (const { material } of [first, second]) {
-      Object.assign(material, { side, flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
+      Object.assign(material, { flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
     }
     floor.position.set(0.1, lab.shape.bounds.min[1] - 0.002, 0);
     panel.show("Model", name);
@@ -62,7 +66,7 @@ async function load(name: string, open: () => Promise<Lab>, side: THREE.Side): P
     scoreboard.clear();
     // The first query compiles its kernels, which is no part of the time to show.
     lab.examine({ position: second.position });
-    moved();
+    choose(tool);
   } catch (error) {
     if (ticket === latestLoad) report(name, error);
   }
@@ -72,50 +76,86 @@ function report(subject: string, error: unknown): void {
   notice.textContent = `${subject}: ${error instanceof Error ? error.message : error}`;
 }
 
-const loadDragon = (level: 2 | 3 | 4) =>
-  load("Stanford dragon", async () => new Lab(await fetchDragon(level)), THREE.FrontSide);
+const loadDragon = (level: 2 | 3 | 4) => load("Stanford dragon", async () => new Lab(await fetchDragon(level)));
 const sizes = Object.keys(DRAGONS) as (keyof typeof DRAGONS)[];
 const dragons = panel.choice("Dragon", sizes, (size) => loadDragon(DRAGONS[size]));
 onModelFiles(panel, (name, open) => {
   dragons.selectedIndex = -1;
-  // A file may be open, or wound either way.
-  load(name, open, THREE.DoubleSide);
+  load(name, open);
 });
 const notice = panel.controls.appendChild(Object.assign(document.createElement("div"), { role: "alert" }));
 notice.style.cssText = "flex:1 0 100%;color:var(--accent);overflow-wrap:anywhere";
+
+panel.choice("Tool", ["Move", "Sculpt", "Lasso", "Section"] as const, (name) => choose(tools[name]));
+const hint = panel.controls.appendChild(document.createElement("div"));
+hint.style.cssText = "flex:1 0 100%";
 
 // ---- The second copy's pose ----
 
 const angleSlider = panel.slider("Turn", { min: -180, max: 180, step: 1, value: 150 });
 angleSlider.oninput = moved;
 
-let grip: { plane: THREE.Plane; offset: THREE.Vector3 } | null = null;
+const grip = { plane: new THREE.Plane(), offset: new THREE.Vector3() };
 function pick(event: PointerEvent): RayHit | null {
   const { origin, direction } = stage.rayAt(event);
   return lab ? raycast(lab.shape.at(second.matrix), origin, direction) : null;
 }
-function grab(event: PointerEvent): void {
-  const hit = pick(event);
-  if (!hit) return;
-  const point = new THREE.Vector3(...hit.point);
-  const facing = stage.camera.getWorldDirection(new THREE.Vector3());
-  grip = {
-    plane: new THREE.Plane().setFromNormalAndCoplanarPoint(facing, point),
-    offset: second.position.clone().sub(point),
-  };
+const mover: Tool = {
+  hint: "Drag the green model through the white one to see where they cross, and away to see their closest points.",
+  controls: [angleSlider],
+  reset(isChosen) {
+    second.visible = isChosen;
+    if (isChosen) moved();
+  },
+  press(event) {
+    const hit = pick(event);
+    if (!hit) return false;
+    const point = new THREE.Vector3(...hit.point);
+    grip.plane.setFromNormalAndCoplanarPoint(stage.camera.getWorldDirection(new THREE.Vector3()), point);
+    grip.offset.subVectors(second.position, point);
+    return true;
+  },
+  drag(event) {
+    if (!stage.rayAt(event).intersectPlane(grip.plane, second.position)) return;
+    second.position.add(grip.offset);
+    moved();
+  },
+};
+
+// ---- Tools ----
+
+const workspace = { stage, panel, model: first, lab: () => lab, mark, redraw };
+const tools = { Move: mover, Sculpt: brush(workspace), Lasso: lasso(workspace), Section: sectionPlane(workspace) };
+let tool = mover;
+function choose(chosen: Tool): void {
+  tool = chosen;
+  hint.textContent = tool.hint;
+  mark({ kind: "curve", count: 0, segments: new Float64Array() });
+  for (const each of Object.values(tools)) {
+    for (const control of each.controls)
+      (control.parentElement as HTMLElement).style.display = each === tool ? "" : "none";
+    if (lab) each.reset(each === tool);
+  }
+  redraw();
+}
+
+let dragged: Tool | null = null;
+function press(event: PointerEvent): void {
+  if (!lab || dragged || event.button !== 0 || !tool.press?.(event)) return;
+  dragged = tool;
   stage.canvas.setPointerCapture(event.pointerId);
   // The orbit controls must not see this press.
   event.stopImmediatePropagation();
 }
-stage.canvas.addEventListener("pointerdown", grab, { capture: true });
+stage.canvas.addEventListener("pointerdown", press, { capture: true });
 stage.canvas.addEventListener("pointermove", (event) => {
-  stage.canvas.style.cursor = grip ? "grabbing" : pick(event) ? "grab" : "";
-  if (!grip || !stage.rayAt(event).intersectPlane(grip.plane, second.position)) return;
-  second.position.add(grip.offset);
-  moved();
+  if (tool === mover) stage.canvas.style.cursor = dragged ? "grabbing" : pick(event) ? "grab" : "";
+  else stage.canvas.style.cursor = tool.press ? "crosshair" : "";
+  if (stage.canvas.hasPointerCapture(event.pointerId)) dragged?.drag?.(event);
 });
 stage.canvas.addEventListener("lostpointercapture", () => {
-  grip = null;
+  dragged?.release?.();
+  dragged = null;
 });
 
 // ---- The race ----
@@ -127,7 +167,9 @@ async function runLap(): Promise<void> {
   pool ??= await createPool();
   const raced = lab;
   let differences = 0;
-  for await (const heat of race(raced.mesh, second.matrix.toArray(), rays, pool)) {
+  // A copy, since the model may be sculpted during the lap.
+  const mesh = { ...raced.mesh, positions: raced.mesh.positions.slice() };
+  for await (const heat of race(mesh, second.matrix.toArray(), rays, pool)) {
     if (raced !== lab) return;
     scoreboard.show(heat, pool.threads);
     differences += heat.differences ?? 0;
@@ -156,7 +198,7 @@ document.querySelector("#panel")?.append(credit);
 
 await loadDragon(3);
 eachFrame(() => {
-  if (change === "pose" && lab) {
+  if (change === "pose" && lab && tool === mover) {
     second.rotation.y = THREE.MathUtils.degToRad(angleSlider.valueAsNumber);
     second.updateMatrix();
     const start = performance.now();

@@ -1,10 +1,12 @@
+import { raycast } from "carom";
 import { createPool } from "carom/parallel";
 import { expect, test } from "vitest";
 import { cameraRays, differentDistances, differentPairs, race } from "../../examples/mesh-lab/race.ts";
 import { Lab } from "../../examples/mesh-lab/simulation.ts";
 import { dragon } from "../../examples/stanford-dragon.ts";
-import { cubeMesh, verticesOf } from "../support/meshes.js";
-import { chunks } from "../support/vectors.js";
+import { cubeMesh, gridMesh, inSinglePrecision, trianglesOf, verticesOf } from "../support/meshes.js";
+import { IDENTITY } from "../support/poses.js";
+import { chunks, distance } from "../support/vectors.js";
 
 const objOf = (mesh) =>
   [
@@ -29,6 +31,41 @@ test("two cubes apart give their closest points, and two that cross give a curve
     expect(Math.max(...point.map(Math.abs))).toBeCloseTo(0.5, 12);
     expect(Math.max(...point.map((value, axis) => Math.abs(value - position[axis])))).toBeCloseTo(0.5, 12);
   }
+});
+
+test("the brush raises a bump towards the ray, from either side, and later queries see it", () => {
+  for (const side of [1, -1]) {
+    const lab = new Lab(inSinglePrecision(gridMesh(20)));
+    const before = verticesOf(lab.mesh);
+    const ray = [
+      [10, 10, 5 * side],
+      [0, 0, -side],
+    ];
+    const { vertices, triangles } = lab.sculpt(...ray, 1.5, 0.25);
+    const near = [...before.keys()].filter((vertex) => distance(before[vertex], [10, 10, 0]) < 1.5);
+    expect([...vertices]).toEqual(near);
+    const after = verticesOf(lab.shape.toMeshData());
+    expect([...before.keys()].filter((vertex) => after[vertex][2] * side > 0)).toEqual(near);
+    for (const [triangle, face] of chunks(lab.mesh.indices, 3).entries()) {
+      if (face.some((vertex) => near.includes(vertex))) expect(triangles).toContain(triangle);
+    }
+    expect(raycast(lab.shape, ...ray).distance).toBe(4.75);
+    expect(lab.sculpt([30, 30, 1], [0, 0, -1], 1, 1)).toBe(null);
+  }
+});
+
+test("the lasso takes the triangles behind it, and a section of a cube is its outline", async () => {
+  const lab = await Lab.open(objOf(cubeMesh(0, 1)));
+  const onRight = [...lab.lasso(IDENTITY, [0.45, -1, 1, 0, 0.45, 1])];
+  const triangles = trianglesOf(lab.mesh);
+  expect(onRight).toEqual([...triangles.keys()].filter((id) => triangles[id].some(([x]) => x > 0)));
+  expect(lab.lasso(IDENTITY, [0, 0, 1, 1])).toHaveLength(0);
+
+  const { count, segments } = lab.cut([0, 0, 1, 0.1]);
+  const perimeter = chunks(chunks(segments, 3), 2).reduce((sum, ends) => sum + distance(...ends), 0);
+  expect([count, perimeter]).toEqual([1, expect.closeTo(4, 12)]);
+  const sheet = new Lab(inSinglePrecision(gridMesh(2))).cut([1, 0, 0, 0.5]);
+  expect(sheet.segments).toHaveLength(6 * 4);
 });
 
 test.each([
