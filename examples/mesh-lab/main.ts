@@ -21,9 +21,8 @@ const panel = new Panel(
 );
 const mark = addMarkers(stage.scene);
 const scoreboard = new Scoreboard();
-// A file may be open, or wound either way, and a section shows the inside.
 const [first, second] = [PALETTE.ivory, PALETTE.teal].map((color) =>
-  stage.add(new THREE.BufferGeometry(), color, { roughness: 0.45, side: THREE.DoubleSide }),
+  stage.add(new THREE.BufferGeometry(), color, { roughness: 0.45 }),
 );
 // Sculpting outgrows the bounding sphere that three.js keeps.
 first.frustumCulled = second.frustumCulled = false;
@@ -46,7 +45,7 @@ addEventListener("resize", redraw);
 // ---- Models ----
 
 let latestLoad = 0;
-async function load(name: string, open: () => Promise<Lab>): Promise<void> {
+async function load(name: string, open: () => Promise<Lab>, side: THREE.Side): Promise<void> {
   const ticket = ++latestLoad;
   try {
     const opened = await open();
@@ -57,7 +56,7 @@ async function load(name: string, open: () => Promise<Lab>): Promise<void> {
     first.geometry = second.geometry = geometryOf(lab.mesh);
     // A small model is likely to have sharp edges, which smooth normals would smear.
     for (const { material } of [first, second]) {
-      Object.assign(material, { flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
+      Object.assign(material, { side, flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
     }
     floor.position.set(0.1, lab.shape.bounds.min[1] - 0.002, 0);
     panel.show("Model", name);
@@ -76,12 +75,14 @@ function report(subject: string, error: unknown): void {
   notice.textContent = `${subject}: ${error instanceof Error ? error.message : error}`;
 }
 
-const loadDragon = (level: 2 | 3 | 4) => load("Stanford dragon", async () => new Lab(await fetchDragon(level)));
+const loadDragon = (level: 2 | 3 | 4) =>
+  load("Stanford dragon", async () => new Lab(await fetchDragon(level)), THREE.FrontSide);
 const sizes = Object.keys(DRAGONS) as (keyof typeof DRAGONS)[];
 const dragons = panel.choice("Dragon", sizes, (size) => loadDragon(DRAGONS[size]));
 onModelFiles(panel, (name, open) => {
   dragons.selectedIndex = -1;
-  load(name, open);
+  // A file may be open, or wound either way.
+  load(name, open, THREE.DoubleSide);
 });
 const notice = panel.controls.appendChild(Object.assign(document.createElement("div"), { role: "alert" }));
 notice.style.cssText = "flex:1 0 100%;color:var(--accent);overflow-wrap:anywhere";
@@ -136,6 +137,11 @@ function choose(chosen: Tool): void {
       (control.parentElement as HTMLElement).style.display = each === tool ? "" : "none";
     if (lab) each.reset(each === tool);
   }
+  // A section shows the inside.
+  Object.assign(first.material, {
+    side: tool === tools.Section ? THREE.DoubleSide : second.material.side,
+    needsUpdate: true,
+  });
   redraw();
 }
 

@@ -49,7 +49,7 @@ export function brush({ stage, panel, model, lab, redraw }: Workspace): Tool {
   function dab(event: PointerEvent): boolean {
     const { origin, direction } = stage.rayAt(event);
     const radius = size.valueAsNumber;
-    const height = (carves.checked ? -0.08 : 0.08) * radius;
+    const height = (carves.checked ? -0.1 : 0.1) * radius;
     const stroke = panel.time("Query", () => lab().sculpt(origin.toArray(), direction.toArray(), radius, height));
     if (!stroke) return false;
     panel.show("Vertices moved", stroke.vertices.length);
