@@ -3,7 +3,7 @@
 // 1. Make a build primitive, an AABB with an id, for each triangle.
 // 2. Plan: split a range of primitives in two (sah.ts, even-split.ts), then the part of largest area, until there are
 //    four parts. A part of up to four primitives is a leaf. Recurse into the others.
-// 3. Write the links and the leaves, and fit the AABBs (refit.ts).
+// 3. Write the links and the leaves with their AABBs, and fit the AABBs above those (refit.ts).
 //
 // The workspace holds the primitives and then the plan, in which a leaf's link gives the index of its first primitive.
 // A plan is the tree without AABBs: four links for each node, each of which names a child node or a leaf (link.ts).
@@ -14,7 +14,7 @@ import { MIN_STRIPED_TRIANGLES, PLAN_LINKS, PLAN_SUBTREES } from "../memory/reco
 import { rewind, scratchMark, takeBytes } from "../memory/scratch";
 import { fullChildCount, splitEvenly } from "./even-split";
 import { EMPTY, isLeaf, LEAF_STEP, leafLink, leafOffset, leafSize, WIDTH } from "./link";
-import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROW_BYTES } from "./node";
+import { LANE_BYTES, LINKS, MAX_DEPTH, NODE_BYTES, ROW_BYTES, setAabbWithSlack } from "./node";
 import { refitNodes, sumOfSlotCosts, traversalCost } from "./refit";
 import { splitRoot } from "./root-split";
 import { PRIMITIVE_BYTES, primitiveAt, RANGE_BYTES, rangeAt, split, splitAt } from "./sah";
@@ -196,27 +196,34 @@ export function bvhBytes(mesh: Mesh): u32 {
   return nodeBytes(mesh) + mesh.leafCount * leafBytes(mesh) + (mesh.cornerCount === 1 ? 4 : 0);
 }
 
-/** Writes only the ids, for `packLeaves`. */
-function writeLeaf(mesh: Mesh, link: u32, primitives: usize): void {
+/** Writes only the ids, for `packLeaves`, and the leaf's AABB. The primitives lie in order, and the vertices need not. */
+function writeLeaf(mesh: Mesh, link: u32, primitives: usize, slot: usize): void {
+  let low = f32x4.splat(Infinity);
+  let high = f32x4.splat(-Infinity);
   for (let lane: u32 = 0, packed = mesh.leaf(link); lane < WIDTH; lane++, packed += mesh.laneBytes) {
-    store<u32>(packed, primitiveAt(primitives, min(lane, leafSize(link) - 1)).id);
+    const primitive = primitiveAt(primitives, min(lane, leafSize(link) - 1));
+    store<u32>(packed, primitive.id);
+    low = min4(low, primitive.low);
+    high = max4(high, primitive.high);
   }
+  setAabbWithSlack(slot, low, high);
 }
 
 /** Writes a node's links and its leaves, from `offset` on. Returns the offset of the next leaf. */
 function writeNode(mesh: Mesh, plan: Plan, firstNode: u32, node: u32, workspace: usize, offset: u32): u32 {
   let next = offset;
   for (let lane: u32 = 0; lane < WIDTH; lane++) {
+    const slot = mesh.nodes + (firstNode + node) * NODE_BYTES + lane * LANE_BYTES;
     let link = load<u32>(plan.links(node) + lane * LANE_BYTES);
     if (isLeaf(link)) {
       const primitives = workspace + (leafOffset(link) / LEAF_STEP) * PRIMITIVE_BYTES;
       link = leafLink(next, leafSize(link));
-      writeLeaf(mesh, link, primitives);
+      writeLeaf(mesh, link, primitives, slot);
       next += LEAF_STEP;
     } else if (link !== EMPTY) {
       link += firstNode * NODE_BYTES;
     }
-    store<u32>(mesh.nodes + (firstNode + node) * NODE_BYTES + lane * LANE_BYTES, link, LINKS);
+    store<u32>(slot, link, LINKS);
   }
   return next;
 }
@@ -249,7 +256,7 @@ export function writeSubtreeTask(
   }
   // A point's lane is only its id.
   if (mesh.cornerCount > 1) packLeaves(mesh, indices, firstLeaf, plan.leafCount);
-  refitNodes(mesh, firstNode, plan.nodeCount);
+  refitNodes(mesh, firstNode, plan.nodeCount, false);
 }
 
 export function recordCost(mesh: Mesh): void {

@@ -170,9 +170,12 @@ export function splitEvenly(range: Range, right: Range): bool {
   const spread = sub4(highest, lowest);
   const area = sumXyz(faceAreas(add4(mul4(spread, f32x4.splat(0.5)), mul4(sizes, f32x4.splat(1 / f32(count))))));
   const total = sumXyz(areas);
-  if (area >= MAX_SPARSENESS * total || sumXyz(largest) * f32(count) >= MAX_AREA_RATIO * total) return false;
+  const isUneven = area >= MAX_SPARSENESS * total || sumXyz(largest) * f32(count) >= MAX_AREA_RATIO * total;
+  // Points have no area to judge by. They are all alike, and cuts by count make a k-d tree of them.
+  const arePoints = sumXyz(sizes) === 0;
+  if (isUneven && !arePoints) return false;
   const unit = fullChildCount(count);
-  if (unit === WIDTH) {
+  if (unit === WIDTH && !arePoints) {
     splitByRank(range, right, lowest, spread);
     return true;
   }

@@ -7,21 +7,21 @@ import { fitLeaf } from "./elements";
 import { EMPTY, isLeaf } from "./link";
 import { LANE_BYTES, LINKS, NODE_BYTES, ROW_BYTES, setAabb, setAabbAround, setExtents, sizesOn } from "./node";
 
-/** Fits a node's slots from the address `first` up to `end`. */
-export function fitSlots(set: ElementSet, first: usize, end: usize): void {
+/** Fits a node's slots from the address `first` up to `end`, and those of leaves only `withLeaves`. */
+export function fitSlots(set: ElementSet, first: usize, end: usize, withLeaves: bool = true): void {
   for (let slot = first; slot < end; slot += LANE_BYTES) {
     const link = load<u32>(slot, LINKS);
-    if (isLeaf(link)) fitLeaf(set, link, slot);
-    else if (link === EMPTY) setAabb(slot, f32x4.splat(Infinity), f32x4.splat(-Infinity));
-    else setAabbAround(slot, set.nodes + link);
+    if (link === EMPTY) setAabb(slot, f32x4.splat(Infinity), f32x4.splat(-Infinity));
+    else if (!isLeaf(link)) setAabbAround(slot, set.nodes + link);
+    else if (withLeaves) fitLeaf(set, link, slot);
   }
 }
 
 /** Reverse preorder visits children before their parent. */
-export function refitNodes(set: ElementSet, first: u32, count: u32): void {
+export function refitNodes(set: ElementSet, first: u32, count: u32, withLeaves: bool = true): void {
   for (let index = i32(first + count) - 1; index >= i32(first); index--) {
     const node = set.nodes + u32(index) * NODE_BYTES;
-    fitSlots(set, node, node + ROW_BYTES);
+    fitSlots(set, node, node + ROW_BYTES, withLeaves);
   }
 }
 
