@@ -3,16 +3,19 @@
 import { Triangle } from "../math/vector";
 import { hashCombine } from "../memory/id-table";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { ElementSet } from "./element-set";
+import { ElementSet, SOURCE_MESH_F64 } from "./element-set";
 import { elementId, loadCorners } from "./elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "./link";
 import { MIN_FRAME_ERROR } from "./mesh-instance";
 import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_DEPTH, MAX_X, MIN_X, NODE_BYTES, ROOT_SLOT } from "./node";
+import { asVoxels, isVoxels } from "./sources/voxels";
 
 @unmanaged
 class Validator {
   shape: ElementSet;
   corners: Triangle;
+  /** Whether it has a mesh's BVH, with no gaps in its nodes or its ids. A source that edits its links has some. */
+  isPacked: bool;
   // What has been passed so far.
   nodes: u32;
   leaves: u32;
@@ -42,7 +45,8 @@ class Validator {
 
   /** `parent` addresses the slot (a child's place in a node) that links to the node, or 0 for the first node. */
   checkNode(link: u32, parent: usize, depth: u32): void {
-    assert(link === this.nodes++ * NODE_BYTES && this.nodes <= this.shape.nodeCount, "the nodes are not in preorder");
+    const isInOrder = link === this.nodes++ * NODE_BYTES || !this.isPacked;
+    assert(isInOrder && link < this.shape.nodeCount * NODE_BYTES, "the nodes are not in preorder");
     assert(depth <= MAX_DEPTH, "the BVH is too deep");
     let children: u32 = 0;
     for (let lane: u32 = 0; lane < WIDTH; lane++) {
@@ -55,11 +59,12 @@ class Validator {
         else if (parent) assert(spans(parent, axis, low, high), "an AABB is outside its parent's");
       }
       if (child === EMPTY) continue;
-      assert(lane === children++, "an empty slot comes before a child");
+      assert(lane === children++ || !this.isPacked, "an empty slot comes before a child");
       if (isLeaf(child)) this.checkLeaf(child, slot);
       else this.checkNode(child, slot, depth + 1);
     }
-    assert(parent ? children >= 2 : children <= 1, "a node has too few children, or there are two roots");
+    const least: u32 = this.isPacked ? 2 : 1;
+    assert(parent ? children >= least : children <= 1, "a node has too few children, or there are two roots");
   }
 }
 
@@ -72,12 +77,15 @@ export function validateBvh(shape: ElementSet): void {
   const mark = scratchMark();
   const validator = take<Validator>();
   validator.shape = shape;
+  validator.isPacked = shape.source <= SOURCE_MESH_F64;
   validator.corners = take<Triangle>();
   validator.nodes = validator.leaves = validator.elements = 0;
   validator.idBalance = 0;
   validator.checkNode(ROOT_SLOT, 0, 0);
-  assert(validator.nodes === shape.nodeCount, "a node is not reached");
+  if (isVoxels(shape)) assert(validator.nodes === asVoxels(shape).usedNodes, "a node is not reached");
+  assert(!validator.isPacked || validator.nodes === shape.nodeCount, "a node is not reached");
   assert(validator.leaves === shape.leafCount, "a leaf is not reached");
-  assert(validator.elements === shape.elementCount && validator.idBalance === 0, "an element is missing or repeated");
+  assert(validator.elements === shape.elementCount, "an element is missing");
+  assert(!validator.isPacked || validator.idBalance === 0, "an element is repeated");
   rewind(mark);
 }
