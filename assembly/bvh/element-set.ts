@@ -44,7 +44,7 @@ export class ElementSet extends Shape {
   bestCost: f32;
   /** One of the SOURCE codes. */
   source: u8;
-  /** 1 for points, 2 for segments, 3 for triangles and 0 for boxes. */
+  /** 1 for points, 2 for segments and 3 for triangles. */
   cornerCount: u8;
   /** If not, coordinates were rounded to f32, and tests for flush neighbours allow for that rounding. */
   isF64: bool;

@@ -18,20 +18,18 @@ function compare(a: usize, b: usize, count: u32): f64 {
   return 0;
 }
 
-/** Points come first, then segments, triangles and boxes. Only the second set of a pair has its seams filtered. */
-function elementRank(body: Body): u32 {
-  return (u32(elementSetOf(body).cornerCount) + 3) & 3;
-}
-
 /**
- * Orders by kind, and then by elements, bounds (6 f64), radius, vertices and pose, as far as a shape has those. Addresses
- * vary by run. Two sets of triangles stay as they are.
+ * Orders by kind, and then by bounds (6 f64), radius, vertices and pose. Addresses vary by run. Points and segments come
+ * before triangles, since only a second set's seams are filtered. Two sets of triangles stay as they are.
  */
 function belongsAfter(a: Body, b: Body): bool {
   const kind = a.shape.kind;
   if (kind !== b.shape.kind) return kind > b.shape.kind;
   const isSet = a.shape.isElementSet;
-  if (isSet && (isTriangleSet(a.shape) || elementRank(a) !== elementRank(b))) return elementRank(a) > elementRank(b);
+  if (isSet) {
+    const extraCorners = i32(elementSetOf(a).cornerCount) - i32(elementSetOf(b).cornerCount);
+    if (extraCorners !== 0 || elementSetOf(a).hasTriangles) return extraCorners > 0;
+  }
   const solidA = changetype<Solid>(a.shape);
   const solidB = changetype<Solid>(b.shape);
   let order = solidA === solidB ? 0 : compare(changetype<usize>(solidA), changetype<usize>(solidB), 6);

@@ -1,12 +1,9 @@
 // A sphere cast that lists every first contact: the traversals of sweeps.ts, with a deadline that stays at 1. A record
 // of the list is an `Impact`, and then its STATUS.
-
-import { elementSetOf } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { isVoxels } from "../bvh/sources/voxels";
-import { GAP_ERROR } from "../ccd/solver";
 import { sphereTriangleImpact } from "../ccd/sphere-triangle";
 import { Vec3, vectorAt } from "../math/vector";
 import { pairKey } from "../memory/list";
@@ -14,12 +11,10 @@ import { KIND_SPHERE } from "../memory/records";
 import { LISTED_IMPACT_SLOTS, LISTED_IMPACT_STATUS, STATUS_MISS } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
-import { takeElementCursor } from "../mesh/element-cursor";
-import { takeElementSolid } from "../mesh/element-solid";
 import { takeSphereSweep } from "../mesh/sphere-sweep";
 import { solidVoxelAt } from "../mesh/voxel-interior";
-import { SweptBody, takeBodyPairs, takeSweptBody } from "../narrowphase/body-pairs";
-import { firstBodyImpact, takeImpactQuery } from "../narrowphase/first-impact";
+import { takeBodyPairs, takeSweptBody } from "../narrowphase/body-pairs";
+import { takeImpactQuery } from "../narrowphase/first-impact";
 import { childImpact } from "../narrowphase/impact";
 import { Impact, takeReport } from "../shape/report";
 import { Body, takeBodyAtOrigin } from "../shape/shape";
@@ -41,8 +36,7 @@ class ImpactList {
   }
 }
 
-/** For triangles, segments and points. */
-function listByCorners(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: ImpactList): void {
+function listElements(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: ImpactList): void {
   const instance = takeMeshInstance(mesh);
   const sweep = takeSphereSweep(instance);
   const impact = takeReport<Impact>();
@@ -68,33 +62,14 @@ function listByCorners(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: Impa
   }
 }
 
-function takeSweptSphere(from: Vec3, to: Vec3, radius: f64): SweptBody {
+function listChildren(target: Body, from: Vec3, to: Vec3, radius: f64, list: ImpactList): void {
   const sphere = take<Solid>();
   startSolid(sphere, KIND_SPHERE, 0, 0, 0, radius);
   const start = takeBodyAtOrigin(sphere);
   const end = takeBodyAtOrigin(sphere);
   start.pose.translation.copy(from);
   end.pose.translation.copy(to);
-  return takeSweptBody(start, end);
-}
-
-/** For any elements that are solids, such as boxes. */
-function listSolids(set: Body, from: Vec3, to: Vec3, radius: f64, list: ImpactList): void {
-  const instance = takeMeshInstance(set);
-  const sphere = takeSweptSphere(from, to, radius);
-  const impact = takeReport<Impact>();
-  const rounding = GAP_ERROR * (from.maxAbs() + to.maxAbs() + instance.coordinateBound);
-  const cursor = takeElementCursor(instance).aroundSegment(from, to, radius + rounding);
-  for (const mark = scratchMark(); cursor.next(); rewind(mark)) {
-    const solid = takeElementSolid(instance, cursor.element).body;
-    const status = firstBodyImpact(sphere, takeSweptBody(solid, solid), takeImpactQuery(0, 0, false), impact);
-    impact.setValue(impact.value, pairKey(NO_ELEMENT, cursor.id));
-    list.append(impact, status);
-  }
-}
-
-function listChildren(target: Body, from: Vec3, to: Vec3, radius: f64, list: ImpactList): void {
-  const pairs = takeBodyPairs(takeSweptSphere(from, to, radius), takeSweptBody(target, target), 0, 1, false);
+  const pairs = takeBodyPairs(takeSweptBody(start, end), takeSweptBody(target, target), 0, 1, false);
   const query = takeImpactQuery(0, 0, false);
   const candidate = takeReport<Impact>();
   const first = takeReport<Impact>();
@@ -128,9 +103,8 @@ export function sweepSphereAll(target: Body, path: usize, radius: f64, records: 
   list.count = 0;
   const from = vectorAt(path, 0);
   const to = vectorAt(path, 1);
-  if (!target.shape.isElementSet) listChildren(target, from, to, radius, list);
-  else if (elementSetOf(target).cornerCount > 0) listByCorners(target, from, to, radius, list);
-  else listSolids(target, from, to, radius, list);
+  if (target.shape.isElementSet) listElements(target, from, to, radius, list);
+  else listChildren(target, from, to, radius, list);
   rewind(mark);
   return list.count;
 }

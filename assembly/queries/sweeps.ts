@@ -1,8 +1,7 @@
 // The entry point of sphere casts. A path is six f64: its start, at time 0, and its end, at time 1. A single path is a
-// batch of one. Triangles, segments and points have an interleaved traversal (mesh/sphere-sweep.ts). Other targets use
+// batch of one. An element set has an interleaved traversal (mesh/sphere-sweep.ts). Other targets use
 // the general CCD, as does a sphere that `slides`: one that ignores what it touches but would not sink into.
 
-import { elementSetOf } from "../bvh/element-set";
 import { traverseInterleaved } from "../bvh/interleaved-traversal";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
@@ -126,7 +125,7 @@ export function sweepSphereBatch(
   batch.undecided = undecided;
   batch.bodies = bodies;
   batch.impact = impact;
-  if (body.shape.isElementSet && elementSetOf(body).cornerCount > 0 && !slides) {
+  if (body.shape.isElementSet && !slides) {
     batch.instance = takeMeshInstance(body);
     traverseInterleaved<SphereSweep, SweepBatch>(batch.instance.shape, batch, count, INTERLEAVED_SWEEPS);
     if (isVoxels(body.shape)) batch.runGeneral(body, count, false, true);

@@ -23,7 +23,7 @@ export interface IntersectionOptions<Field extends "segments" = "segments"> {
 
 export interface Intersections {
   count: number;
-  /** A's triangle and then B's, for each pair, sorted. A side that is not a mesh has -1. */
+  /** A's triangle and then B's, for each pair, sorted. A convex side has -1. */
   pairs: Int32Array<ArrayBuffer>;
   /** Six numbers for each pair: the ends of the segment where they meet. If they share an area, a segment within it. */
   segments?: Float64Array<ArrayBuffer>;

@@ -18,7 +18,7 @@ function compareImpacts({ time, b }: Impact, other: Impact): number {
 
 /**
  * The first contact of a sphere that moves on a line with each body of a World, each part of a compound, or each
- * triangle of a mesh. The earliest comes first, and ties go to the lowest number.
+ * element of a shape, such as a triangle. The earliest comes first, and ties go to the lowest number.
  */
 export function sweepSphereAll(
   target: Target,

@@ -5,7 +5,7 @@ import type { Scratch } from "../runtime/scratch.js";
 
 /** The place in a target that a result refers to. */
 export interface Where {
-  /** The index of a mesh's triangle, or -1 for other shapes. */
+  /** The number of a mesh's triangle, or of another element such as a cloud's point. It is -1 on a convex shape. */
   triangle: number;
   /** The index in a compound's `parts`, or -1 outside a compound. */
   part: number;

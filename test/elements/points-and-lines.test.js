@@ -133,6 +133,17 @@ describe.each([
     const sinking = shape.moving(from, { position: add(to.position, DOWN) });
     expectNear(timeOfImpact(sinking, floor, { slide: true }).normal, UP, 1e-9);
   });
+
+  test("slides over the seams of a floor of boxes", () => {
+    const tile = new carom.BoxShape({ halfExtents: [1, 1, 1] });
+    const floor = new carom.CompoundShape(repeat(5, (i) => tile.at({ position: [2 * i, -1, 0] })));
+    const shape = new Type({ positions: [0, 0, 0, 0.4, 0, 0.3, 0.1, 0, -0.4, 0.2, 0.5, 0], radius: 0.1 });
+    const at = (x) => ({ position: [x, 0.08, 0] });
+    expect(timeOfImpact(shape.moving(at(0), at(7)), floor, { slide: true })).toBeNull();
+    for (const x of [0.57, 0.88, 1.03]) {
+      for (const { normal } of contacts(shape.at(at(x)), floor)) expectNear(normal, UP);
+    }
+  });
 });
 
 test("lines name the index that is wrong, and leave out the vertices that no segment has", () => {
@@ -155,7 +166,7 @@ test("a large cloud is compact, and right after its points have all changed plac
   const scatter = () => Float32Array.from({ length: 3 * count }, () => random.between(-1, 1));
   const before = carom.memoryUsage().usedBytes;
   const cloud = new PointCloudShape({ positions: scatter() });
-  expect((carom.memoryUsage().usedBytes - before) / count).toBeLessThan(36);
+  expect((carom.memoryUsage().usedBytes - before) / count).toBeLessThan(31);
   const positions = scatter();
   cloud.update(positions);
   const { triangle } = carom.closestPointBatch(cloud, positions.subarray(-3000));
