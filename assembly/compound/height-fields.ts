@@ -6,7 +6,7 @@ import { Vec3 } from "../math/vector";
 import { COMPOSITE_BYTES } from "../memory/records";
 import { rewind, scratchMark } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
-import { isUnderField, takeUpwardRay } from "../mesh/field-side";
+import { isUnderField } from "../mesh/field-side";
 import { Composite } from "../scene/composite";
 import { World } from "../scene/world";
 import { Body, takeBody } from "../shape/shape";
@@ -46,7 +46,7 @@ export function listWorldFields(target: Body, slots: U32Array, count: u32): void
 /** Whether a point is under a body that is a field, or under one in it that passes the filter. */
 export function isUnderAnyField(body: Body, point: Vec3): bool {
   const mark = scratchMark();
-  let isUnder = isHeightField(body.shape) && isUnderField(takeUpwardRay(body), point);
+  let isUnder = isHeightField(body.shape) && isUnderField(body, point);
   if (body.shape.isComposite) {
     const composite = changetype<Composite>(body.shape);
     const fields = fieldsOf(composite);

@@ -4,16 +4,17 @@
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { asHeightField } from "../bvh/sources/height-field";
+import { RELATIVE_TOLERANCE } from "../ccd/solver";
 import { takeMatrix } from "../math/matrix";
 import { minus, plus, Vec3 } from "../math/vector";
 import { SIDE_BOTH } from "../memory/records";
-import { take } from "../memory/scratch";
-import { Body, centreOfBody, coordinateBoundOf } from "../shape/shape";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { Body, centreOfBody, coordinateBoundOf, sizeOfBody } from "../shape/shape";
 import { SAME_ANGLE } from "./face-cursor";
-import { Ray, takeRay } from "./ray";
+import { takeRay } from "./ray";
 import { FIND_ANY, takeRayQuery } from "./ray-query";
 
-/** Two bodies that overlap by less than this fraction of their coordinates only touch. It is 2^12 roundings. */
+/** 2^12 roundings: more than the error of a depth, relative to the coordinates. */
 const TOUCH_ERROR: f64 = 4.547473508864641e-13;
 /** The cosine of 135°. A normal that is further than that from a triangle's comes from its back, and not its rim. */
 const BACK_COSINE: f64 = -Math.SQRT1_2;
@@ -23,25 +24,28 @@ export function upOf(field: Body): Vec3 {
   return take<Vec3>().copy(field.pose.column(1)).toUnit();
 }
 
-export function takeUpwardRay(field: Body): Ray {
-  return takeRay(takeRayQuery(takeMeshInstance(field), FIND_ANY, SIDE_BOTH, 0));
-}
-
-/** Whether a point is under a cell or on it. The ray is watertight, so this is exact for the posed triangles. */
-export function isUnderField(ray: Ray, point: Vec3): bool {
-  ray.start(point, ray.query.instance.pose.column(1), Infinity);
+/** Whether a point is under a cell or on it. The ray is watertight, so this is exact for the posed triangles. @noinline */
+export function isUnderField(field: Body, point: Vec3): bool {
+  const mark = scratchMark();
+  const ray = takeRay(takeRayQuery(takeMeshInstance(field), FIND_ANY, SIDE_BOTH, 0));
+  ray.start(point, field.pose.column(1), Infinity);
   ray.trace();
+  rewind(mark);
   return ray.id !== NO_ELEMENT;
 }
 
-/** Whether the centre of a body is under a field after a move. */
+/** Whether the centre of a body is under a field after a move. @noinline */
 export function hasCentreUnder(body: Body, field: Body, move: Vec3): bool {
-  return isUnderField(takeUpwardRay(field), plus(centreOfBody(body), move));
+  return isUnderField(field, plus(centreOfBody(body), move));
 }
 
-/** How deep a body must be in a field to cross it. What only touches it from below stays there. */
+/**
+ * How deep a body must be in a field to cross it. What only touches it from below stays there, also after a sliding
+ * sweep, which may sink by its tolerance.
+ * @noinline
+ */
 export function crossingDepth(body: Body, field: Body): f64 {
-  return TOUCH_ERROR * (coordinateBoundOf(body) + coordinateBoundOf(field));
+  return TOUCH_ERROR * (coordinateBoundOf(body) + coordinateBoundOf(field)) + 2 * RELATIVE_TOLERANCE * sizeOfBody(body);
 }
 
 /**

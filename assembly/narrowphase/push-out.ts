@@ -14,6 +14,7 @@ import { greater } from "../math/scalar";
 import { lerpPoint, minus, plusScaled, reversed, times, Vec3, vector } from "../math/vector";
 import { MAX_COORDINATE } from "../memory/limits";
 import { takeList } from "../memory/list";
+import { KIND_HALF_SPACE } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { crossingDepth, hasCentreUnder, pushesUnder, upOf } from "../mesh/field-side";
 import { GapReport, takeReport } from "../shape/report";
@@ -206,6 +207,7 @@ class PushOutSearch {
   }
 }
 
+/** @noinline */
 function takeSearch(initial: Overlaps): PushOutSearch {
   const search = take<PushOutSearch>();
   search.initial = initial;
@@ -229,7 +231,7 @@ export function findFreeMove(initial: Overlaps, limit: f64, out: Vec3): bool {
   return isFound;
 }
 
-/** As `findFreeMove`, by one march along a direction, and then step 3 if it `descends`. */
+/** As `findFreeMove`, by one march along a direction, and then step 3 if it `descends`. @noinline */
 function findMoveAlong(initial: Overlaps, direction: Vec3, descends: bool, out: Vec3): bool {
   const search = takeSearch(initial);
   search.addMarch(direction, false);
@@ -258,7 +260,7 @@ export function findMoveUp(
   return true;
 }
 
-/** Whether a body overlaps a height field, other than by a touch from below. */
+/** Whether a body overlaps a height field, other than by a touch from below. @noinline */
 export function crossesField(body: Body, field: Body): bool {
   return takeOverlaps(body, field, 0, false).find(times(upOf(field), -crossingDepth(body, field)), 0);
 }
@@ -271,6 +273,7 @@ function keepOnUpperSide(initial: Overlaps, move: Vec3): void {
     const sign: f64 = isHeightField(pairs.b.shape) ? 1 : -1;
     const body = sign > 0 ? pairs.a : pairs.b;
     const field = sign > 0 ? pairs.b : pairs.a;
+    if (body.shape.kind === KIND_HALF_SPACE) continue;
     const up = upOf(field);
     const own = times(move, sign);
     if (!hasCentreUnder(body, field, own) && !pushesUnder(body, field, own.toUnit(), up)) continue;

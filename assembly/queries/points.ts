@@ -19,7 +19,7 @@ import { fillWithNaN } from "../memory/slots";
 import { ElementCursor, takeElementCursor } from "../mesh/element-cursor";
 import { takeElementSolid } from "../mesh/element-solid";
 import { exposedDistance } from "../mesh/exposed";
-import { isUnderField, takeUpwardRay } from "../mesh/field-side";
+import { isUnderField } from "../mesh/field-side";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
 import { descendByDiscs, searchAt } from "../mesh/nearest-by-discs";
 import { countsAsInside, encloses, takeCrossingQuery } from "../mesh/parity";
@@ -155,8 +155,7 @@ function meshContains(body: Body, points: usize, count: u32, rule: i32, inside: 
   const instance = takeMeshInstance(body);
   const mesh = instance.shape;
   if (isHeightField(mesh)) {
-    const ray = takeUpwardRay(body);
-    for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isUnderField(ray, vectorAt(points, i))));
+    for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isUnderField(body, vectorAt(points, i))));
   } else if (!mesh.hasTriangles) {
     const cursor = takeElementCursor(instance);
     for (let i: u32 = 0; i < count; i++) store<u8>(inside + i, u8(isInAnyElement(cursor, vectorAt(points, i))));

@@ -13,7 +13,7 @@ import { pairKey } from "../memory/list";
 import { DEFAULT_TOLERANCE, KIND_SPHERE } from "../memory/records";
 import { REPORT_B, STATUS_MISS, STATUS_UNDECIDED, WHERE_BODY, WHERE_TRIANGLE } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { isUnderField, takeUpwardRay } from "../mesh/field-side";
+import { isUnderField } from "../mesh/field-side";
 import { SphereSweep, takeSphereSweep } from "../mesh/sphere-sweep";
 import { solidVoxelAt } from "../mesh/voxel-interior";
 import { takeSweptBody } from "../narrowphase/body-pairs";
@@ -85,7 +85,7 @@ class SweepBatch {
     const from = vectorAt(this.paths, index * 2);
     if (isVoxels(target.shape)) return solidVoxelAt(this.instance, from) !== NO_ELEMENT;
     const time = this.times ? load<f64>(this.times + index * sizeof<f64>()) : this.impact.value;
-    return time === 0 && (this.times !== 0 || this.status !== STATUS_MISS) && isUnderField(takeUpwardRay(target), from);
+    return time === 0 && (this.times !== 0 || this.status !== STATUS_MISS) && isUnderField(target, from);
   }
 
   /** For any target: the time of impact of a moving sphere shape. `onlyInside` is for the paths that start so. */

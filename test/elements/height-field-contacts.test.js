@@ -152,6 +152,13 @@ describe("a cave under a hole", () => {
         pushOut(shape.at({ position: [2, -1, 2] }), field),
       ]).toEqual([[], null]);
     }
+    // A slide may sink by less than its tolerance.
+    const [from, to] = [
+      [2, -0.5, 2],
+      [3, 1e-10 - 0.5, 2],
+    ].map((position) => ({ position }));
+    expect(timeOfImpact(ball.moving(from, to), field, { slide: true })).toBeNull();
+    expectNear(contacts(ball.at(to), field)[0].normal, [0, -1, 0], 1e-6);
     expect(moveCharacter(field, pill, [2, -3, 2], [0, 5, 0]).position[1]).toBeCloseTo(-0.8, 1);
   });
 

@@ -3,10 +3,7 @@
 // Sample (c, r) lies at (c × cellX, its height, r × cellZ). Cell n has the triangles 2n and 2n + 1, and a leaf is two
 // cells side by side along x. Leaves are not stored, since a leaf's offset says which cells it has:
 //
-//   (2 × its first cell + 1 if it has only that one) × LEAF_STEP        (c, r)  A---C---+
-//                                                                               | 0/ | 2/ |   lanes
-//                                                                               | /1 | /3 |
-//                                                                    (c, r + 1) B---+---+
+//   offset = LEAF_STEP × (2 × its first cell + 1 if the other is a hole or beyond the grid)
 //
 // The BVH is a quadtree, stored level by level from the top, each level row by row. So a node's place follows from its
 // cells, and an edit refits a rectangle of each level. A node links only to the children that have triangles, and past
@@ -65,7 +62,7 @@ export class HeightField extends ElementSet {
     out.set(f64(column) * this.cellX, this.heightAt(column, row), f64(row) * this.cellZ);
   }
 
-  /** Adds 1 or -1 to the counts for a cell that has come or gone. */
+  /** Adds 1 or -1 to the counts for a cell that has come or gone. @noinline */
   countCell(column: u32, row: u32, change: u32): void {
     this.counts.set(column, this.counts.at(column) + change);
     this.counts.set(this.across + row, this.counts.at(this.across + row) + change);
@@ -94,7 +91,7 @@ function hasOneCell(link: u32): bool {
   return (link & LEAF_STEP) !== 0;
 }
 
-/** @inline */
+/** @notForMeshes */
 export function triangleId(element: u32): u32 {
   return 2 * firstCell(element) + (hasOneCell(element) ? min<u32>(laneOf(element), 1) : laneOf(element));
 }
@@ -170,8 +167,10 @@ function fitLeafSlot(field: HeightField, column: u32, row: u32, node: usize, slo
   let lowest: f64 = Infinity;
   let highest: f64 = -Infinity;
   for (let at = first; at <= end; at++) {
-    lowest = lesser(lowest, lesser(field.heightAt(at, row), field.heightAt(at, row + 1)));
-    highest = greater(highest, greater(field.heightAt(at, row), field.heightAt(at, row + 1)));
+    const near = field.heightAt(at, row);
+    const far = field.heightAt(at, row + 1);
+    lowest = lesser(lowest, lesser(near, far));
+    highest = greater(highest, greater(near, far));
   }
   includeHeights(node, lowest, highest);
   const scale = field.scale;
@@ -245,7 +244,7 @@ function refitCells(field: HeightField, firstX: u32, firstZ: u32, lastX: u32, la
   }
 }
 
-/** Sets the bounds on x or z to the columns or rows, from `counts[start]` on, that are not all holes. */
+/** Sets the bounds on x or z to the columns or rows, from `counts[start]` on, that are not all holes. @noinline */
 function fitSide(field: HeightField, axis: u32, start: u32, count: u32, cellSize: f64): void {
   let first: u32 = 0;
   while (count > 0 && !field.counts.at(start + count - 1)) count--;
@@ -254,7 +253,7 @@ function fitSide(field: HeightField, axis: u32, start: u32, count: u32, cellSize
   field.max.setAt(axis, f64(count) * cellSize);
 }
 
-/** Chooses the frame for the whole grid, holes too, at the heights of the bounds. */
+/** Chooses the frame for the whole grid, holes too, at the heights of the bounds. @noinline */
 function chooseGridFrame(field: HeightField, lowest: f64, highest: f64): void {
   field.min.set(0, lowest, 0);
   field.max.set(f64(field.across) * field.cellX, highest, f64(field.down) * field.cellZ);
