@@ -1,6 +1,5 @@
 // AABBs in f64, for the dynamic trees over a compound's parts and a world's bodies.
 import { Bounds } from "../math/bounds";
-import { add2, high2, low2, min2, mul2, swapHalves } from "../math/lanes";
 import { Matrix } from "../math/matrix";
 import { greater, lesser } from "../math/scalar";
 import { Vec3 } from "../math/vector";
@@ -11,25 +10,6 @@ import { Body } from "./shape";
 const POSING_ERROR: f64 = 3.552713678800501e-15;
 /** A radius may exceed the posed bounds by this fraction: poses, a compound's too, scale only nearly uniformly. */
 const SCALE_ERROR: f64 = 4e-5;
-
-/** (-min, max) on an axis, so that both sides grow upwards. An unbounded one is Infinity. @inline */
-function sidesOf(aabb: Aabb, axis: u32): v128 {
-  const sides = f64x2(-aabb.min.at(axis), aabb.max.at(axis));
-  return v128.bitselect(sides, f64x2.splat(Infinity), f64x2.lt(f64x2.abs(sides), f64x2.splat(UNBOUNDED)));
-}
-
-/** @inline */
-function padded(sides: v128, errors: v128): v128 {
-  return add2(sides, mul2(errors, f64x2.abs(sides)));
-}
-
-/** A negative factor swaps the sides. A rotation's signs are unpredictable, so that takes no branch. @inline */
-function addScaledSides(sum: v128, sides: v128, factor: f64, errors: v128): v128 {
-  if (factor === 0) return sum;
-  const factors = f64x2.splat(factor);
-  const ordered = v128.bitselect(swapHalves(sides), sides, f64x2.lt(factors, f64x2.splat(0)));
-  return add2(sum, padded(mul2(f64x2.abs(factors), ordered), errors));
-}
 
 @unmanaged
 export class Aabb extends Bounds {
@@ -51,17 +31,19 @@ export class Aabb extends Bounds {
 
   /** Bounds `aabb` (not `this`) under a pose, padded by the relative `error`. An unbounded side stays at ±UNBOUNDED. */
   setPosed(aabb: Aabb, pose: Matrix, error: f64 = POSING_ERROR): Aabb {
-    const x = sidesOf(aabb, 0);
-    const y = sidesOf(aabb, 1);
-    const z = sidesOf(aabb, 2);
-    const errors = f64x2.splat(error);
     for (let row: u32 = 0; row < 3; row++) {
-      let sides = padded(f64x2(-pose.at(row, 3), pose.at(row, 3)), errors);
-      sides = addScaledSides(sides, x, pose.at(row, 0), errors);
-      sides = addScaledSides(sides, y, pose.at(row, 1), errors);
-      sides = min2(f64x2.splat(UNBOUNDED), addScaledSides(sides, z, pose.at(row, 2), errors));
-      this.min.setAt(row, 0 - low2(sides));
-      this.max.setAt(row, high2(sides));
+      let low = pose.at(row, 3) - error * abs(pose.at(row, 3));
+      let high = pose.at(row, 3) + error * abs(pose.at(row, 3));
+      for (let column: u32 = 0; column < 3; column++) {
+        const factor = pose.at(row, column);
+        if (factor === 0) continue;
+        const lowest = (factor > 0 ? aabb.min : aabb.max).at(column);
+        const highest = (factor > 0 ? aabb.max : aabb.min).at(column);
+        low += abs(lowest) < UNBOUNDED ? factor * lowest - error * abs(factor * lowest) : -Infinity;
+        high += abs(highest) < UNBOUNDED ? factor * highest + error * abs(factor * highest) : Infinity;
+      }
+      this.min.setAt(row, greater(-UNBOUNDED, low));
+      this.max.setAt(row, lesser(UNBOUNDED, high));
     }
     return this;
   }
