@@ -6,7 +6,7 @@ import { isMesh } from "../bvh/sources/mesh";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
-import { plus, Vec3 } from "../math/vector";
+import { minus, perpendicularTo, plus, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { takeElementSolid } from "../mesh/element-solid";
 import { exposedDistance } from "../mesh/exposed";
@@ -26,8 +26,15 @@ export function describeElement(search: NearestSearch, normal: usize, weights: u
     surface.writeNormal(surface.measure(takeElementSolid(instance, search.element), search.point, false), out);
     return;
   }
-  if (!unitNormal(search.corners, out)) out.set(0, 0, 0);
-  const sign: f64 = instance.isMirrored ? -1 : 1;
+  const corners = search.corners;
+  let sign: f64 = instance.isMirrored ? -1 : 1;
+  if (!unitNormal(corners, out)) {
+    // A triangle without area is a segment or a point. Its normal leads to the query point, or else across it.
+    const along = minus(corners.b.equals(corners.a) ? corners.c : corners.b, corners.a);
+    out.copy(minus(search.point, search.nearest.pointOn(corners)));
+    if ((search.distance === 0 || !out.normalize()) && !out.copy(perpendicularTo(along)).normalize()) out.y = 1;
+    sign = 1;
+  }
   // Adding 0 turns -0 into 0.
   out.set(sign * out.x + 0, sign * out.y + 0, sign * out.z + 0);
 }

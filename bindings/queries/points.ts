@@ -35,7 +35,7 @@ export interface SolidOptions extends Filter {
 export interface ClosestPoint extends Where {
   distance: number;
   point: Vec3;
-  /** The unit normal of the triangle's front, or zeros if it has no area. On a solid it points outward. */
+  /** The unit normal of the triangle's front, whichever side the point is on. On a solid it points outward. */
   normal: Vec3;
   /** The weights of the triangle's second and third vertex. They are 0 for a shape that has no triangles. */
   barycentric: [number, number];

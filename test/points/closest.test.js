@@ -108,6 +108,8 @@ describe("ties", () => {
     expect(closestPoint(copies, [0.75, 0.25, 2])).toEqual({
       distance: 2,
       point: [0.75, 0.25, 0],
+      normal: [0, 0, 1],
+      barycentric: [0.5, 0.25],
       triangle: 0,
       part: -1,
       body: -1,

@@ -97,10 +97,14 @@ test.each([1, 1 + 4e-6])("on a cylinder and a cone stretched %d times, the side'
   }
 });
 
-test("a triangle without area has a normal of zeros, and `out` is filled again", () => {
-  const out = closestPoint(new MeshShape({ positions: [0, 0, 0, 4, 0, 0, 4, 0, 0] }), [1, 1, 0]);
+test("a triangle without area has a unit normal too, and `out` is filled again", () => {
+  const segment = new MeshShape({ positions: [0, 0, 0, 0, 0, 0, 4, 0, 0] });
+  const across = closestPoint(segment, [1, 0, 0]).normal;
+  expect([across[0], length(across)]).toEqual([0, 1]);
+  expect(length(closestPoint(new MeshShape({ positions: Array(9).fill(1) }), [1, 1, 1]).normal)).toBe(1);
+  const out = closestPoint(segment.at({ scale: [1, 1, -1] }), [1, 2, 0]);
   const { normal, barycentric } = out;
-  expect(normal).toEqual([0, 0, 0]);
+  expect(normal).toEqual([0, 1, 0]);
   closestPoint(new MeshShape({ positions: [0, 0, 0, 4, 0, 0, 0, 4, 0] }), [1, 2, -3], { out });
   expect([normal, barycentric]).toEqual([
     [0, 0, 1],
