@@ -25,10 +25,22 @@ export {
 export { discBytes, fitDiscs } from "./bvh/discs";
 export { fitOrientedBoxes, hasThinTriangles } from "./bvh/fit-oriented-boxes";
 export { orientedBoxBytes } from "./bvh/oriented-boxes";
+export { buildVertexIndex, refitVertices, vertexIndexBytes } from "./bvh/partial-refit";
 export { refitAndCheckCost, refitInto } from "./bvh/refit";
 export { continueRootSplit, partitionStripe, startRootSplit } from "./bvh/root-split";
 export { checkSavedTree, readSavedTree, savedTreeBytes, writeSavedTree } from "./bvh/serialize";
+export {
+  buildHeightField,
+  heightsOffset,
+  placeHeightField,
+  refitHeightField,
+  startHeightField,
+  toggleHole,
+} from "./bvh/sources/height-field";
 export { markUsedVertices, setPositions, startMesh, writeSequentialIndices } from "./bvh/sources/mesh";
+export { startPointsOrLines } from "./bvh/sources/points-and-lines";
+export * from "./bvh/sources/voxel-tree";
+export { isSolidVoxel } from "./bvh/sources/voxels";
 export { fitSpheres, sphereBytes } from "./bvh/spheres";
 export { useStopFlag } from "./bvh/stop-flag";
 export { listSubtrees } from "./bvh/subtree-tasks";
@@ -37,6 +49,7 @@ export { findClash } from "./clash/clash";
 export { isSolidAsGiven } from "./clash/mesh-boundary";
 export { bodyCount, buildCompound, compoundBytes, snapshotBytes, writeSnapshot } from "./compound/compound";
 export { writeEntryView } from "./compound/entry-view";
+export { listWorldFields } from "./compound/height-fields";
 export * from "./compound/refit-part";
 export { gatherPartPoints, partBytes, startPart } from "./decompose/cell";
 export { continueCutSearch, cutSearchBytes, startCutSearch, writeCutSide } from "./decompose/cuts";
@@ -69,10 +82,14 @@ export { trianglesIntersect } from "./primitives/triangle-triangle";
 export * from "./queries/impacts";
 export * from "./queries/intersections";
 export * from "./queries/measure";
+export * from "./queries/nearest-list";
 export * from "./queries/points";
 export * from "./queries/rays";
 export * from "./queries/sweep-all";
 export * from "./queries/sweeps";
+export { findSection } from "./regions/section";
+export { selectInRegion, selectionMarkBytes } from "./regions/select";
+export { writeWireframe } from "./regions/wireframe";
 export * from "./scene/exports";
 export { coordinateBoundOf } from "./shape/shape";
 export { startSolid } from "./shape/solid";

@@ -43,6 +43,10 @@ export class ContactList extends IndexedContacts {
   /** The greatest depth so far, even beyond the capacity, and its normal as `add` got it. */
   deepest: f64;
   deepestNormal: Vec3;
+  /** The longest move of A that takes a body out of a height field (narrowphase/field-contacts.ts), or zero. */
+  lift: Vec3;
+  /** Set when a body is found sunk in voxels, so that its contacts may depend on voxels that are far from it. */
+  isSunken: bool;
   // The current pair: its bodies (`first` is B if `isSwapped`), the triangle of `second` or -1, and its origin.
   first: Body;
   second: Body;
@@ -79,6 +83,15 @@ export class ContactList extends IndexedContacts {
     setSlot(record, results.CONTACT_ID, f64(i32(contactId(code, this.pairCode))));
     writeWhere(record, this.isSwapped ? results.CONTACT_B : results.CONTACT_A, this.first, -1);
     writeWhere(record, this.isSwapped ? results.CONTACT_A : results.CONTACT_B, this.second, this.triangle);
+  }
+
+  /** Says that the contacts from `start` on are on one element of `first`, and makes their ids depend on which. */
+  setFirstElement(start: u32, id: u32): void {
+    for (let i = start; i < min(this.count, this.capacity); i++) {
+      const record = changetype<usize>(this.contact(i));
+      setSlot(record, results.CONTACT_ID, f64(i32(contactId(this.contact(i).id, hashCode(id)))));
+      writeWhere(record, this.isSwapped ? results.CONTACT_B : results.CONTACT_A, this.first, id);
+    }
   }
 
   /** `add` for each point. */
@@ -235,5 +248,6 @@ export function takeContactList(records: usize, capacity: u32): ContactList {
   list.finishedStart = list.finishedEnd = 0;
   list.deepest = -Infinity;
   list.deepestNormal = take<Vec3>();
+  list.lift = take<Vec3>().set(0, 0, 0);
   return list;
 }

@@ -8,12 +8,19 @@ export const LAST_ENTRY_TOLERANCE = 1e-6;
 export const UNIFORM_TOLERANCE = 1e-5;
 export const MAX_TRIANGLES = 1 << 25;
 export const MAX_VERTICES = 3 << 25;
+export const MAX_VOXELS = 1 << 30;
+export const MAX_VOXELS_ALONG_AXIS = 1 << 13;
+/** A node for about six exposed faces. That is 1.5 GiB, and more than any grid of 256³ needs. */
+export const MAX_VOXEL_NODES = 3 << 22;
 export const MAX_PARTS = 1 << 20;
 export const MAX_BODIES = 1 << 22;
 export const MAX_CONTACTS = 1 << 22;
+export const MAX_NEAREST = 1 << 22;
 export const MAX_HULL_POINTS = 1 << 22;
 export const MAX_BOXES = 1 << 22;
 export const MAX_LIST_LENGTH = 1 << 25;
+/** The planes of a region, or the points of its lasso. */
+export const MAX_REGION_SIDES = 1 << 16;
 
 /** The stack on which one WebAssembly instance's kernels keep their working records. */
 export const KERNEL_SCRATCH_BYTES = 1 << 18;

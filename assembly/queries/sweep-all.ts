@@ -1,9 +1,9 @@
 // A sphere cast that lists every first contact: the traversals of sweeps.ts, with a deadline that stays at 1. A record
 // of the list is an `Impact`, and then its STATUS.
-import { elementSetOf } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
+import { isVoxels } from "../bvh/sources/voxels";
 import { sphereTriangleImpact } from "../ccd/sphere-triangle";
 import { Vec3, vectorAt } from "../math/vector";
 import { pairKey } from "../memory/list";
@@ -12,6 +12,7 @@ import { LISTED_IMPACT_SLOTS, LISTED_IMPACT_STATUS, STATUS_MISS } from "../memor
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot, slotAddress } from "../memory/slots";
 import { takeSphereSweep } from "../mesh/sphere-sweep";
+import { solidVoxelAt } from "../mesh/voxel-interior";
 import { takeBodyPairs, takeSweptBody } from "../narrowphase/body-pairs";
 import { takeImpactQuery } from "../narrowphase/first-impact";
 import { childImpact } from "../narrowphase/impact";
@@ -35,10 +36,11 @@ class ImpactList {
   }
 }
 
-function listTriangles(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: ImpactList): void {
+function listElements(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: ImpactList): void {
   const instance = takeMeshInstance(mesh);
   const sweep = takeSphereSweep(instance);
   const impact = takeReport<Impact>();
+  if (isVoxels(mesh.shape) && solidVoxelAt(instance, from) !== NO_ELEMENT) listChildren(mesh, from, to, radius, list);
   sweep.start(from, to, radius);
   const mark = scratchMark();
   for (let link = sweep.pop(); link !== EMPTY; link = sweep.pop()) {
@@ -50,7 +52,7 @@ function listTriangles(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: Impa
     let lanes = sweep.refineCandidates();
     for (; lanes; lanes &= lanes - 1, rewind(mark)) {
       sweep.element = elementAt(link, ctz(lanes));
-      instance.loadTriangle(sweep.element, sweep.corners);
+      instance.loadCorners(sweep.element, sweep.corners);
       sweep.time = sphereTriangleImpact(from, to, sweep.corners, sweep.search);
       if (sweep.time > 1) continue;
       const triangles = pairKey(NO_ELEMENT, elementId(instance.shape, sweep.element));
@@ -99,9 +101,10 @@ export function sweepSphereAll(target: Body, path: usize, radius: f64, records: 
   list.records = records;
   list.capacity = capacity;
   list.count = 0;
-  if (target.shape.isElementSet && elementSetOf(target).hasTriangles)
-    listTriangles(target, vectorAt(path, 0), vectorAt(path, 1), radius, list);
-  else listChildren(target, vectorAt(path, 0), vectorAt(path, 1), radius, list);
+  const from = vectorAt(path, 0);
+  const to = vectorAt(path, 1);
+  if (target.shape.isElementSet) listElements(target, from, to, radius, list);
+  else listChildren(target, from, to, radius, list);
   rewind(mark);
   return list.count;
 }

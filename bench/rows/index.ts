@@ -7,10 +7,12 @@ import { buildRows, scalingRows } from "./build.js";
 import { bundleRows } from "./bundle.js";
 import { clashRows } from "./clashes.js";
 import { clothBallRows } from "./cloth-ball.js";
+import { cloudRows } from "./clouds.js";
 import { contactRows } from "./contacts.js";
 import { cylinderRows } from "./cylinders.js";
 import { deformingRows } from "./deforming.js";
 import { editRows } from "./edits.js";
+import { heightFieldRows } from "./height-fields.js";
 import { hullRows } from "./hulls.js";
 import { impactRows } from "./impact.js";
 import { leakRows } from "./leaks.js";
@@ -19,6 +21,7 @@ import { loadingRows } from "./loading.js";
 import { memoryRows } from "./memory.js";
 import { meshPairRows } from "./mesh-pairs.js";
 import { mixedCallRows } from "./mixed-calls.js";
+import { partialUpdateRows } from "./partial-update.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { readingRows } from "./reading.js";
@@ -27,6 +30,7 @@ import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
 import { threeRows } from "./three.js";
 import { volumeRows } from "./volumes.js";
+import { voxelRows } from "./voxels.js";
 import { wanderingRows } from "./wandering.js";
 import { worldRows } from "./worlds.js";
 
@@ -37,16 +41,19 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   readingRows,
   rayRows,
   levelRayRows,
+  heightFieldRows,
   leakRows,
   threeRows,
   pointRows,
   sweepRows,
+  cloudRows,
   contactRows,
   meshPairRows,
   volumeRows,
   cylinderRows,
   hullRows,
   deformingRows,
+  partialUpdateRows,
   clothBallRows,
   impactRows,
   broadPhaseRows,
@@ -54,6 +61,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   editRows,
   armRows,
   wanderingRows,
+  voxelRows,
   rows2d,
   clashRows,
   threadRows,

@@ -5,12 +5,28 @@ import { expectNear } from "../support/expectations.js";
 import { boxMesh } from "../support/meshes.js";
 import { box, capsule, cone, cylinder, halfSpace, hull, ring, shapeOf, sphere } from "./solids.js";
 
-const { CompoundShape, MeshShape, contacts, distance, intersections, intersects, timeOfImpact } = carom;
+const {
+  CompoundShape,
+  HeightFieldShape,
+  LinesShape,
+  MeshShape,
+  PointCloudShape,
+  VoxelShape,
+  contacts,
+  distance,
+  intersections,
+  intersects,
+  timeOfImpact,
+} = carom;
 const frustum = [...ring(5, 0.9, -0.4), ...ring(5, 0.6, 0.4)];
 const slab = new MeshShape(boxMesh([-1, -0.6, -1.5], [2, 0.6, 1]));
+const ends = [3, 0, 0, 4, 0.1, 1, 0, -0.4, 0, 0, 0.4, 0];
+const heights = [0, 0, 0, 0, 0, 0.5, 0.5, 0, 0, 0.5, 0.5, 0, 0, 0, 0, 0];
+const plateau = new HeightFieldShape({ columns: 4, rows: 4, heights, cellSize: 0.8 });
+const block = new VoxelShape({ size: [3, 4, 2], voxels: Array(24).fill(1), cellSize: [1, 0.25, 0.75] });
 const beside = (shape) => new CompoundShape([shapeOf(sphere(0.1)).at({ position: [5, 0, 0] }), shape]);
 
-/** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space has no lower end. */
+/** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space and the height field have no lower end. */
 const SHAPES = [
   { name: "sphere", shape: shapeOf(sphere(0.7)), halfHeight: 0.7 },
   { name: "box", shape: shapeOf(box(0.8, 0.5, 0.6)), halfHeight: 0.5 },
@@ -20,17 +36,43 @@ const SHAPES = [
   { name: "hull", shape: shapeOf(hull(frustum)), halfHeight: 0.4 },
   { name: "rounded hull", shape: shapeOf(hull(frustum, 0.25)), halfHeight: 0.65 },
   { name: "half-space", shape: shapeOf(halfSpace([0, 2, 0, 0.6])), halfHeight: 0.3 },
-  { name: "mesh", shape: slab, halfHeight: 0.6, hasMesh: true },
+  { name: "mesh", shape: slab, halfHeight: 0.6, hasElements: true },
+  {
+    name: "point cloud",
+    shape: new PointCloudShape({ positions: ends, radius: 0.3 }),
+    halfHeight: 0.7,
+    hasElements: true,
+  },
+  {
+    name: "set of lines",
+    shape: new LinesShape({ positions: ends, radius: 0.35 }),
+    halfHeight: 0.75,
+    hasElements: true,
+  },
+  {
+    name: "height field",
+    shape: beside(plateau.at({ position: [-1.1, 0, -1.25] })),
+    halfHeight: 0.5,
+    part: 1,
+    hasElements: true,
+  },
   { name: "compound", shape: beside(shapeOf(box(0.55))), halfHeight: 0.55, part: 1 },
-  { name: "compound with a mesh", shape: beside(slab), halfHeight: 0.6, part: 1, hasMesh: true },
+  { name: "compound with a mesh", shape: beside(slab), halfHeight: 0.6, part: 1, hasElements: true },
+  {
+    name: "compound with voxels",
+    shape: beside(block.at({ position: [-1, -0.5, -0.75] })),
+    halfHeight: 0.5,
+    part: 1,
+    hasElements: true,
+  },
 ];
 
 const UP = [0, 1, 0];
 const DOWN = [0, -1, 0];
 const expectUnsupported = (job) => expect(job).toThrow(expect.objectContaining({ code: "UNSUPPORTED" }));
 
-function expectWhere(where, { hasMesh = false, part = -1 }) {
-  expect([where.triangle >= 0, where.part, where.body]).toEqual([hasMesh, part, -1]);
+function expectWhere(where, { hasElements = false, part = -1 }) {
+  expect([where.triangle >= 0, where.part, where.body]).toEqual([hasElements, part, -1]);
 }
 
 describe.each(SHAPES)("a $name", (entry) => {
@@ -86,6 +128,7 @@ describe.each(SHAPES)("a $name", (entry) => {
     ];
     for (const job of jobs) {
       if (name === "mesh") expect(job()).toBe(0);
+      else if (entry.hasElements && !name.includes("mesh")) expectUnsupported(job);
       else
         expect(job).toThrow(expect.objectContaining({ name: "CaromError", message: expect.stringMatching(/mesh/i) }));
     }
@@ -93,10 +136,10 @@ describe.each(SHAPES)("a $name", (entry) => {
 
   test.each(SHAPES)("above a $name has the gap, depth and time of impact that their sizes give", (lower) => {
     const b = lower.shape.at({ position: [0, -lower.halfHeight, 0] });
-    // A half-space is turned over, so that it has a lower end.
+    // What has no lower end is turned over.
     const poseAt = (gap) => ({
       position: [0, halfHeight + gap, 0],
-      quaternion: name === "half-space" ? [1, 0, 0, 0] : [0, 0, 0, 1],
+      quaternion: name === "half-space" || name === "height field" ? [1, 0, 0, 0] : [0, 0, 0, 1],
     });
     const [apart, sunk] = [0.25, -0.01].map((gap) => shape.at(poseAt(gap)));
     const falling = shape.moving(poseAt(1), poseAt(-3));
@@ -109,8 +152,8 @@ describe.each(SHAPES)("a $name", (entry) => {
     expect([intersects(apart, b), intersects(sunk, b)]).toEqual([false, true]);
     expect([intersections(apart, b).count, intersections(sunk, b).count > 0]).toEqual([0, true]);
     expect([...intersections(sunk, b).pairs.subarray(0, 2)].map((triangle) => triangle >= 0)).toEqual([
-      !!entry.hasMesh,
-      !!lower.hasMesh,
+      !!entry.hasElements,
+      !!lower.hasElements,
     ]);
 
     const gap = distance(apart, b);

@@ -3,6 +3,7 @@ import * as carom3d from "carom";
 import * as carom2d from "carom/2d";
 import { createPool } from "carom/parallel";
 import { queries2d } from "./every-2d-query.js";
+import { queriesOnVoxels } from "./every-voxel-query.js";
 import { cubeMesh, joined } from "./meshes.js";
 import { seededRandom } from "./random.js";
 
@@ -100,6 +101,8 @@ function queriesOnShapes(carom) {
     raycastBatch: (on) => on.raycastBatch(placed, rays, { include: ["point", "normal", "barycentric"] }),
     occludedBatch: (on) => on.occludedBatch(meshF64, rays, { maxDistance: 0.5 }),
     closestPointBatch: (on) => [placed, compound].map((target) => on.closestPointBatch(target, points)),
+    closestNormals: (on) =>
+      targets.map((target) => on.closestPointBatch(target, take(0, 90), { include: ["normal", "barycentric"] })),
     containsBatch: (on) => on.containsBatch(closed, [...points, ...soup(0)]),
     signedDistanceBatch: (on) => on.signedDistanceBatch(placed, points, { rule: "winding" }),
     signedDistanceBySide: (on) => on.signedDistanceBatch(placed, points, { rule: "side" }),
@@ -123,11 +126,31 @@ function queriesOnShapes(carom) {
         .map((volume) => new carom.MeshShape(meshF32.toMeshData(), { volume }))
         .map((shape) => on.intersections(shape, shape.at({ quaternion: take(4, 4) }))),
 
+    pointsAndLines: (on) =>
+      [carom.PointCloudShape, carom.LinesShape].flatMap((Type) => {
+        const shape = new Type({ positions: soup(0, 100), radius: 0.02 });
+        shape.update(soup(0, 100).with(7, 0.5), { vertices: [2] });
+        const body = shape.at(poseAt(20));
+        return [
+          on.raycastBatch(body, take(0, 600), { include: ["normal"] }),
+          on.signedDistanceBatch(body, points),
+          on.sweepSphereBatch(body, take(0, 600), 0.01),
+          on.intersections(body, blocks, { include }),
+          [hull, blocks, shape].map((other) => [carom.distance(body, other), carom.contacts(body, other)]),
+          carom.timeOfImpact(rotating(blocks, 400), body, { slide: true }),
+        ];
+      }),
+
     shapes: () => [targets.map(({ bounds }) => bounds), hull.toMeshData(), meshF64.closed, closed.closed, shells.solid],
     serialize: () => carom.MeshShape.deserialize(meshF64.serialize()).serialize(),
     update() {
       const mesh = new carom.MeshShape({ positions: soup(0) });
       return [end, soup(4000)].map((positions) => [mesh.update(positions), carom.raycastBatch(mesh, rays)]);
+    },
+    updateSome() {
+      const mesh = new carom.MeshShape({ positions: soup(0) });
+      mesh.update(soup(4000), { vertices: some((i) => 29 * i) });
+      return [mesh.bounds, carom.raycastBatch(mesh, rays), mesh.serialize()];
     },
     setShape() {
       const edited = makeWorld();
@@ -160,6 +183,7 @@ function queriesOnShapes(carom) {
     },
     rays: () => [carom.raycast, carom.raycastAll, carom.occluded].map(eachRay),
     points: () => [carom.closestPoint, carom.contains, carom.signedDistance].map(eachPoint),
+    closestPointAll: () => eachRay((target, point) => carom.closestPointAll(target, point, { limit: 5 })),
     sweepSphereAll: () => eachRay((target, from, to) => carom.sweepSphereAll(target, from, to, 0.02)),
     sweepSphere: () => eachRay((target, from, to) => carom.sweepSphere(target, from, to, 0.02)),
     intersects: () => some((i) => carom.intersects([meshF32, hull][i % 2].at(poseAt(i, i / 12)), meshF64)),
@@ -200,6 +224,7 @@ function queriesOnShapes(carom) {
 export const everyQuery = (carom = carom3d, api2d = carom2d) => ({
   ...bareQueries(carom),
   ...queriesOnShapes(carom),
+  ...queriesOnVoxels(carom, numbers),
   ...queries2d(api2d, numbers),
 });
 
