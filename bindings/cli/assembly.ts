@@ -1,9 +1,10 @@
 // Loads the model files of a command as one assembly: each part a mesh at its pose, with one mesh for all instances.
 import { basename } from "node:path";
 import { MeshShape, type Placed } from "../index.js";
-import { type Part, readModelFile } from "../io/index.js";
+import { type Model, type Part, readModelFile } from "../io/index.js";
 import type { Pool } from "../parallel/index.js";
 import { cannot } from "./files.js";
+import { counted } from "./format.js";
 import { type Bounds, boundsOf, diagonalOf, type Geometry, posedPositions } from "./measure.js";
 import { roundingErrors } from "./precision.js";
 import { startProgress } from "./terminal.js";
@@ -37,6 +38,8 @@ export interface ModelFile {
   file: string;
   /** The parts that have something to test. */
   parts: PlacedPart[];
+  /** Those of a point cloud, which has no parts. */
+  points: Model["points"];
 }
 
 export interface Assembly {
@@ -54,11 +57,11 @@ export interface CommonOptions {
   encoding?: string;
 }
 
-async function readParts(file: string, encoding: string | undefined, warnings: string[]): Promise<Part[]> {
+async function readFile(file: string, encoding: string | undefined, warnings: string[]): Promise<Model> {
   try {
     const model = await readModelFile(file, { encoding });
     for (const warning of model.warnings) warnings.push(`${file}: ${warning}`);
-    return model.parts;
+    return model;
   } catch (error) {
     throw (error as Error).message.includes(file) ? error : cannot(`read ${file}`, error);
   }
@@ -93,16 +96,31 @@ function place(shape: MeshShape, geometry: Geometry, matrix: Part["matrix"]): Pi
   }
 }
 
+/** To leave a cloud out would report that nothing clashes with it. */
+function refuseCloud(file: string, { points }: Model): void {
+  if (!points) return;
+  const cloud = `${file} is a cloud of ${counted(points.length / 3, "point")}`;
+  throw new Error(
+    `${cloud}, and has no triangles to test: make a mesh of it first, or see carom inspect for its bounds`,
+  );
+}
+
 /** Reads the files, and builds one mesh per geometry. A part of size 0 is left out with a warning. */
-export async function loadAssembly(files: string[], { threads, encoding }: CommonOptions): Promise<Assembly> {
+export async function loadAssembly(
+  files: string[],
+  { threads, encoding }: CommonOptions,
+  takesClouds = false,
+): Promise<Assembly> {
   const warnings: string[] = [];
-  const partsByFile: Part[][] = [];
+  const read: Model[] = [];
   const draw = startProgress("Reading");
   for (const file of files) {
-    partsByFile.push(await readParts(file, encoding, warnings));
-    draw(partsByFile.length, files.length);
+    const model = await readFile(file, encoding, warnings);
+    if (!takesClouds) refuseCloud(file, model);
+    draw(read.push(model), files.length);
   }
 
+  const partsByFile = read.map(({ parts }) => parts);
   const geometries = shareGeometries(partsByFile.flat());
   const pool = await poolFor(partsByFile.flat(), threads);
   const shapes = await mapWithProgress("Building", pool, [...new Set(geometries.values())], (geometry, onProgress) => {
@@ -140,7 +158,7 @@ export async function loadAssembly(files: string[], { threads, encoding }: Commo
         throw cannot(`use ${label} of ${file}`, error);
       }
     });
-    return { file, parts };
+    return { file, parts, points: read[i].points };
   });
   return { models, parts: models.flatMap(({ parts }) => parts), warnings, pool };
 }

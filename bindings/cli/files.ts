@@ -9,7 +9,7 @@ import { reasonOf } from "../io/file.js";
 import { escapedDocument, printDocument } from "./terminal.js";
 
 /** An output so named is refused: it is most likely an input that a flag took as its value, or a glTF's buffer. */
-const MODEL_NAME = /\.(obj|stl|ply|gltf|glb|bin)(\.gz)?$/i;
+const MODEL_NAME = /\.(obj|stl|ply|gltf|glb|bin|xyz|pts)(\.gz)?$/i;
 
 /** Enough of a file to tell a report by. */
 const START_BYTES = 1024;

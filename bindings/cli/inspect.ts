@@ -2,7 +2,7 @@
 import { type MeshShape, selfIntersections } from "../index.js";
 import { type CommonOptions, loadAssembly, type ModelFile } from "./assembly.js";
 import { counted, formatCount, formatPoint } from "./format.js";
-import { type Bounds, countDegenerate, diagonalOf, type Geometry, unionOf } from "./measure.js";
+import { type Bounds, boundsOfPoints, countDegenerate, diagonalOf, type Geometry, unionOf } from "./measure.js";
 import { printJson, printLines, printWarnings, tabulate } from "./terminal.js";
 import { mapWithProgress } from "./workers.js";
 
@@ -21,6 +21,8 @@ interface MeshCheck {
 
 interface FileReport extends MeshCheck {
   file: string;
+  /** Those of a point cloud. It is 0 for any other file. */
+  points: number;
   bounds: Bounds | null;
   parts: (MeshCheck & { index: number; name: string; bounds: Bounds })[];
 }
@@ -37,23 +39,33 @@ function reportOn(model: ModelFile, checks: Map<Geometry, MeshCheck>): FileRepor
     bounds,
   }));
   const sum = (field: keyof MeshCheck): number => parts.reduce((total, part) => total + Number(part[field]), 0);
+  const cloudBounds = model.points ? boundsOfPoints(model.points) : null;
   return {
     file: model.file,
+    points: (model.points?.length ?? 0) / 3,
     triangles: sum("triangles"),
-    closed: sum("closed") === parts.length,
-    solid: sum("solid") === parts.length,
+    closed: !model.points && sum("closed") === parts.length,
+    solid: !model.points && sum("solid") === parts.length,
     degenerateTriangles: sum("degenerateTriangles"),
     selfIntersections: sum("selfIntersections"),
     truncated: sum("truncated") > 0,
-    bounds: parts.length > 0 ? unionOf(parts.map(({ bounds }) => bounds)) : null,
+    bounds: parts.length > 0 ? unionOf(parts.map(({ bounds }) => bounds)) : cloudBounds,
     parts,
   };
 }
 
-function describe({ file, triangles, bounds, parts }: FileReport, model: ModelFile): string[] {
+function describe({ file, points, triangles, bounds, parts }: FileReport, model: ModelFile): string[] {
   const title = `${file}: ${counted(parts.length, "part")}, ${counted(triangles, "triangle")}`;
   if (!bounds) return [title];
   const [min, max] = [bounds.min, bounds.max].map((corner) => formatPoint(corner, diagonalOf(bounds)));
+  const span = `Bounds: (${min}) to (${max})`;
+  if (points > 0) {
+    const size = formatPoint(
+      bounds.max.map((most, axis) => most - bounds.min[axis]),
+      diagonalOf(bounds),
+    );
+    return [`${file}: a cloud of ${counted(points, "point")}`, span, `Size: (${size})`];
+  }
   const rows = parts.map((part, i) => [
     model.parts[i].label,
     formatCount(part.triangles),
@@ -64,7 +76,7 @@ function describe({ file, triangles, bounds, parts }: FileReport, model: ModelFi
   const flawed = parts.filter(isFlawed).length;
   return [
     title,
-    `Bounds: (${min}) to (${max})`,
+    span,
     "",
     ...tabulate([["Part", "Triangles", "Solid", "Degenerate", "Self-intersections"], ...rows], [1, 3, 4]),
     "",
@@ -73,7 +85,7 @@ function describe({ file, triangles, bounds, parts }: FileReport, model: ModelFi
 }
 
 export async function runInspect(files: string[], options: CommonOptions): Promise<boolean> {
-  const { models, parts, warnings, pool } = await loadAssembly(files, options);
+  const { models, parts, warnings, pool } = await loadAssembly(files, options, true);
   const shapes = new Map(parts.map(({ geometry, body }) => [geometry, body.shape]));
   const checks = await mapWithProgress("Inspecting", pool, [...shapes.keys()], async (geometry, onProgress) => {
     const shape = shapes.get(geometry) as MeshShape;
@@ -89,5 +101,5 @@ export async function runInspect(files: string[], options: CommonOptions): Promi
   printWarnings(warnings);
   if (options.json) printJson({ files: reports, warnings });
   else printLines(reports.flatMap((report, i) => ["", ...describe(report, models[i])]).slice(1));
-  return reports.some(isFlawed);
+  return reports.some(({ parts }) => parts.some(isFlawed));
 }

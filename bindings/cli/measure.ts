@@ -45,6 +45,15 @@ export function boundsOf(shape: MeshShape, matrix: Numbers = IDENTITY): Bounds {
   });
 }
 
+export function boundsOfPoints(points: Numbers): Bounds {
+  const bounds: Bounds = { min: vectorOf(() => Infinity), max: vectorOf(() => -Infinity) };
+  for (let i = 0; i < points.length; i++) {
+    bounds.min[i % 3] = Math.min(bounds.min[i % 3], points[i]);
+    bounds.max[i % 3] = Math.max(bounds.max[i % 3], points[i]);
+  }
+  return bounds;
+}
+
 export function unionOf(boxes: Bounds[]): Bounds {
   return {
     min: vectorOf((axis) => boxes.reduce((least, { min }) => Math.min(least, min[axis]), Infinity)),

@@ -53,6 +53,7 @@ Examples:
 ${examples.map((example) => `  ${example}`).join("\n")}
 
 Files are OBJ, STL, PLY, glTF or GLB, gzipped or not. Lengths are in their units.
+Only inspect takes point clouds: XYZ, PTS, or PLY without faces.
 
 Exit status:
   0  nothing found

@@ -17,6 +17,8 @@ export interface Part {
 export interface Model {
   /** In the order of the file. Each has at least one triangle. */
   parts: Part[];
+  /** x, y, z of each point, from a file that has vertices and no faces. `new PointCloudShape` takes them as `positions`. */
+  points?: Float32Array | Float64Array;
   /** What the file holds that was left out or had to be interpreted, one sentence each. */
   warnings: string[];
 }
@@ -37,7 +39,7 @@ export function badFile(format: string, where: string, problem: string, options?
 
 /** @internal For content that no reader takes. `what` says what it is instead. */
 export function notAModel(what: string): CaromError {
-  const problem = `this is ${what}, not a 3D model in one of the formats that are read: OBJ, STL, PLY, glTF and GLB`;
+  const problem = `this is ${what}, not a 3D model in one of the formats that are read: OBJ, STL, PLY, glTF, GLB, XYZ and PTS`;
   return badFile("unknown format", "byte 0", problem);
 }
 

@@ -4,11 +4,13 @@ import { describe } from "../runtime/error.js";
 import type { EncodedText } from "./encoding.js";
 import { addGroup, checkVertexCount, Faces, type Group } from "./faces.js";
 import { NumberList } from "./list.js";
-import { type Model, notAModel } from "./model.js";
+import type { Model } from "./model.js";
+import { pointCloud } from "./points.js";
 import { BACKSLASH, END, HASH, isDigit, isLineEnd, MINUS, Scanner, SPACE } from "./scanner.js";
 import { SolidFinder } from "./solids.js";
 
 const SLASH = 47;
+const POINTS_AND_LINES = "Points and lines";
 
 /** These end in a name or a path, so a backslash at their end joins lines only after a blank. */
 const MATERIAL_STATEMENTS = ["usemtl", "mtllib", "usemap", "maplib"];
@@ -85,6 +87,7 @@ class ObjReader {
 
   /** For each kind of statement that is left out, the byte offset of the first. */
   private readonly leftOut = new Map<string, number>();
+  private hasLines = false;
 
   constructor(source: EncodedText) {
     this.text = new Scanner(source, "OBJ");
@@ -106,9 +109,11 @@ class ObjReader {
       throw text.error(problem, this.highestVertexAt);
     }
     this.faces.checkFinite(this.vertexCount, (problem, at) => text.error(problem, at));
+    if (this.faces.indices.length === 0 && !this.hasLines) this.leftOut.delete(POINTS_AND_LINES);
     const warnings = [...this.leftOut].map(([things, at]) => `${things} were left out, first on ${text.lineAt(at)}.`);
     text.checkCommas(warnings);
     text.checkNames(warnings);
+    if (this.faces.indices.length === 0) return pointCloud(this.positions.view(), warnings);
     this.checkJoinedFiles(warnings);
     const groups = joinSolids(this.groups, this.faces.indices.items, this.positions.view());
     qualifyNames(groups);
@@ -283,7 +288,8 @@ class ObjReader {
     } else if (keyword === "fo") this.readFace();
     else if (MATERIAL_STATEMENTS.includes(keyword)) this.readName();
     else {
-      if (keyword === "p" || keyword === "l") this.leaveOut("Points and lines", start);
+      this.hasLines ||= keyword === "l";
+      if (keyword === "p" || keyword === "l") this.leaveOut(POINTS_AND_LINES, start);
       else if (/^(curv2?|surf)$/.test(keyword)) this.leaveOut("Free-form curves and surfaces", start);
       else if (!IGNORED_STATEMENTS.test(keyword)) {
         // A keyword that is not a word may be a damaged vertex, and skipping that would renumber all later ones.
@@ -300,12 +306,11 @@ class ObjReader {
 }
 
 /** OBJ has no signature. A text counts as OBJ if it has a vertex or a face, or only what an empty scene is saved as. */
-export function readObj(source: EncodedText): Model {
+export function readObj(source: EncodedText): Model | undefined {
   let isEmptyScene = true;
   for (const text = new Scanner(source, "OBJ"); text.skipBlankLines() !== END; text.skipLine()) {
     if (text.takeWord("v") || text.takeWord("f")) return new ObjReader(source).read();
     isEmptyScene &&= isComment(text) || ["mtllib", "usemtl", "o", "g"].some((word) => text.takeWord(word));
   }
-  if (isEmptyScene) return { parts: [], warnings: [] };
-  throw notAModel("text of some other kind");
+  return isEmptyScene ? { parts: [], warnings: [] } : undefined;
 }

@@ -8,6 +8,7 @@ import { readObj } from "./obj.js";
 import { readPly } from "./ply/index.js";
 import { END, Scanner } from "./scanner.js";
 import { hasBinaryStlLength, readBinaryStl, readTextStl, startsAsTextStl } from "./stl.js";
+import { readXyz } from "./xyz/index.js";
 
 /** @inline */
 export interface ReadOptions {
@@ -24,6 +25,15 @@ const OTHER_FORMATS: [start: RegExp, name: string][] = [
   [/^PK\cC\cD/, "a ZIP archive, as 3MF and USDZ are"],
   [/^ISO-10303-21/, "STEP or IFC"],
   [/^(Kaydara|;) FBX/, "FBX"],
+  [/^LASF/, "LAS or LAZ"],
+  [/^ASTM-E57/, "E57"],
+  // The rows of these would pass for points.
+  [/^(# \.PCD|VERSION 0?\.\d\s+FIELDS)/, "PCD"],
+  [/^(ST)?C?N?OFF[\s\d]/, "OFF"],
+  [/^# vtk DataFile/, "VTK"],
+  [/^#(VRML|X3D|Inventor)/, "VRML"],
+  [/^\$MeshFormat/, "a Gmsh mesh"],
+  [/^ncols\s+\d/i, "an Esri grid of heights"],
   [/^BLENDER[-_\d]/, "Blender's own format"],
   [/^version https:\/\/git-lfs/, "a Git LFS pointer"],
   [/^\x89PNG/, "a PNG image"],
@@ -101,13 +111,13 @@ function readByContent(content: Uint8Array, option: string, resolve: ReadOptions
   const other = OTHER_FORMATS.find(([signature]) => signature.test(start));
   if (other) throw notAModel(other[1]);
   if (!isBinary && start.startsWith("<")) throw notAModel("XML or HTML");
-  if (!isBinary) return readObj(source);
+  if (!isBinary) return readObj(source) ?? readXyz(source);
   refuseUnmarkedUtf16(bytes);
   return readBinaryStl(content);
 }
 
 /**
- * Reads OBJ, STL, PLY, glTF or GLB, also gzipped, told apart by content.
+ * Reads OBJ, STL, PLY, glTF, GLB, XYZ or PTS, also gzipped, told apart by content.
  * @throws CaromError `BAD_FILE` with the line or byte if the content is cut or malformed, and `TOO_LARGE` past a limit.
  */
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
@@ -123,6 +133,6 @@ export async function readModel(content: Uint8Array | ArrayBuffer | string, opti
   }
   if (isGzip(bytes) && !hasBinaryStlLength(bytes)) bytes = await unzip(bytes);
   const model = await readByContent(bytes, typeof content === "string" ? UTF8 : encoding, resolve);
-  if (model.parts.length === 0) model.warnings.push("The file has no triangles.");
+  if (model.parts.length === 0) model.warnings.push(`The file has no triangles${model.points ? ", only points" : ""}.`);
   return model;
 }

@@ -16,7 +16,7 @@ const LOWER_CASE = 32;
 /** What `peek` gives beyond the last byte. */
 export const END = -1;
 const PLUS = 43;
-const COMMA = 44;
+export const COMMA = 44;
 export const POINT = 46;
 export const ZERO = 48;
 const LETTER_D = 100;
@@ -28,7 +28,7 @@ const MAX_TEXT_BYTES = 1 << 16;
 const POWERS_OF_TEN = /* @__PURE__ */ Float64Array.from({ length: 23 }, (_, i) => Number(`1e${i}`));
 
 /** How programs print what is not finite. Older C libraries write 1.#INF00 and -1.#IND. */
-const NOT_FINITE = /^[+-]?(nan(\(\w*\))?|inf(inity)?|1\.#(inf|ind|[qs]nan)0*)$/i;
+export const NOT_FINITE = /^[+-]?(nan(\(\w*\))?|inf(inity)?|1\.#(inf|ind|[qs]nan)0*)$/i;
 
 export const isDigit = (byte: number): boolean => byte >= ZERO && byte <= ZERO + 9;
 export const isLineEnd = (byte: number): boolean => byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === END;
@@ -86,7 +86,7 @@ export class Scanner {
   }
 
   /** The length of a no-break space (C2 A0) or byte-order mark (EF BB BF) at `at`, or 0. Joined files repeat marks. */
-  private unicodeBlankBytes(at: number): number {
+  unicodeBlankBytes(at: number): number {
     const byte = this.peek(at);
     if (byte === 0xc2) return this.peek(at + 1) === 0xa0 ? 2 : 0;
     return byte === 0xef && this.peek(at + 1) === 0xbb && this.peek(at + 2) === 0xbf ? 3 : 0;
@@ -204,8 +204,8 @@ export class Scanner {
     return sign === MINUS ? 0 - value : value;
   }
 
-  /** The f64 nearest to the decimal number here, or NaN for a word such as "nan" or "inf". */
-  coordinate(): number {
+  /** The f64 nearest to the decimal number here, or NaN for a word such as "nan" or "inf". `stop` may end it too. */
+  coordinate(stop = END): number {
     const start = this.at;
     const sign = this.peek(start);
     const first = sign === MINUS || sign === PLUS ? start + 1 : start;
@@ -215,12 +215,13 @@ export class Scanner {
     for (; isDigit(byte); byte = this.peek(++at)) digits = 10 * digits + (byte - ZERO);
     const separatorAt = at;
     const separator = byte;
+    const isComma = separator === COMMA && stop !== COMMA && isDigit(this.peek(at + 1));
     let decimals = 0;
-    if (separator === POINT || (separator === COMMA && isDigit(this.peek(at + 1)))) {
+    if (separator === POINT || isComma) {
       for (byte = this.peek(++at); isDigit(byte); byte = this.peek(++at)) digits = 10 * digits + (byte - ZERO);
       decimals = at - separatorAt - 1;
     }
-    if (separatorAt === first && decimals === 0) return this.readNotFinite(start);
+    if (separatorAt === first && decimals === 0) return this.readNotFinite(start, stop);
     let exponent = -decimals;
     const letter = byte | LOWER_CASE;
     // Fortran writes D for E.
@@ -229,23 +230,25 @@ export class Scanner {
       exponent += this.integer("an exponent");
       at = this.at;
     }
-    if (!this.endsWord(at) && this.peek(at) !== HASH && this.peek(at) !== BACKSLASH) throw this.badNumber(start, at);
+    const next = this.peek(at);
+    if (!this.endsWord(at) && next !== stop && next !== HASH && next !== BACKSLASH) throw this.badNumber(start, at);
     // A "#" straight after the point starts no comment: it is 1.#INF or the like.
-    if (this.peek(at) === HASH && at === separatorAt + 1) return this.readNotFinite(start);
+    if (next === HASH && at === separatorAt + 1) return this.readNotFinite(start, stop);
     this.at = at;
     if (separator === POINT) this.hasDecimalPoint = true;
-    else if (separator === COMMA) this.noteComma(start, first, separatorAt);
+    else if (isComma) this.noteComma(start, first, separatorAt);
 
     // The fast path. `digits` and the power of ten are exact, so the one operation rounds correctly.
     if (digits < 2 ** 53 && exponent >= -22 && exponent <= 22) {
       const magnitude = exponent < 0 ? digits / POWERS_OF_TEN[-exponent] : digits * POWERS_OF_TEN[exponent];
       return sign === MINUS ? -magnitude : magnitude;
     }
-    return this.parseWithNumber(start, separator === COMMA || letter === LETTER_D);
+    return this.parseWithNumber(start, isComma || letter === LETTER_D);
   }
 
-  private readNotFinite(start: number): number {
-    if (!NOT_FINITE.test(this.word())) throw this.expected("a finite number", start);
+  private readNotFinite(start: number, stop: number): number {
+    for (this.at = start; !this.endsWord(this.at) && this.peek() !== stop; ) this.at++;
+    if (!NOT_FINITE.test(this.trimmedFrom(start))) throw this.expected("a finite number", start);
     return NaN;
   }
 

@@ -7,7 +7,19 @@ import { BINARY_WRITERS, pyramid, TEXT_WRITERS } from "./writers.js";
 const solid = pyramid("part");
 solid.faces.unshift([0, 2, 1, 4, 3, 2, 1]);
 const FILES = [...TEXT_WRITERS, ...BINARY_WRITERS].map(([name, write]) => [name, Buffer.from(write(solid))]);
+const POINTS = ["1.5 -2 3e1", "4 5.25 6", "665187.522 5648349.895 241.767", "0 0 0"];
+const rowsOf = (write) => POINTS.map((point, i) => `${write(point, i)}\n`).join("");
+const CLOUDS = Object.entries({
+  XYZ: `# scan\n${rowsOf((point) => `${point} 10 20 30`)}`,
+  CSV: `Survey\nname,"x",y,z\n${rowsOf((point, i) => `"p ${i}",${point.replaceAll(" ", ",")}`)}`,
+  "CSV with decimal commas": rowsOf((point) => point.replaceAll(" ", ";").replaceAll(".", ",")),
+  PTS: `4\n${rowsOf((point) => `${point} -120`)}4\n${rowsOf((point) => point)}`,
+  "PLY without faces": `ply\nformat ascii 1.0\nelement vertex 4\n${[..."xyz"].map((axis) => `property float ${axis}\n`).join("")}end_header\n${rowsOf((point) => point)}`,
+}).map(([name, text]) => [name, Buffer.from(text)]);
 const INSERTIONS = [
+  ";",
+  "\t",
+  '"',
   "-",
   "\n",
   "\r",
@@ -46,10 +58,13 @@ const isSound = ({ positions, indices }) =>
   positions.every(Number.isFinite) &&
   indices.every((vertex) => 3 * vertex < positions.length);
 
+const isCloud = (points) => points.length > 0 && points.length % 3 === 0 && points.every(Number.isFinite);
+
 /** "read", "refused", or what else happened. */
 const outcomeOf = (bytes) =>
   readModel(bytes).then(
-    ({ parts }) => (parts.every(isSound) ? "read" : `unsound: ${bytes.toString("hex")}`),
+    ({ parts, points }) =>
+      parts.every(isSound) && (!points || isCloud(points)) ? "read" : `unsound: ${bytes.toString("hex")}`,
     (error) => {
       const isRefusal =
         error instanceof CaromError && error.code === "BAD_FILE" && /(line|byte) \d+/.test(error.message);
@@ -57,7 +72,7 @@ const outcomeOf = (bytes) =>
     },
   );
 
-test.each(FILES)("mutated %s is read soundly, or refused with its place", async (_, original) => {
+test.each([...FILES, ...CLOUDS])("mutated %s is read soundly, or refused with its place", async (_, original) => {
   const random = seededRandom(6);
   const outcomes = new Set();
   for (let trial = 0; trial < 1500; trial++) {

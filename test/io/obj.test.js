@@ -63,6 +63,7 @@ test("what is left out is told once", async () => {
   const model = await readModel(`${VERTICES}l 1 2\np 1\ncstype bspline\nsurf 0 1 0 1 \\\n1 2 3\nend\ncall other.obj\n`);
   expect(model).toEqual({
     parts: [],
+    points: Float64Array.from(TRIANGLE.flat()),
     warnings: [/lines .* line 4/, /surfaces .* line 7/, /Unknown .* line 10/, /no triangles/].map((text) =>
       expect.stringMatching(text),
     ),

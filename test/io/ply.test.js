@@ -73,7 +73,11 @@ describe.each(["ascii", "binary_little_endian", "binary_big_endian"])("%s", (for
 
   test("gives no part for a cloud of points", async () => {
     const model = await readModel(plyOf(format, [vertexElement(vertices), ["face", [], []]]));
-    expect(model).toEqual({ parts: [], warnings: ["The file has no triangles."] });
+    expect({ ...model, points: [...model.points] }).toEqual({
+      parts: [],
+      points: vertices.flat(),
+      warnings: ["The file has no triangles, only points."],
+    });
   });
 
   test.each([5, -1])("refuses the vertex number %d", (vertex) =>

@@ -4,6 +4,7 @@ import { describe } from "../../runtime/error.js";
 import type { EncodedText } from "../encoding.js";
 import { checkVertexCount, Faces } from "../faces.js";
 import type { Model } from "../model.js";
+import { pointCloud } from "../points.js";
 import { Scanner } from "../scanner.js";
 import { type Element, type Property, readHeader, Scalar } from "./header.js";
 import { BinaryValues, plyError, TextValues, type Values } from "./values.js";
@@ -145,5 +146,6 @@ export function readPly(source: EncodedText): Model {
   faces.checkFinite(positions.length / 3, (problem, at) => plyError(values, problem, at));
   const warnings = leftOut > 0 ? [`Points and lines were left out, ${leftOut} in all.`] : [];
   values.endFile(warnings);
+  if (faces.indices.length === 0) return pointCloud(positions, warnings);
   return { parts: faces.toParts(positions, [{ name: "", ranges: [0, faces.indices.length] }]), warnings };
 }
