@@ -123,6 +123,21 @@ function queriesOnShapes(carom) {
         .map((volume) => new carom.MeshShape(meshF32.toMeshData(), { volume }))
         .map((shape) => on.intersections(shape, shape.at({ quaternion: take(4, 4) }))),
 
+    pointsAndLines: (on) =>
+      [carom.PointCloudShape, carom.LinesShape].flatMap((Type) => {
+        const shape = new Type({ positions: soup(0, 100), radius: 0.02 });
+        shape.update(soup(0, 100).with(7, 0.5), { vertices: [2] });
+        const body = shape.at(poseAt(20));
+        return [
+          on.raycastBatch(body, take(0, 600), { include: ["normal"] }),
+          on.signedDistanceBatch(body, points),
+          on.sweepSphereBatch(body, take(0, 600), 0.01),
+          on.intersections(body, blocks, { include }),
+          [hull, blocks, shape].map((other) => [carom.distance(body, other), carom.contacts(body, other)]),
+          carom.timeOfImpact(rotating(blocks, 400), body, { slide: true }),
+        ];
+      }),
+
     shapes: () => [targets.map(({ bounds }) => bounds), hull.toMeshData(), meshF64.closed, closed.closed, shells.solid],
     serialize: () => carom.MeshShape.deserialize(meshF64.serialize()).serialize(),
     update() {
