@@ -47,6 +47,7 @@ test.each([
   ["decimal commas in quotes", rows((point) => `"${point.join('","')}"`).replaceAll(".", ","), /Commas were read/],
   ["a title with a date, and a last word", `Scan of 12 03 2024\n3D export\n${PLAIN}END\n`, /text .* line 1/],
   ["point numbers", rows((point, i) => `${100 + 2 * i},${point.join()},EP`), /Column 1 was taken for point numbers/],
+  ["a row of totals", `id,x,y,z\n${rows((point, i) => `${i},${point.join()}`)}Total,1,2,3\n`, /text .* line 8/],
   ["holes", `nan,nan,nan\n${joined(",")}1,-inf,1.#QNAN\n`, /not finite were left out, 2 in all/],
   ["a count that is too low", `5\n${PLAIN}`, /count on line 1 is 5, but 6 points follow/],
 ])("points with %s are read to the last digit", async (_, content, ...warnings) => {
@@ -84,6 +85,8 @@ test.each([
   ["1,5;2.5;3\n", /line 1: .*other coordinates have a decimal point/],
   ["x,y,z\n1,5,2,5,3,5\n", /line 2: .*both delimiters and decimal points/],
   ["x y z\n1 2 3\nz y x\n4 5 6\n", /line 3: .*other columns/],
+  ["id,x,y,z\n1,#N/A,2,3\n2,4,5,6\n", /line 2: .*"#N\/A/],
+  ["x;y;z\n1.234,5;2;3\n", /line 2: .*comma may only stand for the decimal point/],
   ["1 2\n3 4\n", /not a 3D model/],
   ["newmtl a\nKa 1 1 1\nKd 1 0 0\nillum 2\n", /not a 3D model/],
   ["OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n", /OFF, not a 3D model/],

@@ -32,7 +32,7 @@ export class Fields {
 
   constructor(readonly text: Scanner) {}
 
-  /** Reads from `at` to the line's end, or to a field that starts with "#". */
+  /** Reads from `at` to the line's end, or between blanks, to a "#". Between delimiters that may be a spreadsheet's error. */
   split(at: number, delimiter: number): this {
     const { text } = this;
     const { bytes } = text;
@@ -44,7 +44,7 @@ export class Fields {
         at += text.unicodeBlankBytes(at) || 1;
         byte = text.peek(at);
       }
-      if (isLineEnd(byte) || byte === HASH) break;
+      if (isLineEnd(byte) || (byte === HASH && delimiter === BLANKS)) break;
       const isQuoted = byte === QUOTE;
       const start = isQuoted ? ++at : at;
       if (!isQuoted && delimiter === BLANKS) while (!text.endsWord(at)) at++;

@@ -5,9 +5,12 @@ import { checkVertexCount } from "../faces.js";
 import { NumberList } from "../list.js";
 import { type Model, notAModel } from "../model.js";
 import { pointCloud } from "../points.js";
-import { END, isDigit, MINUS, Scanner } from "../scanner.js";
+import { END, isDigit, MINUS, Scanner, ZERO } from "../scanner.js";
 import { BLANKS, DELIMITERS, Fields, isNumber, isWhole, startsComment, TAB } from "./fields.js";
 import { findLayout, type Layout, nextLine, readHeader } from "./layout.js";
+
+/** The name of a last row that a spreadsheet has computed. */
+const SUMMARY = /^(grand )?(totals?|sum|mean|average)\b/i;
 
 class TableReader {
   readonly #text: Scanner;
@@ -70,6 +73,7 @@ class TableReader {
     const { fields } = this;
     const { columns } = this.layout;
     if (fields.count === 1) return false;
+    if (fields.firstByte(0) > ZERO + 9 && SUMMARY.test(fields.sample(0))) return false;
     const byte = fields.firstByte(columns[0]);
     return isDigit(byte) || byte === MINUS || columns.filter((column) => isNumber(fields.sample(column))).length > 1;
   }

@@ -129,6 +129,18 @@ function layoutFrom(fields: Fields, start: number, delimiter: number, above: num
   return { delimiter, columns: order.map((column) => first + column), start, isNumbered };
 }
 
+/** A line with numbers straight under a header is the first row even if it is faulty, so that the error can say why. */
+function faultyLayout(fields: Fields, above: number, start: number): Layout | undefined {
+  if (startsComment(fields.text, above)) return undefined;
+  for (const delimiter of DELIMITERS) {
+    const columns = readHeader(fields, above, delimiter)?.columns;
+    fields.split(start, delimiter);
+    if (columns?.some((column) => /^-?\d/.test(fields.sample(column))))
+      return { delimiter, columns, start, isNumbered: false };
+  }
+  return undefined;
+}
+
 /** Returns undefined if the text does not start as a table of points. */
 export function findLayout(fields: Fields): Layout | undefined {
   const { text } = fields;
@@ -138,6 +150,8 @@ export function findLayout(fields: Fields): Layout | undefined {
       const delimiter = DELIMITERS.find((byte) => firstCoordinate(fields.split(line, byte).samples()) >= 0);
       const layout = delimiter !== undefined && layoutFrom(fields, line, delimiter, above);
       if (layout) return layout;
+      const faulty = above.length > 0 && faultyLayout(fields, above[above.length - 1], line);
+      if (faulty) return faulty;
       titles++;
     }
     if (above.push(line) > 2 * SAMPLE_LINES) above = above.slice(SAMPLE_LINES);
