@@ -71,6 +71,7 @@ export { trianglesIntersect } from "./primitives/triangle-triangle";
 export * from "./queries/impacts";
 export * from "./queries/intersections";
 export * from "./queries/measure";
+export * from "./queries/near-ray";
 export * from "./queries/points";
 export * from "./queries/rays";
 export * from "./queries/sweep-all";

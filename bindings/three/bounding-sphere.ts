@@ -1,7 +1,9 @@
 // Conservative bounding spheres, which cull most meshes and instances before a ray is cast against their BVHs.
-import { Box3, type BufferAttribute, type BufferGeometry, type Ray, type Sphere, Vector3 } from "three";
+import type { BufferGeometry, Ray, Sphere } from "three";
+import { MAX_VERTICES } from "../../assembly/memory/limits.js";
 import type { Numbers } from "../runtime/types.js";
-import { type Attribute, versionOf } from "./geometry.js";
+import { type Attribute, readPacked } from "./geometry.js";
+import { AttributeWatcher } from "./update-ranges.js";
 
 /** Covers rounding error, which is under 2^-46 of the magnitudes for the few dozen operations here and in a pose. */
 const RELATIVE_MARGIN = 2 ** -40;
@@ -77,8 +79,7 @@ export class BoundingSphere {
 export class GeometrySphere {
   static readonly #shared = new WeakMap<BufferGeometry, GeometrySphere>();
   readonly #sphere = new BoundingSphere();
-  #position: Attribute | undefined;
-  #version = -1;
+  readonly #positions = new AttributeWatcher();
 
   private constructor(readonly geometry: BufferGeometry) {}
 
@@ -90,22 +91,38 @@ export class GeometrySphere {
 
   get current(): BoundingSphere {
     const { position } = this.geometry.attributes;
-    if (position !== this.#position || versionOf(position) !== this.#version) this.#measure(position);
+    if (!this.#positions.isCurrent(position)) this.#measure(position);
     return this.#sphere;
   }
 
+  /** If only some vertices have moved, the sphere keeps its centre, and grows to hold them. */
   #measure(position: Attribute | undefined): void {
-    this.#position = position;
-    this.#version = versionOf(position);
-    this.#sphere.set(NaN, NaN, NaN, NaN);
-    if (!position?.array || position.itemSize < 3) return;
-    const box = new Box3().setFromBufferAttribute(position as BufferAttribute);
-    const centre = box.getCenter(new Vector3());
-    const vertex = new Vector3();
-    let radiusSq = 0;
-    for (let i = 0; i < position.count; i++) {
-      radiusSq = Math.max(radiusSq, vertex.fromBufferAttribute(position, i).distanceToSquared(centre));
+    const sphere = this.#sphere;
+    const count = Math.floor(position?.count ?? 0);
+    const moved = sphere.radius < Infinity ? this.#positions.changes(position, 0, count) : undefined;
+    this.#positions.take(position);
+    if (!position?.array || !(position.itemSize >= 3) || count > MAX_VERTICES) {
+      sphere.set(NaN, NaN, NaN, NaN);
+      return;
     }
-    this.#sphere.set(centre.x, centre.y, centre.z, Math.sqrt(radiusSq));
+    const values = readPacked(this.geometry, 0, count, moved);
+    if (!moved) sphere.set(middleOf(values, 0), middleOf(values, 1), middleOf(values, 2), 0);
+    const { x, y, z, radius } = sphere;
+    let radiusSq = 0;
+    for (let i = 0, end = moved?.length ?? count; i < end; i++) {
+      const at = 3 * (moved ? moved[i] : i);
+      radiusSq = Math.max(radiusSq, (values[at] - x) ** 2 + (values[at + 1] - y) ** 2 + (values[at + 2] - z) ** 2);
+    }
+    sphere.set(x, y, z, Math.max(radius, Math.sqrt(radiusSq)));
   }
+}
+
+function middleOf(positions: Numbers, axis: number): number {
+  let low = Infinity;
+  let high = -Infinity;
+  for (let i = axis; i < positions.length; i += 3) {
+    if (positions[i] < low) low = positions[i];
+    if (positions[i] > high) high = positions[i];
+  }
+  return 0.5 * (low + high);
 }

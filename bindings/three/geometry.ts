@@ -1,9 +1,10 @@
 // Reads positions, indices and draw ranges from a three.js BufferGeometry. A "corner" is an offset into the geometry's
 // index, or a vertex number if it has no index. Three consecutive corners make a triangle.
 import type { BufferAttribute, BufferGeometry, InterleavedBufferAttribute, Object3D } from "three";
-import { isArrayLike, newArray, typeName } from "../runtime/check.js";
+import { type FloatArray, isArrayLike, newArray, typeName } from "../runtime/check.js";
 import { CaromError, invalid } from "../runtime/error.js";
-import type { Points } from "../shapes/points.js";
+import type { Numbers } from "../runtime/types.js";
+import { type Points, readLayout, readVertices } from "../shapes/points.js";
 
 export type Attribute = BufferAttribute | InterleavedBufferAttribute;
 
@@ -68,6 +69,31 @@ export function readPositions(geometry: BufferGeometry, first = 0, end?: number)
     positions[3 * i + 2] = itemSize > 2 ? position.getZ(first + i) : 0;
   }
   return { positions };
+}
+
+/**
+ * As `readPositions`, without a stride, since an attribute can be replaced by one of another layout. With `vertices`,
+ * which count from `first`, only those are sure to be read.
+ */
+export function readPacked(geometry: BufferGeometry, first: number, end: number, vertices?: number[]): Numbers {
+  const { position } = geometry.attributes;
+  if (vertices && position?.itemSize >= 3) {
+    const { positions, stride } = readPositions(geometry, first, first + 1);
+    if (stride !== 3) {
+      const packed = newArray<FloatArray>(
+        typeName(positions) === "Float32Array" ? Float32Array : Float64Array,
+        3 * (end - first),
+      );
+      for (const vertex of vertices) {
+        packed[3 * vertex] = position.getX(first + vertex);
+        packed[3 * vertex + 1] = position.getY(first + vertex);
+        packed[3 * vertex + 2] = position.getZ(first + vertex);
+      }
+      return packed;
+    }
+  }
+  const points = readPositions(geometry, first, end);
+  return readVertices("positions", points.positions, readLayout(points)).values;
 }
 
 export function readIndices({ index }: BufferGeometry, ranges: readonly IndexRange[]): Uint32Array {

@@ -1,8 +1,10 @@
 // Turns carom's ray hit into a three.js `Intersection`, with the fields that three.js would give it.
-import { type Intersection, type Mesh, Triangle, Vector2, Vector3 } from "three";
+import { type Intersection, type Matrix4, type Mesh, type Raycaster, Triangle, Vector2, Vector3 } from "three";
 import { determinant } from "../runtime/matrix.js";
 import type { Numbers } from "../runtime/types.js";
-import type { KernelHit } from "./kernel-raycast.js";
+import type { MeshShape } from "../shapes/mesh.js";
+import { type KernelHit, raycastShape } from "./kernel-raycast.js";
+import type { Side } from "./sides.js";
 import type { TriangleSource } from "./tracked-shape.js";
 
 const corners = [new Vector3(), new Vector3(), new Vector3()] as const;
@@ -52,7 +54,7 @@ function pointsAlong({ x, y, z }: Vector3, m: Numbers, direction: Vector3): bool
   return (x * alongX + y * alongY + z * alongZ) * Math.sign(determinant(m)) > 0;
 }
 
-export function toIntersection(
+function toIntersection(
   hit: KernelHit,
   object: Mesh,
   source: TriangleSource,
@@ -91,4 +93,20 @@ export function toIntersection(
     if (pointsAlong(result.normal, pose, direction)) result.normal.negate();
   }
   return result;
+}
+
+/** Adds the hits on a mesh or an instance. `shape` has the triangles of `source`. */
+export function castAt(
+  shape: MeshShape,
+  source: TriangleSource,
+  side: Side,
+  object: Mesh,
+  pose: Matrix4,
+  raycaster: Raycaster,
+  hits: Intersection[],
+): void {
+  if (pose.determinant() === 0) return;
+  for (const hit of raycastShape(shape, pose.elements, raycaster, side)) {
+    hits.push(toIntersection(hit, object, source, pose.elements, raycaster.ray.direction));
+  }
 }

@@ -4,4 +4,4 @@
  */
 export { accelerateRaycast } from "./accelerate.js";
 export { shapeFromGeometry } from "./shape.js";
-export { worldFromObject } from "./world.js";
+export { type Mirror, type WorldOptions, worldFromObject } from "./world.js";

@@ -48,7 +48,7 @@ function* listInstancedMesh(mesh: InstancedMesh, source: TriangleSource): Genera
 }
 
 /** -1 for an id that is not in use. three.js 0.170 returns -1 itself, and later releases throw. */
-function geometryIdAt(batch: BatchedMesh, id: number): number {
+export function geometryIdAt(batch: BatchedMesh, id: number): number {
   try {
     return batch.getGeometryIdAt(id);
   } catch {
@@ -56,23 +56,35 @@ function geometryIdAt(batch: BatchedMesh, id: number): number {
   }
 }
 
+/** three.js has these two members from 0.170 on. */
+export function listsInstances(batch: BatchedMesh): boolean {
+  return batch.getGeometryRangeAt !== undefined && batch.instanceCount !== undefined;
+}
+
+export function batchedSource(batch: BatchedMesh, geometryId: number): TriangleSource {
+  const { start = 0, count = 0 } = batch.getGeometryRangeAt(geometryId) ?? {};
+  return {
+    geometry: batch.geometry,
+    ranges: [rangeBetween(start, start + count)],
+    deformer: undefined,
+    batch,
+    geometryId,
+  };
+}
+
 function* listBatchedMesh(batch: BatchedMesh): Generator<[number, TriangleSource]> {
-  // three.js has these two members from 0.170 on.
-  if (!batch.getGeometryRangeAt || batch.instanceCount === undefined) {
+  if (!listsInstances(batch)) {
     throw new CaromError("UNSUPPORTED", "this release of three.js cannot list a batch's instances: filter it out");
   }
   for (let id = 0, left = batch.instanceCount; left > 0 && id < batch.maxInstanceCount; id++) {
     const geometryId = geometryIdAt(batch, id);
     if (geometryId < 0) continue;
     left--;
-    const range = batch.getVisibleAt(id) && batch.getGeometryRangeAt(geometryId);
-    if (!range) continue;
-    const ranges = [rangeBetween(range.start, range.start + range.count)];
-    yield [id, { geometry: batch.geometry, ranges, deformer: undefined, batch, geometryId }];
+    if (batch.getVisibleAt(id)) yield [id, batchedSource(batch, geometryId)];
   }
 }
 
-function isBatched(mesh: Mesh): mesh is BatchedMesh {
+export function isBatched(mesh: Mesh): mesh is BatchedMesh {
   return (mesh as BatchedMesh).isBatchedMesh === true;
 }
 

@@ -38,7 +38,7 @@ function readHit({ heap: { f64 } }: Scratch, hits: number, index: number): Kerne
 export function raycastShape(
   shape: MeshShape,
   pose: Numbers,
-  raycaster: Raycaster & { firstHitOnly?: boolean },
+  raycaster: Raycaster,
   side: RayOptions["side"],
 ): KernelHit[] {
   const { origin, direction } = raycaster.ray;

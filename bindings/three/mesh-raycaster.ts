@@ -1,21 +1,66 @@
 // Casts a three.js Raycaster's ray against one mesh: culls it by a bounding sphere, brings the mesh's BVH up to date,
-// and casts the ray at the mesh or at each of its instances.
+// and casts the ray at the mesh or at those of its instances that it comes near.
 import { type InstancedMesh, type Intersection, Matrix4, type Mesh, type Raycaster, type SkinnedMesh } from "three";
 import { CaromError } from "../runtime/error.js";
+import { type MeshShape, meshStoreOf } from "../shapes/mesh.js";
 import { BoundingSphere, GeometrySphere } from "./bounding-sphere.js";
 import { isDeformed, VertexState } from "./deformation.js";
-import { toIntersection } from "./hit.js";
-import { raycastShape } from "./kernel-raycast.js";
+import { castAt } from "./hit.js";
+import { type Bounds, InstanceTree, watchEdits } from "./instance-tree.js";
 import { readSides, type SidedSource } from "./sides.js";
 import { ShapeCache, Topology, type TrackedShape } from "./tracked-shape.js";
+import { AttributeWatcher } from "./update-ranges.js";
 
 const shapes = new ShapeCache();
 const worldSphere = new BoundingSphere();
 const instancePose = new Matrix4();
 
+const countOf = ({ count, instanceMatrix }: InstancedMesh): number => Math.ceil(Math.min(count, instanceMatrix.count));
+
+/** Keeps the tree over an InstancedMesh's instances in step with their matrices and their shape. */
+class Instances {
+  readonly tree: InstanceTree;
+  readonly #stopWatching: () => void;
+  readonly #matrices = new AttributeWatcher();
+  #shape: MeshShape | undefined;
+  #shapeVersion = -1;
+  #bounds: Bounds | undefined;
+
+  constructor(
+    private readonly mesh: InstancedMesh,
+    shape: MeshShape | undefined,
+  ) {
+    this.tree = new InstanceTree(mesh, (id) => (id < mesh.instanceMatrix.count ? this.#bounds : undefined));
+    this.#stopWatching = watchEdits(mesh, ["setMatrixAt"], (id) => this.tree.edited(id));
+    if (!shape) return;
+    this.follow(shape);
+    this.tree.catchUp(countOf(mesh));
+  }
+
+  follow(shape: MeshShape): void {
+    const { version } = meshStoreOf("the mesh", shape);
+    if (shape !== this.#shape || version !== this.#shapeVersion) {
+      this.#shape = shape;
+      this.#shapeVersion = version;
+      this.#bounds = shape.bounds;
+      this.tree.edited();
+    }
+    const { instanceMatrix } = this.mesh;
+    if (this.#matrices.isCurrent(instanceMatrix)) return;
+    for (const id of this.#matrices.changes(instanceMatrix, 0, instanceMatrix.count) ?? [undefined])
+      this.tree.edited(id);
+    this.#matrices.take(instanceMatrix);
+  }
+
+  release(): void {
+    this.#stopWatching();
+    this.tree.clear();
+  }
+}
+
 export class MeshRaycaster {
   readonly #mesh: Mesh;
-  readonly #isInstanced: boolean;
+  readonly #instances: Instances | undefined;
   /** Whether three.js keeps a bounding sphere on the mesh itself, to cover its instances or its skinned pose. */
   readonly #hasOwnSphere: boolean;
   #sphere: GeometrySphere;
@@ -25,13 +70,18 @@ export class MeshRaycaster {
 
   constructor(mesh: Mesh) {
     this.#mesh = mesh;
-    this.#isInstanced = "isInstancedMesh" in mesh;
-    this.#hasOwnSphere = this.#isInstanced || "isSkinnedMesh" in mesh;
+    this.#hasOwnSphere = "isInstancedMesh" in mesh || "isSkinnedMesh" in mesh;
     this.#sphere = GeometrySphere.of(mesh.geometry);
-    if (mesh.material) this.#updateShape(readSides(mesh));
+    const tracked = mesh.material && this.#updateShape(readSides(mesh));
+    if ("isInstancedMesh" in mesh) this.#instances = new Instances(mesh as InstancedMesh, tracked?.shape);
   }
 
   release(): void {
+    this.#instances?.release();
+    this.#releaseShape();
+  }
+
+  #releaseShape(): void {
     if (this.#tracked) shapes.release(this.#tracked);
     this.#tracked = undefined;
   }
@@ -64,8 +114,8 @@ export class MeshRaycaster {
     if (!tracked) return false;
     const { length } = hits;
     try {
-      if (this.#isInstanced) this.#castInstances(tracked, source, raycaster, hits);
-      else this.#castAt(tracked, source, mesh.matrixWorld, raycaster, hits);
+      if (this.#instances) this.#castInstances(this.#instances, tracked.shape, source, raycaster, hits);
+      else castAt(tracked.shape, source, source.side, mesh, mesh.matrixWorld, raycaster, hits);
       return true;
     } catch (error) {
       if (!(error instanceof CaromError)) throw error;
@@ -74,25 +124,26 @@ export class MeshRaycaster {
     }
   }
 
-  /** The matrices are read afresh for each ray, so an edit counts even without `needsUpdate`. */
-  #castInstances(tracked: TrackedShape, source: SidedSource, raycaster: Raycaster, hits: Intersection[]): void {
-    const { count, instanceMatrix, matrixWorld } = this.#mesh as InstancedMesh;
-    const { array } = instanceMatrix;
+  #castInstances(
+    instances: Instances,
+    shape: MeshShape,
+    source: SidedSource,
+    raycaster: Raycaster,
+    hits: Intersection[],
+  ): void {
+    const mesh = this.#mesh as InstancedMesh;
+    const { matrixWorld } = mesh;
+    const { array } = mesh.instanceMatrix;
     const sphere = this.#geometrySphere();
-    for (let id = 0, end = Math.min(count, instanceMatrix.count); id < end; id++) {
+    instances.follow(shape);
+    instances.tree.forEachNear(raycaster, countOf(mesh), (id) => {
       worldSphere.setTransformed(sphere, array, 16 * id).setTransformed(worldSphere, matrixWorld.elements, 0);
-      if (worldSphere.isMissedBy(raycaster.ray, raycaster.near, raycaster.far)) continue;
+      if (worldSphere.isMissedBy(raycaster.ray, raycaster.near, raycaster.far)) return;
       const first = hits.length;
-      this.#castAt(tracked, source, instancePose.fromArray(array, 16 * id).premultiply(matrixWorld), raycaster, hits);
+      instancePose.fromArray(array, 16 * id).premultiply(matrixWorld);
+      castAt(shape, source, source.side, mesh, instancePose, raycaster, hits);
       for (let i = first; i < hits.length; i++) hits[i].instanceId = id;
-    }
-  }
-
-  #castAt(tracked: TrackedShape, source: SidedSource, pose: Matrix4, raycaster: Raycaster, hits: Intersection[]): void {
-    if (pose.determinant() === 0) return;
-    for (const hit of raycastShape(tracked.shape, pose.elements, raycaster, source.side)) {
-      hits.push(toIntersection(hit, this.#mesh, source, pose.elements, raycaster.ray.direction));
-    }
+    });
   }
 
   /** Rebuilds or refits the shape if the mesh has changed. Returns undefined if carom refuses the mesh. */
@@ -102,11 +153,10 @@ export class MeshRaycaster {
     this.#refused = undefined;
     try {
       if (!this.#tracked?.follow(source)) {
-        this.release();
+        this.#releaseShape();
         this.#tracked = shapes.take(source);
       }
-      const moved = this.#tracked.readMoved();
-      if (moved) this.#tracked.refit(moved);
+      this.#tracked.catchUp();
       return this.#tracked;
     } catch (error) {
       if (!(error instanceof CaromError)) throw error;

@@ -5,7 +5,7 @@ import { isDeformed } from "./deformation.js";
 import { cornerCount, type IndexRange, rangeBetween } from "./geometry.js";
 import type { TriangleSource } from "./tracked-shape.js";
 
-type Side = NonNullable<RayOptions["side"]>;
+export type Side = NonNullable<RayOptions["side"]>;
 
 export interface SidedSource extends TriangleSource {
   side: Side;
@@ -13,7 +13,7 @@ export interface SidedSource extends TriangleSource {
 
 const WHOLE_GEOMETRY: GeometryGroup = { start: 0, count: Infinity, materialIndex: 0 };
 
-function sideOf({ side }: Material): Side {
+export function sideOf({ side }: Material): Side {
   return side === FrontSide ? "front" : side === BackSide ? "back" : "both";
 }
 
@@ -29,7 +29,7 @@ function clippedRange(geometry: BufferGeometry, group: GeometryGroup, isFlipped:
  * double-sided group both ways. Filtering hits afterwards could lose a hit on an edge between two groups, since it is
  * reported for only one of the two.
  */
-function readGroups(geometry: BufferGeometry, materials: Material[], deformer: Mesh | undefined): SidedSource {
+export function readGroups(geometry: BufferGeometry, materials: Material[], deformer: Mesh | undefined): SidedSource {
   let common: Side | undefined;
   let isMixed = false;
   for (const { materialIndex = 0 } of geometry.groups) {

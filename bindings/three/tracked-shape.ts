@@ -5,7 +5,8 @@ import type { Numbers } from "../runtime/types.js";
 import { MeshShape, meshStoreOf } from "../shapes/mesh.js";
 import { readLayout, readVertices } from "../shapes/points.js";
 import { readDeformed, VertexState } from "./deformation.js";
-import { type Attribute, type IndexRange, readIndices, readPositions, versionOf } from "./geometry.js";
+import { type Attribute, type IndexRange, readIndices, readPacked, versionOf } from "./geometry.js";
+import { AttributeWatcher } from "./update-ranges.js";
 
 export interface TriangleSource {
   geometry: BufferGeometry;
@@ -65,6 +66,12 @@ function readSlice({ geometry, ranges, batch }: TriangleSource): Slice {
   return { indices, first, end: Math.min(count, end) };
 }
 
+/** New vertices for a shape. If `vertices` lists those that have moved, the others in `positions` need not be right. */
+export interface Moved {
+  positions: Numbers;
+  vertices?: number[];
+}
+
 /** A shape with fixed triangles. `readMoved` and `refit` keep its vertices in step with the geometry. */
 export class TrackedShape {
   readonly shape: MeshShape;
@@ -77,7 +84,10 @@ export class TrackedShape {
   readonly #indices: Uint32Array | undefined;
   #mismatch: Topology | undefined;
   readonly #vertexState = new VertexState();
+  readonly #positions = new AttributeWatcher();
   #isStale = false;
+  /** Whether `#positions` alone tells which vertices have moved. */
+  #isInPlace = true;
 
   constructor(source: TriangleSource) {
     const { indices, first, end } = readSlice(source);
@@ -86,7 +96,8 @@ export class TrackedShape {
     this.#end = end;
     this.#indices = source.batch && indices;
     this.#vertexState.update(source.geometry, source.deformer);
-    this.shape = new MeshShape({ positions: this.#readPacked(), indices });
+    this.#positions.take(source.geometry.attributes.position);
+    this.shape = new MeshShape({ positions: this.readAll(), indices });
   }
 
   get source(): TriangleSource {
@@ -109,6 +120,7 @@ export class TrackedShape {
       return false;
     }
     this.#topology = new Topology(source);
+    this.#isInPlace &&= first === this.#first;
     this.#first = first;
     this.#end = end;
     this.#isStale = true;
@@ -116,9 +128,18 @@ export class TrackedShape {
   }
 
   /** The vertices, if they have moved since the last `refit`. */
-  readMoved(): Numbers | undefined {
+  readMoved(): Moved | undefined {
     if (this.#vertexState.update(this.source.geometry, this.source.deformer)) this.#isStale = true;
-    return this.#isStale ? this.#readPacked() : undefined;
+    if (!this.#isStale) return undefined;
+    const { geometry, deformer } = this.source;
+    const isRanged = this.#isInPlace && !deformer;
+    const vertices = isRanged
+      ? this.#positions.changes(geometry.attributes.position, this.#first, this.#end)
+      : undefined;
+    if (!vertices) return { positions: this.readAll() };
+    if (vertices.length > 0) return { positions: readPacked(geometry, this.#first, this.#end, vertices), vertices };
+    this.#noteFitted();
+    return undefined;
   }
 
   /** The address of the shape's record, or of a scratch copy as `refit(positions)` would leave its bounds. */
@@ -128,17 +149,35 @@ export class TrackedShape {
     return store.withVertices(scratch, readVertices("positions", positions, readLayout({ positions })));
   }
 
-  refit(positions: Numbers): void {
-    this.shape.update(positions);
-    this.#isStale = false;
+  refit({ positions, vertices }: Moved): void {
+    this.shape.update(positions, { vertices });
+    this.#noteFitted();
   }
 
-  /** Reads x, y and z without a stride, since an attribute can be replaced by one of another layout. */
-  #readPacked(): Numbers {
+  #noteFitted(): void {
+    this.#positions.take(this.source.geometry.attributes.position);
+    this.#isStale = false;
+    this.#isInPlace = true;
+  }
+
+  /** Refits the shape if its vertices have moved. */
+  catchUp(): void {
+    const moved = this.readMoved();
+    if (moved) this.refit(moved);
+  }
+
+  /** x, y, z of all its vertices, as they are now in the geometry. */
+  readAll(): Numbers {
     const { geometry, deformer } = this.source;
-    if (deformer) return readDeformed(deformer, this.#first, this.#end);
-    const points = readPositions(geometry, this.#first, this.#end);
-    return readVertices("positions", points.positions, readLayout(points)).values;
+    return deformer ? readDeformed(deformer, this.#first, this.#end) : readPacked(geometry, this.#first, this.#end);
+  }
+
+  /** As `readAll`, but only those that a triangle has. */
+  readUsedVertices(): Numbers {
+    const positions = this.readAll() as Float64Array;
+    const isUsed = new Uint8Array(positions.length / 3);
+    for (const vertex of readSlice(this.source).indices) isUsed[vertex] = 1;
+    return positions.filter((_, i) => isUsed[Math.floor(i / 3)]);
   }
 }
 

@@ -13,6 +13,7 @@ import {
   ENCODINGS,
   encoded,
   faultIn,
+  LISTS_BATCHES,
   material,
   place,
   plainHits,
@@ -38,8 +39,8 @@ function acceleratedHits(raycaster, root) {
   };
   try {
     const hits = raycaster.intersectObject(root);
-    const batch = root.getObjectByProperty("isBatchedMesh", true);
-    if (slow.some((attributes) => attributes !== batch?.geometry.attributes)) throw new Error("three.js answered");
+    const batch = !LISTS_BATCHES && root.getObjectByProperty("isBatchedMesh", true);
+    if (slow.some((attributes) => attributes !== batch?.geometry?.attributes)) throw new Error("three.js answered");
     return hits;
   } finally {
     THREE.Mesh.prototype._computeIntersections = original;

@@ -152,6 +152,7 @@ export function randomRay(random) {
 
 function differenceOf(actual, expected, path) {
   if (typeof expected === "number") return Math.abs(actual - expected) <= 1e-9 ? "" : `${path}: ${actual}, ${expected}`;
+  if (expected === null) return actual === null ? "" : `${path} should be null`;
   if (expected.isObject3D) return actual === expected ? "" : `${path} is another object`;
   if (actual?.constructor !== expected.constructor) return `${path} is of another class`;
   // Early releases have no `barycoord`, and have `uv2` as an old name of `uv1`.
@@ -171,7 +172,10 @@ const inOrder = (hits) =>
   hits.toSorted((a, b) =>
     Math.abs(a.distance - b.distance) > 1e-9
       ? a.distance - b.distance
-      : a.faceIndex - b.faceIndex || a.face.materialIndex - b.face.materialIndex,
+      : a.object.id - b.object.id ||
+        (a.instanceId ?? a.batchId ?? a.index) - (b.instanceId ?? b.batchId ?? b.index) ||
+        a.faceIndex - b.faceIndex ||
+        a.face?.materialIndex - b.face?.materialIndex,
   );
 
 /** What differs between two lists of hits, in any field. */
@@ -197,3 +201,34 @@ export function bytesLeftBy(job) {
 }
 
 export const refusal = (code, message) => expect.objectContaining({ code, message: expect.stringMatching(message) });
+
+/** What three.js's renderer does to an attribute that it uploads. */
+export function upload(attribute) {
+  const buffer = attribute.data ?? attribute;
+  if (buffer.updateRanges.length > 0) buffer.clearUpdateRanges();
+}
+
+/** Moves `count` vertices from `first` on, and tells three.js of just those. */
+export function moveVertices(attribute, first, count, positionOf) {
+  const buffer = attribute.data ?? attribute;
+  const stride = buffer.stride ?? buffer.itemSize;
+  for (let i = first; i < first + count; i++) attribute.setXYZ(i, ...positionOf(i));
+  buffer.addUpdateRange(first * stride + (attribute.offset ?? 0), (count - 1) * stride + 3);
+  attribute.needsUpdate = true;
+}
+
+/** How often `job` calls a method. Unlike a mock, it keeps no arguments. */
+export function callsOf(prototype, name, job) {
+  const original = prototype[name];
+  let calls = 0;
+  prototype[name] = function (...values) {
+    calls++;
+    return original.apply(this, values);
+  };
+  try {
+    job();
+  } finally {
+    prototype[name] = original;
+  }
+  return calls;
+}
