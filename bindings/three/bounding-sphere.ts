@@ -2,7 +2,7 @@
 import type { BufferGeometry, Ray, Sphere } from "three";
 import { MAX_VERTICES } from "../../assembly/memory/limits.js";
 import type { Numbers } from "../runtime/types.js";
-import { type Attribute, readPacked } from "./geometry.js";
+import { type Attribute, readPacked, versionOf } from "./geometry.js";
 import { AttributeWatcher } from "./update-ranges.js";
 
 /** Covers rounding error, which is under 2^-46 of the magnitudes for the few dozen operations here and in a pose. */
@@ -79,6 +79,9 @@ export class BoundingSphere {
 export class GeometrySphere {
   static readonly #shared = new WeakMap<BufferGeometry, GeometrySphere>();
   readonly #sphere = new BoundingSphere();
+  // Most rays stop at this sphere, so it keeps these two at hand, besides the watcher.
+  #position: Attribute | undefined;
+  #version = -1;
   readonly #positions = new AttributeWatcher();
 
   private constructor(readonly geometry: BufferGeometry) {}
@@ -89,9 +92,13 @@ export class GeometrySphere {
     return sphere;
   }
 
-  get current(): BoundingSphere {
+  get isCurrent(): boolean {
     const { position } = this.geometry.attributes;
-    if (!this.#positions.isCurrent(position)) this.#measure(position);
+    return position === this.#position && versionOf(position) === this.#version;
+  }
+
+  get current(): BoundingSphere {
+    if (!this.isCurrent) this.#measure(this.geometry.attributes.position);
     return this.#sphere;
   }
 
@@ -101,6 +108,8 @@ export class GeometrySphere {
     const count = Math.floor(position?.count ?? 0);
     const moved = sphere.radius < Infinity ? this.#positions.changes(position, 0, count) : undefined;
     this.#positions.take(position);
+    this.#position = position;
+    this.#version = versionOf(position);
     if (!position?.array || !(position.itemSize >= 3) || count > MAX_VERTICES) {
       sphere.set(NaN, NaN, NaN, NaN);
       return;

@@ -14,7 +14,7 @@ import type { LinesShape, PointCloudShape } from "../shapes/points-and-lines.js"
 export type Elements = PointCloudShape | LinesShape;
 
 /** Up to this many elements are quicker to try than to look up. */
-const FEW_ELEMENTS = 32;
+export const FEW_ELEMENTS = 32;
 /** The BVH catches up once every element could have been tried this often. */
 const TRIES_PER_REFIT = 4;
 /** Covers the rounding error of a ray in an object's frame, which is under 2^-46 of the terms that it is summed from. */
@@ -66,8 +66,8 @@ export interface ElementSource {
 export class ElementTree {
   #shape: Elements | undefined;
   /** The elements that the shape has. */
-  first = 0;
-  end = 0;
+  #first = 0;
+  #end = 0;
   /** Whether they have moved since the shape was fitted. */
   #isStale = false;
   /** The elements that were tried one by one since they all moved. -Infinity once carom has refused them. */
@@ -79,11 +79,16 @@ export class ElementTree {
     return this.#shape !== undefined && !this.#isStale;
   }
 
+  /** Whether it has a BVH, and the elements have all moved since that was fitted. */
+  get lags(): boolean {
+    return this.#shape !== undefined && this.#isStale;
+  }
+
   /** Frees the shape. Call it too when the elements have become other ones. */
   clear(): void {
     this.#shape?.dispose();
     this.#shape = undefined;
-    this.first = this.end = this.#tries = 0;
+    this.#first = this.#end = this.#tries = 0;
   }
 
   /** Call it when the shape's `vertices` have moved, or without them, when any may have. */
@@ -98,12 +103,12 @@ export class ElementTree {
   catchUp(first: number, end: number): void {
     this.#tries = 0;
     this.#tryTo(() => {
-      if (this.#shape && first >= this.first && end <= this.end) this.#shape.update(this.source.readVertices());
+      if (this.#shape && first >= this.#first && end <= this.#end) this.#shape.update(this.source.readVertices());
       else if (end - first > FEW_ELEMENTS) {
         this.clear();
         this.#shape = this.source.build(first, end);
-        this.first = first;
-        this.end = end;
+        this.#first = first;
+        this.#end = end;
       } else this.clear();
       this.#isStale = false;
     });
@@ -122,7 +127,8 @@ export class ElementTree {
 
   /**
    * Visits those of the elements from `first` to just before `end` that may be within `radius` of the ray, in order.
-   * With `isNearestOnly`, it may leave out those that cannot be the first such.
+   * With `isNearestOnly`, it may leave out those that cannot be the first such. `scan` does so for a span of
+   * elements that the BVH lacks.
    */
   forEachNear(
     ray: LocalRay,
@@ -131,14 +137,17 @@ export class ElementTree {
     first: number,
     end: number,
     visit: (element: number) => void,
+    scan = (from: number, to: number): void => {
+      for (let element = from; element < to; element++) visit(element);
+    },
   ): void {
     if (end - first > FEW_ELEMENTS && this.#tries > TRIES_PER_REFIT * (end - first)) this.catchUp(first, end);
-    const from = this.#isCurrent ? Math.min(Math.max(first, this.first), end) : end;
-    const to = Math.max(from, Math.min(end, this.end));
+    const from = this.#isCurrent ? Math.min(Math.max(first, this.#first), end) : end;
+    const to = Math.max(from, Math.min(end, this.#end));
     this.#tries += Math.max(0, end - first - (to - from));
-    for (let element = first; element < from; element++) visit(element);
-    if (to > from) for (const id of this.#listNear(ray, radius, isNearestOnly, from, to)) visit(this.first + id);
-    for (let element = to; element < end; element++) visit(element);
+    scan(first, from);
+    if (to > from) for (const id of this.#listNear(ray, radius, isNearestOnly, from, to)) visit(this.#first + id);
+    scan(to, end);
   }
 
   #listNear(ray: LocalRay, radius: number, isNearestOnly: boolean, from: number, to: number): number[] {
@@ -147,7 +156,7 @@ export class ElementTree {
       const input = scratch.putVector(scratch.reserveSlots(6), "origin", origin, Number.MAX_VALUE);
       scratch.putVector(input + 3 * Float64Array.BYTES_PER_ELEMENT, "direction", direction);
       const record = recordOf("the shape", this.#shape as Elements);
-      const [first, end] = [from - this.first, to - this.first];
+      const [first, end] = [from - this.#first, to - this.#first];
       const [areBoxes, isNearest] = [Number(this.source.areBoxes), Number(isNearestOnly)];
       const fill = (ids: number, capacity: number): number =>
         kernels.listElementsNearRay(

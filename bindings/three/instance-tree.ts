@@ -6,7 +6,7 @@ import { type BatchedMesh, type InstancedMesh, Matrix4, type Raycaster } from "t
 import { newArray } from "../runtime/check.js";
 import type { Numbers, Vec3 } from "../runtime/types.js";
 import { LinesShape } from "../shapes/points-and-lines.js";
-import { type ElementSource, ElementTree, LocalRay } from "./element-tree.js";
+import { type ElementSource, ElementTree, FEW_ELEMENTS, LocalRay } from "./element-tree.js";
 import { defineMethod } from "./update-ranges.js";
 
 export type Bounds = { min: Vec3; max: Vec3 };
@@ -15,8 +15,6 @@ export type Bounds = { min: Vec3; max: Vec3 };
 const RELATIVE_MARGIN = 2 ** -48;
 /** Once more than one instance in this many has been edited, the list of them is given up. */
 const MAX_SHARE = 8;
-/** But so many are always listed. */
-const FEW_EDITS = 16;
 
 const matrix = new Matrix4();
 const ray = new LocalRay();
@@ -54,8 +52,8 @@ export class InstanceTree implements ElementSource {
   readonly #tree = new ElementTree(this);
   /** The lowest and the highest corner of each instance's AABB. */
   #corners = new Float64Array();
-  /** The instances that have been edited since the last ray. */
-  #edited: number[] = [];
+  /** The instances that have been edited since the last ray, or undefined if any may have been. */
+  #edited: number[] | undefined = [];
 
   /** `boundsOf` gives those of an instance's geometry, or undefined for an id that is not in use. */
   constructor(
@@ -65,27 +63,28 @@ export class InstanceTree implements ElementSource {
 
   /** Without an id, any instance may have changed. */
   edited(id?: number): void {
-    if (id !== undefined && this.#edited.push(id) <= FEW_EDITS + this.#tree.end / MAX_SHARE) return;
-    this.#edited.length = 0;
-    this.#tree.moved();
+    const limit = FEW_ELEMENTS + this.#corners.length / 6 / MAX_SHARE;
+    if (id === undefined || (this.#edited?.push(id) ?? 0) > limit) this.#edited = undefined;
   }
 
   catchUp(count: number): void {
+    this.#edited = [];
     this.#tree.catchUp(0, count);
   }
 
   clear(): void {
-    this.#edited.length = 0;
     this.#tree.clear();
   }
 
   /** Visits, in order, those of the first `count` instances that the ray may hit. */
   forEachNear(raycaster: Raycaster, count: number, visit: (id: number) => void): void {
-    if (this.#edited.length > 0) {
-      const ids = this.#edited.splice(0).filter((id) => id >= 0 && id < this.#tree.end);
-      this.#tree.moved(ids.flatMap((id) => [2 * id, 2 * id + 1]));
+    const edited = this.#edited;
+    if (edited?.length !== 0) {
+      this.#edited = [];
+      this.#tree.moved(edited?.flatMap((id) => (id >= 0 && 6 * id < this.#corners.length ? [2 * id, 2 * id + 1] : [])));
     }
-    if (ray.map(raycaster, this.mesh.matrixWorld)) this.#tree.forEachNear(ray, 0, false, 0, count, visit);
+    if (count > FEW_ELEMENTS && ray.map(raycaster, this.mesh.matrixWorld))
+      this.#tree.forEachNear(ray, 0, false, 0, count, visit);
     else for (let id = 0; id < count; id++) visit(id);
   }
 

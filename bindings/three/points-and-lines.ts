@@ -14,7 +14,7 @@ import type { Numbers } from "../runtime/types.js";
 import { LinesShape, PointCloudShape } from "../shapes/points-and-lines.js";
 import { BoundingSphere, GeometrySphere } from "./bounding-sphere.js";
 import { type ElementSource, type Elements, ElementTree, LocalRay } from "./element-tree.js";
-import { type Attribute, cornerCount, readPacked, versionOf } from "./geometry.js";
+import { type Attribute, cornerCount, readPacked, readPositions, versionOf } from "./geometry.js";
 import { AttributeWatcher } from "./update-ranges.js";
 
 /** From this release on, a threshold is divided by the largest scale in the world. Before, by the object's mean scale. */
@@ -22,8 +22,8 @@ const USES_WORLD_SCALE = /* @__PURE__ */ Number.parseInt(REVISION, 10) >= 188;
 
 const sphere = new BoundingSphere();
 const ray = new LocalRay();
-const start = new Vector3();
-const end = new Vector3();
+const a = new Vector3();
+const b = new Vector3();
 const onRay = new Vector3();
 const onSegment = new Vector3();
 
@@ -46,7 +46,6 @@ class GeometryElements implements ElementSource {
   static readonly #shared = new WeakMap<BufferGeometry, Map<Pattern, GeometryElements>>();
   readonly areBoxes = false;
   readonly tree = new ElementTree(this);
-  readonly sphere: GeometrySphere;
   #refCount = 0;
   readonly #positions = new AttributeWatcher();
   #index: Attribute | null = null;
@@ -59,9 +58,7 @@ class GeometryElements implements ElementSource {
   private constructor(
     readonly geometry: BufferGeometry,
     readonly pattern: Pattern,
-  ) {
-    this.sphere = GeometrySphere.of(geometry);
-  }
+  ) {}
 
   static take(geometry: BufferGeometry, pattern: Pattern): GeometryElements {
     const patterns = GeometryElements.#shared.get(geometry) ?? new Map<Pattern, GeometryElements>();
@@ -133,17 +130,42 @@ function isReadable(geometry: BufferGeometry): boolean {
   return Boolean(position?.array) && position.itemSize >= 3 && Number.isInteger(firstCorner(geometry));
 }
 
+/** Visits those vertices of a span that may be within `radius` of the line of `ray`, several times as fast as three.js. */
+function scanPoints(
+  geometry: BufferGeometry,
+  first: number,
+  end: number,
+  radius: number,
+  visit: (vertex: number) => void,
+): void {
+  if (end <= first) return;
+  const { positions, stride = 3, offset = 0 } = readPositions(geometry, first, end);
+  const { x: ox, y: oy, z: oz } = ray.origin;
+  const { x: dx, y: dy, z: dz } = ray.direction;
+  const reachSq = (radius + ray.slack) ** 2;
+  for (let vertex = first, at = offset; vertex < end; vertex++, at += stride) {
+    const x = positions[at] - ox;
+    const y = positions[at + 1] - oy;
+    const z = positions[at + 2] - oz;
+    const along = x * dx + y * dy + z * dz;
+    // The difference of the two squares is off by less than 2^-48 of the first.
+    if ((1 - 2 ** -44) * (x * x + y * y + z * z) - along * along <= reachSq) visit(vertex);
+  }
+}
+
 export class ElementRaycaster {
   readonly #object: Points | Line;
   readonly #isPoints: boolean;
   readonly #isPairs: boolean;
   #elements: GeometryElements;
+  #sphere: GeometrySphere;
 
   constructor(object: Points | Line) {
     this.#object = object;
     this.#isPoints = "isPoints" in object;
     this.#isPairs = "isLineSegments" in object;
     this.#elements = GeometryElements.take(object.geometry, this.#pattern());
+    this.#sphere = GeometrySphere.of(object.geometry);
   }
 
   #pattern(): Pattern {
@@ -158,64 +180,80 @@ export class ElementRaycaster {
   /** Returns false, with no hit added, if the caller has to fall back on three.js's `raycast`. */
   cast(raycaster: Raycaster, hits: Intersection[]): boolean {
     const { geometry, matrixWorld, scale } = this.#object;
-    if (geometry !== this.#elements.geometry || this.#pattern() !== this.#elements.pattern) {
-      this.release();
-      this.#elements = GeometryElements.take(geometry, this.#pattern());
-    }
     const { threshold } = this.#isPoints ? raycaster.params.Points : raycaster.params.Line;
     const size = USES_WORLD_SCALE ? matrixWorld.getMaxScaleOnAxis() : (scale.x + scale.y + scale.z) / 3;
     const radius = Math.abs(threshold / size);
-    const { x, y, z, radius: extent } = this.#elements.sphere.current;
-    sphere.set(x, y, z, extent + radius).setTransformed(sphere, matrixWorld.elements, 0);
-    if (sphere.isMissedBy(raycaster.ray, raycaster.near, raycaster.far)) return true;
+    if (geometry !== this.#sphere.geometry) this.#sphere = GeometrySphere.of(geometry);
+    // To measure vertices that keep moving, as particles do, would cost more than to try them all.
+    if (this.#sphere.isCurrent || !this.#follow().tree.lags) {
+      const { x, y, z, radius: extent } = this.#sphere.current;
+      sphere.set(x, y, z, extent + radius).setTransformed(sphere, matrixWorld.elements, 0);
+      if (sphere.isMissedBy(raycaster.ray, raycaster.near, raycaster.far)) return true;
+    }
     if (!(threshold >= 0 && radius < Infinity && isReadable(geometry) && ray.map(raycaster, matrixWorld))) return false;
     this.#castNear(raycaster, radius, hits);
     return true;
   }
 
-  #castNear(raycaster: Raycaster, radius: number, hits: Intersection[]): void {
-    const elements = this.#elements;
-    const { geometry, pattern } = elements;
-    const { length } = hits;
-    const isNearestOnly = Boolean(raycaster.firstHitOnly);
-    const test = (corner: number, next: number): void => {
-      const limit = isNearestOnly && hits.length > length ? hits[length].distance : Infinity;
-      const hit = this.#test(raycaster, radius * radius, corner, next, limit);
-      if (hit) hits[isNearestOnly ? length : hits.length] = hit;
-    };
-    elements.follow();
-    elements.tree.forEachNear(ray, radius, isNearestOnly, elements.first, elements.end, (element) => {
-      const corner = pattern.offset + pattern.step * element;
-      test(corner, corner + pattern.span);
-    });
-    const [first, end] = [firstCorner(geometry), endCorner(geometry)];
-    if ("isLineLoop" in this.#object && end > first) test(end - 1, first);
+  #follow(): GeometryElements {
+    const { geometry } = this.#object;
+    if (geometry !== this.#elements.geometry || this.#pattern() !== this.#elements.pattern) {
+      this.release();
+      this.#elements = GeometryElements.take(geometry, this.#pattern());
+    }
+    this.#elements.follow();
+    return this.#elements;
   }
 
-  /** The hit on the point at a corner, or on the segment from there to the corner `next`, if it is nearer than `limit`. */
-  #test(raycaster: Raycaster, radiusSq: number, corner: number, next: number, limit: number): Intersection | undefined {
+  #castNear(raycaster: Raycaster, radius: number, hits: Intersection[]): void {
     const object = this.#object;
-    const { index, attributes } = object.geometry;
-    const vertex = index ? index.getX(corner) : corner;
-    start.fromBufferAttribute(attributes.position, vertex);
-    let distanceSq: number;
-    if (this.#isPoints) {
-      distanceSq = ray.distanceSqToPoint(start);
-      if (!(distanceSq < radiusSq)) return undefined;
-      ray.closestPointToPoint(start, onRay);
-    } else {
-      end.fromBufferAttribute(attributes.position, index ? index.getX(next) : next);
-      distanceSq = ray.distanceSqToSegment(start, end, onRay, onSegment);
-      if (!(distanceSq <= radiusSq)) return undefined;
-    }
-    const distance = raycaster.ray.origin.distanceTo(onRay.applyMatrix4(object.matrixWorld));
-    if (distance < raycaster.near || distance > raycaster.far || distance >= limit) return undefined;
-    if (this.#isPoints) {
-      const distanceToRay = Math.sqrt(distanceSq);
-      const point = onRay.clone();
-      return { distance, distanceToRay, point, index: vertex, face: null, faceIndex: null, barycoord: null, object };
-    }
-    const point = onSegment.clone().applyMatrix4(object.matrixWorld);
-    return { distance, point, index: corner, face: null, faceIndex: null, barycoord: null, object };
+    const { geometry, pattern, tree, first, end } = this.#follow();
+    const {
+      index,
+      attributes: { position },
+    } = geometry;
+    const { length } = hits;
+    const isNearestOnly = Boolean(raycaster.firstHitOnly);
+    const radiusSq = radius * radius;
+    /** Adds the hit whose point on the ray is `onRay`, for its caller to complete, unless it is out of range. */
+    const add = (number: number): Intersection | undefined => {
+      const distance = raycaster.ray.origin.distanceTo(onRay.applyMatrix4(object.matrixWorld));
+      if (distance < raycaster.near || distance > raycaster.far) return undefined;
+      const at = isNearestOnly ? length : hits.length;
+      if (at < hits.length && distance >= hits[at].distance) return undefined;
+      hits[at] = {
+        distance,
+        point: onRay.clone(),
+        index: number,
+        face: null,
+        faceIndex: null,
+        barycoord: null,
+        object,
+      };
+      return hits[at];
+    };
+    const tryPoint = (corner: number): void => {
+      const vertex = index ? index.getX(corner) : corner;
+      const distanceSq = ray.distanceSqToPoint(a.fromBufferAttribute(position, vertex));
+      if (!(distanceSq < radiusSq)) return;
+      ray.closestPointToPoint(a, onRay);
+      const hit = add(vertex);
+      if (hit) hit.distanceToRay = Math.sqrt(distanceSq);
+    };
+    const trySegment = (corner: number, next: number): void => {
+      a.fromBufferAttribute(position, index ? index.getX(corner) : corner);
+      b.fromBufferAttribute(position, index ? index.getX(next) : next);
+      if (!(ray.distanceSqToSegment(a, b, onRay, onSegment) <= radiusSq)) return;
+      add(corner)?.point.copy(onSegment).applyMatrix4(object.matrixWorld);
+    };
+    const { offset, step } = pattern;
+    const tryLine = (element: number): void => trySegment(offset + step * element, offset + step * element + 1);
+    const scan =
+      this.#isPoints && !index
+        ? (from: number, to: number) => scanPoints(geometry, from, to, radius, tryPoint)
+        : undefined;
+    tree.forEachNear(ray, radius, isNearestOnly, first, end, this.#isPoints ? tryPoint : tryLine, scan);
+    // A loop's elements are numbered as its corners, so `end` is its last corner.
+    if ("isLineLoop" in object && end >= first) trySegment(end, first);
   }
 }

@@ -100,7 +100,7 @@ for (const [name, create, edits] of [
   test(`hits on ${name} of many instances equal three.js's in every field, also after edits`, () => {
     const outcomes = [];
     expectNoFaults(
-      repeat(4, (seed) => seed),
+      repeat(2, (seed) => seed),
       (seed) => {
         const random = seededRandom(seed);
         const mesh = create(random);

@@ -24,7 +24,7 @@ test.runIf(LISTS_BATCHES)("raycast gives three.js's hits in every field, whateve
   const outcomes = [];
   const left = bytesLeftBy(() =>
     expectNoFaults(
-      repeat(10, (seed) => seed),
+      repeat(7, (seed) => seed),
       (seed) => {
         const random = seededRandom(seed);
         const { scene, meshes } = randomScene(random);

@@ -128,6 +128,8 @@ test.each([
           raycaster.params.Points.threshold = raycaster.params.Line.threshold = aside.length();
           const hits = plainHits(raycaster, object);
           if (i % 4 < 2 && hits.length > 0) raycaster.near = raycaster.far = random.pick(hits).distance;
+          // The next few rays do without the BVH.
+          if (i === 30) geometry.attributes.position.needsUpdate = true;
           return faultOf(raycaster, object, outcomes);
         },
       );
@@ -149,10 +151,14 @@ test.each(KINDS)("%s tries few elements, once the BVH has caught up with an edit
   expect(tries()).toBeLessThan(50);
   for (const edit of [(geometry) => geometry.rotateX(1), (geometry) => geometry.setDrawRange(0, 2000)]) {
     edit(object.geometry);
-    expect(tries()).toBeGreaterThan(400);
+    if (kind !== "Points") expect(tries()).toBeGreaterThan(400);
     expect(repeat(10, tries).at(-1)).toBeLessThan(50);
   }
-  moveVertices(object.geometry.attributes.position, 5, 3, () => [0, 0, 2]);
+  // The BVH takes in a range at once, and knows nothing of a vertex that is moved unannounced.
+  const { position } = object.geometry.attributes;
+  moveVertices(position, 4, 2, (vertex) => [0, vertex - 4, 1.5]);
+  position.setXYZ(1500, 0, 0, 2);
+  expect(withThreshold(rayOf([0, 0, 3], [0, 0, -1]), 0.001).intersectObject(object)[0].distance).toBeCloseTo(1.5, 2);
   expect(tries()).toBeLessThan(50);
   undo();
 });

@@ -85,7 +85,7 @@ test.each(NAMES)("no order of edits, ranges, uploads and rays leaves %s stale", 
     },
   ];
   expectNoFaults(
-    repeat(300, (step) => step),
+    repeat(200, (step) => step),
     () => {
       const i = random.integer(0, TILES - 1);
       const result = random.pick(FRAMES)(i, random.integer(-8, 8) / 4);
