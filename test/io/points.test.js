@@ -37,6 +37,8 @@ test.each([
   ["ParaView's header", `"t","Points:0","Points:1","Points:2"\n${rows((point) => `0.5,${point.join()}`)}`],
   ["a surveyor's header", `Point,Northing,Easting,Elevation,Code\n${rows(([x, y, z], i) => `${i},${y},${x},${z},`)}`],
   ["units in the header", `t [s] X [m] Y [m] Z [m]\n${rows((point) => `0.5 ${point.join(" ")}`)}`],
+  ["columns that the header does not name", `t x y z\n${rows((point) => `0.5 ${point.join(" ")} 7 8`)}`],
+  ["a name of two words", `Point ID Y X Z\n${rows(([x, y, z], i) => `${9 - i} ${y} ${x} ${z}`)}`, /point numbers/],
   ["two files with headers", `x,y,z\n${joined(",", FIRST)}\ufeffx,y,z\n${joined(",", REST)}`],
   ["PTS of several scans", `2\n${rows((point) => `${point.join(" ")} -1200 1 2 3`, FIRST)}0\n4\n${joined(" ", REST)}`],
   ["gzip", gzipSync(PLAIN)],
@@ -87,6 +89,7 @@ test.each([
   ["x y z\n1 2 3\nz y x\n4 5 6\n", /line 3: .*other columns/],
   ["id,x,y,z\n1,#N/A,2,3\n2,4,5,6\n", /line 2: .*"#N\/A/],
   ["x;y;z\n1.234,5;2;3\n", /line 2: .*comma may only stand for the decimal point/],
+  ["GPS time x y z\n0.5 1 2 3\n0.6 4 5 6\n", /line 2: .*each name as one word/],
   ["1 2\n3 4\n", /not a 3D model/],
   ["newmtl a\nKa 1 1 1\nKd 1 0 0\nillum 2\n", /not a 3D model/],
   ["OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n", /OFF, not a 3D model/],
@@ -105,6 +108,14 @@ test.each([
   );
   expect(model.points).toEqual(type.from(EXPECTED));
   expect(model.warnings).toEqual([expect.stringMatching(/not finite .* 1 in all/), ONLY_POINTS]);
+});
+
+test("whole numbers between commas that could be decimal ones give a warning", async () => {
+  const { points, warnings } = await readModel("1,5,2,25,-3,5\n");
+  expect([[...points], warnings]).toEqual([
+    [1, 5, 2],
+    [expect.stringMatching(/could be decimal commas/), ONLY_POINTS],
+  ]);
 });
 
 test("a file with faces has no points", async () => {

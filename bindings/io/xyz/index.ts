@@ -45,10 +45,7 @@ class TableReader {
     this.#endScan();
     const warnings = this.#warnings;
     if (this.#firstText >= 0) warnings.push(`Lines of text were left out, first on ${text.lineAt(this.#firstText)}.`);
-    if (layout.isNumbered) {
-      const guess = `Column ${Math.min(...layout.columns)} was taken for point numbers`;
-      warnings.push(`${guess}, and the next three for coordinates. A header such as "id x y z" settles that.`);
-    }
+    if (layout.warning) warnings.push(layout.warning);
     text.checkCommas(warnings);
     return pointCloud(this.#positions.view(), warnings);
   }

@@ -22,8 +22,8 @@ export interface Layout {
   columns: number[];
   /** The byte offset of the first row. */
   start: number;
-  /** Whether a column of point numbers was passed over, with no header to confirm it. */
-  isNumbered: boolean;
+  /** What had to be guessed, for want of a header. */
+  warning?: string;
 }
 
 /** Moves to the start of the next line that is not blank, and returns its offset, or END. A leading tab may be a field. */
@@ -86,47 +86,66 @@ function sampleRows(fields: Fields, start: number, delimiter: number, limit: num
   return rows;
 }
 
-/** Whether a column counts upward in whole numbers, and is followed by three numbers that look measured. */
+/** Whether a column holds whole numbers that all differ, and is followed by three numbers that look measured. */
 function holdsPointNumbers(rows: string[][], column: number): boolean {
   const hasFraction = (field: number): boolean => rows.some((row) => /[.,]/.test(row[field]));
-  const isInOrder = (row: string[], i: number): boolean =>
-    isWhole(row[column]) && isNumber(row[column + 3] ?? "") && (i === 0 || +row[column] > +rows[i - 1][column]);
-  return rows.length > 1 && rows.every(isInOrder) && hasFraction(column + 1) && hasFraction(column + 3);
+  const numbers = new Set(
+    rows.flatMap((row) => (isWhole(row[column]) && isNumber(row[column + 3] ?? "") ? row[column] : [])),
+  );
+  return rows.length > 1 && numbers.size === rows.length && hasFraction(column + 1) && hasFraction(column + 3);
+}
+
+/** Whether a row between commas could as well be three or more numbers with decimal commas. */
+function mayHaveDecimalCommas(row: string[]): boolean {
+  return row.length >= 6 && row.slice(0, 6).every((field, i) => isWhole(i % 2 ? field : field.replace(/^[+-]/, "")));
+}
+
+/** Step 3. `order` has the places of x, y and z among the three. Returns undefined if the line at `start` is a title. */
+function guessLayout(fields: Fields, start: number, delimiter: number, order = [0, 1, 2]): Layout | undefined {
+  const rows = sampleRows(fields, start, delimiter, SAMPLE_LINES);
+  const endsInText = rows.length < SAMPLE_LINES && fields.text.peek() !== END && !isNumber(fields.sample(0));
+  let first = firstCoordinate(rows[0]);
+  // A word and three numbers may be a title with a date, or MTL's "Kd 1 0 0". Names of points come in every row.
+  const isNamed = rows[0].slice(0, first).some(Boolean);
+  if (isNamed && (rows.length < 2 || firstCoordinate(rows[1]) === 0 || endsInText)) return undefined;
+  let warning: string | undefined;
+  if (holdsPointNumbers(rows, first)) {
+    warning = `Column ${++first} was taken for point numbers, and the next three for coordinates`;
+  } else if (delimiter === COMMA && rows.every(mayHaveDecimalCommas)) {
+    warning = "All commas were taken for delimiters, though some could be decimal commas";
+  }
+  warning &&= `${warning}. A header that names x, y and z settles that.`;
+  return { delimiter, columns: order.map((column) => first + column), start, warning };
 }
 
 /** `above` has the offsets of the lines before `start`. Returns undefined if the line at `start` is only a title. */
 function layoutFrom(fields: Fields, start: number, delimiter: number, above: number[]): Layout | undefined {
   const { text } = fields;
-  const [row, next] = sampleRows(fields, start, delimiter, 2);
-  let first = firstCoordinate(row);
-  let order = [0, 1, 2];
+  const row = fields.split(start, delimiter).samples();
   for (const line of [...above].reverse()) {
     const header = readHeader(fields, line, delimiter);
     if (!header) continue;
     const { columns, count } = header;
-    if (!columns.every((column) => isNumber(row[column] ?? "")) && count === row.length) return undefined;
-    if (delimiter === COMMA && count + 1 < row.length && row.every((field) => /^[+-]?\d+$/.test(field))) {
-      const problem = `the header has ${count} columns, and this line ${row.length}`;
-      throw text.error(`${problem}: commas cannot be both delimiters and decimal points`, start);
+    const layout = { delimiter, columns, start };
+    if (count === row.length) return columns.every((column) => isNumber(row[column])) ? layout : undefined;
+    const mismatch = `the header has ${count} columns, and this line ${row.length}`;
+    if (delimiter === COMMA && count + 1 < row.length && mayHaveDecimalCommas(row)) {
+      throw text.error(`${mismatch}: commas cannot be both delimiters and decimal points`, start);
     }
-    if (count === row.length || (count > row.length && delimiter !== BLANKS && !startsComment(text, line))) {
-      return { delimiter, columns, start, isNumbered: false };
-    }
-    // Names with blanks in them, or a column without a name, leave only the order of the three known.
+    // A comment that does not fit the rows is prose.
+    text.at = line;
+    text.skipBlanks();
+    if (startsComment(text, text.at)) continue;
+    // Last columns may be empty, or have no names. But so may a first one of point numbers, and names may have blanks.
     const lowest = Math.min(...columns);
-    if (Math.max(...columns) > lowest + 2 || startsComment(text, line)) continue;
-    order = columns.map((column) => column - lowest);
-    break;
+    if (count > row.length ? delimiter !== BLANKS : lowest > 0) return layout;
+    const order = columns.map((column) => column - lowest);
+    if (Math.max(...order) > 2 && lowest === 0) return layout;
+    const guess = Math.max(...order) === 2 && guessLayout(fields, start, delimiter, order);
+    if (guess === undefined || (guess && (lowest === 0 || Math.min(...guess.columns) > 0))) return guess;
+    throw text.error(`${mismatch}: write each name as one word`, start);
   }
-  // Words and then three numbers may be a title with a date. In a table, the next line is alike.
-  if (row.slice(0, first).some(Boolean) && !(next && firstCoordinate(next) > 0)) return undefined;
-  // Many formats have lines of a keyword and three numbers, such as MTL's "Kd 1 0 0". Names of points come in every row.
-  const rows = sampleRows(fields, start, delimiter, SAMPLE_LINES);
-  if (row[0] && first > 0 && rows.length < SAMPLE_LINES && text.peek() !== END && !isNumber(fields.sample(0)))
-    return undefined;
-  const isNumbered = holdsPointNumbers(rows, first);
-  if (isNumbered) first++;
-  return { delimiter, columns: order.map((column) => first + column), start, isNumbered };
+  return guessLayout(fields, start, delimiter);
 }
 
 /** A line with numbers straight under a header is the first row even if it is faulty, so that the error can say why. */
@@ -135,8 +154,7 @@ function faultyLayout(fields: Fields, above: number, start: number): Layout | un
   for (const delimiter of DELIMITERS) {
     const columns = readHeader(fields, above, delimiter)?.columns;
     fields.split(start, delimiter);
-    if (columns?.some((column) => /^-?\d/.test(fields.sample(column))))
-      return { delimiter, columns, start, isNumbered: false };
+    if (columns?.some((column) => /^-?\d/.test(fields.sample(column)))) return { delimiter, columns, start };
   }
   return undefined;
 }
