@@ -13,6 +13,8 @@ import { AXIS_BYTES, MAX_X, MIN_X, ROW_BYTES } from "./node";
 // The sources of elements. Points and lines are stored as meshes.
 export const SOURCE_MESH_F32: u8 = 0;
 export const SOURCE_MESH_F64: u8 = 1;
+export const SOURCE_HEIGHT_FIELD: u8 = 2;
+export const SOURCE_VOXELS: u8 = 5;
 
 /** 2^100, which f32 can hold. A shape under 2^-100 across only fills less of its frame. */
 const MAX_SCALE: f64 = 1.2676506002282294e30;
@@ -42,7 +44,7 @@ export class ElementSet extends Shape {
   bestCost: f32;
   /** One of the SOURCE codes. */
   source: u8;
-  /** 1 for points, 2 for segments, 3 for triangles and 0 for boxes. */
+  /** 1 for points, 2 for segments and 3 for triangles. */
   cornerCount: u8;
   /** If not, coordinates were rounded to f32, and tests for flush neighbours allow for that rounding. */
   isF64: bool;

@@ -1,7 +1,9 @@
 // The shapes made of elements, other than the mesh, each with the mesh or compound that it must answer as.
 // test/elements/equivalents.test.js and the fuzzer both run every row of ELEMENT_SETS through every one of QUERIES.
 import * as carom from "carom";
+import { HEIGHT_FIELD_ROW } from "./height-fields.js";
 import { chunks, distance, lerp, repeat, subtract, unit } from "./vectors.js";
+import { VOXEL_ROW } from "./voxels.js";
 
 /** A compound that alone keeps its parts, so that disposing of it frees them too. */
 export function compoundOf(parts) {
@@ -57,12 +59,14 @@ function roundRow(width, data) {
  * - `unlike`, if need be: the names of the QUERIES in which it is meant to differ from the equivalent.
  */
 export const ELEMENT_SETS = {
+  HeightField: HEIGHT_FIELD_ROW,
   PointCloud: roundRow(1, (source) => someVertices(source, source.count)),
   Lines: roundRow(2, (source) => {
     const { random, count } = source;
     if (random.integer(0, 1)) return someVertices(source, 2 * count);
     return { ...someVertices(source, count + 1), indices: repeat(2 * count, () => random.integer(0, count)) };
   }),
+  Voxel: VOXEL_ROW,
 };
 
 export const equivalentOf = (name, data) => ELEMENT_SETS[name].equivalent(data);
