@@ -75,7 +75,7 @@ function elements(model: Model, type: typeof Points | typeof LineSegments): Obje
         1,
       ),
     );
-  return new type(geometry, material);
+  return type === Points ? new Points(geometry, material) : new LineSegments(geometry, material);
 }
 
 /**

@@ -97,7 +97,7 @@ export class Scanner {
     return byte <= SPACE || (byte > 127 && this.unicodeBlankBytes(at) > 0);
   }
 
-  private wordEnd(start: number): number {
+  wordEnd(start: number): number {
     const { bytes } = this;
     let at = start;
     while (at < bytes.length && bytes[at] > SPACE && (bytes[at] < 128 || this.unicodeBlankBytes(at) === 0)) at++;

@@ -47,12 +47,12 @@ export class Fields {
       if (isLineEnd(byte) || (byte === HASH && delimiter === BLANKS)) break;
       const isQuoted = byte === QUOTE;
       const start = isQuoted ? ++at : at;
-      if (!isQuoted && delimiter === BLANKS) while (!text.endsWord(at)) at++;
+      if (!isQuoted && delimiter === BLANKS) at = text.wordEnd(at);
       else at = this.#find(at, isQuoted ? QUOTE : delimiter);
       let end = at;
       while (end > start && bytes[end - 1] <= SPACE) end--;
       if (isQuoted && delimiter !== BLANKS) at = this.#find(at, delimiter);
-      else if (isQuoted) while (!text.endsWord(at)) at++;
+      else if (isQuoted) at = text.wordEnd(at);
       if (bytes[at] === delimiter) at++;
       if (end > start) this.count = field + 1;
       if (field >= MAX_FIELDS) continue;
