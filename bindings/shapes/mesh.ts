@@ -74,6 +74,12 @@ export function readSource(data: MeshData, options: MeshOptions | undefined): Me
   return { layout, vertices, ...triangles, volume };
 }
 
+/** `meshStoreOf` without its check of the class, which a program that has only meshes need not download. */
+function ownStore(mesh: MeshShape): MeshStore {
+  recordOf("the mesh", mesh);
+  return mesh[STORE];
+}
+
 /** A two-sided surface of triangles, with a BVH over them. It keeps a copy of the data, which may be empty. */
 export class MeshShape extends Shape {
   readonly kind = "mesh";
@@ -99,12 +105,12 @@ export class MeshShape extends Shape {
 
   /** Whether every edge has an even number of triangles. Vertices at one position count as one. */
   get closed(): boolean {
-    return call((scratch) => isClosed(scratch, meshStoreOf("the mesh", this)));
+    return call((scratch) => isClosed(scratch, ownStore(this)));
   }
 
   /** Whether the rule "auto" gives it an inside. Clashes and `decompose` go by this. */
   get solid(): boolean {
-    return call((scratch) => hasInside(scratch, meshStoreOf("the mesh", this)));
+    return call((scratch) => hasInside(scratch, ownStore(this)));
   }
 
   /**
@@ -120,7 +126,7 @@ export class MeshShape extends Shape {
   deforming(endPositions: Numbers): Deformation {
     const end = readMoved("endPositions", endPositions, this.#layout, this.vertexCount);
     if (end.values === endPositions) end.values = end.values.slice();
-    const store = meshStoreOf("the mesh", this);
+    const store = ownStore(this);
     // Only for its checks of the coordinates.
     call((scratch) => store.withVertices(scratch, end));
     return Deformation[CREATE](this, { end, version: store.version });
@@ -131,7 +137,7 @@ export class MeshShape extends Shape {
     positions: Float32Array<ArrayBuffer> | Float64Array<ArrayBuffer>;
     indices: Uint32Array<ArrayBuffer>;
   } {
-    const store = meshStoreOf("the mesh", this);
+    const store = ownStore(this);
     return call((scratch) => ({
       positions: store.copyPositions(scratch),
       indices: scratch.copyOut(Uint32Array, store.writeIndices(scratch), 3 * store.triangleCount),
@@ -140,7 +146,7 @@ export class MeshShape extends Shape {
 
   /** Saves the mesh as it is now, with its BVH, layout and options. Every later release can open these bytes. */
   serialize(): Uint8Array<ArrayBuffer> {
-    const store = meshStoreOf("the mesh", this);
+    const store = ownStore(this);
     return call((scratch) => writeMeshFile(scratch, store, this.#layout));
   }
 
