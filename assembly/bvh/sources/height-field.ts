@@ -91,7 +91,7 @@ function hasOneCell(link: u32): bool {
   return (link & LEAF_STEP) !== 0;
 }
 
-/** @notForMeshes */
+/** No `@notForMeshes`: the optimiser may call a pure function before the test of the source. @inline */
 export function triangleId(element: u32): u32 {
   return 2 * firstCell(element) + (hasOneCell(element) ? min<u32>(laneOf(element), 1) : laneOf(element));
 }
