@@ -15,7 +15,7 @@ import { recordOf } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
-import { startElementShape } from "./element-shape.js";
+import { checkWhole, startElementShape } from "./element-shape.js";
 import { Shape } from "./shape.js";
 import { VoxelStore } from "./voxel-store.js";
 
@@ -24,11 +24,6 @@ const AXES = ["x", "y", "z"];
 function readTriple(name: string, value: unknown): Vec3 {
   const [x, y, z] = readVector(name, value, 3, MAX_COORDINATE, new Float64Array(4));
   return [x, y, z];
-}
-
-function checkWhole(name: string, value: number, least: number, most: number): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw invalid(name, `a whole number${most < Infinity ? ` from ${least} to ${most}` : `, ${least} or more`}`, value);
 }
 
 /** A byte for each voxel of a block, which is 0 if it is empty. It may be the caller's own array. */
