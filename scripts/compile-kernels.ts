@@ -33,17 +33,13 @@ export async function compileKernels(
   flags: string[] = [],
 ): Promise<Compiled> {
   const compiled: Compiled = { binary: new Uint8Array(), signatures: [] };
-  // The linker orders functions by likeness, and by this order where it sees none.
-  const passes = ["reorder-functions-by-name"];
   const entries = target === "debug" ? [module.entry, module.debugEntry] : [module.entry];
+  // Sharing subexpressions and reusing locals make like code unlike, which costs 3% of the download. The kernels are no
+  // slower without, since an engine redoes both.
   binaryen.clearPassesToSkip();
-  if (module.dimensions === 2) {
-    // Sharing subexpressions and reusing locals make like code unlike, which costs 3% of its download. The 2D kernels are
-    // no slower without, since an engine redoes both.
-    binaryen.addPassToSkip("local-cse");
-    passes.push("ssa-nomerge");
-  }
-  const order = ["--runPasses", passes.join()];
+  binaryen.addPassToSkip("local-cse");
+  // The linker orders functions by likeness, and by name where it sees none.
+  const order = ["--runPasses", "reorder-functions-by-name,ssa-nomerge"];
   // Optimising again until nothing changes saves bytes, but would take too long for the larger module.
   if (module.dimensions === 2 && target === "release") order.push("--converge");
   const { error } = await asc.main([...entries, "--target", target, "--bindings", "raw", ...order, ...flags], {
