@@ -136,7 +136,6 @@ export class TargetRaycast {
     }
   }
 
-  /** @notForMeshes */
   castAtChildren(): void {
     const mark = scratchMark();
     const cursor = this.cursor;
@@ -154,6 +153,14 @@ export class TargetRaycast {
     }
   }
 
+  /** For a target that is no set of triangles. @notForMeshes */
+  castAtOther(): void {
+    const target = this.target;
+    this.interval.setRay(vectorAt(this.input, 0), vectorAt(this.input, 1));
+    if (target.shape.isConvex) this.castAtSolid(target, this.solid.set(target), NO_ELEMENT);
+    else this.castAtChildren();
+  }
+
   /** Returns whether anything is hit. FIND_ALL lists in no order, except that a solid's entry precedes its exit. */
   run(input: usize, maxDistance: f64): bool {
     const mark = scratchMark();
@@ -161,11 +168,7 @@ export class TargetRaycast {
     this.count = 0;
     this.best.start(maxDistance);
     if (isTriangleSet(this.target.shape)) this.castAtMesh(this.target);
-    else {
-      this.interval.setRay(vectorAt(input, 0), vectorAt(input, 1));
-      if (this.target.shape.isConvex) this.castAtSolid(this.target, this.solid.set(this.target), NO_ELEMENT);
-      else this.castAtChildren();
-    }
+    else this.castAtOther();
     rewind(mark);
     return this.count > 0;
   }

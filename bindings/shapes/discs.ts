@@ -1,7 +1,7 @@
 // Discs beside a mesh's BVH (assembly/bvh/discs.ts). They speed up batches of closest points, and change no answer.
-import { CaromError } from "../runtime/error.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { DerivedData, MeshStore } from "./mesh-store.js";
+import { deriveIfRoom } from "./volumes.js";
 
 const DISCS: DerivedData = {
   bytes: ({ kernels }, { record }) => kernels.discBytes(record) >>> 0,
@@ -25,10 +25,5 @@ export function prepareDiscs(scratch: Scratch, mesh: MeshStore, count: number, m
   const points = earlier?.version === version ? earlier.points : 0;
   asked.set(mesh, { version, points: points + count });
   if (points * TRIANGLES_PER_POINT < triangleCount && (2 * count < triangleCount || maxDistance < Infinity)) return;
-  try {
-    mesh.derive(scratch, DISCS);
-  } catch (error) {
-    // Without the memory for them, the AABBs alone give the same results.
-    if (!(error instanceof CaromError)) throw error;
-  }
+  deriveIfRoom(scratch, mesh, DISCS);
 }
