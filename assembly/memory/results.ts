@@ -146,8 +146,8 @@ export const RELATION_CROSSING = 3;
 
 // A section's point is three f64 and two words (regions/contours.ts), and a crossing is an end of one of its segments.
 export const CONTOUR_POINT_BYTES = 32;
-export const CROSSING_BYTES = 72;
+export const CROSSING_BYTES = 64;
 /** One of each, and three list entries. */
-export const SECTION_BYTES = 152;
+export const SECTION_BYTES = 144;
 /** A line of a wireframe is six f32. */
 export const LINE_BYTES = 24;

@@ -2,21 +2,23 @@
 //
 // A "crossing" is an end of a segment: an edge with one vertex below the plane and the other not. Crossings 2i and
 // 2i + 1 are where the contour enters and leaves segment i. Each is given a "mate", where it goes on:
-// 1. One on the same edge, by the exact positions of its vertices, found in a hash table. Each edge of a closed mesh has
-//    an even number of triangles, so this leaves none over, wherever the plane is.
-// 2. Across a crack or a T-junction: the nearest that lies on its edge to rounding, found by sort and sweep.
-// Each step first pairs those that enter with those that leave, and then any, for triangles that face either way.
+// 1. Most find it at once, in a small cache of recent edges, since neighbours come close together from the BVH.
+// 2. The rest are sorted by their edges. An edge is known by the exact positions of its vertices. Each edge of a closed
+//    mesh has an even number of triangles, so this leaves none over, wherever the plane is.
+// 3. Across a crack or a T-junction, it is the nearest that lies on its edge to rounding, found by sort and sweep.
+// Those that enter are paired with those that leave, and only then with any, for triangles that face either way.
 
 import { lesser } from "../math/scalar";
-import { addScaledOffset, distanceToSegment, minus, VEC3_BYTES, Vec3, vectorAt } from "../math/vector";
-import { hashCombine, takeIdTable } from "../memory/id-table";
-import { entryAt, orderedBits, sortEntries, takeList } from "../memory/list";
+import { addScaledOffset, distanceToSegment, minus, Vec3, vectorAt } from "../math/vector";
+import { hashCombine } from "../memory/id-table";
+import { entryAt, List, orderedBits, sortEntries, takeList } from "../memory/list";
 import { CROSSING_BYTES, LIST_ENTRY_BYTES } from "../memory/results";
-import { rewind, scratchMark, take } from "../memory/scratch";
-import { NO_INDEX } from "../memory/u32-array";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
+import { NO_INDEX, U32Array } from "../memory/u32-array";
 import { Contours } from "./contours";
 
-/** Step 2 looks at this many on each side, which bounds its time where thousands of edges coincide. */
+const CACHE_BITS = 12;
+/** Step 3 looks at this many on each side, which bounds its time where thousands of edges coincide. */
 const MAX_NEIGHBOURS: u32 = 256;
 
 /** As a Vec3, it is the vertex on or above the plane. */
@@ -30,9 +32,6 @@ class Crossing extends Vec3 {
   /** The triangle, or NO_INDEX once it is in a contour. */
   id: u32;
   mate: u32;
-  // In step 1, an edge's first crossing heads a stack of those that wait for a mate.
-  waiting: u32;
-  nextWaiting: u32;
 
   get below(): Vec3 {
     return vectorAt(changetype<usize>(this), 1);
@@ -49,7 +48,7 @@ class Crossing extends Vec3 {
 @unmanaged
 export class Crossings {
   records: usize;
-  /** Two list entries for each record, for the table and the sort. */
+  /** Two list entries for each record, for the sorts. */
   workspace: usize;
   /** Beyond this, crossings are only counted. */
   capacity: u32;
@@ -65,67 +64,74 @@ export class Crossings {
   /** @inline */
   set(index: u32, above: Vec3, below: Vec3, fraction: f64, id: u32): void {
     const crossing = this.at(min(index, this.capacity - 1));
-    // Adding 0 turns -0 into 0, so that equal positions have equal bits.
-    crossing.set(above.x + 0, above.y + 0, above.z + 0);
-    crossing.below.set(below.x + 0, below.y + 0, below.z + 0);
+    crossing.copy(above);
+    crossing.below.copy(below);
     crossing.fraction = fraction;
     crossing.id = id;
-    crossing.mate = crossing.waiting = NO_INDEX;
+    crossing.mate = NO_INDEX;
   }
 
-  /** @inline */
-  hash(index: u32): u64 {
-    let hash: u64 = 0;
-    for (let at = changetype<usize>(this.at(index)), end = at + 2 * VEC3_BYTES; at < end; at += sizeof<u64>())
-      hash = hashCombine(hash, rotl<u64>(load<u64>(at), 32));
-    return hash;
+  /** Quick and weak: it adds up the coordinates' 32-bit halves. @inline */
+  cacheIndex(index: u32): u32 {
+    const at = changetype<usize>(this.at(index));
+    const sum = i32x4.add(i32x4.add(v128.load(at), i32x4.shl(v128.load(at, 16), 1)), i32x4.shl(v128.load(at, 32), 3));
+    const word = i64x2.extract_lane(sum, 0) + rotl<u64>(i64x2.extract_lane(sum, 1), 43);
+    return u32(hashCombine(word, word >> 32) >> (64 - CACHE_BITS));
   }
 
   /** @inline */
   same(index: u32, other: u32): bool {
-    return this.at(index).equals(this.at(other)) && this.at(index).below.equals(this.at(other).below);
+    const a = changetype<usize>(this.at(index));
+    const b = changetype<usize>(this.at(other));
+    const first = v128.or(f64x2.ne(v128.load(a), v128.load(b)), f64x2.ne(v128.load(a, 16), v128.load(b, 16)));
+    return !v128.any_true(v128.or(first, f64x2.ne(v128.load(a, 32), v128.load(b, 32))));
   }
 
-  /** @inline */
+  /** @noinline */
   join(index: u32, other: u32): void {
     this.at(index).mate = other;
     this.at(other).mate = index;
     this.looseCount -= 2;
   }
 
-  /** Step 1. */
+  /** Sorts those without a mate into the workspace, by `key`. @noinline */
+  sortLoose(key: (crossing: Crossing, index: u32) => u64): List {
+    const list = takeList(this.workspace, this.capacity);
+    const mark = scratchMark();
+    for (let index: u32 = 0; list.count < this.looseCount; index++, rewind(mark))
+      if (this.at(index).mate === NO_INDEX) list.append(key(this.at(index), index), index, 0);
+    sortEntries(list.entries, list.count, list.entries + list.count * LIST_ENTRY_BYTES);
+    return list;
+  }
+
+  /** Steps 1 and 2. */
   joinByEdges(): void {
-    const table = takeIdTable(this.workspace, 2 * this.count);
-    this.looseCount = this.count;
+    // The cache need not be cleared: an earlier crossing on the same edge would have overwritten what was there.
+    const cache = changetype<U32Array>(takeBytes(sizeof<u32>() << CACHE_BITS));
+    let looseCount = this.count;
     for (let index: u32 = 0; index < this.count; index++) {
-      const first = this.at(table.add<Crossings>(this, index));
-      const other = first.waiting;
-      if (other !== NO_INDEX && (other ^ index) & 1) {
-        first.waiting = this.at(other).nextWaiting;
-        this.join(index, other);
-      } else {
-        this.at(index).nextWaiting = other;
-        first.waiting = index;
-      }
+      const cell = this.cacheIndex(index);
+      const other = min(cache.at(cell), index);
+      const mate = this.at(other).mate;
+      const isMatch = u32(this.same(index, other)) & u32(mate === NO_INDEX) & (index ^ other);
+      cache.set(cell, index);
+      this.at(index).mate = other | (isMatch - 1);
+      this.at(other).mate = mate & (index | (isMatch - 1));
+      looseCount -= 2 * isMatch;
     }
-    for (let index: u32 = 0; index < this.count && this.looseCount > 0; index++) {
-      for (let one = this.at(index).waiting; one !== NO_INDEX; ) {
-        const other = this.at(one).nextWaiting;
-        if (other === NO_INDEX) break;
-        this.join(one, other);
-        one = this.at(other).nextWaiting;
-      }
+    this.looseCount = looseCount;
+    const list = this.sortLoose(edgeKey);
+    for (let start: u32 = 0, end: u32 = 0; start < list.count; start = end) {
+      while (end < list.count && this.same(entryAt(list.entries, start).first, entryAt(list.entries, end).first)) end++;
+      for (let last = end - 1; start < last; start++, last--)
+        this.join(entryAt(list.entries, start).first, entryAt(list.entries, last).first);
     }
   }
 
-  /** Step 2, for cracks up to `width` wide. `normal` is the plane's. */
+  /** Step 3, for cracks up to `width` wide. `normal` is the plane's. */
   joinAcrossCracks(width: f64, normal: Vec3): void {
-    const list = takeList(this.workspace, this.capacity);
+    const list = this.sortLoose(sweepKey);
     const mark = scratchMark();
-    for (let index: u32 = 0; index < this.count && list.count < this.looseCount; index++, rewind(mark)) {
-      if (this.at(index).mate === NO_INDEX) list.append(orderedBits(sweepCoordinate(this.at(index))), index, 0);
-    }
-    sortEntries(list.entries, list.count, list.entries + list.count * LIST_ENTRY_BYTES);
     for (let turn: u32 = 0; turn < 2 * list.count; turn++, rewind(mark)) {
       const place = turn % list.count;
       const index = entryAt(list.entries, place).first;
@@ -187,4 +193,15 @@ export class Crossings {
 /** Along an odd direction of length under 1, so that few crossings tie. @noinline */
 function sweepCoordinate(crossing: Crossing): f64 {
   return crossing.takePoint().dotXyz(0.31, -0.53, 0.78);
+}
+
+function sweepKey(crossing: Crossing, _index: u32): u64 {
+  return orderedBits(sweepCoordinate(crossing));
+}
+
+/** A hash of the edge, in which -0 is 0, and then a bit that puts those that enter before those that leave. */
+function edgeKey(crossing: Crossing, index: u32): u64 {
+  let hash: u64 = 0;
+  for (let k: u32 = 0; k < 6; k++) hash = hashCombine(hash, rotl<u64>(orderedBits(crossing.at(k)), 32));
+  return (hash << 1) | (index & 1);
 }

@@ -4,22 +4,29 @@
 // frustum are ever projected, so what is behind the camera or across its plane needs no case of its own:
 // - The part of a piece in the frustum is convex. So it touches the lasso if any one point of it is in the polygon, or
 //   if it meets a "wall": the part of the frustum that projects to an edge. A wall is a polyhedron too.
-// - A box or a piece that is wholly in front of the camera has a bounding rectangle on the screen. If no edge is near
-//   that, its centre decides for all of it. The edges that a ray along +x from the rectangle can cross are moved to
-//   the front of the list, and only those are read for what is inside it.
+// - Boxes and elements that are wholly in front of the camera are first tested on the screen, four at a time in f32. If
+//   no edge is near one, any point of it decides for all of it. The edges that a ray along +x from them can cross are
+//   moved to the front of the list, and only those are read for what is inside them.
 
-import { greater, lesser } from "../math/scalar";
+import { abs4, add4, max4, min4, mul4, splatX, splatY, sub4 } from "../math/lanes";
+import { greater, ROUNDOFF_F32, unitScale } from "../math/scalar";
+import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
 import { plusScaled, times, Vec3 } from "../math/vector";
 import { rewind, scratchMark } from "../memory/scratch";
 import { Vec4 } from "../primitives/sphere-aabb-plane";
 import { HEIGHT_ERROR, heightOver, Polyhedron, planeAt, setPlane } from "./polyhedron";
 
-export const EDGE_BYTES: u32 = 32;
+/** Relative to its terms, an f32 height or area is rounded at most 8 times. Twice that covers a parent's and a child's. */
+export const LANE_ERROR: f64 = 16 * f64(ROUNDOFF_F32);
+export const VEC3X4_BYTES: u32 = 48;
+const POINT_BYTES: u32 = 16;
+/** In a list entry, beside an edge's address: it was near what was tested last. */
+const NEAR: usize = 1;
 /** In tolerances: how far a piece must reach to both sides of a wall to cross it, and how far from the wall's ends. */
 const CROSSING_DEPTH: f64 = 4;
 const CROSSING_INSET: f64 = 256;
 
-/** From a to b. */
+/** Two successive points of the polygon. */
 @unmanaged
 class Edge {
   ax: f64;
@@ -27,74 +34,144 @@ class Edge {
   bx: f64;
   by: f64;
 
-  /** Twice the area of the triangle that a point makes with it, positive on its left. @inline */
+  /** Twice the area of the triangle that a point makes with it, positive on its left. @noinline */
   areaTo(x: f64, y: f64): f64 {
     return (this.bx - this.ax) * (y - this.ay) - (this.by - this.ay) * (x - this.ax);
   }
 }
 
+/** @inline */
+function edgeAt(entry: usize): Edge {
+  return changetype<Edge>(load<usize>(entry) & ~NEAR);
+}
+
 @unmanaged
 export class Lasso extends Polyhedron {
-  /** X, Y and W, as heights over planes, and the lengths of their normals. */
+  /** X, Y and W, as heights over planes. */
   rows: usize;
-  rowLengths: Vec3;
+  /** The list of edges, and the end of those that still matter. A traversal restores that on its way back up. */
   edges: usize;
-  /** The end of the edges that still matter. A traversal restores it on its way back up. */
   edgesEnd: usize;
-  /** The centre and the half sizes of the piece's heights on the rows, and then of its rectangle. */
-  centre: Vec3;
-  half: Vec3;
+  /** LANE_ERROR of the polygon's coordinates. */
+  screenError: f32;
+  // What `testOnScreen` found, with a bit for each lane: those that are outside, and those that surely cross an edge.
+  outsideLanes: u32;
+  crossingLanes: u32;
 
-  /** Whether an edge may meet the rectangle: no axis separates them, nor does its line. @noinline */
-  isNear(edge: Edge): bool {
-    const centre = this.centre;
-    const half = this.half;
-    const reach = abs(edge.bx - edge.ax) * half.y + abs(edge.by - edge.ay) * half.x;
-    return !(lesser(edge.ax, edge.bx) > centre.x + half.x || abs(edge.areaTo(centre.x, centre.y)) > reach);
+  /** The polygon is copied to `room`, which has 20 bytes for each point and 16 more. */
+  setPolygon(rows: usize, polygon: usize, count: u32, room: usize): void {
+    let bound: f64 = 1;
+    this.rows = rows;
+    this.edges = room + (count + 1) * POINT_BYTES;
+    this.edgesEnd = this.edges + count * sizeof<usize>();
+    memory.copy(room, polygon, count * POINT_BYTES);
+    v128.store(room + count * POINT_BYTES, v128.load(room));
+    for (let at = this.edges; at < this.edgesEnd; at += sizeof<usize>(), room += POINT_BYTES) {
+      store<usize>(at, room);
+      bound = greater(bound, abs(load<f64>(room)) + abs(load<f64>(room, 8)));
+    }
+    this.screenError = f32(LANE_ERROR * bound);
   }
 
-  /** Finds the piece's rectangle, and drops the edges that cannot matter in it. Returns whether any is near it. */
-  narrowEdges(): bool {
-    const centre = this.centre;
-    const half = this.half;
-    for (let axis: u32 = 0; axis < 3; axis++) {
-      const row = planeAt(this.rows, axis);
-      const length = this.rowLengths.at(axis);
-      this.measure(row, length);
-      centre.setAt(axis, (this.low + this.high) / 2);
-      half.setAt(axis, (this.high - this.low) / 2 + 4 * (length * this.tolerance + HEIGHT_ERROR * abs(row.w)));
+  /**
+   * Each of `lanes` is all that is within `reach` of the hull of some points, with X, Y and W for coordinates. Drops the
+   * edges that cannot matter to them, and returns the lanes that an edge may meet. The points are overwritten.
+   */
+  testOnScreen(points: usize, end: usize, reach: Vec3x4, lanes: u32): u32 {
+    const zero = f32x4.splat(0);
+    let minX = f32x4.splat(Infinity);
+    let minY = minX;
+    let maxX = f32x4.neg(minX);
+    let maxY = maxX;
+    let half = zero;
+    let unseen: u32 = 0;
+    for (let at = points; at < end; at += VEC3X4_BYTES) {
+      const point = vec3x4At(at);
+      const nearest = sub4(point.z, reach.z);
+      const x = f32x4.div(point.x, point.z);
+      const y = f32x4.div(point.y, point.z);
+      // For c = X / W, (X + dX) / (W + dW) - c = (dX - c dW) / (W + dW).
+      const own = f32x4.div(add4(max4(reach.x, reach.y), mul4(max4(abs4(x), abs4(y)), reach.z)), nearest);
+      unseen |= ~i32x4.bitmask(v128.and(f32x4.gt(nearest, zero), f32x4.lt(own, f32x4.splat(1e9))));
+      half = max4(half, own);
+      minX = min4(minX, x);
+      maxX = max4(maxX, x);
+      minY = min4(minY, y);
+      maxY = max4(maxY, y);
+      point.x = x;
+      point.y = y;
     }
-    const nearest = centre.z - half.z;
-    for (let axis: u32 = 0; axis < 2; axis++) {
-      // For c = X / W at the centre, (X + dX) / (W + dW) - c = (dX - c dW) / (W + dW).
-      const at = centre.at(axis) / centre.z;
-      centre.setAt(axis, at);
-      half.setAt(axis, nearest > 0 ? (half.at(axis) + abs(at) * half.z) / nearest + HEIGHT_ERROR : Infinity);
-    }
+    half = add4(half, f32x4.splat(this.screenError));
     let kept = this.edges;
-    let isAnyNear = false;
-    for (let at = kept; at < this.edgesEnd; at += EDGE_BYTES) {
-      const edge = changetype<Edge>(at);
-      const isPassed = lesser(edge.ay, edge.by) > centre.y + half.y || greater(edge.ay, edge.by) < centre.y - half.y;
-      if (isPassed || greater(edge.ax, edge.bx) < centre.x - half.x) continue;
-      isAnyNear = isAnyNear || this.isNear(edge);
-      const tail = v128.load(at);
-      const head = v128.load(at, 16);
-      v128.store(at, v128.load(kept));
-      v128.store(at, v128.load(kept, 16), 16);
-      v128.store(kept, tail);
-      v128.store(kept, head, 16);
-      kept += EDGE_BYTES;
+    let near = unseen;
+    // Four bits for each point: whether it is in the polygon. And the lanes that have a point close to an edge.
+    let odd: u32 = 0;
+    let unsure = unseen;
+    for (let entry = kept; entry < this.edgesEnd; entry += sizeof<usize>()) {
+      const edge = changetype<usize>(edgeAt(entry));
+      const a = f32x4.demote_f64x2_zero(v128.load(edge));
+      const b = f32x4.demote_f64x2_zero(v128.load(edge, POINT_BYTES));
+      const low = min4(a, b);
+      const high = max4(a, b);
+      const isAside = v128.or(f32x4.gt(splatY(low), add4(maxY, half)), f32x4.lt(splatY(high), sub4(minY, half)));
+      const matters = ~i32x4.bitmask(v128.or(isAside, f32x4.lt(splatX(high), sub4(minX, half))));
+      if (!((matters | unseen) & lanes)) continue;
+      const dx = splatX(sub4(b, a));
+      const dy = splatY(sub4(b, a));
+      const margin = mul4(add4(abs4(dx), abs4(dy)), half);
+      let left: u32 = 15;
+      let right: u32 = 15;
+      let close: u32 = 0;
+      for (let at = points, shift: u32 = 0; at < end; at += VEC3X4_BYTES, shift += 4) {
+        const y = vec3x4At(at).y;
+        const area = sub4(mul4(dx, sub4(y, splatY(a))), mul4(dy, sub4(vec3x4At(at).x, splatX(a))));
+        const isLeft = i32x4.bitmask(f32x4.gt(area, margin));
+        const isRight = i32x4.bitmask(f32x4.lt(area, f32x4.neg(margin)));
+        const rises = f32x4.gt(splatY(b), y);
+        const isAhead = v128.xor(f32x4.le(area, zero), rises);
+        odd ^= i32x4.bitmask(v128.and(v128.xor(f32x4.gt(splatY(a), y), rises), isAhead)) << shift;
+        left &= isLeft;
+        right &= isRight;
+        close |= ~(isLeft | isRight);
+      }
+      const overlaps = matters & ~i32x4.bitmask(f32x4.gt(splatX(low), add4(maxX, half)));
+      const own = (overlaps & ~(left | right)) | unseen;
+      near |= own;
+      unsure |= overlaps & close;
+      store<usize>(entry, load<usize>(kept));
+      store<usize>(kept, edge | (usize(own) & NEAR));
+      kept += sizeof<usize>();
     }
     this.edgesEnd = kept;
-    return isAnyNear;
+    this.outsideLanes = ~(odd | near) & 15;
+    // Three points differ just if the first differs from one of the others.
+    this.crossingLanes = end - points > VEC3X4_BYTES ? ((odd ^ (odd >> 4)) | (odd ^ (odd >> 8))) & ~unsure & 15 : 0;
+    return near & 15;
   }
 
-  /** The even-odd rule, by a ray along +x from a point of the rectangle. @noinline */
+  /** `testOnScreen` for the piece, in the first lane. */
+  testPieceOnScreen(): bool {
+    const centre = takeVec3x4();
+    const reach = takeVec3x4();
+    let scale: f64 = 1;
+    for (let axis = 2; axis >= 0; axis--) {
+      const row = planeAt(this.rows, axis);
+      const length = row.length();
+      this.measure(row, length);
+      const size = greater(this.high, -this.low);
+      const error = 4 * (length * this.tolerance + HEIGHT_ERROR * abs(row.w)) + LANE_ERROR * size;
+      if (axis === 2) scale = unitScale(size);
+      centre.setRow(axis, f32x4.splat(f32((scale * (this.low + this.high)) / 2)));
+      reach.setRow(axis, f32x4.splat(f32(scale * ((this.high - this.low) / 2 + error))));
+    }
+    return this.testOnScreen(changetype<usize>(centre), changetype<usize>(reach), reach, 1) !== 0;
+  }
+
+  /** The even-odd rule, by a ray along +x from a point of what was tested last. @noinline */
   encloses(x: f64, y: f64): bool {
     let isOdd = false;
-    for (let at = this.edges; at < this.edgesEnd; at += EDGE_BYTES) {
-      const edge = changetype<Edge>(at);
+    for (let at = this.edges; at < this.edgesEnd; at += sizeof<usize>()) {
+      const edge = edgeAt(at);
       const rises = edge.by > y;
       if (edge.ay > y !== rises && edge.areaTo(x, y) > 0 === rises) isOdd = !isOdd;
     }
@@ -149,8 +226,8 @@ export class Lasso extends Polyhedron {
     const x = this.screenCoordinate(this.point, 0);
     const y = this.screenCoordinate(this.point, 1);
     let isOdd = true;
-    for (let at = this.edges; at < this.edgesEnd; at += EDGE_BYTES) {
-      const other = changetype<Edge>(at);
+    for (let at = this.edges; at < this.edgesEnd; at += sizeof<usize>()) {
+      const other = edgeAt(at);
       const isInLine = edge.areaTo(other.ax, other.ay) === 0 && edge.areaTo(other.bx, other.by) === 0;
       if (other !== edge && isInLine && (other.ax - x) * (other.bx - x) + (other.ay - y) * (other.by - y) < 0)
         isOdd = !isOdd;
@@ -158,12 +235,12 @@ export class Lasso extends Polyhedron {
     return isOdd;
   }
 
-  /** After `narrowEdges`: whether the piece meets any wall, or if it `mustCross`, passes out through any. @noinline */
+  /** After `testPieceOnScreen`: whether the piece meets any wall, or if it `mustCross`, passes out through any. @noinline */
   meetsWalls(mustCross: bool): bool {
     const mark = scratchMark();
-    for (let at = this.edges; at < this.edgesEnd; at += EDGE_BYTES, rewind(mark)) {
-      const edge = changetype<Edge>(at);
-      if (!this.isNear(edge)) continue;
+    for (let at = this.edges; at < this.edgesEnd; at += sizeof<usize>(), rewind(mark)) {
+      const edge = edgeAt(at);
+      if (!(load<usize>(at) & NEAR)) continue;
       const meets = mustCross
         ? this.meetsWall(edge, CROSSING_DEPTH, CROSSING_INSET) &&
           this.meetsWall(edge, -CROSSING_DEPTH, CROSSING_INSET) &&

@@ -44,6 +44,8 @@ export function setPlane(out: Vec4, normal: Vec3, w: f64): Vec4 {
 export class Polyhedron {
   planes: usize;
   planeCount: u32;
+  /** Whether it is just the points on its one plane. Only `countCuts` allows for that. */
+  isFlat: bool;
   /** The piece under test. A half-space is a point of its plane, which is `outward`. */
   piece: Piece;
   outward: Vec4;
@@ -102,8 +104,8 @@ export class Polyhedron {
     for (let i: u32 = 0; i < this.planeCount; i++) {
       this.measure(planeAt(this.planes, i), 1);
       rewind(mark);
-      if (this.low > this.tolerance) return false;
-      this.cutCount += u32(this.high > this.tolerance);
+      if (this.low > this.tolerance || (this.isFlat && this.high < -this.tolerance)) return false;
+      this.cutCount += u32(this.isFlat || this.high > this.tolerance);
     }
     return true;
   }

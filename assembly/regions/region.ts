@@ -11,14 +11,16 @@ import { KIND_BOX, KIND_CONE, KIND_HALF_SPACE, KIND_HULL } from "../memory/recor
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { Vec4 } from "../primitives/sphere-aabb-plane";
 import { Body } from "../shape/shape";
-import { EDGE_BYTES, Lasso } from "./lasso";
+import { Lasso } from "./lasso";
 import { planeAt, setPlane } from "./polyhedron";
 
 export const INSIDE: u32 = 0;
 export const TEST_PLANES: u32 = 1;
-const TEST_LASSO: u32 = 2;
-const TEST_SOLID: u32 = 4;
-export const OUTSIDE: u32 = 8;
+export const TEST_LASSO: u32 = 2;
+export const TEST_SOLID: u32 = 4;
+/** Beside TEST_LASSO: it is known to have points both in the region and outside it. */
+export const CROSSING: u32 = 8;
+export const OUTSIDE: u32 = 16;
 
 /** A rim's quarters are halved at most this often, which leaves chords within 7e-8 of its radius. */
 const MAX_ARC_SPLITS = 11;
@@ -62,19 +64,6 @@ export class Region extends Lasso {
       this.measure(plane, 1);
       plane.w = this.high + this.tolerance;
     }
-  }
-
-  /** For a frustum, with room for four more planes. `rows` is X, Y and W, and `edges` has room for the polygon's. */
-  setLasso(rows: usize, polygon: usize, pointCount: u32, edges: usize): void {
-    this.untested |= TEST_LASSO;
-    this.rows = rows;
-    this.rowLengths = vector(planeAt(rows, 0).length(), planeAt(rows, 1).length(), planeAt(rows, 2).length());
-    this.centre = take<Vec3>();
-    this.half = take<Vec3>();
-    this.edges = edges;
-    this.edgesEnd = edges + pointCount * EDGE_BYTES;
-    for (let end: u32 = 0; end < 2 * pointCount; end++)
-      v128.store(edges + end * sizeof<v128>(), v128.load(polygon + (((end + 1) / 2) % pointCount) * sizeof<v128>()));
   }
 
   /** A convex shape or a half-space. */
@@ -139,19 +128,14 @@ export class Region extends Lasso {
     return true;
   }
 
-  /**
-   * Decides what can be decided quickly, and returns the new state. It tests the planes only if `withPlanes`. It may
-   * lower `edgesEnd`, and the caller rewinds.
-   * @noinline
-   */
-  narrow(piece: Piece, state: u32, withPlanes: bool): u32 {
+  /** Decides what can be decided quickly, and returns the new state. It may lower `edgesEnd`. @noinline */
+  narrow(piece: Piece, state: u32): u32 {
     this.load(piece);
-    if (withPlanes && state & TEST_PLANES) {
+    if (state & TEST_PLANES) {
       if (!this.countCuts()) return OUTSIDE;
       if (this.cutCount === 0) state ^= TEST_PLANES;
     }
-    if (state & TEST_LASSO && !this.narrowEdges() && this.half.x < Infinity)
-      return this.encloses(this.centre.x, this.centre.y) ? state ^ TEST_LASSO : OUTSIDE;
+    if (state & TEST_LASSO && !this.testPieceOnScreen()) return this.outsideLanes ? OUTSIDE : state ^ TEST_LASSO;
     if (!(state & TEST_SOLID)) return state;
     if (piece.isHalfSpace) {
       this.load(this.solid);
@@ -167,14 +151,7 @@ export class Region extends Lasso {
   touches(state: u32): bool {
     if (state & TEST_SOLID) return true;
     if (!(state & TEST_LASSO)) return this.cutCount < 2 || this.findCommonPoint();
-    const piece = this.piece;
-    if (state & TEST_PLANES) {
-      if (!this.findCommonPoint()) return false;
-      if (this.enclosesPoint(this.point)) return true;
-    } else if (piece.kind === CORNERS) {
-      for (let k: u32 = 0; k < piece.cornerCount; k++) if (this.enclosesPoint(piece.corner(k))) return true;
-    } else if (this.enclosesPoint(piece.centre())) return true;
-    return this.meetsWalls(false);
+    return this.findCommonPoint() && (this.enclosesPoint(this.point) || this.meetsWalls(false));
   }
 
   /** Likewise: whether the piece has no point outside. */
@@ -182,7 +159,8 @@ export class Region extends Lasso {
     if (state !== TEST_LASSO) return state === TEST_SOLID && this.solidHolds();
     const piece = this.piece;
     const cornerCount = piece.kind === CORNERS ? piece.cornerCount : 0;
-    // The corners end most tests early. The centre tells the side of a piece that has all of them on the outline.
+    // A flat piece can lie along a wall and reach beyond its end, which its corners show. The centre tells
+    // the side of a piece that has all of them on the outline.
     for (let k: u32 = 0; k <= cornerCount; k++) {
       const point = k < cornerCount ? piece.corner(k) : piece.centre();
       if (this.enclosesPoint(point)) continue;
@@ -197,7 +175,7 @@ export class Region extends Lasso {
   passes(piece: Piece, state: u32, mustBeInside: bool): bool {
     const mark = scratchMark();
     const edgesEnd = this.edgesEnd;
-    state = this.narrow(piece, state, true);
+    state = this.narrow(piece, state);
     const passes = state === INSIDE || (state !== OUTSIDE && (mustBeInside ? this.holds(state) : this.touches(state)));
     this.edgesEnd = edgesEnd;
     rewind(mark);
@@ -210,6 +188,7 @@ export function takeRegion(planes: usize): Region {
   const region = take<Region>();
   region.planes = planes;
   region.planeCount = 0;
+  region.isFlat = false;
   region.untested = TEST_PLANES;
   return region;
 }

@@ -1,4 +1,4 @@
-// `section`: the contours in which a plane cuts a target. The traversal's region is the plane, as two half-spaces.
+// `section`: the contours in which a plane cuts a target.
 //
 // Each vertex is below the plane or not, by an exact sign, so a triangle has two crossed edges or none, and all its
 // neighbours agree. crossings.ts joins the segments, and convex-section.ts cuts the convex shapes.
@@ -7,9 +7,9 @@
 // vertex is just below the plane, the mesh is cut again with such vertices in the plane. That stands if it leaves fewer.
 
 import { elementId } from "../bvh/elements";
-import { elementAt, leafSize } from "../bvh/link";
+import { elementAt } from "../bvh/link";
 import { nextMod3 } from "../math/scalar";
-import { times, Vec3 } from "../math/vector";
+import { Vec3 } from "../math/vector";
 import { sortEntriesFully } from "../memory/list";
 import { KIND_HALF_SPACE } from "../memory/records";
 import { CONTOUR_POINT_BYTES, CROSSING_BYTES, LIST_ENTRY_BYTES } from "../memory/results";
@@ -27,7 +27,7 @@ import { RegionTraversal } from "./traversal";
 
 @unmanaged
 class Section extends RegionTraversal {
-  /** As the caller gave it. The region's first plane is the same, with a unit normal. */
+  /** As the caller gave it. The region's plane is the same, with a unit normal. */
   plane: Vec4;
   crossings: Crossings;
   contours: Contours;
@@ -64,13 +64,14 @@ class Section extends RegionTraversal {
   }
 }
 
-function cutLeaf(traversal: RegionTraversal, link: u32, _state: u32): void {
+function cutLeaf(traversal: RegionTraversal, link: u32, lanes: u32, _states: u32): void {
   const self = changetype<Section>(traversal);
   const plane = planeAt(self.region.planes, 0);
   const corners = self.corners;
   const heights = self.heights;
   const crossings = self.crossings;
-  for (let element = elementAt(link, 0), end = element + leafSize(link); element < end; element++) {
+  for (; lanes; lanes &= lanes - 1) {
+    const element = elementAt(link, ctz(lanes));
     self.instance.loadCorners(element, corners);
     let below: u32 = 0;
     for (let k: u32 = 0; k < 3; k++) {
@@ -122,9 +123,9 @@ function cutBody(traversal: RegionTraversal, body: Body, _state: u32): void {
  */
 export function findSection(target: Body, plane: Vec4, room: usize, capacity: u32): i32 {
   const mark = scratchMark();
-  const region = takeRegion(takeBytes(2 * PLANE_BYTES));
+  const region = takeRegion(takeBytes(PLANE_BYTES));
   region.addPlane(plane, plane.w);
-  region.addPlane(times(plane, -1), -plane.w);
+  region.isFlat = true;
   const contours = take<Contours>();
   contours.entries = room;
   contours.points = room + capacity * LIST_ENTRY_BYTES;
@@ -136,7 +137,7 @@ export function findSection(target: Body, plane: Vec4, room: usize, capacity: u3
   crossings.capacity = capacity;
   const section = take<Section>();
   section.region = region;
-  section.framePlanes = takeBytes(2 * PLANE_BYTES);
+  section.framePlanes = takeBytes(4 * PLANE_BYTES);
   section.onBody = cutBody;
   section.onLeaf = cutLeaf;
   section.skipped = OUTSIDE;

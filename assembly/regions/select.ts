@@ -4,7 +4,7 @@
 
 import { elementSetOf, isEmptySet } from "../bvh/element-set";
 import { elementId } from "../bvh/elements";
-import { elementAt, leafSize } from "../bvh/link";
+import { elementAt, WIDTH } from "../bvh/link";
 import { asMesh } from "../bvh/sources/mesh";
 import { takePiece, takePointPiece } from "../convex/piece";
 import { vector } from "../math/vector";
@@ -14,8 +14,8 @@ import { U32Array } from "../memory/u32-array";
 import { Composite } from "../scene/composite";
 import { Body, takeBody } from "../shape/shape";
 import { PLANE_BYTES, planeAt } from "./polyhedron";
-import { INSIDE, OUTSIDE, takeRegion } from "./region";
-import { RegionTraversal, takeBoundsPiece } from "./traversal";
+import { CROSSING, INSIDE, OUTSIDE, TEST_LASSO, takeRegion } from "./region";
+import { RegionTraversal, stateOfLane, takeBoundsPiece } from "./traversal";
 
 @unmanaged
 class Selection extends RegionTraversal {
@@ -65,6 +65,31 @@ class Selection extends RegionTraversal {
     return !this.listsElements && this.isDone !== mustBeInside;
   }
 
+  /** @noinline */
+  addElement(element: u32, state: u32): void {
+    const instance = this.instance;
+    const set = instance.shape;
+    const mustBeInside = this.mode === SELECT_INSIDE;
+    if (this.mode === SELECT_VERTICES) {
+      for (let k: u32 = 0; k < set.cornerCount; k++) {
+        const vertex = asMesh(set).vertexAt(element, k);
+        if ((load<u8>(this.marks + (vertex >> 3)) >> u8(vertex & 7)) & 1) continue;
+        instance.loadCorners(element, this.corners);
+        if (this.region.passes(takePointPiece(this.corners.corner(k)), state & ~CROSSING, false)) this.mark(vertex);
+      }
+      return;
+    }
+    let passes = state & CROSSING ? !mustBeInside : state === INSIDE;
+    if (state !== INSIDE && state < CROSSING)
+      passes = this.region.passes(
+        instance.loadPiece(element, vector(0, 0, 0), this.corners, takePiece()),
+        state,
+        mustBeInside,
+      );
+    if (!this.listsElements) this.isDone = this.isDone || passes !== mustBeInside;
+    else if (passes) this.mark(elementId(set, element));
+  }
+
   /** A compound in a world, and one that is a part of another, is inside only if all its children are. */
   addInsideParts(parent: Body, state: u32): void {
     const compound = changetype<Composite>(parent.shape);
@@ -94,33 +119,14 @@ function selectBody(traversal: RegionTraversal, body: Body, state: u32): void {
   } else self.visitChildren(body, state);
 }
 
-function selectInLeaf(traversal: RegionTraversal, link: u32, state: u32): void {
+function selectInLeaf(traversal: RegionTraversal, link: u32, lanes: u32, states: u32): void {
   const self = changetype<Selection>(traversal);
-  const instance = self.instance;
-  const set = instance.shape;
-  const mustBeInside = self.mode === SELECT_INSIDE;
-  for (let element = elementAt(link, 0), end = element + leafSize(link); element < end; element++) {
-    if (self.mode === SELECT_VERTICES) {
-      for (let k: u32 = 0; k < set.cornerCount; k++) {
-        const vertex = asMesh(set).vertexAt(element, k);
-        if ((load<u8>(self.marks + (vertex >> 3)) >> u8(vertex & 7)) & 1) continue;
-        instance.loadCorners(element, self.corners);
-        if (state === INSIDE || self.region.passes(takePointPiece(self.corners.corner(k)), state, false))
-          self.mark(vertex);
-      }
-      continue;
-    }
-    const passes =
-      state === INSIDE ||
-      (state !== OUTSIDE &&
-        self.region.passes(
-          instance.loadPiece(element, vector(0, 0, 0), self.corners, takePiece()),
-          state,
-          mustBeInside,
-        ));
-    if (!self.listsElements) self.isDone = self.isDone || passes !== mustBeInside;
-    else if (passes) self.mark(elementId(set, element));
-  }
+  if (states === INSIDE && self.listsElements && self.mode !== SELECT_VERTICES) {
+    // Most of a large selection. Unused lanes repeat an element, so no branch has to be guessed.
+    const set = self.instance.shape;
+    for (let lane: u32 = 0; lane < WIDTH; lane++) self.mark(elementId(set, elementAt(link, lane)));
+  } else
+    for (; lanes; lanes &= lanes - 1) self.addElement(elementAt(link, ctz(lanes)), stateOfLane(states, ctz(lanes)));
 }
 
 /** The size of the bit set that `selectInRegion` needs, in whole u64. */
@@ -139,7 +145,7 @@ export function selectionMarkBytes(target: Body, mode: i32): u32 {
 
 /**
  * The region is `solid`, unless that is 0. Otherwise it is the planes, narrowed to the polygon if there are `rows`
- * (lasso.ts). `room` has 64 bytes for each plane and six more, and 32 for each point. `marks` is cleared here.
+ * (lasso.ts). `room` has 64 bytes for each plane and ten more, and 32 for each point and one more. `marks` is cleared here.
  * Writes up to `capacity` ids, ascending unless they are a world's, and returns how many there are in all.
  */
 export function selectInRegion(
@@ -157,12 +163,12 @@ export function selectInRegion(
   capacity: u32,
 ): u32 {
   const mark = scratchMark();
-  const planeBytes = (planeCount + 6) * PLANE_BYTES;
+  const planeBytes = (planeCount + 10) * PLANE_BYTES;
   const markBytes = selectionMarkBytes(target, mode);
   const region = takeRegion(room);
   for (let i: u32 = 0; i < planeCount; i++) region.addPlane(planeAt(planes, i), planeAt(planes, i).w);
   if (changetype<usize>(solid)) region.setSolid(solid);
-  if (rows) region.setLasso(rows, polygon, pointCount, room + 2 * planeBytes);
+  if (rows) region.setPolygon(rows, polygon, pointCount, room + 2 * planeBytes);
   memory.fill(marks, 0, markBytes);
   const selection = take<Selection>();
   selection.region = region;
@@ -177,7 +183,7 @@ export function selectInRegion(
   selection.capacity = capacity;
   selection.count = 0;
   selection.lastId = -1;
-  selection.visitBody(target, region.untested);
+  selection.visitBody(target, region.untested | (rows ? TEST_LASSO : 0));
   let count = selection.count;
   for (let at: u32 = 0; at < markBytes; at += sizeof<u64>()) {
     for (let bits = load<u64>(marks + at); bits; bits &= bits - 1, count++)

@@ -1,35 +1,76 @@
 // The traversal of a target by a region, for selections, sections and wireframes. It goes down a composite's dynamic
 // tree to its bodies, and down an element set's BVH to its leaves, and hands each to a visitor with its state
-// (region.ts). In a BVH, the planes are tested in its f32 frame, against the four AABBs of a node at once.
+// (region.ts). In a BVH, the region's planes and a lasso's rows are mapped into its f32 frame, and test four AABBs or four
+// elements at once. That errs towards "undecided", which leaves the last word to f64.
 
-import { isEmptySet } from "../bvh/element-set";
-import { isLeaf } from "../bvh/link";
+import { isEmptySet, PACKET_BYTES } from "../bvh/element-set";
+import { gather } from "../bvh/elements";
+import { isLeaf, usedLanes, WIDTH } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
-import { centresOn, filledSlots, LANE_BYTES, LINKS, sizesOn } from "../bvh/node";
+import { centresOn, filledSlots, LANE_BYTES, LINKS, MAX_DEPTH, sizesOn } from "../bvh/node";
 import { Piece, takePiece } from "../convex/piece";
 import { Bounds } from "../math/bounds";
 import { abs4, add4, dot4, loadSplat, sub4 } from "../math/lanes";
 import { Matrix } from "../math/matrix";
-import { ROUNDOFF_F32, unitScale } from "../math/scalar";
+import { unitScale } from "../math/scalar";
+import { Vec3x4, vec3x4At } from "../math/vec3x4";
 import { lerpPoint, minus, Triangle, times, Vec3, vector } from "../math/vector";
-import { rewind, scratchMark, take } from "../memory/scratch";
+import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { Composite, NO_NODE } from "../scene/composite";
 import { Body, takeBody } from "../shape/shape";
+import { LANE_ERROR, VEC3X4_BYTES } from "./lasso";
 import { HEIGHT_ERROR, heightOver, PLANE_BYTES, planeAt } from "./polyhedron";
-import { INSIDE, OUTSIDE, Region, TEST_PLANES } from "./region";
+import { CROSSING, INSIDE, OUTSIDE, Region, TEST_LASSO, TEST_PLANES, TEST_SOLID } from "./region";
 
-/** A plane in a BVH's frame. It takes doubled centres and whole sizes, and is scaled to numbers of at most 1. */
-@unmanaged
-class FramePlane {
-  x: f32;
-  y: f32;
-  z: f32;
-  offset: f32;
-  /** The elements' radius, and every error. */
-  margin: f32;
+// A plane in a BVH's frame is five f32: a normal, the height of the frame's origin, and a margin for the elements' radius
+// and every error.
+const OFFSET: u32 = 12;
+const MARGIN: u32 = 16;
+/** The states of four lanes are packed into a word, a byte each. */
+const EACH_LANE: u32 = 0x01010101;
+
+/** @inline */
+export function stateOfLane(states: u32, lane: u32): u32 {
+  return (states >> (8 * lane)) & 255;
 }
-/** Any term of a height is rounded 7 times at most: in the plane, the centre, the product and four sums. */
-const FRAME_ERROR: f64 = 16 * f64(ROUNDOFF_F32);
+
+/** Moves bit k of a mask to bit 8k. @inline */
+function spread(lanes: u32): u32 {
+  return ((lanes & 15) * 0x204081) & EACH_LANE;
+}
+
+/** A BVH's slot on the stack. */
+@unmanaged
+class Pending {
+  slot: u32;
+  edgesEnd: usize;
+  state: u8;
+}
+const PENDING_BYTES: u32 = 16;
+
+/** Writes a lane of a node at `top`, and keeps it if it is among `lanes`. Returns the new top. @inline */
+function push(top: usize, link: u32, lane: u32, lanes: u32, states: u32, edgesEnd: usize): usize {
+  const pending = changetype<Pending>(top);
+  pending.slot = link + lane * LANE_BYTES;
+  pending.edgesEnd = edgesEnd;
+  pending.state = u8(states >> (8 * lane));
+  return top + ((lanes >> lane) & 1) * PENDING_BYTES;
+}
+
+/** @inline */
+function heightsOver(plane: usize, at: Vec3x4): v128 {
+  return add4(
+    dot4(loadSplat(plane), loadSplat(plane + 4), loadSplat(plane + 8), at.x, at.y, at.z),
+    loadSplat(plane + OFFSET),
+  );
+}
+
+/** How far above or below their centres boxes of these half sizes may reach. @inline */
+function reachOver(plane: usize, half: Vec3x4): v128 {
+  const x = abs4(loadSplat(plane));
+  const extent = dot4(x, abs4(loadSplat(plane + 4)), abs4(loadSplat(plane + 8)), half.x, half.y, half.z);
+  return add4(extent, loadSplat(plane + MARGIN));
+}
 
 /** @noinline */
 export function takeBoxPiece(pose: Matrix, centre: Vec3, half: Vec3): Piece {
@@ -45,11 +86,12 @@ export function takeBoundsPiece(pose: Matrix, bounds: Bounds): Piece {
 @unmanaged
 export class RegionTraversal {
   region: Region;
-  /** Room for the region's planes in a frame, PLANE_BYTES each. */
+  /** Room for a lasso's three rows and then the region's planes in a frame, PLANE_BYTES each. */
   framePlanes: usize;
   /** Gets each body that is not empty, composites too. It goes on with `visitChildren` or `visitElements`. */
   onBody: (self: RegionTraversal, body: Body, state: u32) => void;
-  onLeaf: (self: RegionTraversal, link: u32, state: u32) => void;
+  /** Gets a bit for each element that may be of use, and their packed states. */
+  onLeaf: (self: RegionTraversal, link: u32, lanes: u32, states: u32) => void;
   /** The state of the parts of a BVH that the visitor has no use for: OUTSIDE or INSIDE. */
   skipped: u32;
   /** The visitor sets it to leave a BVH early. */
@@ -57,6 +99,8 @@ export class RegionTraversal {
   // The current element set, and room for an element.
   instance: MeshInstance;
   corners: Triangle;
+  /** The half sizes of the four things under test, and then their centres or their three corners. */
+  halves: Vec3x4;
 
   /** @noinline */
   visitBody(body: Body, state: u32): void {
@@ -80,7 +124,7 @@ export class RegionTraversal {
     const node = composite.node(index);
     // A BVH's AABBs have slack, and so need not lie within these. They must start with all of a lasso's edges.
     const edgesEnd = region.edgesEnd;
-    if (state !== INSIDE && !node.isUnbounded) state = region.narrow(takeBoundsPiece(parent.pose, node), state, true);
+    if (state !== INSIDE && !node.isUnbounded) state = region.narrow(takeBoundsPiece(parent.pose, node), state);
     region.edgesEnd = edgesEnd;
     rewind(mark);
     if (state === OUTSIDE) return;
@@ -96,6 +140,7 @@ export class RegionTraversal {
   /** @noinline */
   startElements(body: Body): MeshInstance {
     this.corners = take<Triangle>();
+    this.halves = vec3x4At(takeBytes(2 * (VEC3X4_BYTES + PACKET_BYTES)));
     this.instance = takeMeshInstance(body);
     return this.instance;
   }
@@ -103,26 +148,26 @@ export class RegionTraversal {
   /** Visits the leaves of the element set that was started last. @noinline */
   visitElements(state: u32): void {
     const instance = this.instance;
+    const region = this.region;
     const origin = instance.loadOrigin(take<Vec3>());
-    for (let i: u32 = 0; i < this.region.planeCount; i++) {
-      const mark = scratchMark();
-      const plane = planeAt(this.region.planes, i);
-      const normal = times(instance.pose.transposeTimes(plane), 0.5 / instance.shape.scale);
+    const mark = scratchMark();
+    let scale: f64 = 1;
+    for (let i = i32(region.planeCount) + 2; i >= (state & TEST_LASSO ? 0 : 3); i--, rewind(mark)) {
+      const plane = i < 3 ? planeAt(region.rows, i) : planeAt(region.planes, i - 3);
+      const normal = times(instance.pose.transposeTimes(plane), 1 / instance.shape.scale);
       const offset = heightOver(plane, origin);
-      const margin = instance.radius + 2 * HEIGHT_ERROR * instance.coordinateBound;
-      // A doubled centre is within ±2 on each axis, but for slack.
-      const size = 6 * normal.length() + abs(offset) + margin;
-      const scale = unitScale(size);
-      const inFrame = changetype<FramePlane>(this.framePlanes + i * PLANE_BYTES);
-      inFrame.x = f32(scale * normal.x);
-      inFrame.y = f32(scale * normal.y);
-      inFrame.z = f32(scale * normal.z);
-      inFrame.offset = f32(scale * offset);
-      inFrame.margin = f32(scale * margin + FRAME_ERROR);
-      rewind(mark);
+      const margin = plane.length() * (instance.radius + 2 * HEIGHT_ERROR * instance.coordinateBound);
+      // The frame is within ±1, but for slack, so this bounds the terms of a height. The rows share the scale of W.
+      const size = 2 * normal.length() + abs(offset) + margin;
+      if (i >= 2) scale = unitScale(size);
+      const inFrame = this.framePlanes + i * PLANE_BYTES;
+      for (let axis: u32 = 0; axis < 3; axis++)
+        store<f32>(inFrame + axis * sizeof<f32>(), f32(scale * normal.at(axis)));
+      store<f32>(inFrame, f32(scale * offset), OFFSET);
+      store<f32>(inFrame, f32(scale * (margin + LANE_ERROR * size)), MARGIN);
     }
     this.isDone = false;
-    this.visitNode(0, state);
+    this.visitSlots(state);
   }
 
   /** The AABB in a slot of the BVH, in the world and with the elements' radius. @noinline */
@@ -133,46 +178,92 @@ export class RegionTraversal {
     return piece;
   }
 
-  visitNode(link: u32, state: u32): void {
-    const mark = scratchMark();
+  /** Tests a node's AABBs or a leaf's elements. Returns their packed states. */
+  testLanes(link: u32, lanes: u32, state: u32): u32 {
     const region = this.region;
-    const node = this.instance.shape.nodes + link;
-    // Bits for the children that are wholly above some plane, and for those that reach above one.
+    const halves = this.halves;
+    const points = changetype<usize>(halves) + VEC3X4_BYTES;
+    let end = points + PACKET_BYTES;
+    if (isLeaf(link)) {
+      gather(this.instance.shape, link, points);
+      halves.set(f32x4.splat(0), f32x4.splat(0), f32x4.splat(0));
+    } else {
+      const node = this.instance.shape.nodes + link;
+      end = points + VEC3X4_BYTES;
+      const half = f32x4.splat(0.5);
+      vec3x4At(points)
+        .set(centresOn(node, 0, false), centresOn(node, 1, false), centresOn(node, 2, false))
+        .scale(half);
+      halves.set(sizesOn(node, 0, false), sizesOn(node, 1, false), sizesOn(node, 2, false)).scale(half);
+    }
+    // Bits for the lanes that are wholly above some plane, and for those that may reach above one.
     let outside: u32 = 0;
     let cut: u32 = 0;
-    if (state & TEST_PLANES) {
-      const centreX = centresOn(node, 0, false);
-      const centreY = centresOn(node, 1, false);
-      const centreZ = centresOn(node, 2, false);
-      const sizeX = sizesOn(node, 0, false);
-      const sizeY = sizesOn(node, 1, false);
-      const sizeZ = sizesOn(node, 2, false);
-      for (let at = this.framePlanes, end = at + region.planeCount * PLANE_BYTES; at < end; at += PLANE_BYTES) {
-        const x = loadSplat(at + offsetof<FramePlane>("x"));
-        const y = loadSplat(at + offsetof<FramePlane>("y"));
-        const z = loadSplat(at + offsetof<FramePlane>("z"));
-        const height = add4(dot4(x, y, z, centreX, centreY, centreZ), loadSplat(at + offsetof<FramePlane>("offset")));
-        const extent = dot4(abs4(x), abs4(y), abs4(z), sizeX, sizeY, sizeZ);
-        const reach = add4(extent, loadSplat(at + offsetof<FramePlane>("margin")));
+    let plane = this.framePlanes + 3 * PLANE_BYTES;
+    for (let left = state & TEST_PLANES ? region.planeCount : 0; left > 0; left--, plane += PLANE_BYTES) {
+      const reach = reachOver(plane, halves);
+      let above: u32 = 15;
+      for (let at = points; at < end; at += VEC3X4_BYTES) {
+        const height = heightsOver(plane, vec3x4At(at));
         // These read the signs.
-        outside |= i32x4.bitmask(sub4(reach, height));
+        above &= i32x4.bitmask(sub4(reach, height));
         cut |= ~i32x4.bitmask(add4(reach, height));
       }
+      outside |= above;
     }
-    const edgesEnd = region.edgesEnd;
-    let lanes = i32x4.bitmask(filledSlots(node)) & ~(this.skipped === OUTSIDE ? outside : 0);
-    for (; lanes && !this.isDone; lanes &= lanes - 1) {
-      const lane = ctz(lanes);
-      const slot = link + lane * LANE_BYTES;
-      let own = (outside >> lane) & 1 ? OUTSIDE : (state & ~TEST_PLANES) | (((cut >> lane) & 1) * TEST_PLANES);
-      if (own & ~(TEST_PLANES | OUTSIDE)) own = region.narrow(this.takeSlotPiece(slot), own, false);
-      if (own !== this.skipped) {
-        const child = load<u32>(node + lane * LANE_BYTES, LINKS);
-        if (isLeaf(child)) this.onLeaf(this, child, own);
-        else this.visitNode(child, own);
+    if (region.isFlat) outside |= ~cut;
+    let states = spread(cut) * TEST_PLANES + (state & TEST_SOLID) * EACH_LANE;
+    if (state & TEST_LASSO) {
+      // The same layout again, in clip coordinates.
+      const shift = VEC3X4_BYTES + PACKET_BYTES;
+      const reach = vec3x4At(changetype<usize>(halves) + shift);
+      for (let axis: u32 = 0; axis < 3; axis++) {
+        const row = this.framePlanes + axis * PLANE_BYTES;
+        reach.setRow(axis, reachOver(row, halves));
+        for (let at = points; at < end; at += VEC3X4_BYTES)
+          vec3x4At(at + shift).setRow(axis, heightsOver(row, vec3x4At(at)));
       }
-      region.edgesEnd = edgesEnd;
-      rewind(mark);
+      states += spread(region.testOnScreen(points + shift, end + shift, reach, lanes & ~outside)) * TEST_LASSO;
+      states += spread(region.crossingLanes & ~cut) * CROSSING;
+      outside |= region.outsideLanes;
     }
+    return (states & ~(spread(outside) * 255)) + spread(outside) * OUTSIDE;
+  }
+
+  /** Depth first, and in the order of memory. A push takes no branch, since none could be guessed. */
+  visitSlots(rootState: u32): void {
+    const region = this.region;
+    const nodes = this.instance.shape.nodes;
+    const allEdges = region.edgesEnd;
+    const stack = takeBytes((MAX_DEPTH * (WIDTH - 1) + WIDTH + 1) * PENDING_BYTES);
+    const mark = scratchMark();
+    let top = stack + PENDING_BYTES;
+    let link: u32 = 0;
+    for (let state = rootState; ; rewind(mark)) {
+      if (state !== this.skipped) {
+        let lanes = isLeaf(link) ? usedLanes(link) : i32x4.bitmask(filledSlots(nodes + link));
+        let states = state * EACH_LANE;
+        if (state & (TEST_PLANES | TEST_LASSO)) {
+          states = this.testLanes(link, lanes, state);
+          lanes &= ~i8x16.bitmask(i8x16.eq(i32x4.splat(states), i8x16.splat(i8(this.skipped))));
+        }
+        if (isLeaf(link)) this.onLeaf(this, link, lanes, states);
+        else {
+          const edgesEnd = region.edgesEnd;
+          top = push(top, link, 3, lanes, states, edgesEnd);
+          top = push(top, link, 2, lanes, states, edgesEnd);
+          top = push(top, link, 1, lanes, states, edgesEnd);
+          top = push(top, link, 0, lanes, states, edgesEnd);
+        }
+      }
+      top -= PENDING_BYTES;
+      if (top === stack || this.isDone) break;
+      const pending = changetype<Pending>(top);
+      link = load<u32>(nodes + pending.slot, LINKS);
+      state = pending.state;
+      region.edgesEnd = pending.edgesEnd;
+      if (state & TEST_SOLID) state = region.narrow(this.takeSlotPiece(pending.slot), state);
+    }
+    region.edgesEnd = allEdges;
   }
 }

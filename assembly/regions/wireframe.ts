@@ -4,7 +4,7 @@
 // support points. Tilting the directions to either side, by a trifle, gives both the near and the far outline. That is
 // a box's edges, a sphere's great circles, and a cylinder's two rims with four lines between them.
 
-import { EMPTY, elementAt, isLeaf, leafSize } from "../bvh/link";
+import { EMPTY, elementAt, isLeaf } from "../bvh/link";
 import { LANE_BYTES, LINKS, ROOT_SLOT, ROW_BYTES } from "../bvh/node";
 import { CORNERS, Piece, signOf } from "../convex/piece";
 import { clampSymmetric, nextMod3 } from "../math/scalar";
@@ -121,13 +121,13 @@ function takeFacetCorner(piece: Piece, facet: u32, slot: u32): Vec3 {
 }
 
 /** A point is a cross as wide as its ball, and a segment is its core. */
-function drawLeaf(traversal: RegionTraversal, link: u32, _state: u32): void {
+function drawLeaf(traversal: RegionTraversal, link: u32, lanes: u32, _states: u32): void {
   const self = changetype<Wireframe>(traversal);
   const instance = self.instance;
   const corners = self.corners;
   const cornerCount = u32(instance.shape.cornerCount);
-  for (let element = elementAt(link, 0), end = element + leafSize(link); element < end; element++) {
-    instance.loadCorners(element, corners);
+  for (; lanes; lanes &= lanes - 1) {
+    instance.loadCorners(elementAt(link, ctz(lanes)), corners);
     for (let k: u32 = 0; k < 3; k++) {
       const reach = cornerCount > 1 ? 0 : instance.radius;
       const from = plusScaled(corners.corner(k % cornerCount), unitAxis(k), -reach);

@@ -22,6 +22,7 @@ import { mixedCallRows } from "./mixed-calls.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { readingRows } from "./reading.js";
+import { regionRows } from "./regions.js";
 import { startUpRows } from "./start-up.js";
 import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
@@ -42,6 +43,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   pointRows,
   sweepRows,
   contactRows,
+  regionRows,
   meshPairRows,
   volumeRows,
   cylinderRows,

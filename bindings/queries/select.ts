@@ -111,7 +111,7 @@ export function select(
     const isWorld = target instanceof Scene;
     if (code === SELECT_VERTICES && (isWorld || !["mesh", "pointCloud", "lines"].includes(shapeOf(target).kind)))
       throw new CaromError("UNSUPPORTED", "only a mesh, a point cloud or lines have vertices to select");
-    const room = scratch.reserve(SIDE_BYTES * (2 * (sides[1] + 6) + sides[4]));
+    const room = scratch.reserve(SIDE_BYTES * (2 * (sides[1] + 10) + sides[4] + 1));
     const marks = scratch.reserve(kernels.selectionMarkBytes(body, code));
     const fill = (ids: number, capacity: number): number =>
       kernels.selectInRegion(body, code, solid, ...sides, room, marks, ids, capacity);
