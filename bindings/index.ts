@@ -19,6 +19,7 @@ export {
   selfIntersections,
 } from "./queries/intersections.js";
 export type { FeatureFilter } from "./queries/mesh-features.js";
+export { closestPointAll } from "./queries/nearest-list.js";
 export {
   type ClosestPoints,
   closestPoint,
@@ -55,11 +56,14 @@ export type { Numbers, PlaneLike, QuatLike, Vec3, Vec3Like } from "./runtime/typ
 export { type Body, Shape } from "./shapes/any-shape.js";
 export { CompoundShape } from "./shapes/compound.js";
 export { BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape } from "./shapes/convex.js";
+export { HeightFieldShape } from "./shapes/height-field.js";
 export { HullShape } from "./shapes/hull.js";
 export { Deformation, type MeshData, type MeshOptions, MeshShape } from "./shapes/mesh.js";
 export type { Points } from "./shapes/points.js";
+export { LinesShape, PointCloudShape } from "./shapes/points-and-lines.js";
 export type { Pose } from "./shapes/pose.js";
 export { Motion, Placed } from "./shapes/shape.js";
+export { VoxelShape } from "./shapes/voxels.js";
 export type { BodyOptions, Filter } from "./shared/base-world.js";
 export { BroadPhase, overlappingPairs } from "./shared/broad-phase.js";
 export type { PairChanges, Pairs } from "./shared/pair-changes.js";

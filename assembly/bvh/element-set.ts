@@ -10,9 +10,11 @@ import { Vec3 } from "../math/vector";
 import { Body, Shape } from "../shape/shape";
 import { AXIS_BYTES, MAX_X, MIN_X, ROW_BYTES } from "./node";
 
-// The sources of elements.
+// The sources of elements. Points and lines are stored as meshes.
 export const SOURCE_MESH_F32: u8 = 0;
 export const SOURCE_MESH_F64: u8 = 1;
+export const SOURCE_HEIGHT_FIELD: u8 = 2;
+export const SOURCE_VOXELS: u8 = 5;
 
 /** 2^100, which f32 can hold. A shape under 2^-100 across only fills less of its frame. */
 const MAX_SCALE: f64 = 1.2676506002282294e30;
@@ -85,17 +87,27 @@ export class ElementSet extends Shape {
       this.origin.setAt(axis, origin);
       extent = greater(extent, greater(origin - this.min.at(axis), this.max.at(axis) - origin));
     }
-    this.scale = lesser(unitScale(extent), MAX_SCALE);
+    this.scale = frameScale(extent);
     this.originLanes = roundToLanes(this.originX, this.originY, this.originZ);
     this.scaleLanes = f32x4.splat(f32(this.scale));
     this.discs = 0;
   }
 }
 
+/** The scale of a frame for corners that are up to `extent` from its origin on any axis. */
+export function frameScale(extent: f64): f64 {
+  return lesser(unitScale(extent), MAX_SCALE);
+}
+
 /** @inline */
 export function elementSetOf(body: Body): ElementSet {
   assert(body.shape.isElementSet);
   return changetype<ElementSet>(body.shape);
+}
+
+/** Whether a shape is an element set to which the exact triangle tests apply. @inline */
+export function isTriangleSet(shape: Shape): bool {
+  return shape.isElementSet && changetype<ElementSet>(shape).hasTriangles;
 }
 
 export function isEmptySet(shape: Shape): bool {

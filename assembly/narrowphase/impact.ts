@@ -7,9 +7,9 @@
 //    touches but would not sink in, and a seam of the surface that it slides on.
 // 4. Measure the winner at its TOI for the point and the normal, which is corrected on a seam.
 
-import { elementSetOf } from "../bvh/element-set";
 import { NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
+import { isVoxels } from "../bvh/sources/voxels";
 import { SweptInstance, takeSweptInstance } from "../bvh/swept-aabb";
 import { RELATIVE_TOLERANCE } from "../ccd/solver";
 import { ConservativeAdvancement, takeConservativeAdvancement } from "../convex/conservative-advancement";
@@ -36,6 +36,7 @@ import { Body, centreOfBody, sizeOfBody, takeBody } from "../shape/shape";
 import { BodyPairs, SweptBody } from "./body-pairs";
 import { OrderedPair, takeOrderedPair } from "./ordered-pair";
 import { StartContacts, takeStartContacts } from "./start-contacts";
+import { ASK_TRIANGLES, hasVoxels, sunkenImpact } from "./sunken";
 
 /** A sliding piece may sink by this many rounding errors a step, which is more than the solver's hit threshold. */
 const SINKING_ERRORS: f64 = 4;
@@ -98,6 +99,12 @@ class ToiSearch {
     return time <= 1;
   }
 
+  /** Forgets what is known of the piece's place at the start. In a set, each element is another piece. */
+  forgetPiece(): void {
+    this.clearance = NaN;
+    this.startsClear = false;
+  }
+
   findClearance(): f64 {
     if (!Number.isNaN(this.clearance)) return this.clearance;
     const list = takeContactList(0, 0);
@@ -116,7 +123,7 @@ class ToiSearch {
 
   /** Whether the first child, if `isReversed`, or else the second, can have seams that the other one meets. */
   hasSeams(isReversed: bool): bool {
-    if (this.pair.hasTwoSets) return false;
+    if (this.pair.hasTwoSets) return !isReversed && !this.pair.hasTwoTriangleSets;
     if (this.pair.hasSet) return !isReversed || hasSolidSeams(this.advance.a.piece, this.first.neighbours, this.mesh);
     return (isReversed ? this.first : this.second).neighbours !== noNeighbours();
   }
@@ -235,6 +242,17 @@ class ToiSearch {
     return lowest > this.safeGap();
   }
 
+  /** Whether the loaded triangle is a face of voxels that a sliding piece can only come out through. */
+  leavesVoxels(travel: Vec3): bool {
+    const instance = this.mesh.start;
+    if (!this.query.slides || !isVoxels(instance.shape) || !this.advance.a.translates) return false;
+    const mark = scratchMark();
+    const normal = take<Vec3>();
+    const rise = this.advance.b.piece.faceNormal(normal) ? normal.dot(travel) : 0;
+    rewind(mark);
+    return instance.isMirrored ? rise < 0 : rise > 0;
+  }
+
   /** A triangle whose gap stays above this cannot cause a hit. */
   safeGap(): f64 {
     // A sliding piece may come as near as the separation less the tolerance, but must stay on its side.
@@ -253,7 +271,7 @@ class ToiSearch {
     const culler = cursor.culler;
     for (culler.setDeadline(this.advance.deadline); cursor.next(); culler.setDeadline(this.advance.deadline)) {
       mesh.loadElement(cursor.element, this.advance.b);
-      if (this.staysAbove(travel)) continue;
+      if (this.staysAbove(travel) || this.leavesVoxels(travel)) continue;
       this.testPair(culler.timeBefore(cursor.key), 0, cursor.element, pairKey(NO_ELEMENT, cursor.id));
     }
   }
@@ -268,6 +286,7 @@ class ToiSearch {
     const culler = traversal.aabbAdvancement;
     for (culler.deadline = this.advance.deadline; traversal.next(); culler.deadline = this.advance.deadline) {
       this.testPair(traversal.time, hasTwo ? a.element : 0, b.element, pairKey(hasTwo ? a.id : NO_ELEMENT, b.id));
+      if (hasTwo) this.forgetPiece();
     }
   }
 
@@ -342,8 +361,12 @@ export function childImpact(pairs: BodyPairs, query: ImpactQuery, out: Impact): 
   const pair = takeOrderedPair(a, b);
   const first = pair.isSwapped ? pairs.sweptB : pairs.sweptA;
   const second = pair.isSwapped ? pairs.sweptA : pairs.sweptB;
-  const hasTriangles = pair.hasTwoSets && elementSetOf(a).hasTriangles && elementSetOf(b).hasTriangles;
-  if (hasTriangles && first.motion.angle === 0 && second.motion.angle === 0) {
+  if (hasVoxels(pair)) {
+    const travel = minus(first.motion.velocity, second.motion.velocity);
+    const status = sunkenImpact(pair, second.neighbours, travel, query.slides, out);
+    if (status !== ASK_TRIANGLES) return status;
+  }
+  if (pair.hasTwoTriangleSets && first.motion.angle === 0 && second.motion.angle === 0) {
     const instanceA = sweptInstanceOf(a, pairs.sweptA);
     const instanceB = sweptInstanceOf(b, pairs.sweptB);
     return firstMeshImpact(instanceA, instanceB, query.separation, query.tolerance, query.deadline, out);
@@ -357,8 +380,7 @@ export function childImpact(pairs: BodyPairs, query: ImpactQuery, out: Impact): 
   search.second = second;
   search.advance = advance;
   search.tolerance = query.tolerance < 0 ? RELATIVE_TOLERANCE * lesser(sizeOfBody(a), sizeOfBody(b)) : query.tolerance;
-  search.clearance = NaN;
-  search.startsClear = false;
+  search.forgetPiece();
   search.startContacts = takeStartContacts();
   search.time = Infinity;
   if (pair.hasTwoSets) search.firstMesh = movingMeshOf(pair.first, first, pair.origin);

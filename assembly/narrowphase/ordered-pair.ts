@@ -1,6 +1,7 @@
 // Two children in a canonical order, with a local origin, for a pair query. The order makes the answer the same to the
 // bit when A and B are swapped, and puts an element set (such as a mesh) after a convex shape. A child is a body that
 // has no parts.
+import { elementSetOf, isTriangleSet } from "../bvh/element-set";
 import { ContactList } from "../convex/contact-list";
 import { Piece } from "../convex/piece";
 import { minus, Vec3 } from "../math/vector";
@@ -17,14 +18,22 @@ function compare(a: usize, b: usize, count: u32): f64 {
   return 0;
 }
 
-/** Orders by kind, and convex shapes then by bounds (6 f64), radius, vertices and pose. Addresses vary by run. */
+/**
+ * Orders by kind, and then by bounds (6 f64), radius, vertices and pose. Addresses vary by run. Points and segments come
+ * before triangles, since only a second set's seams are filtered. Two sets of triangles stay as they are.
+ */
 function belongsAfter(a: Body, b: Body): bool {
   const kind = a.shape.kind;
-  if (!a.shape.isConvex || kind !== b.shape.kind) return kind > b.shape.kind;
+  if (kind !== b.shape.kind) return kind > b.shape.kind;
+  const isSet = a.shape.isElementSet;
+  if (isSet) {
+    const extraCorners = i32(elementSetOf(a).cornerCount) - i32(elementSetOf(b).cornerCount);
+    if (extraCorners !== 0 || elementSetOf(a).hasTriangles) return extraCorners > 0;
+  }
   const solidA = changetype<Solid>(a.shape);
   const solidB = changetype<Solid>(b.shape);
   let order = solidA === solidB ? 0 : compare(changetype<usize>(solidA), changetype<usize>(solidB), 6);
-  if (order === 0) order = solidA.radius - solidB.radius;
+  if (order === 0 && !isSet) order = solidA.radius - solidB.radius;
   if (order === 0 && kind === KIND_HULL && solidA !== solidB) {
     const count = solidA.polytope.vertexCount;
     order = f64(count) - f64(solidB.polytope.vertexCount);
@@ -51,6 +60,11 @@ export class OrderedPair {
 
   get hasTwoSets(): bool {
     return this.first.shape.isElementSet;
+  }
+
+  /** Whether the exact tests of two triangles apply. If not, the first set's elements are taken as convex pieces. */
+  get hasTwoTriangleSets(): bool {
+    return isTriangleSet(this.first.shape) && isTriangleSet(this.second.shape);
   }
 
   /** Makes this the pair whose contacts a list is given next. @inline */

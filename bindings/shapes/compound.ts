@@ -9,7 +9,7 @@ import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { EditLog } from "../shared/edit-log.js";
 import { checkCoordinateBound, placedOf, writeBodyOfRecord } from "./body.js";
-import { allEdits, type StoreUse, staleUses } from "./element-store.js";
+import { AABB_SLOTS, allEdits, KEPT_PART_EDITS, type PartEdit, type StoreUse, staleUses } from "./element-store.js";
 import { checkUniformScale, type Matrix, readPose } from "./pose.js";
 import { type Body, freshRecord, type Placed, Shape, TRAITS } from "./shape.js";
 
@@ -24,11 +24,6 @@ interface Use extends StoreUse {
   /** The indices of the children that have the store. */
   children: number[];
 }
-
-/** Where a compound has changed: an AABB in its frame, or null if its bounds have changed too. */
-type PartEdit = Float64Array | null;
-const AABB_SLOTS = 6;
-const KEPT_PART_EDITS = 64;
 
 /** For each compound with meshes, the edits that it has been refitted for. @internal */
 export const partEdits = new WeakMap<Shape, EditLog<PartEdit>>();
@@ -82,6 +77,7 @@ export class CompoundShape extends Shape {
       state.owned.keep(shape[STATE].owned);
       traits.needsUniformScale ||= shape[TRAITS].needsUniformScale;
       traits.hasHalfSpace ||= shape[TRAITS].hasHalfSpace;
+      traits.nonMeshKind ??= shape[TRAITS].nonMeshKind;
       traits.isConvex &&= shape[TRAITS].isConvex;
     }
     this.#followStores(scratch, record);

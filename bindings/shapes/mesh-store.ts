@@ -1,15 +1,17 @@
-// What a mesh keeps in WebAssembly memory: its record (the struct that kernels read), its vertices, its BVH, and the
-// data that queries have derived.
+// What a mesh, a point cloud or lines keep in WebAssembly memory: the record (the struct that kernels read), the
+// vertices, the BVH, and the data that queries have derived.
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { MESH_BYTES } from "../../assembly/memory/records.js";
 import * as codes from "../../assembly/memory/results.js";
-import { badNumber, type FloatArray, isWithin, type TypedArray } from "../runtime/check.js";
-import { CaromError, damaged, invalid } from "../runtime/error.js";
+import { badNumber, type FloatArray, isWithin, newArray, type TypedArray } from "../runtime/check.js";
+import { CaromError, damaged } from "../runtime/error.js";
 import type { OwnedBlocks } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { allEdits, type ElementStore } from "./element-store.js";
-import type { VertexLayout, Vertices } from "./points.js";
+import { EditLog } from "../shared/edit-log.js";
+import { AABB_SLOTS, allEdits, type ElementStore, KEPT_PART_EDITS, type PartEdit } from "./element-store.js";
+import { type MovedVertices, writeMovedVertices } from "./moved-vertices.js";
+import { badVertex, type VertexLayout, type Vertices } from "./points.js";
 
 export const VOLUMES = ["aabb", "obb", "sphere"] as const;
 export type Volume = (typeof VOLUMES)[number];
@@ -27,6 +29,10 @@ export interface MeshSource {
   saved?: { bvh?: Uint8Array };
   /** If workers are to build the BVH: the address for the indices. The mesh cannot be queried until they finish. */
   pooledIndices?: number;
+  /** For points and lines, which count as triangles here: how many of the indices each has. */
+  cornerCount?: number;
+  /** For points and lines: makes the record one of theirs, and spreads the indices at an address to three for each. */
+  start?(record: number, indices: number): void;
 }
 
 /** Data that only some queries need. It is built on first use, and dropped by an update unless `outlastsUpdates`. */
@@ -39,6 +45,8 @@ export interface DerivedData {
 
 /** The kernels load a vertex with 16-byte SIMD loads, which run past the last one. */
 const PADDING_BYTES = 8;
+/** Once more than one vertex in this many has moved, a whole refit may be quicker. */
+const PARTIAL_REFIT_RATIO = 24;
 export const TRIPLE_BYTES = 3 * Uint32Array.BYTES_PER_ELEMENT;
 
 const SAVED_TREE_FAULTS: Record<number, string> = {
@@ -57,7 +65,7 @@ function typeOf({ values }: Vertices): typeof Float32Array | typeof Float64Array
 }
 
 export function badIndex(indices: TypedArray, place: number, vertexCount: number): CaromError {
-  return invalid(`indices[${place}]`, `the number of one of the ${vertexCount} vertices`, indices[place]);
+  return badVertex(`indices[${place}]`, vertexCount, indices[place]);
 }
 
 /** Copies the vertices to `address` and points the record at them. Returns the error if a used vertex is invalid. */
@@ -78,22 +86,25 @@ function copyRecord(scratch: Scratch, from: number, to: number = scratch.reserve
 }
 
 /** Each edit is made on a copy of the record, which replaces the real one only when nothing can fail any more. */
-export class MeshStore implements ElementStore {
+export class VertexStore implements ElementStore {
   readonly record: number;
   readonly recordBytes = MESH_BYTES;
   readonly vertexCount: number;
   readonly triangleCount: number;
   readonly volume: Volume;
   version = 0;
+  edits?: EditLog<PartEdit>;
   readonly #owned: OwnedBlocks;
   readonly #derived = new Map<DerivedData, number>();
   #type: typeof Float32Array | typeof Float64Array;
   #positions: number;
   #bvh = 0;
+  /** For `updateSome` (assembly/bvh/partial-refit.ts), or 0. No query reads it. */
+  #vertexIndex = 0;
 
   constructor(scratch: Scratch, owned: OwnedBlocks, source: MeshSource) {
     const { kernels } = scratch;
-    const { vertices, triangleCount: count, indices, volume, saved, pooledIndices } = source;
+    const { vertices, triangleCount: count, indices, volume, saved, pooledIndices, cornerCount = 3 } = source;
     this.volume = volume;
     this.#owned = owned;
     this.vertexCount = vertices.count;
@@ -105,12 +116,13 @@ export class MeshStore implements ElementStore {
     kernels.startMesh(this.record, vertices.count, count, this.record + MESH_BYTES);
     const corners = pooledIndices ?? scratch.reserve(count * TRIPLE_BYTES);
     if (indices) scratch.heap.u32.set(indices, corners >>> 2);
-    else kernels.writeSequentialIndices(corners, 3 * count);
+    else kernels.writeSequentialIndices(corners, cornerCount * count);
+    source.start?.(this.record, corners);
     const bad = kernels.markUsedVertices(this.record, corners, scratch.reserve(vertices.count + 7));
     const error =
       bad === codes.NOT_FOUND
         ? tryVertices(scratch, this.record, vertices, this.#positions)
-        : badIndex(indices as TypedArray, bad, vertices.count);
+        : badIndex(indices as TypedArray, Math.floor(bad / 3) * cornerCount + (bad % 3), vertices.count);
     if (error) throw saved ? damaged(error.message) : error;
     if (pooledIndices) return;
     this.#bvh = saved?.bvh ? this.#readBvh(scratch, corners, saved.bvh) : this.#buildBvh(scratch, corners);
@@ -164,6 +176,7 @@ export class MeshStore implements ElementStore {
       const old = this.#bvh;
       this.#bvh = this.#buildBvh(scratch, this.writeIndices(scratch));
       this.#owned.free(old);
+      this.#dropVertexIndex();
     } catch (error) {
       // Without the memory for a new BVH, the refitted one is slower but just as correct.
       if (!(error instanceof CaromError)) throw error;
@@ -179,6 +192,61 @@ export class MeshStore implements ElementStore {
     this.#owned.free(this.#positions);
     this.#positions = positions;
     this.#type = typeOf(vertices);
+    this.#dropVertexIndex();
+    this.edits?.add(null);
+    this.#finishUpdate(scratch, scratch.kernels.refitAndCheckCost(this.record));
+  }
+
+  /** As `update`, in place and at a cost that follows the number of vertices. */
+  updateSome(scratch: Scratch, moved: MovedVertices): void {
+    const { heap, kernels } = scratch;
+    const { record, vertexCount: count } = this;
+    const { ids, values, stride, offset } = moved;
+    for (let i = 0; i < values.length; i++) {
+      if (Math.abs(values[i]) <= MAX_COORDINATE) continue;
+      const id = ids[Math.floor(i / 3)];
+      const isUsed = (scratch.integer(record + MESH_BYTES + (id >>> 3)) >>> (id % 32)) & 1;
+      if (isUsed) throw badNumber(`positions[${offset + id * stride + (i % 3)}]`, values[i]);
+    }
+    const view = (): FloatArray => scratch.view<FloatArray>(this.#type, this.#positions, 3 * count);
+    const type = values instanceof Float64Array ? Float64Array : this.#type;
+    if (type !== this.#type || ids.length * PARTIAL_REFIT_RATIO > count) {
+      const all = newArray<FloatArray>(type, view());
+      writeMovedVertices(moved, all);
+      this.update(scratch, { name: "positions", stride, offset, count, values: all });
+      return;
+    }
+    const region = scratch.reserveSlots(AABB_SLOTS);
+    const list = scratch.reserve(ids.byteLength);
+    heap.u32.set(ids, list >>> 2);
+    this.#vertexIndex ||= this.#owned.allocateFilled(kernels.vertexIndexBytes(record) >>> 0, (index) =>
+      kernels.buildVertexIndex(record, index),
+    );
+    if (!heap.beginWrite(this.#bvh)) this.moveBvh(scratch);
+    if (!heap.beginWrite(this.#positions)) {
+      const bytes = 3 * count * this.coordinateBytes;
+      const copy = this.#owned.allocate(bytes + PADDING_BYTES);
+      scratch.copy(copy, this.#positions, bytes);
+      this.#owned.free(this.#positions);
+      this.#positions = copy;
+    }
+    writeMovedVertices(moved, view());
+    // The record starts with the bounds.
+    const before = scratch.copyOut(Float64Array, record, AABB_SLOTS);
+    const needsRebuild = kernels.refitVertices(record, this.#vertexIndex, this.#positions, list, ids.length, region);
+    const changed = scratch.copyOut(Float64Array, region, AABB_SLOTS);
+    const keepsBounds = before.every((value, i) => value === scratch.slot(record, i));
+    this.edits ??= new EditLog(KEPT_PART_EDITS);
+    if (changed[0] <= changed[3]) this.edits.add(keepsBounds ? changed : null);
+    this.#finishUpdate(scratch, needsRebuild);
+  }
+
+  #dropVertexIndex(): void {
+    if (this.#vertexIndex) this.#owned.free(this.#vertexIndex);
+    this.#vertexIndex = 0;
+  }
+
+  #finishUpdate(scratch: Scratch, needsRebuild: number): void {
     this.version++;
     allEdits.add(this.record);
     for (const [kind, address] of this.#derived) {
@@ -186,7 +254,7 @@ export class MeshStore implements ElementStore {
       this.#derived.delete(kind);
       this.#owned.free(address);
     }
-    if (scratch.kernels.refitAndCheckCost(this.record)) this.#rebuildBvh(scratch);
+    if (needsRebuild) this.#rebuildBvh(scratch);
   }
 
   /** A scratch copy of the record with other vertices, stored at `address`. It shares the BVH, not yet refitted. */
@@ -224,3 +292,6 @@ export class MeshStore implements ElementStore {
     return scratch.copyOut<FloatArray>(this.#type, this.#positions, 3 * this.vertexCount);
   }
 }
+
+/** The store of a mesh, which alone has triangles for queries to derive data from. */
+export class MeshStore extends VertexStore {}
