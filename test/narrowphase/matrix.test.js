@@ -26,7 +26,7 @@ const plateau = new HeightFieldShape({ columns: 4, rows: 4, heights, cellSize: 0
 const block = new VoxelShape({ size: [3, 4, 2], voxels: Array(24).fill(1), cellSize: [1, 0.25, 0.75] });
 const beside = (shape) => new CompoundShape([shapeOf(sphere(0.1)).at({ position: [5, 0, 0] }), shape]);
 
-/** Each reaches from y = -reach to y = reach, and does so on the y axis. The half-space and the height field have no lower end. */
+/** Each reaches from y = -reach to y = reach on the y axis. The half-space and the height field have no lower end. */
 const SHAPES = [
   { name: "sphere", shape: shapeOf(sphere(0.7)), halfHeight: 0.7 },
   { name: "box", shape: shapeOf(box(0.8, 0.5, 0.6)), halfHeight: 0.5 },
