@@ -48,6 +48,13 @@ export function elementId(set: ElementSet, element: u32): u32 {
   return asMesh(set).triangleId(element);
 }
 
+/** One more than the greatest id that an element can have, which holes and empty voxels count towards. */
+export function idCountOf(set: ElementSet): u32 {
+  if (set.source === SOURCE_HEIGHT_FIELD) return 2 * asHeightField(set).across * asHeightField(set).down;
+  if (set.source === SOURCE_VOXELS) return asVoxels(set).numberOf(0, 0, asVoxels(set).sizeZ);
+  return set.elementCount;
+}
+
 /**
  * Brings into the cache what `gather` will read for a queue of pointers to traversals at leaves. WebAssembly has
  * no prefetch, so this reads the data and returns some of its bits, which the caller stores. A source may return 0.

@@ -1,13 +1,16 @@
 // `select`: the bodies, parts, elements or vertices of a target that touch a region, or are inside it.
 // Parts, elements and vertices are marked in a bit set, which sorts them and drops repeats. A world's ids have no
-// bound, so they are listed as they come.
+// bound, so they are listed as they come. So are voxels, which are found in order, by halving the grid: their BVH has
+// only their surface.
 
 import { elementSetOf, isEmptySet } from "../bvh/element-set";
-import { elementId } from "../bvh/elements";
+import { elementId, idCountOf } from "../bvh/elements";
 import { elementAt, WIDTH } from "../bvh/link";
 import { asMesh } from "../bvh/sources/mesh";
+import { asVoxels, isSolidVoxel, isVoxels } from "../bvh/sources/voxels";
 import { takePiece, takePointPiece } from "../convex/piece";
 import { vector } from "../math/vector";
+import { MAX_LIST_LENGTH } from "../memory/limits";
 import { SELECT_BOUNDS, SELECT_INSIDE, SELECT_VERTICES } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
@@ -15,7 +18,7 @@ import { Composite } from "../scene/composite";
 import { Body, takeBody } from "../shape/shape";
 import { PLANE_BYTES, planeAt } from "./polyhedron";
 import { CROSSING, INSIDE, OUTSIDE, TEST_LASSO, takeRegion } from "./region";
-import { RegionTraversal, stateOfLane, takeBoundsPiece } from "./traversal";
+import { RegionTraversal, stateOfLane, takeBoundsPiece, takeBoxPiece } from "./traversal";
 
 @unmanaged
 class Selection extends RegionTraversal {
@@ -60,8 +63,10 @@ class Selection extends RegionTraversal {
       // One element that touches, or that is not inside, decides.
       if (mustBeInside) this.skipped = INSIDE;
     }
-    this.startElements(body);
-    this.visitElements(state);
+    const set = this.startElements(body).shape;
+    // Solid voxels are inside if their surface is.
+    if (isVoxels(set) && this.skipped === OUTSIDE) this.addVoxels(0, idCountOf(set), state);
+    else this.visitElements(state);
     return !this.listsElements && this.isDone !== mustBeInside;
   }
 
@@ -88,6 +93,48 @@ class Selection extends RegionTraversal {
       );
     if (!this.listsElements) this.isDone = this.isDone || passes !== mustBeInside;
     else if (passes) this.mark(elementId(set, element));
+  }
+
+  /** For the voxels from the number `first` on, which are whole layers, whole rows of one, or a part of one row. */
+  addVoxels(first: u32, count: u32, state: u32): void {
+    const mark = scratchMark();
+    const region = this.region;
+    const edgesEnd = region.edgesEnd;
+    const set = asVoxels(this.instance.shape);
+    const row = u32(set.sizeX);
+    const layer = row * set.sizeY;
+    const x = first % row;
+    const y = (first % layer) / row;
+    const z = first / layer;
+    if (count <= row) {
+      // Skip what is empty, a byte at a time where it can.
+      let at = x;
+      while (at < x + count && !isSolidVoxel(set, at, y, z)) at = set.bitsAt(at >> 3, y, z) ? at + 1 : (at | 7) + 1;
+      if (at >= x + count) return;
+    }
+    if (state !== INSIDE) {
+      const half = vector(min(count, row), max(min(count, layer) / row, 1), max(count / layer, 1));
+      const centre = vector(x, y, z);
+      for (let axis: u32 = 0; axis < 3; axis++) {
+        half.setAt(axis, 0.5 * half.at(axis) * set.cell.at(axis));
+        centre.setAt(axis, centre.at(axis) * set.cell.at(axis) + half.at(axis));
+      }
+      const box = takeBoxPiece(this.instance.pose, centre, half);
+      if (count > 1) state = region.narrow(box, state);
+      else state = region.passes(box, state, this.mode === SELECT_INSIDE) ? INSIDE : OUTSIDE;
+      rewind(mark);
+    }
+    if (state === INSIDE && count <= row) {
+      for (let k: u32 = 0; k < count && this.listsElements; k++)
+        if (isSolidVoxel(set, x + k, y, z)) this.append(first + k);
+      this.isDone = !this.listsElements || this.count > u32(MAX_LIST_LENGTH);
+    } else if (state !== OUTSIDE) {
+      const step = count > layer ? layer : count > row ? row : 1;
+      const lower = (count / step / 2) * step;
+      this.addVoxels(first, lower, state);
+      if (!this.isDone) this.addVoxels(first + lower, count - lower, state);
+    }
+    region.edgesEnd = edgesEnd;
   }
 
   /** A compound in a world, and one that is a part of another, is inside only if all its children are. */
@@ -136,9 +183,9 @@ export function selectionMarkBytes(target: Body, mode: i32): u32 {
   // Parts that are empty compounds have numbers, but no children.
   if (composite.isComposite && !composite.isWorld && composite.count > 0)
     count += composite.body(composite.count - 1).part;
-  if (target.shape.isElementSet) {
+  if (target.shape.isElementSet && !isVoxels(target.shape)) {
     const set = elementSetOf(target);
-    count = mode === SELECT_VERTICES ? asMesh(set).vertexCount : set.elementCount;
+    count = mode === SELECT_VERTICES ? asMesh(set).vertexCount : idCountOf(set);
   }
   return ((count + 63) >> 6) * sizeof<u64>();
 }

@@ -141,6 +141,7 @@ export class RegionTraversal {
   startElements(body: Body): MeshInstance {
     this.corners = take<Triangle>();
     this.halves = vec3x4At(takeBytes(2 * (VEC3X4_BYTES + PACKET_BYTES)));
+    this.isDone = false;
     this.instance = takeMeshInstance(body);
     return this.instance;
   }
@@ -166,7 +167,6 @@ export class RegionTraversal {
       store<f32>(inFrame, f32(scale * offset), OFFSET);
       store<f32>(inFrame, f32(scale * (margin + LANE_ERROR * size)), MARGIN);
     }
-    this.isDone = false;
     this.visitSlots(state);
   }
 

@@ -36,11 +36,11 @@ class Wireframe extends RegionTraversal {
   capacity: u32;
   count: u32;
 
-  /** Stores the ends in order, so that a repeat has the same bits. @noinline */
+  /** Stores the ends in their order along an odd direction, so that a repeat has the same bits. @noinline */
   addLine(from: Vec3, to: Vec3): void {
     if (this.count++ >= this.capacity) return;
     const line = this.lines + (this.count - 1) * LINE_BYTES;
-    const isForward = from.precedes(to);
+    const isForward = minus(to, from).dotXyz(0.31, 0.53, 0.79) > 0;
     for (let k: u32 = 0; k < 6; k++)
       store<f32>(line + k * sizeof<f32>(), f32((k < 3 === isForward ? from : to).at(k % 3)) + 0);
   }

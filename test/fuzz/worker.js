@@ -13,6 +13,7 @@ import { MESH_ACTIONS } from "./meshes.js";
 import { ACTIONS_2D, PRIMITIVE_ACTIONS } from "./primitives.js";
 import { PROMISE_ACTIONS } from "./promises.js";
 import { COMMON_ACTIONS } from "./queries.js";
+import { REGION_ACTIONS } from "./regions.js";
 import { validate } from "./validate.js";
 import { valuesFor } from "./values.js";
 import { voxelsAgainstMesh } from "./voxels.js";
@@ -26,6 +27,7 @@ const ACTIONS = {
     ...ELEMENT_ACTIONS,
     voxelsAgainstMesh,
     featurePairs,
+    ...REGION_ACTIONS,
     ...PRIMITIVE_ACTIONS,
     ...PROMISE_ACTIONS,
   ],

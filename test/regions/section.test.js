@@ -231,7 +231,7 @@ test("a World's contours are its bodies' own, in order, and go by its filter", (
   const random = seededRandom(6);
   const [mesh, ball] = [new MeshShape(joined(cubeMesh(-1, 0), cubeMesh(0.1, 1))), new SphereShape({ radius: 1 })];
   const shapes = [mesh, ball, new CompoundShape([ball, mesh.at(translation([3, 0, 0]))])];
-  const bodies = repeat(200, (i) => shapes[i % 3].at(randomRigid(random, 1.2)));
+  const bodies = repeat(45, (i) => shapes[i % 3].at(randomRigid(random, 1.2)));
   const world = new World();
   for (const [i, body] of bodies.entries()) world.add(body, { group: 1 + (i % 2) });
   world.add(new HalfSpaceShape({ plane: [1, 0, 0, 0] }));

@@ -3,6 +3,7 @@ import * as carom3d from "carom";
 import * as carom2d from "carom/2d";
 import { createPool } from "carom/parallel";
 import { queries2d } from "./every-2d-query.js";
+import { queriesOnRegions } from "./every-region-query.js";
 import { queriesOnVoxels } from "./every-voxel-query.js";
 import { cubeMesh, joined } from "./meshes.js";
 import { seededRandom } from "./random.js";
@@ -158,6 +159,7 @@ function queriesOnShapes(carom) {
         ];
       }),
 
+    ...queriesOnRegions(carom, numbers, [...targets, placed, shells, world]),
     shapes: () => [targets.map(({ bounds }) => bounds), hull.toMeshData(), meshF64.closed, closed.closed, shells.solid],
     serialize: () => carom.MeshShape.deserialize(meshF64.serialize()).serialize(),
     update() {
