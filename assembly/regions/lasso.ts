@@ -83,17 +83,12 @@ export class Lasso extends Polyhedron {
     let minY = minX;
     let maxX = f32x4.neg(minX);
     let maxY = maxX;
-    let half = zero;
-    let unseen: u32 = 0;
+    let nearest = minX;
     for (let at = points; at < end; at += VEC3X4_BYTES) {
       const point = vec3x4At(at);
-      const nearest = sub4(point.z, reach.z);
       const x = f32x4.div(point.x, point.z);
       const y = f32x4.div(point.y, point.z);
-      // For c = X / W, (X + dX) / (W + dW) - c = (dX - c dW) / (W + dW).
-      const own = f32x4.div(add4(max4(reach.x, reach.y), mul4(max4(abs4(x), abs4(y)), reach.z)), nearest);
-      unseen |= ~i32x4.bitmask(v128.and(f32x4.gt(nearest, zero), f32x4.lt(own, f32x4.splat(1e9))));
-      half = max4(half, own);
+      nearest = min4(nearest, point.z);
       minX = min4(minX, x);
       maxX = max4(maxX, x);
       minY = min4(minY, y);
@@ -101,13 +96,19 @@ export class Lasso extends Polyhedron {
       point.x = x;
       point.y = y;
     }
-    half = add4(half, f32x4.splat(this.screenError));
+    // For c = X / W, (X + dX) / (W + dW) - c = (dX - c dW) / (W + dW).
+    nearest = sub4(nearest, reach.z);
+    const furthest = max4(max4(maxX, maxY), f32x4.neg(min4(minX, minY)));
+    const spread = f32x4.div(add4(max4(reach.x, reach.y), mul4(furthest, reach.z)), nearest);
+    const half = add4(spread, f32x4.splat(this.screenError));
+    // Every edge is near what reaches behind the camera, or so far off the screen that its areas could overflow.
+    const unseen = ~i32x4.bitmask(v128.and(f32x4.gt(nearest, zero), f32x4.lt(spread, f32x4.splat(1e9))));
     let kept = this.edges;
     let near = unseen;
     // Four bits for each point: whether it is in the polygon. And the lanes that have a point close to an edge.
     let odd: u32 = 0;
     let unsure = unseen;
-    for (let entry = kept; entry < this.edgesEnd; entry += sizeof<usize>()) {
+    for (let entry = kept, last = this.edgesEnd; entry < last; entry += sizeof<usize>()) {
       const edge = changetype<usize>(edgeAt(entry));
       const a = f32x4.demote_f64x2_zero(v128.load(edge));
       const b = f32x4.demote_f64x2_zero(v128.load(edge, POINT_BYTES));

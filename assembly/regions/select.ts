@@ -20,6 +20,11 @@ import { PLANE_BYTES, planeAt } from "./polyhedron";
 import { CROSSING, INSIDE, OUTSIDE, TEST_LASSO, takeRegion } from "./region";
 import { RegionTraversal, stateOfLane, takeBoundsPiece, takeBoxPiece } from "./traversal";
 
+/** @inline */
+function setBit(marks: usize, id: u32): void {
+  store<u8>(marks + (id >> 3), u32(load<u8>(marks + (id >> 3))) | (1 << (id & 7)));
+}
+
 @unmanaged
 class Selection extends RegionTraversal {
   /** One of the SELECT codes. */
@@ -41,14 +46,9 @@ class Selection extends RegionTraversal {
     this.lastId = id;
   }
 
-  /** @inline */
-  mark(id: u32): void {
-    store<u8>(this.marks + (id >> 3), u32(load<u8>(this.marks + (id >> 3))) | (1 << (id & 7)));
-  }
-
   /** A convex target is its own element 0. @noinline */
   addBody(body: Body): void {
-    if (body.id < 0) this.mark(max(body.part, 0));
+    if (body.id < 0) setBit(this.marks, max(body.part, 0));
     else this.append(body.id);
   }
 
@@ -80,7 +80,8 @@ class Selection extends RegionTraversal {
         const vertex = asMesh(set).vertexAt(element, k);
         if ((load<u8>(this.marks + (vertex >> 3)) >> u8(vertex & 7)) & 1) continue;
         instance.loadCorners(element, this.corners);
-        if (this.region.passes(takePointPiece(this.corners.corner(k)), state & ~CROSSING, false)) this.mark(vertex);
+        if (this.region.passes(takePointPiece(this.corners.corner(k)), state & ~CROSSING, false))
+          setBit(this.marks, vertex);
       }
       return;
     }
@@ -92,7 +93,7 @@ class Selection extends RegionTraversal {
         mustBeInside,
       );
     if (!this.listsElements) this.isDone = this.isDone || passes !== mustBeInside;
-    else if (passes) this.mark(elementId(set, element));
+    else if (passes) setBit(this.marks, elementId(set, element));
   }
 
   /** For the voxels from the number `first` on, which are whole layers, whole rows of one, or a part of one row. */
@@ -171,7 +172,9 @@ function selectInLeaf(traversal: RegionTraversal, link: u32, lanes: u32, states:
   if (states === INSIDE && self.listsElements && self.mode !== SELECT_VERTICES) {
     // Most of a large selection. Unused lanes repeat an element, so no branch has to be guessed.
     const set = self.instance.shape;
-    for (let lane: u32 = 0; lane < WIDTH; lane++) self.mark(elementId(set, elementAt(link, lane)));
+    const marks = self.marks;
+    for (let element = elementAt(link, 0), end = element + WIDTH; element < end; element++)
+      setBit(marks, elementId(set, element));
   } else
     for (; lanes; lanes &= lanes - 1) self.addElement(elementAt(link, ctz(lanes)), stateOfLane(states, ctz(lanes)));
 }

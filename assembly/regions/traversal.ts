@@ -3,14 +3,14 @@
 // (region.ts). In a BVH, the region's planes and a lasso's rows are mapped into its f32 frame, and test four AABBs or four
 // elements at once. That errs towards "undecided", which leaves the last word to f64.
 
-import { isEmptySet, PACKET_BYTES } from "../bvh/element-set";
+import { CORNER_A, CORNER_B, CORNER_C, isEmptySet, PACKET_BYTES } from "../bvh/element-set";
 import { gather } from "../bvh/elements";
 import { isLeaf, usedLanes, WIDTH } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { centresOn, filledSlots, LANE_BYTES, LINKS, MAX_DEPTH, sizesOn } from "../bvh/node";
 import { Piece, takePiece } from "../convex/piece";
 import { Bounds } from "../math/bounds";
-import { abs4, add4, dot4, loadSplat, sub4 } from "../math/lanes";
+import { abs4, add4, dot4, loadSplat, max4, min4, mul4, sub4 } from "../math/lanes";
 import { Matrix } from "../math/matrix";
 import { unitScale } from "../math/scalar";
 import { Vec3x4, vec3x4At } from "../math/vec3x4";
@@ -58,6 +58,11 @@ function push(top: usize, link: u32, lane: u32, lanes: u32, states: u32, edgesEn
 }
 
 /** @inline */
+function halved(lanes: v128): v128 {
+  return mul4(lanes, f32x4.splat(0.5));
+}
+
+/** @inline */
 function heightsOver(plane: usize, at: Vec3x4): v128 {
   return add4(
     dot4(loadSplat(plane), loadSplat(plane + 4), loadSplat(plane + 8), at.x, at.y, at.z),
@@ -99,7 +104,7 @@ export class RegionTraversal {
   // The current element set, and room for an element.
   instance: MeshInstance;
   corners: Triangle;
-  /** The half sizes of the four things under test, and then their centres or their three corners. */
+  /** The half sizes of four AABBs, and then their centres, or a packet. */
   halves: Vec3x4;
 
   /** @noinline */
@@ -178,38 +183,41 @@ export class RegionTraversal {
     return piece;
   }
 
-  /** Tests a node's AABBs or a leaf's elements. Returns their packed states. */
+  /** Tests a node's AABBs or a leaf's elements. Returns their packed states. @inline */
   testLanes(link: u32, lanes: u32, state: u32): u32 {
     const region = this.region;
     const halves = this.halves;
     const points = changetype<usize>(halves) + VEC3X4_BYTES;
     let end = points + PACKET_BYTES;
-    if (isLeaf(link)) {
-      gather(this.instance.shape, link, points);
-      halves.set(f32x4.splat(0), f32x4.splat(0), f32x4.splat(0));
-    } else {
-      const node = this.instance.shape.nodes + link;
-      end = points + VEC3X4_BYTES;
-      const half = f32x4.splat(0.5);
-      vec3x4At(points)
-        .set(centresOn(node, 0, false), centresOn(node, 1, false), centresOn(node, 2, false))
-        .scale(half);
-      halves.set(sizesOn(node, 0, false), sizesOn(node, 1, false), sizesOn(node, 2, false)).scale(half);
-    }
-    // Bits for the lanes that are wholly above some plane, and for those that may reach above one.
+    // Bits for the lanes that are wholly above some plane, and for those that may reach above one. They are signs.
     let outside: u32 = 0;
     let cut: u32 = 0;
     let plane = this.framePlanes + 3 * PLANE_BYTES;
-    for (let left = state & TEST_PLANES ? region.planeCount : 0; left > 0; left--, plane += PLANE_BYTES) {
-      const reach = reachOver(plane, halves);
-      let above: u32 = 15;
-      for (let at = points; at < end; at += VEC3X4_BYTES) {
-        const height = heightsOver(plane, vec3x4At(at));
-        // These read the signs.
-        above &= i32x4.bitmask(sub4(reach, height));
+    const planesEnd = plane + (state & TEST_PLANES) * region.planeCount * PLANE_BYTES;
+    if (isLeaf(link)) {
+      gather(this.instance.shape, link, points);
+      for (; plane < planesEnd; plane += PLANE_BYTES) {
+        const a = heightsOver(plane, vec3x4At(points + CORNER_A));
+        const b = heightsOver(plane, vec3x4At(points + CORNER_B));
+        const c = heightsOver(plane, vec3x4At(points + CORNER_C));
+        outside |= i32x4.bitmask(sub4(loadSplat(plane + MARGIN), min4(min4(a, b), c)));
+        cut |= ~i32x4.bitmask(add4(loadSplat(plane + MARGIN), max4(max4(a, b), c)));
+      }
+    } else {
+      const node = this.instance.shape.nodes + link;
+      end = points + VEC3X4_BYTES;
+      vec3x4At(points).set(
+        halved(centresOn(node, 0, false)),
+        halved(centresOn(node, 1, false)),
+        halved(centresOn(node, 2, false)),
+      );
+      halves.set(halved(sizesOn(node, 0, false)), halved(sizesOn(node, 1, false)), halved(sizesOn(node, 2, false)));
+      for (; plane < planesEnd; plane += PLANE_BYTES) {
+        const height = heightsOver(plane, vec3x4At(points));
+        const reach = reachOver(plane, halves);
+        outside |= i32x4.bitmask(sub4(reach, height));
         cut |= ~i32x4.bitmask(add4(reach, height));
       }
-      outside |= above;
     }
     if (region.isFlat) outside |= ~cut;
     let states = spread(cut) * TEST_PLANES + (state & TEST_SOLID) * EACH_LANE;
@@ -219,7 +227,7 @@ export class RegionTraversal {
       const reach = vec3x4At(changetype<usize>(halves) + shift);
       for (let axis: u32 = 0; axis < 3; axis++) {
         const row = this.framePlanes + axis * PLANE_BYTES;
-        reach.setRow(axis, reachOver(row, halves));
+        reach.setRow(axis, isLeaf(link) ? loadSplat(row + MARGIN) : reachOver(row, halves));
         for (let at = points; at < end; at += VEC3X4_BYTES)
           vec3x4At(at + shift).setRow(axis, heightsOver(row, vec3x4At(at)));
       }

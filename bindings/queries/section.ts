@@ -1,6 +1,6 @@
 // The contours in which a plane cuts a target.
 import { CONTOUR_POINT_BYTES, LIST_ENTRY_BYTES, SECTION_BYTES } from "../../assembly/memory/results.js";
-import { type ArrayType, checkListOut, checkOptions, readPlane, type TypedArray } from "../runtime/check.js";
+import { type ArrayType, checkOptions, checkPlainOut, readPlane, type TypedArray } from "../runtime/check.js";
 import { checkListLength, ENTRY_WORDS, listArray } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import type { PlaneLike } from "../runtime/types.js";
@@ -43,7 +43,7 @@ export function section(
   },
 ): Contours {
   const { out } = checkOptions(options, "out");
-  const old: Record<string, unknown> = { ...checkListOut(out) };
+  const old: Record<string, unknown> = { ...checkPlainOut(out) };
   const numbers = readPlane(plane);
   const result = call((scratch, kernels): Contours => {
     const cut = scratch.writeFloats(numbers);

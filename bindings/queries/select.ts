@@ -1,7 +1,7 @@
 // What of a target is in a region: a convex solid, some planes, or what a camera sees through a lasso.
 import { MAX_COORDINATE, MAX_REGION_SIDES } from "../../assembly/memory/limits.js";
 import { SELECT_VERTICES } from "../../assembly/memory/records.js";
-import { checkChoice, checkFlag, checkListOut, checkObject, checkOptions, countRecords } from "../runtime/check.js";
+import { checkChoice, checkFlag, checkObject, checkOptions, checkPlainOut, countRecords } from "../runtime/check.js";
 import { CaromError, invalid, tooLarge } from "../runtime/error.js";
 import { checkKeys } from "../runtime/keys.js";
 import { collectList, listArray } from "../runtime/list.js";
@@ -100,7 +100,7 @@ export function select(
 ): Selected {
   const { mode = "touching", out } = checkOptions(options, "mode out");
   const code = MODES.indexOf(checkChoice("mode", mode, MODES));
-  const old = checkListOut(out)?.ids;
+  const old = checkPlainOut(out)?.ids;
   const isSolid = region instanceof Shape || region instanceof Placed;
   if (isSolid && (shapeOf(region).kind === "compound" || !shapeOf(region)[TRAITS].isConvex))
     throw new CaromError("UNSUPPORTED", `a region must be convex, but its kind is ${shapeOf(region).kind}`);

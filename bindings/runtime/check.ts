@@ -125,6 +125,13 @@ export function checkListOut(out: unknown, name = "out"): Record<string, unknown
   return result;
 }
 
+/** As `checkListOut`, for a result whose fields are named as those of a shape or a World are, such as `closed`. */
+export function checkPlainOut(out: unknown): Record<string, unknown> | undefined {
+  const result = checkListOut(out);
+  if (result?.dispose) throw invalid("out", "an earlier result", out);
+  return result;
+}
+
 /** The `out` of a single call. It may be null, which is the earlier result of a miss. */
 export function checkSingleOut<T>(out: T | null | undefined): T | undefined {
   return checkListOut(out ?? undefined) as T | undefined;

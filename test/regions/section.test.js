@@ -256,6 +256,7 @@ test("out is filled again, another library's plane will do, and bad arguments ar
     [[0, 0, 0, 1]],
     [[0, 0, 1, NaN]],
     [[0, 0, 1]],
+    [[0, 0, 1, 0], { out: two }],
     [[0, 0, 1, 0], { out: { points: [] } }],
   ])
     expect(() => section(two, plane, options)).toThrow(expect.objectContaining({ code: "INVALID_INPUT" }));

@@ -269,6 +269,7 @@ test("bad regions and options are refused by name", () => {
     ["polygon.length", { viewProjection: IDENTITY, polygon: [0] }],
     ["polygon[1]", { viewProjection: IDENTITY, polygon: [0, Infinity] }],
     ["mode", { planes: [] }, { mode: "all" }],
+    ["out", { planes: [] }, { out: cube }],
     ["out.ids", { planes: [] }, { out: { ids: [] } }],
   ]) {
     expect(() => select(cube, region, options), text).toThrow(failure("INVALID_INPUT", text));
