@@ -1,7 +1,7 @@
 // A camera's frustum, narrowed to a polygon on its screen by the even-odd rule.
 //
-// A point p has the screen coordinates (X(p), Y(p)) / W(p), for three rows of the camera's matrix. Only points in the
-// frustum are ever projected, so what is behind the camera or across its plane needs no case of its own:
+// A point p has the screen coordinates (X(p), Y(p)) / W(p), for three rows of the camera's matrix. Only points in
+// front of the camera are ever judged by those, so what is behind it or across its plane needs no case of its own:
 // - The part of a piece in the frustum is convex. So it touches the lasso if any one point of it is in the polygon, or
 //   if it meets a "wall": the part of the frustum that projects to an edge. A wall is a polyhedron too.
 // - Boxes and elements that are wholly in front of the camera are first tested on the screen, four at a time in f32. If
@@ -16,7 +16,7 @@ import { rewind, scratchMark } from "../memory/scratch";
 import { Vec4 } from "../primitives/sphere-aabb-plane";
 import { HEIGHT_ERROR, heightOver, Polyhedron, planeAt, setPlane } from "./polyhedron";
 
-/** Relative to its terms, an f32 height or area is rounded at most 8 times. Twice that covers a parent's and a child's. */
+/** Relative to its terms, an f32 height or area is rounded at most 8 times. This covers a parent's and a child's. */
 export const LANE_ERROR: f64 = 16 * f64(ROUNDOFF_F32);
 export const VEC3X4_BYTES: u32 = 48;
 const POINT_BYTES: u32 = 16;
@@ -74,8 +74,8 @@ export class Lasso extends Polyhedron {
   }
 
   /**
-   * Each of `lanes` is all that is within `reach` of the hull of some points, with X, Y and W for coordinates. Drops the
-   * edges that cannot matter to them, and returns the lanes that an edge may meet. The points are overwritten.
+   * Each of `lanes` is all that is within `reach` of the hull of some points, with X, Y and W for coordinates. Drops
+   * the edges that cannot matter to them, and returns the lanes that an edge may meet. The points are overwritten.
    */
   testOnScreen(points: usize, end: usize, reach: Vec3x4, lanes: u32): u32 {
     const zero = f32x4.splat(0);
@@ -189,7 +189,7 @@ export class Lasso extends Polyhedron {
     return this.encloses(this.screenCoordinate(point, 0), this.screenCoordinate(point, 1));
   }
 
-  /** Appends the plane below which points project to the side of (x, y) that (dx, dy) points away from. @noinline */
+  /** Appends the plane for the line through (x, y) on the screen, with the outward normal (dx, dy). @noinline */
   addScreenPlane(x: f64, y: f64, dx: f64, dy: f64, shift: f64): Vec4 {
     const rowX = planeAt(this.rows, 0);
     const rowY = planeAt(this.rows, 1);
@@ -205,13 +205,13 @@ export class Lasso extends Polyhedron {
     return plane;
   }
 
-  /** Whether the piece meets an edge's wall, if that is moved sideways and shortened by so many tolerances. @noinline */
+  /** Whether the piece meets an edge's wall, moved sideways and shortened by so many tolerances. @noinline */
   meetsWall(edge: Edge, shift: f64, inset: f64): bool {
     const planeCount = this.planeCount;
     const dx = edge.bx - edge.ax;
     const dy = edge.by - edge.ay;
     this.measure(this.addScreenPlane(edge.ax, edge.ay, dy, -dx, shift), 1);
-    let meets = greater(this.low, -this.high) <= this.tolerance;
+    let meets: bool = greater(this.low, -this.high) <= this.tolerance;
     if (meets) {
       this.addScreenPlane(edge.ax, edge.ay, -dy, dx, -shift);
       this.addScreenPlane(edge.ax, edge.ay, -dx, -dy, -inset);
@@ -236,7 +236,7 @@ export class Lasso extends Polyhedron {
     return isOdd;
   }
 
-  /** After `testPieceOnScreen`: whether the piece meets any wall, or if it `mustCross`, passes out through any. @noinline */
+  /** After `testPieceOnScreen`: whether the piece meets a wall, or if it `mustCross`, leaves by one. @noinline */
   meetsWalls(mustCross: bool): bool {
     const mark = scratchMark();
     for (let at = this.edges; at < this.edgesEnd; at += sizeof<usize>(), rewind(mark)) {

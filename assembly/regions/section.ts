@@ -4,7 +4,7 @@
 // neighbours agree. crossings.ts joins the segments, and convex-section.ts cuts the convex shapes.
 //
 // Where a mesh has cracks, the plane can pass between two vertices that count as one. So if ends stay loose, and a
-// vertex is just below the plane, the mesh is cut again with such vertices in the plane. That stands if it leaves fewer.
+// vertex is just below the plane, the mesh is cut again with such vertices in the plane. That stands if fewer do.
 
 import { elementId } from "../bvh/elements";
 import { elementAt } from "../bvh/link";
@@ -49,7 +49,7 @@ class Section extends RegionTraversal {
     return height < -this.instance.radius ? height : 0;
   }
 
-  /** Lists and joins the crossings, with vertices down to `depth` in the plane. Returns how many stay loose. @noinline */
+  /** Vertices down to `depth` are in the plane. Returns how many ends are loose before cracks are closed. @noinline */
   cut(depth: f64): u32 {
     const crossings = this.crossings;
     this.instance.radius = depth;

@@ -79,13 +79,15 @@ class Selection extends RegionTraversal {
       for (let k: u32 = 0; k < set.cornerCount; k++) {
         const vertex = asMesh(set).vertexAt(element, k);
         if ((load<u8>(this.marks + (vertex >> 3)) >> u8(vertex & 7)) & 1) continue;
-        instance.loadCorners(element, this.corners);
-        if (this.region.passes(takePointPiece(this.corners.corner(k)), state & ~CROSSING, false))
-          setBit(this.marks, vertex);
+        if (state !== INSIDE) {
+          instance.loadCorners(element, this.corners);
+          if (!this.region.passes(takePointPiece(this.corners.corner(k)), state & ~CROSSING, false)) continue;
+        }
+        setBit(this.marks, vertex);
       }
       return;
     }
-    let passes = state & CROSSING ? !mustBeInside : state === INSIDE;
+    let passes: bool = state & CROSSING ? !mustBeInside : state === INSIDE;
     if (state !== INSIDE && state < CROSSING)
       passes = this.region.passes(
         instance.loadPiece(element, vector(0, 0, 0), this.corners, takePiece()),
@@ -144,7 +146,7 @@ class Selection extends RegionTraversal {
     const child = takeBody();
     const mark = scratchMark();
     let hasAny = false;
-    let areInside = true;
+    let areInside: bool = true;
     for (let i: u32 = 0; i < compound.count; i++, rewind(mark)) {
       if (!isEmptySet(child.compose(parent, compound.body(i)).shape)) {
         hasAny = true;
@@ -195,8 +197,8 @@ export function selectionMarkBytes(target: Body, mode: i32): u32 {
 
 /**
  * The region is `solid`, unless that is 0. Otherwise it is the planes, narrowed to the polygon if there are `rows`
- * (lasso.ts). `room` has 64 bytes for each plane and ten more, and 32 for each point and one more. `marks` is cleared here.
- * Writes up to `capacity` ids, ascending unless they are a world's, and returns how many there are in all.
+ * (lasso.ts). `room` has 64 bytes for each plane and ten more, and 32 for each point and one more. Writes up to
+ * `capacity` ids, ascending unless they are a world's, and returns how many there are in all.
  */
 export function selectInRegion(
   target: Body,

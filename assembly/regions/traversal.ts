@@ -1,7 +1,7 @@
 // The traversal of a target by a region, for selections, sections and wireframes. It goes down a composite's dynamic
 // tree to its bodies, and down an element set's BVH to its leaves, and hands each to a visitor with its state
-// (region.ts). In a BVH, the region's planes and a lasso's rows are mapped into its f32 frame, and test four AABBs or four
-// elements at once. That errs towards "undecided", which leaves the last word to f64.
+// (region.ts). In a BVH, the region's planes and a lasso's rows are mapped into its f32 frame, and test four AABBs or
+// four elements at once. That errs towards "undecided", which leaves the last word to f64.
 
 import { CORNER_A, CORNER_B, CORNER_C, isEmptySet, PACKET_BYTES } from "../bvh/element-set";
 import { gather } from "../bvh/elements";
@@ -22,8 +22,8 @@ import { LANE_ERROR, VEC3X4_BYTES } from "./lasso";
 import { HEIGHT_ERROR, heightOver, PLANE_BYTES, planeAt } from "./polyhedron";
 import { CROSSING, INSIDE, OUTSIDE, Region, TEST_LASSO, TEST_PLANES, TEST_SOLID } from "./region";
 
-// A plane in a BVH's frame is five f32: a normal, the height of the frame's origin, and a margin for the elements' radius
-// and every error.
+// A plane in a BVH's frame is five f32: a normal, the height of the frame's origin, and a margin for the elements'
+// radius and every error.
 const OFFSET: u32 = 12;
 const MARGIN: u32 = 16;
 /** The states of four lanes are packed into a word, a byte each. */

@@ -154,8 +154,8 @@ function drawBody(traversal: RegionTraversal, body: Body, _state: u32): void {
 }
 
 /**
- * `lines` has LINE_BYTES and 12 more for each of `capacity`. If that is enough, it gets the lines, and this returns their
- * number. If not, this returns the capacity that it needs.
+ * `lines` has LINE_BYTES and 12 more for each of `capacity`. If that is enough, it gets the lines, and this returns
+ * their number. If not, this returns the capacity that it needs.
  */
 export function writeWireframe(target: Body, depth: i32, lines: usize, capacity: u32): u32 {
   const mark = scratchMark();

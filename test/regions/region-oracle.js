@@ -40,7 +40,7 @@ function isInPolygon(point, edges) {
   return crossed.length % 2 === 1;
 }
 
-/** Cuts the polygon along the edges that meet it, and both ends of those in line with it. A cell is all in or all out. */
+/** Cuts the polygon along some edges, or across the ends of those in line with it. A cell is all in or all out. */
 function cellsOf(corners, edges) {
   const cuts = edges.flatMap(([a, b]) => {
     const line = cross(a, b);
