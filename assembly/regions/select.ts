@@ -1,21 +1,29 @@
 // `select`: the bodies, parts, elements or vertices of a target that touch a region, or are inside it.
 // Parts, elements and vertices are marked in a bit set, which sorts them and drops repeats. A world's ids have no
-// bound, so they are listed as they come.
+// bound, so they are listed as they come. So are voxels, which are found in order, by halving the grid: their BVH has
+// only their surface.
 
 import { elementSetOf, isEmptySet } from "../bvh/element-set";
-import { elementId } from "../bvh/elements";
-import { elementAt, leafSize } from "../bvh/link";
+import { elementId, idCountOf } from "../bvh/elements";
+import { elementAt, WIDTH } from "../bvh/link";
 import { asMesh } from "../bvh/sources/mesh";
+import { asVoxels, isSolidVoxel, isVoxels } from "../bvh/sources/voxels";
 import { takePiece, takePointPiece } from "../convex/piece";
 import { vector } from "../math/vector";
+import { MAX_LIST_LENGTH } from "../memory/limits";
 import { SELECT_BOUNDS, SELECT_INSIDE, SELECT_VERTICES } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
 import { Composite } from "../scene/composite";
 import { Body, takeBody } from "../shape/shape";
 import { PLANE_BYTES, planeAt } from "./polyhedron";
-import { INSIDE, OUTSIDE, takeRegion } from "./region";
-import { RegionTraversal, takeBoundsPiece } from "./traversal";
+import { CROSSING, INSIDE, OUTSIDE, TEST_LASSO, takeRegion } from "./region";
+import { RegionTraversal, stateOfLane, takeBoundsPiece, takeBoxPiece } from "./traversal";
+
+/** @inline */
+function setBit(marks: usize, id: u32): void {
+  store<u8>(marks + (id >> 3), u32(load<u8>(marks + (id >> 3))) | (1 << (id & 7)));
+}
 
 @unmanaged
 class Selection extends RegionTraversal {
@@ -38,14 +46,9 @@ class Selection extends RegionTraversal {
     this.lastId = id;
   }
 
-  /** @inline */
-  mark(id: u32): void {
-    store<u8>(this.marks + (id >> 3), u32(load<u8>(this.marks + (id >> 3))) | (1 << (id & 7)));
-  }
-
   /** A convex target is its own element 0. @noinline */
   addBody(body: Body): void {
-    if (body.id < 0) this.mark(max(body.part, 0));
+    if (body.id < 0) setBit(this.marks, max(body.part, 0));
     else this.append(body.id);
   }
 
@@ -60,9 +63,81 @@ class Selection extends RegionTraversal {
       // One element that touches, or that is not inside, decides.
       if (mustBeInside) this.skipped = INSIDE;
     }
-    this.startElements(body);
-    this.visitElements(state);
+    const set = this.startElements(body).shape;
+    // Solid voxels are inside if their surface is.
+    if (isVoxels(set) && this.skipped === OUTSIDE) this.addVoxels(0, idCountOf(set), state);
+    else this.visitElements(state);
     return !this.listsElements && this.isDone !== mustBeInside;
+  }
+
+  /** @noinline */
+  addElement(element: u32, state: u32): void {
+    const instance = this.instance;
+    const set = instance.shape;
+    const mustBeInside = this.mode === SELECT_INSIDE;
+    if (this.mode === SELECT_VERTICES) {
+      for (let k: u32 = 0; k < set.cornerCount; k++) {
+        const vertex = asMesh(set).vertexAt(element, k);
+        if ((load<u8>(this.marks + (vertex >> 3)) >> u8(vertex & 7)) & 1) continue;
+        if (state !== INSIDE) {
+          instance.loadCorners(element, this.corners);
+          if (!this.region.passes(takePointPiece(this.corners.corner(k)), state & ~CROSSING, false)) continue;
+        }
+        setBit(this.marks, vertex);
+      }
+      return;
+    }
+    let passes: bool = state & CROSSING ? !mustBeInside : state === INSIDE;
+    if (state !== INSIDE && state < CROSSING)
+      passes = this.region.passes(
+        instance.loadPiece(element, vector(0, 0, 0), this.corners, takePiece()),
+        state,
+        mustBeInside,
+      );
+    if (!this.listsElements) this.isDone = this.isDone || passes !== mustBeInside;
+    else if (passes) setBit(this.marks, elementId(set, element));
+  }
+
+  /** For the voxels from the number `first` on, which are whole layers, whole rows of one, or a part of one row. */
+  addVoxels(first: u32, count: u32, state: u32): void {
+    const mark = scratchMark();
+    const region = this.region;
+    const edgesEnd = region.edgesEnd;
+    const set = asVoxels(this.instance.shape);
+    const row = u32(set.sizeX);
+    const layer = row * set.sizeY;
+    const x = first % row;
+    const y = (first % layer) / row;
+    const z = first / layer;
+    if (count <= row) {
+      // Skip what is empty, a byte at a time where it can.
+      let at = x;
+      while (at < x + count && !isSolidVoxel(set, at, y, z)) at = set.bitsAt(at >> 3, y, z) ? at + 1 : (at | 7) + 1;
+      if (at >= x + count) return;
+    }
+    if (state !== INSIDE) {
+      const half = vector(min(count, row), max(min(count, layer) / row, 1), max(count / layer, 1));
+      const centre = vector(x, y, z);
+      for (let axis: u32 = 0; axis < 3; axis++) {
+        half.setAt(axis, 0.5 * half.at(axis) * set.cell.at(axis));
+        centre.setAt(axis, centre.at(axis) * set.cell.at(axis) + half.at(axis));
+      }
+      const box = takeBoxPiece(this.instance.pose, centre, half);
+      if (count > 1) state = region.narrow(box, state);
+      else state = region.passes(box, state, this.mode === SELECT_INSIDE) ? INSIDE : OUTSIDE;
+      rewind(mark);
+    }
+    if (state === INSIDE && count <= row) {
+      for (let k: u32 = 0; k < count && this.listsElements; k++)
+        if (isSolidVoxel(set, x + k, y, z)) this.append(first + k);
+      this.isDone = !this.listsElements || this.count > u32(MAX_LIST_LENGTH);
+    } else if (state !== OUTSIDE) {
+      const step = count > layer ? layer : count > row ? row : 1;
+      const lower = (count / step / 2) * step;
+      this.addVoxels(first, lower, state);
+      if (!this.isDone) this.addVoxels(first + lower, count - lower, state);
+    }
+    region.edgesEnd = edgesEnd;
   }
 
   /** A compound in a world, and one that is a part of another, is inside only if all its children are. */
@@ -71,7 +146,7 @@ class Selection extends RegionTraversal {
     const child = takeBody();
     const mark = scratchMark();
     let hasAny = false;
-    let areInside = true;
+    let areInside: bool = true;
     for (let i: u32 = 0; i < compound.count; i++, rewind(mark)) {
       if (!isEmptySet(child.compose(parent, compound.body(i)).shape)) {
         hasAny = true;
@@ -94,33 +169,16 @@ function selectBody(traversal: RegionTraversal, body: Body, state: u32): void {
   } else self.visitChildren(body, state);
 }
 
-function selectInLeaf(traversal: RegionTraversal, link: u32, state: u32): void {
+function selectInLeaf(traversal: RegionTraversal, link: u32, lanes: u32, states: u32): void {
   const self = changetype<Selection>(traversal);
-  const instance = self.instance;
-  const set = instance.shape;
-  const mustBeInside = self.mode === SELECT_INSIDE;
-  for (let element = elementAt(link, 0), end = element + leafSize(link); element < end; element++) {
-    if (self.mode === SELECT_VERTICES) {
-      for (let k: u32 = 0; k < set.cornerCount; k++) {
-        const vertex = asMesh(set).vertexAt(element, k);
-        if ((load<u8>(self.marks + (vertex >> 3)) >> u8(vertex & 7)) & 1) continue;
-        instance.loadCorners(element, self.corners);
-        if (state === INSIDE || self.region.passes(takePointPiece(self.corners.corner(k)), state, false))
-          self.mark(vertex);
-      }
-      continue;
-    }
-    const passes =
-      state === INSIDE ||
-      (state !== OUTSIDE &&
-        self.region.passes(
-          instance.loadPiece(element, vector(0, 0, 0), self.corners, takePiece()),
-          state,
-          mustBeInside,
-        ));
-    if (!self.listsElements) self.isDone = self.isDone || passes !== mustBeInside;
-    else if (passes) self.mark(elementId(set, element));
-  }
+  if (states === INSIDE && self.listsElements && self.mode !== SELECT_VERTICES) {
+    // Most of a large selection. Unused lanes repeat an element, so no branch has to be guessed.
+    const set = self.instance.shape;
+    const marks = self.marks;
+    for (let element = elementAt(link, 0), end = element + WIDTH; element < end; element++)
+      setBit(marks, elementId(set, element));
+  } else
+    for (; lanes; lanes &= lanes - 1) self.addElement(elementAt(link, ctz(lanes)), stateOfLane(states, ctz(lanes)));
 }
 
 /** The size of the bit set that `selectInRegion` needs, in whole u64. */
@@ -130,17 +188,17 @@ export function selectionMarkBytes(target: Body, mode: i32): u32 {
   // Parts that are empty compounds have numbers, but no children.
   if (composite.isComposite && !composite.isWorld && composite.count > 0)
     count += composite.body(composite.count - 1).part;
-  if (target.shape.isElementSet) {
+  if (target.shape.isElementSet && !isVoxels(target.shape)) {
     const set = elementSetOf(target);
-    count = mode === SELECT_VERTICES ? asMesh(set).vertexCount : set.elementCount;
+    count = mode === SELECT_VERTICES ? asMesh(set).vertexCount : idCountOf(set);
   }
   return ((count + 63) >> 6) * sizeof<u64>();
 }
 
 /**
  * The region is `solid`, unless that is 0. Otherwise it is the planes, narrowed to the polygon if there are `rows`
- * (lasso.ts). `room` has 64 bytes for each plane and six more, and 32 for each point. `marks` is cleared here.
- * Writes up to `capacity` ids, ascending unless they are a world's, and returns how many there are in all.
+ * (lasso.ts). `room` has 64 bytes for each plane and ten more, and 32 for each point and one more. Writes up to
+ * `capacity` ids, ascending unless they are a world's, and returns how many there are in all.
  */
 export function selectInRegion(
   target: Body,
@@ -157,12 +215,12 @@ export function selectInRegion(
   capacity: u32,
 ): u32 {
   const mark = scratchMark();
-  const planeBytes = (planeCount + 6) * PLANE_BYTES;
+  const planeBytes = (planeCount + 10) * PLANE_BYTES;
   const markBytes = selectionMarkBytes(target, mode);
   const region = takeRegion(room);
   for (let i: u32 = 0; i < planeCount; i++) region.addPlane(planeAt(planes, i), planeAt(planes, i).w);
   if (changetype<usize>(solid)) region.setSolid(solid);
-  if (rows) region.setLasso(rows, polygon, pointCount, room + 2 * planeBytes);
+  if (rows) region.setPolygon(rows, polygon, pointCount, room + 2 * planeBytes);
   memory.fill(marks, 0, markBytes);
   const selection = take<Selection>();
   selection.region = region;
@@ -177,7 +235,7 @@ export function selectInRegion(
   selection.capacity = capacity;
   selection.count = 0;
   selection.lastId = -1;
-  selection.visitBody(target, region.untested);
+  selection.visitBody(target, region.untested | (rows ? TEST_LASSO : 0));
   let count = selection.count;
   for (let at: u32 = 0; at < markBytes; at += sizeof<u64>()) {
     for (let bits = load<u64>(marks + at); bits; bits &= bits - 1, count++)

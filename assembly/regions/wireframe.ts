@@ -4,7 +4,7 @@
 // support points. Tilting the directions to either side, by a trifle, gives both the near and the far outline. That is
 // a box's edges, a sphere's great circles, and a cylinder's two rims with four lines between them.
 
-import { EMPTY, elementAt, isLeaf, leafSize } from "../bvh/link";
+import { EMPTY, elementAt, isLeaf } from "../bvh/link";
 import { LANE_BYTES, LINKS, ROOT_SLOT, ROW_BYTES } from "../bvh/node";
 import { CORNERS, Piece, signOf } from "../convex/piece";
 import { clampSymmetric, nextMod3 } from "../math/scalar";
@@ -36,11 +36,11 @@ class Wireframe extends RegionTraversal {
   capacity: u32;
   count: u32;
 
-  /** Stores the ends in order, so that a repeat has the same bits. @noinline */
+  /** Stores the ends in their order along an odd direction, so that a repeat has the same bits. @noinline */
   addLine(from: Vec3, to: Vec3): void {
     if (this.count++ >= this.capacity) return;
     const line = this.lines + (this.count - 1) * LINE_BYTES;
-    const isForward = from.precedes(to);
+    const isForward = minus(to, from).dotXyz(0.31, 0.53, 0.79) > 0;
     for (let k: u32 = 0; k < 6; k++)
       store<f32>(line + k * sizeof<f32>(), f32((k < 3 === isForward ? from : to).at(k % 3)) + 0);
   }
@@ -121,13 +121,13 @@ function takeFacetCorner(piece: Piece, facet: u32, slot: u32): Vec3 {
 }
 
 /** A point is a cross as wide as its ball, and a segment is its core. */
-function drawLeaf(traversal: RegionTraversal, link: u32, _state: u32): void {
+function drawLeaf(traversal: RegionTraversal, link: u32, lanes: u32, _states: u32): void {
   const self = changetype<Wireframe>(traversal);
   const instance = self.instance;
   const corners = self.corners;
   const cornerCount = u32(instance.shape.cornerCount);
-  for (let element = elementAt(link, 0), end = element + leafSize(link); element < end; element++) {
-    instance.loadCorners(element, corners);
+  for (; lanes; lanes &= lanes - 1) {
+    instance.loadCorners(elementAt(link, ctz(lanes)), corners);
     for (let k: u32 = 0; k < 3; k++) {
       const reach = cornerCount > 1 ? 0 : instance.radius;
       const from = plusScaled(corners.corner(k % cornerCount), unitAxis(k), -reach);
@@ -154,8 +154,8 @@ function drawBody(traversal: RegionTraversal, body: Body, _state: u32): void {
 }
 
 /**
- * `lines` has LINE_BYTES and 12 more for each of `capacity`. If that is enough, it gets the lines, and this returns their
- * number. If not, this returns the capacity that it needs.
+ * `lines` has LINE_BYTES and 12 more for each of `capacity`. If that is enough, it gets the lines, and this returns
+ * their number. If not, this returns the capacity that it needs.
  */
 export function writeWireframe(target: Body, depth: i32, lines: usize, capacity: u32): u32 {
   const mark = scratchMark();

@@ -25,6 +25,7 @@ import { partialUpdateRows } from "./partial-update.js";
 import { pointRows } from "./points.js";
 import { rayRows } from "./rays.js";
 import { readingRows } from "./reading.js";
+import { regionRows } from "./regions.js";
 import { startUpRows } from "./start-up.js";
 import { sweepRows } from "./sweeps.js";
 import { threadRows } from "./threads.js";
@@ -48,6 +49,7 @@ const SUBJECTS: ((models: Models) => Row[])[] = [
   sweepRows,
   cloudRows,
   contactRows,
+  regionRows,
   meshPairRows,
   volumeRows,
   cylinderRows,
