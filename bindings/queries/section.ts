@@ -31,8 +31,8 @@ const HEADER = 7;
 
 /**
  * Where a plane cuts the target's surfaces, as joined lines. A vertex in the plane counts as above it, so a mesh
- * without holes always gives closed contours. Seen from above, they run counter-clockwise round a solid. Curved sides are
- * followed to a thousandth of their radius. Half-spaces, clouds and lines give none.
+ * without holes always gives closed contours. Seen from above, they run counter-clockwise round a solid. Curved sides
+ * are followed to a thousandth of their radius. Half-spaces, clouds and lines give none.
  */
 export function section(
   target: Target,
