@@ -55,12 +55,14 @@ export class NearElements {
   }
 }
 
+/** It moves the pair's origin, so nothing may have been loaded about that yet. */
 export function takeNearElements(pair: OrderedPair, margin: f64): NearElements {
   const near = take<NearElements>();
   near.piece = takePiece();
   near.instance = takeMeshInstance(pair.first);
   near.others = takeElementCursor(takeMeshInstance(pair.second));
-  near.origin = pair.origin;
+  // One stray point far away would take the centre of the bounds with it, and cost all the others their digits.
+  near.origin = near.instance.loadOrigin(pair.origin);
   near.margin = margin;
   near.slots = changetype<U32Array>(takeBytes(STACK_BYTES));
   near.slots.set(0, ROOT_SLOT);

@@ -96,9 +96,9 @@ export function keepBody(scratch: Scratch, name: string, body: Body): number {
   return kept.address;
 }
 
-/** The shape of a body, a motion or a deformation that has been written. */
+/** The shape of a body, a motion or a deformation. Anything else is returned as it is, for the caller to refuse. */
 export function shapeOf(body: Body | Motion | Deformation): Shape {
-  return body instanceof Shape ? body : body instanceof Deformation ? body.mesh : body.shape;
+  return body instanceof Placed || body instanceof Motion ? body.shape : body instanceof Deformation ? body.mesh : body;
 }
 
 /** The mesh data of a body, a motion or a deformation, for a query that needs triangles. Throws for other shapes. */

@@ -99,3 +99,8 @@ test("with two meshes, groups for only the first are refused", () => {
   const mesh = new MeshShape({ positions: [0, 0, 0, 1, 0, 0, 0, 1, 0] });
   expect(() => featureImpacts(mesh, mesh, { vertexGroups: [1, 1, 1] })).toThrow("vertices of a and b, 6");
 });
+
+test.each([null, 1, "mesh", {}])("with groups, %j as the second mesh is refused by name", (b) => {
+  const mesh = new MeshShape({ positions: [0, 0, 0, 1, 0, 0, 0, 1, 0] });
+  expect(() => featureImpacts(mesh, b, { vertexGroups: [1, 1, 1] })).toThrow("b must be a MeshShape");
+});

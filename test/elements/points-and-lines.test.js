@@ -172,3 +172,13 @@ test("a large cloud is compact, and right after its points have all changed plac
   const { triangle } = carom.closestPointBatch(cloud, positions.subarray(-3000));
   expect([...triangle]).toEqual(repeat(1000, (i) => count - 1000 + i));
 });
+
+test.each([1e12, 1e30])("a stray point at %d does not make two clouds touch", (far) => {
+  const cloud = new PointCloudShape({ positions: [0, 0, 0, 1, 0, 0, 0, 0, far], radius: 1e-6 });
+  for (const gap of [1e-6, -1e-6]) {
+    const other = cloud.at({ position: [0, 2e-6 + gap, 0], quaternion: [1, 0, 0, 1] });
+    expect([carom.intersects(other, cloud), carom.intersects(cloud, other)]).toEqual([gap < 0, gap < 0]);
+    const depths = contacts(other, cloud).map(({ depth }) => depth);
+    expect(Math.max(0, ...depths)).toBeCloseTo(Math.max(0, -gap), 12);
+  }
+});

@@ -71,7 +71,8 @@ export const HEIGHT_FIELD_ROW = {
       () => Math.fround(point()[1]),
       () => random.pick([0, 0, point()[1]]),
     ]);
-    const cellSize = [columns, rows].map((samples) => (2 * size() || 1) / samples);
+    const someWidth = () => 2 * size() || someWidth();
+    const cellSize = [columns, rows].map((samples) => someWidth() / samples);
     const isHole = count === 0 ? () => true : random.pick([undefined, () => random.integer(0, 3) === 0]);
     return fieldData(columns, rows, height, cellSize, isHole);
   },

@@ -98,7 +98,8 @@ export const VOXEL_ROW = {
   data({ random, size: someLength, count }) {
     const size = random.shuffled([random.integer(1, 10), random.integer(1, 4), 1 + Math.round(Math.sqrt(count))]);
     const share = count / (size[0] * size[1] * size[2]);
-    const cellSize = size.map((cells) => (2 * (someLength() + someLength()) || 1) / cells);
+    const someWidth = () => 2 * (someLength() + someLength()) || someWidth();
+    const cellSize = size.map((cells) => someWidth() / cells);
     return gridOf(size, () => random.between(0, 1) < share, cellSize);
   },
   equivalent: boxesOf,
