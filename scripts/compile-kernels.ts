@@ -38,8 +38,9 @@ export async function compileKernels(
   // slower without, since an engine redoes both.
   binaryen.clearPassesToSkip();
   binaryen.addPassToSkip("local-cse");
-  // The linker orders functions by likeness, and by name where it sees none.
-  const order = ["--runPasses", "reorder-functions-by-name,ssa-nomerge"];
+  // Inlining leaves constants to fold into offsets. The linker orders functions by likeness, and else by name.
+  const folding = "precompute-propagate,optimize-added-constants-propagate,simplify-locals,vacuum";
+  const order = ["--runPasses", `${folding},reorder-functions-by-name,ssa-nomerge`];
   // Optimising again until nothing changes saves bytes, but would take too long for the larger module.
   if (module.dimensions === 2 && target === "release") order.push("--converge");
   const { error } = await asc.main([...entries, "--target", target, "--bindings", "raw", ...order, ...flags], {
