@@ -121,3 +121,13 @@ test("whole numbers between commas that could be decimal ones give a warning", a
 test("a file with faces has no points", async () => {
   expect(await readModel("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 9 9 9\nf 1 2 3\n")).not.toHaveProperty("points");
 });
+
+test.each([", ", " ,", " , ", ",\t"])("whole numbers may have %j between them", async (delimiter) => {
+  for (const first of [
+    [0, 0, 0],
+    [1, -2, 3.5],
+  ]) {
+    const { points, warnings } = await readModel(joined(delimiter, [first, ...POINTS]));
+    expect([[...points], warnings]).toEqual([[...first, ...EXPECTED], [ONLY_POINTS]]);
+  }
+});

@@ -11,7 +11,8 @@ const QUOTE = 34;
 const SLASH = 47;
 const PERCENT = 37;
 
-const DECIMAL = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)([ed][+-]?\d+)?$/i;
+/** A decimal comma has digits on both sides. In "1, 2, 3" and "1 ,2 ,3", the commas are delimiters. */
+const DECIMAL = /^[+-]?(\d+(\.\d*|,\d+)?|\.\d+)([ed][+-]?\d+)?$/i;
 /** Later fields are counted, and not kept. */
 const MAX_FIELDS = 1024;
 /** A field is cut to this when it is only looked at to tell what it is. */
