@@ -1,7 +1,7 @@
 // One point against the children of any target: the nearest point of their surfaces, and the normal there.
 
 import { NO_ELEMENT } from "../bvh/link";
-import { takeMeshInstance } from "../bvh/mesh-instance";
+import { MAPPING_ERROR, takeMeshInstance } from "../bvh/mesh-instance";
 import { isMesh } from "../bvh/sources/mesh";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { PosedSolid, takePosedSolid } from "../convex/posed-solid";
@@ -29,10 +29,12 @@ export function describeElement(search: NearestSearch, normal: usize, weights: u
   const corners = search.corners;
   let sign: f64 = instance.isMirrored ? -1 : 1;
   if (!unitNormal(corners, out)) {
-    // A triangle without area is a segment or a point. Its normal leads to the query point, or else across it.
+    // A triangle without area is a segment or a point. Its normal leads to the query point, unless that is on it
+    // to rounding, which would leave only noise for a direction.
     const along = minus(corners.b.equals(corners.a) ? corners.c : corners.b, corners.a);
-    out.copy(minus(search.point, search.nearest.pointOn(corners)));
-    if ((search.distance === 0 || !out.normalize()) && !out.copy(perpendicularTo(along)).normalize()) out.y = 1;
+    const isOff = search.distance > MAPPING_ERROR * instance.coordinateBound;
+    out.copy(isOff ? minus(search.point, search.nearest.pointOn(corners)) : perpendicularTo(along));
+    if (!out.normalize()) out.y = 1;
     sign = 1;
   }
   // Adding 0 turns -0 into 0.

@@ -97,6 +97,17 @@ test.each([1, 1 + 4e-6])("on a cylinder and a cone stretched %d times, the side'
   }
 });
 
+test.each([1e-6, 1, 1e6])("on a triangle without area, the normal is across it, at scale %d", (scale) => {
+  const along = [1, 2, 4];
+  const at = (time) => along.map((value) => value * time * scale);
+  const segment = new MeshShape({ positions: [0, 4, 1].flatMap(at) });
+  for (let time = 0.1; time < 4; time += 0.1) {
+    const { normal } = closestPoint(segment, at(time));
+    expect(length(normal)).toBeCloseTo(1, 14);
+    expect(dot(normal, along)).toBeCloseTo(0, 14);
+  }
+});
+
 test("a triangle without area has a unit normal too, and `out` is filled again", () => {
   const segment = new MeshShape({ positions: [0, 0, 0, 0, 0, 0, 4, 0, 0] });
   const across = closestPoint(segment, [1, 0, 0]).normal;
