@@ -8,6 +8,8 @@ import { AttributeWatcher } from "./update-ranges.js";
 /** Covers rounding error, which is under 2^-46 of the magnitudes for the few dozen operations here and in a pose. */
 const RELATIVE_MARGIN = 2 ** -40;
 
+const squares = (x: number, y: number, z: number): number => x * x + y * y + z * z;
+
 export class BoundingSphere {
   x = NaN;
   y = NaN;
@@ -55,6 +57,24 @@ export class BoundingSphere {
     this.radius = stretch * radius;
     this.magnitude = 2 * stretch * magnitude + Math.abs(this.x) + Math.abs(this.y) + Math.abs(this.z);
     return this;
+  }
+
+  /**
+   * A rough test, without roots: whether the ray's line misses the sphere when that is grown by `inner`, transformed by
+   * `m`, and grown by `outer`. False if in doubt.
+   */
+  isFarFrom({ origin, direction }: Ray, m: Numbers, inner: number, outer: number): boolean {
+    const x = m[0] * this.x + m[4] * this.y + m[8] * this.z + m[12] - origin.x;
+    const y = m[1] * this.x + m[5] * this.y + m[9] * this.z + m[13] - origin.y;
+    const z = m[2] * this.x + m[6] * this.y + m[10] * this.z + m[14] - origin.z;
+    // The Frobenius norm bounds the stretch.
+    const stretchSq = squares(m[0], m[1], m[2]) + squares(m[4], m[5], m[6]) + squares(m[8], m[9], m[10]);
+    const radius = this.radius + inner + RELATIVE_MARGIN * this.magnitude;
+    // (a + b + c)² ≤ 3 (a² + b² + c²). The third term is the rounding of the translation.
+    const reachSq =
+      3 * (stretchSq * radius * radius + outer * outer + RELATIVE_MARGIN ** 2 * squares(m[12], m[13], m[14]));
+    const along = x * direction.x + y * direction.y + z * direction.z;
+    return ((1 - RELATIVE_MARGIN) * squares(x, y, z) - reachSq) * direction.lengthSq() > along * along;
   }
 
   /** Whether the ray's line misses the sphere, or the sphere is outside [near, far]. False if in doubt, as for NaN. */

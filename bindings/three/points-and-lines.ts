@@ -181,13 +181,17 @@ export class ElementRaycaster {
   cast(raycaster: Raycaster, hits: Intersection[]): boolean {
     const { geometry, matrixWorld, scale } = this.#object;
     const { threshold } = this.#isPoints ? raycaster.params.Points : raycaster.params.Line;
-    const size = USES_WORLD_SCALE ? matrixWorld.getMaxScaleOnAxis() : (scale.x + scale.y + scale.z) / 3;
-    const radius = Math.abs(threshold / size);
     if (geometry !== this.#sphere.geometry) this.#sphere = GeometrySphere.of(geometry);
     // To measure vertices that keep moving, as particles do, would cost more than to try them all.
-    if (this.#sphere.isCurrent || !this.#follow().tree.lags) {
-      const { x, y, z, radius: extent } = this.#sphere.current;
-      sphere.set(x, y, z, extent + radius).setTransformed(sphere, matrixWorld.elements, 0);
+    const around = this.#sphere.isCurrent || !this.#follow().tree.lags ? this.#sphere.current : undefined;
+    // Most objects end here. No direction is stretched by over √3 times the largest scale.
+    const inner = USES_WORLD_SCALE ? 0 : Math.abs((3 * threshold) / (scale.x + scale.y + scale.z));
+    if (around?.isFarFrom(raycaster.ray, matrixWorld.elements, inner, USES_WORLD_SCALE ? 2 * threshold : 0))
+      return true;
+    const size = USES_WORLD_SCALE ? matrixWorld.getMaxScaleOnAxis() : (scale.x + scale.y + scale.z) / 3;
+    const radius = Math.abs(threshold / size);
+    if (around) {
+      sphere.set(around.x, around.y, around.z, around.radius + radius).setTransformed(sphere, matrixWorld.elements, 0);
       if (sphere.isMissedBy(raycaster.ray, raycaster.near, raycaster.far)) return true;
     }
     if (!(threshold >= 0 && radius < Infinity && isReadable(geometry) && ray.map(raycaster, matrixWorld))) return false;

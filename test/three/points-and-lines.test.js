@@ -185,3 +185,23 @@ test("odd objects and rays get three.js's answer, and the undo leaves nothing be
   });
   expect(left).toBe(0);
 });
+
+test.each(KINDS)("small %s are hit out to the threshold, however they are scaled and wherever they are", (kind) => {
+  const random = seededRandom(19);
+  const outcomes = [];
+  for (let trial = 0; trial < 60; trial++) {
+    const size = 10 ** random.integer(-6, 6);
+    const object = new CLASSES[kind](walk(random, 4));
+    object.scale.fromArray(repeat(3, () => size * random.between(0.2, 1)));
+    object.position.fromArray(random.point(size * random.pick([1, 1e8])));
+    object.updateMatrixWorld();
+    accelerateRaycast(object);
+    const threshold = size * random.pick([0.2, 30]);
+    const direction = vector(random.direction());
+    const origin = vector(random.point(threshold))
+      .add(object.position)
+      .addScaledVector(direction, -99 * size);
+    expect(faultOf(withThreshold(new THREE.Raycaster(origin, direction), threshold), object, outcomes)).toBeUndefined();
+  }
+  expectBothOutcomes(outcomes);
+});
