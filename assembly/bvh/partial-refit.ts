@@ -1,28 +1,39 @@
 // Refits a BVH after some of its vertices have moved, at a cost that follows their number.
-// 1. Mark the leaves that have each vertex, and their ancestors.
-// 2. Refit those bottom-up, and keep the BVH's cost up to date, for the rule on building it again (refit.ts).
+// 1. Queue the leaves that have each vertex.
+// 2. Refit what is queued, and queue the parents of the AABBs that changed, until none did. Keep the BVH's cost up to
+//    date, for the rule on building it again (refit.ts).
 // 3. Refit each vertex's block in a segment tree of exact AABBs. Its root is the shape's bounds, which may shrink too.
 // 4. If the BVH's frame no longer suits those bounds, choose it anew and refit the whole BVH.
 //
+// Each step goes over a whole list in rounds, and not down one chain at a time, so that cache misses overlap.
 // It serves any element set with a mesh's vertices: it reads `cornerCount` of them for each element.
 
+import { max4, min4 } from "../math/lanes";
 import { greater, lesser } from "../math/scalar";
+import { rewind, takeBytes } from "../memory/scratch";
 import { NO_INDEX, U32Array } from "../memory/u32-array";
 import { Aabb } from "../shape/aabb";
 import { frameScale } from "./element-set";
 import { EMPTY, elementAt, isLeaf, lanesBefore, leafSize, WIDTH } from "./link";
-import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, NODE_BYTES, ROOT_SLOT, sumOfSizes } from "./node";
+import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, NODE_BYTES, sumOfSizes } from "./node";
 import { checkCost, fitSlots, refitNodes, sumOfSlotCosts } from "./refit";
-import { boundVertices, Mesh, usePositions } from "./sources/mesh";
+import { boundVertices, Mesh, prefetchLeaves, usePositions } from "./sources/mesh";
+import { Traversal } from "./traversal-stack";
 
 const VERTICES_PER_BLOCK: u32 = 32;
 const AABB_BYTES: u32 = 48;
 /** A frame is kept until a new one would be over this many times as fine, so that a vertex may move to and fro. */
 const MAX_FRAME_WASTE: f64 = 8;
 
+/** Added to a slot's offset while its child is in the queue. */
+const QUEUED: u32 = 1;
+/** How many leaves are read ahead at a time. */
+const PREFETCH_COUNT: u32 = 32;
+
 /**
- * What leads from a vertex to the AABBs that depend on it. Child 4n + k is lane k of node n. A
- * "use" is one corner of one lane of a leaf, numbered in that order. Each vertex has a linked list of its uses.
+ * What leads from a vertex to the AABBs that depend on it. A "child" is a node by its number, or a leaf by its number
+ * plus the count of nodes. A "use" is one corner of one lane of a leaf, numbered in that order. Each vertex has a
+ * linked list of its uses.
  */
 @unmanaged
 class VertexIndex {
@@ -33,11 +44,18 @@ class VertexIndex {
   // By vertex, and by use. A list has one use in each leaf.
   firstUses: U32Array;
   nextUses: U32Array;
-  // The child that each leaf is, and that each node is.
-  leafChildren: U32Array;
-  nodeChildren: U32Array;
-  /** A byte for each child, which is 0 between calls. */
-  marks: usize;
+  /** The offset of each child's slot. The first node has none, and always counts as QUEUED. */
+  slots: U32Array;
+  /** Children, each at most once. */
+  queue: U32Array;
+
+  /** Appends a child to a queue of `length`, if `isWanted` is 1 and it is not there. Returns the new length. @inline */
+  enqueue(child: u32, length: u32, isWanted: u32): u32 {
+    const slot = this.slots.at(child);
+    this.slots.set(child, slot | isWanted);
+    this.queue.set(length, child);
+    return length + (isWanted & ~slot);
+  }
 
   /** There is no segment 0. This record is in its place. */
   segment(index: u32): Aabb {
@@ -62,7 +80,7 @@ function usesPerLeaf(mesh: Mesh): u32 {
 }
 
 export function vertexIndexBytes(mesh: Mesh): u32 {
-  const words = mesh.vertexCount + mesh.leafCount * (usesPerLeaf(mesh) + 1) + 2 * mesh.nodeCount;
+  const words = mesh.vertexCount + mesh.leafCount * (usesPerLeaf(mesh) + 2) + mesh.nodeCount + 1;
   return 2 * blockCountOf(mesh) * AABB_BYTES + words * sizeof<u32>();
 }
 
@@ -73,14 +91,15 @@ export function buildVertexIndex(mesh: Mesh, index: VertexIndex): void {
   index.blockCount = blockCountOf(mesh);
   index.firstUses = changetype<U32Array>(index.segment(2 * index.blockCount)).clear(mesh.vertexCount);
   index.nextUses = index.firstUses.from(mesh.vertexCount);
-  index.leafChildren = index.nextUses.from(mesh.leafCount * usesPerLeaf(mesh));
-  index.nodeChildren = index.leafChildren.from(mesh.leafCount).zero(2 * mesh.nodeCount);
-  index.marks = changetype<usize>(index.nodeChildren.from(mesh.nodeCount));
+  index.slots = index.nextUses.from(mesh.leafCount * usesPerLeaf(mesh));
+  index.queue = index.slots.from(mesh.nodeCount + mesh.leafCount);
+  index.slots.set(0, QUEUED);
   for (let segment = 2 * index.blockCount - 1; segment > 0; segment--) index.fitSegment(mesh, segment);
-  for (let child: u32 = 0; child < mesh.nodeCount * WIDTH; child++) {
-    const link = load<u32>(mesh.nodes + (child / WIDTH) * NODE_BYTES + (child % WIDTH) * LANE_BYTES, LINKS);
+  for (let i: u32 = 0; i < mesh.nodeCount * WIDTH; i++) {
+    const slot = (i / WIDTH) * NODE_BYTES + (i % WIDTH) * LANE_BYTES;
+    const link = load<u32>(mesh.nodes + slot, LINKS);
     if (isLeaf(link)) {
-      index.leafChildren.set(lanesBefore(link) / WIDTH, child);
+      index.slots.set(mesh.nodeCount + lanesBefore(link) / WIDTH, slot);
       const first = lanesBefore(link) * cornerCount;
       for (let lane: u32 = 0, use = first; lane < leafSize(link); lane++) {
         for (let corner: u32 = 0; corner < cornerCount; corner++, use++) {
@@ -92,7 +111,7 @@ export function buildVertexIndex(mesh: Mesh, index: VertexIndex): void {
         }
       }
     } else if (link !== EMPTY) {
-      index.nodeChildren.set(link / NODE_BYTES, child);
+      index.slots.set(link / NODE_BYTES, slot);
     }
   }
 }
@@ -116,14 +135,21 @@ function suitsFrame(mesh: Mesh): bool {
   return reach * mesh.scale < 1 && frameScale(newReach) <= MAX_FRAME_WASTE * mesh.scale;
 }
 
-/** Step 1. */
-function markAbove(mesh: Mesh, index: VertexIndex, vertex: u32): void {
-  for (let use = index.firstUses.at(vertex); use !== NO_INDEX; use = index.nextUses.at(use)) {
-    let child = index.leafChildren.at(use / usesPerLeaf(mesh));
-    // The first node's entry leads back to the root, which is then marked.
-    for (; !load<u8>(index.marks + child); child = index.nodeChildren.at(child / WIDTH))
-      store<u8>(index.marks + child, 1);
+/** Step 1, for a list of uses that it overwrites. Returns the length of the queue. */
+function queueLeaves(mesh: Mesh, index: VertexIndex, uses: U32Array, count: u32): u32 {
+  let length: u32 = 0;
+  while (count > 0) {
+    let left: u32 = 0;
+    for (let i: u32 = 0; i < count; i++) {
+      const use = uses.at(i);
+      const next = index.nextUses.at(use);
+      length = index.enqueue(mesh.nodeCount + use / usesPerLeaf(mesh), length, QUEUED);
+      uses.set(left, next);
+      left += u32(next !== NO_INDEX);
+    }
+    count = left;
   }
+  return length;
 }
 
 /** A filled slot's term in `sumOfSlotCosts`. */
@@ -132,30 +158,57 @@ function slotCost(slot: usize): f64 {
   return sum * sum;
 }
 
-/** Adds a slot's AABB to a region of the frame. */
-function includeSlot(region: Aabb, slot: usize): void {
-  for (let axis: u32 = 0; axis < 3; axis++) {
-    region.min.setAt(axis, lesser(region.min.at(axis), load<f32>(slot + axis * AXIS_BYTES, MIN_X)));
-    region.max.setAt(axis, greater(region.max.at(axis), load<f32>(slot + axis * AXIS_BYTES, MAX_X)));
-  }
+/** A slot's lowest corner from its row MIN_X, or its highest from MAX_X, as an xyz vector. @inline */
+function cornerAt(row: usize): v128 {
+  return v128.load32_lane(row, v128.load32_lane(row, v128.load32_zero(row), 1, AXIS_BYTES), 2, 2 * AXIS_BYTES);
 }
 
-/** Step 2, for the node at an offset. It clears the marks, and returns the change in the slots' costs. */
-function refitMarked(mesh: Mesh, index: VertexIndex, node: u32, region: Aabb): f64 {
-  const marksAt = index.marks + (node / NODE_BYTES) * WIDTH;
-  let change: f64 = 0;
-  for (let marks = load<u32>(marksAt); marks; marks &= marks - 1) {
-    const slot = mesh.nodes + node + (ctz(marks) / 8) * LANE_BYTES;
-    const link = load<u32>(slot, LINKS);
-    if (isLeaf(link)) includeSlot(region, slot);
-    else change += refitMarked(mesh, index, link, region);
-    change -= slotCost(slot);
-    fitSlots(mesh, slot, slot + LANE_BYTES);
-    change += slotCost(slot);
-    if (isLeaf(link)) includeSlot(region, slot);
+/**
+ * Brings the queued leaves from `first` to just before `end` into the cache, with their slots. `prefetchLeaves` reads only
+ * a traversal's link, so a slot's link serves. What is read is stored only to keep the reads.
+ */
+function prefetchQueued(mesh: Mesh, index: VertexIndex, first: u32, end: u32): void {
+  const pointers = takeBytes((PREFETCH_COUNT + 1) * sizeof<usize>());
+  let last = pointers;
+  for (let i = first; i < end; i++, last += sizeof<usize>()) {
+    const slot = mesh.nodes + index.slots.at(index.queue.at(i)) - QUEUED;
+    store<usize>(last, slot + LINKS - offsetof<Traversal>("link"));
+    store<u32>(last, load<u32>(slot), sizeof<usize>());
   }
-  store<u32>(marksAt, 0);
-  return change;
+  store<u32>(last, prefetchLeaves(mesh, pointers, last));
+  rewind(pointers);
+}
+
+/** Step 2. `region` gets the AABB, in the frame, around where the leaves were and are. */
+function refitQueued(mesh: Mesh, index: VertexIndex, length: u32, region: Aabb): void {
+  let low = f32x4.splat(Infinity);
+  let high = f32x4.splat(-Infinity);
+  for (let areLeaves = true; length > 0; areLeaves = false) {
+    let parents: u32 = 0;
+    for (let i: u32 = 0; i < length; i++) {
+      if (areLeaves && i % PREFETCH_COUNT === 0) prefetchQueued(mesh, index, i, min(length, i + PREFETCH_COUNT));
+      const child = index.queue.at(i);
+      const offset = index.slots.at(child) - QUEUED;
+      const slot = mesh.nodes + offset;
+      const oldLow = cornerAt(slot + MIN_X);
+      const oldHigh = cornerAt(slot + MAX_X);
+      const oldCost = slotCost(slot);
+      index.slots.set(child, offset);
+      fitSlots(mesh, slot, slot + LANE_BYTES);
+      const newLow = cornerAt(slot + MIN_X);
+      const newHigh = cornerAt(slot + MAX_X);
+      index.costs += slotCost(slot) - oldCost;
+      if (areLeaves) {
+        low = min4(low, min4(oldLow, newLow));
+        high = max4(high, max4(oldHigh, newHigh));
+      }
+      const hasChanged = v128.any_true(v128.or(v128.xor(oldLow, newLow), v128.xor(oldHigh, newHigh)));
+      parents = index.enqueue(offset / NODE_BYTES, parents, u32(hasChanged));
+    }
+    length = parents;
+  }
+  region.min.set(f32x4.extract_lane(low, 0), f32x4.extract_lane(low, 1), f32x4.extract_lane(low, 2));
+  region.max.set(f32x4.extract_lane(high, 0), f32x4.extract_lane(high, 1), f32x4.extract_lane(high, 2));
 }
 
 /**
@@ -178,7 +231,7 @@ function refitSegments(mesh: Mesh, index: VertexIndex, segments: U32Array, count
 
 /**
  * `positions` are the mesh's, or a copy, in which only the `count` listed `vertices` have changed, to valid values. It
- * overwrites the list. If the bounds stay as they were, `region` gets an AABB around where the changed elements were
+ * overwrites the list, and as much again after it. If the bounds stay as they were, `region` gets an AABB around where the changed elements were
  * and are, which is inside out if there are none. Returns whether the BVH should be built again.
  */
 export function refitVertices(
@@ -190,13 +243,15 @@ export function refitVertices(
   region: Aabb,
 ): bool {
   usePositions(mesh, positions);
-  region.min.set(Infinity, Infinity, Infinity);
-  region.max.set(-Infinity, -Infinity, -Infinity);
+  const uses = vertices.from(count);
+  let useCount: u32 = 0;
   for (let i: u32 = 0; i < count; i++) {
-    markAbove(mesh, index, vertices.at(i));
+    const use = index.firstUses.at(vertices.at(i));
+    uses.set(useCount, use);
+    useCount += u32(use !== NO_INDEX);
     vertices.set(i, index.blockCount + vertices.at(i) / VERTICES_PER_BLOCK);
   }
-  index.costs += refitMarked(mesh, index, ROOT_SLOT, region);
+  refitQueued(mesh, index, queueLeaves(mesh, index, uses, useCount), region);
   // The six numbers of an AABB are in a row. Rounding cannot take one past a coordinate that it bounds.
   for (let k: u32 = 0; k < 6; k++) region.min.setAt(k, region.min.at(k) / mesh.scale + mesh.origin.at(k % 3));
   region.grow(mesh.radius);

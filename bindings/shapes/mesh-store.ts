@@ -217,7 +217,7 @@ export class VertexStore implements ElementStore {
       return;
     }
     const region = scratch.reserveSlots(AABB_SLOTS);
-    const list = scratch.reserve(ids.byteLength);
+    const list = scratch.reserve(2 * ids.byteLength);
     heap.u32.set(ids, list >>> 2);
     this.#vertexIndex ||= this.#owned.allocateFilled(kernels.vertexIndexBytes(record) >>> 0, (index) =>
       kernels.buildVertexIndex(record, index),
