@@ -18,7 +18,7 @@ import { ROUNDOFF_F32 } from "../math/scalar";
 import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet, PACKET_BYTES } from "./element-set";
-import { gather } from "./elements";
+import { gatherByCall } from "./elements";
 import { EMPTY, isLeaf } from "./link";
 import { centresOn, LANE_BYTES, LINKS, NODE_BYTES, ROOT_SLOT, ROW_BYTES } from "./node";
 import { leastLane } from "./traversal-stack";
@@ -120,7 +120,7 @@ class DiscFitter {
       const lane = leastLane(this.offerCentres(vec3x4At(set.discs + link)), ALL_LANES);
       link = load<u32>(set.nodes + link + lane * LANE_BYTES, LINKS);
     }
-    gather(set, link, this.packet);
+    gatherByCall(set, link, this.packet);
     let tail = vec3x4At(this.packet + CORNER_C);
     for (let corner = this.packet; corner < this.packet + PACKET_BYTES; corner += CORNER_B) {
       const head = vec3x4At(corner);

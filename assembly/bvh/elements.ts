@@ -4,6 +4,9 @@
 // Traversals see nodes and links. They hand a leaf's link, or an element (see link.ts), to a function here, which
 // passes it to the source's file in sources/. A new source adds a line to each function. The mesh comes last, and
 // `asMesh` asserts that no other source has fallen through to it.
+//
+// Each inlined copy of a switch adds to the download. So code that does much other work for each leaf or element uses
+// the forms that end in `ByCall`, and code that has only meshes asks the mesh.
 
 import { Triangle } from "../math/vector";
 import { ElementSet, SOURCE_HEIGHT_FIELD, SOURCE_MESH_F64, SOURCE_VOXELS } from "./element-set";
@@ -26,6 +29,11 @@ export function gather(set: ElementSet, link: u32, packet: usize): void {
   else meshes.gatherF32(asMesh(set), link, packet);
 }
 
+/** @noinline */
+export function gatherByCall(set: ElementSet, link: u32, packet: usize): void {
+  gather(set, link, packet);
+}
+
 /** Writes the AABB of a leaf's corners to its slot, the leaf's place in its parent node. @inline */
 export function fitLeaf(set: ElementSet, link: u32, slot: usize): void {
   if (set.source === SOURCE_MESH_F64) meshes.fitLeaf<f64>(asMesh(set), link, slot);
@@ -41,11 +49,21 @@ export function loadCorners(set: ElementSet, element: u32, out: Triangle): void 
   else meshes.loadCorners<f32>(asMesh(set), element, out);
 }
 
+/** @noinline */
+export function loadCornersByCall(set: ElementSet, element: u32, out: Triangle): void {
+  loadCorners(set, element, out);
+}
+
 /** The caller's number for an element, which results report and which breaks ties. Unused lanes repeat one. @inline */
 export function elementId(set: ElementSet, element: u32): u32 {
   if (set.source === SOURCE_HEIGHT_FIELD) return fields.triangleId(element);
   if (set.source === SOURCE_VOXELS) return voxels.elementId(asVoxels(set), element);
   return asMesh(set).triangleId(element);
+}
+
+/** @noinline */
+export function elementIdByCall(set: ElementSet, element: u32): u32 {
+  return elementId(set, element);
 }
 
 /** One more than the greatest id that an element can have, which holes and empty voxels count towards. */

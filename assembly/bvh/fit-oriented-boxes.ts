@@ -13,7 +13,7 @@ import { takeVec3x4, Vec3x4, vec3x4At } from "../math/vec3x4";
 import { Vec3 } from "../math/vector";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet, PACKET_BYTES } from "./element-set";
-import { gather } from "./elements";
+import { gatherByCall } from "./elements";
 import { EMPTY, isLeaf, leafSize } from "./link";
 import { BOX_SLACK, LANE_BYTES, LINKS, NODE_BYTES, ROOT_SLOT, ROW_BYTES, sizesOn } from "./node";
 import * as obb from "./oriented-boxes";
@@ -109,7 +109,7 @@ class Fitter {
     const mark = scratchMark();
     const moments = takeMoments();
     if (isLeaf(link)) {
-      gather(set, link, this.packet);
+      gatherByCall(set, link, this.packet);
       for (let lane: u32 = 0; lane < leafSize(link); lane++) addTriangle(moments, this.packet + lane * LANE_BYTES);
     } else {
       for (let child = link; child < link + ROW_BYTES; child += LANE_BYTES) this.fitSlot(child, moments);
@@ -168,7 +168,7 @@ export function hasThinTriangles(set: ElementSet): bool {
     for (let slot = node; slot < node + ROW_BYTES; slot += LANE_BYTES) {
       const link = load<u32>(slot, LINKS);
       if (!isLeaf(link)) continue;
-      gather(set, link, packet);
+      gatherByCall(set, link, packet);
       side.setDifference(vec3x4At(packet + CORNER_B), vec3x4At(packet + CORNER_A));
       other.setDifference(vec3x4At(packet + CORNER_C), vec3x4At(packet + CORNER_A));
       const area = sumOfLanes(spare.setCross(side, other).lengths()) / 2;

@@ -9,7 +9,7 @@ import { Matrix } from "../math/matrix";
 import { greater } from "../math/scalar";
 import { take } from "../memory/scratch";
 import { ElementSet } from "./element-set";
-import { gather } from "./elements";
+import { gatherByCall } from "./elements";
 import { EMPTY, isLeaf } from "./link";
 import { BOX_SLACK, LANE_BYTES, LINKS, NODE_BYTES, ROW_BYTES } from "./node";
 import { columnLanes, RelativeTransform } from "./relative-transform";
@@ -30,7 +30,7 @@ export interface GrowingVolume {
 /** Includes every vertex below a link that is not empty. `packet` is working space. */
 export function enclose<V extends GrowingVolume>(volume: V, set: ElementSet, link: u32, packet: usize): void {
   if (isLeaf(link)) {
-    gather(set, link, packet);
+    gatherByCall(set, link, packet);
     volume.include(packet);
     return;
   }

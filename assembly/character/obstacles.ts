@@ -7,7 +7,7 @@
 // than that to one plane, as on a floor at the height 0, may pass whatever lies behind the plane.
 
 import { listElementsIn } from "../bvh/aabb-query";
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { NO_ELEMENT } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { isVoxels } from "../bvh/sources/voxels";
@@ -110,7 +110,12 @@ export class Obstacles {
         : listElementsIn(instance, aabb, elements, MAX_OBSTACLES - first);
       for (let i: u32 = 0; i < count; i++) {
         const element = load<u32>(elements + i * sizeof<u32>());
-        instance.loadPiece(element, this.origin, corners, this.add(body, elementId(instance.shape, element)).piece);
+        instance.loadPiece(
+          element,
+          this.origin,
+          corners,
+          this.add(body, elementIdByCall(instance.shape, element)).piece,
+        );
       }
       coordinateBound = instance.coordinateBound + this.origin.maxAbs();
     } else {

@@ -8,7 +8,7 @@
 // 5. Visit the rest, unless they lie in one group, or are of one mesh and share a position at both times.
 
 import { storeCorner } from "../bvh/element-set";
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { elementAt, LEAF_STEP, leafSize, WIDTH } from "../bvh/link";
 import { SweptInstance } from "../bvh/swept-aabb";
 import { CULL_PAIRS, cullPairs, FOUR_PAIRS_BYTES, FourPairs, ROWS_BYTES } from "../ccd/cull";
@@ -211,7 +211,7 @@ export class FeatureTraversal extends SweptMeshPair {
 
   isWanted(link: u32): bool {
     for (let lane: u32 = 0; lane < leafSize(link); lane++) {
-      if (elementId(this.a.start.shape, elementAt(link, lane)) <= this.maxTriangle) return true;
+      if (elementIdByCall(this.a.start.shape, elementAt(link, lane)) <= this.maxTriangle) return true;
     }
     return false;
   }

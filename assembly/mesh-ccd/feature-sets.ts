@@ -5,7 +5,6 @@
 // searched for an impact. A feature has f32 corners and AABBs at time 0 (first) and at the deadline (last).
 
 import { ElementSet } from "../bvh/element-set";
-import { elementId } from "../bvh/elements";
 import { WIDTH } from "../bvh/link";
 import { MeshInstance } from "../bvh/mesh-instance";
 import { BOX_SLACK } from "../bvh/node";
@@ -143,7 +142,7 @@ export class FeatureSetBuilder {
     // For each triangle, its byte of `mesh.owners`: three bits for its vertices, three for its edges, one for its face.
     let owned: u32 = 0;
     for (let lane: u32 = 0; lane < count; lane++) {
-      const id = elementId(mesh, first + lane);
+      const id = mesh.triangleId(first + lane);
       const packed = mesh.packed(first + lane);
       owned |= u32(load<u8>(mesh.owners + id)) << (8 * lane);
       for (let k: u32 = 0; k < 3; k++, next += CORNER_BYTES) {

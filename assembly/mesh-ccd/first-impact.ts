@@ -3,7 +3,7 @@
 // 2. For two leaves, cull the triangle pairs by their own swept AABBs, and give the rest to ccd/solver.ts.
 
 import { PACKET_BYTES } from "../bvh/element-set";
-import { elementId, gather } from "../bvh/elements";
+import { elementIdByCall, gatherByCall } from "../bvh/elements";
 import { elementAt, leafSize, usedLanes } from "../bvh/link";
 import { centreOf, sizeOf } from "../bvh/mesh-instance";
 import { LANE_BYTES, NODE_BYTES } from "../bvh/node";
@@ -44,7 +44,7 @@ class ImpactFinder extends SweptMeshPair {
   }
 
   consider(elementA: u32, elementB: u32): void {
-    const key = pairKey(elementId(this.a.start.shape, elementA), elementId(this.b.start.shape, elementB));
+    const key = pairKey(elementIdByCall(this.a.start.shape, elementA), elementIdByCall(this.b.start.shape, elementB));
     if (this.time === 0 && key > this.key) return;
     const time = trianglesImpact(this.loadPair(elementA, elementB), this.search);
     if (time > this.search.deadline || (time === this.time && key > this.key)) return;
@@ -58,9 +58,9 @@ class ImpactFinder extends SweptMeshPair {
   }
 
   fitAabbs(mesh: SweptInstance, link: u32, aabbs: usize): void {
-    gather(mesh.start.shape, link, this.packet);
+    gatherByCall(mesh.start.shape, link, this.packet);
     fitTriangleAabbs(this.packet, aabbs);
-    if (mesh.end.shape !== mesh.start.shape) gather(mesh.end.shape, link, this.packet);
+    if (mesh.end.shape !== mesh.start.shape) gatherByCall(mesh.end.shape, link, this.packet);
     fitTriangleAabbs(this.packet, aabbs + NODE_BYTES);
   }
 

@@ -7,7 +7,7 @@
 // result depends on whether the OBBs have been fitted.
 // An element set is a shape of many convex pieces, its elements, under a BVH. A slot is one child's place in a node.
 
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "../bvh/link";
 import { LANE_BYTES, LINKS, MAX_DEPTH, ROOT_SLOT } from "../bvh/node";
 import { loadOrientedBox } from "../bvh/oriented-boxes";
@@ -48,7 +48,7 @@ export class ToiOperand {
   }
 
   get id(): u32 {
-    return elementId(this.mesh.start.shape, this.element);
+    return elementIdByCall(this.mesh.start.shape, this.element);
   }
 
   /** From now on, `load` sets the piece to a part of this mesh. */

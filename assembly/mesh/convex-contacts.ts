@@ -8,7 +8,7 @@
 //    deepest active one resolves it, and if a shorter move frees the piece (local-penetration.ts), add that instead.
 //    If the seam filter cuts its searches short (fan-cache.ts), the deepest element of all still gets a full one.
 // 4. If there is still no contact, add a single point for the deepest deferred one.
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { addClippedContacts, addManifold } from "../convex/manifold";
@@ -116,7 +116,7 @@ class MeshContacts {
     if (-gap.distance > this.depth + SAME_DEPTH * abs(this.depth) || this.depth === -Infinity) {
       this.depth = -gap.distance;
       this.normal.copy(gap.normal);
-      this.list.triangle = elementId(this.mesh.start.shape, local.nearestElement(gap.pointB));
+      this.list.triangle = elementIdByCall(this.mesh.start.shape, local.nearestElement(gap.pointB));
       this.list.add(gap.pointA, gap.normal, this.depth, 0);
     }
     return true;

@@ -3,7 +3,7 @@
 // area-weighted centre, in the BVH's frame: the coordinates in which the mesh lies within ±1.
 
 import { ElementSet } from "../bvh/element-set";
-import { loadCorners } from "../bvh/elements";
+import { loadCornersByCall } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "../bvh/link";
 import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, NODE_BYTES, ROW_BYTES } from "../bvh/node";
 import { greater, lesser } from "../math/scalar";
@@ -60,7 +60,7 @@ function dipoleAt(dipoles: usize, lane: u32): Dipole {
 
 function fitTriangle(set: ElementSet, element: u32, out: Dipole): void {
   const corners = take<Triangle>();
-  loadCorners(set, element, corners);
+  loadCornersByCall(set, element, corners);
   for (let k: u32 = 0; k < 3; k++) corners.corner(k).copy(times(minus(corners.corner(k), set.origin), set.scale));
   const vectorArea = times(cross(minus(corners.b, corners.a), minus(corners.c, corners.a)), 0.5);
   const centre = corners.pointAt(1.0 / 3, 1.0 / 3);

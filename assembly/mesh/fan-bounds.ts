@@ -4,7 +4,6 @@
 // These lie in an array laid out like the nodes, with the apexes' welded numbers in place of the links.
 // A slot is one child's place in a node.
 
-import { loadCorners } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, leafSize } from "../bvh/link";
 import { BOX_SLACK, LANE_BYTES, LINKS, ROOT_SLOT, ROW_BYTES, setAabb, setAabbAround } from "../bvh/node";
 import { columnLanes } from "../bvh/relative-transform";
@@ -59,7 +58,7 @@ function fitDirections(mesh: Mesh, link: u32, apex: u32, out: usize): void {
   for (let lane: u32 = 0, mark = scratchMark(); isLeaf(link) && lane < leafSize(link); lane++, rewind(mark)) {
     const triangle = take<Triangle>();
     const corner = cornerAt(mesh, elementAt(link, lane), apex);
-    loadCorners(mesh, elementAt(link, lane), triangle);
+    mesh.loadElement(elementAt(link, lane), triangle);
     const p = minus(triangle.corner((corner + 1) % 3), triangle.corner(corner));
     const q = minus(triangle.corner((corner + 2) % 3), triangle.corner(corner));
     // A triangle without area intersects nothing.

@@ -3,7 +3,7 @@
 // A point's id hashes the vertex, edge or face of each mesh that it lies on, by the stored positions of the corners.
 // So it does not depend on which triangle at a vertex or edge gave the point, or on which mesh comes first.
 
-import { elementId, loadCorners } from "../bvh/elements";
+import { elementIdByCall, loadCornersByCall } from "../bvh/elements";
 import { MeshInstance, sizeOf } from "../bvh/mesh-instance";
 import { ContactList, takeContactList } from "../convex/contact-list";
 import { hashCode } from "../convex/facet";
@@ -46,7 +46,7 @@ function positionCode(point: Vec3): u32 {
 /** The code of the corner, edge or face of a loaded triangle that a point lies on. */
 function featureCode(mesh: MeshInstance, element: u32, triangle: Piece, point: Vec3, spacing: f64): u32 {
   const stored = take<Triangle>();
-  loadCorners(mesh.shape, element, stored);
+  loadCornersByCall(mesh.shape, element, stored);
   for (let k: u32 = 0; k < 3; k++) {
     if (maxAbsDiff(point, triangle.corner(k)) <= spacing) return positionCode(stored.corner(k));
   }
@@ -101,8 +101,8 @@ class PatchClipper {
     list.add(point, this.patch, depth, codeA + codeB);
     if (list.count > list.capacity) return;
     const record = changetype<usize>(list.contact(list.count - 1));
-    writeWhere(record, list.isSwapped ? CONTACT_B : CONTACT_A, list.first, elementId(this.a.shape, elementA));
-    writeWhere(record, list.isSwapped ? CONTACT_A : CONTACT_B, list.second, elementId(this.b.shape, elementB));
+    writeWhere(record, list.isSwapped ? CONTACT_B : CONTACT_A, list.first, elementIdByCall(this.a.shape, elementA));
+    writeWhere(record, list.isSwapped ? CONTACT_A : CONTACT_B, list.second, elementIdByCall(this.b.shape, elementB));
   }
 
   /** Clips A's loaded triangle against those of B's plane that it meets when it is swept along the normal. */

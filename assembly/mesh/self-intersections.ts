@@ -8,7 +8,7 @@
 
 import { overlapWithSlot } from "../bvh/aabb-pairs";
 import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "../bvh/element-set";
-import { elementId, gather, loadCorners } from "../bvh/elements";
+import { gatherByCall } from "../bvh/elements";
 import { EMPTY, elementAt, LEAF_STEP, leafSize, NO_ELEMENT, usedLanes } from "../bvh/link";
 import { MeshInstance } from "../bvh/mesh-instance";
 import { LANE_BYTES, NODE_BYTES, ROW_BYTES, sizesOn } from "../bvh/node";
@@ -78,7 +78,7 @@ class CachedLeaf {
     this.vertexA = this.weldedRow(mesh, 0);
     this.vertexB = this.weldedRow(mesh, 1);
     this.vertexC = this.weldedRow(mesh, 2);
-    gather(mesh, link, packet);
+    gatherByCall(mesh, link, packet);
     fitTriangleAabbs(packet, this.aabbs);
     const side = takeVec3x4().setDifference(vec3x4At(packet + CORNER_B), vec3x4At(packet + CORNER_A));
     const otherSide = takeVec3x4().setDifference(vec3x4At(packet + CORNER_C), vec3x4At(packet + CORNER_A));
@@ -199,11 +199,11 @@ class SelfPairFinder extends PairCollector {
   decide(a: CachedLeaf, laneA: u32, b: CachedLeaf, laneB: u32): void {
     const first = elementAt(a.link, laneA);
     const second = elementAt(b.link, laneB);
-    loadCorners(this.mesh, first, this.triangleA);
-    loadCorners(this.mesh, second, this.triangleB);
+    this.mesh.loadElement(first, this.triangleA);
+    this.mesh.loadElement(second, this.triangleB);
     if (this.isDone() || !neighboursIntersect(this.triangleA, this.triangleB)) return;
-    const idA = elementId(this.mesh, first);
-    const idB = elementId(this.mesh, second);
+    const idA = this.mesh.triangleId(first);
+    const idB = this.mesh.triangleId(second);
     if (idA < idB) this.pairs.append(pairKey(idA, idB), first, second);
     else this.pairs.append(pairKey(idB, idA), second, first);
   }

@@ -2,7 +2,6 @@
 // rounding of each other. It traverses the BVH against itself. If no shells touch, the costlier tests for overlapping
 // shells can be skipped.
 
-import { elementId } from "../bvh/elements";
 import { elementAt, leafSize } from "../bvh/link";
 import { AXIS_BYTES, MAX_X, MIN_X, ROOT_SLOT } from "../bvh/node";
 import { takeSelfTraversal, traverseSelf } from "../bvh/pair-traversal";
@@ -54,7 +53,7 @@ class ShellContact {
   areNear(a: u32, b: u32): bool {
     const mesh = this.mesh;
     const shells = solidityOf(mesh).shells;
-    if (shells.at(elementId(mesh, a)) === shells.at(elementId(mesh, b))) return false;
+    if (shells.at(mesh.triangleId(a)) === shells.at(mesh.triangleId(b))) return false;
     mesh.loadElement(a, this.first);
     mesh.loadElement(b, this.second);
     for (let axis: u32 = 0; axis < 3; axis++) {

@@ -11,7 +11,7 @@
 // 3. Only if some count is not 0, find the larger shells that it meets. A nested shell that meets a cavity is counted
 //    as that is, if the cavity faces as it should. So a block that stands in such a cavity stays solid.
 
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { elementInLane, NO_ELEMENT, WIDTH } from "../bvh/link";
 import { MAPPING_ERROR, MeshInstance, takeMeshInstanceOn } from "../bvh/mesh-instance";
 import { asMesh, Mesh } from "../bvh/sources/mesh";
@@ -131,9 +131,9 @@ class ShellNesting {
     memory.fill(this.shells, 0, shellCount * SHELL_BYTES);
     for (let lane: u32 = 0; lane < mesh.leafCount * WIDTH; lane++, rewind(mark)) {
       const element = elementInLane(lane);
-      const id = elementId(mesh, element);
+      const id = mesh.triangleId(element);
       // A short leaf repeats its last triangle.
-      if (lane % WIDTH > 0 && id === elementId(mesh, element - 1)) continue;
+      if (lane % WIDTH > 0 && id === mesh.triangleId(element - 1)) continue;
       const number = this.numbers.at(id);
       const shell = this.shell(number);
       this.instance.loadTriangle(element, corners);
@@ -214,7 +214,7 @@ class ShellNesting {
         const isHollow = other.isReversed === other.volume > 0;
         if (other.weight !== 0 || isHollow) model = min(model, this.numbers.at(cursor.id));
       }
-      element = this.nextElements.at(elementId(this.instance.shape, element));
+      element = this.nextElements.at(elementIdByCall(this.instance.shape, element));
     }
     return model;
   }

@@ -2,7 +2,7 @@
 // solid's `gap` of an edge. So a ray that stays further than that from every edge crosses the mesh as it would the
 // mended mesh, and its count is exact. Any other ray is "doubtful", and the caller tries the next direction.
 
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf } from "../bvh/link";
 import { MAPPING_ERROR, MeshInstance } from "../bvh/mesh-instance";
 import { nextMod3 } from "../math/scalar";
@@ -88,7 +88,7 @@ export class SkewRay {
       if (isHit && query.hit.cornerMask !== INTERIOR) this.isDoubtful = true;
       if (this.gap > 0 && this.passesNearEdge(query.triangle)) this.isDoubtful = true;
       if (!isHit) continue;
-      this.id = elementId(set, element);
+      this.id = elementIdByCall(set, element);
       this.crossing = query.hit.isFrontFace === query.instance.isMirrored ? 1 : -1;
       return true;
     }

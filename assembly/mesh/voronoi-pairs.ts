@@ -6,7 +6,7 @@
 //    plane that is left out only widens a region. A shared feature belongs to the triangle that the BVH stores first.
 // 2. Descend B's BVH. A region is ruled out for a box or a triangle that is wholly outside one of its planes.
 
-import { loadCorners } from "../bvh/elements";
+import { loadCornersByCall } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, leafSize, WIDTH } from "../bvh/link";
 import { MeshInstance, sizeOf } from "../bvh/mesh-instance";
 import { LANE_BYTES, LINKS, ROOT_SLOT } from "../bvh/node";
@@ -118,7 +118,7 @@ class VoronoiSearch<V extends NearPairVisitor> {
 
   meetsTriangle(element: u32, regions: u32): bool {
     const corners = take<Triangle>();
-    loadCorners(this.b.shape, element, corners);
+    loadCornersByCall(this.b.shape, element, corners);
     for (let i: u32 = 0; i < this.count && regions; i++) {
       const plane = this.plane(i);
       if (!(regions & plane.region)) continue;

@@ -4,7 +4,7 @@
 // 3. Sort them by heapsort. Ties go to the lowest body, then part, then element.
 
 import { squaredDistancesToAabbs } from "../bvh/distance-bounds";
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { EMPTY, elementAt, usedLanes } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { ROOT_SLOT } from "../bvh/node";
@@ -26,7 +26,7 @@ class Candidate extends ClosestHit {
     return changetype<Vec3>(changetype<usize>(this) + NEAREST_POINT);
   }
 
-  /** @inline */
+  /** @noinline */
   isAfter(other: Candidate): bool {
     if (this.distance !== other.distance) return this.distance > other.distance;
     return this.rank === other.rank ? i32(this.triangle) > i32(other.triangle) : this.rank > other.rank;
@@ -119,7 +119,7 @@ class NearestList {
         search.measure(element);
         const distance = search.other.distance;
         if (distance > this.bound) continue;
-        this.spare.set(distance, target, elementId(instance.shape, element));
+        this.spare.set(distance, target, elementIdByCall(instance.shape, element));
         this.spare.point.copy(distance === 0 ? point : search.other.pointOn(search.otherCorners));
         this.offer();
         search.setLimit(this.bound);

@@ -1,6 +1,6 @@
 // A sphere cast that lists every first contact: the traversals of sweeps.ts, with a deadline that stays at 1. A record
 // of the list is an `Impact`, and then its STATUS.
-import { elementId } from "../bvh/elements";
+import { elementIdByCall } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, NO_ELEMENT } from "../bvh/link";
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { isVoxels } from "../bvh/sources/voxels";
@@ -55,7 +55,7 @@ function listElements(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: Impac
       instance.loadCorners(sweep.element, sweep.corners);
       sweep.time = sphereTriangleImpact(from, to, sweep.corners, sweep.search);
       if (sweep.time > 1) continue;
-      const triangles = pairKey(NO_ELEMENT, elementId(instance.shape, sweep.element));
+      const triangles = pairKey(NO_ELEMENT, elementIdByCall(instance.shape, sweep.element));
       sweep.describe(impact.point, impact.normal);
       list.append(impact, impact.finish(sweep.time, triangles, sweep.search.undecided));
     }

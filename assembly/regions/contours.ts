@@ -1,4 +1,4 @@
-// The contours of a section, as they are written: the points of each in a row, and a list entry that names the row.
+// The contours of a section, as they are written: each has consecutive points, and a list entry for the first.
 
 import { Vec3 } from "../math/vector";
 import { List } from "../memory/list";

@@ -5,7 +5,7 @@
 // 2. Start with the support points of two opposite directions. Between two neighbours, add the one that is furthest out
 //    from their chord, until none is further than a tolerance: rounding, or a thousandth of a curved side's radius.
 
-import { isCylinderOrCone, Piece, takePiece } from "../convex/piece";
+import { CORNERS, isCylinderOrCone, Piece, takePiece } from "../convex/piece";
 import { greater, lesser } from "../math/scalar";
 import { cross, distanceToSegment, lerpPoint, minus, plusScaled, times, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -26,6 +26,7 @@ class ConvexSection extends Vec4 {
   rounding: f64;
   tolerance: f64;
   piece: Piece;
+  isBall: bool;
   origin: Vec3;
   highest: Vec3;
   lowest: Vec3;
@@ -48,9 +49,13 @@ class ConvexSection extends Vec4 {
 
   /** Step 1, for the direction to the right of `along`, seen from above. @noinline */
   furthestBeside(along: Vec3): Vec3 {
+    const outward = cross(along, this).toUnit();
+    const radius = this.piece.radius;
+    // A ball's section is a circle about the plane's point that is nearest to its centre.
+    if (this.isBall)
+      return plusScaled(times(this, this.w), outward, sqrt(greater(0, (radius - this.w) * (radius + this.w))));
     const result = take<Vec3>();
     const mark = scratchMark();
-    const outward = cross(along, this).toUnit();
     let above = this.highest;
     let below = this.lowest;
     for (let step = 0; step < MAX_STEPS; step++) {
@@ -91,12 +96,13 @@ export function addConvexSection(body: Body, plane: Vec4, contours: Contours): v
   setPlane(self, plane, 0).w = -pointPlaneDistance(origin, plane);
   self.rounding = HEIGHT_ERROR * piece.coordinateBound();
   self.piece = piece;
+  self.isBall = piece.kind === CORNERS && piece.cornerCount === 1;
   self.origin = origin;
   self.contours = contours;
   self.highest = self.support(self);
   self.lowest = self.support(times(self, -1));
   if (self.heightOf(self.highest) < 0 || self.heightOf(self.lowest) >= 0) return;
-  // An odd direction, which no side is likely to face. The second term keeps it from being the normal.
+  // A skew direction, which no side is likely to face. The second term keeps it from being the normal.
   const along = plusScaled(cross(self, vector(0.31, -0.53, 0.79)), vector(self.y, self.z, -self.x), 0.01);
   const first = self.furthestBeside(along);
   const second = self.furthestBeside(times(along, -1));

@@ -190,7 +190,7 @@ export class Crossings {
   }
 }
 
-/** Along an odd direction of length under 1, so that few crossings tie. @noinline */
+/** Along a skew direction of length under 1, so that few crossings tie. @noinline */
 function sweepCoordinate(crossing: Crossing): f64 {
   return crossing.takePoint().dotXyz(0.31, -0.53, 0.78);
 }

@@ -6,9 +6,13 @@
 // Where a mesh has cracks, the plane can pass between two vertices that count as one. So if ends stay loose, and a
 // vertex is just below the plane, the mesh is cut again with such vertices in the plane. That stands if fewer do.
 
-import { elementId } from "../bvh/elements";
-import { elementAt } from "../bvh/link";
+import { CORNER_A, CORNER_B, CORNER_C } from "../bvh/element-set";
+import { elementId, gatherByCall } from "../bvh/elements";
+import { elementAt, usedLanes, WIDTH } from "../bvh/link";
+import { LANE_BYTES, LINKS, leafSlots, MAX_DEPTH, ROW_BYTES } from "../bvh/node";
+import { abs4, loadSplat, max4, min4 } from "../math/lanes";
 import { nextMod3 } from "../math/scalar";
+import { vec3x4At } from "../math/vec3x4";
 import { Vec3 } from "../math/vector";
 import { sortEntriesFully } from "../memory/list";
 import { KIND_HALF_SPACE } from "../memory/records";
@@ -21,9 +25,25 @@ import { Body } from "../shape/shape";
 import { Contours } from "./contours";
 import { addConvexSection } from "./convex-section";
 import { Crossings } from "./crossings";
+import { VEC3X4_BYTES } from "./lasso";
 import { HEIGHT_ERROR, PLANE_BYTES, planeAt } from "./polyhedron";
-import { OUTSIDE, TEST_PLANES, takeRegion } from "./region";
-import { RegionTraversal } from "./traversal";
+import { TEST_PLANES, takeRegion } from "./region";
+import { heightsOver, loadAabbs, MARGIN, RegionTraversal, reachOver } from "./traversal";
+
+/** The links of 64 leaves. */
+const BATCH_BYTES: u32 = 256;
+
+/** Appends to a list of u32 those of four `values` that are among `lanes`. Returns its new end. @inline */
+function appendLanes(end: usize, values: v128, lanes: u32): usize {
+  v128.store32_lane(end, values, 0);
+  end += (lanes & 1) * LANE_BYTES;
+  v128.store32_lane(end, values, 1);
+  end += ((lanes >> 1) & 1) * LANE_BYTES;
+  v128.store32_lane(end, values, 2);
+  end += ((lanes >> 2) & 1) * LANE_BYTES;
+  v128.store32_lane(end, values, 3);
+  return end + (lanes >> 3) * LANE_BYTES;
+}
 
 @unmanaged
 class Section extends RegionTraversal {
@@ -49,39 +69,22 @@ class Section extends RegionTraversal {
     return height < -this.instance.radius ? height : 0;
   }
 
-  /** Vertices down to `depth` are in the plane. Returns how many ends are loose before cracks are closed. @noinline */
-  cut(depth: f64): u32 {
+  /** Adds the two crossings of a triangle, if it has any. @inline */
+  cutTriangle(element: u32): void {
+    const plane = planeAt(this.region.planes, 0);
+    const corners = this.corners;
+    const heights = this.heights;
     const crossings = this.crossings;
-    this.instance.radius = depth;
-    crossings.count = 0;
-    this.visitElements(TEST_PLANES);
-    this.mostCrossings = max(this.mostCrossings, crossings.count);
-    if (crossings.count > crossings.capacity) crossings.count = 0;
-    crossings.joinByEdges();
-    const looseCount = crossings.looseCount;
-    crossings.joinAcrossCracks(this.crackWidth, planeAt(this.region.planes, 0));
-    return looseCount;
-  }
-}
-
-function cutLeaf(traversal: RegionTraversal, link: u32, lanes: u32, _states: u32): void {
-  const self = changetype<Section>(traversal);
-  const plane = planeAt(self.region.planes, 0);
-  const corners = self.corners;
-  const heights = self.heights;
-  const crossings = self.crossings;
-  for (; lanes; lanes &= lanes - 1) {
-    const element = elementAt(link, ctz(lanes));
-    self.instance.loadCorners(element, corners);
+    this.instance.loadCorners(element, corners);
     let below: u32 = 0;
     for (let k: u32 = 0; k < 3; k++) {
       let height = plane.dot(corners.corner(k)) - plane.w;
-      if (abs(height) <= self.crackWidth) height = self.closeHeight(corners.corner(k), height);
+      if (abs(height) <= this.crackWidth) height = this.closeHeight(corners.corner(k), height);
       heights.setAt(k, height);
       below |= u32(height < 0) << k;
     }
-    if (below === 0 || below === 7) continue;
-    const id = elementId(self.instance.shape, element);
+    if (below === 0 || below === 7) return;
+    const id = elementId(this.instance.shape, element);
     // The contour enters by the edge that goes down, and leaves by the one that goes up. A mirror swaps the two.
     const headsBelow = (below >> 1) | (below << 2);
     for (let goesUp: u32 = 0; goesUp < 2; goesUp++) {
@@ -89,10 +92,62 @@ function cutLeaf(traversal: RegionTraversal, link: u32, lanes: u32, _states: u32
       const high = goesUp ? nextMod3(tail) : tail;
       const low = goesUp ? tail : nextMod3(tail);
       const fraction = heights.at(high) / (heights.at(high) - heights.at(low));
-      const index = crossings.count + (goesUp ^ u32(self.instance.isMirrored));
+      const index = crossings.count + (goesUp ^ u32(this.instance.isMirrored));
       crossings.set(index, corners.corner(high), corners.corner(low), fraction, id);
     }
     crossings.count += 2;
+  }
+
+  /** Nodes, leaves and triangles each have a list and a loop of their own, so that no branch depends on a test. */
+  cutBvh(): void {
+    const set = this.instance.shape;
+    const plane = this.framePlanes + 3 * PLANE_BYTES;
+    const halves = this.halves;
+    const points = changetype<usize>(halves) + VEC3X4_BYTES;
+    const stack = takeBytes((MAX_DEPTH + 2) * ROW_BYTES);
+    const leaves = takeBytes(BATCH_BYTES + ROW_BYTES);
+    const elements = takeBytes(WIDTH * (BATCH_BYTES + ROW_BYTES));
+    store<u32>(stack, 0);
+    for (let top = stack + LANE_BYTES; top > stack; ) {
+      let leavesEnd = leaves;
+      while (top > stack && leavesEnd < leaves + BATCH_BYTES) {
+        top -= LANE_BYTES;
+        const node = set.nodes + load<u32>(top);
+        loadAabbs(node, vec3x4At(points), halves);
+        // An empty slot's centre is NaN.
+        const isCut = f32x4.le(abs4(heightsOver(plane, vec3x4At(points))), reachOver(plane, halves));
+        top = appendLanes(top, v128.load(node, LINKS), i32x4.bitmask(v128.andnot(isCut, leafSlots(node))));
+        leavesEnd = appendLanes(leavesEnd, v128.load(node, LINKS), i32x4.bitmask(v128.and(isCut, leafSlots(node))));
+      }
+      let end = elements;
+      for (let at = leaves; at < leavesEnd; at += LANE_BYTES) {
+        const link = load<u32>(at);
+        gatherByCall(set, link, points);
+        const a = heightsOver(plane, vec3x4At(points + CORNER_A));
+        const b = heightsOver(plane, vec3x4At(points + CORNER_B));
+        const c = heightsOver(plane, vec3x4At(points + CORNER_C));
+        const gap = max4(min4(min4(a, b), c), f32x4.neg(max4(max4(a, b), c)));
+        const lanes = i32x4.bitmask(f32x4.le(gap, loadSplat(plane + MARGIN))) & usedLanes(link);
+        end = appendLanes(end, v128.or(i32x4.splat(elementAt(link, 0)), i32x4(0, 1, 2, 3)), lanes);
+      }
+      for (let at = elements; at < end; at += LANE_BYTES) this.cutTriangle(load<u32>(at));
+    }
+    rewind(stack);
+  }
+
+  /** Vertices down to `depth` are in the plane. Returns how many ends are loose before cracks are closed. @noinline */
+  cut(depth: f64): u32 {
+    const crossings = this.crossings;
+    this.instance.radius = depth;
+    crossings.count = 0;
+    this.mapPlanes(TEST_PLANES);
+    this.cutBvh();
+    this.mostCrossings = max(this.mostCrossings, crossings.count);
+    if (crossings.count > crossings.capacity) crossings.count = 0;
+    crossings.joinByEdges();
+    const looseCount = crossings.looseCount;
+    crossings.joinAcrossCracks(this.crackWidth, planeAt(this.region.planes, 0));
+    return looseCount;
   }
 }
 
@@ -139,8 +194,6 @@ export function findSection(target: Body, plane: Vec4, room: usize, capacity: u3
   section.region = region;
   section.framePlanes = takeBytes(4 * PLANE_BYTES);
   section.onBody = cutBody;
-  section.onLeaf = cutLeaf;
-  section.skipped = OUTSIDE;
   section.plane = plane;
   section.crossings = crossings;
   section.contours = contours;

@@ -1,11 +1,12 @@
 // `select`: the bodies, parts, elements or vertices of a target that touch a region, or are inside it.
 // Parts, elements and vertices are marked in a bit set, which sorts them and drops repeats. A world's ids have no
-// bound, so they are listed as they come. So are voxels, which are found in order, by halving the grid: their BVH has
-// only their surface.
+// bound, so they are listed as they come. Voxels are listed too. Their BVH has only their surface, so they are found by
+// halving the grid, which gives them in order.
 
-import { elementSetOf, isEmptySet } from "../bvh/element-set";
-import { elementId, idCountOf } from "../bvh/elements";
-import { elementAt, WIDTH } from "../bvh/link";
+import { elementSetOf, isEmptySet, SOURCE_MESH_F64 } from "../bvh/element-set";
+import { elementIdByCall, idCountOf } from "../bvh/elements";
+import { EMPTY, elementAt, isLeaf, LEAF_FLAG, LEAF_STEP } from "../bvh/link";
+import { LANE_BYTES, LINKS, ROW_BYTES } from "../bvh/node";
 import { asMesh } from "../bvh/sources/mesh";
 import { asVoxels, isSolidVoxel, isVoxels } from "../bvh/sources/voxels";
 import { takePiece, takePointPiece } from "../convex/piece";
@@ -13,7 +14,7 @@ import { vector } from "../math/vector";
 import { MAX_LIST_LENGTH } from "../memory/limits";
 import { SELECT_BOUNDS, SELECT_INSIDE, SELECT_VERTICES } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { U32Array } from "../memory/u32-array";
+import { NO_INDEX, U32Array } from "../memory/u32-array";
 import { Composite } from "../scene/composite";
 import { Body, takeBody } from "../shape/shape";
 import { PLANE_BYTES, planeAt } from "./polyhedron";
@@ -36,7 +37,7 @@ class Selection extends RegionTraversal {
   ids: U32Array;
   capacity: u32;
   count: u32;
-  /** The last id in the list. The parts of a world's body come in a row. */
+  /** The last id in the list. The parts of a world's body come in succession. */
   lastId: i32;
 
   /** @noinline */
@@ -64,6 +65,7 @@ class Selection extends RegionTraversal {
       if (mustBeInside) this.skipped = INSIDE;
     }
     const set = this.startElements(body).shape;
+    this.takesSubtrees = this.listsElements && this.mode !== SELECT_VERTICES && set.source <= SOURCE_MESH_F64;
     // Solid voxels are inside if their surface is.
     if (isVoxels(set) && this.skipped === OUTSIDE) this.addVoxels(0, idCountOf(set), state);
     else this.visitElements(state);
@@ -95,7 +97,7 @@ class Selection extends RegionTraversal {
         mustBeInside,
       );
     if (!this.listsElements) this.isDone = this.isDone || passes !== mustBeInside;
-    else if (passes) setBit(this.marks, elementId(set, element));
+    else if (passes) setBit(this.marks, elementIdByCall(set, element));
   }
 
   /** For the voxels from the number `first` on, which are whole layers, whole rows of one, or a part of one row. */
@@ -169,14 +171,28 @@ function selectBody(traversal: RegionTraversal, body: Body, state: u32): void {
   } else self.visitChildren(body, state);
 }
 
+/** The first leaf under a link of a mesh, or with a `flip` of all ones, the last. A node's own leaves come first. */
+function outerLeaf(nodes: usize, link: u32, flip: u32): u32 {
+  while (!isLeaf(link)) {
+    let least = NO_INDEX;
+    for (let at = nodes + link, end = at + ROW_BYTES; at < end; at += LANE_BYTES) {
+      const child = load<u32>(at, LINKS);
+      if (child !== EMPTY) least = min(least, rotr(child ^ LEAF_FLAG, 1) ^ flip);
+    }
+    link = rotl(least ^ flip, 1) ^ LEAF_FLAG;
+  }
+  return link;
+}
+
 function selectInLeaf(traversal: RegionTraversal, link: u32, lanes: u32, states: u32): void {
   const self = changetype<Selection>(traversal);
-  if (states === INSIDE && self.listsElements && self.mode !== SELECT_VERTICES) {
-    // Most of a large selection. Unused lanes repeat an element, so no branch has to be guessed.
-    const set = self.instance.shape;
+  if (states === INSIDE && self.takesSubtrees) {
+    // Most of a large selection. A subtree's leaves are consecutive, and their unused lanes repeat an element.
+    const mesh = asMesh(self.instance.shape);
     const marks = self.marks;
-    for (let element = elementAt(link, 0), end = element + WIDTH; element < end; element++)
-      setBit(marks, elementId(set, element));
+    const end = mesh.leaf(outerLeaf(mesh.nodes, link, NO_INDEX) + LEAF_STEP);
+    for (let packed = mesh.leaf(outerLeaf(mesh.nodes, link, 0)); packed < end; packed += mesh.laneBytes)
+      setBit(marks, mesh.unpackId(packed));
   } else
     for (; lanes; lanes &= lanes - 1) self.addElement(elementAt(link, ctz(lanes)), stateOfLane(states, ctz(lanes)));
 }

@@ -1,10 +1,11 @@
 // The traversal of a target by a region, for selections, sections and wireframes. It goes down a composite's dynamic
 // tree to its bodies, and down an element set's BVH to its leaves, and hands each to a visitor with its state
 // (region.ts). In a BVH, the region's planes and a lasso's rows are mapped into its f32 frame, and test four AABBs or
-// four elements at once. That errs towards "undecided", which leaves the last word to f64.
+// four elements at once. That errs towards "undecided", which leaves the last word to f64. A section's one plane
+// needs no states, and has a leaner loop over a BVH (section.ts).
 
 import { CORNER_A, CORNER_B, CORNER_C, isEmptySet, PACKET_BYTES } from "../bvh/element-set";
-import { gather } from "../bvh/elements";
+import { gatherByCall } from "../bvh/elements";
 import { isLeaf, usedLanes, WIDTH } from "../bvh/link";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
 import { centresOn, filledSlots, LANE_BYTES, LINKS, MAX_DEPTH, sizesOn } from "../bvh/node";
@@ -25,7 +26,7 @@ import { CROSSING, INSIDE, OUTSIDE, Region, TEST_LASSO, TEST_PLANES, TEST_SOLID 
 // A plane in a BVH's frame is five f32: a normal, the height of the frame's origin, and a margin for the elements'
 // radius and every error.
 const OFFSET: u32 = 12;
-const MARGIN: u32 = 16;
+export const MARGIN: u32 = 16;
 /** The states of four lanes are packed into a word, a byte each. */
 const EACH_LANE: u32 = 0x01010101;
 
@@ -62,8 +63,14 @@ function halved(lanes: v128): v128 {
   return mul4(lanes, f32x4.splat(0.5));
 }
 
+/** The centres and the half sizes of a node's four AABBs. @inline */
+export function loadAabbs(node: usize, centres: Vec3x4, halves: Vec3x4): void {
+  centres.set(halved(centresOn(node, 0, false)), halved(centresOn(node, 1, false)), halved(centresOn(node, 2, false)));
+  halves.set(halved(sizesOn(node, 0, false)), halved(sizesOn(node, 1, false)), halved(sizesOn(node, 2, false)));
+}
+
 /** @inline */
-function heightsOver(plane: usize, at: Vec3x4): v128 {
+export function heightsOver(plane: usize, at: Vec3x4): v128 {
   return add4(
     dot4(loadSplat(plane), loadSplat(plane + 4), loadSplat(plane + 8), at.x, at.y, at.z),
     loadSplat(plane + OFFSET),
@@ -71,7 +78,7 @@ function heightsOver(plane: usize, at: Vec3x4): v128 {
 }
 
 /** How far above or below their centres boxes of these half sizes may reach. @inline */
-function reachOver(plane: usize, half: Vec3x4): v128 {
+export function reachOver(plane: usize, half: Vec3x4): v128 {
   const x = abs4(loadSplat(plane));
   const extent = dot4(x, abs4(loadSplat(plane + 4)), abs4(loadSplat(plane + 8)), half.x, half.y, half.z);
   return add4(extent, loadSplat(plane + MARGIN));
@@ -99,6 +106,8 @@ export class RegionTraversal {
   onLeaf: (self: RegionTraversal, link: u32, lanes: u32, states: u32) => void;
   /** The state of the parts of a BVH that the visitor has no use for: OUTSIDE or INSIDE. */
   skipped: u32;
+  /** The visitor sets it to have `onLeaf` get a node that is INSIDE, in place of its leaves. */
+  takesSubtrees: bool;
   /** The visitor sets it to leave a BVH early. */
   isDone: bool;
   // The current element set, and room for an element.
@@ -146,13 +155,13 @@ export class RegionTraversal {
   startElements(body: Body): MeshInstance {
     this.corners = take<Triangle>();
     this.halves = vec3x4At(takeBytes(2 * (VEC3X4_BYTES + PACKET_BYTES)));
-    this.isDone = false;
+    this.isDone = this.takesSubtrees = false;
     this.instance = takeMeshInstance(body);
     return this.instance;
   }
 
-  /** Visits the leaves of the element set that was started last. @noinline */
-  visitElements(state: u32): void {
+  /** Writes `framePlanes` for the element set that was started last. @noinline */
+  mapPlanes(state: u32): void {
     const instance = this.instance;
     const region = this.region;
     const origin = instance.loadOrigin(take<Vec3>());
@@ -172,7 +181,6 @@ export class RegionTraversal {
       store<f32>(inFrame, f32(scale * offset), OFFSET);
       store<f32>(inFrame, f32(scale * (margin + LANE_ERROR * size)), MARGIN);
     }
-    this.visitSlots(state);
   }
 
   /** The AABB in a slot of the BVH, in the world and with the elements' radius. @noinline */
@@ -195,7 +203,7 @@ export class RegionTraversal {
     let plane = this.framePlanes + 3 * PLANE_BYTES;
     const planesEnd = plane + (state & TEST_PLANES) * region.planeCount * PLANE_BYTES;
     if (isLeaf(link)) {
-      gather(this.instance.shape, link, points);
+      gatherByCall(this.instance.shape, link, points);
       for (; plane < planesEnd; plane += PLANE_BYTES) {
         const a = heightsOver(plane, vec3x4At(points + CORNER_A));
         const b = heightsOver(plane, vec3x4At(points + CORNER_B));
@@ -204,14 +212,8 @@ export class RegionTraversal {
         cut |= ~i32x4.bitmask(add4(loadSplat(plane + MARGIN), max4(max4(a, b), c)));
       }
     } else {
-      const node = this.instance.shape.nodes + link;
       end = points + VEC3X4_BYTES;
-      vec3x4At(points).set(
-        halved(centresOn(node, 0, false)),
-        halved(centresOn(node, 1, false)),
-        halved(centresOn(node, 2, false)),
-      );
-      halves.set(halved(sizesOn(node, 0, false)), halved(sizesOn(node, 1, false)), halved(sizesOn(node, 2, false)));
+      loadAabbs(this.instance.shape.nodes + link, vec3x4At(points), halves);
       for (; plane < planesEnd; plane += PLANE_BYTES) {
         const height = heightsOver(plane, vec3x4At(points));
         const reach = reachOver(plane, halves);
@@ -219,7 +221,6 @@ export class RegionTraversal {
         cut |= ~i32x4.bitmask(add4(reach, height));
       }
     }
-    if (region.isFlat) outside |= ~cut;
     let states = spread(cut) * TEST_PLANES + (state & TEST_SOLID) * EACH_LANE;
     if (state & TEST_LASSO) {
       // The same layout again, in clip coordinates.
@@ -238,8 +239,12 @@ export class RegionTraversal {
     return (states & ~(spread(outside) * 255)) + spread(outside) * OUTSIDE;
   }
 
-  /** Depth first, and in the order of memory. A push takes no branch, since none could be guessed. */
-  visitSlots(rootState: u32): void {
+  /**
+   * Visits the leaves of the element set that was started last: depth first, and in the order of memory. A push takes
+   * no branch, since none could be predicted.
+   */
+  visitElements(rootState: u32): void {
+    this.mapPlanes(rootState);
     const region = this.region;
     const nodes = this.instance.shape.nodes;
     const allEdges = region.edgesEnd;
@@ -255,7 +260,7 @@ export class RegionTraversal {
           states = this.testLanes(link, lanes, state);
           lanes &= ~i8x16.bitmask(i8x16.eq(i32x4.splat(states), i8x16.splat(i8(this.skipped))));
         }
-        if (isLeaf(link)) this.onLeaf(this, link, lanes, states);
+        if (isLeaf(link) || (state === INSIDE && this.takesSubtrees)) this.onLeaf(this, link, lanes, states);
         else {
           const edgesEnd = region.edgesEnd;
           top = push(top, link, 3, lanes, states, edgesEnd);

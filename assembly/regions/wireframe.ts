@@ -1,7 +1,7 @@
 // `debugLines`: the edges of a target's shapes, or of the AABBs at one depth of their BVHs, in f32 and each once.
 //
 // A hull has its facets' edges. Any other convex shape has its outline as seen along each of its axes, traced by its
-// support points. Tilting the directions to either side, by a trifle, gives both the near and the far outline. That is
+// support points. Tilting the directions slightly to either side gives both the near and the far outline. That is
 // a box's edges, a sphere's great circles, and a cylinder's two rims with four lines between them.
 
 import { EMPTY, elementAt, isLeaf } from "../bvh/link";
@@ -21,7 +21,7 @@ import { RegionTraversal, takeBoundsPiece } from "./traversal";
 /** The directions of an outline, which go round a square of 8 steps a side. */
 const STEPS = 32;
 /** It breaks ties between support points, and is lost in rounding otherwise. Its square breaks those that are left. */
-const TRIFLE: f64 = 1e-100;
+const TILT: f64 = 1e-100;
 
 /** The cosine of a step's direction, to a factor. @noinline */
 function squareCosine(step: i32): f64 {
@@ -36,7 +36,7 @@ class Wireframe extends RegionTraversal {
   capacity: u32;
   count: u32;
 
-  /** Stores the ends in their order along an odd direction, so that a repeat has the same bits. @noinline */
+  /** Stores the ends in their order along a skew direction, so that a repeat has the same bits. @noinline */
   addLine(from: Vec3, to: Vec3): void {
     if (this.count++ >= this.capacity) return;
     const line = this.lines + (this.count - 1) * LINE_BYTES;
@@ -52,15 +52,15 @@ class Wireframe extends RegionTraversal {
     const isRound = piece.kind !== KIND_BOX;
     const rounding = HEIGHT_ERROR * piece.coordinateBound();
     for (let side: u32 = 0; side < 6; side++) {
-      // Each direction comes twice, a trifle before and after. A box needs only the diagonals.
+      // Each direction comes twice, tilted back and then forward. A box needs only the diagonals.
       for (let half = STEPS / 4; half <= 2 * STEPS + STEPS / 4; half += isRound ? 1 : STEPS / 2, rewind(mark)) {
         const x = squareCosine(half / 2);
         const y = squareCosine(half / 2 + STEPS / 4);
-        const turn = signOf(half % 2 === 0) * TRIFLE;
+        const turn = signOf(half % 2 === 0) * TILT;
         const local = take<Vec3>();
         local.setAt(side % 3, x - turn * y);
         local.setAt(nextMod3(side % 3), y + turn * x);
-        local.setAt(nextMod3(nextMod3(side % 3)), signOf(side < 3) * TRIFLE * TRIFLE);
+        local.setAt(nextMod3(nextMod3(side % 3)), signOf(side < 3) * TILT * TILT);
         const outward = axes.pose.transformVector(local).toUnit();
         if (piece.kind === CORNERS) local.set(f64(local.y < 0), f64(local.y > 0), 0);
         else piece.localSupport(local.x, local.y, local.z, local);

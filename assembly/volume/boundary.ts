@@ -2,7 +2,6 @@
 // includes its caps, the triangles that span its holes.
 
 import { ElementSet } from "../bvh/element-set";
-import { elementId } from "../bvh/elements";
 import { EMPTY, elementAt, isLeaf, leafSize, NO_ELEMENT, WIDTH } from "../bvh/link";
 import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, ROOT_SLOT } from "../bvh/node";
 import { asMesh, Mesh, TRIPLE_BYTES } from "../bvh/sources/mesh";
@@ -80,7 +79,7 @@ function visitSlot<V extends BoundaryVisitor>(
   }
   for (let lane: u32 = 0; lane < leafSize(link); lane++) {
     mesh.loadElement(elementAt(link, lane), triangle);
-    visitor.add(triangle, elementId(mesh, elementAt(link, lane)));
+    visitor.add(triangle, mesh.triangleId(elementAt(link, lane)));
   }
 }
 

@@ -76,7 +76,9 @@ export function section(
       body[i] = entry(i, 1) - 1;
       part[i] = entry(i, 0) - 1;
       for (const end = at + (u32[word + HEADER] >>> 1); at < end; at++, word += CONTOUR_POINT_BYTES / 4) {
-        for (let k = 0; k < 3; k++) points[3 * at + k] = f64[(word >>> 1) + k];
+        points[3 * at] = f64[word >>> 1];
+        points[3 * at + 1] = f64[(word >>> 1) + 1];
+        points[3 * at + 2] = f64[(word >>> 1) + 2];
         triangle[at] = u32[word + TRIANGLE];
       }
     }

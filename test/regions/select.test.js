@@ -242,6 +242,21 @@ test("a half-space is tested against unbounded regions too, and is inside those 
   ]);
 });
 
+test("whole subtrees are selected from a mesh of any size, also once it has been saved", () => {
+  const random = seededRandom(19);
+  for (const count of [1, 4, 5, 17, 70, 3000]) {
+    const mesh = randomSoup(random, count, 0.02);
+    const built = new MeshShape(mesh);
+    for (const shape of [built, MeshShape.deserialize(built.serialize())]) {
+      for (const level of [-0.5, 0.3, 9]) {
+        const normal = random.direction();
+        const isBelow = (corners) => corners.some((corner) => dot(corner, normal) <= level);
+        expect(idsOf(shape, { planes: [...normal, level] })).toEqual(where(trianglesOf(mesh, IDENTITY), isBelow));
+      }
+    }
+  }
+});
+
 test("out is filled again, and grows when it must", () => {
   const grid = new MeshShape(gridMesh(4));
   const out = select(grid, { planes: [1, 0, 0, 0.5] });
