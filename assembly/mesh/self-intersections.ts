@@ -8,7 +8,7 @@
 
 import { overlapWithSlot } from "../bvh/aabb-pairs";
 import { CORNER_A, CORNER_B, CORNER_C, PACKET_BYTES } from "../bvh/element-set";
-import { gatherByCall } from "../bvh/elements";
+import { gather } from "../bvh/elements";
 import { EMPTY, elementAt, LEAF_STEP, leafSize, NO_ELEMENT, usedLanes } from "../bvh/link";
 import { MeshInstance } from "../bvh/mesh-instance";
 import { LANE_BYTES, NODE_BYTES, ROW_BYTES, sizesOn } from "../bvh/node";
@@ -78,7 +78,7 @@ class CachedLeaf {
     this.vertexA = this.weldedRow(mesh, 0);
     this.vertexB = this.weldedRow(mesh, 1);
     this.vertexC = this.weldedRow(mesh, 2);
-    gatherByCall(mesh, link, packet);
+    gather(mesh, link, packet);
     fitTriangleAabbs(packet, this.aabbs);
     const side = takeVec3x4().setDifference(vec3x4At(packet + CORNER_B), vec3x4At(packet + CORNER_A));
     const otherSide = takeVec3x4().setDifference(vec3x4At(packet + CORNER_C), vec3x4At(packet + CORNER_A));
