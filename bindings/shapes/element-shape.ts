@@ -1,16 +1,10 @@
 // What the element sets that are no MeshShape have in common: how one is set up, and how a query refuses it.
-import { CaromError, invalid } from "../runtime/error.js";
+import { CaromError } from "../runtime/error.js";
 import { type OwnedBlocks, STATE } from "../runtime/handle.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { ElementStore } from "./element-store.js";
 import { type Shape, TRAITS } from "./shape.js";
-
-/** A size of a grid, or a place in one. */
-export function checkWhole(name: string, value: number, least: number, most = Infinity): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw invalid(name, `a whole number${most < Infinity ? ` from ${least} to ${most}` : `, ${least} or more`}`, value);
-}
 
 /** For a constructor that has checked its arguments. If `create` throws, all that it has allocated is freed. */
 export function startElementShape<Store extends ElementStore>(

@@ -4,8 +4,7 @@ import { HEIGHT_FIELD_BYTES } from "../../assembly/memory/records.js";
 import type { FloatArray, TypedArray } from "../runtime/check.js";
 import type { OwnedBlocks } from "../runtime/handle.js";
 import type { Scratch } from "../runtime/scratch.js";
-import { EditLog } from "../shared/edit-log.js";
-import { AABB_SLOTS, allEdits, type ElementStore, KEPT_PART_EDITS, type PartEdit } from "./element-store.js";
+import { GridStore } from "./grid.js";
 
 export type HeightType = typeof Float32Array | typeof Float64Array;
 
@@ -22,28 +21,21 @@ export interface Patch {
 /** The kernels read four heights at a time, which runs past the last one. */
 const PADDING_BYTES = 16;
 
-export class HeightFieldStore implements ElementStore {
-  readonly record: number;
-  readonly recordBytes = HEIGHT_FIELD_BYTES;
+export class HeightFieldStore extends GridStore {
   readonly isHeightField = true;
   readonly columns: number;
   readonly rows: number;
   readonly cellSize: number[];
-  readonly edits = new EditLog<PartEdit>(KEPT_PART_EDITS);
-  version = 0;
-  readonly #owned: OwnedBlocks;
   readonly #heightsOffset: number;
   #type: HeightType;
-  #block = 0;
 
   constructor(scratch: Scratch, owned: OwnedBlocks, all: Patch, cellSize: number[], holes?: TypedArray) {
+    super(owned, HEIGHT_FIELD_BYTES);
     const { kernels } = scratch;
     this.columns = all.columns;
     this.rows = all.rows;
     this.cellSize = cellSize;
-    this.#owned = owned;
     this.#type = all.type;
-    this.record = owned.allocate(HEIGHT_FIELD_BYTES);
     kernels.startHeightField(this.record, all.columns, all.rows, cellSize[0], cellSize[1]);
     this.#heightsOffset = kernels.heightsOffset(this.record);
     this.#place(scratch, all.type);
@@ -53,16 +45,12 @@ export class HeightFieldStore implements ElementStore {
     kernels.buildHeightField(this.record);
   }
 
-  get blocks(): number[] {
-    return [this.record, this.#block];
-  }
-
   /** Valid until the next allocation, as `holes` is. */
-  heights(scratch: Scratch, block = this.#block, type = this.#type): FloatArray {
+  heights(scratch: Scratch, block = this.block, type = this.#type): FloatArray {
     return scratch.view<FloatArray>(type, block + this.#heightsOffset, this.columns * this.rows);
   }
 
-  holes(scratch: Scratch, block = this.#block, type = this.#type): Uint8Array {
+  holes(scratch: Scratch, block = this.block, type = this.#type): Uint8Array {
     const { columns, rows } = this;
     const start = block + this.#heightsOffset + columns * rows * type.BYTES_PER_ELEMENT;
     return scratch.view(Uint8Array, start, (columns - 1) * (rows - 1));
@@ -71,34 +59,30 @@ export class HeightFieldStore implements ElementStore {
   #place(scratch: Scratch, type: HeightType): void {
     // There are fewer cells than samples.
     const bytes = this.columns * this.rows * (type.BYTES_PER_ELEMENT + 1);
-    this.#block = this.#owned.allocate(this.#heightsOffset + bytes + PADDING_BYTES);
+    this.block = this.owned.allocate(this.#heightsOffset + bytes + PADDING_BYTES);
     this.#type = type;
-    scratch.kernels.placeHeightField(this.record, this.#block, type.BYTES_PER_ELEMENT);
+    scratch.kernels.placeHeightField(this.record, this.block, type.BYTES_PER_ELEMENT);
   }
 
   /** Moves to a new block if the heights need another type, or if a pool's job is reading this one: copy on write. */
   #beginEdit(scratch: Scratch, type: HeightType): void {
-    const [old, oldType] = [this.#block, this.#type];
+    const [old, oldType] = [this.block, this.#type];
     if (type === oldType && scratch.heap.beginWrite(old)) return;
     this.#place(scratch, type);
-    scratch.copy(this.#block, old, this.#heightsOffset);
+    scratch.copy(this.block, old, this.#heightsOffset);
     this.heights(scratch).set(this.heights(scratch, old, oldType));
     this.holes(scratch).set(this.holes(scratch, old, oldType));
-    this.#owned.free(old);
+    this.owned.free(old);
   }
 
   /** For the cells from one column and row to another, as far as there are any. */
   #finishEdit(scratch: Scratch, column: number, row: number, lastColumn: number, lastRow: number): void {
     const [lastX, lastZ] = [Math.min(lastColumn, this.columns - 2), Math.min(lastRow, this.rows - 2)];
     const [cellX, cellZ] = this.cellSize;
-    // The record starts with the bounds: min, then max.
-    const region = scratch.copyOut(Float64Array, this.record, AABB_SLOTS);
+    const before = this.bounds(scratch);
     scratch.kernels.refitHeightField(this.record, Math.max(column, 0), Math.max(row, 0), lastX, lastZ);
-    const keepsBounds = region.every((value, i) => value === scratch.slot(this.record, i));
-    region.set([column * cellX, region[1], row * cellZ, (lastX + 1) * cellX, region[4], (lastZ + 1) * cellZ]);
-    this.edits.add(keepsBounds ? region : null);
-    this.version++;
-    allEdits.add(this.record);
+    const region = [column * cellX, before[1], row * cellZ, (lastX + 1) * cellX, before[4], (lastZ + 1) * cellZ];
+    this.noteEdit(scratch, before, region);
   }
 
   setHeights(scratch: Scratch, { column, row, columns, rows, heights, type }: Patch): void {

@@ -7,34 +7,26 @@ import {
   checkObject,
   checkPositive,
   checkSize,
-  countRecords,
   isArrayLike,
   newArray,
   type TypedArray,
-  toTyped,
 } from "../runtime/check.js";
 import { invalid, tooLarge } from "../runtime/error.js";
 import { recordOf } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers } from "../runtime/types.js";
-import { checkWhole, startElementShape } from "./element-shape.js";
+import { startElementShape } from "./element-shape.js";
+import { checkWhole, readFlags, readGrid } from "./grid.js";
 import { HeightFieldStore, type HeightType } from "./height-field-store.js";
 import { Shape } from "./shape.js";
 
-/** An array with a number for each place of a grid. */
-function readGrid(name: string, values: Numbers, columns: number, rows: number): TypedArray {
-  const length = countRecords(name, values, 1);
-  if (length !== columns * rows) throw invalid(`${name}.length`, `${columns} * ${rows}`, length);
-  return toTyped(name, values, length);
-}
-
-/** Throws for a value that is not within the limit. Returns the narrowest type that holds them all exactly. */
-function checkValues(name: string, values: TypedArray, limit: number): HeightType {
+/** Throws for a height that is out of range. Returns the narrowest type that holds them all exactly. */
+function checkHeights(values: TypedArray): HeightType {
   let isNarrow = true;
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
-    if (!(Math.abs(value) <= limit)) throw badNumber(`${name}[${i}]`, value);
+    if (!(Math.abs(value) <= MAX_COORDINATE)) throw badNumber(`heights[${i}]`, value);
     isNarrow &&= Math.fround(value) === value;
   }
   return isNarrow ? Float32Array : Float64Array;
@@ -73,10 +65,9 @@ export class HeightFieldShape extends Shape {
       checkSize("a side of the height field", Math.min(size * (count - 1), Number.MAX_VALUE));
       return size;
     });
-    const heights = readGrid("heights", data.heights, columns, rows);
-    const holes = givenHoles === undefined ? undefined : readGrid("holes", givenHoles, columns - 1, rows - 1);
-    if (holes) checkValues("holes", holes, Number.MAX_VALUE);
-    const type = checkValues("heights", checkIntact("heights", heights, columns * rows), MAX_COORDINATE);
+    const heights = readGrid("heights", data.heights, [columns, rows]);
+    const holes = givenHoles === undefined ? undefined : readFlags("holes", givenHoles, [columns - 1, rows - 1]);
+    const type = checkHeights(checkIntact("heights", heights, columns * rows));
     const all = { column: 0, row: 0, columns, rows, heights, type };
     this.#store = startElementShape(
       this,
@@ -93,8 +84,8 @@ export class HeightFieldShape extends Shape {
     const rows = checkWhole("rows", patch.rows, 0, store.rows);
     const column = checkWhole("column", patch.column, 0, store.columns - columns);
     const row = checkWhole("row", patch.row, 0, store.rows - rows);
-    const heights = readGrid("heights", patch.heights, columns, rows);
-    const type = checkValues("heights", heights, MAX_COORDINATE);
+    const heights = readGrid("heights", patch.heights, [columns, rows]);
+    const type = checkHeights(heights);
     recordOf("the shape", this);
     call((scratch) => store.setHeights(scratch, { column, row, columns, rows, heights, type }));
   }

@@ -7,51 +7,38 @@ import { CaromError } from "../runtime/error.js";
 import type { OwnedBlocks } from "../runtime/handle.js";
 import { ALIGNMENT, type Scratch } from "../runtime/scratch.js";
 import type { Vec3 } from "../runtime/types.js";
-import { EditLog } from "../shared/edit-log.js";
-import { AABB_SLOTS, allEdits, type ElementStore, KEPT_PART_EDITS, type PartEdit } from "./element-store.js";
+import { GridStore } from "./grid.js";
 
 /** The kernel reads eight values at a time. */
 const PADDING_BYTES = 8;
 /** A block has room for this many times the nodes that it needs, so that few edits have to move it. */
 const GROWTH = 1.125;
 
-export class VoxelStore implements ElementStore {
-  readonly record: number;
-  readonly recordBytes = VOXELS_BYTES;
-  version = 0;
-  /** Where each edit was, so that a World tests again only the bodies near it. */
-  readonly edits = new EditLog<PartEdit>(KEPT_PART_EDITS);
+export class VoxelStore extends GridStore {
   readonly #cellSize: Vec3;
-  readonly #owned: OwnedBlocks;
   readonly #gridBytes: number;
-  #block = 0;
   /** In nodes. */
   #capacity = 0;
 
   /** No voxel is solid yet. */
   constructor(scratch: Scratch, owned: OwnedBlocks, size: Vec3, cellSize: Vec3) {
-    this.#owned = owned;
+    super(owned, VOXELS_BYTES);
     this.#cellSize = cellSize;
     this.#gridBytes = Math.ceil((Math.ceil(size[0] / 8) * size[1] * size[2]) / ALIGNMENT) * ALIGNMENT;
-    this.record = owned.allocate(VOXELS_BYTES);
     scratch.kernels.startVoxels(this.record, ...size, ...cellSize);
     this.#move(scratch, 1);
-    scratch.view(Uint8Array, this.#block, this.#gridBytes + BVH_NODE_BYTES).fill(0);
+    scratch.view(Uint8Array, this.block, this.#gridBytes + BVH_NODE_BYTES).fill(0);
     scratch.kernels.buildBricks(this.record);
   }
 
-  get blocks(): number[] {
-    return [this.#block];
-  }
-
   #move(scratch: Scratch, capacity: number): void {
-    const block = this.#owned.allocate(this.#gridBytes + capacity * BVH_NODE_BYTES);
-    if (this.#block) {
-      scratch.copy(block, this.#block, this.#gridBytes + this.#capacity * BVH_NODE_BYTES);
-      this.#owned.free(this.#block);
+    const block = this.owned.allocate(this.#gridBytes + capacity * BVH_NODE_BYTES);
+    if (this.block) {
+      scratch.copy(block, this.block, this.#gridBytes + this.#capacity * BVH_NODE_BYTES);
+      this.owned.free(this.block);
     }
     scratch.kernels.placeVoxels(this.record, block, block + this.#gridBytes);
-    this.#block = block;
+    this.block = block;
     this.#capacity = capacity;
   }
 
@@ -62,10 +49,9 @@ export class VoxelStore implements ElementStore {
     const values = scratch.reserve(voxels.length + PADDING_BYTES);
     scratch.view(Uint8Array, values, voxels.length).set(voxels);
     // Copy on write: a pool's job may be reading the block.
-    if (!scratch.heap.beginWrite(this.#block)) this.#move(scratch, this.#capacity);
+    if (!scratch.heap.beginWrite(this.block)) this.#move(scratch, this.#capacity);
     if (!kernels.flipVoxels(record, ...min, ...end, values, 0)) return;
-    const bounds = (): string => scratch.view(Float64Array, record, AABB_SLOTS).join();
-    const before = bounds();
+    const before = this.bounds(scratch);
     try {
       const nodes = kernels.clearBricks(record);
       if (nodes > MAX_VOXEL_NODES) {
@@ -79,9 +65,7 @@ export class VoxelStore implements ElementStore {
     } finally {
       kernels.buildBricks(record);
     }
-    const region = Float64Array.from([...min, ...end], (place, i) => place * this.#cellSize[i % 3]);
-    this.edits.add(bounds() === before ? region : null);
-    this.version++;
-    allEdits.add(record);
+    const region = [...min, ...end].map((place, i) => place * this.#cellSize[i % 3]);
+    this.noteEdit(scratch, before, region);
   }
 }

@@ -1,21 +1,14 @@
 // The public class of voxels. It checks arguments, and leaves the memory to a VoxelStore.
 
 import { MAX_COORDINATE, MAX_VOXELS, MAX_VOXELS_ALONG_AXIS } from "../../assembly/memory/limits.js";
-import {
-  badNumber,
-  checkObject,
-  checkPositive,
-  countRecords,
-  newArray,
-  readVector,
-  toTyped,
-} from "../runtime/check.js";
+import { badNumber, checkObject, checkPositive, readVector } from "../runtime/check.js";
 import { checkPosedSize, invalid, tooLarge } from "../runtime/error.js";
 import { recordOf } from "../runtime/handle.js";
 import { checkKeys } from "../runtime/keys.js";
 import { call } from "../runtime/runtime.js";
 import type { Numbers, Vec3, Vec3Like } from "../runtime/types.js";
-import { checkWhole, startElementShape } from "./element-shape.js";
+import { startElementShape } from "./element-shape.js";
+import { checkWhole, readFlags } from "./grid.js";
 import { Shape } from "./shape.js";
 import { VoxelStore } from "./voxel-store.js";
 
@@ -24,20 +17,6 @@ const AXES = ["x", "y", "z"];
 function readTriple(name: string, value: unknown): Vec3 {
   const [x, y, z] = readVector(name, value, 3, MAX_COORDINATE, new Float64Array(4));
   return [x, y, z];
-}
-
-/** A byte for each voxel of a block, which is 0 if it is empty. It may be the caller's own array. */
-function readVoxels(voxels: Numbers, [x, y, z]: Vec3): Uint8Array {
-  const count = countRecords("voxels", voxels, 1);
-  if (count !== x * y * z) throw invalid("voxels.length", `${x * y * z}, for a size of ${x} by ${y} by ${z}`, count);
-  const values = toTyped("voxels", voxels, count);
-  if (values instanceof Uint8Array) return values;
-  const bytes = newArray(Uint8Array, count);
-  for (let i = 0; i < count; i++) {
-    if (!Number.isFinite(values[i])) throw badNumber(`voxels[${i}]`, values[i]);
-    bytes[i] = Number(values[i] !== 0);
-  }
-  return bytes;
 }
 
 /**
@@ -53,12 +32,12 @@ export class VoxelShape extends Shape {
   /** `voxels` has a value for each, in the order of their numbers. It is solid unless 0. `cellSize` defaults to 1. */
   constructor(data: { size: Vec3Like; voxels: Numbers; cellSize?: number | Vec3Like }) {
     super();
-    checkKeys("data", checkObject("data", data, "size and voxels"), "size voxels cellSize");
+    checkKeys("data", checkObject("data", data, "size and voxels"), "cellSize");
     const { cellSize = 1 } = data;
     const size = readTriple("size", data.size);
     const cell = readTriple("cellSize", typeof cellSize === "number" ? AXES.map(() => cellSize) : cellSize);
     AXES.forEach((axis, i) => {
-      checkWhole(`size[${i}]`, size[i], 1, Infinity);
+      checkWhole(`size[${i}]`, size[i], 1);
       if (size[i] > MAX_VOXELS_ALONG_AXIS)
         throw tooLarge("the grid", size[i], MAX_VOXELS_ALONG_AXIS, `voxels along ${axis}`);
       checkPosedSize("a cell", checkPositive("cellSize", cell[i]), 1);
@@ -66,7 +45,7 @@ export class VoxelShape extends Shape {
     });
     const count = size[0] * size[1] * size[2];
     if (count > MAX_VOXELS) throw tooLarge("the grid", count, MAX_VOXELS, "voxels");
-    const voxels = readVoxels(data.voxels, size);
+    const voxels = readFlags("voxels", data.voxels, size);
     this.#size = size;
     this.#store = startElementShape(this, "voxels", (scratch, owned) => {
       const store = new VoxelStore(scratch, owned, size, cell);
@@ -95,13 +74,13 @@ export class VoxelShape extends Shape {
 
   /** Replaces a block within the grid, at a cost that follows its size. `voxels` is laid out as a grid of that size. */
   setVoxels(patch: { min: Vec3Like; size: Vec3Like; voxels: Numbers }): void {
-    checkKeys("patch", checkObject("patch", patch, "min, size and voxels"), "min size voxels");
+    checkObject("patch", patch, "min, size and voxels");
     const min = readTriple("min", patch.min);
     const size = readTriple("size", patch.size);
     const end = this.#size.map(
       (most, i) => checkWhole(`min[${i}]`, min[i], 0, most) + checkWhole(`size[${i}]`, size[i], 0, most - min[i]),
     );
-    this.#set(min, end as Vec3, readVoxels(patch.voxels, size));
+    this.#set(min, end as Vec3, readFlags("voxels", patch.voxels, size));
   }
 
   #set(min: Vec3, end: Vec3, voxels: Uint8Array): void {

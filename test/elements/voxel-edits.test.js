@@ -82,7 +82,7 @@ describe("bad input", () => {
   const error = (code, text) => expect.objectContaining({ code, message: expect.stringContaining(text) });
 
   test.each([
-    [{ size: [2, 1, 3] }, "INVALID_INPUT", "voxels.length must be 6"],
+    [{ size: [2, 1, 3] }, "INVALID_INPUT", "voxels.length must be 2 * 1 * 3"],
     [{ size: [2, 0, 2] }, "INVALID_INPUT", "size[1]"],
     [{ size: [2, 1.5, 2] }, "INVALID_INPUT", "size[1]"],
     [{ size: undefined }, "INVALID_INPUT", "size"],
