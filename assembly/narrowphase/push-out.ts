@@ -40,6 +40,8 @@ const MAX_TRIALS = 4096;
 const MAX_PLANES = 64;
 /** A descent that gains less than this fraction has converged. */
 const MIN_GAIN: f64 = 1e-10;
+/** So has one that gains less than the skin so many times in a row. It only creeps through the slack that a skin leaves. */
+const MAX_STALLS = 3;
 /** The fraction of the way to a shorter move that a step over an internal edge goes. */
 const EDGE_STEP: f64 = 1e-4;
 
@@ -61,6 +63,8 @@ class PushOutSearch {
   marches: usize;
   marchCount: u32;
   trials: i32;
+  /** That of the pair which gave the last plane. */
+  skin: f64;
 
   march(index: u32): March {
     return changetype<March>(this.marches + index * offsetof<March>());
@@ -137,17 +141,16 @@ class PushOutSearch {
     const sample = this.overlaps;
     const normal = take<Vec3>();
     let worst: f64 = 0;
-    let skin: f64 = 0;
     for (let i: u32 = 0; i < sample.count; i++) {
       const pair = sample.pair(i);
       sample.gap.measureSigned(pair.place(free, 1), pair.b);
       const violation = pair.clearingHeight(sample.gap.normal) - sample.gap.normal.dot(trial);
       if (violation <= worst) continue;
       worst = violation;
-      skin = pair.skin;
+      this.skin = pair.skin;
       normal.copy(sample.gap.normal);
     }
-    return worst > 0 && this.planes.add(normal, worst + normal.dot(trial), 0.25 * skin);
+    return worst > 0 && this.planes.add(normal, worst + normal.dot(trial), 0.25 * this.skin);
   }
 
   /** One descent of step 3. Returns whether it shortened the free move. */
@@ -198,8 +201,10 @@ class PushOutSearch {
       const move = times(march, march.distance);
       march.distance = Infinity;
       starts++;
-      for (const inner = scratchMark(); this.trials++ < MAX_TRIALS; rewind(inner)) {
+      for (let stalls = 0, inner = scratchMark(); stalls < MAX_STALLS && this.trials++ < MAX_TRIALS; rewind(inner)) {
+        const before = move.length();
         if (!this.shorten(move) && !this.stepOverEdge(move)) break;
+        stalls = before - move.length() < this.skin ? stalls + 1 : 0;
       }
       if (move.length() < best) best = out.copy(move).length();
     }
@@ -217,6 +222,7 @@ function takeSearch(initial: Overlaps): PushOutSearch {
   search.marches = takeBytes(MAX_MARCHES * offsetof<March>());
   search.marchCount = 0;
   search.trials = 0;
+  search.skin = 0;
   return search;
 }
 
