@@ -5,9 +5,9 @@
 //
 //   offset = LEAF_STEP × (2 × its first cell + 1 if the other is a hole or beyond the grid)
 //
-// The BVH is a quadtree, stored level by level from the top, each level row by row. So a node's place follows from its
-// cells, and an edit refits a rectangle of each level. A node links only to the children that have triangles, and past
-// a child that has just one, so traversals know nothing of holes. One block holds it all:
+// The BVH is a quadtree, stored level by level from the top. So a node's place follows from its cells, and an edit
+// refits a rectangle of each level. A node links only to the children that have triangles, and past a child that has
+// just one, so traversals know nothing of holes. One block holds it all:
 //
 //   | nodes | how many cells of each column, and then of each row, are no holes | heights | a byte a cell: 1 for a hole |
 
@@ -27,6 +27,7 @@ const LOWEST: u32 = LINKS + ROW_BYTES;
 const HIGHEST: u32 = LOWEST + 8;
 /** A frame is kept until it is this many times too large, so that few edits have to refit the whole BVH. */
 const MAX_FRAME_EXCESS: f64 = 64;
+const BAND_ROWS: u32 = 8;
 
 @unmanaged
 export class HeightField extends ElementSet {
@@ -202,6 +203,15 @@ function parentCount(children: u32, bits: u32): u32 {
   return ((children - 1) >> bits) + 1;
 }
 
+/**
+ * A node's index in its level. That is stored in bands of rows, each column by column, so that nodes which are near on
+ * either axis share a page of memory.
+ */
+function indexInLevel(x: u32, z: u32, across: u32, down: u32): u32 {
+  const firstRow = z - (z % BAND_ROWS);
+  return firstRow * across + x * min(BAND_ROWS, down - firstRow) + (z % BAND_ROWS);
+}
+
 /** Refits the nodes over a rectangle of cells, given by its first and last columns and rows, from the leaves up. */
 function refitCells(field: HeightField, firstX: u32, firstZ: u32, lastX: u32, lastZ: u32): void {
   // The children of the current level: how many there are, and the index of the first if they are nodes.
@@ -212,14 +222,15 @@ function refitCells(field: HeightField, firstX: u32, firstZ: u32, lastX: u32, la
     const bitsX = bitsAlongX(across, down);
     const bitsZ = 2 - bitsX;
     const width = parentCount(across, bitsX);
-    const level = children - width * parentCount(down, bitsZ);
+    const depth = parentCount(down, bitsZ);
+    const level = children - width * depth;
     firstX >>= bitsX;
     lastX >>= bitsX;
     firstZ >>= bitsZ;
     lastZ >>= bitsZ;
     for (let z = firstZ; z <= lastZ; z++) {
       for (let x = firstX; x <= lastX; x++) {
-        const node = field.nodes + (level + z * width + x) * NODE_BYTES;
+        const node = field.nodes + (level + indexInLevel(x, z, width, depth)) * NODE_BYTES;
         let slot = node;
         v128.store(node, i32x4.splat(EMPTY), LINKS);
         v128.store(node, f64x2(Infinity, -Infinity), LOWEST);
@@ -230,7 +241,7 @@ function refitCells(field: HeightField, firstX: u32, firstZ: u32, lastX: u32, la
           const link =
             children === field.nodeCount
               ? fitLeafSlot(field, 2 * childX, childZ, node, slot)
-              : fitNodeSlot(field, (children + childZ * across + childX) * NODE_BYTES, node, slot);
+              : fitNodeSlot(field, (children + indexInLevel(childX, childZ, across, down)) * NODE_BYTES, node, slot);
           store<u32>(slot, link, LINKS);
           if (link !== EMPTY) slot += LANE_BYTES;
         }
@@ -239,7 +250,7 @@ function refitCells(field: HeightField, firstX: u32, firstZ: u32, lastX: u32, la
       }
     }
     across = width;
-    down = parentCount(down, bitsZ);
+    down = depth;
     children = level;
   }
 }
