@@ -10,6 +10,7 @@ import { isUnderField } from "../mesh/field-side";
 import { Composite } from "../scene/composite";
 import { World } from "../scene/world";
 import { Body, takeBody } from "../shape/shape";
+import { takeAabbQuery, takeBodyCursor } from "./body-cursor";
 import { isExcludedByEntry } from "./entry-view";
 
 /** It takes the unused end of the composite's record, which starts out as zeros. */
@@ -47,14 +48,19 @@ export function listWorldFields(target: Body, slots: U32Array, count: u32): void
 export function isUnderAnyField(body: Body, point: Vec3): bool {
   const mark = scratchMark();
   let isUnder = isHeightField(body.shape) && isUnderField(body, point);
-  if (body.shape.isComposite) {
-    const composite = changetype<Composite>(body.shape);
-    const fields = fieldsOf(composite);
+  const composite = changetype<Composite>(body.shape);
+  const fields = fieldsOf(composite);
+  if (body.shape.isComposite && fields.end > 0) {
     const posed = takeBody();
+    const cursor = takeBodyCursor(body, takeAabbQuery()).startAround(point, 0);
     for (let i = fields.first; i < fields.end && !isUnder; i++) {
-      const child = composite.body(composite.isWorld ? fields.slots.at(i) : i);
+      const index = composite.isWorld ? fields.slots.at(i) : i;
+      const child = composite.body(index);
+      // Most fields are ruled out by a ray along their up, which misses the AABB of their leaf node.
+      cursor.query.velocity.copy(posed.compose(body, child).pose.column(1));
+      if (!child.shape.isComposite && Number.isNaN(cursor.keyOf(2 * index))) continue;
       if (child.shape.isConvex || !composite.passesFilter(child) || isExcludedByEntry(composite, child)) continue;
-      isUnder = isUnderAnyField(posed.compose(body, child), point);
+      isUnder = isUnderAnyField(posed, point);
     }
   }
   rewind(mark);

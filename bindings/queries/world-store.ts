@@ -45,7 +45,8 @@ export class WorldStore extends BodyStore<Shape> {
   /** Tells the world, as it has been written for a query, which of its bodies have a height field. */
   listFields(scratch: Scratch, target: number): void {
     if (this.#withFields.size === 0) return;
-    const slots = [...this.#withFields].flatMap((shape) => Array.from(this.users.get(shape) ?? [], ({ slot }) => slot));
+    const slots: number[] = [];
+    for (const shape of this.#withFields) for (const { slot } of this.users.get(shape) as Set<Member>) slots.push(slot);
     const list = scratch.reserve(slots.length * Uint32Array.BYTES_PER_ELEMENT);
     scratch.heap.u32.set(slots, list >>> 2);
     scratch.kernels.listWorldFields(target, list, slots.length);
