@@ -27,7 +27,7 @@ import { addTwoMeshContacts } from "./mesh-contacts";
 import { takeNearElements } from "./near-elements";
 import { takeOrderedPair } from "./ordered-pair";
 import { takeMovedBody } from "./overlaps";
-import { addSunkenContact, hasVoxels } from "./sunken";
+import { addSunkenContacts, hasVoxels } from "./sunken";
 
 /** Contacts within this many rounding errors of each other, or of a line, add nothing to a manifold. */
 export const SPACING_ERRORS: f64 = 256;
@@ -63,7 +63,7 @@ function addChildContacts(a: Body, b: Body, margin: f64, list: ContactList, ofA:
     list.finishPair(start, 0);
     return;
   }
-  if (hasVoxels(pair) && addSunkenContact(pair, ofSecond, list)) return;
+  if (hasVoxels(pair) && addSunkenContacts(pair, ofSecond, list)) return;
   const first = pair.loadPiece(pair.first, margin, takePiece());
   let roundingError: f64;
   if (pair.hasSet) {
@@ -99,7 +99,7 @@ function addPieceSetContacts(a: Body, b: Body, margin: f64, list: ContactList, o
   const mesh = takeMovingMesh(instance, instance, takeRigidMotion(instance.pose, instance.pose), pair.origin);
   mesh.joinTo(pair.isSwapped ? ofA : ofB, pair.second);
   pair.startContacts(list);
-  if (hasVoxels(pair) && addSunkenContact(pair, mesh.neighbours, list)) return;
+  if (hasVoxels(pair) && addSunkenContacts(pair, mesh.neighbours, list)) return;
   for (const mark = scratchMark(); list.needed <= u32(MAX_CONTACTS) && near.next(); rewind(mark)) {
     const first = list.count;
     addMeshContacts(near.piece, mesh, margin, list);

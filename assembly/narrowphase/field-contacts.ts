@@ -4,7 +4,7 @@
 // 2. Find its contacts there, with a margin that is wider by the lift. They are on the upper side, and have no seams.
 // 3. Move their points back, and add the lift's height along each normal to its depth. On a plane that is exact.
 
-import { asHeightField, isHeightField, loadTriangle } from "../bvh/sources/height-field";
+import { asHeightField, loadTriangle } from "../bvh/sources/height-field";
 import { ContactList } from "../convex/contact-list";
 import { cross, minus, plusScaled, Triangle, times, Vec3, vector } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
@@ -18,12 +18,13 @@ import {
 } from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { setSlot } from "../memory/slots";
+import { SAME_ANGLE } from "../mesh/face-cursor";
 import { crossingDepth, pushesUnder } from "../mesh/field-side";
-import { Neighbours, noBody, noNeighbours } from "../mesh/neighbours";
-import { Aabb } from "../shape/aabb";
+import { Neighbours } from "../mesh/neighbours";
 import { Body } from "../shape/shape";
 import { takeOverlaps } from "./overlaps";
 import { findMoveUp } from "./push-out";
+import { findSunkenNeighbour } from "./sunken";
 
 /** The upward unit normal of a triangle, in the world. */
 function faceNormal(field: Body, id: u32): Vec3 {
@@ -33,15 +34,6 @@ function faceNormal(field: Body, id: u32): Vec3 {
   const first = pose.transformVector(minus(corners.b, corners.a)).toUnit();
   const normal = cross(first, pose.transformVector(minus(corners.c, corners.a))).toUnit();
   return times(normal, normal.dot(pose.column(1)) < 0 ? -1 : 1);
-}
-
-/** Whether a point is within `margin` of the AABB of a neighbour that is another height field. */
-function isAtOtherField(point: Vec3, margin: f64, field: Body, neighbours: Neighbours): bool {
-  if (neighbours === noNeighbours()) return false;
-  neighbours.start(neighbours, take<Aabb>().set(point, point).grow(margin), vector(0, 0, 0));
-  for (let other = neighbours.next(neighbours); other !== noBody(); other = neighbours.next(neighbours))
-    if (isHeightField(other.shape) && !other.coincidesWith(field)) return true;
-  return false;
 }
 
 /**
@@ -64,11 +56,10 @@ export function findLift(
     if (contact.depth <= least) continue;
     const face = faceNormal(field, u32(contact.slot((sign > 0 ? CONTACT_B : CONTACT_A) + WHERE_TRIANGLE)));
     const normal = times(contact.normal, sign);
-    // The seam filter sees to a convex body. A mesh that is deep in a tile is pushed out sideways, through the seam.
-    const isSideways = !body.shape.isConvex && normal.dot(face) < Math.SQRT1_2;
-    const point = contact.vectorAt(sign > 0 ? CONTACT_POINT_B : CONTACT_POINT_A);
-    if (!pushesUnder(body, field, normal, face) && !(isSideways && isAtOtherField(point, least, field, neighbours)))
-      continue;
+    // An edge is no way out for a body that has sunk into the ground beyond it.
+    const isAtSeam =
+      normal.dot(face) < 1 - SAME_ANGLE && findSunkenNeighbour(body, neighbours, vector(0, 0, 0)) !== null;
+    if (!isAtSeam && !pushesUnder(body, field, normal, face)) continue;
     const overlaps = takeOverlaps(body, field, 0, false);
     return overlaps.find(vector(0, 0, 0), 0) && findMoveUp(overlaps, body, field, 1, face, false, lift);
   }

@@ -80,20 +80,22 @@ export function addTwoMeshContacts(
   const skin = SKIN * lesser(sizeOfBody(a), sizeOfBody(b)) + GAP_ERROR * (coordinateBoundOf(a) + coordinateBoundOf(b));
   const patches = takeContactPatches(list.origin);
   const retraction = take<Vec3>();
-  if (findEnclosure(a, b) !== null) list.isSunken = true;
+  const isSunken = findEnclosure(a, b) !== null;
+  if (isSunken) list.isSunken = true;
   const firstMesh = takeMeshInstance(first);
   const secondMesh = takeMeshInstance(second);
   const isFree = retract(first, second, skin, patches, retraction);
   const overlaps = !isFree || retraction.length() > 2 * skin;
   const shared = take<Vec3>().copy(retraction);
   // The deepest point may be in a body that only joins a joined one, so try to clear all the neighbours first.
+  // The way out of voxels may lead into one that is far off.
   const isShared =
-    neighbours !== noNeighbours() &&
+    (isSunken || neighbours !== noNeighbours()) &&
     (retractFromNeighbours(first, second, isSwapped ? aroundA : aroundB, skin, shared) ||
       retractFromNeighbours(first, second, neighbours, skin, shared));
   patches.find(takeMeshInstance(takeMovedBody(first, shared)), secondMesh, neighbours, shared, margin);
   // Neighbours may change the normal of an overlap, but must not hide it. A mere touch on a seam is no contact.
-  if (overlaps && patches.count === 0 && neighbours !== noNeighbours()) {
+  if (overlaps && patches.count === 0 && (isShared || neighbours !== noNeighbours())) {
     patches.find(takeMeshInstance(takeMovedBody(first, retraction)), secondMesh, noNeighbours(), retraction, margin);
     if (isShared && shared.normalize()) patches.keepDeepestPoint(shared);
   }

@@ -6,7 +6,9 @@
 //    A long move would say nothing of its contacts, so the search stops short if the patches account for all overlaps.
 // 4. Bodies beside the other one may continue its surface. If a short move clears those too, that is the retraction.
 
+import { elementSetOf } from "../bvh/element-set";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
+import { isMesh } from "../bvh/sources/mesh";
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
 import { Piece, takePiece } from "../convex/piece";
 import { greater, lesser } from "../math/scalar";
@@ -18,6 +20,7 @@ import { Neighbours, noNeighbours } from "../mesh/neighbours";
 import { Body, sizeOfBody } from "../shape/shape";
 import { takeOverlaps } from "./overlaps";
 import { findFreeMove } from "./push-out";
+import { keepAboveNeighbours } from "./sunken";
 
 // A mesh is jammed if it needs a move of over JAM_DEPTHS times its deepest patch, and over a fraction of the smaller
 // mesh's size. Two crates sunk into each other with their sides nearly flush look just as a tight peg does, except that
@@ -30,7 +33,10 @@ const JAM_FRACTION_FROM_BEHIND: f64 = 1;
 const WIDE_SKIN: f64 = 1e-4;
 const LONG_MOVE_SKINS: f64 = 1000;
 
-/** A mesh that is deeper in a neighbour than this fraction of its own size does not rest on it. */
+/**
+ * A mesh that is deeper in a neighbour than this fraction of its own size does not rest on it. There is no such limit
+ * beside voxels or a height field, whose inside tells that it has sunk in.
+ */
 const SHALLOW_FRACTION: f64 = 0.25;
 
 /** Tests whether each pair of triangles that cross is parted by the move of some patch. */
@@ -128,8 +134,9 @@ export function retractFromNeighbours(a: Body, b: Body, neighbours: Neighbours, 
   const found = take<Vec3>();
   overlaps.neighbours = neighbours;
   const isNeeded = overlaps.find(move, 0) && overlaps.find(vector(0, 0, 0), 0);
-  const isFound = isNeeded && findFreeMove(overlaps, SHALLOW_FRACTION * sizeOfBody(a), found);
-  if (isFound) move.copy(found);
+  const limit = isMesh(elementSetOf(b)) ? SHALLOW_FRACTION * sizeOfBody(a) : f64.MAX_VALUE;
+  const isFound = isNeeded && findFreeMove(overlaps, limit, found);
+  if (isFound) keepAboveNeighbours(overlaps, move.copy(found));
   rewind(mark);
   return isFound;
 }

@@ -106,13 +106,24 @@ class PairTester {
   }
 
   addContacts(world: World, pair: CachedPair): void {
-    const hasSeams = world.hasSeams && this.fixed.setStaticPair(pair.first, pair.second, this.margin);
+    const start = this.list.count;
+    this.addContactsAmong(
+      world,
+      pair,
+      world.hasSeams && this.fixed.setStaticPair(pair.first, pair.second, this.margin),
+    );
+    if (!pair.isSunken || !world.hasSeams || !this.fixed.setPair(pair.first, pair.second)) return;
+    // The way out of one chunk must not end in the next, however far off that is.
+    this.list.count = start;
+    this.fixed.hasReach = false;
+    this.addContactsAmong(world, pair, true);
+  }
+
+  addContactsAmong(world: World, pair: CachedPair, hasSeams: bool): void {
     const aroundA = hasSeams && pair.first !== this.fixed.mover ? this.fixed : noNeighbours();
     const aroundB = hasSeams && pair.second !== this.fixed.mover ? this.fixed : noNeighbours();
-    const a = world.body(pair.first);
-    const b = world.body(pair.second);
     this.list.isSunken = false;
-    addBodyContacts(a, b, this.margin, this.list, aroundA, aroundB);
+    addBodyContacts(world.body(pair.first), world.body(pair.second), this.margin, this.list, aroundA, aroundB);
     pair.isSunken = this.list.isSunken;
   }
 
@@ -120,7 +131,8 @@ class PairTester {
   test(input: DetectInput, pair: CachedPair): void {
     const list = this.list;
     const travel = input.world.state(pair.first).travel + input.world.state(pair.second).travel;
-    const isSame = pair.isKnown && travel === 0 && input.hasSameMargin;
+    // A sunken body's contacts may depend on any fixed body.
+    const isSame = pair.isKnown && travel === 0 && input.hasSameMargin && !(pair.isSunken && input.world.hasFixedEdits);
     const start = list.count;
     pair.gap -= travel;
     if (pair.isKnown && !pair.isTouching && (isSame || pair.gap > this.margin)) return;

@@ -22,7 +22,7 @@ const BATCH_SIZE: u32 = 64;
 export class FixedNeighbours extends Neighbours {
   world: World;
   mover: u32;
-  /** In `detect`, only the bodies that overlap this count: the mover's AABB, grown by the margin. */
+  /** In `detect`, only the bodies that overlap this count: the mover's AABB, grown by the margin. Unless it has sunk in. */
   reach: Aabb;
   hasReach: bool;
   /** Over the parts of the current fixed body, if `hasBody`. Its query is that of the whole search. */

@@ -85,7 +85,7 @@ describe.each(BODIES)("a %s", (name, shape) => {
     const body = shape.at({ position: [7.9, 3, 4] });
     expect([...world.overlapping(shape.at({ position: [3, 2, 4] }))]).toEqual([0]);
     expectNear(carom.pushOut(body, world), [0, 1.3, 0], 1e-6);
-    if (name !== "mesh") for (const { normal } of contacts(body, world)) expectNear(normal, UP, 1e-5);
+    for (const { normal } of contacts(body, world)) expectNear(normal, UP, 1e-5);
     const id = world.add(shape.at({ position: [12, 2, 4] }));
     const { count, pairs } = world.detect().current;
     expect([count, pairs[0], pairs[1]]).toEqual([1, 1, id]);

@@ -43,7 +43,10 @@ function setAgainstEquivalent(episode) {
   const ask = (name, ...args) => episode.confirm(`carom.${name}`, ...args);
   for (const [name, { run, looseness = 1 }] of queriesFor(ELEMENT_SETS[set.kind])) {
     const [found, expected] = [target, oracle].map((body) => run(ask, body, probe));
-    const holds = !values.isTame || !episode.isPlain || agree(found, expected, 10 * looseness * values.slack);
+    // A field lifts a cloud or lines as a whole, but a compound part by part.
+    const isLifted = name === "contacts" && episode.evaluate(probe.body.text).shape.kind === "heightField";
+    const holds =
+      !values.isTame || !episode.isPlain || isLifted || agree(found, expected, 10 * looseness * values.slack);
     episode.expect(holds, `${name} on a ${set.kind}Shape differs from its equivalent`, found, expected);
   }
 }
