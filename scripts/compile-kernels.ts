@@ -40,7 +40,8 @@ export async function compileKernels(
   binaryen.addPassToSkip("local-cse");
   // Inlining leaves constants to fold into offsets. The linker orders functions by likeness, and else by name.
   const folding = "precompute-propagate,optimize-added-constants-propagate,simplify-locals,vacuum";
-  const order = ["--runPasses", `${folding},reorder-functions-by-name,ssa-nomerge`];
+  // Only the release is folded, since those passes crash on a module that has not been optimised as far.
+  const order = ["--runPasses", `${target === "release" ? `${folding},` : ""}reorder-functions-by-name,ssa-nomerge`];
   // Optimising again until nothing changes saves bytes, but would take too long for the larger module.
   if (module.dimensions === 2 && target === "release") order.push("--converge");
   const { error } = await asc.main([...entries, "--target", target, "--bindings", "raw", ...order, ...flags], {
