@@ -103,13 +103,15 @@ test("a point is inside a World or a compound exactly if it is under one of its 
   for (const target of [compound.at(pose), nested]) expect([...carom.containsBatch(target, posed)]).toEqual(expected);
 });
 
-// The search for a free move used to creep through the slack that rounding leaves, for thousands of trials a pair.
-test("sheared fields that are thinner than their own rounding get finite contacts", () => {
-  const heights = [4, 0, 3, 0, 0, 2, -4, 0].map((height) => height * 2 ** 59);
-  const sliver = new HeightFieldShape({ columns: 4, rows: 2, heights, cellSize: [0.25, 2 ** 60] });
-  const sheared = sliver.at([1, -2, 0, 0, -2, 0, 1, 0, 0, -2, 1, 0, -5e5, -5e5, -4e5, 1]);
-  const pair = new carom.CompoundShape([sheared, sliver.at({ quaternion: [-1.5, 2, 0, 1.5] })]);
-  const found = contacts(pair, sliver.at({ quaternion: [-0.5, 0.5, 1.5, 0], scale: [-0.5, -1, -2] }));
-  expect(found.length).toBeGreaterThan(0);
-  expectNoFaults(found, ({ normal, depth }) => !Number.isFinite(normal[0] + normal[1] + normal[2] + depth) && "finite");
+test("a mesh is pushed clear of a field that is thinner than its own rounding", () => {
+  const heights = [4, 0, 3, 0, 0, 2, -4, 0].map((height) => height * 2 ** 39);
+  const sliver = new HeightFieldShape({ columns: 4, rows: 2, heights, cellSize: [2 ** -22, 2 ** 40] });
+  const mesh = new carom.MeshShape(cubeMesh(-2, 2));
+  const sheared = [2, 0, -2, 0, 1, 2, 0, 0, -1, 2, -1, 0, -1, 0.5, 0, 1];
+  const random = seededRandom(4);
+  const poses = repeat(4, () => randomRotation(random));
+  expectNoFaults(poses, (pose) => {
+    const move = carom.pushOut(mesh.at(sheared), sliver.at(pose));
+    return carom.intersects(mesh.at(compose(translation(move), sheared)), sliver.at(pose)) && "not free";
+  });
 });
