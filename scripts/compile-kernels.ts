@@ -27,6 +27,17 @@ const withoutRuntimeExports = {
   },
 };
 
+/** A generic function's name has the files of its types too, so it counts as theirs. */
+function withSharedLoads(module: binaryen.Module, hotFiles: string[]): Uint8Array {
+  binaryen.clearPassesToSkip();
+  for (let i = 0; i < module.getNumFunctions(); i++) {
+    const { name } = binaryen.getFunctionInfo(module.getFunctionByIndex(i));
+    if (hotFiles.some((file) => name.includes(file.replace(/\.ts$/, "/"))))
+      module.runPassesOnFunction(name, ["local-cse"]);
+  }
+  return module.emitBinary();
+}
+
 export async function compileKernels(
   module: KernelModule,
   target: "release" | "debug",
@@ -34,8 +45,8 @@ export async function compileKernels(
 ): Promise<Compiled> {
   const compiled: Compiled = { binary: new Uint8Array(), signatures: [] };
   const entries = target === "debug" ? [module.entry, module.debugEntry] : [module.entry];
-  // Sharing subexpressions and reusing locals make like code unlike, which costs 3% of the download. The kernels are no
-  // slower without, since an engine redoes both.
+  // Sharing subexpressions and reusing locals make like code unlike, which costs 4% of the download. An engine redoes
+  // both, except that it repeats loads. So only `hotFiles` get the sharing, at the end.
   binaryen.clearPassesToSkip();
   binaryen.addPassToSkip("local-cse");
   // Inlining leaves constants to fold into offsets. The linker orders functions by likeness, and else by name.
@@ -44,16 +55,25 @@ export async function compileKernels(
   const order = ["--runPasses", `${target === "release" ? `${folding},` : ""}reorder-functions-by-name,ssa-nomerge`];
   // Optimising again until nothing changes saves bytes, but would take too long for the larger module.
   if (module.dimensions === 2 && target === "release") order.push("--converge");
+  let optimised: binaryen.Module;
+  // The compiler has no hook after it optimises, but writes its files while the module is still alive.
+  const keepsModule = {
+    afterCompile(compiling: binaryen.Module): void {
+      optimised = compiling;
+    },
+  };
+  const hasHotFiles = target === "release" && module.hotFiles.length > 0;
   const { error } = await asc.main([...entries, "--target", target, "--bindings", "raw", ...order, ...flags], {
     stderr: process.stderr,
-    transforms: [new InliningTags(module.coldFiles), withoutRuntimeExports] as unknown as asc.Transform[],
+    transforms: [new InliningTags(module.coldFiles), withoutRuntimeExports, keepsModule] as unknown as asc.Transform[],
     readFile(name: string, folder: string): string | null {
       const path = join(folder, name);
       if (!existsSync(path)) return null;
       return name.endsWith(".ts") ? readSource(module, path) : readFileSync(path, "utf8");
     },
     writeFile(name: string, contents: string | Uint8Array): void {
-      if (name.endsWith(".wasm")) compiled.binary = contents as Uint8Array;
+      if (name.endsWith(".wasm"))
+        compiled.binary = hasHotFiles ? withSharedLoads(optimised, module.hotFiles) : (contents as Uint8Array);
       else if (name.endsWith(".d.ts")) compiled.signatures = readSignatures(contents as string);
     },
   });

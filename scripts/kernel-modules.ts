@@ -14,6 +14,8 @@ export interface KernelModule {
   level: string;
   /** Files that none of its hot paths use, so that inlining their functions would only add bytes. */
   coldFiles: string[];
+  /** Files whose inner loops read the same fields again and again, and are measurably slower if each read is a load. */
+  hotFiles: string[];
   /**
    * Programs that are to download less than all of it. Each adds a part to the module, with the kernels that it reaches
    * and that those before it do not. Each is given by what it imports from files of bindings/.
@@ -31,6 +33,16 @@ export const KERNEL_MODULES: KernelModule[] = [
     space: "shape",
     level: "character/level",
     coldFiles: [],
+    hotFiles: [
+      "mesh/ray.ts",
+      "mesh/winding.ts",
+      "mesh/self-intersections.ts",
+      "bvh/refit.ts",
+      "bvh/elements.ts",
+      "bvh/mesh-instance.ts",
+      "primitives/ray-triangle.ts",
+      "hull/lin-canny.ts",
+    ].map((file) => `assembly/${file}`),
     programs: [
       { "index.ts": "MeshShape, raycast" },
       {
@@ -49,6 +61,7 @@ export const KERNEL_MODULES: KernelModule[] = [
     space: "shape-2d",
     level: "2d/character-level",
     coldFiles: ["assembly/math/vector.ts"],
+    hotFiles: [],
     programs: [],
     file: "carom-2d.wasm",
     dimensions: 2,

@@ -9,7 +9,7 @@
 // the forms that end in `ByCall`, and code that has only meshes asks the mesh.
 
 import { Triangle } from "../math/vector";
-import { ElementSet, SOURCE_HEIGHT_FIELD, SOURCE_MESH_F64, SOURCE_VOXELS } from "./element-set";
+import { ElementSet, SOURCE_HEIGHT_FIELD, SOURCE_MESH_F32, SOURCE_MESH_F64, SOURCE_VOXELS } from "./element-set";
 import * as fields from "./sources/height-field";
 import { asHeightField } from "./sources/height-field";
 import * as meshes from "./sources/mesh";
@@ -23,10 +23,15 @@ import { asVoxels } from "./sources/voxels";
  * @inline
  */
 export function gather(set: ElementSet, link: u32, packet: usize): void {
-  if (set.source === SOURCE_MESH_F64) meshes.gatherF64(asMesh(set), link, packet);
-  else if (set.source === SOURCE_HEIGHT_FIELD) fields.gather(asHeightField(set), link, packet);
+  if (set.source === SOURCE_MESH_F32) meshes.gatherF32(asMesh(set), link, packet);
+  else gatherOther(set, link, packet);
+}
+
+/** One call for all but the commonest source keeps the traversals' inner loops short. @noinline */
+function gatherOther(set: ElementSet, link: u32, packet: usize): void {
+  if (set.source === SOURCE_HEIGHT_FIELD) fields.gather(asHeightField(set), link, packet);
   else if (set.source === SOURCE_VOXELS) voxels.gather(asVoxels(set), link, packet);
-  else meshes.gatherF32(asMesh(set), link, packet);
+  else meshes.gatherF64(asMesh(set), link, packet);
 }
 
 /** @noinline */
@@ -56,9 +61,12 @@ export function loadCornersByCall(set: ElementSet, element: u32, out: Triangle):
 
 /** The caller's number for an element, which results report and which breaks ties. Unused lanes repeat one. @inline */
 export function elementId(set: ElementSet, element: u32): u32 {
-  if (set.source === SOURCE_HEIGHT_FIELD) return fields.triangleId(element);
-  if (set.source === SOURCE_VOXELS) return voxels.elementId(asVoxels(set), element);
-  return asMesh(set).triangleId(element);
+  return set.source <= SOURCE_MESH_F64 ? asMesh(set).triangleId(element) : gridElementId(set, element);
+}
+
+/** @noinline */
+function gridElementId(set: ElementSet, element: u32): u32 {
+  return set.source === SOURCE_HEIGHT_FIELD ? fields.triangleId(element) : voxels.elementId(asVoxels(set), element);
 }
 
 /** @noinline */

@@ -231,12 +231,19 @@ export function fitLeaf<T>(mesh: Mesh, link: u32, slot: usize): void {
   setAabbWithSlack(slot, low, high);
 }
 
-/** Reads both ends of each leaf, and then each triangle's first vertex, which is the quickest to unpack. */
+/** Reads a word of the two vertices that a packed triangle's first 8 bytes name. @inline */
+function touchVertices(positions: usize, vertexBytes: u32, word: u64, shift: u64, mask: u32): u32 {
+  const first = load<u32>(positions + (u32(word) & mask) * vertexBytes);
+  return first ^ load<u32>(positions + (u32(word >> shift) & mask) * vertexBytes, 8);
+}
+
+/** Reads both ends of each leaf, and then two corners of each triangle, which are nearly all its vertices. */
 export function prefetchLeaves(mesh: Mesh, start: usize, end: usize): u32 {
   const leaves = mesh.leaves;
   const step = mesh.laneBytes;
   const mask = mesh.vertexMask;
   const positions = mesh.positions;
+  const shift = mesh.vertexBits;
   const vertexBytes: u32 = mesh.isF64 ? 24 : 12;
   let bits: u32 = 0;
   for (let at = start; at < end; at += sizeof<usize>()) {
@@ -245,10 +252,10 @@ export function prefetchLeaves(mesh: Mesh, start: usize, end: usize): u32 {
   }
   for (let at = start; at < end; at += sizeof<usize>()) {
     const leaf = leaves + lanesBefore(load<Traversal>(at).link) * step;
-    bits ^= load<u32>(positions + (load<u32>(leaf) & mask) * vertexBytes);
-    bits ^= load<u32>(positions + (load<u32>(leaf + step) & mask) * vertexBytes, 8);
-    bits ^= load<u32>(positions + (load<u32>(leaf + 2 * step) & mask) * vertexBytes);
-    bits ^= load<u32>(positions + (load<u32>(leaf + 3 * step) & mask) * vertexBytes, 8);
+    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf), shift, mask);
+    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf + step), shift, mask);
+    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf + 2 * step), shift, mask);
+    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf + 3 * step), shift, mask);
   }
   return bits;
 }
