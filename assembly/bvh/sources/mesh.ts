@@ -197,11 +197,14 @@ function gatherCornerF32(mesh: Mesh, word: usize, step: u32, shift: u64, origin:
 export function gatherF64(mesh: Mesh, link: u32, packet: usize): void {
   const leaf = mesh.leaf(link);
   const step = mesh.laneBytes;
+  const mask = mesh.vertexMask;
   for (let corner: u32 = 0; corner < 3; corner++) {
-    const v0 = inFrame<f64>(mesh, mesh.unpackVertex(leaf, corner));
-    const v1 = inFrame<f64>(mesh, mesh.unpackVertex(leaf + step, corner));
-    const v2 = inFrame<f64>(mesh, mesh.unpackVertex(leaf + 2 * step, corner));
-    const v3 = inFrame<f64>(mesh, mesh.unpackVertex(leaf + 3 * step, corner));
+    const word = corner === 2 ? leaf + step - 8 : leaf;
+    const shift: u64 = corner === 2 ? mesh.thirdShift : corner * mesh.vertexBits;
+    const v0 = inFrame<f64>(mesh, u32(load<u64>(word) >> shift) & mask);
+    const v1 = inFrame<f64>(mesh, u32(load<u64>(word + step) >> shift) & mask);
+    const v2 = inFrame<f64>(mesh, u32(load<u64>(word + 2 * step) >> shift) & mask);
+    const v3 = inFrame<f64>(mesh, u32(load<u64>(word + 3 * step) >> shift) & mask);
     storeCorner(packet + corner * CORNER_B, v0, v1, v2, v3);
   }
 }
