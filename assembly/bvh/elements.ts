@@ -80,14 +80,3 @@ export function idCountOf(set: ElementSet): u32 {
   if (set.source === SOURCE_VOXELS) return asVoxels(set).numberOf(0, 0, asVoxels(set).sizeZ);
   return set.elementCount;
 }
-
-/**
- * Brings into the cache what `gather` will read for a queue of pointers to traversals at leaves. WebAssembly has
- * no prefetch, so this reads the data and returns some of its bits, which the caller stores. A source may return 0.
- * @inline
- */
-export function prefetchLeaves(set: ElementSet, queue: usize, queueEnd: usize): u32 {
-  if (set.source === SOURCE_HEIGHT_FIELD) return fields.prefetchLeaves(asHeightField(set), queue, queueEnd);
-  if (set.source === SOURCE_VOXELS) return 0;
-  return meshes.prefetchLeaves(asMesh(set), queue, queueEnd);
-}

@@ -2,12 +2,11 @@
 // Traversals that need the same kind of step wait in the same queue, so that no branch has to guess the kind. A round:
 // 1. Finishes the traversals that have ended, and starts new queries in their place.
 // 2. Prefetches the nodes that traversals are at, and tests their children. This is done twice.
-// 3. Prefetches the leaves that traversals are at, filters their elements in f32, and tests what is left in full.
+// 3. Prefetches the leaves that traversals are at, gathers and filters them in f32, and tests what is left in full.
 
 import { take, takeBytes } from "../memory/scratch";
-import { ElementSet } from "./element-set";
-import { prefetchLeaves } from "./elements";
-import { EMPTY, isLeaf, LEAF_FLAG } from "./link";
+import { ElementSet, PACKET_BYTES } from "./element-set";
+import { EMPTY, isLeaf, LEAF_FLAG, lanesBefore, WIDTH } from "./link";
 import { LINKS } from "./node";
 import { trapIfStopped } from "./stop-flag";
 import { Traversal } from "./traversal-stack";
@@ -30,8 +29,10 @@ export interface QueryBatch<T> {
 export interface Steppable {
   index: u32;
   stepNode(nodes: usize): void;
+  /** Fetches the leaf's corners, to `packet` or to room of its own. */
+  gatherLeaf(set: ElementSet, packet: usize): void;
   /** Sets `candidates`, a bit for each element that needs the full test, best without a branch. */
-  filterLeaf(set: ElementSet): void;
+  filterPacket(packet: usize): void;
   decideLeaf(): void;
 }
 
@@ -53,6 +54,8 @@ class TraversalQueues {
   doneEnd: usize;
   /** Room to list the traversals at a leaf that have candidates. */
   deciding: usize;
+  /** A packet for each place in the queue of leaves. */
+  packets: usize;
   /** What the prefetches read, stored only so that the reads are not optimised away. */
   touched: u32;
   /** The next query to start. */
@@ -91,6 +94,18 @@ class TraversalQueues {
     }
     this.touched = touched;
   }
+
+  /** Likewise, for both ends of every leaf that is stored. */
+  prefetchLeaves(end: usize): void {
+    const leaves = this.set.leaves;
+    const laneBytes = this.set.laneBytes;
+    let touched: u32 = 0;
+    for (let at = this.atLeaf; at < end; at += POINTER_BYTES) {
+      const leaf = leaves + lanesBefore(load<Traversal>(at).link) * laneBytes;
+      touched ^= load<u32>(leaf) ^ load<u32>(leaf + (WIDTH - 1) * laneBytes, 4);
+    }
+    this.touched = touched;
+  }
 }
 
 function takeQueues(set: ElementSet, size: u32): TraversalQueues {
@@ -102,6 +117,7 @@ function takeQueues(set: ElementSet, size: u32): TraversalQueues {
   queues.atLeaf = queues.atLeafEnd = takeBytes(bytes);
   queues.done = queues.doneEnd = takeBytes(bytes);
   queues.deciding = takeBytes(bytes);
+  queues.packets = takeBytes(size * PACKET_BYTES);
   queues.nextIndex = 0;
   return queues;
 }
@@ -118,8 +134,12 @@ function stepNodes<T extends Steppable>(queues: TraversalQueues): void {
 function stepLeaves<T extends Steppable>(queues: TraversalQueues): void {
   const set = queues.set;
   const end = queues.atLeafEnd;
-  if (set.nodeCount > CACHED_NODES) queues.touched = prefetchLeaves(set, queues.atLeaf, end);
-  for (let at = queues.atLeaf; at < end; at += POINTER_BYTES) load<T>(at).filterLeaf(set);
+  if (set.nodeCount > CACHED_NODES) queues.prefetchLeaves(end);
+  // Gathering has a loop of its own, short enough for the misses on several leaves' vertices to overlap.
+  for (let at = queues.atLeaf, packet = queues.packets; at < end; at += POINTER_BYTES, packet += PACKET_BYTES)
+    load<T>(at).gatherLeaf(set, packet);
+  for (let at = queues.atLeaf, packet = queues.packets; at < end; at += POINTER_BYTES, packet += PACKET_BYTES)
+    load<T>(at).filterPacket(packet);
   let decidingEnd = queues.deciding;
   for (let at = queues.atLeaf; at < end; at += POINTER_BYTES) {
     decidingEnd = enqueue(decidingEnd, load<Traversal>(at), load<Traversal>(at).candidates !== 0);

@@ -17,8 +17,7 @@ import { frameScale } from "./element-set";
 import { EMPTY, elementAt, isLeaf, lanesBefore, leafSize, WIDTH } from "./link";
 import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, NODE_BYTES, sumOfSizes } from "./node";
 import { checkCost, fitSlots, refitNodes, sumOfSlotCosts } from "./refit";
-import { boundVertices, Mesh, prefetchLeaves, usePositions } from "./sources/mesh";
-import { Traversal } from "./traversal-stack";
+import { boundVertices, Mesh, touchVertices, usePositions } from "./sources/mesh";
 
 const VERTICES_PER_BLOCK: u32 = 32;
 const AABB_BYTES: u32 = 48;
@@ -163,20 +162,20 @@ function cornerAt(row: usize): v128 {
   return v128.load32_lane(row, v128.load32_lane(row, v128.load32_zero(row), 1, AXIS_BYTES), 2, 2 * AXIS_BYTES);
 }
 
-/**
- * Brings the queued leaves from `first` to just before `end` into the cache, with their slots. `prefetchLeaves` reads only
- * a traversal's link, so a slot's link serves. What is read is stored only to keep the reads.
- */
+/** Brings the queued leaves from `first` to just before `end` into the cache. What is read is stored only to keep the reads. */
 function prefetchQueued(mesh: Mesh, index: VertexIndex, first: u32, end: u32): void {
-  const pointers = takeBytes((PREFETCH_COUNT + 1) * sizeof<usize>());
-  let last = pointers;
+  const leaves = takeBytes(PREFETCH_COUNT * sizeof<usize>());
+  let last = leaves;
+  let bits: u32 = 0;
   for (let i = first; i < end; i++, last += sizeof<usize>()) {
     const slot = mesh.nodes + index.slots.at(index.queue.at(i)) - QUEUED;
-    store<usize>(last, slot + LINKS - offsetof<Traversal>("link"));
-    store<u32>(last, load<u32>(slot), sizeof<usize>());
+    const leaf = mesh.leaf(load<u32>(slot, LINKS));
+    store<usize>(last, leaf);
+    bits ^= load<u32>(slot) ^ load<u32>(leaf);
   }
-  store<u32>(last, prefetchLeaves(mesh, pointers, last));
-  rewind(pointers);
+  for (let at = leaves; at < last; at += sizeof<usize>()) bits ^= touchVertices(mesh, load<usize>(at));
+  store<u32>(leaves, bits);
+  rewind(leaves);
 }
 
 /** Step 2. `region` gets the AABB, in the frame, around where the leaves were and are. */

@@ -183,11 +183,20 @@ export class Ray extends Traversal {
   }
 
   /** @inline */
+  gatherLeaf(set: ElementSet, packet: usize): void {
+    gather(set, this.link, packet);
+  }
+
+  /** @inline */
+  filterPacket(packet: usize): void {
+    this.candidates = usedLanes(this.link) & ~this.missedLanes(packet);
+  }
+
+  /** @inline */
   filterLeaf(set: ElementSet): void {
-    const link = this.link;
     const packet = this.query.packet;
-    gather(set, link, packet);
-    this.candidates = usedLanes(link) & ~this.missedLanes(packet);
+    this.gatherLeaf(set, packet);
+    this.filterPacket(packet);
   }
 
   /** `decideCandidates` for FIND_PARITY and FIND_WINDING. */

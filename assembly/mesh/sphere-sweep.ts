@@ -103,9 +103,13 @@ export class SphereSweep extends ShapeCastTraversal {
   }
 
   /** @inline */
-  filterLeaf(_set: ElementSet): void {
+  gatherLeaf(_set: ElementSet, _packet: usize): void {
+    this.culler.gatherLeaf(this.link, this.poppedKey());
+  }
+
+  /** The culler has the packet, which `decideLeaf` needs again. @inline */
+  filterPacket(_packet: usize): void {
     const key = this.poppedKey();
-    this.culler.gatherLeaf(this.link, key);
     this.isSmall = this.isSmall && this.cullSmall(key);
     if (!this.isSmall) this.candidates = this.culler.cullLeafCoarse(this.link, key);
   }

@@ -48,7 +48,8 @@ function listElements(mesh: Body, from: Vec3, to: Vec3, radius: f64, list: Impac
       sweep.stepNode(instance.shape.nodes);
       continue;
     }
-    sweep.filterLeaf(instance.shape);
+    sweep.gatherLeaf(instance.shape, 0);
+    sweep.filterPacket(0);
     let lanes = sweep.refineCandidates();
     for (; lanes; lanes &= lanes - 1, rewind(mark)) {
       sweep.element = elementAt(link, ctz(lanes));

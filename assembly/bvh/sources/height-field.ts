@@ -20,7 +20,6 @@ import { Shape } from "../../shape/shape";
 import { CORNER_A, CORNER_B, CORNER_C, ElementSet, PACKET_BYTES, SOURCE_HEIGHT_FIELD } from "../element-set";
 import { EMPTY, LEAF_STEP, laneOf, leafLink, WIDTH } from "../link";
 import { LANE_BYTES, LINKS, NODE_BYTES, ROW_BYTES, setAabb, setAabbAround, setAabbWithSlack } from "../node";
-import { Traversal } from "../traversal-stack";
 
 // A node's unused row has the least and the greatest height under it, in f64, which keeps the bounds exact.
 const LOWEST: u32 = LINKS + ROW_BYTES;
@@ -141,18 +140,6 @@ export function gather(field: HeightField, link: u32, packet: usize): void {
   v128.store(packet, zipLow4(nearZ, farZ), CORNER_C + 2 * ROW_BYTES);
   for (let at = packet; hasOneCell(link) && at < packet + PACKET_BYTES; at += ROW_BYTES)
     v128.store(at, v128.shuffle<f32>(v128.load(at), v128.load(at), 0, 1, 1, 1));
-}
-
-/** Reads a height in both rows of each leaf. @notForMeshes */
-export function prefetchLeaves(field: HeightField, start: usize, end: usize): u32 {
-  let bits: u32 = 0;
-  for (let at = start; at < end; at += sizeof<usize>()) {
-    const cell = firstCell(load<Traversal>(at).link);
-    // Each row has one more sample than cells.
-    const middle = cell + cell / field.across + 1;
-    bits ^= load<u32>(field.sample(middle, 0)) ^ load<u32>(field.sample(middle, 1));
-  }
-  return bits;
 }
 
 function includeHeights(node: usize, lowest: f64, highest: f64): void {

@@ -27,7 +27,6 @@ import {
 } from "../element-set";
 import { laneOf, lanesBefore, WIDTH } from "../link";
 import { setAabbWithSlack } from "../node";
-import { Traversal } from "../traversal-stack";
 
 export const TRIPLE_BYTES: u32 = 12;
 
@@ -234,31 +233,13 @@ export function fitLeaf<T>(mesh: Mesh, link: u32, slot: usize): void {
   setAabbWithSlack(slot, low, high);
 }
 
-/** Reads a word of the two vertices that a packed triangle's first 8 bytes name. @inline */
-function touchVertices(positions: usize, vertexBytes: u32, word: u64, shift: u64, mask: u32): u32 {
-  const first = load<u32>(positions + (u32(word) & mask) * vertexBytes);
-  return first ^ load<u32>(positions + (u32(word >> shift) & mask) * vertexBytes, 8);
-}
-
-/** Reads both ends of each leaf, and then two corners of each triangle, which are nearly all its vertices. */
-export function prefetchLeaves(mesh: Mesh, start: usize, end: usize): u32 {
-  const leaves = mesh.leaves;
-  const step = mesh.laneBytes;
-  const mask = mesh.vertexMask;
-  const positions = mesh.positions;
-  const shift = mesh.vertexBits;
-  const vertexBytes: u32 = mesh.isF64 ? 24 : 12;
+/** Reads a word of two corners of each of a leaf's triangles, which are nearly all its vertices, to prefetch them. @inline */
+export function touchVertices(mesh: Mesh, leaf: usize): u32 {
   let bits: u32 = 0;
-  for (let at = start; at < end; at += sizeof<usize>()) {
-    const leaf = leaves + lanesBefore(load<Traversal>(at).link) * step;
-    bits ^= load<u32>(leaf) ^ load<u32>(leaf + 3 * step, 4);
-  }
-  for (let at = start; at < end; at += sizeof<usize>()) {
-    const leaf = leaves + lanesBefore(load<Traversal>(at).link) * step;
-    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf), shift, mask);
-    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf + step), shift, mask);
-    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf + 2 * step), shift, mask);
-    bits ^= touchVertices(positions, vertexBytes, load<u64>(leaf + 3 * step), shift, mask);
+  const vertexBytes: u32 = mesh.isF64 ? 24 : 12;
+  for (let packed = leaf, end = leaf + WIDTH * mesh.laneBytes; packed < end; packed += mesh.laneBytes) {
+    bits ^= load<u32>(mesh.positions + mesh.unpackVertex(packed, 0) * vertexBytes);
+    bits ^= load<u32>(mesh.positions + mesh.unpackVertex(packed, 1) * vertexBytes, 8);
   }
   return bits;
 }
