@@ -114,6 +114,8 @@ export class VertexStore implements ElementStore {
     this.#positions = owned.allocate(vertexBytes(vertices));
     this.#type = typeOf(vertices);
     kernels.startMesh(this.record, vertices.count, count, this.record + MESH_BYTES);
+    // The BVH gets its block before the indices get theirs, which would leave a hole under it when they are freed.
+    const savedTree = saved?.bvh ? this.#placeSavedBvh(scratch, saved.bvh) : 0;
     const corners = pooledIndices ?? scratch.reserve(count * TRIPLE_BYTES);
     if (indices) scratch.heap.u32.set(indices, corners >>> 2);
     else kernels.writeSequentialIndices(corners, cornerCount * count);
@@ -125,7 +127,8 @@ export class VertexStore implements ElementStore {
         : badIndex(indices as TypedArray, Math.floor(bad / 3) * cornerCount + (bad % 3), vertices.count);
     if (error) throw saved ? damaged(error.message) : error;
     if (pooledIndices) return;
-    this.#bvh = saved?.bvh ? this.#readBvh(scratch, corners, saved.bvh) : this.#buildBvh(scratch, corners);
+    if (savedTree) kernels.readSavedTree(this.record, corners, savedTree, this.#bvh);
+    else this.#bvh = this.#buildBvh(scratch, corners);
   }
 
   get coordinateBytes(): number {
@@ -149,15 +152,15 @@ export class VertexStore implements ElementStore {
     return bvh;
   }
 
-  #readBvh(scratch: Scratch, indices: number, saved: Uint8Array): number {
+  /** Checks a saved BVH and allocates its block. Returns the address of a copy of the saved bytes. */
+  #placeSavedBvh(scratch: Scratch, saved: Uint8Array): number {
     const { kernels } = scratch;
     const copy = scratch.reserve(saved.length);
     scratch.view(Uint8Array, copy, saved.length).set(saved);
     const fault = kernels.checkSavedTree(this.record, copy, saved.length, scratch.reserve(this.triangleCount));
     if (fault !== codes.SAVED_TREE_VALID) throw damaged(SAVED_TREE_FAULTS[fault]);
-    const bvh = this.#owned.allocate(kernels.bvhBytes(this.record) >>> 0);
-    kernels.readSavedTree(this.record, indices, copy, bvh);
-    return bvh;
+    this.#bvh = this.#owned.allocate(kernels.bvhBytes(this.record) >>> 0);
+    return copy;
   }
 
   #buildBvh(scratch: Scratch, indices: number): number {
