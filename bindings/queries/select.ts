@@ -14,22 +14,21 @@ import { type Body, Placed, Shape, TRAITS } from "../shapes/shape.js";
 import type { Filter } from "../shared/base-world.js";
 import { Scene, type Target, writeTarget } from "./target.js";
 
-interface Planes {
-  /** Four numbers for each plane. The region is where ax + by + cz ≤ d for all of them. */
-  planes: Numbers;
-}
-
-interface View {
-  /** A camera's projection matrix times its view matrix, in column-major order. */
-  viewProjection: Numbers | { elements: Numbers };
-  /** Whether depth runs from 0 to 1, as in WebGPU. By default it runs from -1 to 1. */
-  zeroToOne?: boolean;
-  /** A lasso: x and y for each point, where the screen runs from -1 to 1. The even-odd rule tells what is in it. */
-  polygon?: Numbers;
-}
-
 /** A convex solid, the space below some planes, or what a camera sees. */
-export type Region = Body | Planes | View;
+export type Region =
+  | Body
+  | {
+      /** Four numbers for each plane. The region is where ax + by + cz ≤ d for all of them. */
+      planes: Numbers;
+    }
+  | {
+      /** A camera's projection matrix times its view matrix, in column-major order. */
+      viewProjection: Numbers | { elements: Numbers };
+      /** Whether depth runs from 0 to 1, as in WebGPU. By default it runs from -1 to 1. */
+      zeroToOne?: boolean;
+      /** A lasso: x and y for each point, where the screen runs from -1 to 1. The even-odd rule tells what is in it. */
+      polygon?: Numbers;
+    };
 
 export interface Selected {
   count: number;
@@ -53,7 +52,10 @@ function writeRecords(scratch: Scratch, name: string, value: unknown, width: num
   return [scratch.writeNumbers(name, value, count * width, limit), count];
 }
 
-function writeSides(scratch: Scratch, region: Partial<Planes & View>): Sides {
+function writeSides(
+  scratch: Scratch,
+  region: Partial<Extract<Region, { planes: unknown }> & Extract<Region, { viewProjection: unknown }>>,
+): Sides {
   const { planes, viewProjection, zeroToOne, polygon } = checkObject("region", region, "planes or viewProjection");
   checkKeys("region", region, "planes viewProjection zeroToOne polygon");
   if (!planes === !viewProjection || (planes && polygon))
