@@ -2,7 +2,6 @@
 // sorted afterwards, so neither depends on which worker took which task. An arena is a worker's block of scratch space.
 import { LIST_ENTRY_BYTES, REPORT_SLOTS } from "../../assembly/memory/results.js";
 import {
-  checkPairCount,
   describedBytes,
   type FeatureImpacts,
   type FeatureOptions,
@@ -10,7 +9,7 @@ import {
 } from "../queries/feature-impacts.js";
 import { type Impact, type ImpactOptions, readImpact, type Slide, writeSelfImpactSearch } from "../queries/impacts.js";
 import type { FeatureFilter } from "../queries/mesh-features.js";
-import { TOO_MANY } from "../runtime/list.js";
+import { checkListLength, TOO_MANY } from "../runtime/list.js";
 import { call } from "../runtime/runtime.js";
 import { ARENA_BYTES } from "../runtime/scratch.js";
 import { shapeOf } from "../shapes/body.js";
@@ -83,7 +82,7 @@ export async function findFeatureImpacts(
     }),
     onResult(result) {
       total += result.returned;
-      checkPairCount(total);
+      checkListLength("pairs of features", total);
       // Describing the pairs is the last step.
       job.report(found.push(result), subtrees.length + 1);
     },

@@ -1,14 +1,12 @@
 // CCD for cloth: lists all vertex-face and edge-edge impacts of a step, which runs from time 0 to 1. One kernel finds
 // the pairs, a subtree of A's BVH at a time. A second sorts them, and a third computes their times, normals and
 // weights, a chunk at a time.
-import { MAX_LIST_LENGTH } from "../../assembly/memory/limits.js";
 import { BVH_LEVELS } from "../../assembly/memory/records.js";
 import { LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
 import type { Fields } from "../runtime/batch.js";
 import { checkIntact, checkListOut, checkOptions, checkOut, type TypedArray } from "../runtime/check.js";
-import { CaromError } from "../runtime/error.js";
 import { STATE } from "../runtime/handle.js";
-import { listArray, TOO_MANY } from "../runtime/list.js";
+import { checkListLength, listArray, TOO_MANY } from "../runtime/list.js";
 import { invoke, type KernelCall } from "../runtime/module.js";
 import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
@@ -126,11 +124,6 @@ function chunksOf(arrays: Arrays, entries: number, total: number): Chunk[] {
 }
 
 /** @internal */
-export function checkPairCount(count: number): void {
-  if (count >= TOO_MANY) throw new CaromError("TOO_LARGE", `there are more than ${MAX_LIST_LENGTH} pairs of features`);
-}
-
-/** @internal */
 export function writeFeatureSearch(
   scratch: Scratch,
   a: Deformation | MeshShape,
@@ -200,7 +193,7 @@ export function featureImpacts(
       const first = total;
       const count = invoke(kernels, search.find(TOO_MANY - total, subtree, room, capacity));
       total += count;
-      checkPairCount(total);
+      checkListLength("pairs of features", total);
       const bytes = count <= capacity && scratch.copyOut(Uint8Array, room, count * LIST_ENTRY_BYTES);
       return { subtree, first, count, bytes };
     });

@@ -2,7 +2,8 @@
 //
 // Vertices stay as the caller gave them, in f32 or in f64. A leaf is four packed triangles. A short leaf repeats its
 // last one, so all four lanes are safe to read. A packed triangle has as many bits for each number as the mesh needs,
-// and takes `laneBytes`: for a closed mesh, 8 up to 65,000 triangles, 9 to 260,000, and 10 to a million. From its lowest bit on:
+// and takes `laneBytes`: for a closed mesh, 8 up to 65,000 triangles, 9 to 260,000, and 10 to a million.
+// From its lowest bit on:
 //
 //   | vertex 0 | vertex 1 | unused | vertex 2 | id |
 //
