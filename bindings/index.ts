@@ -21,6 +21,7 @@ export {
 export type { FeatureFilter } from "./queries/mesh-features.js";
 export { closestPointAll } from "./queries/nearest-list.js";
 export {
+  type ClosestPoint,
   type ClosestPoints,
   closestPoint,
   closestPointBatch,
@@ -72,6 +73,6 @@ export { BspTree } from "./tools/bsp-tree.js";
 export { decompose } from "./tools/decompose.js";
 export { tessellate } from "./tools/tessellate.js";
 export { type CharacterHit, type CharacterMove, type CharacterOptions, moveCharacter } from "./world/character.js";
-export type { PoseGaps } from "./world/configurations.js";
+export type { PoseGaps, PosePairs } from "./world/configurations.js";
 export type { Detection } from "./world/contact-layout.js";
 export { World } from "./world/world.js";

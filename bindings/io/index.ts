@@ -5,4 +5,4 @@
 export { readModelFile } from "./file.js";
 export { mergeParts } from "./merge.js";
 export type { Model, Part } from "./model.js";
-export { readModel } from "./read.js";
+export { type ReadOptions, readModel } from "./read.js";

@@ -10,7 +10,7 @@ import { END, Scanner } from "./scanner.js";
 import { hasBinaryStlLength, readBinaryStl, readTextStl, startsAsTextStl } from "./stl.js";
 import { readXyz } from "./xyz/index.js";
 
-/** @inline */
+/** The options of {@link readModel}. */
 export interface ReadOptions {
   /** Supplies a file that a glTF refers to, given its URI as the glTF spells it. Without it, none is read. */
   resolve?: (uri: string) => Promise<Uint8Array>;

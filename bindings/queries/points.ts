@@ -31,7 +31,7 @@ export interface SolidOptions extends Filter {
   rule?: "auto" | "parity" | "winding" | "side";
 }
 
-/** @inline */
+/** The result of {@link closestPoint}. */
 export interface ClosestPoint extends Where {
   distance: number;
   point: Vec3;

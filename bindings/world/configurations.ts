@@ -19,11 +19,15 @@ import { prepareVolumes } from "../shapes/volumes.js";
 import { storeOfWorld } from "../shared/base-world.js";
 import { checkDistinctIds } from "../shared/pose-batch.js";
 
-/** The nearest pair of each configuration. A is the lower id. */
-export interface PoseGaps {
+/** A pair of bodies for each configuration. A is the lower id. */
+export interface PosePairs {
   /** -1 where there is no pair. */
   bodyA: Int32Array;
   bodyB: Int32Array;
+}
+
+/** The nearest pair of each configuration. */
+export interface PoseGaps extends PosePairs {
   /** 0 if the two intersect, and Infinity where there is no pair. */
   distance: Float64Array;
   /** Three numbers for each configuration, which are NaN where there is no pair. */
