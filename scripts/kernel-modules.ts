@@ -35,6 +35,7 @@ export const KERNEL_MODULES: KernelModule[] = [
     coldFiles: [],
     hotFiles: [
       "mesh/ray.ts",
+      "mesh/frame-ray.ts",
       "mesh/winding.ts",
       "mesh/self-intersections.ts",
       "bvh/refit.ts",

@@ -20,8 +20,8 @@ const UNUSED: u32 = 0xffffffff;
 /** A batch of queries. The loop is compiled anew for each class that has these members. */
 export interface QueryBatch<T> {
   takeTraversal(): T;
-  /** For the query that the traversal's `index` names. */
-  start(traversal: T): void;
+  /** For the queries that their `index` names. Two fill the lanes of an f64x2. An odd one is given twice. */
+  start(first: T, second: T): void;
   finish(traversal: T): void;
 }
 
@@ -157,9 +157,10 @@ function refill<T extends Steppable, B extends QueryBatch<T>>(queues: TraversalQ
     if (traversal.index !== UNUSED) batch.finish(traversal);
     if (queues.nextIndex === count) continue;
     traversal.index = queues.nextIndex++;
-    batch.start(traversal);
     started = enqueue(started, changetype<Traversal>(traversal), true);
   }
+  for (let at = queues.done; at < started; at += 2 * POINTER_BYTES)
+    batch.start(load<T>(at), load<T>(min(at + POINTER_BYTES, started - POINTER_BYTES)));
   queues.doneEnd = queues.done;
   queues.requeue(queues.done, started);
 }

@@ -23,7 +23,7 @@ import { isUnderField } from "../mesh/field-side";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
 import { descendByDiscs, searchAt } from "../mesh/nearest-by-discs";
 import { countsAsInside, encloses, takeCrossingQuery } from "../mesh/parity";
-import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
+import { INTERLEAVED_RAYS, Ray, startRays, takeRay } from "../mesh/ray";
 import { FIND_PARITY, RayQuery, takeRayQuery } from "../mesh/ray-query";
 import { isBehind } from "../mesh/side";
 import { solidityOf } from "../mesh/solidity";
@@ -120,8 +120,10 @@ class CrossingBatch {
     return takeRay(this.query);
   }
 
-  start(ray: Ray): void {
-    ray.start(vectorAt(this.points, ray.index), this.direction, Infinity);
+  start(first: Ray, second: Ray): void {
+    first.aim(vectorAt(this.points, first.index), this.direction, Infinity);
+    second.aim(vectorAt(this.points, second.index), this.direction, Infinity);
+    startRays(first, second);
   }
 
   finish(ray: Ray): void {

@@ -20,7 +20,7 @@ import {
 } from "../memory/results";
 import { rewind, scratchMark, take, takeBytes, useScratch } from "../memory/scratch";
 import { fillWithNaN, setSlot, slotAddress } from "../memory/slots";
-import { INTERLEAVED_RAYS, Ray, takeRay } from "../mesh/ray";
+import { INTERLEAVED_RAYS, Ray, startRays, takeRay } from "../mesh/ray";
 import { describeHit, writeTriangleHit } from "../mesh/ray-hits";
 import { FIND_ALL, FIND_ANY, FIND_NEAREST, RayQuery, takeRayQuery } from "../mesh/ray-query";
 import { writeWhere } from "../shape/report";
@@ -129,9 +129,16 @@ class RayBatch {
   }
 
   /** @inline */
-  start(ray: Ray): void {
+  aim(ray: Ray): void {
     const input = this.rays + ray.index * INPUT_BYTES;
-    ray.start(vectorAt(input, 0), vectorAt(input, 1), this.farOf(ray.index));
+    ray.aim(vectorAt(input, 0), vectorAt(input, 1), this.farOf(ray.index));
+  }
+
+  /** @inline */
+  start(first: Ray, second: Ray): void {
+    this.aim(first);
+    this.aim(second);
+    startRays(first, second);
   }
 
   /** @inline */

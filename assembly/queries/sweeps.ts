@@ -64,7 +64,12 @@ class SweepBatch {
     return takeSphereSweep(this.instance);
   }
 
-  start(sweep: SphereSweep): void {
+  start(first: SphereSweep, second: SphereSweep): void {
+    this.startOne(first);
+    if (second !== first) this.startOne(second);
+  }
+
+  startOne(sweep: SphereSweep): void {
     const index = sweep.index;
     sweep.start(vectorAt(this.paths, index * 2), vectorAt(this.paths, index * 2 + 1), this.radiusOf(index));
   }
