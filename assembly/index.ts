@@ -37,7 +37,15 @@ export {
   startHeightField,
   toggleHole,
 } from "./bvh/sources/height-field";
-export { markUsedVertices, setPositions, startMesh, writeSequentialIndices } from "./bvh/sources/mesh";
+export { startMesh, writeSequentialIndices } from "./bvh/sources/mesh";
+export {
+  boundFlaggedVertices,
+  flagVertices,
+  joinBounds,
+  markUsedVertices,
+  placePositions,
+  setPositions,
+} from "./bvh/sources/mesh-input";
 export { startPointsOrLines } from "./bvh/sources/points-and-lines";
 export * from "./bvh/sources/voxel-tree";
 export { isSolidVoxel } from "./bvh/sources/voxels";

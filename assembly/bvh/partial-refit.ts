@@ -17,7 +17,8 @@ import { frameScale } from "./element-set";
 import { EMPTY, elementAt, isLeaf, lanesBefore, leafSize, WIDTH } from "./link";
 import { AXIS_BYTES, LANE_BYTES, LINKS, MAX_X, MIN_X, NODE_BYTES, sumOfSizes } from "./node";
 import { checkCost, fitSlots, refitNodes, sumOfSlotCosts } from "./refit";
-import { boundVertices, Mesh, touchVertices, usePositions } from "./sources/mesh";
+import { Mesh, touchVertices } from "./sources/mesh";
+import { boundVertices, usePositions } from "./sources/mesh-input";
 
 const VERTICES_PER_BLOCK: u32 = 32;
 const AABB_BYTES: u32 = 48;

@@ -22,8 +22,9 @@ import {
 import { type MeshData, type MeshOptions, type MeshShape, meshFrom, meshStoreOf, readSource } from "../shapes/mesh.js";
 import { type MeshStore, TRIPLE_BYTES } from "../shapes/mesh-store.js";
 import type { Job } from "./job.js";
+import { takeInput } from "./mesh-input.js";
 import type { Region } from "./protocol.js";
-import { isShared, PER_TASK } from "./task-group.js";
+import { PER_TASK } from "./task-group.js";
 
 /** This many triangles take about a millisecond, which is less than their messages would take. */
 const MIN_TASK_TRIANGLES = 4096;
@@ -145,16 +146,12 @@ class Builder {
   /** Plans the root in stripes (assembly/bvh/root-split.ts). */
   async #splitRoot(): Promise<Section> {
     const { scratch } = this.#job;
-    const { heap, kernels } = scratch;
+    const { kernels } = scratch;
     const ranges = this.#job.reserveInParts(ROOT_SPLIT_BYTES);
-    const tasks = Array.from({ length: ROOT_STRIPES }, (_, stripe) => ({ args: [stripe] }));
+    const stripes = Array.from({ length: ROOT_STRIPES }, (_, stripe) => [stripe]);
     kernels.startRootSplit(ranges, this.#primitives, this.#store.triangleCount);
-    while (kernels.continueRootSplit(ranges)) {
-      if (isShared(heap))
-        await this.#job.run({ tasks, callFor: () => ({ kernel: ["partitionStripe", ranges, PER_TASK] }) });
-      // Copying a stripe to a worker and back would take this thread longer than the partition does.
-      else for (const { args } of tasks) kernels.partitionStripe(ranges, args[0]);
-    }
+    while (kernels.continueRootSplit(ranges))
+      await this.#job.runInPlace(stripes, (stripe) => ["partitionStripe", ranges, stripe]);
     return this.#nodeOver(
       Array.from({ length: BVH_WIDTH }, (_, lane) => {
         const [start, count] = scratch.view(Uint32Array, ranges + lane * BUILD_RANGE_BYTES, 2);
@@ -237,13 +234,16 @@ class Builder {
 export async function buildMesh(job: Job, data: MeshData, options?: MeshOptions): Promise<MeshShape> {
   const source = readSource(data, options);
   const count = source.triangleCount;
-  const pooledIndices = count > MIN_TASK_TRIANGLES ? job.scratch.reserve(count * TRIPLE_BYTES) : undefined;
-  const mesh = meshFrom({ ...source, pooledIndices });
+  const isPooled = count > MIN_TASK_TRIANGLES;
+  const mesh = meshFrom({ ...source, isPooled });
   try {
     const store = meshStoreOf("the mesh", mesh);
     for (const block of store.blocks) job.pin(block);
-    if (pooledIndices) await new Builder(job, store, pooledIndices).build();
-    else job.report(count, count);
+    if (isPooled) {
+      const indices = job.scratch.reserve(count * TRIPLE_BYTES);
+      await takeInput(job, store, source, indices);
+      await new Builder(job, store, indices).build();
+    } else job.report(count, count);
     job.check();
     return mesh;
   } catch (error) {

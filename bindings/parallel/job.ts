@@ -2,10 +2,11 @@
 import { checkOptions, isObject } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import type { PinnedBlock } from "../runtime/heap.js";
+import { invoke, type KernelCall } from "../runtime/module.js";
 import { start } from "../runtime/runtime.js";
 import { Scratch } from "../runtime/scratch.js";
 import type { Progress, Signal } from "./progress.js";
-import { TaskGroup, type TaskSet } from "./task-group.js";
+import { isShared, PER_TASK, TaskGroup, type TaskSet } from "./task-group.js";
 import type { WorkerSet } from "./worker-set.js";
 
 function readProgress(options: Progress | undefined): Progress {
@@ -88,6 +89,24 @@ export class Job {
     await this.#workers.run(group);
     this.#groups.delete(group);
     this.check();
+  }
+
+  /**
+   * For tasks that take less time than copying their data to a worker and back would: without shared memory, this thread
+   * runs them. Each is a row of arguments for `callFor`. Resolves to what the kernel returned for each.
+   */
+  async runInPlace(rows: number[][], callFor: (...row: number[]) => KernelCall): Promise<number[]> {
+    const { heap, kernels } = this.scratch;
+    if (!isShared(heap)) return rows.map((row) => invoke(kernels, callFor(...row)));
+    const returned: number[] = [];
+    await this.run({
+      tasks: rows.map((args) => ({ args })),
+      callFor: () => ({ kernel: callFor(...rows[0].map(() => PER_TASK)) }),
+      onResult(result) {
+        returned[result.task] = result.returned;
+      },
+    });
+    return returned;
   }
 
   report(done: number, total: number): void {

@@ -27,8 +27,8 @@ export interface MeshSource {
   volume: Volume;
   /** Present for a saved mesh. `bvh` is its serialized BVH, unless this release lays BVHs out differently. */
   saved?: { bvh?: Uint8Array };
-  /** If workers are to build the BVH: the address for the indices. The mesh cannot be queried until they finish. */
-  pooledIndices?: number;
+  /** The store only allocates, and a pool copies, checks and builds. The mesh cannot be queried until it has. */
+  isPooled?: boolean;
   /** For points and lines, which count as triangles here: how many of the indices each has. */
   cornerCount?: number;
   /** For points and lines: makes the record one of theirs, and spreads the indices at an address to three for each. */
@@ -60,24 +60,26 @@ function vertexBytes({ values }: Vertices): number {
   return values.byteLength + PADDING_BYTES;
 }
 
-function typeOf({ values }: Vertices): typeof Float32Array | typeof Float64Array {
+export function typeOf({ values }: Vertices): typeof Float32Array | typeof Float64Array {
   return values.BYTES_PER_ELEMENT === Float32Array.BYTES_PER_ELEMENT ? Float32Array : Float64Array;
 }
 
-export function badIndex(indices: TypedArray, place: number, vertexCount: number): CaromError {
-  return badVertex(`indices[${place}]`, vertexCount, indices[place]);
+export function badIndex(value: number, place: number, vertexCount: number): CaromError {
+  return badVertex(`indices[${place}]`, vertexCount, value);
+}
+
+export function badPosition({ name, stride, offset }: Vertices, copy: FloatArray, vertex: number): CaromError {
+  const axis = copy.subarray(3 * vertex, 3 * vertex + 3).findIndex((value) => !isWithin(value, MAX_COORDINATE));
+  return badNumber(`${name}[${offset + vertex * stride + axis}]`, copy[3 * vertex + axis]);
 }
 
 /** Copies the vertices to `address` and points the record at them. Returns the error if a used vertex is invalid. */
 function tryVertices(scratch: Scratch, record: number, vertices: Vertices, address: number): CaromError | undefined {
-  const { name, values, stride, offset } = vertices;
   const type = typeOf(vertices);
-  const copy = scratch.view<FloatArray>(type, address, values.length);
-  copy.set(values);
+  const copy = scratch.view<FloatArray>(type, address, vertices.values.length);
+  copy.set(vertices.values);
   const bad = scratch.kernels.setPositions(record, address, Number(type === Float64Array));
-  if (bad === codes.NOT_FOUND) return undefined;
-  const axis = copy.subarray(3 * bad, 3 * bad + 3).findIndex((value) => !isWithin(value, MAX_COORDINATE));
-  return badNumber(`${name}[${offset + bad * stride + axis}]`, copy[3 * bad + axis]);
+  return bad === codes.NOT_FOUND ? undefined : badPosition(vertices, copy, bad);
 }
 
 function copyRecord(scratch: Scratch, from: number, to: number = scratch.reserve(MESH_BYTES)): number {
@@ -104,7 +106,7 @@ export class VertexStore implements ElementStore {
 
   constructor(scratch: Scratch, owned: OwnedBlocks, source: MeshSource) {
     const { kernels } = scratch;
-    const { vertices, triangleCount: count, indices, volume, saved, pooledIndices, cornerCount = 3 } = source;
+    const { vertices, triangleCount: count, indices, volume, saved, isPooled, cornerCount = 3 } = source;
     this.volume = volume;
     this.#owned = owned;
     this.vertexCount = vertices.count;
@@ -114,19 +116,20 @@ export class VertexStore implements ElementStore {
     this.#positions = owned.allocate(vertexBytes(vertices));
     this.#type = typeOf(vertices);
     kernels.startMesh(this.record, vertices.count, count, this.record + MESH_BYTES);
+    if (isPooled) return;
     // The BVH gets its block before the indices get theirs, which would leave a hole under it when they are freed.
     const savedTree = saved?.bvh ? this.#placeSavedBvh(scratch, saved.bvh) : 0;
-    const corners = pooledIndices ?? scratch.reserve(count * TRIPLE_BYTES);
+    const corners = scratch.reserve(count * TRIPLE_BYTES);
     if (indices) scratch.heap.u32.set(indices, corners >>> 2);
     else kernels.writeSequentialIndices(corners, cornerCount * count);
     source.start?.(this.record, corners);
     const bad = kernels.markUsedVertices(this.record, corners, scratch.reserve(vertices.count + 7));
+    const place = Math.floor(bad / 3) * cornerCount + (bad % 3);
     const error =
       bad === codes.NOT_FOUND
         ? tryVertices(scratch, this.record, vertices, this.#positions)
-        : badIndex(indices as TypedArray, Math.floor(bad / 3) * cornerCount + (bad % 3), vertices.count);
+        : badIndex((indices as TypedArray)[place], place, vertices.count);
     if (error) throw saved ? damaged(error.message) : error;
-    if (pooledIndices) return;
     if (savedTree) kernels.readSavedTree(this.record, corners, savedTree, this.#bvh);
     else this.#bvh = this.#buildBvh(scratch, corners);
   }

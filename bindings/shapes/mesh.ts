@@ -57,7 +57,7 @@ export function readElements(
   const indices = toTyped("indices", given, width * triangleCount);
   // Copying to u32 would hide a fraction or NaN. A negative integer becomes huge, which the kernel's range check finds.
   for (let i = typeName(indices)?.startsWith("Float") ? 0 : indices.length; i < indices.length; i++) {
-    if (indices[i] >>> 0 !== indices[i]) throw badIndex(indices, i, vertexCount);
+    if (indices[i] >>> 0 !== indices[i]) throw badIndex(indices[i], i, vertexCount);
   }
   return { triangleCount, indices };
 }

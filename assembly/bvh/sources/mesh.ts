@@ -9,13 +9,9 @@
 //
 // So its first 8 bytes hold the first two numbers, and its last 8 bytes the other two.
 
-import { Bounds } from "../../math/bounds";
-import { high2, low2, lowHalves, max2, max4, min2, min4, mul2, mul4, sub2, sub4 } from "../../math/lanes";
+import { lowHalves, max4, min4, mul2, mul4, sub2, sub4 } from "../../math/lanes";
 import { Triangle, Vec3 } from "../../math/vector";
-import { MAX_COORDINATE } from "../../memory/limits";
 import { KIND_ELEMENT_SET, MESH_BYTES } from "../../memory/records";
-import { NOT_FOUND } from "../../memory/results";
-import { Aabb } from "../../shape/aabb";
 import { Body, Shape } from "../../shape/shape";
 import {
   CORNER_B,
@@ -161,7 +157,7 @@ export function loadCorners<T>(mesh: Mesh, element: u32, out: Triangle): void {
 }
 
 /** @inline */
-function vertexAddress<T>(mesh: Mesh, vertex: u32): usize {
+export function vertexAddress<T>(mesh: Mesh, vertex: u32): usize {
   return mesh.positions + usize(vertex) * 3 * sizeof<T>();
 }
 
@@ -270,70 +266,4 @@ export function startMesh(mesh: Mesh, vertexCount: u32, triangleCount: u32, used
 /** Writes 0, 1, 2 and so on: the indices of a mesh that has none. */
 export function writeSequentialIndices(indices: usize, count: u32): void {
   for (let i: u32 = 0; i < count; i++) store<u32>(indices + i * sizeof<u32>(), i);
-}
-
-/**
- * Fills `usedVertices`. Returns the position of the first index that is out of range, or NOT_FOUND. `flags` has room
- * for a byte a vertex, and 7 more. Setting bits at once would make each store wait for the one before.
- */
-export function markUsedVertices(mesh: Mesh, indices: usize, flags: usize): i32 {
-  const vertexCount = mesh.vertexCount;
-  memory.fill(flags, 0, vertexCount + 7);
-  for (let i: u32 = 0, count = mesh.triangleCount * 3; i < count; i++) {
-    const vertex = load<u32>(indices + i * sizeof<u32>());
-    if (vertex >= vertexCount) return i;
-    store<i8>(flags + vertex, -1);
-  }
-  for (let vertex: u32 = 0; vertex < vertexCount; vertex += 8)
-    store<u8>(mesh.usedVertices + (vertex >> 3), i8x16.bitmask(v128.load64_zero(flags + vertex)));
-  return NOT_FOUND;
-}
-
-/** Two successive coordinates, as f64x2. @inline */
-function pairAt<T>(address: usize): v128 {
-  return sizeof<T>() === sizeof<f32>() ? f64x2.promote_low_f32x4(v128.load64_zero(address)) : v128.load(address);
-}
-
-function fitBounds<T>(mesh: Mesh, first: u32, end: u32, out: Bounds): i32 {
-  const limit = f64x2.splat(MAX_COORDINATE);
-  let minXY = f64x2.splat(mesh.triangleCount > 0 ? Infinity : 0);
-  let minYZ = minXY;
-  let maxXY = sub2(f64x2.splat(0), minXY);
-  let maxYZ = maxXY;
-  for (let vertex = first; vertex < end; vertex++) {
-    if (!mesh.isUsed(vertex)) continue;
-    const xy = pairAt<T>(vertexAddress<T>(mesh, vertex));
-    const yz = pairAt<T>(vertexAddress<T>(mesh, vertex) + sizeof<T>());
-    if (i64x2.bitmask(v128.and(f64x2.le(f64x2.abs(xy), limit), f64x2.le(f64x2.abs(yz), limit))) !== 3) return vertex;
-    minXY = min2(minXY, xy);
-    minYZ = min2(minYZ, yz);
-    maxXY = max2(maxXY, xy);
-    maxYZ = max2(maxYZ, yz);
-  }
-  out.min.set(low2(minXY), low2(minYZ), high2(minYZ));
-  out.max.set(low2(maxXY), low2(maxYZ), high2(maxYZ));
-  return NOT_FOUND;
-}
-
-/** Writes the AABB of the used vertices in a range. Returns the first of them that is out of range, or NOT_FOUND. */
-export function boundVertices(mesh: Mesh, first: u32, end: u32, out: Bounds): i32 {
-  return mesh.isF64 ? fitBounds<f64>(mesh, first, end, out) : fitBounds<f32>(mesh, first, end, out);
-}
-
-/** Points the mesh at changed positions, and forgets the optional data that was fitted to the old ones. */
-export function usePositions(mesh: Mesh, positions: usize): void {
-  mesh.positions = positions;
-  mesh.orientedBoxes = mesh.spheres = mesh.discs = 0;
-  mesh.hull = changetype<Shape>(0);
-}
-
-/** Gives the mesh its positions, bounds and frame. Returns the first used vertex out of range, or NOT_FOUND. */
-export function setPositions(mesh: Mesh, positions: usize, isF64: bool): i32 {
-  usePositions(mesh, positions);
-  mesh.isF64 = isF64;
-  mesh.source = isF64 ? SOURCE_MESH_F64 : SOURCE_MESH_F32;
-  const bad = boundVertices(mesh, 0, mesh.vertexCount, mesh);
-  mesh.chooseFrame();
-  if (mesh.radius > 0 && mesh.elementCount > 0) changetype<Aabb>(mesh).grow(mesh.radius);
-  return bad;
 }
