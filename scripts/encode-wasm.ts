@@ -155,6 +155,7 @@ function tokenize(
       if (place >= 0) recent.splice(place, 1);
       recent.push(operand);
       if (rank === 1 && bytes[0] === LOCAL_GET) return token(format.LAST_LOCAL, locals[operand]);
+      if (rank === NEW_LOCAL && bytes[0] !== LOCAL_GET) return token(format.FIRST_SET, locals[operand]);
       return withOperand(bytes[0] === LOCAL_GET ? format.GETS : format.SETS, locals[operand], rank);
     }
     if (kind === "call") {

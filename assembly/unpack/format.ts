@@ -35,6 +35,8 @@ export const GETS = 7;
 export const SETS = 8;
 /** Not a stream: it stands for a 1 in GETS. */
 export const LAST_LOCAL = 9;
+/** Not a stream: it stands for NEW_LOCAL in SETS. */
+export const FIRST_SET = 10;
 
 export const NEW_LOCAL = 0;
 

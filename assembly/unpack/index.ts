@@ -9,6 +9,7 @@ import {
   BASE,
   DEFINITIONS,
   FIRST_PAIR,
+  FIRST_SET,
   GETS,
   LAST_LOCAL,
   NEW_LOCAL,
@@ -127,7 +128,7 @@ export function unpack(): i32 {
       next = read(TOKENS);
       end = copyBytes(end, token + 6, load<i16>(token, 4));
       if (stream <= DEFINITIONS) continue;
-      let operand = stream === LAST_LOCAL ? 1 : read(stream);
+      let operand = stream === LAST_LOCAL ? 1 : stream === FIRST_SET ? NEW_LOCAL : read(stream);
       if (stream < GETS) operand <<= parameter;
       else if (operand === NEW_LOCAL) {
         store<u16>(out, 1 | (parameter << 8));
