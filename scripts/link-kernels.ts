@@ -99,8 +99,9 @@ function linkedSource(references: References, { kernels }: Layout, path: string)
     if (!object) return sum;
     if (part < FIRST_PARTS) return `${object}[${sum}]`;
     const runtime = posix.relative(posix.dirname(path), "bindings/runtime/module.js");
-    imports.add(`import { kernelAt as linkedKernelAt } from "./${runtime}";`);
-    return `(${object}[${sum}] ?? linkedKernelAt${sum})`;
+    imports.add(`import { linkWholeTable, wholeTable } from "./${runtime}";`);
+    // The same text at every call costs gzip next to nothing.
+    return `(wholeTable ?? linkWholeTable())[${sum}]`;
   });
   return [source, ...imports].join("\n");
 }

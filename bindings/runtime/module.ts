@@ -1,8 +1,8 @@
 // Compiles and instantiates the kernels, on shared or plain memory. This is the only file that uses the loader.
 //
 // The build turns each kernel's name into a number (scripts/link-kernels.ts). `kernels.name` becomes `kernels[number]`.
-// A 3D program starts on the module's first parts alone, which are quick to decode. So a later kernel is followed by
-// `?? kernelAt(number)`, which starts a second instance, of all parts, on the same memory.
+// A 3D program starts on the module's first parts alone, which are quick to decode. So a later kernel becomes
+// `(wholeTable ?? linkWholeTable())[number]`, which starts a second instance, of all parts, on the same memory.
 import { instantiateSync } from "@assemblyscript/loader";
 import { FIRST_KERNELS, FIRST_PARTS, MEMORY_FLAGS_OFFSET, PARTS, UNPACKER, VERSION_SECTION } from "#embedded";
 import { type Kernels, Module, Space } from "#kernels";
@@ -156,8 +156,17 @@ export function linkWholeModule(): WebAssembly.Module {
   return module;
 }
 
+/** The table of kernels, once `linkWholeTable` has filled it. */
+export let wholeTable: Kernel[] | undefined;
+
+export function linkWholeTable(): Kernel[] {
+  linkWholeModule();
+  wholeTable = table;
+  return table;
+}
+
 /** It returns the kernel itself, never a stand-in: a call that has seen two functions stays slow. */
-export function kernelAt(number: number): Kernel {
+function kernelAt(number: number): Kernel {
   if (number >= table.length) linkWholeModule();
   return table[number];
 }
