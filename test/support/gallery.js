@@ -17,6 +17,22 @@ async function start() {
   return { browser, address };
 }
 
+/**
+ * Runs in the page. No test reads a pixel, and software WebGL is slow, so only the first frame is rasterised. The
+ * later ones make the same calls and compile the same shaders.
+ */
+function rasteriseOneFrame() {
+  const { getContext } = HTMLCanvasElement.prototype;
+  HTMLCanvasElement.prototype.getContext = function (...args) {
+    const context = getContext.apply(this, args);
+    if (context instanceof WebGL2RenderingContext) {
+      const observer = new MutationObserver(() => context.enable(context.RASTERIZER_DISCARD));
+      observer.observe(document.body, { attributeFilter: ["data-frames"] });
+    }
+    return context;
+  };
+}
+
 let started;
 
 /** Call it inside a test. The page closes when the test ends, and the test fails if the page reported an error. */
@@ -43,6 +59,7 @@ export async function openDemo(name, viewport = { width: 660, height: 400 }) {
     const now = await page.evaluate(() => Number(document.body.dataset.frames ?? 0));
     await until((goal) => Number(document.body.dataset.frames) >= goal, now + count);
   };
+  await page.addInitScript(rasteriseOneFrame);
   await page.goto(`${address}${name}.html`);
   if (name !== "index") await frames(1);
   return {
