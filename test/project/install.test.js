@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -8,6 +8,9 @@ import { ROOT, runModule } from "../support/node-process.js";
 
 const folder = mkdtempSync(join(tmpdir(), "carom-install-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+/** The kernels, which take a minute to compile. `npm ci` compiles them from a fresh clone, by the same script. */
+const COMPILED = /^kernels(-2d)?\.(release|debug)\./;
 
 const FIRST_USE = `
   import { MeshShape, raycast } from "carom";
@@ -63,8 +66,12 @@ test.skipIf(!existsSync(join(ROOT, ".git")))(
     for (const file of run(ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")) {
       if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
     }
+    // The build reuses these only if their stamps match the sources. It compiles the unpacker, links and bundles.
+    for (const file of readdirSync(join(ROOT, "build")).filter((name) => COMPILED.test(name))) {
+      cpSync(join(ROOT, "build", file), join(repository, "build", file));
+    }
     run(repository, "git", "init");
-    run(repository, "git", "add", ".");
+    run(repository, "git", "add", "--force", ".");
     run(repository, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Snapshot");
     const project = installInNewProject(join(folder, "from-git"), `git+${pathToFileURL(repository)}`);
     expect(runModule(FIRST_USE, { cwd: project })).toBe("2");

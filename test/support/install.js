@@ -16,7 +16,7 @@ export const run = (cwd, command, ...args) =>
 export function installInNewProject(project, source) {
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
-  run(project, "npm", "install", "--prefer-offline", source);
+  run(project, "npm", "install", "--prefer-offline", "--no-audit", source);
   return project;
 }
 
