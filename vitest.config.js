@@ -1,7 +1,18 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 const built = (name) => fileURLToPath(new URL(`dist/${name}.js`, import.meta.url));
+/** All but gallery.js, which imports TypeScript, and the set-up file. */
+const HELPERS = /\/test\/[\w-]+\/(?!gallery|use-debug-kernels)[\w-]+\.js$/;
+
+/** The slowest files run only in the first project. With the second after it, none of them is left to end alone. */
+class ProjectsInOrder extends BaseSequencer {
+  async sort(files) {
+    const placeOf = ({ project }) => this.ctx.projects.indexOf(project);
+    return (await super.sort(files)).sort((a, b) => placeOf(a) - placeOf(b));
+  }
+}
 
 export default defineConfig({
   resolve: {
@@ -15,8 +26,10 @@ export default defineConfig({
     isolate: false,
     maxWorkers: "100%",
     testTimeout: 120_000,
-    // The built bundle runs as users get it, not through the test runner's transform.
-    server: { deps: { external: [/\/dist\/.*\.js$/] } },
+    sequence: { sequencer: ProjectsInOrder },
+    // Node loads these itself: the built bundle, so that it runs as users get it, and the tests' helpers, since the
+    // runner's transform makes each use of an import a call of a getter.
+    server: { deps: { external: [/\/dist\/.*\.js$/, HELPERS] } },
     projects: [
       { extends: true, test: { name: "release, shared memory", include: ["test/**/*.test.js"] } },
       {

@@ -23,7 +23,7 @@ export function foldedSheet(random, cells) {
 
 export const shaken = (random, mesh, range) => mapVertices(mesh, (point) => add(point, random.point(range)));
 
-/** Each vertex, edge and face once, as a moving simplex that also has its `vertices`. */
+/** Each vertex, edge and face once, as a moving simplex that also has its `vertices`, and their `paths` as text. */
 function featuresOf(step) {
   const [starts, ends] = [step.positions, step.end].map((positions) => verticesOf({ positions }));
   const ascending = (vertices) => vertices.toSorted((u, v) => u - v);
@@ -32,6 +32,7 @@ function featuresOf(step) {
       vertices,
       start: vertices.map((v) => starts[v]),
       end: vertices.map((v) => ends[v]),
+      paths: vertices.map((v) => `${starts[v]} ${ends[v]}`),
     }));
   const faces = chunks(step.indices, 3);
   return {
@@ -46,8 +47,7 @@ export function compareLists(p, q) {
   return first < 0 ? 0 : p[first] - q[first];
 }
 
-const pathsOf = ({ start, end }) => start.map((point, k) => `${point} ${end[k]}`);
-const areJoined = ([a, b]) => pathsOf(a).some((path) => pathsOf(b).includes(path));
+const areJoined = ([a, b]) => a.paths.some((path) => b.paths.includes(path));
 
 /**
  * The pairs whose swept AABBs come within `margin`, of two steps or of one against itself, in the order of the

@@ -1,9 +1,10 @@
 import { HullShape, memoryUsage } from "carom";
 import { expect, test } from "vitest";
 import { toIntegers } from "../support/exact.js";
+import { add, cross, dot, isZero, normalOf, subtract } from "../support/exact-vectors.js";
 import { expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
-import { add, chunks, cross, dot, isZero, normalOf, repeat, subtract, times } from "../support/vectors.js";
+import { chunks, repeat, times } from "../support/vectors.js";
 import { CLOUDS } from "./clouds.js";
 
 function meshOfHull(points) {

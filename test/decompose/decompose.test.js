@@ -11,6 +11,7 @@ import {
 import { expect, test } from "vitest";
 import { hasData, readObj } from "../support/data.js";
 import { toIntegers } from "../support/exact.js";
+import * as exact from "../support/exact-vectors.js";
 import {
   baked,
   boxMesh,
@@ -63,11 +64,11 @@ function coverOf(hulls) {
     const [first, second, third] = offsets.map((offset) => Math.hypot(...offset));
     if (Math.abs(height) > 1e-13 * first * second * (third + Math.hypot(...a))) return height < 0;
     const { integers } = toIntegers([...face, ...points]);
-    const spokes = integers.slice(3).map((point) => subtract(point, integers[0]));
+    const spokes = integers.slice(3).map((point) => exact.subtract(point, integers[0]));
     return (
-      dot(
-        normalOf(integers),
-        weightedSum(
+      exact.dot(
+        exact.normalOf(integers),
+        exact.weightedSum(
           spokes,
           weights.map((weight) => BigInt(16 * weight)),
         ),

@@ -8,6 +8,7 @@ import {
   cross,
   distance,
   dot,
+  isZero,
   length,
   lerp,
   normalOf,
@@ -41,7 +42,8 @@ function facesOf(points) {
   );
   return [...triples, ...triples.map((triple) => triple.toReversed())].filter((triangle) => {
     const [normal, side] = [normalOf(triangle), distance(triangle[0], triangle[1])];
-    const isBehind = (point) => dot(subtract(point, triangle[0]), unit(normal)) <= 1e-13 * side;
+    const outward = unit(normal);
+    const isBehind = (point) => dot(subtract(point, triangle[0]), outward) <= 1e-13 * side;
     return length(normal) > 1e-13 * side * side && points.every(isBehind);
   });
 }
@@ -51,8 +53,18 @@ function polytope(points, radius) {
   const faces = facesOf(points);
   const normals = faces.map((face) => unit(normalOf(face)));
   const edges = faces.length > 0 ? faces.flatMap(edgesOf) : points.flatMap((a) => points.map((b) => [a, b]));
-  const farthest = (direction) =>
-    points.reduce((best, point) => (dot(point, direction) > dot(best, direction) ? point : best));
+  function farthest(direction) {
+    let best = points[0];
+    let most = dot(best, direction);
+    for (let i = 1; i < points.length; i++) {
+      const height = dot(points[i], direction);
+      if (height > most) {
+        best = points[i];
+        most = height;
+      }
+    }
+    return best;
+  }
   const directions = new Map(edges.map(([a, b]) => [`${[`${a}`, `${b}`].sort()}`, subtract(b, a)]));
   return {
     normals,
@@ -126,8 +138,8 @@ export function figureOf(solid, pose = IDENTITY) {
 
 /** How far A must go along a unit vector to be clear of B. It is negative if a plane across that vector parts them. */
 export function overlapAlong(a, b, direction) {
-  const bounded = a.outward ? times(a.outward, -1) : (b.outward ?? direction);
-  if (distance(bounded, direction) > 1e-12) return Infinity;
+  const bounded = a.outward ? times(a.outward, -1) : b.outward;
+  if (bounded && distance(bounded, direction) > 1e-12) return Infinity;
   return dot(subtract(b.support(direction), a.support(times(direction, -1))), direction);
 }
 
@@ -136,7 +148,7 @@ function leastOverlap(a, b, random) {
   if (a.outward || b.outward) return overlapAlong(a, b, b.outward ?? times(a.outward, -1));
   const crossings = a.edges
     .flatMap((edge) => b.edges.map((other) => cross(edge, other)))
-    .filter((axis) => length(axis) > 0);
+    .filter((axis) => !isZero(axis));
   const axes = [...a.normals, ...b.normals, ...crossings.map(unit), ...repeat(30, random.direction)];
   let best = { overlap: Infinity };
   function attempt(direction) {

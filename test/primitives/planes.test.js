@@ -1,6 +1,7 @@
 import { intersectLinePlane, pointPlaneDistance } from "carom";
 import { describe, expect, test } from "vitest";
 import { oneUlpOff, quotient, toIntegers } from "../support/exact.js";
+import * as exact from "../support/exact-vectors.js";
 import { differs, expectNear, expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
 import { add, cross, distance, dot, isZero, lerp, magnitudeOf, repeat, subtract, times } from "../support/vectors.js";
@@ -39,8 +40,8 @@ describe("intersectLinePlane", () => {
   function exactCrossing(from, to, plane) {
     const { integers } = toIntegers([from, to, plane, [1]]);
     const [start, end, normal, [one]] = integers;
-    const height = dot(normal, start) - normal[3] * one;
-    const descent = dot(normal, subtract(start, end));
+    const height = exact.dot(normal, start) - normal[3] * one;
+    const descent = exact.dot(normal, exact.subtract(start, end));
     if (descent === 0n) return { kind: height === 0n ? "coincident" : "parallel" };
     return { kind: "point", time: quotient(height, descent) };
   }

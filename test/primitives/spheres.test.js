@@ -1,15 +1,16 @@
 import { spheresOverlap } from "carom";
 import { expect, test } from "vitest";
 import { oneUlpOff, toIntegers } from "../support/exact.js";
+import * as exact from "../support/exact-vectors.js";
 import { expectBothOutcomes, expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
-import { add, distance, dot, repeat, subtract } from "../support/vectors.js";
+import { add, distance, repeat } from "../support/vectors.js";
 
 function expectExactAnswers(pairs) {
   const expected = pairs.map((pair) => {
     const [a, b] = toIntegers(pair).integers;
-    const between = subtract(a, b);
-    return dot(between, between) <= (a[3] + b[3]) ** 2n;
+    const between = exact.subtract(a, b);
+    return exact.dot(between, between) <= (a[3] + b[3]) ** 2n;
   });
   expectBothOutcomes(expected);
   expectNoFaults(pairs, ([a, b], i) => {

@@ -1,10 +1,11 @@
 import { CaromError, trianglesIntersect, trianglesIntersectBatch } from "carom";
 import { expect, test } from "vitest";
 import { toIntegers } from "../support/exact.js";
+import * as exact from "../support/exact-vectors.js";
 import { expectBothOutcomes, expectNoFaults } from "../support/expectations.js";
 import { seededRandom } from "../support/random.js";
 import { simplicesIntersect } from "../support/simplex-oracle.js";
-import { chunks, dot, normalOf, repeat, subtract, times } from "../support/vectors.js";
+import { chunks, repeat, times } from "../support/vectors.js";
 import { FAMILIES, pairsOf } from "./triangle-pairs.js";
 
 const PAIRS_PER_FAMILY = 7000;
@@ -34,8 +35,10 @@ function someOfTwentyPlanesSeparates(a, b) {
     (t) => t.length === 3,
   );
   return triples.some((triple) => {
-    const normal = normalOf(triple.map((i) => points[i]));
-    const sides = points.map((point, i) => dot(normal, subtract(point, points[triple[0]])) * (i < 3 ? 1n : -1n));
+    const normal = exact.normalOf(triple.map((i) => points[i]));
+    const sides = points.map(
+      (point, i) => exact.dot(normal, exact.subtract(point, points[triple[0]])) * (i < 3 ? 1n : -1n),
+    );
     return sides.every((side) => side >= 0n) || sides.every((side) => side <= 0n);
   });
 }

@@ -1,7 +1,8 @@
 // What of a triangle, a segment or a point is in a region, by clipping in BigInt. Points are homogeneous, so nothing is
 // ever divided: (x, y, z, w) in space, and (x, y, w) on a screen.
 import { toIntegers } from "../support/exact.js";
-import { chunks, cross, repeat } from "../support/vectors.js";
+import { cross } from "../support/exact-vectors.js";
+import { chunks, repeat } from "../support/vectors.js";
 
 const inner = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0n);
 const negated = (form) => form.map((value) => -value);

@@ -1,5 +1,6 @@
 // A mesh's section by brute force, with the sides of its vertices in BigInt.
 import { quotient, toIntegers } from "../support/exact.js";
+import * as exact from "../support/exact-vectors.js";
 import { chunks, cross, dot, lerp, repeat, subtract, unit } from "../support/vectors.js";
 
 /** The result of `section` as a list of plain contours. */
@@ -29,7 +30,7 @@ export function areaOf(segments, plane) {
 export function cutByBruteForce(triangles, plane) {
   const { integers } = toIntegers([plane, [1], ...triangles.flat()]);
   const [[a, b, c, d], [one]] = integers;
-  const heights = integers.slice(2).map((point) => dot([a, b, c], point) - d * one);
+  const heights = integers.slice(2).map((point) => exact.dot([a, b, c], point) - d * one);
   const parents = new Map();
   const rootOf = (edge) => (parents.has(edge) ? rootOf(parents.get(edge)) : edge);
   const cuts = triangles.flatMap((corners, id) => {

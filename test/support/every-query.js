@@ -256,9 +256,11 @@ export const oneThread = (carom = carom3d) => ({
   distanceBatch: (world, ...rest) => world.distanceBatch(...rest),
 });
 
-export function flatten(value) {
-  if (typeof value === "string") return [...value].map((letter) => letter.charCodeAt(0));
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(flatten) : [Number(value ?? -1)];
+export function flatten(value, into = []) {
+  if (typeof value === "string") for (const letter of value) into.push(letter.charCodeAt(0));
+  else if (typeof value !== "object" || value === null) into.push(Number(value ?? -1));
+  else for (const item of ArrayBuffer.isView(value) ? value : Object.values(value)) flatten(item, into);
+  return into;
 }
 
 export const answerOf = async (query, on) => flatten(await Promise.all([query(on)].flat()));

@@ -1,9 +1,10 @@
 // Least distances, insides and self-intersections of meshes, from exact answers about pairs of simplices.
 import { toIntegers } from "./exact.js";
+import * as exact from "./exact-vectors.js";
 import { nearbyPairs } from "./pair-oracle.js";
 import { rayOracle } from "./ray-oracle.js";
 import { coplanar, gapBetween, simplicesIntersect } from "./simplex-oracle.js";
-import { boundsOf, cross, dot, isZero, length, normalOf, repeat, subtract } from "./vectors.js";
+import { boundsOf, cross, dot, isZero, length, repeat, subtract } from "./vectors.js";
 
 const gapOfBoxes = (p, q) => length(repeat(3, (k) => Math.max(p.min[k] - q.max[k], q.min[k] - p.max[k], 0)));
 
@@ -32,8 +33,10 @@ export function distanceOracle(targets) {
  */
 export function crossingOracle(random, triangles) {
   const cast = rayOracle(triangles);
+  const boxes = triangles.map(boundsOf);
   return (point) => {
-    if (nearbyPairs([[point]], triangles).some(([, t]) => simplicesIntersect([point], triangles[t]))) return "surface";
+    const isIn = ({ min, max }) => point.every((value, axis) => min[axis] <= value && value <= max[axis]);
+    if (triangles.some((triangle, t) => isIn(boxes[t]) && simplicesIntersect([point], triangle))) return "surface";
     for (;;) {
       const hits = cast(point, random.direction());
       if (hits.some(({ through }) => through.length < 3)) continue;
@@ -53,7 +56,7 @@ export function windingNumber(triangles, point) {
   return sum / (2 * Math.PI);
 }
 
-const hasArea = (triangle) => !isZero(normalOf(toIntegers(triangle).integers));
+const hasArea = (triangle) => !exact.isZero(exact.normalOf(toIntegers(triangle).integers));
 const isCornerOf = (triangle, point) => triangle.some((corner) => isZero(subtract(corner, point)));
 export const sharedCorners = (a, b) => a.filter((corner) => isCornerOf(b, corner));
 
@@ -66,7 +69,7 @@ function intersectBeyondSharedCorners(a, b) {
   if (shared.length === 3) return true;
   const corners = [...shared, ...restOfA, ...restOfB];
   const [p, q, tipOfA, tipOfB] = toIntegers(corners).integers;
-  return coplanar(corners) && dot(normalOf([p, q, tipOfA]), normalOf([p, q, tipOfB])) > 0n;
+  return coplanar(corners) && exact.dot(exact.normalOf([p, q, tipOfA]), exact.normalOf([p, q, tipOfB])) > 0n;
 }
 
 /** Every [i, j] with i < j that `selfIntersections` must list, in order. */

@@ -2,15 +2,25 @@
 import { IDENTITY, transform } from "./poses.js";
 import { add, chunks, lerp, repeat, times, unit } from "./vectors.js";
 
+/** As `rows.flat()`, which is many times as slow. */
+function flat(rows) {
+  const items = [];
+  for (const row of rows) {
+    if (Array.isArray(row)) for (const item of row) items.push(item);
+    else items.push(row);
+  }
+  return items;
+}
+
 export const meshOf = (vertices, faces) => ({
-  positions: Float64Array.from(vertices.flat()),
-  indices: Uint32Array.from(faces.flat()),
+  positions: new Float64Array(flat(vertices)),
+  indices: new Uint32Array(flat(faces)),
 });
 
 /** Every triangle gets three vertices of its own. */
 export const soupOf = (triangles) =>
   meshOf(
-    triangles.flat(),
+    flat(triangles),
     repeat(3 * triangles.length, (i) => i),
   );
 
@@ -74,12 +84,16 @@ export const bumpySphere = (random, splits) =>
  */
 export function gridMesh(cells, height = () => 0) {
   const row = cells + 1;
-  const vertices = repeat(row, (y) => repeat(row, (x) => [x, y, height(x, y)])).flat();
-  const firstCorners = repeat(cells, (y) => repeat(cells, (x) => y * row + x)).flat();
-  return meshOf(
-    vertices,
-    firstCorners.flatMap((i) => fan([i, i + 1, i + row + 1, i + row])),
-  );
+  const positions = new Float64Array(3 * row * row);
+  const indices = new Uint32Array(6 * cells * cells);
+  for (let y = 0; y < row; y++) {
+    for (let x = 0; x < row; x++) {
+      const i = y * row + x;
+      positions.set([x, y, height(x, y)], 3 * i);
+      if (x < cells && y < cells) indices.set([i, i + 1, i + row + 1, i, i + row + 1, i + row], 6 * (y * cells + x));
+    }
+  }
+  return { positions, indices };
 }
 
 /** Loose triangles in general position, about the cube from -1 to 1. */

@@ -6,11 +6,10 @@ export function nearbyPairs(a, b, margin = 0) {
   const boxesOfB = b.map(boundsOf);
   const pairs = [];
   a.map(boundsOf).forEach(({ min, max }, i) => {
-    boxesOfB.forEach((box, j) => {
-      if (min.every((low, axis) => low <= box.max[axis] + margin && box.min[axis] <= max[axis] + margin)) {
-        pairs.push([i, j]);
-      }
-    });
+    const isNear = (box, axis) => min[axis] <= box.max[axis] + margin && box.min[axis] <= max[axis] + margin;
+    for (let j = 0; j < boxesOfB.length; j++) {
+      if (isNear(boxesOfB[j], 0) && isNear(boxesOfB[j], 1) && isNear(boxesOfB[j], 2)) pairs.push([i, j]);
+    }
   });
   return pairs;
 }

@@ -1,11 +1,15 @@
 // Poses are 16 numbers in column-major order.
 import { add, cross, dot, repeat, times, unit } from "./vectors.js";
 
-const matrixOf = (columns, position = [0, 0, 0]) => [...columns.flatMap((c) => [...c, 0]), ...position, 1];
+const matrixOf = ([x, y, z], position = [0, 0, 0]) => [...x, 0, ...y, 0, ...z, 0, ...position, 1];
 const columnsOf = (matrix) => repeat(3, (i) => matrix.slice(4 * i, 4 * i + 3));
 
 /** The library's own formula, term for term, since its exact answers are about these very numbers. */
-export const transform = (m, [x, y, z]) => repeat(3, (i) => m[i] * x + m[4 + i] * y + m[8 + i] * z + m[12 + i]);
+export const transform = (m, [x, y, z]) => [
+  m[0] * x + m[4] * y + m[8] * z + m[12],
+  m[1] * x + m[5] * y + m[9] * z + m[13],
+  m[2] * x + m[6] * y + m[10] * z + m[14],
+];
 
 export const scaling = (x, y = x, z = x) =>
   matrixOf([

@@ -14,7 +14,7 @@ export function seededRandom(seed) {
   const between = (low, high) => low + (high - low) * fraction();
   /** Both ends are included. */
   const integer = (low, high) => low + Math.floor(fraction() * (high - low + 1));
-  const point = (extent = 1) => repeat(3, () => between(-extent, extent));
+  const point = (extent = 1) => [between(-extent, extent), between(-extent, extent), between(-extent, extent)];
 
   return {
     between,

@@ -1,32 +1,33 @@
 // Rays against every triangle in turn, by Cramer's rule on BigInts.
 import { quotient, rootOfQuotient, toIntegers } from "./exact.js";
-import { cross, distance, dot, isZero, normalOf, subtract, times, unit, weightedSum } from "./vectors.js";
+import * as exact from "./exact-vectors.js";
+import { cross, distance, dot, subtract, unit } from "./vectors.js";
 
 function exactHit(triangle, origin, direction, mirrored) {
   const { integers, exponent } = toIntegers([origin, ...triangle]);
   const [from, ...corners] = integers;
   const [a, b, c] = corners;
-  const normal = normalOf(corners);
-  const approach = -dot(direction, normal);
+  const normal = exact.normalOf(corners);
+  const approach = -exact.dot(direction, normal);
   if (approach === 0n) return null;
 
   const sign = approach > 0n ? 1n : -1n;
   const whole = sign * approach;
-  const offset = subtract(from, a);
-  const moment = cross(offset, direction);
-  const ofB = sign * dot(subtract(c, a), moment);
-  const ofC = -sign * dot(subtract(b, a), moment);
+  const offset = exact.subtract(from, a);
+  const moment = exact.cross(offset, direction);
+  const ofB = sign * exact.dot(exact.subtract(c, a), moment);
+  const ofC = -sign * exact.dot(exact.subtract(b, a), moment);
   const weights = [whole - ofB - ofC, ofB, ofC];
-  const travel = sign * dot(offset, normal);
+  const travel = sign * exact.dot(offset, normal);
   if (travel < 0n || weights.some((weight) => weight < 0n)) return null;
 
-  const outward = mirrored ? times(normal, -1n) : normal;
-  const normalSq = dot(normal, normal);
+  const outward = mirrored ? exact.times(normal, -1n) : normal;
+  const normalSq = exact.dot(normal, normal);
   return {
-    distance: rootOfQuotient(travel * travel * dot(direction, direction), whole * whole, exponent),
-    point: weightedSum(corners, weights).map((value) => quotient(value, whole, exponent)),
+    distance: rootOfQuotient(travel * travel * exact.dot(direction, direction), whole * whole, exponent),
+    point: exact.weightedSum(corners, weights).map((value) => quotient(value, whole, exponent)),
     normal: outward.map((value) => (value < 0n ? -1 : 1) * rootOfQuotient(value * value, normalSq)),
-    side: dot(direction, outward) < 0n ? "front" : "back",
+    side: exact.dot(direction, outward) < 0n ? "front" : "back",
     corners: triangle,
     /** The corners of the vertex, edge or face that the ray goes through. */
     through: triangle.filter((_, i) => weights[i] > 0n),
@@ -57,8 +58,8 @@ function areOneCrossing(p, q) {
   if (p.through.length === 3 || q.through.length === 3) return false;
   const [longer, shorter] = p.through.length > q.through.length ? [p, q] : [q, p];
   const [first, second, ...others] = toIntegers([...longer.through, ...shorter.through]).integers;
-  if (others.length === 0) return isZero(subtract(first, second));
-  return others.every((other) => isZero(normalOf([first, second, other])));
+  if (others.length === 0) return exact.isZero(exact.subtract(first, second));
+  return others.every((other) => exact.isZero(exact.normalOf([first, second, other])));
 }
 
 /** Of the hits through one vertex or edge, by position and at T-junctions too, keeps the first. */

@@ -1,7 +1,8 @@
 // Exact answers about two simplices: lists of one, two or three points, which may coincide or be collinear.
 // Everything here projects on axes. Nothing branches on orientations, as the library does.
 import { quotient, rootOfQuotient, toIntegers } from "./exact.js";
-import { cross, dot, isZero, normalOf, repeat, subtract, times } from "./vectors.js";
+import { cross, dot, isZero, normalOf, subtract, times } from "./exact-vectors.js";
+import { repeat } from "./vectors.js";
 
 const COORDINATE_AXES = repeat(3, (axis) => repeat(3, (k) => (k === axis ? 1n : 0n)));
 

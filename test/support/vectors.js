@@ -1,4 +1,4 @@
-// Vectors are arrays of three. All but the last group work on numbers and on BigInts alike.
+// Vectors are arrays of three. The first group works on BigInts too, for which exact-vectors.js exports it.
 
 export const add = (a, b) => [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
 export const subtract = (a, b) => [a[0] - b[0], a[1] - b[1], a[2] - b[2]];
@@ -13,7 +13,10 @@ export const normalOf = ([a, b, c]) => cross(subtract(b, a), subtract(c, a));
 
 export const length = (a) => Math.hypot(a[0], a[1], a[2]);
 export const distance = (a, b) => length(subtract(a, b));
-export const unit = (a) => a.map((value) => value / length(a));
+export function unit(a) {
+  const size = length(a);
+  return a.map((value) => value / size);
+}
 /** The largest absolute coordinate, which sets the size of rounding errors. */
 export const magnitudeOf = (points) => points.reduce((most, point) => Math.max(most, ...point.map(Math.abs)), 0);
 
