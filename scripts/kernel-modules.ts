@@ -51,6 +51,8 @@ export const KERNEL_MODULES: KernelModule[] = [
           BoxShape, CapsuleShape, ConeShape, CylinderShape, HalfSpaceShape, SphereShape`,
         "three/index.ts": "accelerateRaycast, shapeFromGeometry",
       },
+      // What is left after this is only for the pool and the command.
+      { "index.ts": "*" },
     ],
     file: "carom.wasm",
     dimensions: 3,

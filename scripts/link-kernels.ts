@@ -119,7 +119,9 @@ function writeTestFiles(module: KernelModule, { kernels }: Layout, version: stri
 
 async function link(module: KernelModule, compiled: WasmModule, references: References): Promise<Linked> {
   const entries = module.programs.map((program) => {
-    const lines = Object.entries(program).map(([file, names]) => `export { ${names} } from "./bindings/${file}";`);
+    const lines = Object.entries(program).map(
+      ([file, names]) => `export ${names === "*" ? names : `{ ${names} }`} from "./bindings/${file}";`,
+    );
     return { stdin: { contents: lines.join("\n"), resolveDir: process.cwd() } };
   });
   const reached = await Promise.all(entries.map((entry) => kernelsReachedBy(entry, references)));

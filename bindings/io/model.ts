@@ -6,6 +6,12 @@ import { IDENTITY } from "../runtime/matrix.js";
 export interface Part {
   /** As in the file, so it may be empty, and several parts may have the same name. */
   name: string;
+  /** What the file knows it by: an IFC GUID, a 3MF part number or UUID, or `guid`, `GlobalId` or `id` in a glTF node's extras. */
+  id?: string;
+  /** Its class, such as "IfcWall". */
+  type?: string;
+  /** The names of what holds it, outermost first: a storey and an assembly, or a node's ancestors. */
+  path?: string[];
   /** x, y, z of each vertex, in the part's own frame. Parts that are instances of one mesh share their arrays. */
   positions: Float32Array | Float64Array;
   /** Three vertex numbers for each triangle. */
@@ -19,6 +25,10 @@ export interface Model {
   parts: Part[];
   /** x, y, z of each point, from a file that has vertices and no faces. `new PointCloudShape` takes them as `positions`. */
   points?: Float32Array | Float64Array;
+  /** Metres to one unit of the posed coordinates, where the format tells. */
+  unit?: number;
+  /** The upward axis, where the format tells. */
+  up?: "y" | "z";
   /** What the file holds that was left out or had to be interpreted, one sentence each. */
   warnings: string[];
 }
