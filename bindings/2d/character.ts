@@ -42,7 +42,7 @@ export interface CharacterMove {
   stuck: boolean;
   /** What stopped or turned it on the way, in order. */
   hits: CharacterHit[];
-  /** Those within about the skin at the end, with the character as A. */
+  /** All that are within about the skin at the end, with the character as A. One surface can have several. */
   contacts: Contact[];
 }
 

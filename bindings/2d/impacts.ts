@@ -23,6 +23,13 @@ function writeEnd(scratch: Scratch, name: string, side: unknown, end: number): n
  * The first contact, over time 0 to 1, of two things that move, rotate or stand still, or null. It never misses a
  * contact, however thin or fast they are. A one-way polyline stops only what comes from the side that `oneWay` points
  * to.
+ *
+ * - A body that starts deep inside a solid gets "initial", with the normal of `pushOut`. With `slide` it may move any
+ *   way but deeper, if it does not turn.
+ * - The gap at a hit may exceed the tolerance by 2^-48 of the coordinates, plus 2^-45 of the sizes and of the way that
+ *   a point travels.
+ * - The result is "undecided" after 1,000 rounds for a pair of edges or convex shapes. That takes hundreds of near
+ *   misses, or tens of turns while they slide or pass one way.
  */
 export function timeOfImpact(
   a: Motion | Body,

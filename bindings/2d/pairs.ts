@@ -109,6 +109,10 @@ function findDistance(
 
 /**
  * The points at which two bodies touch or overlap, or are within `margin` of that, deepest first.
+ *
+ * A convex shape has a contact on each side that it touches. At a seam between a World's bodies, flush means to f32
+ * rounding of the coordinates, and at most 1e-4 of the size of what touches them. The touched body must reach up to the
+ * surface.
  * @throws CaromError UNSUPPORTED if both are polylines or tile maps.
  */
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
@@ -165,8 +169,12 @@ export function listContacts(
 }
 
 /**
- * A translation of A, at most twice as long as the shortest one, after which it no longer intersects B, concave shapes
- * included. Only in a slot that it fits exactly is it left touching. It is null if they do not intersect.
+ * A translation of A after which it no longer intersects B, concave shapes included, or null if they do not intersect.
+ * It leaves a gap of about 1e-14 of the largest coordinate. Only in a slot that it fits exactly is A left touching, and
+ * the move from there is [0, 0]. Anything without area, such as a polyline, is always moved clear.
+ *
+ * The move is the shortest, or after a search of 32,768 pairs of edges at most twice that. After another 262,144, it is
+ * the best of 24 directions: still clear, but with no bound on its length.
  */
 export function pushOut(a: Body, b: Target, options?: Filter): Vec2 | null {
   return call((scratch, kernels) => {

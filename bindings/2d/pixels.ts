@@ -33,7 +33,7 @@ export class PixelMask extends Resource {
 
   /**
    * Takes an `ImageData`, or an object like one: red, green, blue and alpha for each pixel, row by row. A pixel is set
-   * if its alpha is above `threshold`, by default 0.
+   * if its alpha is above `threshold`, by default 0. `flipX` and `flipY` mirror it.
    */
   constructor(
     image: { width: number; height: number; data: Numbers },

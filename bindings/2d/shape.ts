@@ -10,7 +10,7 @@ import { call } from "../runtime/runtime.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Vec2, Vec2Like } from "./types.js";
 
-/** Scale, then rotate counter-clockwise by `angle` radians, then translate. */
+/** Scale, then rotate by `angle` radians from x towards y, then translate. `Math.PI / 2` is an exact right angle. */
 export interface Pose {
   position?: Vec2Like;
   angle?: number;

@@ -121,7 +121,7 @@ function chainVertices(numbers: TypedArray, isLoop: boolean, leastEdges: number)
 
 /**
  * A solid polygon: concave too, in either winding. It may touch itself, and edges that run back over each other cancel,
- * as those to a keyhole do. Edge i runs from vertex i to the next.
+ * as those to a keyhole do. Edge i runs from vertex i to the next. A spike of no width is left out.
  */
 export class PolygonShape extends Shape {
   readonly kind = "polygon";
@@ -149,7 +149,10 @@ export class PolylineShape extends Shape {
   readonly kind = "polyline";
   readonly vertexCount: number;
   readonly loop: boolean;
-  /** If set, the polyline stops only what comes from the side that this direction points to, as a platform does. */
+  /**
+   * If set, the polyline stops only what comes from the side that this direction points to, as a platform does. It
+   * turns with the pose. In a World it is in a pair from either side, but has contacts only with what it stops.
+   */
   readonly oneWay: Readonly<Vec2> | undefined;
 
   constructor(data: { positions: Numbers; loop?: boolean; oneWay?: Vec2Like }) {

@@ -34,6 +34,9 @@ const POSE_WIDTH = 3;
 /**
  * Many bodies, which may share shapes. It is a target for every query, and each query sees every edit at once,
  * `setTile` included. In a pair, A is the lower id.
+ *
+ * `detect` keeps a pair's answer until one of its bodies, or a fixed one near it, changes. After `setTile` it tests
+ * again only the bodies that are near that tile, or buried in a map.
  */
 export class World extends Scene {
   /** @internal */

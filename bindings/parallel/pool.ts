@@ -41,9 +41,12 @@ import { WorkerSet } from "./worker-set.js";
 
 /** @inline */
 export interface PoolOptions {
-  /** The default is the number of cores. */
+  /** From 1 to 256. The default is the number of cores. Each takes 2.25 MiB. */
   threads?: number;
-  /** Starts the script `carom/worker`, for pages whose policy forbids a worker from a `blob:` URL. */
+  /**
+   * Starts the script `carom/worker`, for pages whose policy forbids a worker from a `blob:` URL. It imports nothing,
+   * and runs as a classic or a module worker.
+   */
   createWorker?: () => WorkerLike;
 }
 
@@ -51,6 +54,17 @@ export interface PoolOptions {
  * Worker threads. Each method runs carom's function of the same name in parallel. Its arguments are read at the call,
  * and its result is bit for bit the single-threaded result, except for a list that is cut short. Bad input rejects the
  * promise.
+ *
+ * - A job copies its input and the bodies of a World or a compound. An `update` copies a mesh while a job is reading
+ *   it, and memory that you dispose of is freed when its last job ends.
+ * - The calling thread copies and checks the data, sorts lists, runs the broad phase, fits a BVH to a deformation, and
+ *   builds what a mesh derives on first use. It also builds a mesh of up to 4,096 triangles.
+ * - These are a single task: one convex shape against one mesh, a compound's one large part, and the search of
+ *   `featureImpacts` against a mesh that turns. With `slide`, each worker finds the gaps at the start of the step for
+ *   itself.
+ * - With shared memory, workers go on while the calling thread is busy.
+ * - A job whose worker dies, or whose message cannot be read, rejects with WORKER_FAILED. After `dispose()`, pending
+ *   and later jobs reject with DISPOSED.
  */
 export interface Pool extends Handle {
   readonly threads: number;

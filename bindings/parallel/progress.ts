@@ -11,8 +11,14 @@ export interface Signal {
 
 /** The options that every job of a pool takes. */
 export interface Progress {
-  /** An abort rejects the job with `signal.reason`. */
+  /**
+   * An abort rejects the job at once with `signal.reason`, and frees the workers, also in the middle of a chunk. A
+   * worker without shared memory that is still busy after 0.2 s is replaced.
+   */
   signal?: Signal;
-  /** Called on the calling thread as chunks finish. If it throws, the job is rejected with that error. */
+  /**
+   * Called on the calling thread as chunks finish. If it throws, the job is rejected with that error. The counts are
+   * items for a batch, triangles for a build, pairs for `clashes`, and tasks for the rest.
+   */
   onProgress?: (done: number, total: number) => void;
 }

@@ -68,6 +68,10 @@ export function collectContacts(scratch: Scratch, fill: ContactFill, expected?: 
 /**
  * The contact points of two bodies that touch, overlap or are within `margin`: deepest first, and up to four for each
  * face that rests on another. No normal comes from an internal (flat or concave) edge of a mesh.
+ *
+ * The four points are those that span the most, and include the deepest. A contact with a convex rim of a mesh is no
+ * deeper than the shortest move that frees the shape from that rim. A body that the shape only reaches sideways, across
+ * a seam, keeps one point on the seam, with the surface's normal and the depth of the overlap with that body.
  */
 export function contacts(a: Body, b: Target, options?: Filter & { margin?: number }): Contact[] {
   return call(findContacts, a, b, options);

@@ -10,11 +10,18 @@ import { type Target, writeTarget } from "./target.js";
 /** A line, and its share of the table that finds repeats. */
 const ROOM_BYTES = LINE_BYTES + 12;
 
-/** Six numbers for each segment of a wireframe of the target's shapes, in world space. Half-spaces give none. */
+/**
+ * Six numbers for each segment of a wireframe of the target's shapes, in world space. Half-spaces give none. No segment
+ * comes twice. Triangles, boxes and hulls give their edges, round shapes their outlines along each axis, and lines
+ * their segments. A cloud gives a cross as wide as each ball, or a segment of no length for a bare point.
+ */
 export function debugLines(
   target: Target,
   options?: Filter & {
-    /** Draws each shape's BVH instead: the boxes at this depth, and the leaves above it. The root is at 0. */
+    /**
+     * Draws each shape's BVH instead: the boxes at this depth, and the leaves above it. The root is at 0. A node has up
+     * to four children, and a convex shape gives its bounds.
+     */
     depth?: number;
   },
 ): Float32Array<ArrayBuffer> {

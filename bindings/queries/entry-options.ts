@@ -6,11 +6,12 @@ import { checkChoice, checkOptions, newArray } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import type { Numbers } from "../runtime/types.js";
 
-/** For the batches of rays, points and paths, in a pool too. */
+/** For the batches of rays, points and paths, in a pool too. `carom/2d` refuses these options. */
 export interface EntryOptions {
   /**
    * With "miss", an entry that is not finite, or a ray with no direction, is a miss (NaN as a signed distance). So is
-   * one whose own `radius` is not finite, or whose own `maxDistance` is NaN. The default is "throw".
+   * one whose own `radius` is not finite, or whose own `maxDistance` is NaN. The default is "throw". A finite number
+   * that is out of range still throws.
    */
   invalid?: "throw" | "miss";
   /** For each entry, one more body of the World to leave out, or -1: a shooter's own. */

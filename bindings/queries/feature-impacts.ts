@@ -176,6 +176,8 @@ export function writeFeatureSearch(
  * collides when it comes within `separation`; the gap at its `time` may be up to `tolerance` wider, unless it is
  * `undecided`. Without `b`, it tests `a` against itself, and leaves out pairs with a vertex that coincides at both ends
  * of the step.
+ *
+ * Features go by index, and `b` may turn. For a bare mesh and a `separation`, it lists what is that close now.
  */
 export function featureImpacts(
   a: Deformation | MeshShape,

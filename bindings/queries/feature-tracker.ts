@@ -83,7 +83,14 @@ export class FeatureTracker extends Resource {
     call((scratch) => scratch.view(Uint8Array, state.record, TRACKER_BYTES).fill(0));
   }
 
-  /** Null while the shapes intersect. The features ignore a hull's radius, and the points include it. */
+  /**
+   * Null while the shapes intersect. The features ignore a hull's radius, and the points include it. Each feature is
+   * the smallest that has its closest point.
+   *
+   * A small motion takes a few steps whatever the hulls' size, or more if a face with many corners is closest. Contact,
+   * a long jump or a start behind a face costs as much as `distance`. Where rounding stops the walk, as among
+   * near-equal points, it looks at every feature.
+   */
   update(poseA: Pose, poseB: Pose): ClosestFeatures | null {
     const a = this.#a;
     const b = this.#b;

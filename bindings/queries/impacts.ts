@@ -54,6 +54,10 @@ export function readImpact(scratch: Scratch, status: number, report: number, out
 /**
  * The first contact, over time 0 to 1, of two things that translate, rotate, deform or stand still, or null. It never
  * misses one, however thin or fast they are.
+ *
+ * A turn below 1.2e-7 radians, which is what f32 leaves in a matrix, is followed along its chord. The result can be
+ * "undecided" for a cylinder or a cone that rolls within a millionth of its size of contact, about an axis that is
+ * nearly but not quite its own.
  */
 export function timeOfImpact(
   a: Motion | Deformation | Body,
@@ -143,6 +147,10 @@ export function writeSelfImpactSearch(
 /**
  * The first contact of a deforming mesh with itself, or null. Features that share a position at both times are left
  * out, and an intersection already there at time 0 is not reported. `a` is the triangle with the lower index.
+ *
+ * A mesh that starts clear of itself is still clear at `start + time * (end - start)`, as its own type stores that. For
+ * this the time stops short by the rounding of the coordinates, so the default tolerance is at least twice that: 5e-7
+ * of the largest coordinate for f32.
  */
 export function selfTimeOfImpact(
   deformation: Deformation,

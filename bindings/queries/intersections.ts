@@ -25,7 +25,10 @@ export interface Intersections {
   count: number;
   /** A's triangle and then B's, for each pair, sorted. A convex side has -1. */
   pairs: Int32Array<ArrayBuffer>;
-  /** Six numbers for each pair: the ends of the segment where they meet. If they share an area, a segment within it. */
+  /**
+   * Six numbers for each pair: the ends of the segment where they meet, in either order. If they share an area, a
+   * segment within it.
+   */
   segments?: Float64Array<ArrayBuffer>;
   /** Whether `limit` cut the list short. If so, which pairs came back is not specified. */
   truncated: boolean;
@@ -151,7 +154,8 @@ export function intersections<Field extends "segments" = never>(
 
 /**
  * Every pair of a mesh's triangles with a common point beyond the vertex or edge that they share, the lower index
- * first. It is exact. Vertices at one position count as one, and triangles without area are left out.
+ * first. It is exact. Vertices at one position count as one, and triangles without area are left out. Neighbours that
+ * fold into each other are a pair, and so is the same triangle twice.
  */
 export function selfIntersections<Field extends "segments" = never>(
   mesh: MeshShape,

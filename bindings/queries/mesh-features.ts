@@ -13,7 +13,8 @@ import type { Body, Motion } from "../shapes/shape.js";
 export interface FeatureFilter {
   /**
    * A number for each vertex: with two meshes, A's and then B's. Two features are not tested if all their vertices have
-   * the same one, and it is not 0.
+   * the same one, and it is not 0. Each must be finite. So one mesh can hold a cloth, in group 0, and a body whose own
+   * contacts do not matter.
    */
   vertexGroups?: Numbers;
 }

@@ -39,7 +39,8 @@ function readList(scratch: Scratch, addresses: number, count: number, limit: num
 /**
  * The nearest point of each body of a World, each part of a compound, or each element of a shape, such as a mesh's
  * triangles or a cloud's points. The nearest comes first, and ties go to the lowest number. It needs `maxDistance`, or
- * `limit`, which is the most to list, or both.
+ * `limit`, which is the most to list, or both. Distances are to each one's own surface, also from inside. A voxel
+ * counts by its exposed faces, so a buried one is never listed.
  */
 export function closestPointAll(
   target: Target,

@@ -27,6 +27,10 @@ export interface SolidOptions extends Filter {
    * - "parity" asks for an odd number of crossings, and throws OPEN_MESH unless the mesh is closed.
    * - "winding" asks for a winding number of at least 1/2 in magnitude.
    * - "side" asks that the point be behind the nearest face, edge or vertex. It suits sheets, terrain and scans.
+   *
+   * By "side", an edge or a vertex faces along the sum of its triangles' normals, weighted by their angles. That inside
+   * has no bound, so in a World or a compound every body is asked. What a rule needs to know of a mesh is found by the
+   * first query, and again after an `update`.
    */
   rule?: "auto" | "parity" | "winding" | "side";
 }
@@ -35,7 +39,10 @@ export interface SolidOptions extends Filter {
 export interface ClosestPoint extends Where {
   distance: number;
   point: Vec3;
-  /** The unit normal of the triangle's front, whichever side the point is on. On a solid it points outward. */
+  /**
+   * The unit normal of the triangle's front, whichever side the point is on. On a solid it points outward. Off a
+   * solid's edge or corner, or a triangle without area, it leads to the query point.
+   */
   normal: Vec3;
   /** The weights of the triangle's second and third vertex. They are 0 for a shape that has no triangles. */
   barycentric: [number, number];
@@ -95,7 +102,9 @@ function prepareForPoints(scratch: Scratch, target: Target, count: number, maxDi
 
 /**
  * The nearest point of the target's surface, also from inside, or null if there is none within `maxDistance`. In a
- * compound, each part's surface counts on its own.
+ * compound, each part's surface counts on its own. Where many points tie, as from a sphere's centre, it is one of them.
+ * Distances are in world units, also under non-uniform scale and shear. From inside a hull, this and `signedDistance`
+ * look at every face.
  */
 export function closestPoint(
   target: Target,
@@ -139,7 +148,13 @@ function findClosestPoint(
   return closest;
 }
 
-/** {@link closestPoint} for many points, three numbers each. */
+/**
+ * {@link closestPoint} for many points, three numbers each.
+ *
+ * A mesh that gets many points in batches keeps extra bounds, which make far points quicker and change no answer. They
+ * take as much memory as the BVH's nodes, until the next `update`. A mesh in a compound or a World, or under a
+ * non-uniform scale, does not use them.
+ */
 export function closestPointBatch<Field extends PointField = never>(
   target: Target,
   points: Numbers,
@@ -190,7 +205,11 @@ export function planClosestPoint(
   });
 }
 
-/** Whether a point is inside the target or any of its parts, or on the surface. */
+/**
+ * Whether a point is inside the target or any of its parts, or on the surface. A point exactly on any face of a mesh is
+ * inside. One that is on a convex shape's surface to rounding, about 1e-14 of its size, is inside and has the
+ * distance 0. A mesh with cracks takes a few times as long.
+ */
 export function contains(target: Target, point: Vec3Like, options?: SolidOptions): boolean {
   const rule = readRule(checkOptions(options, "rule").rule);
   return call((scratch, kernels) => {
@@ -227,7 +246,8 @@ export function planContains(
 
 /**
  * The distance to the target's surface, negative inside, and clamped to ±`maxDistance`. By the rule "auto", a face that
- * is buried where a mesh's shells overlap is no surface.
+ * is buried where a mesh's shells overlap is no surface. Nor is a face with the solid on neither side, as where
+ * cavities cross or one opens through a flush face. The first such query trims the triangles, to rounding.
  */
 export function signedDistance(target: Target, point: Vec3Like, options?: SolidOptions & PointOptions): number {
   const max = readMaxDistance(options);

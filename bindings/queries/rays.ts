@@ -98,6 +98,12 @@ function compareHits(a: RayHit, b: RayHit): number {
  * The nearest hit, or null. It is watertight: no ray slips between triangles, or past an edge that it touches. A ray in
  * a triangle's plane misses it, and one that starts inside a solid hits its far side. The direction may have any length
  * but 0.
+ *
+ * On a convex shape:
+ * - The point is as accurate from a million sizes away as from nearby. A hull's size is measured from its own origin.
+ * - At an edge or a corner, the normal is that of some plane which touches the shape there.
+ * - If the scale is not quite uniform, cylinders and cones follow it. The radius of a sphere, a capsule or a hull is
+ *   multiplied by the mean of the three scales.
  */
 export function raycast(
   target: Target,
@@ -126,6 +132,9 @@ function findNearestHit(
  * Every hit, nearest first. A crossing through a shared edge or vertex is one hit, on the lowest-numbered triangle.
  * Sharing goes by position, not by index, so it covers triangle soups and T-junctions. A solid gives its entry and its
  * exit, or one hit for a graze.
+ *
+ * A ray that runs along a solid's face or straight side hits where it joins that, unless it starts on it, and where it
+ * parts. One that crosses a flat solid has one hit, and one that runs in a half-space's plane has one at distance 0.
  */
 export function raycastAll(target: Target, origin: Vec3Like, direction: Vec3Like, options?: RayOptions): RayHit[] {
   return call((scratch, kernels) => {

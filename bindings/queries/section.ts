@@ -14,7 +14,7 @@ export interface Contours {
   offsets: Uint32Array<ArrayBuffer>;
   /** Three numbers for each point. */
   points: Float64Array<ArrayBuffer>;
-  /** For each point, the triangle that the contour goes on through, or -1. */
+  /** For each point, the triangle or voxel that the contour goes on through, or -1. */
   triangle: Int32Array<ArrayBuffer>;
   /** For each contour, 1 if it is closed. */
   closed: Uint8Array<ArrayBuffer>;
@@ -33,6 +33,12 @@ const HEADER = 7;
  * Where a plane cuts the target's surfaces, as joined lines. A vertex in the plane counts as above it, so a mesh
  * without holes always gives closed contours. Seen from above, they run counter-clockwise round a solid. Curved sides
  * are followed to a thousandth of their radius. Half-spaces, clouds and lines give none.
+ *
+ * - A triangle's back is to the contour's left, also under a mirroring pose. A lone vertex gives no contour.
+ * - Cracks and T-junctions are closed as for `MeshShape.solid`. Where that is needed, a vertex that is below the plane
+ *   by no more than such a crack counts as in it.
+ * - Convex shapes give only their corners. For them, what is within rounding of the plane is in it.
+ * - Height fields and voxels are cut as the meshes of their surfaces are.
  */
 export function section(
   target: Target,

@@ -14,7 +14,10 @@ import { type Body, Placed, Shape, TRAITS } from "../shapes/shape.js";
 import type { Filter } from "../shared/base-world.js";
 import { Scene, type Target, writeTarget } from "./target.js";
 
-/** A convex solid, the space below some planes, or what a camera sees. */
+/**
+ * A convex solid, the space below some planes, or what a camera sees. The planes may bound a space that is infinite,
+ * flat or empty.
+ */
 export type Region =
   | Body
   | {
@@ -22,7 +25,11 @@ export type Region =
       planes: Numbers;
     }
   | {
-      /** A camera's projection matrix times its view matrix, in column-major order. */
+      /**
+       * A camera's projection matrix times its view matrix, in column-major order. The camera may be orthographic, its
+       * depth reversed, and its far plane at infinity. What crosses the near plane counts with the part that is in
+       * view.
+       */
       viewProjection: Numbers | { elements: Numbers };
       /** Whether depth runs from 0 to 1, as in WebGPU. By default it runs from -1 to 1. */
       zeroToOne?: boolean;
@@ -86,6 +93,13 @@ function writeSides(
 /**
  * The bodies of a World, the parts of a compound or the elements of a shape that are in a region. A convex shape is its
  * own element 0. What is within rounding of the region's boundary counts as in it.
+ *
+ * - Rounding is about 1e-14 of a thing's own coordinates. A cylinder or a cone is inside a curved solid or a hull if it
+ *   sticks out by under 1e-7 of its radius.
+ * - Points and segments count with their radius, and solid voxels count even if they have no exposed face.
+ * - A vertex that no triangle or segment uses is never selected.
+ * @throws CaromError UNSUPPORTED if the region is a shape that is not convex, or for "vertices" of a target that is no
+ * mesh, cloud or lines.
  */
 export function select(
   target: Target,

@@ -36,7 +36,10 @@ const SWEEP_FIELDS = {
   undecided: [Uint8Array, 1],
 } as const;
 
-/** The first contact of a sphere that moves on a line, or null. The radius may be 0. It never tunnels. */
+/**
+ * The first contact of a sphere that moves on a line, or null. The radius may be 0. It never tunnels. `point` is on the
+ * target. The tolerance is what rounding allows, or with `slide` the default of `timeOfImpact`.
+ */
 export function sweepSphere(
   target: Target,
   from: Vec3Like,

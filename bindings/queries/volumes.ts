@@ -22,7 +22,10 @@ export interface MassProperties {
   volume: number;
   area: number;
   centroid: Vec3;
-  /** The inertia tensor about the centroid, along the world's axes: the nine numbers of a symmetric 3 by 3 matrix. */
+  /**
+   * The inertia tensor about the centroid, along the world's axes: the nine numbers of a symmetric 3 by 3 matrix. Those
+   * off its diagonal are the negated products, such as -∫xy. For a body's own axes, pass the bare shape.
+   */
   inertia: number[];
 }
 
@@ -39,6 +42,11 @@ function solidMeshesOf(scratch: Scratch, name: string, shape: Shape): MeshStore[
 /**
  * The volume, area, centroid and inertia tensor of any bounded solid, at density 1. A mesh may be inside out, and its
  * holes are spanned. Parts or shells that overlap count twice.
+ *
+ * Multiply `volume` and `inertia` by your density. Round shapes have closed forms, so all results are right to
+ * rounding. A flat or empty shape has a volume and an inertia of 0, the centre of its `bounds` for a centroid, and the
+ * area of both its sides. Moments underflow below about 1e-308, or sooner if a pose stretches a shape's thin side by
+ * more than its long side could take within the limit on coordinates.
  * @throws CaromError OPEN_MESH for a mesh that is not `solid`, and UNSUPPORTED for a half-space or a shape made of
  * elements that is no mesh.
  */
@@ -76,6 +84,10 @@ function writePolyhedron(scratch: Scratch, name: string, body: Body): number {
 /**
  * The volume of all that is inside both bodies. Each is a box, a hull without a radius, or a solid mesh, whose holes
  * are spanned.
+ *
+ * Shells of one mesh that cross count once. The result is 0 or more, and its error is that of moving the faces by a few
+ * dozen f64 roundings of the bodies' size. The time grows as about n log n, and the memory as n, for the n triangles in
+ * and in line with the box that both AABBs share. If each crosses all the others, the time can reach n³.
  * @throws CaromError OPEN_MESH for a mesh that is not `solid`, and UNSUPPORTED for any other shape.
  */
 export function overlapVolume(a: Body, b: Body): number {

@@ -51,6 +51,10 @@ async function compile(source: unknown): Promise<WebAssembly.Module> {
 /**
  * Optional. Before first use, it compiles the kernels off the main thread, or takes them from `module`. After first
  * use it changes nothing.
+ *
+ * Without it, the first use compiles the code for meshes and rays, and the first use of anything else compiles the
+ * rest. The memory is shared wherever it could be posted to a worker, but a module that you compiled yourself gets the
+ * plain memory that it asks for. The answers are the same on both.
  */
 export async function init(options?: InitOptions): Promise<void> {
   const { module } = checkOptions(options, "module");

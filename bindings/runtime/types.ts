@@ -1,5 +1,5 @@
 // The public types of vectors and arrays.
-/** An array or a typed array of numbers. */
+/** An array or a typed array of numbers. A typed array whose buffer has been detached is INVALID_INPUT. */
 export type Numbers = ArrayLike<number>;
 
 export type Vec3 = [x: number, y: number, z: number];
@@ -10,7 +10,10 @@ export type Vec3Like = Numbers | { x: number; y: number; z: number };
 /** A rotation as x, y, z and w. Any length but 0 will do: it is normalised. */
 export type QuatLike = Numbers | { x: number; y: number; z: number; w: number };
 
-/** `[a, b, c, d]` for ax + by + cz = d, or a `Plane` of three.js, Babylon.js or PlayCanvas. */
+/**
+ * `[a, b, c, d]` for ax + by + cz = d, where the normal may have any length but 0. A `Plane` of three.js, Babylon.js or
+ * PlayCanvas is the same plane here, facing the same way.
+ */
 export type PlaneLike =
   | Numbers
   | { normal: Vec3Like; constant: number }

@@ -39,12 +39,20 @@ function checkHeights(values: TypedArray): HeightType {
  *
  * It answers as the f64 mesh of those triangles does, and so blocks a sweep from below too. But what is below a cell is
  * inside for `contains` and `signedDistance`, and a body that starts out crossing it is pushed out on its upper side.
+ *
+ * "Up" is the field's own y axis, at any pose. If a convex body starts out crossing it, a sweep's normal points up too,
+ * and with `slide` it goes on from there. Holes do not change the triangles' numbers. A triangle takes 13.2 bytes while
+ * f32 holds every height exactly, and otherwise 15.2.
  */
 export class HeightFieldShape extends Shape {
   readonly kind = "heightField";
   readonly #store: HeightFieldStore;
 
-  /** `cellSize` defaults to 1. `holes` has a number for each cell, and one that is not 0 leaves the cell out. */
+  /**
+   * `columns` and `rows` count the samples along x and z, at least 2 each. The heights are copied, and never rounded.
+   * `cellSize` is one number or two, and defaults to 1. `holes` has a number for each cell, and one that is not 0
+   * leaves the cell out.
+   */
   constructor(data: {
     columns: number;
     rows: number;
@@ -76,7 +84,16 @@ export class HeightFieldShape extends Shape {
     );
   }
 
-  /** Replaces a rectangle of samples, at a cost that follows its size. */
+  /**
+   * Replaces a rectangle of samples, at a cost that follows its size. Compounds and Worlds follow, and `bounds` stays
+   * exact. A patch that is out of range or not finite is INVALID_INPUT.
+   *
+   * Three kinds of edit pass over the whole field, once:
+   * - The first while a pool's job is reading it, which copies it.
+   * - The first with a height that f32 cannot hold exactly, which widens all heights to f64.
+   * - One that takes the heights out of their range by about the field's width or more, or back from there. Moving all
+   *   of the terrain towards the height 0 may do so too.
+   */
   setHeights(patch: { column: number; row: number; columns: number; rows: number; heights: Numbers }): void {
     const store = this.#store;
     checkObject("patch", patch, "column, row, columns, rows and heights");

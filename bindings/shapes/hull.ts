@@ -10,7 +10,13 @@ import { call } from "../runtime/runtime.js";
 import { type Points, readLayout, readVertices } from "./points.js";
 import { Shape, TRAITS } from "./shape.js";
 
-/** The convex hull of some points, grown by `radius`. One point, a segment or a flat polygon is fine. */
+/**
+ * The convex hull of some points, grown by `radius`. One point, a segment or a flat polygon is fine. No points is an
+ * error. A point inside a face or an edge is left out, and of duplicates the first counts.
+ *
+ * Building borrows about 220 bytes a point, and the hull keeps about 290 bytes a corner. The time goes mostly by the
+ * number of corners, and is longest where thousands crowd into a speck, as at the cut tip of a cone.
+ */
 export class HullShape extends Shape {
   readonly kind = "hull";
   readonly radius: number;
@@ -38,7 +44,8 @@ export class HullShape extends Shape {
 
   /**
    * The hull without its radius, as a closed mesh: its vertices, in the order of your points, and outward-facing
-   * triangles. A flat hull has both its sides, and a point or a segment has no triangles.
+   * triangles. A flat hull has both its sides, and a point or a segment has no triangles. Otherwise n corners give
+   * 2n - 4 triangles.
    */
   toMeshData(): { positions: Float64Array<ArrayBuffer>; indices: Uint32Array<ArrayBuffer> } {
     const record = recordOf("the shape", this);

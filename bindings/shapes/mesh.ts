@@ -24,7 +24,10 @@ import { checkVertexCount, type Points, readLayout, readVertices, type VertexLay
 import { Shape, TRAITS } from "./shape.js";
 
 export interface MeshData extends Points {
-  /** Three for each triangle. Without them, every three vertices are a triangle. Unused vertices take no part. */
+  /**
+   * Three for each triangle. Without them, every three vertices are a triangle. Unused vertices take no part, and may
+   * even be NaN.
+   */
   indices?: Numbers;
 }
 
@@ -32,6 +35,15 @@ export interface MeshOptions {
   /**
    * The bounding volume for `intersects` and `intersections` between two meshes with the same setting:
    * axis-aligned boxes (the default), oriented boxes or spheres. It changes speed, never results.
+   *
+   * - The first query that uses the volumes fits them, and so does the first after each `update`. For oriented boxes
+   *   that takes longer than building the mesh, and for spheres about half as long.
+   * - Oriented boxes take twice the memory of the BVH's nodes, and spheres half. If there is no room, or if the two
+   *   meshes ask for different volumes, axis-aligned boxes prune.
+   * - A mesh of long, thin triangles that lie side by side, such as a CAD cylinder, gets oriented boxes whatever this
+   *   says. `selfIntersections`, `clash` and a rotating `timeOfImpact` against another mesh fit them. So do
+   *   `intersects` and `intersections` of two such meshes, and a World's queries on its own pairs, for meshes that have
+   *   never been updated.
    */
   volume?: "aabb" | "obb" | "sphere";
 }
@@ -108,7 +120,19 @@ export class MeshShape extends Shape {
     return call((scratch) => isClosed(scratch, ownStore(this)));
   }
 
-  /** Whether the rule "auto" gives it an inside. Clashes and `decompose` go by this. */
+  /**
+   * Whether the rule "auto" gives it an inside. Clashes and `decompose` go by this.
+   *
+   * Vertices that agree to rounding count as one, and T-junctions are allowed for. To rounding means within 2^-20 of
+   * the mesh's size, plus four roundings of its largest coordinate in f32 or 16 in f64, and never over 2^-10 of its
+   * size. Then the first of these that fits applies:
+   * - If each edge has as many triangles along it as against it, a point is inside where a ray's signed crossings do
+   *   not sum to 0.
+   * - If the mesh is closed but its triangles face either way, parity decides.
+   * - If it faces outward, and its holes together have less area than its volume over its diameter, the winding number
+   *   decides.
+   * - Any other mesh is a surface, and not solid.
+   */
   get solid(): boolean {
     return call((scratch) => hasInside(scratch, ownStore(this)));
   }
@@ -132,7 +156,10 @@ export class MeshShape extends Shape {
     return Deformation[CREATE](this, { end, version: store.version });
   }
 
-  /** A copy of the vertices, packed, and of the indices. */
+  /**
+   * A copy of the positions, as they were last updated, and of the indices. The positions are packed, in the precision
+   * that they are stored in, and include unused vertices. There are indices also for a mesh that was built without any.
+   */
   toMeshData(): {
     positions: Float32Array<ArrayBuffer> | Float64Array<ArrayBuffer>;
     indices: Uint32Array<ArrayBuffer>;
@@ -144,7 +171,10 @@ export class MeshShape extends Shape {
     }));
   }
 
-  /** Saves the mesh as it is now, with its BVH, layout and options. Every later release can open these bytes. */
+  /**
+   * Saves the mesh as it is now, with its BVH, layout and options. Every later release can open these bytes. In one
+   * release, the same data, options and updates give the same bytes.
+   */
   serialize(): Uint8Array<ArrayBuffer> {
     const store = ownStore(this);
     return call((scratch) => writeMeshFile(scratch, store, this.#layout));
@@ -152,6 +182,10 @@ export class MeshShape extends Shape {
 
   /**
    * The mesh that `serialize` saved, in a fraction of the time that building it takes. The bytes are not kept.
+   *
+   * It has the saved `volume`, `stride` and `offset`, so `update` and `deforming` take the same arrays as before. The
+   * bytes may be shared, or part of a larger buffer. Sizes are checked against their length before any memory is taken,
+   * and the BVH's boxes are computed afresh.
    * @throws CaromError BAD_FILE, if they are truncated, altered, not a saved mesh, or in the format of a later release.
    */
   static deserialize(bytes: Uint8Array | ArrayBuffer): MeshShape {

@@ -10,6 +10,10 @@ export interface UpdateOptions {
   /**
    * The numbers of the vertices that have moved, in any order. Only those are read from `positions`, and the cost follows
    * their number. The others keep their values, so a shape that is stored as f64 stays so.
+   *
+   * The first such call builds an index of about 18 bytes a triangle, which a whole update frees. Vertices that lie
+   * together cost far less than scattered ones. It costs a whole update if more than one vertex in 24 is listed, each
+   * time that the shape doubles in size, and when it has shrunk to about an eighth.
    */
   vertices?: Numbers;
 }

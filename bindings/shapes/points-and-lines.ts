@@ -50,7 +50,13 @@ abstract class VertexShape extends Shape {
   }
 }
 
-/** A solid ball round each point, with a BVH over them. In results, `triangle` is the point's number. */
+/**
+ * A solid ball round each point, with a BVH over them. In results, `triangle` is the point's number.
+ *
+ * The data is copied, may be empty, and may repeat points. Contacts with one normal count as one face, so a cloud that
+ * rests on a floor has four. A height field or voxels push it out as a whole. From 65,536 points on, a cloud in f32
+ * takes about 28 bytes a point.
+ */
 export class PointCloudShape extends VertexShape {
   readonly kind = "pointCloud";
 
@@ -60,7 +66,10 @@ export class PointCloudShape extends VertexShape {
   }
 }
 
-/** A solid capsule round each segment, with a BVH over them. In results, `triangle` is the segment's number. */
+/**
+ * A solid capsule round each segment, with a BVH over them. In results, `triangle` is the segment's number. A segment
+ * may have no length. In all else it is like a {@link PointCloudShape}.
+ */
 export class LinesShape extends VertexShape {
   readonly kind = "lines";
 

@@ -13,6 +13,10 @@ import type { Numbers, QuatLike, Vec3Like } from "../runtime/types.js";
  * of three.js, Babylon.js or PlayCanvas. A node stands for its world transform at the time of the call. A
  * point's posed x is `m[0] * x + m[4] * y + m[8] * z + m[12]`, in f64 and from left to right. Queries that are called
  * exact are exact for the coordinates so rounded.
+ *
+ * A node's transform is where its engine would draw it, with its parents and its pivot. A pose is singular, and so
+ * INVALID_INPUT, if its determinant is lost in rounding, or if it shrinks something by more than 1e60. Its scale is
+ * uniform if its columns are square to each other and equally long, to 1e-5.
  */
 export type Pose =
   | Numbers

@@ -23,6 +23,14 @@ function readTriple(name: string, value: unknown): Vec3 {
  * The union of the solid cells of a grid. Voxel (x, y, z) covers [x, x + 1] by [y, y + 1] by [z, z + 1] times
  * `cellSize`. Its number, which results give as `triangle`, is x + size[0] * (y + size[1] * z). A face between two
  * solid voxels is no surface. It keeps only whether each voxel is solid.
+ *
+ * - `bounds` are those of the solid voxels. A face is two triangles, and `barycentric` is of the one that was hit.
+ * - `intersections` and `sweepSphereAll` list each voxel once, if the body meets one of its exposed faces.
+ * - A convex shape counts as buried once voxels reach its centre or come near it: within half its radius for a sphere
+ *   or a capsule. Its contacts are then where it would rest at the end of its way out, all with that normal. Points and
+ *   lines of which any is inside get one contact. With `slide`, a buried body hits only if it goes deeper.
+ * - It takes a bit for each voxel and about 25 bytes for each exposed face, and keeps the room of the largest surface
+ *   that it has had.
  */
 export class VoxelShape extends Shape {
   readonly kind = "voxels";
@@ -72,7 +80,12 @@ export class VoxelShape extends Shape {
     this.#set(min, [x + 1, y + 1, z + 1], Uint8Array.of(Number(value !== 0)));
   }
 
-  /** Replaces a block within the grid, at a cost that follows its size. `voxels` is laid out as a grid of that size. */
+  /**
+   * Replaces a block within the grid, at a cost that follows its size. `voxels` is laid out as a grid of that size.
+   *
+   * An edit costs as much as the bricks of 8 × 8 × 8 voxels that it touches, and compounds and Worlds follow it. It
+   * copies the shape when the surface has grown by an eighth, or while a pool's job is reading it.
+   */
   setVoxels(patch: { min: Vec3Like; size: Vec3Like; voxels: Numbers }): void {
     checkObject("patch", patch, "min, size and voxels");
     const min = readTriple("min", patch.min);

@@ -24,7 +24,10 @@ export const STORE: unique symbol = Symbol("world");
 export interface BodyOptions {
   /** Two bodies are tested if each one's group has a bit of the other's mask. The default is 1. */
   group?: number;
-  /** The default is all 32 bits. */
+  /**
+   * The default is all 32 bits. Time and memory follow the pairs that the filters allow. In a crowd with more than 128
+   * different filters, the time may also grow with the overlaps among the rarest.
+   */
   mask?: number;
   /** `detect` and `predict` skip a pair of fixed bodies. A fixed body can still be moved. */
   fixed?: boolean;

@@ -67,7 +67,7 @@ export class BroadPhase extends Resource {
 
   /**
    * Takes all the boxes as they are now. Their number may change: if an id is gone, its pairs are reported as ended. A
-   * call that throws does not count as a frame.
+   * call that throws does not count as a frame, and leaves `out` as it was.
    */
   update(boxes: Numbers, options?: { out?: PairChanges }): PairChanges {
     const target = readChangesOut(checkOptions(options, "out").out);

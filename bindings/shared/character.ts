@@ -12,23 +12,27 @@ import { type PoseBatch, readPoseBatch, type WrittenPoses } from "./pose-batch.j
 export interface CharacterSettings<Direction, Result> extends Filter {
   /**
    * The upward direction, of any length but 0. The default is +y. With `null` there is no ground, and the character
-   * slides alike along everything, as in a top-down game.
+   * slides alike along everything, as in a top-down game. It does not turn the character.
    */
   up?: Direction | null;
-  /** The gap that the character keeps from surfaces. The default is 2% of its least width. */
+  /**
+   * The gap that the character keeps from surfaces. The default is 2% of its least width. A skin of 0 is raised to a
+   * few ten-millionths of that width, or more where the coordinates round more coarsely.
+   */
   skin?: number;
   /** The steepest ground that the character stands on, from 0 to π/2 radians. The default is 50°, about 0.87. */
   maxSlope?: number;
-  /** The highest ledge that it climbs. The default is 20% of its height. */
+  /** The highest ledge that it climbs. The default is 20% of its height. 0 turns steps off. */
   stepHeight?: number;
   /**
    * Unless rising, the character follows ground that drops by up to this distance. The default is 20% of its height.
+   * 0 turns snapping off.
    */
   snapDistance?: number;
   /**
    * The bodies of the World that have moved in this frame, and the poses that they came from, as for `setPoseBatch`.
    * `position` is where the character stood among those poses. The body that it stood on carries it, and any that runs
-   * into it pushes it.
+   * into it pushes it. They move as in `predict`.
    */
   moved?: { ids: Numbers; from: Numbers };
   /** An earlier result, to fill again and return. */

@@ -9,7 +9,7 @@ export interface ImpactOptions {
   /**
    * A distance. At the reported time the gap is at most `separation + tolerance`, or as near as rounding allows, unless
    * the result is undecided. The default is 1e-9 of the longest edge for bare coordinates, and 1e-9 of the smaller
-   * shape for shapes.
+   * shape for shapes. In 3D, rounding allows 2^-43 of the largest distance between the two features during the step.
    */
   tolerance?: number;
 }
@@ -19,6 +19,10 @@ export interface Slide {
    * Lets things slide along each other, or move apart. A triangle or convex piece that starts at the gap g counts as
    * hit only if it would be passed through, or if the gap would fall below both g and `separation - tolerance` by more
    * than rounding error. The time is then that of the first contact with that piece.
+   *
+   * Something that already rests nearer than that to a surface may come as near to an edge or a corner, so the
+   * surface's inner edges do not stop it. In 3D, a sunk convex shape that does not turn also slides along the surface's
+   * outer edge, and two meshes have one gap g, their least.
    */
   slide?: boolean;
 }

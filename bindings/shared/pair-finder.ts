@@ -8,7 +8,12 @@ import type { OwnedBlocks } from "../runtime/handle.js";
 import type { Kernels } from "../runtime/module.js";
 import type { Scratch } from "../runtime/scratch.js";
 
-/** How overlapping boxes are found. Every method gives the same pairs. */
+/**
+ * How overlapping boxes are found. Every method gives the same pairs. Between searches, "tree" and "auto" keep about
+ * 200 bytes a box, "sweep" about 24, and the others none. A search borrows up to about 370 bytes a box, and about 24
+ * are kept for each pair. If there are more than eight pairs a box, and far more than last time, they are searched for
+ * twice.
+ */
 export type BroadPhaseMethod = "auto" | "sweep" | "tree" | "grid" | "octree";
 
 const CODES: Record<BroadPhaseMethod, number> = {

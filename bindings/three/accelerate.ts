@@ -100,6 +100,21 @@ function detach(object: Object3D): void {
  * which frees their BVHs. Hits have three.js's fields, and respect material sides, thresholds, near and far, but a ray
  * through a shared edge is one hit. An edit to an attribute counts once `needsUpdate` is set. Objects that override
  * `raycast`, or how their vertices are read, stay as they are.
+ *
+ * - Hits have `distance`, `point`, `object`, `face`, `faceIndex`, `barycoord`, `uv`, `uv1`, `normal`, `instanceId`,
+ *   `batchId`, `index` and `distanceToRay`. Groups, draw ranges and layers count, and points and lines are not morphed,
+ *   all as in three.js.
+ * - The `boundingSphere` and `boundingBox` of a plain mesh, a batch, points or lines are not read, so a stale one loses
+ *   no hit.
+ * - Objects that draw the same elements of a geometry share a BVH, but each skinned or morphed mesh has its own.
+ * - Calls stack: an object is accelerated until every call that reached it has been undone. An undo is safe to repeat.
+ * - `setMatrixAt` and a batch's other editing methods are wrapped on the object until the undo. Instances, points and
+ *   segments that all move between any two rays are tried one by one, and never refitted.
+ * - Only the update ranges of positions or of an `instanceMatrix` are refitted, unless they cover over a quarter of the
+ *   array, or there are bones or morph targets. The renderer clears them at each upload, so the attribute's
+ *   `addUpdateRange` and `clearUpdateRanges` are wrapped to note them. These two stay after the undo.
+ * - An object keeps its own `raycast` if it or its subclass overrides that, `getVertexPosition`, `getVertexAttribute`,
+ *   `applyBoneTransform` or `getMatrixAt`. A mesh that carom refuses does so until it is mended.
  */
 export function accelerateRaycast(root: Object3D): () => void {
   checkRoot(root);

@@ -24,27 +24,49 @@ export interface WorldOptions {
   /** Whether a mesh gets a body. Every `sync` asks about each mesh, even the child of a rejected one. */
   filter?: (object: Object3D) => boolean;
   /**
-   * What stands for a mesh: itself (the default), the solid hull or box round it, or a shape of yours in its frame. Every
-   * `sync` asks about each mesh that `filter` accepts.
+   * What stands for a mesh: itself (the default), the solid hull or box round it, or a shape of yours in its frame.
+   * Every `sync` asks about each mesh that `filter` accepts. A body keeps its id when the answer changes. The box is
+   * along the mesh's own axes, and a hull or a box is made again when the mesh deforms. Your shape stays yours to
+   * dispose of, and it is quicker to return the same one each time.
    */
   shapeOf?: (object: Object3D) => "mesh" | "hull" | "box" | Shape | undefined;
 }
 
-/** A World that follows a three.js scene, from {@link worldFromObject}. */
+/**
+ * A World that follows a three.js scene, from {@link worldFromObject}. `dispose()` frees the world and its shapes, but
+ * none that `shapeOf` gave.
+ */
 export interface Mirror extends Handle {
+  /** Has a body for each mesh and each instance. Bodies that you add yourself are left alone. */
   world: World;
-  /** Also for a body that the last `sync` removed. For a batched mesh, `instanceId` is what a hit calls `batchId`. */
+  /**
+   * Also for a body that the last `sync` removed. For a batched mesh, `instanceId` is what a hit calls `batchId`. Any
+   * other id throws.
+   */
   objectOf(body: number): { object: Object3D; instanceId?: number };
   /** The id of a mesh or an instance, if it has a body. */
   bodyOf(object: Object3D, instanceId?: number): number | undefined;
   /**
    * Takes in moved, skinned, morphed, added and removed objects. An object at zero scale has no body. A body keeps its
    * id for as long as it keeps its triangles.
+   *
+   * - It updates the world matrices first. An edit to an attribute counts once `needsUpdate` is set, and only its
+   *   update ranges are refitted.
+   * - A wide line, a `Wireframe` and a hidden instance of a batch have no body. An instance is morphed by its own
+   *   weights from `setMorphAt`.
+   * - A batch's instance keeps its body while the batch grows, shrinks or is optimised, until it gets another geometry
+   *   or its geometry gets other indices. Before three.js 0.170 a batch is UNSUPPORTED, so filter it out.
+   * - If a pose or a vertex is not finite or out of range, it throws an error that names the object, and the world
+   *   stays as it was.
    */
   sync(): void;
   /**
    * three.js's hits on the mirrored meshes as of the last `sync`, nearest first, found through the World's tree. They
    * are on the meshes' own triangles, whatever `shapeOf` gives.
+   *
+   * It differs from a `Raycaster` as an accelerated one does, and morphs instances as they are drawn. It reads layers,
+   * materials and a hit's attributes as they are now. A mesh with a `raycast` of its own is asked by that, if the ray
+   * crosses its triangles. Bodies that you added or removed give no hits.
    */
   raycast(raycaster: Raycaster): Intersection[];
 }

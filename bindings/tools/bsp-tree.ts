@@ -43,7 +43,13 @@ function build(scratch: Scratch, owned: OwnedBlocks, mesh: MeshStore): number {
   }
 }
 
-/** A solid-leaf BSP tree of a closed mesh, in the mesh's own coordinates. It is a snapshot, and outlasts the mesh. */
+/**
+ * A solid-leaf BSP tree of a closed mesh, in the mesh's own coordinates. It is a snapshot, and outlasts the mesh.
+ *
+ * It grows about in proportion to the mesh, unless many large triangles cross each other. A query is slower, but still
+ * exact, in detail finer than about 1e-12 of the mesh's size, and for a trace that starts more than about 1e9 sizes
+ * away.
+ */
 export class BspTree extends Resource {
   /** @throws CaromError OPEN_MESH if the mesh is not closed, and TOO_LARGE if the tree would pass its limits. */
   constructor(mesh: MeshShape) {
@@ -74,6 +80,9 @@ export class BspTree extends Resource {
   /**
    * When, from 0 to 1, a moving point first touches the solid, and the outward unit normal there. If it starts inside
    * or on the surface, the time is 0 and the normal opposes the motion, or is +z if there is no motion.
+   *
+   * A hit on an edge or a vertex has the normal of a face there that the path comes up against. On a degenerate
+   * triangle, or a sheet without volume that is met edge on, the normal opposes the motion.
    */
   trace(from: Vec3Like, to: Vec3Like): { time: number; normal: Vec3 } | null {
     return call((scratch, kernels) => {

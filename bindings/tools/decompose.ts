@@ -184,6 +184,17 @@ function withCaps(mesh: MeshShape): MeshShape {
  * `tolerance`, unless there are `maxParts` of them. The defaults are 2% of the diagonal of the mesh's bounds, and 64
  * for each connected piece of the mesh.
  * Disposing of the result disposes of its hulls.
+ *
+ * - The hulls have no radius, are in the mesh's frame, and are the same on every run. They are a snapshot.
+ * - A closed convex mesh gives the hull of its own vertices, and an empty mesh an empty compound. A solid's holes are
+ *   spanned first.
+ * - Hulls of cut parts are grown by the rounding error of the cuts, so a flat one gains a thickness of about 1e-12 of
+ *   the largest coordinate.
+ * - `tolerance` must be finite and above 0, and counts as at least 2^-36 of the largest coordinate. A hull that stands
+ *   out by over 75% of it may be cut all the same. So may one that takes too long to check, such as a flat sheet of
+ *   many thousand triangles.
+ * - The limit on work is 20 million steps, plus 256 for each triangle and a million for each further piece, but no
+ *   more than 2 million plus 33,024 for each triangle. A million steps make about a hundred hulls.
  * @throws CaromError TOO_LARGE if it takes too much work.
  */
 export function decompose(mesh: MeshShape, options?: { maxParts?: number; tolerance?: number }): CompoundShape {

@@ -13,6 +13,14 @@ const PATCH_NUMBERS = 48;
 /**
  * Bicubic Bézier patches, each 4 by 4 points row by row, as a mesh that is within `tolerance` of them. Borders with the
  * same control points, in either direction, get the same vertices, so there are no cracks.
+ *
+ * - A patch's front is the side from which each row runs to the right and the next row lies above.
+ * - The patches are within `tolerance` of the mesh too, apart from rounding. It must be finite and above 0.
+ * - Each patch has its own copy of a border's vertices. A border that is collapsed to a point, as at a pole, becomes
+ *   one vertex.
+ * - The number of triangles grows as 1 / `tolerance`. Each patch gets a uniform grid, so one that bends sharply in a
+ *   corner is fine all over. A flat, convex patch with straight borders is two triangles, unless a neighbour needs more
+ *   vertices on a border.
  * @throws CaromError TOO_LARGE if the tolerance takes more triangles than a mesh may have.
  */
 export function tessellate(

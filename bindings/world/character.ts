@@ -94,6 +94,7 @@ function writeMovedLevel(scratch: Scratch, level: Target, options: Filter | unde
  * Moves a convex body from `position` as far along `displacement` as it can go through `level`: it slides along walls,
  * and climbs slopes and steps. The body stands at its own pose translated by `position`, so that pose can put its feet
  * at `position`. It keeps a small gap, `options.skin`, from surfaces, and is first pushed out of any that it overlaps.
+ * @throws CaromError UNSUPPORTED if the character is or has a half-space, or a shape made of elements, such as a mesh.
  */
 export function moveCharacter(
   level: Target,

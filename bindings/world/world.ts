@@ -45,6 +45,15 @@ import { writePoseBatch, writeRigidPoses } from "./pose-batch.js";
 /**
  * A set of bodies, which may share shapes. It can be the target of a query, and queries see every edit at once, a
  * mesh's `update` included. In a pair, A is the body with the lower id.
+ *
+ * An unknown or removed id is INVALID_INPUT. So is an id that is listed twice for `predict` or a configuration, a
+ * configuration with no ids, and an end in `predict` that changes a body's scale or shear.
+ *
+ * A `detect` that throws does not change the pairs that the next is compared with. Each call passes once over the pairs
+ * whose AABBs meet, but measures only those that an edit can have changed, and setting a body's present pose is no
+ * edit. After a local edit of a shape, such as `setHeights`, `setVoxel` or `update` with `vertices`, those are the
+ * bodies near the edit. If the shape's bounds have changed, or a height field is part of a compound, they are all that
+ * are near the shape.
  */
 export class World extends Scene {
   /** @internal */
@@ -149,7 +158,9 @@ export class World extends Scene {
 
   /**
    * For each configuration, 1 if `detect` would find a pair with a listed body in it, if those bodies stood so. A
-   * configuration is a column-major matrix of 16 numbers for each of `ids`. It moves nothing.
+   * configuration is a column-major matrix of 16 numbers for each of `ids`. It moves nothing. Every matrix is checked,
+   * here and by `firstIntersection` and `distanceBatch`, also after the first hit. A bad one is named by its index, and
+   * `out` is left as it was.
    */
   intersectsBatch(
     ids: Numbers,
@@ -164,7 +175,10 @@ export class World extends Scene {
     return findFirstIntersection(this, planFirst(ids, matrices, options));
   }
 
-  /** For each configuration, the nearest of the pairs that `intersectsBatch` tests. Ties go to the lowest pair. */
+  /**
+   * For each configuration, the nearest of the pairs that `intersectsBatch` tests. Ties go to the lowest pair. Its
+   * numbers are those that `distance` gives.
+   */
   distanceBatch(ids: Numbers, matrices: Numbers, options?: { maxDistance?: number; out?: PoseGaps }): PoseGaps {
     return testConfigurations(this, planDistances(ids, matrices, options));
   }
