@@ -1,11 +1,8 @@
 // Unzips gzip with the platform's DecompressionStream, and stops at a limit.
 import { newArray } from "../runtime/check.js";
 import { tooLarge } from "../runtime/error.js";
-import { badFile, MAX_FILE_BYTES } from "./model.js";
+import { badFile, unzippedLimit } from "./model.js";
 
-/** Gzip may expand to this size, or by this factor if that is more. Meshes shrink to a third or a tenth. */
-const UNZIPPED_BYTES = 2 ** 28;
-const UNZIPPED_FACTOR = 100;
 /** A browser expands all of a piece at once, up to 1,032 times, before the limit can be checked. */
 const PIECE_BYTES = 2 ** 16;
 
@@ -17,7 +14,7 @@ function damaged(cause: Error): never {
 }
 
 export async function unzip(zipped: Uint8Array): Promise<Uint8Array> {
-  const limit = Math.min(MAX_FILE_BYTES, Math.max(UNZIPPED_BYTES, UNZIPPED_FACTOR * zipped.length));
+  const limit = unzippedLimit(zipped.length);
   const pieces = new ReadableStream({
     start(stream) {
       for (let at = 0; at < zipped.length; at += PIECE_BYTES) stream.enqueue(zipped.slice(at, at + PIECE_BYTES));

@@ -41,6 +41,13 @@ export const MAX_TRIANGLES = 2 ** 28;
 export const MAX_VERTICES = 2 ** 28;
 /** @internal */
 export const MAX_PARTS = 2 ** 20;
+/** Gzip and zip may expand to this size, or by this factor if that is more. Meshes shrink to a third or a tenth. */
+const UNZIPPED_BYTES = 2 ** 28;
+const UNZIPPED_FACTOR = 100;
+
+/** @internal The most bytes that a gzip or zip file may expand to. */
+export const unzippedLimit = (zippedBytes: number): number =>
+  Math.min(MAX_FILE_BYTES, Math.max(UNZIPPED_BYTES, UNZIPPED_FACTOR * zippedBytes));
 
 /** @internal The `BAD_FILE` error. `where` is "line 7", "byte 84" or the like. */
 export function badFile(format: string, where: string, problem: string, options?: { cause?: unknown }): CaromError {
