@@ -1,6 +1,6 @@
 // Vertex compaction: drops the vertices that a list of triangles does not use. Many parts may each use a little of one
 // large vertex array, so the time depends on the number of indices, and not on the size of that array.
-import { newArray } from "../runtime/check.js";
+import { type FloatArray, newArray } from "../runtime/check.js";
 
 /** Sorts the distinct vertices `used`, which are exactly those whose entry in `marks` is not 0. */
 function sortUsed(used: Uint32Array, marks: Uint32Array): void {
@@ -38,4 +38,13 @@ export function compactVertices(indices: Uint32Array, marks: Uint32Array): Uint3
   for (let i = 0; i < indices.length; i++) indices[i] = marks[indices[i]];
   for (let i = 0; i < count; i++) marks[used[i]] = 0;
   return used;
+}
+
+/** Copies the `used` vertices, or all of them. */
+export function copyVertices(positions: FloatArray, used: Uint32Array | undefined): FloatArray {
+  const type = positions instanceof Float32Array ? Float32Array : Float64Array;
+  const copy = newArray<FloatArray>(type, used ? 3 * used.length : positions.length);
+  if (!used) copy.set(positions);
+  else for (let i = 0; i < used.length; i++) for (let k = 0; k < 3; k++) copy[3 * i + k] = positions[3 * used[i] + k];
+  return copy;
 }

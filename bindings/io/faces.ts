@@ -1,7 +1,7 @@
 // Collects the faces of an OBJ, text STL or PLY file corner by corner, and splits them into parts at the end.
 import { type FloatArray, newArray } from "../runtime/check.js";
 import { type CaromError, tooLarge } from "../runtime/error.js";
-import { compactVertices } from "./compact.js";
+import { compactVertices, copyVertices } from "./compact.js";
 import { NumberList } from "./list.js";
 import { identityMatrix, MAX_PARTS, MAX_TRIANGLES, MAX_VERTICES, type Part } from "./model.js";
 import { triangulate } from "./triangulate.js";
@@ -11,6 +11,7 @@ const MAX_CORNERS = 1 << 16;
 /** The faces of one future part. `ranges` holds pairs of a start and an end in `Faces.indices`. */
 export interface Group {
   name: string;
+  path?: string[];
   ranges: number[];
 }
 
@@ -91,11 +92,17 @@ export class Faces {
     const polygons = this.polygons.view();
     for (let i = 0; i < polygons.length; i += 2) triangulate(positions, all, polygons[i], polygons[i + 1]);
     const marks = newArray(Uint32Array, positions.length / 3);
-    return groups.flatMap(({ name, ranges }) => {
+    return groups.flatMap(({ name, path, ranges }) => {
       const indices = concatRanges(all, ranges);
       if (indices.length === 0) return [];
       const used = compactVertices(indices, marks);
-      return { name, positions: copyVertices(positions, used), indices, matrix: identityMatrix() };
+      return {
+        name,
+        ...(path && { path }),
+        positions: copyVertices(positions, used),
+        indices,
+        matrix: identityMatrix(),
+      };
     });
   }
 }
@@ -107,13 +114,4 @@ function concatRanges(all: Uint32Array, ranges: number[]): Uint32Array {
     indices.set(all.subarray(ranges[i], ranges[i + 1]), at);
   }
   return indices;
-}
-
-/** Copies the `used` vertices, or all of them. */
-function copyVertices(positions: FloatArray, used: Uint32Array | undefined): FloatArray {
-  const type = positions instanceof Float32Array ? Float32Array : Float64Array;
-  const copy = newArray<FloatArray>(type, used ? 3 * used.length : positions.length);
-  if (!used) copy.set(positions);
-  else for (let i = 0; i < used.length; i++) for (let k = 0; k < 3; k++) copy[3 * i + k] = positions[3 * used[i] + k];
-  return copy;
 }

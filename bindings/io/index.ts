@@ -1,5 +1,5 @@
 /**
- * Reads OBJ, STL, PLY, glTF and GLB, and points as XYZ or PTS.
+ * Reads OBJ, STL, PLY, glTF, GLB and 3MF, and points as XYZ or PTS.
  * @module carom/io
  */
 export { readModelFile } from "./file.js";

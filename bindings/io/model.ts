@@ -8,9 +8,9 @@ export interface Part {
   name: string;
   /** What the file knows it by: an IFC GUID, a 3MF part number or UUID, or `guid`, `GlobalId` or `id` in a glTF node's extras. */
   id?: string;
-  /** Its class, such as "IfcWall". */
+  /** Its class, such as "IfcWall", or a 3MF object's type, such as "support". */
   type?: string;
-  /** The names of what holds it, outermost first: a storey and an assembly, or a node's ancestors. */
+  /** The names of what holds it, outermost first: a storey and an assembly, or a node's ancestors. Parts may share the array. */
   path?: string[];
   /** x, y, z of each vertex, in the part's own frame. Parts that are instances of one mesh share their arrays. */
   positions: Float32Array | Float64Array;
@@ -41,6 +41,8 @@ export const MAX_TRIANGLES = 2 ** 28;
 export const MAX_VERTICES = 2 ** 28;
 /** @internal */
 export const MAX_PARTS = 2 ** 20;
+/** Without a limit, the paths of a deep tree would take memory that grows with the square of its depth. */
+const MAX_PATH_LENGTH = 64;
 /** Gzip and zip may expand to this size, or by this factor if that is more. Meshes shrink to a third or a tenth. */
 const UNZIPPED_BYTES = 2 ** 28;
 const UNZIPPED_FACTOR = 100;
@@ -56,9 +58,19 @@ export function badFile(format: string, where: string, problem: string, options?
 
 /** @internal For content that no reader takes. `what` says what it is instead. */
 export function notAModel(what: string): CaromError {
-  const problem = `this is ${what}, not a 3D model in one of the formats that are read: OBJ, STL, PLY, glTF, GLB, XYZ and PTS`;
+  const problem = `this is ${what}, not a 3D model in one of the formats that are read: OBJ, STL, PLY, glTF, GLB, 3MF, XYZ and PTS`;
   return badFile("unknown format", "byte 0", problem);
 }
+
+/** @internal For content that another entry point reads. */
+export function readElsewhere(format: "IFC" | "STEP", what: string = format): CaromError {
+  const reader = format === "IFC" ? 'readIfc from "carom/ifc"' : 'readStep from "carom/step"';
+  return badFile("unknown format", "byte 0", `this is ${what}, which readModel does not read: use ${reader}`);
+}
+
+/** @internal The `path` of what a holder of this path and name holds. The outermost names are kept. */
+export const pathBelow = (path: string[], name: string): string[] =>
+  name && path.length < MAX_PATH_LENGTH ? [...path, name] : path;
 
 /** @internal */
 export const identityMatrix = (): Float64Array => new Float64Array(IDENTITY);

@@ -60,6 +60,7 @@ function qualifyNames(groups: ObjGroup[]): void {
   const shared = new Set(groups.filter(({ key, object }) => objectOf.get(key) !== object.key).map(({ key }) => key));
   for (const group of groups) {
     const object = group.object.name;
+    if (object && !NO_GROUP.includes(group.name)) group.path = [object];
     if (NO_GROUP.includes(group.name)) group.name = object || group.name;
     else if (object && shared.has(group.key)) group.name = `${object}/${group.name}`;
   }

@@ -3,7 +3,7 @@ import { checkOptions } from "../runtime/check.js";
 import { detachedBuffer, invalid, tooLarge } from "../runtime/error.js";
 import { checkEncoding, decode, encodedText, loadEncodingTables, singleByteText, UTF8 } from "./encoding.js";
 import { isGzip, unzip } from "./gzip.js";
-import { badFile, MAX_FILE_BYTES, type Model, notAModel } from "./model.js";
+import { badFile, MAX_FILE_BYTES, type Model, notAModel, readElsewhere } from "./model.js";
 import { readObj } from "./obj.js";
 import { readPly } from "./ply/index.js";
 import { END, Scanner } from "./scanner.js";
@@ -19,11 +19,11 @@ export interface ReadOptions {
 }
 
 const SAMPLE_BYTES = 1024;
+/** Where the header of a STEP file names its schema. IFC is one such schema. */
+const STEP_HEADER_BYTES = 2 ** 16;
 
 /** Signatures of formats that are not read, so that the error can say what the file is. */
 const OTHER_FORMATS: [start: RegExp, name: string][] = [
-  [/^PK\cC\cD/, "a ZIP archive, as 3MF and USDZ are"],
-  [/^ISO-10303-21/, "STEP or IFC"],
   [/^(Kaydara|;) FBX/, "FBX"],
   [/^LASF/, "LAS or LAZ"],
   [/^ASTM-E57/, "E57"],
@@ -89,10 +89,23 @@ function bytesOf(content: unknown): Uint8Array {
   throw invalid("content", "a Uint8Array, an ArrayBuffer or a string", content);
 }
 
-function readByContent(content: Uint8Array, option: string, resolve: ReadOptions["resolve"]): Model | Promise<Model> {
+/** `fileBytes` is the length of the content before any gzip was expanded. */
+function readByContent(
+  content: Uint8Array,
+  fileBytes: number,
+  option: string,
+  resolve: ReadOptions["resolve"],
+): Model | Promise<Model> {
   if (hasBinaryStlLength(content)) return readBinaryStl(content);
+  const signature = singleByteText(content.subarray(0, 4));
+  // `isZip` would bring in fflate for every format.
+  if (/^PK(\cC\cD|\cE\cF)/.test(signature)) {
+    // The caller may reuse its bytes while the reader loads.
+    const copy = content.slice();
+    return import("./3mf/index.js").then(({ read3mf }) => read3mf(copy, fileBytes));
+  }
   // GLB and PLY may go on in binary, so no option may convert them.
-  const isUnconverted = /^(glTF|ply)/i.test(singleByteText(content.subarray(0, 4)));
+  const isUnconverted = /^(glTF|ply)/i.test(signature);
   const source = encodedText(content, isUnconverted ? UTF8 : option);
   const { bytes } = source;
   const text = new Scanner(source, "unknown format");
@@ -108,7 +121,11 @@ function readByContent(content: Uint8Array, option: string, resolve: ReadOptions
   }
   if (text.takeWord("ply")) return readPly(source);
   if (/^solid/i.test(start) && (!isBinary || startsAsTextStl(source))) return readTextStl(source);
-  const other = OTHER_FORMATS.find(([signature]) => signature.test(start));
+  if (start.startsWith("ISO-10303-21")) {
+    const header = singleByteText(bytes.subarray(0, STEP_HEADER_BYTES));
+    throw readElsewhere(/FILE_SCHEMA[\s(]*'IFC/i.test(header) ? "IFC" : "STEP");
+  }
+  const other = OTHER_FORMATS.find(([pattern]) => pattern.test(start));
   if (other) throw notAModel(other[1]);
   if (!isBinary && start.startsWith("<")) throw notAModel("XML or HTML");
   if (!isBinary) return readObj(source) ?? readXyz(source);
@@ -117,7 +134,7 @@ function readByContent(content: Uint8Array, option: string, resolve: ReadOptions
 }
 
 /**
- * Reads OBJ, STL, PLY, glTF, GLB, XYZ or PTS, also gzipped, told apart by content.
+ * Reads OBJ, STL, PLY, glTF, GLB, 3MF, XYZ or PTS, also gzipped, told apart by content.
  * @throws CaromError `BAD_FILE` with the line or byte if the content is cut or malformed, and `TOO_LARGE` past a limit.
  */
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
@@ -131,8 +148,9 @@ export async function readModel(content: Uint8Array | ArrayBuffer | string, opti
     bytes = bytes.slice();
     await loadEncodingTables();
   }
+  const fileBytes = bytes.length;
   if (isGzip(bytes) && !hasBinaryStlLength(bytes)) bytes = await unzip(bytes);
-  const model = await readByContent(bytes, typeof content === "string" ? UTF8 : encoding, resolve);
+  const model = await readByContent(bytes, fileBytes, typeof content === "string" ? UTF8 : encoding, resolve);
   if (model.parts.length === 0) model.warnings.push(`The file has no triangles${model.points ? ", only points" : ""}.`);
   return model;
 }

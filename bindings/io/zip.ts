@@ -126,11 +126,11 @@ export function isZip(bytes: Uint8Array): boolean {
   return p === 0x50 && k === 0x4b && (third === 3 || third === 5) && fourth === third + 1;
 }
 
-/** The entries, which together are within the limit on expansion. Nothing is expanded yet. */
-export function zipEntries(bytes: Uint8Array): ZipEntry[] {
+/** The entries, which together are within the limit on expansion for a file of `fileBytes`. None is expanded yet. */
+export function zipEntries(bytes: Uint8Array, fileBytes = bytes.length): ZipEntry[] {
   const entries = readDirectory(bytes);
   const total = entries.reduce((sum, { size }) => sum + size, 0);
-  const limit = unzippedLimit(bytes.length);
+  const limit = unzippedLimit(fileBytes);
   if (total > limit) throw tooLarge("the unzipped file", total, limit, "bytes");
   return entries;
 }
@@ -157,8 +157,9 @@ export function* unzipPieces({ name, isEncrypted, method, crc, size, data }: Zip
       throw bad(`it is damaged: ${(cause as Error).message}`, { cause });
     }
     for (const piece of output) {
+      if (piece.length === 0) continue;
       if (seen.size + piece.length > size) throw bad(`it is damaged: it holds more than its stated ${size} bytes`);
-      if (piece.length > 0) idleSince = at;
+      idleSince = at;
       seen.push(piece);
       yield piece;
     }

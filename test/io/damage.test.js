@@ -2,6 +2,7 @@ import { CaromError } from "carom";
 import { readModel } from "carom/io";
 import { expect, test } from "vitest";
 import { seededRandom } from "../support/random.js";
+import { componentsOf, modelOf, objectOf, threeMf } from "./3mf-files.js";
 import { BINARY_WRITERS, pyramid, TEXT_WRITERS } from "./writers.js";
 
 const solid = pyramid("part");
@@ -98,3 +99,38 @@ test.each(FILES.slice(1))(
     expect([...outcomes]).toEqual(["refused"]);
   },
 );
+
+const MODEL_XML = modelOf(
+  objectOf(1, pyramid("part")) + componentsOf(2, ['objectid="1" transform="0 1 0 -1 0 0 0 0 1 5 6 7"']),
+  ['objectid="2"'],
+);
+const ZIP_LAYOUTS = [{}, { method: 0 }, { isZip64: true, hasDescriptors: true }];
+
+test("the mutated XML of a 3MF is read soundly, or refused with its place", async () => {
+  const random = seededRandom(6);
+  const outcomes = new Set();
+  for (let trial = 0; trial < 400; trial++)
+    outcomes.add(await outcomeOf(threeMf(mutated(random, Buffer.from(MODEL_XML)), {}, { method: 0 })));
+  expect([...outcomes].sort()).toEqual(["read", "refused"]);
+});
+
+test.each(ZIP_LAYOUTS)("a damaged 3MF, zipped with %j, is refused or gives the same model", async (layout) => {
+  const random = seededRandom(6);
+  const original = threeMf(MODEL_XML, {}, layout);
+  const expected = await readModel(original);
+  const outcomes = new Set();
+  for (let trial = 0; trial < 400; trial++) {
+    const outcome = await readModel(mutated(random, original)).then(
+      (model) => expect(model).toEqual(expected) && "same",
+      (error) => error.code,
+    );
+    outcomes.add(outcome);
+  }
+  expect([...outcomes].sort()).toEqual(["BAD_FILE", "same"]);
+});
+
+test("a 3MF is refused wherever it is cut", async () => {
+  const bytes = threeMf(MODEL_XML);
+  for (let length = 4; length < bytes.length; length++)
+    await expect(readModel(bytes.subarray(0, length))).rejects.toThrow(/^zip, byte \d+: the file is cut short/);
+});

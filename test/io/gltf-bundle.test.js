@@ -18,7 +18,7 @@ function loadedWith(path, seen = new Set()) {
 }
 const librariesIn = (text) => [...new Set(text.match(/(?<=^\/\/ .*node_modules\/)(@[^/]+\/)?[^/]+/gm))];
 
-test("carom loads no bundled library, and carom/io none for glTF until it meets one", () => {
+test("carom loads no bundled library, and carom/io none for glTF or 3MF until it meets one", () => {
   expect(loadedWith("index.js")).toContain("class extends Error");
   expect(librariesIn(loadedWith("index.js"))).toEqual([]);
   expect(librariesIn(loadedWith("io.js")).sort()).toEqual(["@exodus/bytes", "earcut"]);
@@ -34,6 +34,9 @@ test("the bundled libraries' licences are in the package", () => {
     "meshoptimizer",
     "earcut",
     "@exodus/bytes",
+    "fflate",
+    "saxes",
+    "xmlchars",
   ])
     expect(text).toMatch(new RegExp(`==== ${name} .* ====\n[^=]*(Permission|Apache License)`));
 });

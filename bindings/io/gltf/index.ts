@@ -29,5 +29,5 @@ export async function readGltf(bytes: Uint8Array, resolve?: Resolve): Promise<Mo
   const meshBytes = checkCounts(uses);
   const checkExtraBytes = (extra: number): void => checkMeshBytes(meshBytes + extra, container.byteCount);
   checkExtraBytes(0);
-  return { parts: buildParts(uses, warnings, checkExtraBytes), warnings: [...warnings] };
+  return { parts: buildParts(uses, warnings, checkExtraBytes), unit: 1, up: "y", warnings: [...warnings] };
 }

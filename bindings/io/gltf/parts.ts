@@ -78,12 +78,12 @@ export function buildParts(uses: MeshUse[], warnings: Set<string>, checkExtraByt
   const parts: Part[] = [];
   const singular: [Part, MeshUse][] = [];
   for (const use of uses) {
-    const { variant, name, json } = use;
+    const { variant, name, id, path, json } = use;
     const { groups, skin } = variant;
     const mesh = cached(meshes, variant, () => concatMeshes(groups.map((group) => meshOf(group, skin))));
     if (mesh.indices.length === 0) continue;
     for (const matrix of matricesOf(use)) {
-      const part = { name, ...mesh, matrix: checkFinite(matrix, json, "its matrix") };
+      const part = { name, ...(id ? { id } : {}), path, ...mesh, matrix: checkFinite(matrix, json, "its matrix") };
       parts.push(part);
       if (handednessOf(matrix) === 0) singular.push([part, use]);
     }

@@ -13,6 +13,8 @@ const FAN = 6;
 const MODES = [0, 1, 2, 3, TRIANGLES, STRIP, FAN];
 /** Caps `Planner.steps`. A mesh is visited anew for each skin and set of morph weights, even in a short file. */
 const MAX_STEPS = 2 ** 22;
+/** Where converters from CAD and BIM put an element's identifier in its node's `extras`. */
+const ID_KEYS = ["guid", "GlobalId", "id"];
 
 export interface Primitive {
   json: JsonObject;
@@ -54,10 +56,18 @@ export interface Instances {
 }
 
 /** A node that has a mesh, or a mesh of a file without nodes. */
-export interface MeshUse extends Pick<WorldNode, "matrix" | "name"> {
+export interface MeshUse extends Pick<WorldNode, "matrix" | "name" | "path"> {
+  id?: string;
   json: JsonObject;
   variant: MeshVariant;
   instances?: Instances;
+}
+
+/** `extras` may be any JSON, so a wrong type is no reason to refuse a file. */
+function idOf(node: JsonObject): string | undefined {
+  const extras = node.value("extras") as Record<string, unknown> | null | undefined;
+  const id = ID_KEYS.map((key) => extras?.[key]).find((id) => typeof id === "number" || (typeof id === "string" && id));
+  return id?.toString();
 }
 
 export class Planner {
@@ -83,14 +93,18 @@ export class Planner {
     this.worldNodes = worldNodes;
     if (worldNodes.size > 0) return [...inScene].filter((node) => node.has("mesh")).map((node) => this.useOf(node));
     // A file without nodes is a library of meshes.
-    return this.root
-      .list("meshes")
-      .map((mesh) => ({ json: mesh, name: mesh.name, matrix: rootMatrix(this.root), variant: this.variantOf(mesh) }));
+    return this.root.list("meshes").map((mesh) => ({
+      json: mesh,
+      name: mesh.name,
+      path: [],
+      matrix: rootMatrix(this.root),
+      variant: this.variantOf(mesh),
+    }));
   }
 
   private useOf(node: JsonObject): MeshUse {
     const mesh = node.reference("mesh", "meshes");
-    const { matrix, name, isHidden } = this.worldNodes.get(node) as WorldNode;
+    const { matrix, name, path, isHidden } = this.worldNodes.get(node) as WorldNode;
     if (isHidden) this.warnings.add(`Nodes that ${VISIBILITY} hides were kept.`);
     const instances = this.instancesOf(node);
     const skin = node.has("skin") && this.hasJoints(mesh) ? this.skinOf(node.reference("skin", "skins")) : undefined;
@@ -98,7 +112,15 @@ export class Planner {
     const variant = this.variantOf(mesh, node.numbers("weights"), instances ? undefined : skin);
     // A skinned mesh is placed by its joints alone.
     const placed = variant.skin ? identityMatrix() : matrix;
-    return { json: node, name: node.name || mesh.name || name, matrix: placed, variant, instances };
+    return {
+      json: node,
+      name: node.name || mesh.name || name,
+      id: idOf(node),
+      path,
+      matrix: placed,
+      variant,
+      instances,
+    };
   }
 
   private hasJoints(mesh: JsonObject): boolean {

@@ -1,6 +1,7 @@
 // A glTF's node hierarchy, and each node's world matrix. It is read from the JSON, since the glTF-Transform library
 // splits a matrix into translation, rotation and scale, which loses shear and fails at zero scale.
 import type { Numbers } from "../../runtime/types.js";
+import { pathBelow } from "../model.js";
 import { RTC, VISIBILITY } from "./extensions.js";
 import type { JsonObject } from "./json.js";
 import { compose, toWorld } from "./matrix.js";
@@ -12,6 +13,10 @@ export interface WorldNode {
   matrix: Float64Array;
   /** The node's name, or else that of its nearest ancestor that has one. */
   name: string;
+  /** The names of its ancestors. */
+  path: string[];
+  /** The `path` of its children, who share the array. */
+  childPath: string[];
   /** Whether it or an ancestor is marked as not visible. */
   isHidden: boolean;
 }
@@ -62,12 +67,14 @@ export function readScene(
   if (unreached) throw unreached.error("its ancestors form a cycle");
 
   const worldNodes = new Map<JsonObject, WorldNode>();
-  const world = { matrix: rootMatrix(root), name: "", isHidden: false };
+  const world = { matrix: rootMatrix(root), name: "", childPath: [], isHidden: false };
   for (const node of all) {
     const parent = worldNodes.get(parents.get(node) as JsonObject) ?? world;
     worldNodes.set(node, {
       matrix: toWorld(parent.matrix, localMatrix(node)),
       name: node.name || parent.name,
+      path: parent.childPath,
+      childPath: pathBelow(parent.childPath, node.has("children") ? node.name : ""),
       isHidden: parent.isHidden || node.extension(VISIBILITY)?.value("visible") === false,
     });
   }
