@@ -18,7 +18,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^carom$/, replacement: built("index") },
-      { find: /^carom\/(parallel|io|three|2d)$/, replacement: built("$1") },
+      { find: /^carom\/(parallel|io|ifc|step|three|2d)$/, replacement: built("$1") },
     ],
   },
   test: {
@@ -39,7 +39,7 @@ export default defineConfig({
           include: ["test/**/*.test.js"],
           // Those that spend most of their time in their oracles run once, on the kernels that are released.
           exclude: [
-            "test/{project,io,cli,three,examples}/**",
+            "test/{project,io,ifc,step,cli,three,examples}/**",
             "test/primitives/triangles.test.js",
             "test/decompose/decompose.test.js",
             "test/clash/buildings.test.js",

@@ -35,7 +35,16 @@ async function buildDeclarations(): Promise<void> {
   const [code] = await once(fork(compiler, ["-p", "tsconfig.build.json"], { execArgv: [] }), "exit");
   if (code !== 0) throw new Error("the declarations could not be written");
   rmSync("dist/types", { recursive: true, force: true });
-  for (const entry of ["index", "parallel/index", "parallel/worker", "io/index", "three/index", "2d/index"])
+  for (const entry of [
+    "index",
+    "parallel/index",
+    "parallel/worker",
+    "io/index",
+    "ifc/index",
+    "step/index",
+    "three/index",
+    "2d/index",
+  ])
     copyDeclarations(`bindings/${entry}.d.ts`);
 }
 
@@ -103,6 +112,8 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
       index: "bindings/index.ts",
       parallel: "bindings/parallel/index.ts",
       io: "bindings/io/index.ts",
+      ifc: "bindings/ifc/index.ts",
+      step: "bindings/step/index.ts",
       three: "bindings/three/index.ts",
       "2d": ENTRY_2D,
       cli: "bindings/cli/index.ts",
@@ -123,7 +134,7 @@ export async function buildPackage(isQuick: boolean): Promise<void> {
     format: "esm",
     platform: "neutral",
     mainFields: ["module", "main"],
-    external: ["@assemblyscript/loader", "three", "node:*"],
+    external: ["@assemblyscript/loader", "three", "web-ifc", "occt-import-js", "node:*"],
     loader: { ".wasm": "base64" },
     plugins: [bindings2d(linked2d), withOneCoreChunk(linked3d), ...LIBRARY_PLUGINS],
   });

@@ -8,7 +8,7 @@ const LAYERS = {
     `memory math predicates primitives broadphase ccd shape shape-2d convex hull bvh mesh mesh-ccd scene compound
     narrowphase queries regions character clash world bsp bezier decompose volume unpack
     index.ts debug.ts 2d`.split(/\s+/),
-  bindings: "runtime shared shapes queries world tools parallel index.ts io three cli 2d".split(" "),
+  bindings: "runtime shared shapes queries world tools parallel index.ts io exchange ifc step three cli 2d".split(" "),
 };
 /** `#space` is one file in each of the two modules. */
 const SPACES = ["assembly/shape/space.ts", "assembly/shape-2d/space.ts"];
