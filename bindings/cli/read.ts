@@ -1,6 +1,7 @@
 // Reads a model file of any format. The start of its content tells whether it needs a peer, which only then is loaded.
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { buffer } from "node:stream/consumers";
 import { constants, gunzipSync } from "node:zlib";
 import { exchangeEntries, openExchangeFile, SAMPLE_BYTES, startsAsExchangeFile } from "../exchange/open.js";
@@ -16,6 +17,9 @@ export interface ReadAnyOptions {
   /** Called after each element of an IFC file. The other formats are read in one step. */
   onProgress?: (done: number, total: number) => void;
 }
+
+/** `import` parses a CommonJS module three times, and this one has 6 MB. */
+const requireWebIfc = async (): Promise<typeof import("web-ifc")> => createRequire(import.meta.url)("web-ifc");
 
 /** Gunzipped as far as it goes. Damage is left for the reader to report. */
 function plainStartOf(bytes: Uint8Array): Uint8Array {
@@ -45,5 +49,5 @@ export async function readAnyModel(file: string, { encoding, onProgress }: ReadA
     : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, { encoding });
   const opened = await openExchangeFile(bytes, encoding);
-  return opened.format === "IFC" ? readElements(opened, undefined, onProgress) : readSolids(opened);
+  return opened.format === "IFC" ? readElements(opened, { load: requireWebIfc, onProgress }) : readSolids(opened);
 }

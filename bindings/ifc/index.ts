@@ -29,5 +29,5 @@ export async function readIfc(content: Uint8Array | ArrayBuffer, options?: IfcOp
   const url = checkWasm(wasm);
   if (onProgress !== undefined && typeof onProgress !== "function")
     throw invalid("onProgress", "a function", onProgress);
-  return readElements(await openExchangeFile(content, encoding, "IFC"), url, onProgress);
+  return readElements(await openExchangeFile(content, encoding, "IFC"), { wasm: url, onProgress });
 }

@@ -4,8 +4,8 @@ import { ModelBuilder } from "../exchange/result.js";
 import type { Model } from "../io/model.js";
 import { describe } from "../runtime/error.js";
 import { determinant } from "../runtime/matrix.js";
-import { Mesher } from "./mesher.js";
-import { Meshes, type PlacedItem } from "./meshes.js";
+import { Mesher, type MesherOptions, type RawItem } from "./mesher.js";
+import { type Item, Meshes, type PlacedItem } from "./meshes.js";
 import { Structure } from "./structure.js";
 import { lengthUnitOf } from "./unit.js";
 
@@ -19,30 +19,34 @@ function bodiesAmong(file: ExchangeFile, representations: number[]): number[] {
   return bodies.length > 0 ? bodies : representations.filter((_, i) => !NO_BODY.test(identifiers[i]));
 }
 
-function meshElement(mesher: Mesher, meshes: Meshes, id: number): { items: PlacedItem[]; fault: string } {
+/** Keeps the items that are sound, and says what is wrong with the element, if anything. */
+function soundItems(raw: RawItem[], meshes: Meshes, hasOpenings: boolean): { items: PlacedItem[]; fault: string } {
   const items: PlacedItem[] = [];
+  const made = new Map<RawItem["geometry"], Item>();
   let fault = "";
-  const complaint = mesher.mesh(id, (vertices, triangles, turned) => {
-    const item = meshes.item(vertices, triangles);
+  for (const { geometry, matrix: turned } of raw) {
+    if (hasOpenings && made.has(geometry)) fault = "an opening cuts every copy of an item that is used twice";
+    const item = made.get(geometry) ?? meshes.item(geometry.vertices, geometry.triangles);
+    made.set(geometry, item);
     const matrix = meshes.matrix(turned);
-    if (item.indices.length === 0) fault = "an item has no triangles";
+    if (item.indices.length === 0) fault = "an item is empty";
     else if (!Number.isFinite(item.bound) || !matrix.every(Number.isFinite)) fault = "a coordinate is not finite";
     else if (determinant(matrix) === 0) fault = "a placement has no volume";
     else items.push({ item, matrix });
-  });
-  return { items, fault: complaint || fault };
+  }
+  return { items, fault };
 }
 
 export async function readElements(
   file: ExchangeFile,
-  wasm?: string,
-  onProgress?: (done: number, total: number) => void,
+  options: MesherOptions & { onProgress?: (done: number, total: number) => void },
 ): Promise<Model> {
   const meshes = new Meshes(lengthUnitOf(file));
-  const mesher = await Mesher.start(file, wasm);
+  const mesher = await Mesher.start(file, options);
   const elements = new Set(mesher.idsOf("IFCELEMENT", "IFCPROXY"));
   const structure = new Structure(file, elements);
   const voids = new Set(mesher.idsOf("IFCFEATUREELEMENTSUBTRACTION", "IFCVIRTUALELEMENT"));
+  const cut = new Set(file.all("IFCRELVOIDSELEMENT").map((relation) => idOf(relation[4])));
   // A site's body is its terrain.
   const ids = file.inOrder([...elements, ...mesher.idsOf("IFCSITE")].filter((id) => !voids.has(id)));
   const model = new ModelBuilder(file);
@@ -59,15 +63,16 @@ export async function readElements(
       if (elements.has(id) && !structure.assemblies.has(id)) model.warn(`${title} is left out, since it has no body.`);
       return;
     }
-    let meshed: ReturnType<typeof meshElement>;
+    let meshed: ReturnType<Mesher["mesh"]>;
     try {
       if (bodies.length < representations.length) mesher.keepRepresentations(shape, bodies);
-      meshed = meshElement(mesher, meshes, id);
+      meshed = mesher.mesh(id);
     } catch (cause) {
       // After a trap its memory cannot be trusted for the other elements.
       throw file.error(id, `web-ifc broke down on ${title}, which may be damaged (${cause})`, { cause });
     }
-    const { items, fault } = meshed;
+    const { items, fault: seen } = soundItems(meshed.items, meshes, cut.has(id));
+    const fault = meshed.complaint || seen;
     if (items.length === 0) {
       model.warn(`${title} is left out, since web-ifc gave no triangles for it${fault && ` (${fault})`}.`);
       return;
@@ -78,7 +83,7 @@ export async function readElements(
   };
   ids.forEach((id, done) => {
     readElement(id);
-    onProgress?.(done + 1, ids.length);
+    options.onProgress?.(done + 1, ids.length);
   });
   return { ...model.finish(), unit: 1, up: "z" };
 }
