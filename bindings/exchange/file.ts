@@ -38,6 +38,9 @@ export class ExchangeFile {
   readonly warnings: string[] = [];
   private readonly ids: Uint32Array;
   private readonly starts: Uint32Array;
+  /** Of all instances, and where those of each end. */
+  private readonly references: Uint32Array;
+  private readonly referenceEnds: Uint32Array;
   /** A hash table of each instance's place in `ids`, plus 1. A Map is too small for a large building. */
   private readonly places: Uint32Array;
   private hasGarbledText = false;
@@ -61,6 +64,8 @@ export class ExchangeFile {
     this.format = this.schema.startsWith("IFC") ? "IFC" : "STEP";
     this.ids = syntax.ids.view();
     this.starts = syntax.starts.view();
+    this.references = syntax.references.view();
+    this.referenceEnds = syntax.referenceEnds.view();
     this.places = new Uint32Array(2 ** (33 - Math.clz32(this.ids.length)));
     this.ids.forEach((id, place) => {
       const slot = this.slotOf(id);
@@ -68,7 +73,7 @@ export class ExchangeFile {
       this.places[slot] = place + 1;
       if (isRepeated) throw this.error(id, `the file is damaged: #${id} is defined twice`);
     });
-    this.checkReferences(syntax.references.view(), syntax.referenceEnds.view());
+    this.checkReferences();
   }
 
   private slotOf(id: number): number {
@@ -78,7 +83,8 @@ export class ExchangeFile {
     return slot;
   }
 
-  private checkReferences(references: Uint32Array, ends: Uint32Array): void {
+  private checkReferences(): void {
+    const { references, referenceEnds: ends } = this;
     let harmless = "";
     for (let place = 0, at = 0; place < ends.length; place++) {
       for (; at < ends[place]; at++) {
@@ -120,6 +126,18 @@ export class ExchangeFile {
       if (length === type.length) found.push(ids[place]);
     }
     return found;
+  }
+
+  /** The instances that refer to one of the type. */
+  usersOfType(type: string): number[] {
+    const { references, referenceEnds: ends } = this;
+    const used = new Set(this.idsOfType(type));
+    const users: number[] = [];
+    for (let place = 0, at = 0; place < ends.length; at = ends[place++]) {
+      while (at < ends[place] && !used.has(references[at])) at++;
+      if (at < ends[place]) users.push(this.ids[place]);
+    }
+    return users;
   }
 
   /** Sorts instances into the order of the file. */

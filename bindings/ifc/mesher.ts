@@ -93,9 +93,10 @@ export class Mesher {
     });
   }
 
-  /** "IFCWALL" as "IfcWall". */
+  /** "IFCWALL" as "IfcWall". One that it does not know stays as it is. */
   spell(type: string): string {
-    return this.api.GetNameFromTypeCode(this.api.GetTypeCodeFromName(type));
+    const name = this.api.GetNameFromTypeCode(this.api.GetTypeCodeFromName(type));
+    return name.toUpperCase() === type ? name : type;
   }
 
   /** web-ifc meshes every representation of a shape, such as the clearance of a door, so the others are taken out. */

@@ -43,7 +43,10 @@ export async function readElements(
 ): Promise<Model> {
   const meshes = new Meshes(lengthUnitOf(file));
   const mesher = await Mesher.start(file, options);
-  const elements = new Set(mesher.idsOf("IFCELEMENT", "IFCPROXY"));
+  // What has a shape, and is of a class that the file's schema lacks, must not be passed over.
+  const products = new Set(mesher.idsOf("IFCPRODUCT"));
+  const strangers = file.usersOfType("IFCPRODUCTDEFINITIONSHAPE").filter((id) => !products.has(id));
+  const elements = new Set([...mesher.idsOf("IFCELEMENT", "IFCPROXY"), ...strangers]);
   const structure = new Structure(file, elements);
   const voids = new Set(mesher.idsOf("IFCFEATUREELEMENTSUBTRACTION", "IFCVIRTUALELEMENT"));
   const cut = new Set(file.all("IFCRELVOIDSELEMENT").map((relation) => idOf(relation[4])));

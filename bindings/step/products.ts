@@ -48,7 +48,16 @@ function bodiesOfItem(file: ExchangeFile, id: number): Body[] {
   return type === "SHELL_BASED_SURFACE_MODEL" ? idsOf(values[1]).map((shell) => bodyOf(shell, false)) : [];
 }
 
+/** Open CASCADE leaves a component at the origin if its placement is bad. */
+function checkPlacements(file: ExchangeFile): void {
+  for (const id of file.idsOfType("ITEM_DEFINED_TRANSFORMATION")) {
+    const [, , from, to] = file.get(id).values;
+    if (idOf(from) === 0 || idOf(to) === 0) throw file.error(id, `the file is damaged: #${id} lacks a placement`);
+  }
+}
+
 export function promisedBodies(file: ExchangeFile): Body[] {
+  checkPlacements(file);
   const uses = file.all("NEXT_ASSEMBLY_USAGE_OCCURRENCE").map((use): [number, number] => [idOf(use[3]), idOf(use[4])]);
   const componentsOf = grouped(uses);
   const shapesOf = grouped(

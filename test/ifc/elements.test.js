@@ -178,6 +178,14 @@ test("an element that web-ifc fails on, wholly or in part, is named in a warning
   expect(steps).toEqual(["1/4", "2/4", "3/4", "4/4"]);
 });
 
+test("an element of a class that the schema lacks is read, or else named in a warning", async () => {
+  const ifc = new IfcWriter({ schema: "IFC2X3" });
+  for (const type of ["IFCCHIMNEY", "IFCSPACELIFT"]) ifc.element(type, "", [ifc.box([1, 1, 1])]);
+  const { parts, warnings } = await readIfc(ifc.bytes);
+  expect(parts.map(({ type }) => type)).toEqual(["IfcChimney"]);
+  expect(warnings).toEqual([expect.stringMatching(/^IFCSPACELIFT .* is left out/)]);
+});
+
 test("an opening in an element that uses an item twice, which web-ifc cuts from both, brings a warning", async () => {
   const ifc = new IfcWriter();
   const map = ifc.map([ifc.box([1, 2, 3])]);

@@ -1,8 +1,19 @@
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, expect, test } from "vitest";
+import { wallFile } from "../ifc/ifc-writer.js";
+import { blockFile } from "../step/step-writer.js";
 import { INSTALL_TIMEOUT, installInNewProject, installTarball, run } from "../support/install.js";
 import { ROOT, runModule } from "../support/node-process.js";
 
@@ -19,7 +30,10 @@ const FIRST_USE = `
 const TYPED_USE = `
   import { intersections, MeshShape, type Placed, raycastBatch, Shape, World } from "carom";
   import * as carom2d from "carom/2d";
+  import { readIfc } from "carom/ifc";
   import { createPool } from "carom/parallel";
+  import { readStep } from "carom/step";
+  export const models = [await readIfc(new ArrayBuffer(0), { wasm: "" }), await readStep(new Uint8Array(), { tolerance: 1 })];
   using mesh = new MeshShape({ positions: new Float32Array(9) });
   export const kind: "mesh" = mesh.kind;
   export const point: Float64Array<ArrayBuffer> = raycastBatch(mesh, [], { include: ["point"] }).point;
@@ -42,6 +56,27 @@ const TYPED_USE = `
   // @ts-expect-error: only \`at\` makes one
   export const placed: Placed = { shape: mesh, matrix: [] };`;
 
+/** They are not installed with carom, the message says how to, and then they are found. */
+function checkOptionalPeers(project) {
+  writeFileSync(join(project, "a.ifc"), wallFile().text);
+  writeFileSync(join(project, "a.step"), blockFile().text);
+  const source = `
+    import { readFileSync } from "node:fs";
+    import { readIfc } from "carom/ifc";
+    import { readStep } from "carom/step";
+    for (const [read, file] of [[readIfc, "a.ifc"], [readStep, "a.step"]]) {
+      console.log(await read(readFileSync(file)).then(({ parts }) => parts[0].name, (error) => error.code + error.message));
+    }`;
+  expect(runModule(source, { cwd: project }).split("\n")).toEqual([
+    expect.stringMatching(/^UNSUPPORTED.* is not installed.* "npm install web-ifc"/),
+    expect.stringMatching(/^UNSUPPORTED.* is not installed.* "npm install occt-import-js"/),
+  ]);
+  for (const peer of ["web-ifc", "occt-import-js"]) {
+    symlinkSync(join(ROOT, "node_modules", peer), join(project, "node_modules", peer), "junction");
+  }
+  expect(runModule(source, { cwd: project })).toBe("Wall\nBlock");
+}
+
 test("the tarball that the README names installs elsewhere, runs, and has declarations that need no others", {
   timeout: INSTALL_TIMEOUT,
 }, () => {
@@ -55,6 +90,7 @@ test("the tarball that the README names installs elsewhere, runs, and has declar
   writeFileSync(join(project, "use.ts"), TYPED_USE);
   const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "--lib", "es2022"];
   expect(run(project, process.execPath, join(ROOT, "node_modules/typescript/bin/tsc"), ...flags, "use.ts")).toBe("");
+  checkOptionalPeers(project);
 });
 
 test.skipIf(!existsSync(join(ROOT, ".git")))(

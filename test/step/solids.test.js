@@ -159,6 +159,8 @@ test("a cut, foreign or circular file, and a bad option, are refused with the ca
   const { definition } = step.product("Ring", [step.box([1, 1, 1])]);
   step.add(`NEXT_ASSEMBLY_USAGE_OCCURRENCE('','','',${definition},${definition},$)`);
   await expectRefusal(readStep(step.bytes), "BAD_FILE", /an assembly is a part of itself/);
+  step.add("ITEM_DEFINED_TRANSFORMATION('','',$,#1)");
+  await expectRefusal(readStep(step.bytes), "BAD_FILE", /lacks a placement/);
   for (const tolerance of [0, 1e-9, Number.NaN, "1"]) {
     await expectRefusal(readStep(bytes, { tolerance }), "INVALID_INPUT", /^tolerance must be/);
   }
