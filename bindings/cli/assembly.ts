@@ -6,15 +6,25 @@ import type { Pool } from "../parallel/index.js";
 import { cannot } from "./files.js";
 import { counted } from "./format.js";
 import { type Bounds, boundsOf, diagonalOf, type Geometry, posedPositions } from "./measure.js";
+import { labelsOf, shortNamesOf } from "./names.js";
 import { roundingErrors } from "./precision.js";
 import { startProgress } from "./terminal.js";
 import { mapWithProgress, poolFor } from "./workers.js";
+
+/** These formats are y-up by rule or by habit. STL and PLY mostly come from programs that have z up. */
+const Y_UP_NAME = /\.(gltf|glb|obj)(\.gz)?$/i;
 
 /** How JSON and CSV name a part. Names may be empty or repeat, so `index` is the part's place in its file. */
 export interface PartId {
   file: string;
   index: number;
   name: string;
+  /** What the file knows it by, such as an IFC GUID. */
+  id: string | null;
+  /** Such as "IfcWall". */
+  type: string | null;
+  /** The names of what holds it, outermost first. */
+  path: string[];
 }
 
 /** A part of a file, ready for queries. */
@@ -22,6 +32,10 @@ export interface PlacedPart {
   id: PartId;
   /** The name shown to people. An empty or repeated name gets the part's index, or the file's name if it is alone. */
   label: string;
+  /** The name of the storey of a building that holds it. */
+  storey: string | null;
+  /** Its file's index in `Assembly.models`. A file may be given twice. */
+  model: number;
   /** One object for all instances of a mesh. */
   geometry: Geometry;
   body: Placed & { shape: MeshShape };
@@ -36,6 +50,8 @@ export interface PlacedPart {
 
 export interface ModelFile {
   file: string;
+  /** As little of the end of `file` as tells it from the others. */
+  shortName: string;
   /** The parts that have something to test. */
   parts: PlacedPart[];
   /** Those of a point cloud, which has no parts. */
@@ -46,6 +62,10 @@ export interface Assembly {
   models: ModelFile[];
   /** The parts of all the files, in order. */
   parts: PlacedPart[];
+  /** The upward axis: as the files tell, or else a guess from their names. */
+  up: "y" | "z";
+  /** Metres to one unit, where it is known. */
+  unit?: number;
   warnings: string[];
   pool?: Pool;
 }
@@ -77,13 +97,6 @@ function shareGeometries(parts: Part[]): Map<Part, Geometry> {
     return geometry;
   };
   return new Map(parts.map((part) => [part, geometryOf(part)]));
-}
-
-function labelsOf(file: string, parts: Part[]): string[] {
-  const uses = new Map<string, number>();
-  for (const { name } of parts) uses.set(name, (uses.get(name) ?? 0) + 1);
-  if (parts.length === 1) return [parts[0].name || basename(file)];
-  return parts.map(({ name }, index) => (name && uses.get(name) === 1 ? name : `${name || "part"} #${index}`));
 }
 
 function place(shape: MeshShape, geometry: Geometry, matrix: Part["matrix"]): Pick<PlacedPart, "geometry" | "body"> {
@@ -134,6 +147,7 @@ export async function loadAssembly(
     if (!measured.has(shape)) measured.set(shape, boundsOf(shape));
     return measured.get(shape) as Bounds;
   };
+  const shortNames = shortNamesOf(files);
   const models = files.map((file, i): ModelFile => {
     const labels = labelsOf(file, partsByFile[i]);
     const errorOf = roundingErrors(partsByFile[i]);
@@ -146,10 +160,30 @@ export async function loadAssembly(
         const placed = place(shape, geometry, part.matrix);
         const bounds = boundsOf(placed.body.shape, placed.body.matrix);
         const size = diagonalOf(bounds);
-        const id = { file, index, name: part.name };
+        const id = {
+          file,
+          index,
+          name: part.name,
+          id: part.id ?? null,
+          type: part.type ?? null,
+          path: part.path ?? [],
+        };
+        const storey = /^Ifc/.test(id.type ?? "") ? (id.path[0] ?? null) : null;
         if (shape.triangleCount > 0 && size > 0) {
           const error = errorOf(part, localBoundsOf(shape));
-          return [{ id, label, bounds, localBounds: localBoundsOf(placed.body.shape), size, error, ...placed }];
+          return [
+            {
+              id,
+              label,
+              storey,
+              model: i,
+              bounds,
+              localBounds: localBoundsOf(placed.body.shape),
+              size,
+              error,
+              ...placed,
+            },
+          ];
         }
         // A scale of 0 is how glTF hides a node.
         warnings.push(`${file}: ${label} is left out, since it has no size`);
@@ -158,13 +192,15 @@ export async function loadAssembly(
         throw cannot(`use ${label} of ${file}`, error);
       }
     });
-    return { file, parts, points: read[i].points };
+    return { file, shortName: shortNames[i], parts, points: read[i].points };
   });
-  return { models, parts: models.flatMap(({ parts }) => parts), warnings, pool };
+  const up = files.every((file) => Y_UP_NAME.test(file)) ? "y" : "z";
+  return { models, parts: models.flatMap(({ parts }) => parts), up, warnings, pool };
 }
 
-/** The part's label, after its file's path if the assembly has several files. */
-export function titleOf({ id, label }: PlacedPart, { models }: Assembly): string {
+/** The part's label, after its file's short name if the assembly has several files. */
+export function titleOf({ id, label, model }: PlacedPart, { models }: Assembly): string {
   if (models.length === 1) return label;
-  return label === basename(id.file) ? id.file : `${id.file}: ${label}`;
+  const { shortName } = models[model];
+  return label === basename(id.file) ? shortName : `${shortName}: ${label}`;
 }

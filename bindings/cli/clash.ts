@@ -81,7 +81,7 @@ export async function runClash(files: string[], options: Options): Promise<boole
   const byDefault = `up to ${formatLength(largest, 2)}, by the parts' size and the files' precision`;
   const settings = `Tolerance ${tolerance ?? byDefault}. Clearance ${clearance}.`;
   const render = (format: Format): string =>
-    format === "csv" ? csvOf(listed) : pageOf(assembly, listed, summary, settings);
+    format === "csv" ? csvOf(listed) : pageOf(assembly, listed, summary, settings, []);
   await writeOutputs(outputs.map(([format, file]) => [file, render(format)]));
   printWarnings(warnings);
   const printed = FORMATS.find((format) => options[format] === STANDARD_OUTPUT);

@@ -1,6 +1,7 @@
 // Finds the clashes among an assembly's parts with `World.clashes`, and ranks them.
 import { type Clash, type ClashOptions, clash, type Vec3, World } from "../index.js";
-import type { Assembly, PlacedPart } from "./assembly.js";
+import type { Assembly, PartId, PlacedPart } from "./assembly.js";
+import { type Bounds, boundsOfPoints } from "./measure.js";
 import { startProgress } from "./terminal.js";
 import { checkPrecision, largestRoundingOf, pairToleranceOf, sizeToleranceOf } from "./tolerance.js";
 
@@ -16,6 +17,21 @@ export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
   pointB: Vec3;
   /** The one that this pair was tested with. */
   tolerance: number;
+  /** A box round the place to look at. */
+  bounds: Bounds;
+  /** Of the overlap, where both parts are solids. */
+  volume: number | null;
+  /** The parts are of different files. */
+  between: boolean;
+  /** Whether the baseline has this clash. Null without a baseline, and for a pair that only touches. */
+  status: "new" | "still" | null;
+}
+
+/** A clash of the baseline that is gone. The parts are as the baseline names them. */
+export interface ResolvedPair {
+  relation: Relation;
+  a: PartId;
+  b: PartId;
 }
 
 export const isOverlap = ({ relation }: Finding): boolean => relation !== "near" && relation !== "touching";
@@ -36,7 +52,9 @@ async function testPairs(world: World, { parts, pool }: Assembly, options: Clash
   const clashes = await (pool?.clashes(world, { ...options, onProgress }) ?? world.clashes(options));
   return clashes.map((found) => {
     const [a, b] = [parts[found.a], parts[found.b]];
-    return { ...found, a, b, tolerance: options.tolerance ?? pairToleranceOf(a, b) } as Finding;
+    const tolerance = options.tolerance ?? pairToleranceOf(a, b);
+    const bounds = boundsOfPoints([found.pointA, found.pointB].flat() as number[]);
+    return { ...found, a, b, tolerance, bounds, volume: null, between: a.model !== b.model, status: null } as Finding;
   });
 }
 

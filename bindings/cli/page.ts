@@ -3,15 +3,13 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { VIEWER_SCRIPT, VIEWER_STYLE } from "../../build/viewer.js";
 import { type Assembly, type PlacedPart, titleOf } from "./assembly.js";
-import type { Finding } from "./findings.js";
+import type { Finding, ResolvedPair } from "./findings.js";
 import { counted } from "./format.js";
 import { boundsOf, type Geometry, posedPositions, vectorOf } from "./measure.js";
 import type { Report, ReportGeometry, ReportPart } from "./viewer/report.js";
 
 /** Counted before base64. A browser still opens such a page, which is far below JavaScript's limit on a string. */
 const MAX_GEOMETRY_BYTES = 96 * 2 ** 20;
-/** These formats are y-up by rule or by habit. STL and PLY mostly come from programs that have z up. */
-const Y_UP_NAME = /\.(gltf|glb|obj)(\.gz)?$/i;
 
 /** How a page starts, in every version. */
 export const PAGE_START =
@@ -70,7 +68,13 @@ function packParts(assembly: Assembly, findings: Finding[]): Pick<Report, "geome
   return { geometries, parts };
 }
 
-export function pageOf(assembly: Assembly, findings: Finding[], summary: string, settings: string): string {
+export function pageOf(
+  assembly: Assembly,
+  findings: Finding[],
+  summary: string,
+  settings: string,
+  _resolved: ResolvedPair[],
+): string {
   const partIndices = new Map(assembly.parts.map((part, i) => [part, i]));
   const indexOf = (part: PlacedPart): number => partIndices.get(part) as number;
   const { geometries, parts } = packParts(assembly, findings);
@@ -82,7 +86,7 @@ export function pageOf(assembly: Assembly, findings: Finding[], summary: string,
     warnings: assembly.warnings.concat(
       boxCount ? `To keep the page small, boxes stand for ${counted(boxCount, "part")}.` : [],
     ),
-    up: assembly.models.every(({ file }) => Y_UP_NAME.test(file)) ? "y" : "z",
+    up: assembly.up,
     geometries,
     parts,
     clashes: findings.map(({ a, b, ...rest }) => ({ ...rest, a: indexOf(a), b: indexOf(b) })),
