@@ -4,7 +4,7 @@
 // ids in a u64), and then the two slots, the lower id's first.
 import { Aabb } from "#space";
 import { overlap } from "../broadphase/aabb";
-import { ACTIVE, filterAt, NOT_FIXED } from "../broadphase/filter";
+import { ACTIVE, filterAt } from "../broadphase/filter";
 import { MAX_LIST_LENGTH } from "../memory/limits";
 import { List, pairKey, takeList } from "../memory/list";
 import { NOT_FOUND } from "../memory/results";
@@ -53,22 +53,14 @@ export function writeWorldAabbs(world: World, margin: f64, aabbs: usize): void {
 }
 
 /**
- * Writes the filters of `count` bodies for the broad phase: those in `slots`, or if that is 0, all. `withFixed` lets
- * two fixed bodies pair. With `onlyMoving`, two bodies that stay in a prediction do not.
+ * Writes the filters of `count` bodies for the broad phase: those in `slots`, or if that is 0, all. With
+ * `onlyMoving`, two bodies that stay in a prediction do not.
  */
-export function writeFilters(
-  world: World,
-  slots: usize,
-  count: u32,
-  withFixed: bool,
-  onlyMoving: bool,
-  out: usize,
-): void {
+export function writeFilters(world: World, slots: usize, count: u32, onlyMoving: bool, out: usize): void {
   for (let i: u32 = 0; i < count; i++) {
     const slot = slots ? slotAt(slots, i) : i;
     const filter = filterAt(out, i);
     filter.bits = world.filter(2 * slot).bits;
-    if (withFixed) filter.roles |= NOT_FIXED;
     if (onlyMoving && world.state(slot).movingIndex === 0) filter.roles &= ~ACTIVE;
   }
 }

@@ -1,10 +1,10 @@
 // `World.clashes` on a pool: the broad phase runs on this thread, and each task classifies a range of the pairs found.
 import { CLASH_SLOTS } from "../../assembly/memory/results.js";
-import { type ClashOptions, readClashOptions } from "../queries/clash.js";
+import type { ClashOptions } from "../queries/clash.js";
 import { Scene, writeTarget } from "../queries/target.js";
 import { invalid } from "../runtime/error.js";
 import { storeOfWorld } from "../shared/base-world.js";
-import { type BodyClash, planClashes } from "../world/clashes.js";
+import { type Between, type BodyClash, planClashes, readWorldClashOptions } from "../world/clashes.js";
 import type { Job } from "./job.js";
 import { shapeAt, snapshotBodies } from "./snapshot.js";
 import { PER_TASK } from "./task-group.js";
@@ -13,8 +13,8 @@ import { PER_TASK } from "./task-group.js";
 const TASKS_PER_THREAD = 32;
 const MAX_TASK_PAIRS = 128;
 
-export async function findClashes(job: Job, world: unknown, options?: ClashOptions): Promise<BodyClash[]> {
-  const settings = readClashOptions(options);
+export async function findClashes(job: Job, world: unknown, options?: ClashOptions & Between): Promise<BodyClash[]> {
+  const settings = readWorldClashOptions(options);
   if (!(world instanceof Scene)) throw invalid("world", "a World", world);
   const plan = planClashes(job.scratch, storeOfWorld("world", world), settings);
   const body = writeTarget(job.scratch, "world", world);

@@ -20,6 +20,7 @@ import type { Numbers } from "../runtime/types.js";
 import type { Deformation, MeshData, MeshOptions, MeshShape } from "../shapes/mesh.js";
 import type { Body, Motion } from "../shapes/shape.js";
 import type { Filter } from "../shared/base-world.js";
+import type { Between } from "../world/clashes.js";
 import {
   type FirstIntersection,
   type PoseGaps,
@@ -116,7 +117,7 @@ export interface Pool extends Handle {
     options?: FeatureOptions & Progress,
   ): Promise<FeatureImpacts>;
   /** `World.clashes`. Progress is in pairs. */
-  clashes(world: World, options?: ClashOptions & Progress): Promise<ReturnType<World["clashes"]>>;
+  clashes(world: World, options?: ClashOptions & Between & Progress): Promise<ReturnType<World["clashes"]>>;
   /** `World.intersectsBatch`. Progress is in configurations. */
   intersectsBatch(
     world: World,

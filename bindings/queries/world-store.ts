@@ -121,14 +121,14 @@ export class WorldStore extends BodyStore<Shape> {
   }
 
   /**
-   * Throws if two bodies with half-spaces would be tested, and `matters` holds for either. It filters pairs as the
-   * kernels do. `withFixed` includes pairs of fixed bodies.
+   * Throws if two bodies with half-spaces would be tested, and `matters` holds for them in either order. It filters
+   * pairs as the kernels do. `withFixed` includes pairs of fixed bodies.
    */
-  checkHalfSpacePairs(matters: (member: Member) => boolean, withFixed = false): void {
+  checkHalfSpacePairs(matters: (a: Member, b: Member) => unknown, withFixed = false): void {
     for (const a of this.unbounded) {
       for (const b of this.unbounded) {
         const passesFilter = (a.group & b.mask) !== 0 && (b.group & a.mask) !== 0 && !a.ignored?.has(b);
-        if (a === b || !matters(a) || !passesFilter || (a.fixed && b.fixed && !withFixed)) continue;
+        if (a === b || !matters(a, b) || !passesFilter || (a.fixed && b.fixed && !withFixed)) continue;
         const advice = `${withFixed ? "" : "make both fixed, or "}have the world ignore the pair`;
         throw new CaromError("UNSUPPORTED", `bodies ${a.id} and ${b.id} both have a half-space: ${advice}`);
       }

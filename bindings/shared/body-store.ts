@@ -164,9 +164,9 @@ export abstract class BodyStore<Shape extends Resource = Resource> {
     kernels.setIgnored(this.record, a.slot, b.slot, Number(isIgnored));
   }
 
-  /** Writes the filters of all bodies, by slot. `withFixed` lets two fixed bodies pair. */
-  filterWriter({ kernels }: Scratch, withFixed = false): FilterWriter {
-    return (out) => kernels.writeFilters(this.record, 0, this.members.length, Number(withFixed), 0, out);
+  /** Writes the filters of all bodies, by slot. */
+  filterWriter({ kernels }: Scratch): FilterWriter {
+    return (out) => kernels.writeFilters(this.record, 0, this.members.length, 0, out);
   }
 
   /** Called when a shape gets its first body in the world. */

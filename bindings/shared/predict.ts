@@ -27,14 +27,14 @@ function findCandidates(
   const { record, members } = store;
   const swept = scratch.reserve(count * AABB_BYTES);
   kernels.writeSweptAabbs(input, swept);
-  const near = finder.find(scratch, swept, count, (out) => kernels.writeFilters(record, slots, count, 0, 0, out));
+  const near = finder.find(scratch, swept, count, (out) => kernels.writeFilters(record, slots, count, 0, out));
   const list = collectList(scratch, "pairs of bodies that may collide", (entries, capacity) =>
     kernels.listSweptCandidates(input, near.address, near.count, entries, capacity),
   );
   if (list.count !== NOT_FOUND) return list;
   const aabbs = scratch.reserve(members.length * AABB_BYTES);
   kernels.writeAllSweptAabbs(input, swept, aabbs);
-  const writeFilters = (out: number): void => kernels.writeFilters(record, 0, members.length, 0, 1, out);
+  const writeFilters = (out: number): void => kernels.writeFilters(record, 0, members.length, 1, out);
   const keys = findByLayers(scratch, aabbs, members.length, writeFilters);
   const entries = scratch.reserve(keys.count * LIST_ENTRY_BYTES);
   return { entries, count: kernels.listCandidates(record, keys.address, keys.count, 0, entries) };

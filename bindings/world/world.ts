@@ -1,6 +1,6 @@
 // The public 3D World. What it has in common with the 2D one is in BaseWorld.
 import { LIST_ENTRY_BYTES, REPORT_SLOTS } from "../../assembly/memory/results.js";
-import { type Clash, type ClashOptions, readClashOptions } from "../queries/clash.js";
+import type { Clash, ClashOptions } from "../queries/clash.js";
 import { type Impact, readImpact } from "../queries/impacts.js";
 import { checkPair, Scene, writeTarget } from "../queries/target.js";
 import { WorldStore } from "../queries/world-store.js";
@@ -29,7 +29,7 @@ import { type BroadPhaseMethod, PairFinder, readMethod } from "../shared/pair-fi
 import { PairTracker } from "../shared/pair-tracker.js";
 import { readPoseBatch } from "../shared/pose-batch.js";
 import { findImpacts } from "../shared/predict.js";
-import { findClashes } from "./clashes.js";
+import { type Between, findClashes, readWorldClashOptions } from "./clashes.js";
 import {
   type FirstIntersection,
   findFirstIntersection,
@@ -189,8 +189,8 @@ export class World extends Scene {
   }
 
   /** `clash` for every pair that is not "apart", sorted by id. It honours groups and `ignorePair`, not `fixed`. */
-  clashes(options?: ClashOptions): (Clash & { a: number; b: number })[] {
-    const settings = readClashOptions(options);
+  clashes(options?: ClashOptions & Between): (Clash & { a: number; b: number })[] {
+    const settings = readWorldClashOptions(options);
     return useWorld(this, (scratch, store) => findClashes(scratch, store, settings));
   }
 }

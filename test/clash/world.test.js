@@ -51,6 +51,50 @@ test.each([undefined, { tolerance: 0.01, clearance: 0.3 }, { tolerance: 0.25 }])
   },
 );
 
+test("between keeps the pairs with a body in each list, on a pool too", async () => {
+  const [world, pool, random] = [makeWorld(), await createPool({ threads: 2 }), seededRandom(2)];
+  const ids = [...world.ids()];
+  for (const id of ids) world.setOptions(id, { group: random.integer(1, 7), mask: random.integer(1, 7) });
+  world.ignorePair(ids.at(-3), ids.at(-4));
+  const options = { tolerance: 0.01, clearance: 0.3 };
+  const all = world.clashes(options);
+  const some = () => repeat(20, () => ids[random.integer(0, ids.length - 1)]);
+  const cases = [[ids, ids], [ids, []], [[], []], [[7], [7]], ...repeat(4, () => [some(), Int32Array.from(some())])];
+  for (const between of cases) {
+    const joins = (a, b) => between[0].includes(a) && between[1].includes(b);
+    const expected = all.filter(({ a, b }) => joins(a, b) || joins(b, a));
+    expect(world.clashes({ ...options, between })).toEqual(expected);
+    expect(await pool.clashes(world, { ...options, between })).toEqual(expected);
+  }
+  pool.dispose();
+});
+
+test("between names a bad list or id", () => {
+  const world = makeWorld();
+  const asking = (between) => () => world.clashes({ between });
+  expect(asking([[0], [1, 3]])).toThrow(/between\[1\]\[1\] must be the id of a body in this world.*3/);
+  expect(asking([[0.5], []])).toThrow(/between\[0\]\[0\].*0\.5/);
+  expect(asking([[0], ["1"]])).toThrow(/between\[1\]\[0\]/);
+  expect(asking([0, 1])).toThrow(/between\[0\] must be an array/);
+  for (const bad of [null, [[0]], [[0], [1], [2]], "01"]) expect(asking(bad)).toThrow(/between must be two lists/);
+});
+
+test("between spends nothing on the pairs and meshes within a list", () => {
+  const [world, box] = [new World(), new BoxShape({ halfExtents: [1, 1, 1] })];
+  // 200 million pairs, which no list could hold.
+  const pile = repeat(20_000, () => world.add(box));
+  const meshes = repeat(2, () => world.add(new MeshShape(cubeMesh(5, 6))));
+  const floors = repeat(2, () => world.add(new HalfSpaceShape({ plane: [0, 1, 0, -9] })));
+  const other = world.add(box.at({ position: [20, 0, 0] }));
+  world.setPose(pile[5], { position: [22, 0, 0] });
+  const before = memoryUsage().usedBytes;
+  const found = world.clashes({ between: [[...pile, ...meshes, ...floors], [other]] });
+  expect(found).toMatchObject([{ a: pile[5], b: other, relation: "touching" }]);
+  expect(memoryUsage().usedBytes).toBeLessThanOrEqual(before);
+  expect(() => world.clashes({ between: [[floors[1]], [floors[0]]] })).toThrow(/half-space/);
+  world.dispose();
+});
+
 test("groups, ignored pairs and edits count", () => {
   const world = new World();
   const box = new BoxShape({ halfExtents: [1, 1, 1] });

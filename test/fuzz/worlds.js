@@ -170,7 +170,13 @@ function foresee(episode) {
   const world = someWorld(episode);
   if (api === "carom" && episode.chance(0.2)) {
     const options = { clearance: episode.maybe(values.size()) };
-    for (const { a, b, relation } of episode.ask(`${world.text}.clashes`, options).slice(0, 3)) {
+    const all = episode.ask(`${world.text}.clashes`, options);
+    const ids = idsOf(episode, world);
+    const between = [ids.filter(() => episode.chance(0.5)), ids.filter(() => episode.chance(0.5))];
+    const joins = (a, b) => between[0].includes(a) && between[1].includes(b);
+    const expected = all.filter(({ a, b }) => joins(a, b) || joins(b, a));
+    episode.expectSame(episode.ask(`${world.text}.clashes`, { ...options, between }), expected, "between differs");
+    for (const { a, b, relation } of all.slice(0, 3)) {
       const alone = episode.confirm("carom.clash", bodyOf(world, a), bodyOf(world, b), options);
       episode.expectSame(relation, alone.relation, "clashes differs from clash");
     }

@@ -112,6 +112,7 @@ function queriesOnShapes(carom) {
     },
     buildMesh: async (on) => (await on.buildMesh({ positions: soup(0, 1600, 1 / 64) })).serialize(),
     clashes: (on) => on.clashes(world, { tolerance: 0.01, clearance: 0.05 }),
+    clashesBetween: (on) => on.clashes(world, { between: [world.ids().slice(0, 12), world.ids().slice(8)] }),
     intersectsBatch: (on) => on.intersectsBatch(...configurations(), { margin: 0.05 }),
     firstIntersection: (on) => on.firstIntersection(...configurations()),
     distanceBatch: (on) => on.distanceBatch(...configurations()),
