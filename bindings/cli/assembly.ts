@@ -2,13 +2,16 @@
 import { basename } from "node:path";
 import { MeshShape, type Placed } from "../index.js";
 import { type Model, type Part, readModelFile } from "../io/index.js";
+import { identityMatrix } from "../io/model.js";
 import type { Pool } from "../parallel/index.js";
 import { cannot } from "./files.js";
 import { counted } from "./format.js";
+import { checkFrameFlags, chooseFrames, convertMatrix, type Frame, type FrameFlags, scaleBetween } from "./frame.js";
 import { type Bounds, boundsOf, diagonalOf, type Geometry, posedPositions } from "./measure.js";
 import { labelsOf, shortNamesOf } from "./names.js";
 import { roundingErrors } from "./precision.js";
 import { startProgress } from "./terminal.js";
+import { type TypeFilter, type TypeFlags, typeFilterOf } from "./type-filter.js";
 import { mapWithProgress, poolFor } from "./workers.js";
 
 /** These formats are y-up by rule or by habit. STL and PLY mostly come from programs that have z up. */
@@ -52,6 +55,8 @@ export interface ModelFile {
   file: string;
   /** As little of the end of `file` as tells it from the others. */
   shortName: string;
+  /** All its parts, as they were read. */
+  source: Part[];
   /** The parts that have something to test. */
   parts: PlacedPart[];
   /** Those of a point cloud, which has no parts. */
@@ -62,30 +67,27 @@ export interface Assembly {
   models: ModelFile[];
   /** The parts of all the files, in order. */
   parts: PlacedPart[];
-  /** The upward axis: as the files tell, or else a guess from their names. */
+  /** What is known of the unit and the upward axis of all coordinates. */
+  frame: Frame;
+  /** The upward axis of `frame`, or else a guess from the files' names. */
   up: "y" | "z";
   /** Metres to one unit, where it is known. */
   unit?: number;
+  isTested: TypeFilter;
+  /** How many parts are left out for their type. */
+  skippedCount: number;
   warnings: string[];
   pool?: Pool;
 }
 
 /** The flags of every command. */
-export interface CommonOptions {
+export interface CommonOptions extends FrameFlags {
   json?: boolean;
   threads?: number;
   encoding?: string;
 }
 
-async function readFile(file: string, encoding: string | undefined, warnings: string[]): Promise<Model> {
-  try {
-    const model = await readModelFile(file, { encoding });
-    for (const warning of model.warnings) warnings.push(`${file}: ${warning}`);
-    return model;
-  } catch (error) {
-    throw (error as Error).message.includes(file) ? error : cannot(`read ${file}`, error);
-  }
-}
+type ReadFile = Model & Pick<ModelFile, "file" | "shortName">;
 
 /** A geometry for each part: the same object where parts have the same arrays. */
 function shareGeometries(parts: Part[]): Map<Part, Geometry> {
@@ -118,46 +120,69 @@ function refuseCloud(file: string, { points }: Model): void {
   );
 }
 
-/** Reads the files, and builds one mesh per geometry. A part of size 0 is left out with a warning. */
-export async function loadAssembly(
-  files: string[],
-  { threads, encoding }: CommonOptions,
-  takesClouds = false,
-): Promise<Assembly> {
-  const warnings: string[] = [];
-  const read: Model[] = [];
+async function readFiles(files: string[], encoding: string | undefined, takesClouds: boolean): Promise<ReadFile[]> {
+  const shortNames = shortNamesOf(files);
+  const read: ReadFile[] = [];
   const draw = startProgress("Reading");
-  for (const file of files) {
-    const model = await readFile(file, encoding, warnings);
+  for (const [i, file] of files.entries()) {
+    const model = await readModelFile(file, { encoding }).catch((error: Error) => {
+      throw error.message.startsWith(`${file} `) ? error : cannot(`read ${file}`, error);
+    });
     if (!takesClouds) refuseCloud(file, model);
-    draw(read.push(model), files.length);
+    draw(read.push({ ...model, file, shortName: shortNames[i] }), files.length);
   }
+  return read;
+}
 
-  const partsByFile = read.map(({ parts }) => parts);
-  const geometries = shareGeometries(partsByFile.flat());
-  const pool = await poolFor(partsByFile.flat(), threads);
-  const shapes = await mapWithProgress("Building", pool, [...new Set(geometries.values())], (geometry, onProgress) => {
+/** One mesh for each geometry. An error is kept in its place, to be thrown where the part's name is known. */
+function buildMeshes(geometries: Geometry[], pool: Pool | undefined): Promise<Map<Geometry, MeshShape | Error>> {
+  return mapWithProgress("Building", pool, [...new Set(geometries)], (geometry, onProgress) => {
     const build = async (): Promise<MeshShape> => pool?.buildMesh(geometry, { onProgress }) ?? new MeshShape(geometry);
-    // The error is thrown below, where the part's name is known.
     return build().catch((error: Error) => error);
   });
+}
+
+/**
+ * Reads the files, brings them to one unit and upward axis, and builds the parts whose types are tested. A part of
+ * size 0 is left out with a warning.
+ */
+export async function loadAssembly(
+  files: string[],
+  options: CommonOptions & TypeFlags,
+  takesClouds = false,
+): Promise<Assembly> {
+  checkFrameFlags(files, options);
+  const read = await readFiles(files, options.encoding, takesClouds);
+  const warnings = read.flatMap(({ shortName, warnings }) => warnings.map((warning) => `${shortName}: ${warning}`));
+  const { frames, common: frame } = chooseFrames(read, options, warnings);
+  const isTested = await typeFilterOf(read, options, warnings);
+  const tested = read.flatMap(({ parts }, model) => parts.filter(({ type }) => isTested(type, model)));
+  const geometries = shareGeometries(tested);
+  const pool = await poolFor(tested, options.threads);
+  const shapes = await buildMeshes([...geometries.values()], pool);
 
   const measured = new Map<MeshShape, Bounds>();
   const localBoundsOf = (shape: MeshShape): Bounds => {
     if (!measured.has(shape)) measured.set(shape, boundsOf(shape));
     return measured.get(shape) as Bounds;
   };
-  const shortNames = shortNamesOf(files);
-  const models = files.map((file, i): ModelFile => {
-    const labels = labelsOf(file, partsByFile[i]);
-    const errorOf = roundingErrors(partsByFile[i]);
-    const parts = partsByFile[i].flatMap((part, index): PlacedPart[] => {
+  const draw = startProgress("Placing");
+  let done = 0;
+  const models = read.map(({ file, shortName, parts: source, points }, model): ModelFile => {
+    const labels = labelsOf(file, source);
+    const convert = (matrix: Float64Array): Float64Array => convertMatrix(matrix, frames[model], frame);
+    // The rounding shows only in the file's own numbers, so it is estimated first and then scaled.
+    const errorOf = roundingErrors(source);
+    const scale = scaleBetween(frames[model], frame);
+    const parts = source.flatMap((part, index): PlacedPart[] => {
+      const geometry = geometries.get(part);
+      if (!geometry) return [];
       const label = labels[index];
-      const geometry = geometries.get(part) as Geometry;
       const shape = shapes.get(geometry) as MeshShape | Error;
+      draw(++done, tested.length);
       try {
         if (shape instanceof Error) throw shape;
-        const placed = place(shape, geometry, part.matrix);
+        const placed = place(shape, geometry, convert(part.matrix));
         const bounds = boundsOf(placed.body.shape, placed.body.matrix);
         const size = diagonalOf(bounds);
         const id = {
@@ -168,34 +193,25 @@ export async function loadAssembly(
           type: part.type ?? null,
           path: part.path ?? [],
         };
-        const storey = /^Ifc/.test(id.type ?? "") ? (id.path[0] ?? null) : null;
+        const storey = id.type?.startsWith("Ifc") ? (id.path[0] ?? null) : null;
         if (shape.triangleCount > 0 && size > 0) {
-          const error = errorOf(part, localBoundsOf(shape));
-          return [
-            {
-              id,
-              label,
-              storey,
-              model: i,
-              bounds,
-              localBounds: localBoundsOf(placed.body.shape),
-              size,
-              error,
-              ...placed,
-            },
-          ];
+          const error = scale * errorOf(part, localBoundsOf(shape));
+          const localBounds = localBoundsOf(placed.body.shape);
+          return [{ id, label, storey, model, bounds, localBounds, size, error, ...placed }];
         }
         // A scale of 0 is how glTF hides a node.
-        warnings.push(`${file}: ${label} is left out, since it has no size`);
+        warnings.push(`${shortName}: ${label} is left out, since it has no size`);
         return [];
       } catch (error) {
         throw cannot(`use ${label} of ${file}`, error);
       }
     });
-    return { file, shortName: shortNames[i], parts, points: read[i].points };
+    return { file, shortName, source, parts, points: points && posedPositions(points, convert(identityMatrix())) };
   });
-  const up = files.every((file) => Y_UP_NAME.test(file)) ? "y" : "z";
-  return { models, parts: models.flatMap(({ parts }) => parts), up, warnings, pool };
+  const parts = models.flatMap(({ parts }) => parts);
+  const up = frame.up ?? (files.every((file) => Y_UP_NAME.test(file)) ? "y" : "z");
+  const skippedCount = read.reduce((sum, { parts }) => sum + parts.length, 0) - tested.length;
+  return { models, parts, frame, up, unit: frame.unit, isTested, skippedCount, warnings, pool };
 }
 
 /** The part's label, after its file's short name if the assembly has several files. */
@@ -203,4 +219,10 @@ export function titleOf({ id, label, model }: PlacedPart, { models }: Assembly):
   if (models.length === 1) return label;
   const { shortName } = models[model];
   return label === basename(id.file) ? shortName : `${shortName}: ${label}`;
+}
+
+/** For a part of the baseline, which may be gone. */
+export function titleOfEarlier({ file, index, name }: PartId, { models }: Assembly): string {
+  const label = name || `part #${index}`;
+  return models.length === 1 ? label : `${models.find((model) => model.file === file)?.shortName}: ${label}`;
 }

@@ -9,7 +9,7 @@ import { reasonOf } from "../io/file.js";
 import { escapedDocument, printDocument } from "./terminal.js";
 
 /** An output so named is refused: it is most likely an input that a flag took as its value, or a glTF's buffer. */
-const MODEL_NAME = /\.(obj|stl|ply|gltf|glb|bin|xyz|pts)(\.gz)?$/i;
+const MODEL_NAME = /\.(obj|stl|ply|gltf|glb|bin|xyz|pts|ifc|ifczip|step|stp|3mf)(\.gz)?$/i;
 
 /** Enough of a file to tell a report by. */
 const START_BYTES = 1024;
@@ -19,6 +19,8 @@ export interface ReportKind {
   /** Matches the start of such a report. */
   start: RegExp;
 }
+
+export type Content = string | Uint8Array;
 
 export interface OutputFile {
   kind: ReportKind;
@@ -95,12 +97,23 @@ export function planOutput(name: string, kind: ReportKind, inputs: string[]): Ou
   }
 }
 
+/** Text is escaped for a terminal. Bytes cannot be, so they are refused. */
+function forTerminal(content: Content): string {
+  if (typeof content === "string") return escapedDocument(content);
+  throw new Error("a terminal cannot show a binary file");
+}
+
+export function printContent(content: Content, stream: NodeJS.WriteStream = process.stdout): void {
+  if (typeof content === "string") printDocument(content, stream);
+  else stream.write(stream.isTTY ? forTerminal(content) : content);
+}
+
 /** Each write nests in the one before, so no file is replaced until all temporary files are written. */
-async function writeAll([first, ...others]: [OutputFile, string][]): Promise<void> {
+async function writeAll([first, ...others]: [OutputFile, Content][]): Promise<void> {
   if (!first) return;
   const [{ name, kind, standard, path, isStream }, content] = first;
   if (standard) {
-    printDocument(content, standard);
+    printContent(content, standard);
     return writeAll(others);
   }
   try {
@@ -113,7 +126,7 @@ async function writeAll([first, ...others]: [OutputFile, string][]): Promise<voi
   const write = (target: string): Promise<void> => {
     const file = fs.openSync(target, "w");
     try {
-      fs.writeFileSync(file, isatty(file) ? escapedDocument(content) : content);
+      fs.writeFileSync(file, isatty(file) ? forTerminal(content) : content);
     } finally {
       fs.closeSync(file);
     }
@@ -127,7 +140,7 @@ async function writeAll([first, ...others]: [OutputFile, string][]): Promise<voi
   }
 }
 
-export async function writeOutputs(outputs: [OutputFile, string][]): Promise<void> {
+export async function writeOutputs(outputs: [OutputFile, Content][]): Promise<void> {
   await writeAll(outputs.filter(([{ isStream }]) => !isStream));
   // A pipe may block, so streams wait until write-file-atomic has removed its signal handlers.
   await writeAll(outputs.filter(([{ isStream }]) => isStream));

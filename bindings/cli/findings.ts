@@ -25,6 +25,13 @@ export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
   between: boolean;
   /** Whether the baseline has this clash. Null without a baseline, and for a pair that only touches. */
   status: "new" | "still" | null;
+  /** The GUID of its BCF topic. Null for a pair that only touches. */
+  topic: string | null;
+}
+
+interface FindingOptions extends ClashOptions {
+  /** Test only pairs of parts from different files. */
+  between?: boolean;
 }
 
 /** A clash of the baseline that is gone. The parts are as the baseline names them. */
@@ -35,6 +42,7 @@ export interface ResolvedPair {
 }
 
 export const isOverlap = ({ relation }: Finding): boolean => relation !== "near" && relation !== "touching";
+export const areSolids = ({ a, b }: Finding): boolean => a.body.shape.solid && b.body.shape.solid;
 export const smallerSizeOf = (a: PlacedPart, b: PlacedPart): number => Math.min(a.size, b.size);
 
 /** A body's id is its index in `parts`. If the first `movingCount` parts move, only moving-fixed pairs are tested. */
@@ -47,24 +55,47 @@ export function worldOf(parts: PlacedPart[], movingCount?: number): World {
   return world;
 }
 
-async function testPairs(world: World, { parts, pool }: Assembly, options: ClashOptions): Promise<Finding[]> {
-  const onProgress = startProgress("Finding clashes");
-  const clashes = await (pool?.clashes(world, { ...options, onProgress }) ?? world.clashes(options));
-  return clashes.map((found) => {
-    const [a, b] = [parts[found.a], parts[found.b]];
-    const tolerance = options.tolerance ?? pairToleranceOf(a, b);
-    const bounds = boundsOfPoints([found.pointA, found.pointB].flat() as number[]);
-    return { ...found, a, b, tolerance, bounds, volume: null, between: a.model !== b.model, status: null } as Finding;
-  });
+/** For each file but the last, the ids of its parts and of those of all later files. That covers each pair once. */
+function* listsBetweenFiles({ models, parts }: Assembly): Generator<[Int32Array, Int32Array]> {
+  const ids = Int32Array.from(parts.keys());
+  let first = 0;
+  for (const { parts: own } of models.slice(0, -1)) {
+    yield [ids.subarray(first, first + own.length), ids.subarray(first + own.length)];
+    first += own.length;
+  }
+}
+
+async function testPairs(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
+  const { parts, pool } = assembly;
+  const { tolerance, clearance } = options;
+  const rounds = options.between ? [...listsBetweenFiles(assembly)] : [undefined];
+  const draw = startProgress("Finding clashes");
+  const findings: Finding[] = [];
+  for (const [round, between] of rounds.entries()) {
+    const onProgress = (done: number, total: number): void => draw(round + done / (total || 1), rounds.length);
+    const query = { tolerance, clearance, between };
+    for (const found of await (pool?.clashes(world, { ...query, onProgress }) ?? world.clashes(query))) {
+      const [a, b] = [parts[found.a], parts[found.b]];
+      const bounds = boundsOfPoints([found.pointA, found.pointB].flat() as number[]);
+      const added = { tolerance: tolerance ?? pairToleranceOf(a, b), between: a.model !== b.model };
+      findings.push({ ...found, a, b, ...added, bounds, volume: null, status: null, topic: null } as Finding);
+    }
+    onProgress(1, 1);
+  }
+  return findings;
 }
 
 /**
  * `World.clashes` has a default for each pair, but knows nothing of the files' digits. Where those raise it, a gap is
  * judged again by its width, and an overlap is tested again. What touches does so under a higher tolerance too.
  */
-async function testPairsByDefault(world: World, assembly: Assembly, clearance: number): Promise<Finding[]> {
+async function testPairsByDefault(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
+  const { clearance = 0, between } = options;
   for (const part of assembly.parts) checkPrecision(part, part);
-  const found = await testPairs(world, assembly, { clearance: Math.max(clearance, largestRoundingOf(assembly.parts)) });
+  const found = await testPairs(world, assembly, {
+    between,
+    clearance: Math.max(clearance, largestRoundingOf(assembly.parts)),
+  });
   const draw = startProgress("Allowing for rounding");
   return found.flatMap((first, done): Finding[] => {
     const { a, b, tolerance, distance } = first;
@@ -86,9 +117,9 @@ async function testPairsByDefault(world: World, assembly: Assembly, clearance: n
 }
 
 /** Overlaps from the deepest, then near pairs from the nearest, then touching ones. Ties keep the files' order. */
-export async function findClashes(world: World, assembly: Assembly, options: ClashOptions): Promise<Finding[]> {
+export async function findClashes(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
   const findings = await (options.tolerance === undefined
-    ? testPairsByDefault(world, assembly, options.clearance ?? 0)
+    ? testPairsByDefault(world, assembly, options)
     : testPairs(world, assembly, options));
   return [
     ...findings.filter(isOverlap).sort((x, y) => y.depth - x.depth),

@@ -1,7 +1,8 @@
 // `carom inspect`: what is in a file, and what is wrong with it.
 import { type MeshShape, selfIntersections } from "../index.js";
-import { type CommonOptions, loadAssembly, type ModelFile } from "./assembly.js";
+import { type CommonOptions, loadAssembly, type ModelFile, type PartId } from "./assembly.js";
 import { counted, formatCount, formatPoint } from "./format.js";
+import { describeFrame } from "./frame.js";
 import { type Bounds, boundsOfPoints, countDegenerate, diagonalOf, type Geometry, unionOf } from "./measure.js";
 import { printJson, printLines, printWarnings, tabulate } from "./terminal.js";
 import { mapWithProgress } from "./workers.js";
@@ -24,7 +25,7 @@ interface FileReport extends MeshCheck {
   /** Those of a point cloud. It is 0 for any other file. */
   points: number;
   bounds: Bounds | null;
-  parts: (MeshCheck & { index: number; name: string; bounds: Bounds })[];
+  parts: (MeshCheck & Omit<PartId, "file"> & { bounds: Bounds })[];
 }
 
 function isFlawed({ solid, degenerateTriangles, selfIntersections }: MeshCheck): boolean {
@@ -32,9 +33,8 @@ function isFlawed({ solid, degenerateTriangles, selfIntersections }: MeshCheck):
 }
 
 function reportOn(model: ModelFile, checks: Map<Geometry, MeshCheck>): FileReport {
-  const parts = model.parts.map(({ id: { index, name }, geometry, bounds }) => ({
-    index,
-    name,
+  const parts = model.parts.map(({ id: { file: _, ...identity }, geometry, bounds }) => ({
+    ...identity,
     ...(checks.get(geometry) as MeshCheck),
     bounds,
   }));
@@ -85,7 +85,7 @@ function describe({ file, points, triangles, bounds, parts }: FileReport, model:
 }
 
 export async function runInspect(files: string[], options: CommonOptions): Promise<boolean> {
-  const { models, parts, warnings, pool } = await loadAssembly(files, options, true);
+  const { models, parts, frame, warnings, pool } = await loadAssembly(files, options, true);
   const shapes = new Map(parts.map(({ geometry, body }) => [geometry, body.shape]));
   const checks = await mapWithProgress("Inspecting", pool, [...shapes.keys()], async (geometry, onProgress) => {
     const shape = shapes.get(geometry) as MeshShape;
@@ -99,7 +99,11 @@ export async function runInspect(files: string[], options: CommonOptions): Promi
 
   const reports = models.map((model) => reportOn(model, checks));
   printWarnings(warnings);
-  if (options.json) printJson({ files: reports, warnings });
-  else printLines(reports.flatMap((report, i) => ["", ...describe(report, models[i])]).slice(1));
+  if (options.json) printJson({ files: reports, unit: frame.unit ?? null, up: frame.up ?? null, warnings });
+  else
+    printLines([
+      ...reports.flatMap((report, i) => ["", ...describe(report, models[i])]).slice(1),
+      ...describeFrame(frame),
+    ]);
   return reports.some(({ parts }) => parts.some(isFlawed));
 }

@@ -1,0 +1,68 @@
+// The list of clashes for a terminal.
+import { type PartId, titleOf, titleOfEarlier } from "./assembly.js";
+import { areSolids, isOverlap, smallerSizeOf } from "./findings.js";
+import { formatLength, formatPoint } from "./format.js";
+import type { Outcome } from "./outcome.js";
+import { tabulate } from "./terminal.js";
+
+const COLUMNS = [
+  "Status",
+  "Relation",
+  "Depth",
+  "Gap",
+  "Volume",
+  "Part A",
+  "Part B",
+  "At",
+  "Storey",
+  "Type A",
+  "Type B",
+  "Id A",
+  "Id B",
+] as const;
+type Column = (typeof COLUMNS)[number];
+type Row = Partial<Record<Column, string | false | null>>;
+
+const NUMERIC: Column[] = ["Depth", "Gap", "Volume"];
+
+const identityCells = (a: PartId, b: PartId): Row => ({
+  "Type A": a.type,
+  "Type B": b.type,
+  "Id A": a.id,
+  "Id B": b.id,
+});
+
+/** New clashes come first, and resolved ones last. An empty column is left out. */
+export function tableOf({ assembly, listed, comparison }: Outcome): string[] {
+  const hasStoreys = new Set(assembly.parts.flatMap(({ storey }) => storey || [])).size > 1;
+  const newFirst = [...listed].sort((x, y) => Number(y.status === "new") - Number(x.status === "new"));
+  const rows = newFirst.map((finding): Row => {
+    const { status, relation, depth, distance, volume, a, b, pointA } = finding;
+    const overlaps = isOverlap(finding);
+    return {
+      Status: status,
+      Relation: relation + (areSolids(finding) ? "" : "*"),
+      Depth: overlaps && formatLength(depth, 4),
+      Gap: !overlaps && formatLength(distance, 4),
+      Volume: overlaps && volume !== null && formatLength(volume, 3),
+      "Part A": titleOf(a, assembly),
+      "Part B": titleOf(b, assembly),
+      At: formatPoint(pointA, smallerSizeOf(a, b)),
+      Storey: hasStoreys && (a.storey || b.storey),
+      ...identityCells(a.id, b.id),
+    };
+  });
+  for (const { relation, a, b } of comparison?.resolved ?? []) {
+    const titles = { "Part A": titleOfEarlier(a, assembly), "Part B": titleOfEarlier(b, assembly) };
+    rows.push({ Status: "resolved", Relation: relation, ...titles, ...identityCells(a, b) });
+  }
+  if (rows.length === 0) return [];
+  const columns = COLUMNS.filter((column) => rows.some((row) => row[column]));
+  const cells = rows.map((row) => columns.map((column) => row[column] || ""));
+  const lines = tabulate(
+    [columns, ...cells],
+    NUMERIC.map((column) => columns.indexOf(column)),
+  );
+  if (!listed.every(areSolids)) lines.push("* One of the two is no solid, and was tested as a surface.");
+  return [...lines, ""];
+}
