@@ -8,10 +8,13 @@
 // 3. If there is an overlap, test each body for containment by searching its surface for a point outside the other.
 // 4. If there is no overlap, a distance query tells touching from near and apart.
 // 5. Bodies that touch may yet be copies of one that is too thin to overlap anything (duplicate.ts).
+// 6. Bound the overlap (extent.ts), which is all of a body that is inside the other, or else the closest points.
 
 import { elementSetOf } from "../bvh/element-set";
+import { takeMeshInstance } from "../bvh/mesh-instance";
 import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { takePiece } from "../convex/piece";
+import { Bounds } from "../math/bounds";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
 import { times, Vec3, vector, vectorAt } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
@@ -27,7 +30,9 @@ import { Body, coordinateBoundOf, sizeOfBody } from "../shape/shape";
 import { takeCrossingQuery } from "./crossing-query";
 import { DeepestPoint, MIN_TOLERANCE_ERRORS, takeDeepestPoint } from "./deepest-point";
 import { mayLieWithin, takeSharedWallQuery } from "./duplicate";
+import { addExtremes, takeExtentQuery } from "./extent";
 import { takeInLineQuery } from "./in-line";
+import { capCountOf } from "./mesh-boundary";
 import { isPartedBy, overlapBound } from "./overlap-bound";
 import { takePatchVisitor } from "./patch-visitor";
 import { isSurface, SignedDistance, takeSignedDistance } from "./signed-distance";
@@ -179,6 +184,23 @@ function areCopies(a: Body, b: Body, deepest: DeepestPoint): bool {
   return isInside(a, b, deepest) && isInside(b, a, deepest) && sharesWalls(a, b, deepest) && sharesWalls(b, a, deepest);
 }
 
+/** Step 6, for bodies that cross. */
+function boundCrossing(a: Body, b: Body, deepest: DeepestPoint, box: Bounds): void {
+  const pairs = takeStaticPairs(a, b, 0, 0, false);
+  for (const mark = scratchMark(); pairs.next(); rewind(mark)) {
+    const pair = takeOrderedPair(pairs.a, pairs.b);
+    for (let pass = 0; pass < 2; pass++) {
+      const own = pass ? pair.second : pair.first;
+      const other = takeSignedDistance(pass ? pair.first : pair.second);
+      if (!own.shape.isElementSet) addExtremes(box, own, other);
+      // One surface will do if the first child is convex: the second's, unless that is a half-space.
+      if (!pass && !pair.hasTwoSets && pair.second.shape.kind !== KIND_HALF_SPACE) continue;
+      const wantsSegments = pair.hasTwoSets && (!pass || capCountOf(takeMeshInstance(own)) > 0);
+      visitSurface(takePatchVisitor(takeExtentQuery(box, own, other, deepest, wantsSegments)), own, other.body);
+    }
+  }
+}
+
 /** Fills the f64 CLASH fields. Meshes need their solids derived. `wanted` is the tolerance, or negative for default. */
 export function findClash(a: Body, b: Body, wanted: f64, clearance: f64, out: usize): void {
   const mark = scratchMark();
@@ -205,6 +227,18 @@ export function findClash(a: Body, b: Body, wanted: f64, clearance: f64, out: us
       distance = 0;
       deepest.depth = deepest.leastDepth;
     }
+  }
+  const box = changetype<Bounds>(slotAddress(out, layout.CLASH_BOUNDS));
+  box.min.set(Infinity, Infinity, Infinity);
+  box.max.set(-Infinity, -Infinity, -Infinity);
+  if (relation === layout.RELATION_CROSSING) boundCrossing(a, b, deepest, box);
+  if (relation > layout.RELATION_CROSSING) {
+    const cursor = takeAllChildren((relation - layout.RELATION_CROSSING) & 1 ? a : b);
+    for (const inner = scratchMark(); cursor.next(); rewind(inner)) addExtremes(box, cursor.body, null);
+  }
+  if (box.minX === Infinity) {
+    box.include(pointA);
+    box.include(pointB);
   }
   setSlot(out, layout.CLASH_RELATION, f64(relation));
   setSlot(out, layout.CLASH_DISTANCE, relation === layout.RELATION_APART ? Infinity : distance);

@@ -10,7 +10,7 @@ import { unitNormal } from "../predicates/orientation";
 import { sizeOfBody } from "../shape/shape";
 import { DeepestPoint } from "./deepest-point";
 import { Patch } from "./patch";
-import { findSharedMiddle, takeSection } from "./section";
+import { takeSharedSegments } from "./section";
 import { SignedDistance } from "./signed-distance";
 import { crossingDepthAt } from "./wall-crossing";
 
@@ -62,20 +62,13 @@ export class CrossingQuery {
   }
 
   meetMesh(triangle: Triangle, normal: Vec3): void {
-    const rounding = this.deepest.rounding;
-    const other = take<Triangle>();
-    const otherNormal = take<Vec3>();
-    const point = take<Vec3>();
-    const own = takeSection();
-    const theirs = takeSection();
-    const cursor = this.target.elements.aroundTriangle(triangle);
-    for (const mark = scratchMark(); !this.isDone && cursor.next(); rewind(mark)) {
-      cursor.instance.loadTriangle(cursor.element, other);
-      if (!theirs.set(other, triangle.a, normal, rounding) || !unitNormal(other, otherNormal)) continue;
-      if (!own.set(triangle, other.a, otherNormal, rounding) || !findSharedMiddle(own, theirs, rounding, point))
-        continue;
+    const segments = takeSharedSegments(this.target.elements, triangle, normal, this.deepest.rounding);
+    const own = segments.own;
+    const theirs = segments.theirs;
+    for (const mark = scratchMark(); !this.isDone && segments.next(); rewind(mark)) {
+      const point = segments.pointAt((segments.low + segments.high) / 2);
       const isTargetFirst = lesser(theirs.above, theirs.below) < lesser(own.above, own.below);
-      this.tryPoint(point, theirs.towardsEnd(normal), own.towardsEnd(otherNormal), isTargetFirst);
+      this.tryPoint(point, theirs.towardsEnd(normal), own.towardsEnd(segments.otherNormal), isTargetFirst);
     }
   }
 

@@ -2,11 +2,13 @@
 // Unlike the exact test, it takes a rim that is within rounding of a face to be on it.
 import { greater, lesser } from "../math/scalar";
 import { lerpPoint, minus, plusScaled, reversed, Triangle, Vec3 } from "../math/vector";
-import { take } from "../memory/scratch";
+import { rewind, scratchMark, take } from "../memory/scratch";
+import { ElementCursor } from "../mesh/element-cursor";
+import { unitNormal } from "../predicates/orientation";
 
 /** The segment in which a triangle meets a plane. */
 @unmanaged
-export class Section {
+class Section {
   from: Vec3;
   to: Vec3;
   /** How far the triangle reaches above the plane, and below it. */
@@ -43,22 +45,68 @@ export class Section {
   }
 }
 
-export function takeSection(): Section {
+function takeSection(): Section {
   const section = take<Section>();
   section.from = take<Vec3>();
   section.to = take<Vec3>();
   return section;
 }
 
-/** Writes the middle of what two segments on one line share. Returns false if that is no longer than `rounding`. */
-export function findSharedMiddle(a: Section, b: Section, rounding: f64, middle: Vec3): bool {
-  const along = minus(a.to, a.from);
-  const length = along.length();
-  if (!along.normalize()) return false;
-  const from = along.dot(minus(b.from, a.from));
-  const to = along.dot(minus(b.to, a.from));
-  const low = greater(0, lesser(from, to));
-  const high = lesser(length, greater(from, to));
-  middle.copy(plusScaled(a.from, along, (low + high) / 2));
-  return high - low > rounding;
+/** Iterates over the segments, longer than `rounding`, that a triangle shares with those of a mesh. */
+@unmanaged
+export class SharedSegments {
+  cursor: ElementCursor;
+  triangle: Triangle;
+  normal: Vec3;
+  rounding: f64;
+  // What `next` found: the other triangle's unit normal, both sections, and the shared interval along the first.
+  otherNormal: Vec3;
+  own: Section;
+  theirs: Section;
+  along: Vec3;
+  low: f64;
+  high: f64;
+
+  next(): bool {
+    const own = this.own;
+    const theirs = this.theirs;
+    const rounding = this.rounding;
+    const other = take<Triangle>();
+    for (const mark = scratchMark(); this.cursor.next(); rewind(mark)) {
+      this.cursor.instance.loadTriangle(this.cursor.element, other);
+      if (!theirs.set(other, this.triangle.a, this.normal, rounding) || !unitNormal(other, this.otherNormal)) continue;
+      if (!own.set(this.triangle, other.a, this.otherNormal, rounding)) continue;
+      const along = this.along.setDifference(own.to, own.from);
+      const length = along.length();
+      along.normalize();
+      const from = along.dot(minus(theirs.from, own.from));
+      const to = along.dot(minus(theirs.to, own.from));
+      this.low = greater(0, lesser(from, to));
+      this.high = lesser(length, greater(from, to));
+      if (this.high - this.low > rounding) return true;
+    }
+    return false;
+  }
+
+  pointAt(length: f64): Vec3 {
+    return plusScaled(this.own.from, this.along, length);
+  }
+}
+
+export function takeSharedSegments(
+  mesh: ElementCursor,
+  triangle: Triangle,
+  normal: Vec3,
+  rounding: f64,
+): SharedSegments {
+  const segments = take<SharedSegments>();
+  segments.cursor = mesh.aroundTriangle(triangle);
+  segments.triangle = triangle;
+  segments.normal = normal;
+  segments.rounding = rounding;
+  segments.otherNormal = take<Vec3>();
+  segments.own = takeSection();
+  segments.theirs = takeSection();
+  segments.along = take<Vec3>();
+  return segments;
 }

@@ -143,7 +143,9 @@ export const CLASH_DISTANCE = 1;
 export const CLASH_DEPTH = 2;
 export const CLASH_POINT_A = 3;
 export const CLASH_POINT_B = 6;
-export const CLASH_SLOTS = 9;
+/** An AABB: its minimum, and then its maximum. */
+export const CLASH_BOUNDS = 9;
+export const CLASH_SLOTS = 15;
 
 export const RELATION_APART = 0;
 export const RELATION_NEAR = 1;

@@ -43,6 +43,8 @@ export interface Clash {
   /** Where to look, on each surface: at the gap, or nearest to the deepest point that was found. Null for "apart". */
   pointA: Vec3 | null;
   pointB: Vec3 | null;
+  /** The AABB of the overlap, or where there is none, of the two points. Null for "apart". */
+  bounds: { min: Vec3; max: Vec3 } | null;
   /** Whether either body has a mesh that is not `closed`. Unless that is `solid` all the same, it contains nothing. */
   open: boolean;
 }
@@ -78,12 +80,14 @@ export function readClash(slots: Float64Array, index: number, open: boolean): Cl
   const relation = RELATIONS[slots[first + layout.CLASH_RELATION]];
   const pointAt = (at: number): Vec3 | null =>
     relation === "apart" ? null : [slots[at], slots[at + 1], slots[at + 2]];
+  const min = pointAt(first + layout.CLASH_BOUNDS);
   return {
     relation,
     distance: slots[first + layout.CLASH_DISTANCE],
     depth: slots[first + layout.CLASH_DEPTH],
     pointA: pointAt(first + layout.CLASH_POINT_A),
     pointB: pointAt(first + layout.CLASH_POINT_B),
+    bounds: min && { min, max: pointAt(first + layout.CLASH_BOUNDS + 3) as Vec3 },
     open,
   };
 }

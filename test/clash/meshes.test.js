@@ -80,6 +80,7 @@ describe("a wall", () => {
       distance: 0.25,
       depth: 0,
       ...ends,
+      bounds: { min: ends.pointA, max: ends.pointB },
       open: false,
     });
     expect(clash(a, b, { tolerance: 0.25 })).toMatchObject({ relation: "touching", distance: 0.25 });
@@ -89,6 +90,7 @@ describe("a wall", () => {
       depth: 0,
       pointA: null,
       pointB: null,
+      bounds: null,
       open: false,
     });
   });

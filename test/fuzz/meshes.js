@@ -191,7 +191,9 @@ function tracking(episode) {
 function clash(episode) {
   const { values } = episode;
   const options = { clearance: episode.maybe(values.size()), tolerance: episode.maybe(values.unit / 100) };
-  episode.ask("carom.clash", someBody(episode), someBody(episode), options);
+  const { relation, bounds } = episode.ask("carom.clash", someBody(episode), someBody(episode), options);
+  const isBox = bounds?.min.every((low, axis) => Number.isFinite(bounds.max[axis] - low) && low <= bounds.max[axis]);
+  episode.expect(relation === "apart" ? bounds === null : isBox, "a clash's bounds are no box", bounds);
 }
 
 /** An overlap is the same in either order, and no more than either body's volume. */
