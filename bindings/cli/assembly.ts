@@ -1,15 +1,24 @@
 // Loads the model files of a command as one assembly: each part a mesh at its pose, with one mesh for all instances.
 import { basename } from "node:path";
 import { MeshShape, type Placed } from "../index.js";
-import { type Model, type Part, readModelFile } from "../io/index.js";
-import { identityMatrix } from "../io/model.js";
+import type { Model, Part } from "../io/index.js";
 import type { Pool } from "../parallel/index.js";
 import { cannot } from "./files.js";
 import { counted } from "./format.js";
-import { checkFrameFlags, chooseFrames, convertMatrix, type Frame, type FrameFlags, scaleBetween } from "./frame.js";
-import { type Bounds, boundsOf, diagonalOf, type Geometry, posedPositions } from "./measure.js";
+import {
+  checkFrameFlags,
+  chooseFrames,
+  convertBounds,
+  convertMatrix,
+  type Frame,
+  type FrameFlags,
+  scaleBetween,
+} from "./frame.js";
+import { type Bounds, boundsOf, boundsOfPoints, diagonalOf, type Geometry, posedPositions } from "./measure.js";
 import { labelsOf, shortNamesOf } from "./names.js";
+import { ifcErrorOf, stepSags } from "./peer-errors.js";
 import { roundingErrors } from "./precision.js";
+import { type AnyModel, readAnyModel } from "./read.js";
 import { startProgress } from "./terminal.js";
 import { type TypeFilter, type TypeFlags, typeFilterOf } from "./type-filter.js";
 import { mapWithProgress, poolFor } from "./workers.js";
@@ -49,6 +58,8 @@ export interface PlacedPart {
   size: number;
   /** How far the file's rounding may have moved a vertex, in the world. */
   error: number;
+  /** How far its facets are from its curved faces, in the world. It is known only for STEP, and else 0. */
+  sag: number;
 }
 
 export interface ModelFile {
@@ -59,8 +70,8 @@ export interface ModelFile {
   source: Part[];
   /** The parts that have something to test. */
   parts: PlacedPart[];
-  /** Those of a point cloud, which has no parts. */
-  points: Model["points"];
+  /** Of a point cloud, which has no parts. */
+  cloud?: { count: number; bounds: Bounds };
 }
 
 export interface Assembly {
@@ -87,7 +98,7 @@ export interface CommonOptions extends FrameFlags {
   encoding?: string;
 }
 
-type ReadFile = Model & Pick<ModelFile, "file" | "shortName">;
+type ReadFile = AnyModel & Pick<ModelFile, "file" | "shortName">;
 
 /** A geometry for each part: the same object where parts have the same arrays. */
 function shareGeometries(parts: Part[]): Map<Part, Geometry> {
@@ -111,6 +122,10 @@ function place(shape: MeshShape, geometry: Geometry, matrix: Part["matrix"]): Pi
   }
 }
 
+function cloudOf(points: NonNullable<Model["points"]>, from: Frame, to: Frame): ModelFile["cloud"] {
+  return { count: points.length / 3, bounds: convertBounds(boundsOfPoints(points), from, to) };
+}
+
 /** To leave a cloud out would report that nothing clashes with it. */
 function refuseCloud(file: string, { points }: Model): void {
   if (!points) return;
@@ -125,7 +140,8 @@ async function readFiles(files: string[], encoding: string | undefined, takesClo
   const read: ReadFile[] = [];
   const draw = startProgress("Reading");
   for (const [i, file] of files.entries()) {
-    const model = await readModelFile(file, { encoding }).catch((error: Error) => {
+    const onProgress = (done: number, total: number): void => draw(i + done / total, files.length);
+    const model = await readAnyModel(file, { encoding, onProgress }).catch((error: Error) => {
       throw error.message.startsWith(`${file} `) ? error : cannot(`read ${file}`, error);
     });
     if (!takesClouds) refuseCloud(file, model);
@@ -168,11 +184,11 @@ export async function loadAssembly(
   };
   const draw = startProgress("Placing");
   let done = 0;
-  const models = read.map(({ file, shortName, parts: source, points }, model): ModelFile => {
+  const models = read.map(({ file, shortName, parts: source, points, format }, model): ModelFile => {
     const labels = labelsOf(file, source);
-    const convert = (matrix: Float64Array): Float64Array => convertMatrix(matrix, frames[model], frame);
     // The rounding shows only in the file's own numbers, so it is estimated first and then scaled.
-    const errorOf = roundingErrors(source);
+    const errorOf = format ? { IFC: ifcErrorOf, STEP: () => 0 }[format] : roundingErrors(source);
+    const sagOf = format === "STEP" ? stepSags(source) : () => 0;
     const scale = scaleBetween(frames[model], frame);
     const parts = source.flatMap((part, index): PlacedPart[] => {
       const geometry = geometries.get(part);
@@ -182,7 +198,7 @@ export async function loadAssembly(
       draw(++done, tested.length);
       try {
         if (shape instanceof Error) throw shape;
-        const placed = place(shape, geometry, convert(part.matrix));
+        const placed = place(shape, geometry, convertMatrix(part.matrix, frames[model], frame));
         const bounds = boundsOf(placed.body.shape, placed.body.matrix);
         const size = diagonalOf(bounds);
         const id = {
@@ -193,11 +209,11 @@ export async function loadAssembly(
           type: part.type ?? null,
           path: part.path ?? [],
         };
-        const storey = id.type?.startsWith("Ifc") ? (id.path[0] ?? null) : null;
+        const storey = (format === "IFC" && id.path[0]) || null;
         if (shape.triangleCount > 0 && size > 0) {
           const error = scale * errorOf(part, localBoundsOf(shape));
           const localBounds = localBoundsOf(placed.body.shape);
-          return [{ id, label, storey, model, bounds, localBounds, size, error, ...placed }];
+          return [{ id, label, storey, model, bounds, localBounds, size, error, sag: scale * sagOf(part), ...placed }];
         }
         // A scale of 0 is how glTF hides a node.
         warnings.push(`${shortName}: ${label} is left out, since it has no size`);
@@ -206,7 +222,7 @@ export async function loadAssembly(
         throw cannot(`use ${label} of ${file}`, error);
       }
     });
-    return { file, shortName, source, parts, points: points && posedPositions(points, convert(identityMatrix())) };
+    return { file, shortName, source, parts, cloud: points && cloudOf(points, frames[model], frame) };
   });
   const parts = models.flatMap(({ parts }) => parts);
   const up = frame.up ?? (files.every((file) => Y_UP_NAME.test(file)) ? "y" : "z");

@@ -1,13 +1,17 @@
 // Finds the clashes among an assembly's parts with `World.clashes`, and ranks them.
 import { type Clash, type ClashOptions, clash, type Vec3, World } from "../index.js";
 import type { Assembly, PartId, PlacedPart } from "./assembly.js";
-import { type Bounds, boundsOfPoints } from "./measure.js";
+import type { Bounds } from "./measure.js";
 import { startProgress } from "./terminal.js";
 import { checkPrecision, largestRoundingOf, pairToleranceOf, sizeToleranceOf } from "./tolerance.js";
 
 /** The first four are overlaps. "near" is a gap below the clearance, "touching" a gap or overlap within tolerance. */
 export const RELATIONS = ["crossing", "inside", "contains", "same", "near", "touching"] as const;
 export type Relation = (typeof RELATIONS)[number];
+
+/** Each round has a broad phase of its own. */
+const MAX_ROUNDS = 20;
+const MIN_PARTS_PER_ROUND = 16;
 
 export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
   relation: Relation;
@@ -55,20 +59,31 @@ export function worldOf(parts: PlacedPart[], movingCount?: number): World {
   return world;
 }
 
-/** For each file but the last, the ids of its parts and of those of all later files. That covers each pair once. */
-function* listsBetweenFiles({ models, parts }: Assembly): Generator<[Int32Array, Int32Array]> {
+/**
+ * The lists of ids for `between`, which cover each wanted pair once: some parts, and those from there on or those of the
+ * later files. Only a pool tells its progress, so without one the work is cut into rounds.
+ */
+function* roundsOf(
+  { models, parts, pool }: Assembly,
+  isBetweenFiles?: boolean,
+): Generator<[Int32Array, Int32Array] | undefined> {
+  const step = pool ? parts.length : Math.max(MIN_PARTS_PER_ROUND, Math.ceil(parts.length / MAX_ROUNDS));
+  if (!isBetweenFiles && step >= parts.length) return yield undefined;
   const ids = Int32Array.from(parts.keys());
-  let first = 0;
-  for (const { parts: own } of models.slice(0, -1)) {
-    yield [ids.subarray(first, first + own.length), ids.subarray(first + own.length)];
-    first += own.length;
+  let end = 0;
+  for (const group of isBetweenFiles ? models.slice(0, -1).map(({ parts }) => parts) : [parts]) {
+    const start = end;
+    end += group.length;
+    for (let first = start; first < end; first += step) {
+      yield [ids.subarray(first, Math.min(first + step, end)), ids.subarray(isBetweenFiles ? end : first)];
+    }
   }
 }
 
 async function testPairs(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
   const { parts, pool } = assembly;
   const { tolerance, clearance } = options;
-  const rounds = options.between ? [...listsBetweenFiles(assembly)] : [undefined];
+  const rounds = [...roundsOf(assembly, options.between)];
   const draw = startProgress("Finding clashes");
   const findings: Finding[] = [];
   for (const [round, between] of rounds.entries()) {
@@ -76,9 +91,8 @@ async function testPairs(world: World, assembly: Assembly, options: FindingOptio
     const query = { tolerance, clearance, between };
     for (const found of await (pool?.clashes(world, { ...query, onProgress }) ?? world.clashes(query))) {
       const [a, b] = [parts[found.a], parts[found.b]];
-      const bounds = boundsOfPoints([found.pointA, found.pointB].flat() as number[]);
       const added = { tolerance: tolerance ?? pairToleranceOf(a, b), between: a.model !== b.model };
-      findings.push({ ...found, a, b, ...added, bounds, volume: null, status: null, topic: null } as Finding);
+      findings.push({ ...found, a, b, ...added, volume: null, status: null, topic: null } as Finding);
     }
     onProgress(1, 1);
   }

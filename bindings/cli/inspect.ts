@@ -3,7 +3,7 @@ import { type MeshShape, selfIntersections } from "../index.js";
 import { type CommonOptions, loadAssembly, type ModelFile, type PartId } from "./assembly.js";
 import { counted, formatCount, formatPoint } from "./format.js";
 import { describeFrame } from "./frame.js";
-import { type Bounds, boundsOfPoints, countDegenerate, diagonalOf, type Geometry, unionOf } from "./measure.js";
+import { type Bounds, countDegenerate, diagonalOf, type Geometry, unionOf } from "./measure.js";
 import { printJson, printLines, printWarnings, tabulate } from "./terminal.js";
 import { mapWithProgress } from "./workers.js";
 
@@ -39,17 +39,16 @@ function reportOn(model: ModelFile, checks: Map<Geometry, MeshCheck>): FileRepor
     bounds,
   }));
   const sum = (field: keyof MeshCheck): number => parts.reduce((total, part) => total + Number(part[field]), 0);
-  const cloudBounds = model.points ? boundsOfPoints(model.points) : null;
   return {
     file: model.file,
-    points: (model.points?.length ?? 0) / 3,
+    points: model.cloud?.count ?? 0,
     triangles: sum("triangles"),
-    closed: !model.points && sum("closed") === parts.length,
-    solid: !model.points && sum("solid") === parts.length,
+    closed: !model.cloud && sum("closed") === parts.length,
+    solid: !model.cloud && sum("solid") === parts.length,
     degenerateTriangles: sum("degenerateTriangles"),
     selfIntersections: sum("selfIntersections"),
     truncated: sum("truncated") > 0,
-    bounds: parts.length > 0 ? unionOf(parts.map(({ bounds }) => bounds)) : cloudBounds,
+    bounds: parts.length > 0 ? unionOf(parts.map(({ bounds }) => bounds)) : (model.cloud?.bounds ?? null),
     parts,
   };
 }

@@ -17,6 +17,9 @@ export interface ReadAnyOptions {
   onProgress?: (done: number, total: number) => void;
 }
 
+/** `format` is set where a peer made the meshes. */
+export type AnyModel = Model & { format?: "IFC" | "STEP" };
+
 /** Gunzipped as far as it goes. Damage is left for the reader to report. */
 function plainStartOf(bytes: Uint8Array): Uint8Array {
   if (!isGzip(bytes)) return bytes;
@@ -37,7 +40,7 @@ async function candidateBytes(file: string, encoding: string | undefined): Promi
   return isZip(start) || startsAsExchangeFile(plainStartOf(start), encoding) ? readFile(file) : undefined;
 }
 
-export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<Model> {
+export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<AnyModel> {
   const bytes = await candidateBytes(file, encoding).catch(() => undefined);
   if (!bytes) return readModelFile(file, { encoding });
   const isExchange = isZip(bytes)
@@ -45,5 +48,6 @@ export async function readAnyModel(file: string, { encoding, onProgress }: ReadA
     : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, { encoding });
   const opened = await openExchangeFile(bytes, encoding);
-  return opened.format === "IFC" ? readElements(opened, undefined, onProgress) : readSolids(opened);
+  const model = opened.format === "IFC" ? readElements(opened, undefined, onProgress) : readSolids(opened);
+  return { ...(await model), format: opened.format };
 }

@@ -2,6 +2,7 @@
 import { type PartId, titleOf, titleOfEarlier } from "./assembly.js";
 import { areSolids, isOverlap, smallerSizeOf } from "./findings.js";
 import { formatLength, formatPoint } from "./format.js";
+import { diagonalOf } from "./measure.js";
 import type { Outcome } from "./outcome.js";
 import { tabulate } from "./terminal.js";
 
@@ -52,9 +53,15 @@ export function tableOf({ assembly, listed, comparison }: Outcome): string[] {
       ...identityCells(a.id, b.id),
     };
   });
-  for (const { relation, a, b } of comparison?.resolved ?? []) {
+  for (const { relation, a, b, pointA, bounds } of comparison?.resolved ?? []) {
     const titles = { "Part A": titleOfEarlier(a, assembly), "Part B": titleOfEarlier(b, assembly) };
-    rows.push({ Status: "resolved", Relation: relation, ...titles, ...identityCells(a, b) });
+    rows.push({
+      Status: "resolved",
+      Relation: relation,
+      ...titles,
+      At: formatPoint(pointA, diagonalOf(bounds)),
+      ...identityCells(a, b),
+    });
   }
   if (rows.length === 0) return [];
   const columns = COLUMNS.filter((column) => rows.some((row) => row[column]));

@@ -1,4 +1,4 @@
-// The default tolerance: a fraction of the parts' size, raised to cover the rounding of their files.
+// The default tolerance: a fraction of the parts' size, raised to cover the rounding of their files and the facets of STEP.
 import type { PlacedPart } from "./assembly.js";
 import { formatLength } from "./format.js";
 import { coordinateBoundOf, vectorOf } from "./measure.js";
@@ -9,6 +9,8 @@ export const SIZE_FRACTION = 1e-5;
 const F64_ERROR = 64 * 2 ** -53;
 /** Rounding beyond this fraction of a part's diagonal would hide clashes that matter. */
 const MAX_ROUNDING_FRACTION = 0.02;
+/** A circle has 25 facets or more, which sag by 0.4% of its diameter. A larger part's coarser facets lie elsewhere. */
+const MAX_FACETING_FRACTION = 0.01;
 
 /** How far apart rounding can put two copies of one face of this part. */
 export const roundingOf = ({ error, bounds }: PlacedPart): number =>
@@ -20,12 +22,21 @@ export function sizeToleranceOf({ localBounds: { min, max }, body: { matrix: m }
   return SIZE_FRACTION * Math.max(...sides);
 }
 
+/**
+ * How far the facets of `part` can overlap a face that fits it, of a part with the diagonal `size`. A pin and its hole
+ * are cut into different facets. A face that curves both ways sags in each.
+ */
+const facetingOf = (part: PlacedPart, size: number): number =>
+  Math.min(2 * part.sag, MAX_FACETING_FRACTION * Math.min(size, part.size));
+
 export function pairToleranceOf(a: PlacedPart, b: PlacedPart): number {
-  return Math.max(Math.min(sizeToleranceOf(a), sizeToleranceOf(b)), roundingOf(a), roundingOf(b));
+  const bySize = Math.min(sizeToleranceOf(a), sizeToleranceOf(b));
+  return Math.max(bySize, roundingOf(a), roundingOf(b), facetingOf(a, b.size), facetingOf(b, a.size));
 }
 
-export const largestRoundingOf = (parts: PlacedPart[]): number =>
-  parts.reduce((most, part) => Math.max(most, roundingOf(part)), 0);
+/** The most that rounding and facets can do to a pair, where one of the two is at most `size` across. */
+export const largestRoundingOf = (parts: PlacedPart[], size = Infinity): number =>
+  parts.reduce((most, part) => Math.max(most, roundingOf(part), facetingOf(part, size)), 0);
 
 /** The largest default of any pair. The smaller part of a pair is at most the second largest of all. */
 export function largestToleranceOf(parts: PlacedPart[]): number {

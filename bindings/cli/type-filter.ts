@@ -1,5 +1,5 @@
 // `--skip-type` and `--only-type`: which parts are tested.
-import type { Part } from "../io/index.js";
+import type { AnyModel } from "./read.js";
 
 export interface TypeFlags {
   skipType?: string[];
@@ -32,13 +32,13 @@ async function loadIfcHierarchy(): Promise<SubtypeTest> {
  * otherwise be given in vain. It throws if it matches no part, since "no clashes" would then mislead.
  */
 export async function typeFilterOf(
-  files: { shortName: string; parts: Part[] }[],
+  files: (AnyModel & { shortName: string })[],
   { skipType = [], onlyType = [] }: TypeFlags,
   warnings: string[],
 ): Promise<TypeFilter> {
   if (skipType.length + onlyType.length === 0) return () => true;
   const present = [...new Set(files.flatMap(({ parts }) => parts.flatMap(({ type }) => type || [])))].sort();
-  const isSubtype = present.some((type) => type.startsWith("Ifc")) ? await loadIfcHierarchy() : () => false;
+  const isSubtype = files.some(({ format }) => format === "IFC") ? await loadIfcHierarchy() : () => false;
   const isA = (type: string, flag: string): boolean =>
     type.toLowerCase() === flag.toLowerCase() || isSubtype(type, flag);
 

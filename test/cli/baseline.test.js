@@ -31,7 +31,7 @@ test("pairs are new, still there or resolved, in every output, and only new ones
   expect(json.status).toBe(1);
   expect(statusesOf(json)).toEqual(["10 resolved", "25 still", "30 resolved", "40 new"]);
   expect(JSON.parse(json.stdout).baseline).toEqual({ new: 1, still: 1, resolved: 2, untested: 0 });
-  expect(text.stdout).toMatch(/^Status .*\nnew .*: d .*\nstill .*: b .*\nresolved .*: a\nresolved .*: c\n\n/);
+  expect(text.stdout).toMatch(/^Status .*\nnew .*: d .*\nstill .*: b .*\nresolved .*: a .*\nresolved .*: c .*\n\n/);
   expect(text.stdout).toContain("1 new, 1 still there, 2 resolved.");
   const [header, ...rows] = csv.stdout
     .trim()
