@@ -21,6 +21,9 @@ export interface ReadAnyOptions {
 /** `import` parses a CommonJS module three times, and this one has 6 MB. */
 const requireWebIfc = async (): Promise<typeof import("web-ifc")> => createRequire(import.meta.url)("web-ifc");
 
+/** `format` is set where a peer made the meshes. */
+export type AnyModel = Model & { format?: "IFC" | "STEP" };
+
 /** Gunzipped as far as it goes. Damage is left for the reader to report. */
 function plainStartOf(bytes: Uint8Array): Uint8Array {
   if (!isGzip(bytes)) return bytes;
@@ -41,7 +44,7 @@ async function candidateBytes(file: string, encoding: string | undefined): Promi
   return isZip(start) || startsAsExchangeFile(plainStartOf(start), encoding) ? readFile(file) : undefined;
 }
 
-export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<Model> {
+export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<AnyModel> {
   const bytes = await candidateBytes(file, encoding).catch(() => undefined);
   if (!bytes) return readModelFile(file, { encoding });
   const isExchange = isZip(bytes)
@@ -49,5 +52,7 @@ export async function readAnyModel(file: string, { encoding, onProgress }: ReadA
     : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, { encoding });
   const opened = await openExchangeFile(bytes, encoding);
-  return opened.format === "IFC" ? readElements(opened, { load: requireWebIfc, onProgress }) : readSolids(opened);
+  const model =
+    opened.format === "IFC" ? readElements(opened, { load: requireWebIfc, onProgress }) : readSolids(opened);
+  return { ...(await model), format: opened.format };
 }
