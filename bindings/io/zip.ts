@@ -96,6 +96,7 @@ function readDirectory(bytes: Uint8Array): ZipEntry[] {
   const { start, end, count } = findDirectory(file);
   const entries: ZipEntry[] = [];
   let at = start;
+  let zippedTotal = 0;
   while (entries.length < count) {
     if (!file.has(CENTRAL, at)) throw badDirectory(at);
     const nameBytes = file.u16(at + 28);
@@ -109,7 +110,9 @@ function readDirectory(bytes: Uint8Array): ZipEntry[] {
     if (!file.has(LOCAL, local) || file.text(local + LOCAL.bytes, file.u16(local + 26)) !== name)
       throw badFile("zip", `byte ${at}`, `the directory and the header of ${describe(name)} differ: one is damaged`);
     const dataStart = local + LOCAL.bytes + nameBytes + file.u16(local + 28);
-    if (dataStart + zippedSize > start) throw badDirectory(at);
+    // Entries that share their data would have it inflated many times.
+    zippedTotal += zippedSize;
+    if (dataStart + zippedSize > start || zippedTotal > start) throw badDirectory(at);
     if (method <= DEFLATE && size > MAX_DEFLATE_RATIO * zippedSize) throw badDirectory(at);
     const isEncrypted = (file.u16(at + 8) & ENCRYPTED_FLAG) !== 0;
     const data = bytes.subarray(dataStart, dataStart + zippedSize);

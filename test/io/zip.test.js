@@ -51,6 +51,13 @@ test.each([
   expectRefusal(readModel(withEntry(fields)), RegExp(`^zip, the entry "${START}": .*${cause.source}`)),
 );
 
+test("entries that share their data are refused", () => {
+  const zip = zipOf({ a: "", b: "x".repeat(999) }, { method: 0 });
+  // The compressed size of the first entry, in the directory.
+  zip.writeUint32LE(999, zip.indexOf("PK\x01\x02") + 20);
+  return expectRefusal(readModel(zip), /the directory is damaged/);
+});
+
 test("the limit on expansion is for all entries together, and for the size of the file before gzip", async () => {
   const claiming = (count, bytes) => {
     const files = Object.fromEntries(repeat(count, (i) => [`3D/${i}.model`, ""]));

@@ -56,7 +56,7 @@ export class XmlElement {
 
   number(name: string): number {
     const value = parseDecimal(this.tag.attributes[name]?.value ?? "");
-    if (!Number.isFinite(value)) throw this.badAttribute(name, "a finite number with a decimal point, if any");
+    if (!Number.isFinite(value)) throw this.badAttribute(name, "a finite number such as -1.5");
     return value;
   }
 
@@ -68,7 +68,7 @@ export class XmlElement {
 }
 
 export function readXml(entry: ZipEntry, readRoot: ChildReader): void {
-  const parser = new saxes.SaxesParser({ xmlns: true, resolvePrefix: (prefix) => (prefix ? UNDECLARED : "") });
+  const parser = new saxes.SaxesParser({ xmlns: true, resolvePrefix: (prefix: string) => (prefix ? UNDECLARED : "") });
   const readers: (ChildReader | undefined)[] = [readRoot];
   let lastTagAt = 0;
   parser.on("error", ({ message }) => {
