@@ -9,7 +9,7 @@ import { readElements } from "../ifc/read.js";
 import { isGzip } from "../io/gzip.js";
 import { type Model, readModel, readModelFile } from "../io/index.js";
 import { MAX_FILE_BYTES } from "../io/model.js";
-import { isZip } from "../io/zip.js";
+import { isZip, zipEntryNames } from "../io/zip.js";
 import { readSolids } from "../step/read.js";
 
 export interface ReadAnyOptions {
@@ -44,12 +44,15 @@ async function candidateBytes(file: string, encoding: string | undefined): Promi
   return isZip(start) || startsAsExchangeFile(plainStartOf(start), encoding) ? readFile(file) : undefined;
 }
 
+/** A 3MF may carry the STEP file that it was made from. */
+function holdsExchangeFile(zip: Uint8Array): boolean {
+  return exchangeEntries(zip).length > 0 && !zipEntryNames(zip).some((name) => /\.model$/i.test(name));
+}
+
 export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<AnyModel> {
   const bytes = await candidateBytes(file, encoding).catch(() => undefined);
   if (!bytes) return readModelFile(file, { encoding });
-  const isExchange = isZip(bytes)
-    ? exchangeEntries(bytes).length > 0
-    : startsAsExchangeFile(plainStartOf(bytes), encoding);
+  const isExchange = isZip(bytes) ? holdsExchangeFile(bytes) : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, { encoding });
   const opened = await openExchangeFile(bytes, encoding);
   const model =
