@@ -46,6 +46,8 @@ export class TaskGroup {
   readonly #heap: Heap;
   readonly #taskSet: TaskSet;
   readonly #pinned: readonly PinnedBlock[];
+  /** How many of those each worker is known to have, so that a task does not look at them all again. */
+  readonly #sentCounts = new Map<WeakSet<PinnedBlock>, number>();
   readonly #stopFlag: number;
   readonly #onFailure: (error: unknown) => void;
   readonly #counter: Int32Array;
@@ -104,7 +106,8 @@ export class TaskGroup {
   messageForOne(slot: WorkerSlot, task: number, sent: WeakSet<PinnedBlock>): TaskMessage {
     const message = this.messageForAll(slot);
     const { args, reads = [], writes = [] } = this.#taskSet.tasks[task];
-    const unsent = this.#pinned.filter((block) => !sent.has(block));
+    const unsent = this.#pinned.slice(this.#sentCounts.get(sent)).filter((block) => !sent.has(block));
+    this.#sentCounts.set(sent, this.#pinned.length);
     const copiesIn = [...unsent.map(({ address, bytes }): Region => [address, bytes]), ...reads].map(
       ([address, bytes]): Copy => [address, new Uint8Array(this.#heap.buffer, address, bytes).slice()],
     );
