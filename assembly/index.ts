@@ -53,7 +53,7 @@ export { fitSpheres, sphereBytes } from "./bvh/spheres";
 export { useStopFlag } from "./bvh/stop-flag";
 export { listSubtrees } from "./bvh/subtree-tasks";
 export { moveCharacter } from "./character/move";
-export { findClash } from "./clash/clash";
+export { findClash, needsSearch } from "./clash/clash";
 export { isSolidAsGiven } from "./clash/mesh-boundary";
 export { bodyCount, buildCompound, compoundBytes, snapshotBytes, writeSnapshot } from "./compound/compound";
 export { writeEntryView } from "./compound/entry-view";

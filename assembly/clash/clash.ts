@@ -16,7 +16,7 @@ import { BodyCursor, takeBodyCursor, takeDistanceQuery } from "../compound/body-
 import { takePiece } from "../convex/piece";
 import { Bounds } from "../math/bounds";
 import { greater, lesser, ROUNDOFF, ROUNDOFF_F32 } from "../math/scalar";
-import { times, Vec3, vector, vectorAt } from "../math/vector";
+import { Vec3, vector, vectorAt } from "../math/vector";
 import { KIND_HALF_SPACE } from "../memory/records";
 import * as layout from "../memory/results";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -33,7 +33,7 @@ import { mayLieWithin, takeSharedWallQuery } from "./duplicate";
 import { addExtremes, takeExtentQuery } from "./extent";
 import { takeInLineQuery } from "./in-line";
 import { capCountOf } from "./mesh-boundary";
-import { isPartedBy, overlapBound } from "./overlap-bound";
+import { overlapBound } from "./overlap-bound";
 import { takePatchVisitor } from "./patch-visitor";
 import { isSurface, SignedDistance, takeSignedDistance } from "./signed-distance";
 import { cornerCountOf, cornerOf, visitSurface } from "./surface";
@@ -80,14 +80,12 @@ export function toleranceFor(a: Body, b: Body, tolerance: f64): f64 {
   return greater(relative, greater(rounding, greater(storageErrorOf(a), storageErrorOf(b))));
 }
 
-/** One search of step 2, on the surface of the source. No overlap of the two children is deeper than `bound`. */
-function searchSurface(
-  search: i32,
-  source: SignedDistance,
-  target: SignedDistance,
-  deepest: DeepestPoint,
-  bound: f64,
-): void {
+function roundingFor(a: Body, b: Body): f64 {
+  return DISTANCE_ERROR * greater(coordinateBoundOf(a), coordinateBoundOf(b)) + f64.MIN_NORMAL_VALUE;
+}
+
+/** One search of step 2, on the surface of the source. */
+function searchSurface(search: i32, source: SignedDistance, target: SignedDistance, deepest: DeepestPoint): void {
   const own = source.body;
   const other = target.body;
   if (search === DEEP_POINTS) {
@@ -95,7 +93,7 @@ function searchSurface(
       visitSurface(takePatchVisitor(takeSurfaceQuery(OVERLAP, source, target, deepest)), own, other);
   } else if (search === CROSSING_WALLS) {
     if (own.shape.kind === KIND_HALF_SPACE || other.shape.kind === KIND_HALF_SPACE) return;
-    visitSurface(takePatchVisitor(takeCrossingQuery(source, target, deepest, bound)), own, other);
+    visitSurface(takePatchVisitor(takeCrossingQuery(source, target, deepest)), own, other);
   } else if (deepest.depth === 0 && isSolidMesh(own) && isSolidMesh(other)) {
     visitSurface(takePatchVisitor(takeInLineQuery(source, target, deepest)), own, other);
   }
@@ -105,21 +103,20 @@ function findOverlap(a: Body, b: Body, deepest: DeepestPoint): void {
   const pairs = takeStaticPairs(a, b, 0, 0, false);
   for (const mark = scratchMark(); pairs.next(); rewind(mark)) {
     const pair = takeOrderedPair(pairs.a, pairs.b);
-    const direction = take<Vec3>();
-    const bound = overlapBound(pair, direction);
-    if (bound <= deepest.limit) continue;
-    if (pair.hasTwoSets && isPartedBy(pair, times(direction, deepest.limit - deepest.rounding))) continue;
+    deepest.bound = overlapBound(pair, deepest);
+    if (deepest.isDone) continue;
     const first = takeSignedDistance(pair.first);
     const second = takeSignedDistance(pair.second);
-    for (let search = DEEP_POINTS; search <= SECTIONS_IN_LINE; search++) {
+    for (let search = DEEP_POINTS; search <= SECTIONS_IN_LINE && !deepest.isDone; search++) {
       deepest.isSwapped = pair.isSwapped;
-      searchSurface(search, first, second, deepest, bound);
+      searchSurface(search, first, second, deepest);
       // A mesh comes second in the pair, and one pass finds all the places where a surface meets it.
       if (search === CROSSING_WALLS && pair.second.shape.isElementSet) continue;
       deepest.isSwapped = !pair.isSwapped;
-      searchSurface(search, second, first, deepest, bound);
+      searchSurface(search, second, first, deepest);
     }
   }
+  deepest.bound = Infinity;
 }
 
 /**
@@ -144,8 +141,15 @@ function decideRounded(container: SignedDistance, child: Body, deepest: DeepestP
   return true;
 }
 
+/** A quick test that `isInside` needs to pass. */
+function mayBeInside(content: Body, container: Body, deepest: DeepestPoint): bool {
+  if (changetype<Aabb>(content.shape).isUnbounded) return false;
+  return changetype<Aabb>(container.shape).isUnbounded || mayLieWithin(content, container, deepest.leastDepth);
+}
+
 /** Whether no point of the content is more than the tolerance outside the container. */
 function isInside(content: Body, container: Body, overlap: DeepestPoint): bool {
+  if (!mayBeInside(content, container, overlap)) return false;
   const start = scratchMark();
   const deepest = takeDeepestPoint(overlap.tolerance, overlap.rounding, take<Vec3>(), take<Vec3>());
   const inner = takeSignedDistance(content);
@@ -159,8 +163,7 @@ function isInside(content: Body, container: Body, overlap: DeepestPoint): bool {
       if (goal === CAVITY) {
         // A convex shape has no cavity of its own.
         if (child.shape.isElementSet || child !== container) visitSurface(query, child, content);
-      } else if (child.shape.kind === KIND_HALF_SPACE) deepest.depth = Infinity;
-      else if (!decideRounded(outer, child, deepest)) visitSurface(query, child, child);
+      } else if (!decideRounded(outer, child, deepest)) visitSurface(query, child, child);
     }
   }
   rewind(start);
@@ -176,11 +179,13 @@ function sharesWalls(body: Body, other: Body, deepest: DeepestPoint): bool {
   return query.isShared;
 }
 
+function mayBeCopies(a: Body, b: Body, deepest: DeepestPoint): bool {
+  return mayBeInside(a, b, deepest) && mayBeInside(b, a, deepest);
+}
+
 /** Step 5, for bodies that touch. */
 function areCopies(a: Body, b: Body, deepest: DeepestPoint): bool {
-  if (changetype<Aabb>(a.shape).isUnbounded || changetype<Aabb>(b.shape).isUnbounded) return false;
-  const margin = deepest.tolerance + deepest.rounding;
-  if (!mayLieWithin(a, b, margin) || !mayLieWithin(b, a, margin)) return false;
+  if (!mayBeCopies(a, b, deepest)) return false;
   return isInside(a, b, deepest) && isInside(b, a, deepest) && sharesWalls(a, b, deepest) && sharesWalls(b, a, deepest);
 }
 
@@ -201,14 +206,25 @@ function boundCrossing(a: Body, b: Body, deepest: DeepestPoint, box: Bounds): vo
   }
 }
 
+/** Whether `findClash` may search the bodies' surfaces. If not, their meshes need no exposed surface derived. */
+export function needsSearch(a: Body, b: Body, wanted: f64): bool {
+  const mark = scratchMark();
+  const deepest = takeDeepestPoint(toleranceFor(a, b, wanted), roundingFor(a, b), take<Vec3>(), take<Vec3>());
+  const pairs = takeStaticPairs(a, b, 0, 0, false);
+  let isNeeded = mayBeCopies(a, b, deepest);
+  for (const inner = scratchMark(); !isNeeded && pairs.next(); rewind(inner))
+    isNeeded = overlapBound(takeOrderedPair(pairs.a, pairs.b), deepest) > 0;
+  rewind(mark);
+  return isNeeded;
+}
+
 /** Fills the f64 CLASH fields. Meshes need their solids derived. `wanted` is the tolerance, or negative for default. */
 export function findClash(a: Body, b: Body, wanted: f64, clearance: f64, out: usize): void {
   const mark = scratchMark();
   const tolerance = toleranceFor(a, b, wanted);
-  const rounding = DISTANCE_ERROR * greater(coordinateBoundOf(a), coordinateBoundOf(b)) + f64.MIN_NORMAL_VALUE;
   const pointA = vectorAt(slotAddress(out, layout.CLASH_POINT_A));
   const pointB = vectorAt(slotAddress(out, layout.CLASH_POINT_B));
-  const deepest = takeDeepestPoint(tolerance, rounding, pointA, pointB);
+  const deepest = takeDeepestPoint(tolerance, roundingFor(a, b), pointA, pointB);
   const gap = takeReport<GapReport>();
   let relation = layout.RELATION_APART;
   let distance: f64 = 0;

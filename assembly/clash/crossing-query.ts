@@ -2,6 +2,7 @@
 // the crossing at each (wall-crossing.ts). The points need not be exact, since the walks from them decide.
 // - Against a mesh, they are the middles of the segments that the source's patches share with its triangles.
 // - Against a convex shape, they are where the patches' edges enter it, by Newton's method on the distance.
+import { Matrix } from "../math/matrix";
 import { greater, lesser } from "../math/scalar";
 import { cross, lerpPoint, minus, Triangle, Vec3, vector } from "../math/vector";
 import { UNBOUNDED } from "../memory/records";
@@ -9,6 +10,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { unitNormal } from "../predicates/orientation";
 import { sizeOfBody } from "../shape/shape";
 import { DeepestPoint } from "./deepest-point";
+import { boxOf } from "./overlap-bound";
 import { Patch } from "./patch";
 import { takeSharedSegments } from "./section";
 import { SignedDistance } from "./signed-distance";
@@ -28,16 +30,20 @@ export class CrossingQuery {
   source: SignedDistance;
   target: SignedDistance;
   deepest: DeepestPoint;
-  /** No crossing is deeper than this. */
-  bound: f64;
+  /** The OBBs of the two children. */
+  sourceBox: Matrix;
+  targetBox: Matrix;
   /** The longest side of the smaller child. */
   size: f64;
   /** The last point that was tried, and its line. Once there is an overlap, near points of like lines are skipped. */
   lastPoint: Vec3;
   lastLine: Vec3;
 
-  get isDone(): bool {
-    return this.bound <= this.deepest.limit;
+  /** Whether an OBB passes a plane by more than the limit on both sides, as a child must to cross a wall there. */
+  straddles(box: Matrix, point: Vec3, normal: Vec3): bool {
+    let reach = -abs(normal.dot(minus(box.translation, point)));
+    for (let axis: u32 = 0; axis < 3; axis++) reach += abs(normal.dot(box.column(axis)));
+    return reach > this.deepest.limit;
   }
 
   /** `isTargetFirst` says which child is likelier to end at the point. */
@@ -52,20 +58,21 @@ export class CrossingQuery {
     if (minus(point, this.lastPoint).length() < deepest.depth / 2 && abs(line.dot(this.lastLine)) > LIKE_COSINE) return;
     this.lastLine.copy(line);
     this.lastPoint.copy(point);
+    if (!this.straddles(this.sourceBox, point, targetNormal)) return;
     const depth = isTargetFirst
       ? crossingDepthAt(point, target, targetNormal, source, sourceNormal, deepest)
       : crossingDepthAt(point, source, sourceNormal, target, targetNormal, deepest);
     if (depth === 0) return;
     source.measure(point);
     target.measure(point);
-    deepest.offer(lesser(depth, this.bound), source.nearest, target.nearest);
+    deepest.offer(lesser(depth, deepest.bound), source.nearest, target.nearest);
   }
 
   meetMesh(triangle: Triangle, normal: Vec3): void {
     const segments = takeSharedSegments(this.target.elements, triangle, normal, this.deepest.rounding);
     const own = segments.own;
     const theirs = segments.theirs;
-    for (const mark = scratchMark(); !this.isDone && segments.next(); rewind(mark)) {
+    for (const mark = scratchMark(); !this.deepest.isDone && segments.next(); rewind(mark)) {
       const point = segments.pointAt((segments.low + segments.high) / 2);
       const isTargetFirst = lesser(theirs.above, theirs.below) < lesser(own.above, own.below);
       this.tryPoint(point, theirs.towardsEnd(normal), own.towardsEnd(segments.otherNormal), isTargetFirst);
@@ -96,7 +103,7 @@ export class CrossingQuery {
 
   /** The patch is within `chordError` of the source's surface. Returns false if a finer one is needed. */
   visit(patch: Patch, chordError: f64): bool {
-    if (this.isDone) return true;
+    if (this.deepest.isDone) return true;
     if (chordError > MAX_CHORD_ERROR * this.deepest.limit) {
       const centre = patch.centre();
       return abs(this.target.measure(centre)) > patch.radiusAbout(centre) + chordError;
@@ -104,7 +111,8 @@ export class CrossingQuery {
     const triangle = take<Triangle>();
     const normal = take<Vec3>();
     for (let i: u32 = 0, mark = scratchMark(); i < patch.count - 2; i++, rewind(mark)) {
-      if (!unitNormal(patch.fanTriangle(i, triangle), normal)) continue;
+      if (!unitNormal(patch.fanTriangle(i, triangle), normal) || !this.straddles(this.targetBox, triangle.a, normal))
+        continue;
       if (this.target.body.shape.isElementSet) this.meetMesh(triangle, normal);
       else for (let k: u32 = 0; k < 3; k++) this.meetConvex(triangle.corner(k), triangle.corner((k + 1) % 3), normal);
     }
@@ -116,13 +124,13 @@ export function takeCrossingQuery(
   source: SignedDistance,
   target: SignedDistance,
   deepest: DeepestPoint,
-  bound: f64,
 ): CrossingQuery {
   const query = take<CrossingQuery>();
   query.source = source;
   query.target = target;
   query.deepest = deepest;
-  query.bound = bound;
+  query.sourceBox = boxOf(source.body);
+  query.targetBox = boxOf(target.body);
   query.size = lesser(sizeOfBody(source.body), sizeOfBody(target.body));
   query.lastPoint = vector(UNBOUNDED, 0, 0);
   query.lastLine = vector(0, 0, 0);

@@ -15,6 +15,8 @@ export class DeepestPoint {
   rounding: f64;
   /** The deepest overlap, protrusion or cavity found. It is above the tolerance, or 0 if there is none. */
   depth: f64;
+  /** No overlap of the two children that are being searched is deeper than this. Otherwise it is Infinity. */
+  bound: f64;
   /** On the surfaces of A and of B. */
   pointA: Vec3;
   pointB: Vec3;
@@ -24,6 +26,10 @@ export class DeepestPoint {
   /** What a better answer must exceed. */
   get limit(): f64 {
     return greater(this.tolerance, MIN_IMPROVEMENT * this.depth);
+  }
+
+  get isDone(): bool {
+    return this.bound <= this.limit;
   }
 
   /** The depth of an overlap that was not measured: just above the tolerance. */
@@ -45,6 +51,7 @@ export function takeDeepestPoint(tolerance: f64, rounding: f64, pointA: Vec3, po
   deepest.tolerance = greater(tolerance, MIN_TOLERANCE_ERRORS * rounding);
   deepest.rounding = rounding;
   deepest.depth = 0;
+  deepest.bound = Infinity;
   deepest.pointA = pointA;
   deepest.pointB = pointB;
   return deepest;

@@ -11,7 +11,7 @@ import { rewind, scratchMark, take } from "../memory/scratch";
 import { unitNormal } from "../predicates/orientation";
 import { Body, sizeOfBody } from "../shape/shape";
 import { DeepestPoint } from "./deepest-point";
-import { loadBounds } from "./overlap-bound";
+import { loadBounds, sideNormalOf } from "./overlap-bound";
 import { Patch } from "./patch";
 import { isSurface, SignedDistance } from "./signed-distance";
 
@@ -34,8 +34,7 @@ export function mayLieWithin(inner: Body, outer: Body, margin: f64): bool {
   const other = loadBounds(outer, origin, takePiece()).pose;
   let isWithin: bool = true;
   for (let axis: u32 = 0; axis < 3 && isWithin; axis++) {
-    const normal = cross(inner.pose.column((axis + 1) % 3), inner.pose.column((axis + 2) % 3));
-    normal.normalize();
+    const normal = sideNormalOf(inner, axis);
     let excess = abs(normal.dot(minus(own.translation, other.translation))) + abs(normal.dot(own.column(axis)));
     for (let k: u32 = 0; k < 3; k++) excess -= abs(normal.dot(other.column(k)));
     isWithin = excess <= margin;

@@ -27,11 +27,13 @@ const ALIGNMENT_ROUNDS = 3;
 /** A channel is tried this fraction of the way from an edge into its triangle, which is near the tip of a flange. */
 const INSET: f64 = 1.0 / 8;
 
-/** The distance to the first triangle, or `reach` if that is less. @noinline */
+/** The distance to the first triangle along a unit direction, or `reach` if that is less. @noinline */
 function castUpTo(ray: Ray, origin: Vec3, direction: Vec3, reach: f64): f64 {
-  ray.start(origin, direction, reach);
+  // To start on a triangle would need exact arithmetic.
+  const skipped = ray.query.minDistance / 2;
+  ray.start(plusScaled(origin, direction, skipped), direction, reach);
   ray.trace();
-  return ray.distance;
+  return lesser(reach, ray.distance + skipped);
 }
 
 function cast(ray: Ray, origin: Vec3, direction: Vec3): f64 {

@@ -176,6 +176,7 @@ export class PatchSearch {
   isOnOtherSide(patch: Patch, centre: Vec3, value: f64, primitive: Primitive): bool {
     const isNear = value > -this.limit / 2;
     if (isNear && !this.findFarCorner(patch, primitive, take<Vec3>(), take<Vec3>())) return true;
+    if (value > this.limit / 2) return false;
     const mark = scratchMark();
     const instance = this.target.childInstance();
     const cursor = this.target.elementCursor(instance);

@@ -29,8 +29,7 @@ export class PatchVisitor {
 
   get isDone(): bool {
     const surface = this.surface;
-    const crossing = this.crossing;
-    return surface ? surface.isDone : crossing ? crossing.isDone : false;
+    return this.deepest.isDone || (surface ? surface.isDone : false);
   }
 
   /** The patch is within `chordError` of the surface. Returns false if a finer one is needed. */

@@ -3,17 +3,19 @@
 
 import { elementSetOf } from "../bvh/element-set";
 import { MeshInstance, takeMeshInstance } from "../bvh/mesh-instance";
+import { meshOf } from "../bvh/sources/mesh";
 import { takeBodyCursor, takeDistanceQuery } from "../compound/body-cursor";
 import { takePosedSolid } from "../convex/posed-solid";
 import { SurfacePoint, takeSurfacePoint } from "../convex/surface-point";
 import { greater, ROUNDOFF } from "../math/scalar";
-import { plus, Triangle, Vec3, vector } from "../math/vector";
+import { minus, plus, Triangle, Vec3, vector } from "../math/vector";
 import { UNBOUNDED } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { ElementCursor, takeElementCursor } from "../mesh/element-cursor";
 import { NearestSearch, takeNearestSearch } from "../mesh/nearest";
+import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { Body, takeBody } from "../shape/shape";
-import { findNearerCap, isInSolid, isWithinBoundary, takeExposed } from "./mesh-boundary";
+import { findNearerCap, isInSolid, isSolidAsGiven, isWithinBoundary, takeExposed } from "./mesh-boundary";
 
 /** Relative to the coordinate bound: the four roundings of a posed vertex. */
 const ON_SURFACE: f64 = 4 * ROUNDOFF;
@@ -31,6 +33,8 @@ export class SignedDistance {
   search: NearestSearch;
   elements: ElementCursor;
   surface: SurfacePoint;
+  /** Whether the body is a closed mesh with no buried faces, so that each of its triangles has the solid on one side. */
+  isPlainSolid: bool;
   // The last call of `measure`: its point and result, and the closest child, surface point and triangle, if any.
   point: Vec3;
   distance: f64;
@@ -59,7 +63,11 @@ export class SignedDistance {
       distance = findNearerCap(instance, point, search.distance, cap, nearest);
       const triangle = distance < search.distance ? cap : search.corners;
       // Within rounding of the surface either sign will do, and the ray would need exact arithmetic.
-      if (distance <= ON_SURFACE * instance.coordinateBound || isInSolid(instance, point, distance))
+      const error = ON_SURFACE * instance.coordinateBound;
+      // No surface passes between two points whose empty balls overlap.
+      const isAsLast =
+        this.isPlainSolid && minus(point, this.point).length() + 8 * error < distance + abs(this.distance);
+      if (distance <= error || (isAsLast ? this.distance < 0 : isInSolid(instance, point, distance)))
         distance = -distance;
       if (distance < least) this.triangle.copy(triangle);
     } else {
@@ -91,6 +99,17 @@ export class SignedDistance {
     return least;
   }
 
+  /** The point of the body that is nearest to a probe. It is valid until the next measurement. */
+  project(probe: Vec3, rounding: f64): Vec3 {
+    // On a flat wall of a mesh, most probes are on the triangle that was nearest last, which spares the search.
+    if (this.body.shape.isElementSet && this.point.x !== UNBOUNDED) {
+      const found = take<NearestPoint>();
+      nearestOnTriangle(probe, this.triangle, found);
+      if (found.distance <= rounding / 4) return probe;
+    }
+    return this.measure(probe) > 0 ? this.nearest : probe;
+  }
+
   /** For a mesh, this is quicker than `measure`. */
   contains(point: Vec3): bool {
     return this.body.shape.isElementSet ? isWithinBoundary(this.instance, point) : this.measure(point) <= 0;
@@ -112,6 +131,8 @@ export function takeSignedDistance(body: Body): SignedDistance {
   record.body = body;
   record.child = takeBody().copy(body);
   record.point = vector(UNBOUNDED, 0, 0);
+  record.distance = 0;
+  record.isPlainSolid = body.shape.isElementSet && isSolidAsGiven(meshOf(body)) && !meshOf(body).exposed;
   record.nearest = take<Vec3>();
   record.triangle = take<Triangle>();
   if (body.shape.isElementSet) {

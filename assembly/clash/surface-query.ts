@@ -7,12 +7,15 @@
 // than t into the other solid. Each connected region of a solid that is more than t deep is then wholly in the other or
 // wholly outside it, and elsewhere the overlap is at most 2t. A region that is in both has both surfaces close around
 // it, so a step off a patch leads to it. A cavity is found in the same way.
+import { Matrix } from "../math/matrix";
 import { greater } from "../math/scalar";
-import { minus, plusScaled, Triangle, times, Vec3, vector } from "../math/vector";
+import { minus, plusScaled, reversed, Triangle, times, Vec3, vector } from "../math/vector";
 import { UNBOUNDED } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { unitNormal } from "../predicates/orientation";
+import { Aabb } from "../shape/aabb";
 import { DeepestPoint } from "./deepest-point";
+import { boxOf, sideNormalOf } from "./overlap-bound";
 import { Patch, takePatch } from "./patch";
 import { INWARD, OUTWARD, PatchSearch, takePatchSearch } from "./patch-search";
 import { isSurface, SignedDistance } from "./signed-distance";
@@ -42,6 +45,9 @@ export class SurfaceQuery {
   deepest: DeepestPoint;
   /** Where the last step off a patch began, or the last crossing was. Nearby ones are skipped. */
   lastStart: Vec3;
+  /** The target's OBB, and the unit normals of its sides. */
+  box: Matrix;
+  sideNormals: Triangle;
 
   get isDone(): bool {
     return this.goal !== OVERLAP && this.deepest.depth > 0;
@@ -50,8 +56,9 @@ export class SurfaceQuery {
   /** Offers and returns the overlap at a point, or its depth in a cavity, and writes the gradient. -1 is none. */
   valueAt(point: Vec3, gradient: Vec3): f64 {
     const inTarget = -this.target.measure(point);
+    if (!(inTarget > 0)) return -1;
     const offSource = this.goal === CAVITY ? this.source.measure(point) : -this.source.measure(point);
-    if (!(inTarget > 0 && offSource > 0)) return -1;
+    if (!(offSource > 0)) return -1;
     const weight = f64(this.goal === OVERLAP);
     gradient.copy(times(minus(point, this.source.nearest), 1 / offSource));
     gradient.addScaled(minus(point, this.target.nearest), weight / inTarget);
@@ -64,10 +71,14 @@ export class SurfaceQuery {
     const direction = take<Vec3>();
     const gradient = take<Vec3>();
     const mark = scratchMark();
+    const known = this.deepest.depth;
+    const limit = this.deepest.limit;
     let best = this.valueAt(point, direction);
     let step = best;
     for (let round = 0; round < MAX_ASCENT_STEPS && best > 0 && !this.isDone; round++, rewind(mark)) {
       if (!(step > ASCENT_TOLERANCE * best) || direction.length() < ASCENT_TOLERANCE) break;
+      // A value changes at most twice as fast as its point moves. Most ascents only find the known overlap again.
+      if (best <= (1 + ASCENT_TOLERANCE) * known && best + 2 * step <= limit) break;
       const next = plusScaled(point, direction, step / direction.length());
       const value = this.valueAt(next, gradient);
       if (value > best) {
@@ -92,6 +103,20 @@ export class SurfaceQuery {
     }
   }
 
+  /** Keeps what is `depth` inside the target's OBB, as a point that deep in it is. Of a thin target nothing is left. */
+  clipToTarget(patch: Patch, depth: f64): void {
+    const body = this.target.body;
+    if (changetype<Aabb>(body.shape).isUnbounded) return;
+    const spare = takePatch();
+    for (let side: u32 = 0; side < 6 && patch.count > 0; side++) {
+      const axis = side >> 1;
+      const normal = this.sideNormals.corner(axis);
+      const half = abs(normal.dot(this.box.column(axis)));
+      if (half <= depth) patch.count = 0;
+      else patch.clip(this.box.translation, side & 1 ? reversed(normal) : normal, half - depth, spare);
+    }
+  }
+
   /** Step 1, repeated until nothing is beyond the limit. Returns false if `chordError` (see `visit`) leaves doubt. */
   searchPatch(patch: Patch, chordError: f64): bool {
     const search = this.search;
@@ -101,6 +126,7 @@ export class SurfaceQuery {
       for (let i: u32 = 0; i < patch.count; i++) copy.add(patch.corner(i));
       const limit = deepest.limit;
       search.slack = greater(SLACK * limit, deepest.rounding);
+      if (this.goal === OVERLAP) this.clipToTarget(copy, limit - chordError - deepest.rounding);
       if (!search.find(copy, limit - chordError)) break;
       if (search.gaveUp) deepest.offer(deepest.leastDepth, search.point, this.target.nearest);
       if (search.value <= limit) return search.gaveUp;
@@ -118,7 +144,7 @@ export class SurfaceQuery {
     const floor = this.goal === PROTRUSION ? limit : -STEP_OFF * limit;
     if (this.isDone || search.upperBound(patch) + chordError <= floor) return true;
     const centre = patch.centre();
-    const isNew = this.goal !== PROTRUSION && minus(centre, this.lastStart).length() > limit / 2;
+    const isNew = this.goal !== PROTRUSION && minus(centre, this.lastStart).length() > limit / 2 + this.deepest.depth;
     if (isNew || chordError > 0) search.measure(centre);
     unitNormal(patch.fanTriangle(0, take<Triangle>()), search.normal);
     if (isNew && search.value > floor) this.stepOff(centre, chordError + STEP_OFF * limit);
@@ -144,5 +170,8 @@ export function takeSurfaceQuery(
   query.search = takePatchSearch(target, goal === PROTRUSION ? OUTWARD : INWARD);
   query.deepest = deepest;
   query.lastStart = vector(UNBOUNDED, 0, 0);
+  query.box = boxOf(target.body);
+  query.sideNormals = take<Triangle>();
+  for (let axis: u32 = 0; axis < 3; axis++) query.sideNormals.corner(axis).copy(sideNormalOf(target.body, axis));
   return query;
 }

@@ -9,12 +9,11 @@ import { greater, lerp } from "../math/scalar";
 import { cross, minus, perpendicularTo, plus, plusScaled, Triangle, times, Vec3, vector } from "../math/vector";
 import { KIND_BOX, KIND_CONE, KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { takeElementCursor } from "../mesh/element-cursor";
 import { Aabb } from "../shape/aabb";
 import { PackedLists } from "../shape/polytope";
 import { Body } from "../shape/shape";
 import { capCountOf, isBuriedCap, loadCap, takeExposed } from "./mesh-boundary";
-import { loadBounds } from "./overlap-bound";
+import { takeCursorNear } from "./overlap-bound";
 import { takePatch } from "./patch";
 import { PatchVisitor } from "./patch-visitor";
 
@@ -183,11 +182,9 @@ export function visitSurface(query: PatchVisitor, child: Body, around: Body): vo
   const mark = scratchMark();
   if (child.shape.isElementSet) {
     const bounded = changetype<Aabb>(around.shape).isUnbounded ? child : around;
-    const origin = vector(0, 0, 0);
     const instance = takeMeshInstance(child);
-    const cursor = takeElementCursor(takeExposed(instance));
+    const cursor = takeCursorNear(takeExposed(instance), bounded, query.limit);
     const corners = take<Triangle>();
-    cursor.aroundPiece(loadBounds(bounded, origin, takePiece()), origin, origin, query.limit, false);
     for (const inner = scratchMark(); !query.isDone && cursor.next(); rewind(inner)) {
       cursor.instance.loadTriangle(cursor.element, corners);
       query.visit(takePatch().add(corners.a).add(corners.b).add(corners.c), 0);

@@ -80,7 +80,7 @@ class Walk {
     const growth = !this.isCareful ? 1 : this.length < this.nearLength ? NEAR_GROWTH : FAR_GROWTH;
     const step = greater(this.firstStep, growth * this.length);
     const probe = plusScaled(this.point, this.direction, step);
-    const next = this.own.measure(probe) > 0 ? this.own.nearest : probe;
+    const next = this.own.project(probe, this.rounding);
     const offset = minus(next, this.start);
     const length = offset.dot(this.direction);
     const advance = length - this.length;

@@ -3,7 +3,6 @@
 import { lesser } from "../math/scalar";
 import { lerpPoint, minus, plusScaled, Vec3 } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
-import { NearestPoint, nearestOnTriangle } from "../primitives/point-triangle";
 import { DeepestPoint } from "./deepest-point";
 import { SignedDistance } from "./signed-distance";
 
@@ -22,17 +21,9 @@ class Scan {
   probe: Vec3;
   point: Vec3;
 
-  /** On a flat wall of a mesh, most probes are on the triangle that was nearest last, which spares the search. */
-  isOnLastTriangle(probe: Vec3): bool {
-    if (!this.wall.body.shape.isElementSet) return false;
-    const found = take<NearestPoint>();
-    nearestOnTriangle(probe, this.wall.triangle, found);
-    return found.distance <= this.rounding / 4;
-  }
-
   /** Returns false if it jumped a gap. */
   moveTo(probe: Vec3): bool {
-    const point = this.isOnLastTriangle(probe) || this.wall.measure(probe) <= 0 ? probe : this.wall.nearest;
+    const point = this.wall.project(probe, this.rounding);
     const hasJumped = minus(point, this.point).length() > minus(probe, this.probe).length() + this.rounding;
     this.probe.copy(probe);
     this.point.copy(point);
@@ -45,7 +36,7 @@ function takeScan(wall: SignedDistance, start: Vec3, deepest: DeepestPoint): Sca
   scan.wall = wall;
   scan.rounding = deepest.rounding;
   scan.probe = take<Vec3>().copy(start);
-  scan.point = take<Vec3>().copy(wall.measure(start) > 0 ? wall.nearest : start);
+  scan.point = take<Vec3>().copy(wall.project(start, deepest.rounding));
   return scan;
 }
 

@@ -66,6 +66,8 @@ export class ElementCursor extends ShapeCastTraversal {
     const mark = scratchMark();
     const zero = vector(0, 0, 0);
     this.aroundPiece(takePiece().setCorners(triangle, 3, zero), zero, zero, 0, false);
+    // A test of two triangles costs less than the fine culling that might spare it.
+    this.culler.steps = 0;
     rewind(mark);
     return this;
   }

@@ -11,7 +11,6 @@ import { asMesh, Mesh } from "../bvh/sources/mesh";
 import { greater, lesser, ROUNDOFF } from "../math/scalar";
 import { cross, lerpPoint, plusScaled, Triangle, triangleAt, VEC3_BYTES, Vec3, vector, vectorAt } from "../math/vector";
 import { hashCombine } from "../memory/id-table";
-import { SOLID_BY_COUNT } from "../memory/records";
 import { rewind, scratchMark, take, takeBytes } from "../memory/scratch";
 import { U32Array } from "../memory/u32-array";
 import { unitNormal } from "../predicates/orientation";
@@ -128,12 +127,19 @@ class Trimmer {
     const mark = scratchMark();
     let count: u32 = 0;
     near.count = 3;
-    for (startNear(this.cursor, triangle, this.rounding); this.cursor.next(); rewind(mark)) {
+    startNear(this.cursor, triangle, this.rounding);
+    // The tests below cost less than the fine culling that might spare them.
+    for (this.cursor.culler.steps = 0; this.cursor.next(); rewind(mark)) {
       const cutter = this.cutter(count);
       this.instance.loadTriangle(this.cursor.element, corners);
-      let flushCount: u32 = 0;
-      for (let k: u32 = 0; k < 3; k++) flushCount += u32(this.plane.height(near.corner(k), this.rounding) === 0);
-      if (flushCount === 3 || !unitNormal(corners, cutter)) continue;
+      let low: f64 = Infinity;
+      let high: f64 = -Infinity;
+      for (let k: u32 = 0; k < 3; k++) {
+        const height = this.plane.height(near.corner(k), this.rounding);
+        low = lesser(low, height);
+        high = greater(high, height);
+      }
+      if (low > 0 || high < 0 || low === high || !unitNormal(corners, cutter)) continue;
       const along = cross(this.plane, cutter);
       if (!along.normalize()) continue;
       const trace = traceOf(near, this.plane, this.rounding, along);
@@ -229,8 +235,7 @@ class Trimmer {
     for (let k: u32 = 1; k < piece.count; k++) centre.copy(lerpPoint(centre, piece.corner(k), 1 / f64(k + 1)));
     const solidity = solidityOf(this.instance.shape);
     const isFrontInside = encloses(this.instance, plusScaled(centre, this.plane, this.rounding));
-    // A face is stray only where one shell is taken off another, which needs crossings to be counted with their signs.
-    if (!isFrontInside && (solidity.kind !== SOLID_BY_COUNT || solidity.shellCount < 2)) return true;
+    if (!isFrontInside && !solidity.hasHollowShells) return true;
     if (isFrontInside !== encloses(this.instance, plusScaled(centre, this.plane, -this.rounding))) return true;
     if (isFrontInside) return false;
     if (this.isThinWall(centre)) return true;

@@ -284,6 +284,7 @@ export function weighShells(mesh: Mesh, arena: Arena): void {
     const shell = nesting.shell(i);
     solidity.shellCodes.set(i, shellCode(shell.weight, shell.isReversed));
     if (shell.weight !== 0) solidity.hasNestedShells = true;
+    if (shell.weight !== 0 || shell.volume < 0) solidity.hasHollowShells = true;
   }
   rewind(mark);
 }

@@ -24,6 +24,8 @@ export class Solidity {
   /** Whether some edge has more than two triangles. */
   isBranched: bool;
   hasNestedShells: bool;
+  /** Whether some shell is taken off the others, since it is nested or faces inward. Only then can a face be stray. */
+  hasHollowShells: bool;
   /** Whether exposed.ts has found a face with the solid on neither side. */
   hasStrayFaces: bool;
 }

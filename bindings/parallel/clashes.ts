@@ -17,6 +17,7 @@ export async function findClashes(job: Job, world: unknown, options?: ClashOptio
   const settings = readWorldClashOptions(options);
   if (!(world instanceof Scene)) throw invalid("world", "a World", world);
   const plan = planClashes(job.scratch, storeOfWorld("world", world), settings);
+  plan.prepare(0, plan.count);
   const body = writeTarget(job.scratch, "world", world);
   snapshotBodies(job, [body], [world]);
   const length = Math.min(MAX_TASK_PAIRS, Math.ceil(plan.count / (job.threads * TASKS_PER_THREAD)) || 1);

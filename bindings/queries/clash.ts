@@ -61,17 +61,21 @@ export function readClashOptions(options: ClashOptions | undefined): Required<Cl
   };
 }
 
-/** Derives what the kernels need of a mesh, and returns whether it is closed. */
+/** Derives what the kernels need of a mesh for any pair, and returns whether it is closed. */
 function prepareMesh(scratch: Scratch, mesh: MeshStore): boolean {
   prepareThin(scratch, mesh);
-  if (isSolid(scratch, mesh)) mesh.derive(scratch, EXPOSED);
-  return scratch.kernels.isSolidAsGiven(mesh.record) !== 0 || isClosed(scratch, mesh);
+  return (isSolid(scratch, mesh) && scratch.kernels.isSolidAsGiven(mesh.record) !== 0) || isClosed(scratch, mesh);
 }
 
 /** It must not stop at the first open mesh, since it prepares each for the kernels. @internal */
 export function hasOpenMesh(scratch: Scratch, name: string, shape: Shape): boolean {
   refuseNonMeshes(name, shape);
   return shape[TRAITS].stores.filter((store) => store instanceof MeshStore && !prepareMesh(scratch, store)).length > 0;
+}
+
+/** After `hasOpenMesh`: derives what the kernels need to search a shape's surface. @internal */
+export function prepareSearch(scratch: Scratch, shape: Shape): void {
+  for (const mesh of shape[TRAITS].stores as MeshStore[]) if (isSolid(scratch, mesh)) mesh.derive(scratch, EXPOSED);
 }
 
 /** @internal */
@@ -102,6 +106,7 @@ export function clash(a: Body, b: Body, options?: ClashOptions): Clash {
     checkPair(a, b, undefined);
     const [bodyA, bodyB] = [writeBody(scratch, "a", a), writeBody(scratch, "b", b)];
     const [isOpenA, isOpenB] = [hasOpenMesh(scratch, "a", shapeOf(a)), hasOpenMesh(scratch, "b", shapeOf(b))];
+    for (const body of [a, b]) prepareSearch(scratch, shapeOf(body));
     const out = scratch.reserveSlots(layout.CLASH_SLOTS);
     kernels.findClash(bodyA, bodyB, tolerance, clearance, out);
     return readClash(scratch.view(Float64Array, out, layout.CLASH_SLOTS), 0, isOpenA || isOpenB);

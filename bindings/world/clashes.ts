@@ -2,7 +2,14 @@
 // then classifies ranges of them.
 import { FILTER_BYTES } from "../../assembly/memory/records.js";
 import { CLASH_SLOTS, LIST_ENTRY_BYTES } from "../../assembly/memory/results.js";
-import { type Clash, type ClashOptions, hasOpenMesh, readClash, readClashOptions } from "../queries/clash.js";
+import {
+  type Clash,
+  type ClashOptions,
+  hasOpenMesh,
+  prepareSearch,
+  readClash,
+  readClashOptions,
+} from "../queries/clash.js";
 import type { WorldStore } from "../queries/world-store.js";
 import { checkOptions, countRecords, toTyped } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
@@ -10,6 +17,7 @@ import { ENTRY_WORDS } from "../runtime/list.js";
 import { invoke, type KernelCall } from "../runtime/module.js";
 import type { Scratch } from "../runtime/scratch.js";
 import type { Numbers } from "../runtime/types.js";
+import { type Shape, TRAITS } from "../shapes/shape.js";
 import { findByLayers, findOnce } from "../shared/pair-finder.js";
 import { AABB_BYTES, sortList } from "../shared/pair-tracker.js";
 
@@ -28,6 +36,8 @@ interface Settings extends Required<ClashOptions> {
 interface ClashPlan {
   /** The number of candidate pairs. */
   count: number;
+  /** Derives what the kernels need of the meshes in a range of pairs. */
+  prepare(first: number, count: number): void;
   kernel(world: number, first: number, count: number, out: number): KernelCall;
   /** A range's results, less those that are "apart". It does not read the world, which may have changed. */
   read(slots: Float64Array, first: number, count: number): BodyClash[];
@@ -72,32 +82,57 @@ export function planClashes(scratch: Scratch, store: WorldStore, settings: Setti
   const count = kernels.listCandidates(record, keys.address, keys.count, 1, entries);
   sortList(scratch, entries, count);
   const words = scratch.view(Int32Array, entries, count * ENTRY_WORDS).slice();
-  // An entry starts with a u64 key. Its high half, the lower id, comes second in memory.
-  const paired = new Set(words.filter((_, i) => i % ENTRY_WORDS < 2));
-  const open = new Set(
-    members.filter(({ id, shape }) => paired.has(id) && hasOpenMesh(scratch, `body ${id}`, shape)).map(({ id }) => id),
-  );
+  const isOpen = new Map<Shape, boolean>();
+  // The exposed surface of several shells costs far more than most pairs, so it waits for a pair that is searched.
+  const waiting = new Set<Shape>();
+  const open = new Uint8Array(count);
   return {
     count,
+    prepare(first, length) {
+      for (let i = first; i < first + length; i++) {
+        // An entry is a u64 key, and then the slots of A and B.
+        const pair = [2, 3].map((word) => members[words[i * ENTRY_WORDS + word]]);
+        for (const { id, shape } of pair) {
+          if (!isOpen.has(shape)) {
+            isOpen.set(shape, hasOpenMesh(scratch, `body ${id}`, shape));
+            if (shape[TRAITS].stores.some((mesh) => kernels.shellCountOf(mesh.record) > 1)) waiting.add(shape);
+            else prepareSearch(scratch, shape);
+          }
+          if (isOpen.get(shape)) open[i] = 1;
+        }
+        const [a, b] = pair.map(({ slot }) => kernels.worldBody(record, slot));
+        if (pair.some(({ shape }) => waiting.has(shape)) && kernels.needsSearch(a, b, tolerance))
+          for (const { shape } of pair) if (waiting.delete(shape)) prepareSearch(scratch, shape);
+      }
+    },
     kernel(world, first, length, out) {
       return ["classifyClashes", world, entries, first, length, tolerance, clearance, out];
     },
     read: (slots, first, length) =>
       Array.from({ length }, (_, i) => {
-        const [b, a] = words.subarray((first + i) * ENTRY_WORDS);
-        return { a, b, ...readClash(slots, i, open.has(a) || open.has(b)) };
+        // The high half of the key, the lower id, comes second in memory.
+        const at = (first + i) * ENTRY_WORDS;
+        return { a: words[at + 1], b: words[at], ...readClash(slots, i, open[first + i] > 0) };
       }).filter(({ relation }) => relation !== "apart"),
   };
 }
 
-export function findClashes(scratch: Scratch, store: WorldStore, settings: Settings): BodyClash[] {
+/** `onProgress` is for the command, and must not edit the world. */
+export function findClashes(
+  scratch: Scratch,
+  store: WorldStore,
+  settings: Settings,
+  onProgress?: (done: number, total: number) => void,
+): BodyClash[] {
   const plan = planClashes(scratch, store, settings);
   const out = scratch.reserveSlots(PAIRS_PER_CALL * CLASH_SLOTS);
   const found: BodyClash[] = [];
   for (let first = 0; first < plan.count; first += PAIRS_PER_CALL) {
     const count = Math.min(PAIRS_PER_CALL, plan.count - first);
+    plan.prepare(first, count);
     invoke(scratch.kernels, plan.kernel(store.record, first, count, out));
     found.push(...plan.read(scratch.view(Float64Array, out, count * CLASH_SLOTS), first, count));
+    onProgress?.(first + count, plan.count);
   }
   return found;
 }

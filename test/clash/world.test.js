@@ -2,11 +2,11 @@ import { BoxShape, clash, HalfSpaceShape, MeshShape, memoryUsage, World } from "
 import { createPool } from "carom/parallel";
 import { expect, test } from "vitest";
 import { BOUNDED_KINDS, RANDOM_SOLIDS, shapeOf } from "../narrowphase/solids.js";
-import { cubeMesh, gridMesh } from "../support/meshes.js";
+import { boxMesh, cubeMesh, gridMesh, joined } from "../support/meshes.js";
 import { randomRigid, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
 import { repeat } from "../support/vectors.js";
-import { cellMesh } from "./parts.js";
+import { cellMesh, tubeMesh } from "./parts.js";
 
 function makeWorld() {
   const random = seededRandom(1);
@@ -93,6 +93,27 @@ test("between spends nothing on the pairs and meshes within a list", () => {
   expect(memoryUsage().usedBytes).toBeLessThanOrEqual(before);
   expect(() => world.clashes({ between: [[floors[1]], [floors[0]]] })).toThrow(/half-space/);
   world.dispose();
+});
+
+test("a loose bolt of several shells is apart, with no exposed surface made, unless a shell lies in the wall", () => {
+  const plate = new MeshShape(tubeMesh(1, 9, 1, 12));
+  const shank = boxMesh([-0.5, -3, -0.5], [0.5, 3, 0.5]);
+  const heads = [boxMesh([-2, 2, -2], [2, 4, 2]), boxMesh([-2, -4, -2], [2, -2, 2])];
+  const usedAfter = (...shells) => {
+    const world = new World();
+    for (const body of [plate, new MeshShape(joined(shank, ...heads, ...shells))]) world.add(body);
+    const before = memoryUsage().usedBytes;
+    const found = world.clashes({ tolerance: 0.01 });
+    const grown = memoryUsage().usedBytes - before;
+    expect(found).toEqual(everyPair(world, { tolerance: 0.01 }));
+    return { relations: found.map(({ relation }) => relation), grown };
+  };
+  const embedded = usedAfter(boxMesh([4, -0.5, 0], [5, 0.5, 1]));
+  const loose = usedAfter();
+  expect([embedded.relations, loose.relations]).toEqual([["crossing"], []]);
+  // An exposed surface takes 72 bytes for each of at least 36 triangles.
+  expect(loose.grown).toBeLessThan(72 * 36);
+  expect(embedded.grown).toBeGreaterThan(72 * 36);
 });
 
 test("groups, ignored pairs and edits count", () => {

@@ -10,7 +10,7 @@
 // So its first 8 bytes hold the first two numbers, and its last 8 bytes the other two.
 
 import { lowHalves, max4, min4, mul2, mul4, sub2, sub4 } from "../../math/lanes";
-import { Triangle, Vec3 } from "../../math/vector";
+import { Triangle, VEC3_BYTES, Vec3 } from "../../math/vector";
 import { KIND_ELEMENT_SET, MESH_BYTES } from "../../memory/records";
 import { Body, Shape } from "../../shape/shape";
 import {
@@ -23,7 +23,7 @@ import {
   storeCorner,
 } from "../element-set";
 import { laneOf, lanesBefore, WIDTH } from "../link";
-import { setAabbWithSlack } from "../node";
+import { ROW_BYTES, setAabbWithSlack } from "../node";
 
 export const TRIPLE_BYTES: u32 = 12;
 
@@ -189,19 +189,34 @@ function gatherCornerF32(mesh: Mesh, word: usize, step: u32, shift: u64, origin:
   );
 }
 
+/** One coordinate, at an offset in bytes, of four f64 vertices. It rounds as `inFrame` does. @inline */
+function rowInFrame(a: usize, b: usize, c: usize, d: usize, at: usize, origin: v128, scale: v128): v128 {
+  const low = mul2(sub2(v128.load64_lane(b + at, v128.load64_zero(a + at), 1), origin), scale);
+  const high = mul2(sub2(v128.load64_lane(d + at, v128.load64_zero(c + at), 1), origin), scale);
+  return lowHalves(f32x4.demote_f64x2_zero(low), f32x4.demote_f64x2_zero(high));
+}
+
 /** Writes a leaf's packet: rows x, y and z of each corner, in the frame, with a lane for each triangle. */
 export function gatherF64(mesh: Mesh, link: u32, packet: usize): void {
   const leaf = mesh.leaf(link);
   const step = mesh.laneBytes;
   const mask = mesh.vertexMask;
+  const positions = mesh.positions;
+  const originX = f64x2.splat(mesh.originX);
+  const originY = f64x2.splat(mesh.originY);
+  const originZ = f64x2.splat(mesh.originZ);
+  const scale = f64x2.splat(mesh.scale);
   for (let corner: u32 = 0; corner < 3; corner++) {
     const word = corner === 2 ? leaf + step - 8 : leaf;
     const shift: u64 = corner === 2 ? mesh.thirdShift : corner * mesh.vertexBits;
-    const v0 = inFrame<f64>(mesh, u32(load<u64>(word) >> shift) & mask);
-    const v1 = inFrame<f64>(mesh, u32(load<u64>(word + step) >> shift) & mask);
-    const v2 = inFrame<f64>(mesh, u32(load<u64>(word + 2 * step) >> shift) & mask);
-    const v3 = inFrame<f64>(mesh, u32(load<u64>(word + 3 * step) >> shift) & mask);
-    storeCorner(packet + corner * CORNER_B, v0, v1, v2, v3);
+    const v0 = positions + (u32(load<u64>(word) >> shift) & mask) * VEC3_BYTES;
+    const v1 = positions + (u32(load<u64>(word + step) >> shift) & mask) * VEC3_BYTES;
+    const v2 = positions + (u32(load<u64>(word + 2 * step) >> shift) & mask) * VEC3_BYTES;
+    const v3 = positions + (u32(load<u64>(word + 3 * step) >> shift) & mask) * VEC3_BYTES;
+    const rows = packet + corner * CORNER_B;
+    v128.store(rows, rowInFrame(v0, v1, v2, v3, 0, originX, scale));
+    v128.store(rows, rowInFrame(v0, v1, v2, v3, 8, originY, scale), ROW_BYTES);
+    v128.store(rows, rowInFrame(v0, v1, v2, v3, 16, originZ, scale), 2 * ROW_BYTES);
   }
 }
 
