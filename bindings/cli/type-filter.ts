@@ -1,5 +1,5 @@
 // `--skip-type` and `--only-type`: which parts are tested.
-import type { AnyModel } from "./read.js";
+import { type AnyModel, requireWebIfc } from "./read.js";
 
 export interface TypeFlags {
   skipType?: string[];
@@ -16,7 +16,7 @@ type SubtypeTest = (type: string, supertype: string) => boolean;
  * same for all files: in IFC2X3 alone, a bolt is an IfcFastener, as a weld is.
  */
 async function loadIfcHierarchy(): Promise<SubtypeTest> {
-  const ifc = await import("web-ifc");
+  const ifc = await requireWebIfc();
   const codeOf = (type: string): number => (ifc as unknown as Record<string, number>)[type.toUpperCase()];
   const [oldest, ...newer] = Object.values<Record<number, number[] | undefined>>(ifc.InheritanceDef);
   return (type, supertype) => {
