@@ -58,11 +58,13 @@ export class Camera {
     const { target } = this.#controls;
     const from = target.clone();
     const direction = new Vector3().subVectors(this.#camera.position, from).normalize();
-    const halfAngle = Math.atan(Math.tan(MathUtils.degToRad(FOV_DEGREES / 2)) * Math.min(this.#camera.aspect, 1));
-    const [startRange, endRange] = [this.#controls.getDistance(), radius / Math.sin(halfAngle)];
+    const startRange = this.#controls.getDistance();
     const start = matchMedia("(prefers-reduced-motion: reduce)").matches ? -Infinity : performance.now();
     this.#animation = (now) => {
       const t = MathUtils.smoothstep(now - start, 0, ANIMATION_MILLISECONDS);
+      // The view may change its shape during the move.
+      const halfAngle = Math.atan(Math.tan(MathUtils.degToRad(FOV_DEGREES / 2)) * Math.min(this.#camera.aspect, 1));
+      const endRange = radius / Math.sin(halfAngle);
       // The camera backs off in mid-move, so that the eye can follow a long move.
       const range = MathUtils.lerp(startRange, endRange, t) + 2 * t * (1 - t) * from.distanceTo(centre);
       target.lerpVectors(from, centre, t);

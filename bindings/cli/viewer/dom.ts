@@ -4,6 +4,11 @@ export function find<Kind extends HTMLElement = HTMLElement>(selector: string): 
 }
 
 /** Appends an element. Its content is text, never markup. */
-export function append(parent: HTMLElement, tag: string, text = "", className = ""): HTMLElement {
+export function append<Tag extends keyof HTMLElementTagNameMap>(
+  parent: HTMLElement,
+  tag: Tag,
+  text = "",
+  className = "",
+): HTMLElementTagNameMap[Tag] {
   return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
 }

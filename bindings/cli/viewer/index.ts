@@ -1,45 +1,60 @@
 // The script of the HTML report. The build bundles it, and its style sheet, into strings for the command.
-import { counted, formatLength, formatPoint } from "../format.js";
-import { append, find } from "./dom.js";
-import type { Report, ReportClash } from "./report.js";
-import { showTable } from "./table.js";
+import { columnsOf, showHeads } from "./columns.js";
+import { showDetails } from "./details.js";
+import { find } from "./dom.js";
+import { showFilters } from "./filters.js";
+import { showGroupings } from "./groups.js";
+import { showHeader } from "./header.js";
+import { bindKeys } from "./keys.js";
+import { List, type Row } from "./list.js";
+import type { Pair, Report } from "./report.js";
+import { unitsOf } from "./units.js";
 import { createView } from "./view.js";
 
 const report: Report = JSON.parse(find("#report").textContent as string);
+const units = unitsOf(report.unit);
+const columns = columnsOf(report, units);
+const sortedPairs = showHeads(report, columns, refresh);
+const filtered = showFilters(report, refresh);
+const grouping = showGroupings(report, refresh);
+const list = new List(report, columns, choose);
+let view: ReturnType<typeof createView> | undefined;
+let shown: Pair[] = [];
+let chosen: Row | undefined;
 
-function showHeader(): void {
-  document.title = `Clash report: ${report.title}`;
-  for (const field of ["title", "summary", "settings"] as const) find(`#${field}`).textContent = report[field];
-  find("#warnings").hidden = report.warnings.length === 0;
-  find("#warnings summary").textContent = counted(report.warnings.length, "warning");
-  for (const warning of report.warnings) append(find("#warnings ul"), "li", warning);
+function refresh(): void {
+  shown = filtered(sortedPairs());
+  find("#empty").hidden = shown.length > 0;
+  list.show(shown, grouping());
 }
 
-function showLegend(clash?: ReportClash): void {
-  find("#chosen").hidden = !clash;
-  if (!clash) return;
-  const [a, b] = [report.parts[clash.a], report.parts[clash.b]];
-  const size = Math.min(...[a, b].map(({ min, max }) => Math.hypot(...max.map((end, axis) => end - min[axis]))));
-  const measure = clash.depth ? `depth ${formatLength(clash.depth, 4)}` : `gap ${formatLength(clash.distance, 4)}`;
-  const note = clash.open ? ". One of the two is not closed." : "";
-  find("#part-a").textContent = a.title;
-  find("#part-b").textContent = b.title;
-  find("#measure").textContent = `${clash.relation}, ${measure}, at (${formatPoint(clash.pointA, size)})${note}`;
+function choose(row?: Row): void {
+  chosen = row;
+  showDetails(report, units, row);
+  view?.show(shown, row);
 }
 
-function startView(): ReturnType<typeof createView> | undefined {
+function startView(): void {
   try {
-    return createView(report);
+    view = createView(report);
+    view.show(shown, chosen);
   } catch (error) {
     find("#hint").textContent = `There is no 3D view, which needs WebGL 2: ${(error as Error).message}`;
-    find("nav").hidden = true;
+    find("#view").className = "failed";
   }
 }
 
-showHeader();
-const showInView = startView();
-const choose = showTable(report, (clash) => {
-  showLegend(clash);
-  showInView?.(clash);
-});
-find("#overview").onclick = () => choose();
+showHeader(report);
+document.body.classList.toggle("no-pairs", report.pairs.length === 0);
+refresh();
+bindKeys(list);
+find("#previous").onclick = () => list.step(-1);
+find("#next").onclick = () => list.step(1);
+find("#overview").onclick = () => {
+  list.clearChoice();
+  view?.fly();
+};
+// On a phone the view is below the list.
+find("#rows").onclick = () => find("main").scrollIntoView({ block: "nearest" });
+// A large model takes a while to prepare, so the list is painted first.
+requestAnimationFrame(() => setTimeout(startView));

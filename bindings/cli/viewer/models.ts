@@ -2,10 +2,8 @@
 // centre, so a model far from the origin is drawn as sharply as any.
 import * as THREE from "three";
 import { fromBase64 } from "../../io/gltf/base64.js";
-import { mergeParts } from "../../io/merge.js";
-import type { Part } from "../../io/model.js";
-import type { Geometry } from "../measure.js";
-import type { Report, ReportPart } from "./report.js";
+import type { Bounds, Geometry } from "../measure.js";
+import type { Report, ReportBody } from "./report.js";
 
 /** For the `merged` model, with every instance counted. Beyond it, the parts with most triangles are drawn as boxes. */
 const MAX_SURROUNDING_TRIANGLES = 2_000_000;
@@ -17,7 +15,8 @@ const UNIT_BOX = { positions: attributes.position.array as Float32Array, indices
 /** The settings of a material that is drawn in front of everything. */
 export const IN_FRONT = { transparent: true, depthTest: false };
 
-export const boxOf = ({ min, max }: ReportPart): THREE.Box3 => new THREE.Box3().setFromArray([...min, ...max]);
+export const boxOf = ({ min, max }: Bounds): THREE.Box3 =>
+  new THREE.Box3(new THREE.Vector3().fromArray(min), new THREE.Vector3().fromArray(max));
 
 function geometryOf({ positions, indices }: Geometry): THREE.BufferGeometry {
   const geometry = new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(positions, 3));
@@ -31,48 +30,60 @@ export function translucent(color: number, opacity: number): THREE.MeshLambertMa
 }
 
 export class Models {
-  readonly #parts: ReportPart[];
+  readonly #bodies: ReportBody[];
   readonly #geometries: Geometry[];
   /** The three.js geometries that `painter` has made, keyed by the mesh's index array. */
   readonly #painted = new Map<Uint32Array, { surface: THREE.BufferGeometry; creases?: THREE.BufferGeometry }>();
 
-  constructor({ parts, geometries }: Report) {
-    this.#parts = parts;
+  constructor({ bodies, geometries }: Report) {
+    this.#bodies = bodies;
     this.#geometries = geometries.map(({ positions, indices }) => ({
       positions: new Float32Array(fromBase64(positions).buffer),
       indices: new Uint32Array(fromBase64(indices).buffer),
     }));
   }
 
-  /** The part's triangles at its pose, or else the unit box stretched to its AABB. */
-  #meshOf(part: ReportPart, isBox = part.geometry < 0): Part {
-    if (!isBox) return { name: part.title, ...this.#geometries[part.geometry], matrix: new Float64Array(part.matrix) };
-    const [size, centre] = [boxOf(part).getSize(new THREE.Vector3()), boxOf(part).getCenter(new THREE.Vector3())];
-    const { elements } = new THREE.Matrix4().scale(size).setPosition(centre);
-    return { name: part.title, ...UNIT_BOX, matrix: new Float64Array(elements) };
+  /** The body's triangles at its pose, or else the unit box stretched to its AABB. */
+  #meshOf({ geometry, matrix, min, max }: ReportBody, isBox = geometry < 0): Geometry & { matrix: number[] } {
+    const { positions, indices } = isBox ? UNIT_BOX : this.#geometries[geometry];
+    if (!isBox) return { positions, indices, matrix };
+    const [x, y, z] = max.map((end, axis) => end - min[axis]);
+    const centre = max.map((end, axis) => (end + min[axis]) / 2);
+    return { positions, indices, matrix: [x, 0, 0, 0, 0, y, 0, 0, 0, 0, z, 0, ...centre, 1] };
   }
 
-  /** All parts as one geometry about `centre`: one draw call, however many they are. */
+  /** All bodies as one geometry about `centre`: one draw call, however many they are. */
   merged(centre: THREE.Vector3): THREE.BufferGeometry {
     let indicesLeft = 3 * MAX_SURROUNDING_TRIANGLES;
-    const parts = this.#parts
-      .map((part) => ({ part, mesh: this.#meshOf(part) }))
+    const meshes = this.#bodies
+      .map((body) => ({ body, mesh: this.#meshOf(body) }))
       .sort((a, b) => a.mesh.indices.length - b.mesh.indices.length)
-      .map(({ part, mesh }) => {
+      .map(({ body, mesh }) => {
         indicesLeft -= mesh.indices.length;
-        return indicesLeft >= 0 ? mesh : this.#meshOf(part, true);
+        return indicesLeft >= 0 ? mesh : this.#meshOf(body, true);
       });
-    for (const { matrix } of parts) for (const axis of [0, 1, 2]) matrix[12 + axis] -= centre.getComponent(axis);
-    const { positions, indices } = mergeParts({ parts, warnings: [] });
-    return geometryOf({ positions: new Float32Array(positions), indices });
+    const lengthOf = (array: keyof Geometry): number => meshes.reduce((sum, mesh) => sum + mesh[array].length, 0);
+    const all = { positions: new Float32Array(lengthOf("positions")), indices: new Uint32Array(lengthOf("indices")) };
+    const origin = centre.toArray();
+    let [positionsAt, indicesAt] = [0, 0];
+    for (const { positions: p, indices, matrix: m } of meshes) {
+      for (let i = 0; i < indices.length; i++) all.indices[indicesAt++] = positionsAt / 3 + indices[i];
+      for (let i = 0; i < p.length; i += 3) {
+        for (let row = 0; row < 3; row++) {
+          const turned = m[row] * p[i] + m[4 + row] * p[i + 1] + m[8 + row] * p[i + 2];
+          all.positions[positionsAt++] = turned + (m[12 + row] - origin[row]);
+        }
+      }
+    }
+    return geometryOf(all);
   }
 
   /** Makes the function that gives one part in this colour, with its creases drawn. */
-  painter(color: number): (part: ReportPart) => THREE.Group {
+  painter(color: number): (body: ReportBody) => THREE.Group {
     const fill = translucent(color, 0.42);
     const line = new THREE.LineBasicMaterial({ color, ...IN_FRONT });
-    return (part) => {
-      const mesh = this.#meshOf(part);
+    return (body) => {
+      const mesh = this.#meshOf(body);
       const painted = this.#painted.get(mesh.indices) ?? { surface: geometryOf(mesh) };
       this.#painted.set(mesh.indices, painted);
       const matrix = new THREE.Matrix4().fromArray(mesh.matrix);

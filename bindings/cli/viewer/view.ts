@@ -1,96 +1,124 @@
-// The 3D view and its buttons: the whole model translucent, a dot for each clash, and the chosen pair in colour.
+// The 3D view and its buttons: the whole model translucent, a dot for each listed clash, and the chosen pair in colour.
 import * as THREE from "three";
 import { Camera } from "./camera.js";
 import { find } from "./dom.js";
+import { Dots, dotMaterial } from "./dots.js";
+import type { Row } from "./list.js";
 import { boxOf, IN_FRONT, Models, translucent } from "./models.js";
-import type { Report, ReportClash } from "./report.js";
+import { isPresent, type Pair, type Report, type ReportBody, type ReportClash } from "./report.js";
 
-/** The style sheet has the same two colours, for the legend. */
+/** The style sheet has the same two colours, for the parts' marks. */
 const COLOR_A = 0xff9838;
 const COLOR_B = 0x3fb4ff;
 const COLOR_MODEL = 0xaebbd0;
 const COLOR_BACKDROP = 0x465268;
-const COLOR_DOT = 0xff5470;
+
+interface View {
+  /** Draws the chosen row, or else the pairs that are listed. It flies there if the choice is another. */
+  show(listed: Pair[], chosen?: Row): void;
+  /** Flies back to what is shown. */
+  fly(): void;
+}
 
 const diagonalOf = (box: THREE.Box3): number => box.getSize(new THREE.Vector3()).length();
-const middleOf = ({ pointA, pointB }: ReportClash): THREE.Vector3 =>
-  new THREE.Vector3(...pointA).lerp(new THREE.Vector3(...pointB), 0.5);
 
-/** Round dots, `size` pixels wide at any distance. */
-function dotsAt(points: THREE.Vector3[], color: number, size: number): THREE.Points {
-  const image = Object.assign(document.createElement("canvas"), { width: 64, height: 64 });
-  const context = image.getContext("2d") as CanvasRenderingContext2D;
-  context.fillStyle = "white";
-  context.arc(32, 32, 28, 0, 2 * Math.PI);
-  context.fill();
-  const map = new THREE.CanvasTexture(image);
-  const material = new THREE.PointsMaterial({ color, size, map, sizeAttenuation: false, ...IN_FRONT });
-  return new THREE.Points(new THREE.BufferGeometry().setFromPoints(points), material);
-}
-
-/** The radius to show: enough for the two AABBs' overlap, for the gap, and to recognise the smaller part. */
-function radiusOf(clash: ReportClash, a: THREE.Box3, b: THREE.Box3): number {
-  const smaller = Math.min(diagonalOf(a), diagonalOf(b));
-  return Math.max(0.3 * smaller, 0.8 * diagonalOf(a.clone().intersect(b)), 2 * clash.distance);
-}
-
-/** Returns the function that flies to a clash, or to the whole model. Throws where there is no WebGL. */
-export function createView(report: Report): (clash?: ReportClash) => void {
+/** Throws where there is no WebGL. */
+export function createView(report: Report): View {
   const scene = new THREE.Scene();
   const camera = new Camera(find("canvas"), scene);
-  const whole = report.parts.reduce((box, part) => box.union(boxOf(part)), new THREE.Box3());
+  const whole = report.bodies.reduce((box, body) => box.union(boxOf(body)), new THREE.Box3());
   const centre = whole.getCenter(new THREE.Vector3());
   const scale = 2 / (diagonalOf(whole) || 1);
   const models = new Models(report);
-  const [paintA, paintB] = [models.painter(COLOR_A), models.painter(COLOR_B)];
+  const painters = [models.painter(COLOR_A), models.painter(COLOR_B)];
 
   const surroundings = new THREE.Mesh(models.merged(centre), translucent(COLOR_MODEL, 0));
-  const spots = report.clashes.map((clash) => middleOf(clash).sub(centre));
-  const dots = dotsAt(spots, COLOR_DOT, spots.length > 200 ? 5 : 10);
-  const marker = dotsAt([new THREE.Vector3()], 0xffffff, 12);
-  const pair = new THREE.Group();
-  const front = Object.assign(new THREE.Group().add(marker), { renderOrder: 2 });
-  dots.renderOrder = 1;
+  const dots = new Dots(report.pairs.length, centre);
+  const marker = new THREE.Points(new THREE.BufferGeometry().setFromPoints([new THREE.Vector3()]), dotMaterial(10));
+  const outline = new THREE.Box3Helper(new THREE.Box3());
+  outline.material = new THREE.LineBasicMaterial({ opacity: 0.8, ...IN_FRONT });
+  const painted = new THREE.Group();
+  const front = Object.assign(new THREE.Group().add(marker, outline), { renderOrder: 2 });
   // `world` holds what is in model coordinates, and centres it. `upright` scales all to a radius of 1, and turns it.
-  const world = new THREE.Group().add(pair, front);
+  const world = new THREE.Group().add(painted, front);
   world.position.copy(centre).negate();
-  const upright = new THREE.Group().add(surroundings, dots, world);
+  const upright = new THREE.Group().add(
+    surroundings,
+    Object.assign(new THREE.Group().add(dots), { renderOrder: 2 }),
+    world,
+  );
   upright.scale.setScalar(scale);
   const sun = new THREE.DirectionalLight(0xffffff, 1.6);
   sun.position.set(1, 3, 2);
   scene.add(upright, sun, new THREE.HemisphereLight(0xffffff, 0x556070, 1.5));
 
-  let chosen: ReportClash | undefined;
+  const bodiesOf = ({ a, b }: ReportClash): ReportBody[] =>
+    [a, b].map((part) => report.bodies[report.parts[part].body]);
+
+  /** The clash's bounds, with enough round them to see how the two parts meet. */
+  function frameOf(clash: ReportClash): THREE.Box3 {
+    const box = boxOf(clash.bounds);
+    const smaller = Math.min(...bodiesOf(clash).map((body) => diagonalOf(boxOf(body))));
+    return box.expandByScalar(THREE.MathUtils.clamp(diagonalOf(box) / 2, smaller / 30, smaller / 5));
+  }
+
+  let frame = whole;
+  /** The pair, or the key of the group, that the camera last flew to. Null before the first flight. */
+  let subject: unknown = null;
   let areOthersShown = true;
+
+  function fly(): void {
+    camera.flyTo(world.localToWorld(frame.getCenter(new THREE.Vector3())), (scale * diagonalOf(frame)) / 2 || 1);
+  }
+
   function restyle(): void {
-    surroundings.visible = areOthersShown || !chosen;
+    const hasParts = painted.children.length > 0;
+    find("#others").hidden = !hasParts;
+    surroundings.visible = areOthersShown || !hasParts;
     // Many translucent layers add up to their full colour, so a dark one is used behind a chosen pair.
-    surroundings.material.color.set(chosen ? COLOR_BACKDROP : COLOR_MODEL);
-    surroundings.material.opacity = chosen ? 0.12 : Math.min(0.2, 0.8 / Math.cbrt(report.parts.length));
-    dots.visible = !chosen;
-    marker.visible = !!chosen;
+    surroundings.material.color.set(hasParts ? COLOR_BACKDROP : COLOR_MODEL);
+    surroundings.material.opacity = hasParts ? 0.12 : Math.min(0.2, 0.8 / Math.cbrt(report.bodies.length));
     camera.redraw();
   }
 
-  function show(clash?: ReportClash): void {
-    chosen = clash;
-    pair.clear();
+  function showClash(clash: ReportClash): void {
+    painted.add(...bodiesOf(clash).map((body, side) => painters[side](body)));
+    marker.position.fromArray(clash.point);
+    outline.box.copy(boxOf(clash.bounds));
+    dots.mark([]);
+    frame = frameOf(clash);
+  }
+
+  /** A group is framed, and its part is painted. A resolved pair has no dot, so it leaves the bare model. */
+  function showDots(listed: Pair[], chosen?: Row): void {
+    const group = chosen?.pair ? undefined : chosen?.group;
+    const clashes = (chosen ? (group?.pairs ?? []) : listed).filter(isPresent);
+    dots.mark(clashes);
+    frame = whole;
+    if (!group || clashes.length === 0) return;
+    frame = clashes.reduce((box, clash) => box.union(frameOf(clash)), new THREE.Box3());
+    if (typeof group.key !== "string") painted.add(painters[0](report.bodies[group.key.body]));
+  }
+
+  function show(listed: Pair[], chosen?: Row): void {
+    const clash = chosen?.pair && isPresent(chosen.pair) ? chosen.pair : undefined;
+    painted.clear();
+    front.visible = clash !== undefined;
+    if (clash) showClash(clash);
+    else showDots(listed, chosen);
     restyle();
-    if (!clash) {
-      camera.flyTo(new THREE.Vector3(), 1);
-      return;
-    }
-    const [a, b] = [report.parts[clash.a], report.parts[clash.b]];
-    pair.add(paintA(a), paintB(b));
-    marker.position.copy(middleOf(clash));
-    camera.flyTo(marker.getWorldPosition(new THREE.Vector3()), scale * radiusOf(clash, boxOf(a), boxOf(b)) || 1);
+    const former = subject;
+    subject = chosen?.pair ?? chosen?.group?.key;
+    if (subject !== former) fly();
   }
 
   function setUpAxis(axis: Report["up"]): void {
     upright.rotation.x = axis === "z" ? -Math.PI / 2 : 0;
     find("#up").textContent = `${axis.toUpperCase()} is up`;
-    find("#up").onclick = () => setUpAxis(axis === "y" ? "z" : "y");
-    show(chosen);
+    find("#up").onclick = () => {
+      setUpAxis(axis === "y" ? "z" : "y");
+      fly();
+    };
   }
 
   find("#others").onclick = () => {
@@ -99,5 +127,5 @@ export function createView(report: Report): (clash?: ReportClash) => void {
     restyle();
   };
   setUpAxis(report.up);
-  return show;
+  return { show, fly };
 }
