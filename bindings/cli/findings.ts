@@ -1,12 +1,17 @@
 // Finds the clashes among an assembly's parts with `World.clashes`, and ranks them.
 import { type Clash, type ClashOptions, clash, type Vec3, World } from "../index.js";
-import type { Assembly, PlacedPart } from "./assembly.js";
+import type { Assembly, PartId, PlacedPart } from "./assembly.js";
+import type { Bounds } from "./measure.js";
 import { startProgress } from "./terminal.js";
 import { checkPrecision, largestRoundingOf, pairToleranceOf, sizeToleranceOf } from "./tolerance.js";
 
 /** The first four are overlaps. "near" is a gap below the clearance, "touching" a gap or overlap within tolerance. */
 export const RELATIONS = ["crossing", "inside", "contains", "same", "near", "touching"] as const;
 export type Relation = (typeof RELATIONS)[number];
+
+/** Each round has a broad phase of its own. */
+const MAX_ROUNDS = 20;
+const MIN_PARTS_PER_ROUND = 16;
 
 export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
   relation: Relation;
@@ -16,9 +21,32 @@ export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
   pointB: Vec3;
   /** The one that this pair was tested with. */
   tolerance: number;
+  /** A box round the place to look at. */
+  bounds: Bounds;
+  /** Of the overlap, where both parts are solids. */
+  volume: number | null;
+  /** The parts are of different files. */
+  between: boolean;
+  /** Whether the baseline has this clash. Null without a baseline, and for a pair that only touches. */
+  status: "new" | "still" | null;
+  /** The GUID of its BCF topic. Null for a pair that only touches. */
+  topic: string | null;
+}
+
+interface FindingOptions extends ClashOptions {
+  /** Test only pairs of parts from different files. */
+  between?: boolean;
+}
+
+/** A clash of the baseline that is gone. The parts are as the baseline names them. */
+export interface ResolvedPair {
+  relation: Relation;
+  a: PartId;
+  b: PartId;
 }
 
 export const isOverlap = ({ relation }: Finding): boolean => relation !== "near" && relation !== "touching";
+export const areSolids = ({ a, b }: Finding): boolean => a.body.shape.solid && b.body.shape.solid;
 export const smallerSizeOf = (a: PlacedPart, b: PlacedPart): number => Math.min(a.size, b.size);
 
 /** A body's id is its index in `parts`. If the first `movingCount` parts move, only moving-fixed pairs are tested. */
@@ -31,22 +59,57 @@ export function worldOf(parts: PlacedPart[], movingCount?: number): World {
   return world;
 }
 
-async function testPairs(world: World, { parts, pool }: Assembly, options: ClashOptions): Promise<Finding[]> {
-  const onProgress = startProgress("Finding clashes");
-  const clashes = await (pool?.clashes(world, { ...options, onProgress }) ?? world.clashes(options));
-  return clashes.map((found) => {
-    const [a, b] = [parts[found.a], parts[found.b]];
-    return { ...found, a, b, tolerance: options.tolerance ?? pairToleranceOf(a, b) } as Finding;
-  });
+/**
+ * The lists of ids for `between`, which cover each wanted pair once: some parts, and those from there on or those of the
+ * later files. Only a pool tells its progress, so without one the work is cut into rounds.
+ */
+function* roundsOf(
+  { models, parts, pool }: Assembly,
+  isBetweenFiles?: boolean,
+): Generator<[Int32Array, Int32Array] | undefined> {
+  const step = pool ? parts.length : Math.max(MIN_PARTS_PER_ROUND, Math.ceil(parts.length / MAX_ROUNDS));
+  if (!isBetweenFiles && step >= parts.length) return yield undefined;
+  const ids = Int32Array.from(parts.keys());
+  let end = 0;
+  for (const group of isBetweenFiles ? models.slice(0, -1).map(({ parts }) => parts) : [parts]) {
+    const start = end;
+    end += group.length;
+    for (let first = start; first < end; first += step) {
+      yield [ids.subarray(first, Math.min(first + step, end)), ids.subarray(isBetweenFiles ? end : first)];
+    }
+  }
+}
+
+async function testPairs(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
+  const { parts, pool } = assembly;
+  const { tolerance, clearance } = options;
+  const rounds = [...roundsOf(assembly, options.between)];
+  const draw = startProgress("Finding clashes");
+  const findings: Finding[] = [];
+  for (const [round, between] of rounds.entries()) {
+    const onProgress = (done: number, total: number): void => draw(round + done / (total || 1), rounds.length);
+    const query = { tolerance, clearance, between };
+    for (const found of await (pool?.clashes(world, { ...query, onProgress }) ?? world.clashes(query))) {
+      const [a, b] = [parts[found.a], parts[found.b]];
+      const added = { tolerance: tolerance ?? pairToleranceOf(a, b), between: a.model !== b.model };
+      findings.push({ ...found, a, b, ...added, volume: null, status: null, topic: null } as Finding);
+    }
+    onProgress(1, 1);
+  }
+  return findings;
 }
 
 /**
  * `World.clashes` has a default for each pair, but knows nothing of the files' digits. Where those raise it, a gap is
  * judged again by its width, and an overlap is tested again. What touches does so under a higher tolerance too.
  */
-async function testPairsByDefault(world: World, assembly: Assembly, clearance: number): Promise<Finding[]> {
+async function testPairsByDefault(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
+  const { clearance = 0, between } = options;
   for (const part of assembly.parts) checkPrecision(part, part);
-  const found = await testPairs(world, assembly, { clearance: Math.max(clearance, largestRoundingOf(assembly.parts)) });
+  const found = await testPairs(world, assembly, {
+    between,
+    clearance: Math.max(clearance, largestRoundingOf(assembly.parts)),
+  });
   const draw = startProgress("Allowing for rounding");
   return found.flatMap((first, done): Finding[] => {
     const { a, b, tolerance, distance } = first;
@@ -68,9 +131,9 @@ async function testPairsByDefault(world: World, assembly: Assembly, clearance: n
 }
 
 /** Overlaps from the deepest, then near pairs from the nearest, then touching ones. Ties keep the files' order. */
-export async function findClashes(world: World, assembly: Assembly, options: ClashOptions): Promise<Finding[]> {
+export async function findClashes(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
   const findings = await (options.tolerance === undefined
-    ? testPairsByDefault(world, assembly, options.clearance ?? 0)
+    ? testPairsByDefault(world, assembly, options)
     : testPairs(world, assembly, options));
   return [
     ...findings.filter(isOverlap).sort((x, y) => y.depth - x.depth),
