@@ -3,6 +3,7 @@ import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { buffer } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { constants, gunzipSync } from "node:zlib";
 import { exchangeEntries, openExchangeFile, SAMPLE_BYTES, startsAsExchangeFile } from "../exchange/open.js";
 import { readElements } from "../ifc/read.js";
@@ -18,8 +19,19 @@ export interface ReadAnyOptions {
   onProgress?: (done: number, total: number) => void;
 }
 
-/** `import` parses a CommonJS module three times, and this one has 6 MB. */
-const requireWebIfc = async (): Promise<typeof import("web-ifc")> => createRequire(import.meta.url)("web-ifc");
+/**
+ * Looks beside carom, and under npx also in the user's project: npx puts carom in a cache, and no package that the project
+ * has. It does not `import`, which would parse web-ifc's 6 MB of CommonJS three times.
+ */
+function requirePeer(name: string) {
+  const require = createRequire(import.meta.url);
+  const project = process.env.npm_config_local_prefix;
+  const paths = [fileURLToPath(new URL(".", import.meta.url)), ...(project ? [project] : [])];
+  return require(require.resolve(name, { paths }));
+}
+
+export const requireWebIfc = async (): Promise<typeof import("web-ifc")> => requirePeer("web-ifc");
+const requireOcct = async (): Promise<typeof import("occt-import-js")> => ({ default: requirePeer("occt-import-js") });
 
 /** `format` is set where a peer made the meshes. */
 export type AnyModel = Model & { format?: "IFC" | "STEP" };
@@ -56,6 +68,8 @@ export async function readAnyModel(file: string, { encoding, onProgress }: ReadA
   if (!isExchange) return readModel(bytes, { encoding });
   const opened = await openExchangeFile(bytes, encoding);
   const model =
-    opened.format === "IFC" ? readElements(opened, { load: requireWebIfc, onProgress }) : readSolids(opened);
+    opened.format === "IFC"
+      ? readElements(opened, { load: requireWebIfc, onProgress })
+      : readSolids(opened, { load: requireOcct });
   return { ...(await model), format: opened.format };
 }

@@ -28,7 +28,7 @@ export function checkWasm(wasm: unknown): string | undefined {
 /** For the rejection of a peer's start. `file` is its module, as a bundler is asked for it. */
 export function notStarted(file: string, wasm: string | undefined): (cause: unknown) => never {
   return (cause) => {
-    const reason = String((cause as Error)?.message ?? cause).replace(/^Aborted\((.*)\)\. Build with.*/s, "$1");
+    const reason = String((cause as Error)?.message ?? cause).replace(/^(?:Aborted\()+(.*?)\)+\. Build with.*/s, "$1");
     const problem = `${file} could not be loaded${wasm === undefined ? "" : ` from ${wasm}`} (${reason})`;
     throw new CaromError("INVALID_INPUT", `${problem}: set the option wasm to its URL`, { cause });
   };

@@ -31,5 +31,5 @@ export async function readStep(content: Uint8Array | ArrayBuffer, options?: Step
   if (tolerance !== undefined && checkPositive("tolerance", tolerance) < MIN_TOLERANCE)
     throw invalid("tolerance", `${MIN_TOLERANCE} or more`, tolerance);
   const url = checkWasm(wasm);
-  return readSolids(await openExchangeFile(content, encoding, "STEP"), url, tolerance);
+  return readSolids(await openExchangeFile(content, encoding, "STEP"), { wasm: url, tolerance });
 }

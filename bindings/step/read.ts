@@ -8,7 +8,7 @@ import { badFile, identityMatrix, type Model } from "../io/model.js";
 import { describe } from "../runtime/error.js";
 import { type Body, promisedBodies, SOLID_TYPES } from "./products.js";
 
-/** Of the mean side of the model's AABB. */
+/** Of the mean side of a top-level product's AABB. */
 const DEFAULT_TOLERANCE = 1 / 2000;
 /** Open CASCADE bounds the deflection along each direction of a surface, and across a triangle the two add up. */
 const DEFLECTION_PER_TOLERANCE = 1 / 2;
@@ -17,9 +17,19 @@ const ANGULAR_DEFLECTION = 0.5;
 /** What Open CASCADE calls a shape that has no name. */
 const STAND_IN_NAME = /^(SOLID|SHELL|FACE|COMPOUND|COMPSOLID|)$/;
 
+interface Settings {
+  wasm?: string;
+  tolerance?: number;
+  /** In place of `import`. */
+  load?: () => Promise<typeof import("occt-import-js")>;
+}
+
 /** Each file gets an instance of its own, since a WebAssembly memory is freed only with its instance. */
-async function tessellate(file: ExchangeFile, wasm?: string, tolerance?: number): Promise<OcctResult> {
-  const { default: start } = await importPeer("occt-import-js", "STEP", () => import("occt-import-js"));
+async function tessellate(
+  file: ExchangeFile,
+  { wasm, tolerance, load = () => import("occt-import-js") }: Settings,
+): Promise<OcctResult> {
+  const { default: start } = await importPeer("occt-import-js", "STEP", load);
   const ignore = (): void => {};
   const settings = { print: ignore, printErr: ignore, locateFile: wasm === undefined ? undefined : () => wasm };
   const occt = await start(settings).catch(notStarted("occt-import-js/dist/occt-import-js.wasm", wasm));
@@ -70,9 +80,9 @@ function checkComplete(file: ExchangeFile, promised: Body[], found: Found[]): vo
     file.warnings.push(`Parts that are in other files, such as ${describe(others[0][0])}, are left out.`);
 }
 
-export async function readSolids(file: ExchangeFile, wasm?: string, tolerance?: number): Promise<Model> {
+export async function readSolids(file: ExchangeFile, settings: Settings): Promise<Model> {
   const promised = promisedBodies(file);
-  const result = await tessellate(file, wasm, tolerance);
+  const result = await tessellate(file, settings);
   if (!result.success) throw badFile("STEP", "the data", "it has no shape that Open CASCADE can read");
   const found = meshesUnder(result.root, result.meshes, []);
   checkComplete(file, promised, found);

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import {
   cpSync,
   existsSync,
@@ -71,6 +72,15 @@ function checkOptionalPeers(project) {
     expect.stringMatching(/^UNSUPPORTED.* is not installed.* "npm install web-ifc"/),
     expect.stringMatching(/^UNSUPPORTED.* is not installed.* "npm install occt-import-js"/),
   ]);
+  // npx tells the command of the user's project, which may have the peers while carom is in a cache.
+  const inspect = (npm_config_local_prefix) =>
+    spawnSync(process.execPath, ["node_modules/carom/dist/cli.js", "inspect", "a.ifc"], {
+      cwd: project,
+      env: { npm_config_local_prefix },
+      encoding: "utf8",
+    });
+  expect(inspect()).toMatchObject({ status: 2, stderr: expect.stringMatching(/^carom: .*"npm install web-ifc".*\n$/) });
+  expect(inspect(ROOT)).toMatchObject({ status: 0, stderr: "" });
   for (const peer of ["web-ifc", "occt-import-js"]) {
     symlinkSync(join(ROOT, "node_modules", peer), join(project, "node_modules", peer), "junction");
   }
