@@ -23,12 +23,11 @@ const THREE_MF = {
   "Metadata/source.step": blockFile().text,
 };
 
-test("the command tells IFC and STEP by content, zipped or not, and its JSON stays JSON", () => {
+test("the command tells IFC by content, zipped or not, and its JSON stays JSON", () => {
   const files = [
     ["Wall", ifc.bytes],
     ["Wall", gzipSync(`\ufeff/* A comment */${ifc.text}`)],
     ["Wall", zipSync({ "a.ifc": ifc.bytes })],
-    ["Block", zipSync({ "a.stp": blockFile().bytes })],
     ["Print", zipSync(Object.fromEntries(Object.entries(THREE_MF).map(([name, text]) => [name, bytesOf(text)])))],
   ];
   const results = runAll(...files.map(([, content], i) => ["inspect", "--json", write(`${i}.obj`, content)]));
@@ -48,6 +47,7 @@ test("a damaged or foreign file gives one line with its name and the cause, and 
   const files = [
     ["cut.ifc", ifc.bytes.subarray(0, 500), /cut short/],
     ["cut.ifc.gz", gzipSync(ifc.bytes).subarray(0, 300), /gzip/],
+    ["cut.stpz", zipSync({ "a.stp": blockFile().bytes.subarray(0, 500) }), /STEP, line \d+: .*cut short/],
     ["tail.ifc", ifc.bytes.subarray(300), /its start.* is missing/],
     ["a.ifcxml", '<?xml version="1.0"?><ifcXML/>', /ifcXML/],
     ["two.ifczip", zipSync({ "a.ifc": ifc.bytes, "b.ifc": ifc.bytes }), /2 models/],

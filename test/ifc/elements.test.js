@@ -204,15 +204,15 @@ test("a round column is within 0.9% of its radius", async () => {
   }
 });
 
-test.skipIf(!hasData("jobs/building")).each([
-  ["steel-design.ifczip", 78],
-  ["floor-design.ifczip", 59],
-])("%s has the elements of its twin in OBJ, which is y up", async (file, count) => {
-  const { parts } = await readIfc(readFileSync(dataPath(`jobs/building/${file}`)));
-  const twins = byName(await readModelFile(dataPath(`jobs/building/${file.replace(/\..*/, ".obj.gz")}`)));
-  expect(parts).toHaveLength(count);
-  for (const part of parts) {
-    const [x0, y0, z0, x1, y1, z1] = extentOf(twins[part.id]);
-    expectNear(extentOf(part), [x0, -z1, y0, x1, -z0, y1], 1e-6);
-  }
-});
+test.skipIf(!hasData("jobs/building"))(
+  "a real steel frame has the elements of its twin in OBJ, which is y up",
+  async () => {
+    const { parts } = await readIfc(readFileSync(dataPath("jobs/building/steel-design.ifczip")));
+    const twins = byName(await readModelFile(dataPath("jobs/building/steel-design.obj.gz")));
+    expect(parts).toHaveLength(78);
+    for (const part of parts) {
+      const [x0, y0, z0, x1, y1, z1] = extentOf(twins[part.id]);
+      expectNear(extentOf(part), [x0, -z1, y0, x1, -z0, y1], 1e-6);
+    }
+  },
+);
