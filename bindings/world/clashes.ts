@@ -48,7 +48,7 @@ const PAIRS_PER_CALL = 64;
 /** As in assembly/broadphase/filter.ts. */
 const BOTH_ROLES = 3;
 
-/** It copies the lists, so that none of the caller's code runs later. */
+/** It copies the lists, so that none of the caller's code runs later. @internal */
 export function readWorldClashOptions(options: (ClashOptions & Between) | undefined): Settings {
   const { between } = checkOptions(options, "between");
   if (between !== undefined && !(Array.isArray(between) && between.length === 2))
@@ -57,6 +57,7 @@ export function readWorldClashOptions(options: (ClashOptions & Between) | undefi
   return { ...readClashOptions(options), between: between && [0, 1].map((i) => copy(`between[${i}]`, between[i])) };
 }
 
+/** @internal */
 export function planClashes(scratch: Scratch, store: WorldStore, settings: Settings): ClashPlan {
   const { tolerance, clearance, between } = settings;
   const { kernels } = scratch;
@@ -117,7 +118,7 @@ export function planClashes(scratch: Scratch, store: WorldStore, settings: Setti
   };
 }
 
-/** `onProgress` is for the command, and must not edit the world. */
+/** `onProgress` is for the command, and must not edit the world. @internal */
 export function findClashes(
   scratch: Scratch,
   store: WorldStore,
