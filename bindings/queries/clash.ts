@@ -43,6 +43,8 @@ export interface Clash {
   /** Where to look, on each surface: at the gap, or nearest to the deepest point that was found. Null for "apart". */
   pointA: Vec3 | null;
   pointB: Vec3 | null;
+  /** The AABB of the overlap, or where there is none, of the two points. Null for "apart". */
+  bounds: { min: Vec3; max: Vec3 } | null;
   /** Whether either body has a mesh that is not `closed`. Unless that is `solid` all the same, it contains nothing. */
   open: boolean;
 }
@@ -59,11 +61,10 @@ export function readClashOptions(options: ClashOptions | undefined): Required<Cl
   };
 }
 
-/** Derives what the kernels need of a mesh, and returns whether it is closed. */
+/** Derives what the kernels need of a mesh for any pair, and returns whether it is closed. */
 function prepareMesh(scratch: Scratch, mesh: MeshStore): boolean {
   prepareThin(scratch, mesh);
-  if (isSolid(scratch, mesh)) mesh.derive(scratch, EXPOSED);
-  return scratch.kernels.isSolidAsGiven(mesh.record) !== 0 || isClosed(scratch, mesh);
+  return (isSolid(scratch, mesh) && scratch.kernels.isSolidAsGiven(mesh.record) !== 0) || isClosed(scratch, mesh);
 }
 
 /** It must not stop at the first open mesh, since it prepares each for the kernels. @internal */
@@ -72,18 +73,25 @@ export function hasOpenMesh(scratch: Scratch, name: string, shape: Shape): boole
   return shape[TRAITS].stores.filter((store) => store instanceof MeshStore && !prepareMesh(scratch, store)).length > 0;
 }
 
+/** After `hasOpenMesh`: derives what the kernels need to search a shape's surface. @internal */
+export function prepareSearch(scratch: Scratch, shape: Shape): void {
+  for (const mesh of shape[TRAITS].stores as MeshStore[]) if (isSolid(scratch, mesh)) mesh.derive(scratch, EXPOSED);
+}
+
 /** @internal */
 export function readClash(slots: Float64Array, index: number, open: boolean): Clash {
   const first = index * layout.CLASH_SLOTS;
   const relation = RELATIONS[slots[first + layout.CLASH_RELATION]];
   const pointAt = (at: number): Vec3 | null =>
     relation === "apart" ? null : [slots[at], slots[at + 1], slots[at + 2]];
+  const min = pointAt(first + layout.CLASH_BOUNDS);
   return {
     relation,
     distance: slots[first + layout.CLASH_DISTANCE],
     depth: slots[first + layout.CLASH_DEPTH],
     pointA: pointAt(first + layout.CLASH_POINT_A),
     pointB: pointAt(first + layout.CLASH_POINT_B),
+    bounds: min && { min, max: pointAt(first + layout.CLASH_BOUNDS + 3) as Vec3 },
     open,
   };
 }
@@ -98,6 +106,7 @@ export function clash(a: Body, b: Body, options?: ClashOptions): Clash {
     checkPair(a, b, undefined);
     const [bodyA, bodyB] = [writeBody(scratch, "a", a), writeBody(scratch, "b", b)];
     const [isOpenA, isOpenB] = [hasOpenMesh(scratch, "a", shapeOf(a)), hasOpenMesh(scratch, "b", shapeOf(b))];
+    for (const body of [a, b]) prepareSearch(scratch, shapeOf(body));
     const out = scratch.reserveSlots(layout.CLASH_SLOTS);
     kernels.findClash(bodyA, bodyB, tolerance, clearance, out);
     return readClash(scratch.view(Float64Array, out, layout.CLASH_SLOTS), 0, isOpenA || isOpenB);
