@@ -45,6 +45,7 @@ const NODE_REQUIRE = 'import { createRequire } from "node:module"; const require
 export const LIBRARY_PLUGINS: Plugin[] = [
   dropUnusedExtensions,
   asModule("commander", /commander[\\/]esm\.mjs$/, { banner: { js: NODE_REQUIRE } }),
+  asModule("saxes", /saxes[\\/]saxes\.js$/, {}),
   asModule("encoding-tables", /multi-byte\.encodings\.cjs$/, {}),
   // It only hashes `__filename`, for the name of its temporary file.
   asModule("write-file-atomic", /write-file-atomic[\\/]lib[\\/]index\.js$/, {
