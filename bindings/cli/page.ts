@@ -1,11 +1,12 @@
 // The HTML report: one page that needs no other file and may fetch none.
 import { createHash } from "node:crypto";
+import { basename } from "node:path";
 import { VIEWER_SCRIPT, VIEWER_STYLE } from "../../build/viewer.js";
 import type { Assembly } from "./assembly.js";
 import type { Finding, ResolvedPair } from "./findings.js";
 import { counted } from "./format.js";
 import { packGeometry } from "./page-geometry.js";
-import { packPairs, withoutFolders } from "./page-pairs.js";
+import { packPairs } from "./page-pairs.js";
 import type { Report } from "./viewer/report.js";
 
 /** How a page starts, in every version. */
@@ -37,6 +38,10 @@ const BODY = `<header>
 <main>
   <div id="view">
     <canvas></canvas>
+    <div id="steps">
+      <button id="previous" aria-label="Previous row">↑</button>
+      <button id="next" aria-label="Next row">↓</button>
+    </div>
     <nav>
       <button id="others" aria-pressed="true" hidden>Other parts</button>
       <button id="overview">Whole model</button>
@@ -45,17 +50,26 @@ const BODY = `<header>
     <p id="hint" class="faint">Drag to rotate, scroll to zoom, right-drag to pan</p>
   </div>
   <aside>
-    <div>
-      <p id="measure" aria-live="polite"></p>
-      <button id="previous" aria-label="Previous row">↑</button>
-      <button id="next" aria-label="Next row">↓</button>
-    </div>
+    <p id="measure" aria-live="polite"></p>
     <p id="help" class="faint"><kbd>↓</kbd> <kbd>↑</kbd> step through the list, <kbd>→</kbd> <kbd>←</kbd> open and fold a
       group, <kbd>/</kbd> goes to the filter, and <kbd>Esc</kbd> back to the whole model.</p>
     <div id="parts"></div>
   </aside>
 </main>
 <noscript>This report needs JavaScript.</noscript>`;
+
+/**
+ * The page is passed on, so it names no folder. Warnings have the files' short names, which keep a folder if nothing
+ * else tells two files apart. The page has their numbers for that.
+ */
+function warningsOf({ models, warnings }: Assembly): string[] {
+  const renames = models
+    .map(({ file, shortName }, i) => [shortName, `${basename(file)} (file ${i + 1})`])
+    .filter(([shortName]) => shortName.includes("/"))
+    // The longest first, since one may be the end of another.
+    .sort(([x], [y]) => y.length - x.length);
+  return warnings.map((warning) => renames.reduce((text, [from, to]) => text.split(from).join(to), warning));
+}
 
 export function pageOf(
   assembly: Assembly,
@@ -67,12 +81,14 @@ export function pageOf(
   const { geometries, bodies } = packGeometry(assembly, findings);
   const boxCount = bodies.filter(({ geometry }) => geometry < 0).length;
   const report: Report = {
+    files: assembly.models.map(({ file }) => basename(file)),
     summary,
     settings,
-    warnings: withoutFolders(assembly.warnings, assembly).concat(
+    warnings: warningsOf(assembly).concat(
       boxCount ? `To keep the page small, boxes stand for ${counted(boxCount, "part")}.` : [],
     ),
     up: assembly.up,
+    isUpGuessed: assembly.frame.up === undefined,
     unit: assembly.unit,
     ...packPairs(assembly, findings, resolved),
     geometries,

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { IfcWriter } from "../ifc/ifc-writer.js";
 import { hasNoBrowser, launchChromium } from "../support/chromium.js";
 import { cubeMesh } from "../support/meshes.js";
 import { repeat } from "../support/vectors.js";
@@ -26,6 +27,54 @@ function farCubes() {
     ];
   });
   return objOf(Object.fromEntries(parts.flat()));
+}
+
+/** Each element is a box: its type, name and storey, and two corners. */
+function ifcOf(elements) {
+  const ifc = new IfcWriter();
+  for (const [type, name, storey, min, max] of elements) {
+    const size = max.map((end, axis) => end - min[axis]);
+    ifc.contain(ifc.place("IFCBUILDINGSTOREY", storey), ifc.element(type, name, [ifc.box(size, min)]));
+  }
+  return ifc.text;
+}
+
+const FRAME = [
+  ["IFCCOLUMN", "C1", "Ground", [0, 0, 0], [1, 1, 3]],
+  ["IFCBEAM", "B1", "Ground", [0.5, 0.25, 2], [9, 0.75, 2.5]],
+  ["IFCWALL", "W1", "Attic", [0, 0, 15], [4, 1, 18]],
+];
+const PIPES = [
+  ["IFCPIPESEGMENT", "P1", "Ground", [0.25, -2, 0.25], [0.5, 3, 0.5]],
+  // It overlaps the wall least deeply of all, and with the largest volume.
+  ["IFCDUCTSEGMENT", "D1", "Ground", [1, -1, 15.5], [3.5, 0.04, 17.5]],
+];
+const NEW_PIPE = ["IFCPIPESEGMENT", "P2", "Ground", [8, -1, 2.125], [8.125, 7, 2.25]];
+const OLD_PIPE = ["IFCPIPESEGMENT", "P3", "Ground", [0.25, -2, 1], [0.5, 3, 1.25]];
+
+/** Two weeks' files, in folders of their own. Gives this week's clashes. */
+function writeBuilding() {
+  const filesOf = (week, pipes) => {
+    const inside = `secret-client/${"long-folder/".repeat(5)}${week}`;
+    mkdirSync(join(folder, inside), { recursive: true });
+    return Object.entries({ frame: FRAME, pipes }).map(([name, elements]) =>
+      join(folder, write(`${inside}/${name}.ifc`, ifcOf(elements))),
+    );
+  };
+  const earlier = filesOf("secret-week-1", [...PIPES, OLD_PIPE]);
+  write("secret-client/last.json", runAll(["clash", ...earlier, "--json"])[0].stdout);
+  // The new pipe's GUID, which goes by its place in the file, must not be the old one's.
+  const files = filesOf("secret-week-2", [...PIPES, ["IFCSLAB", "S1", "Ground", [0, 5, -1], [1, 6, 0]], NEW_PIPE]);
+  const [{ stdout }] = runAll([
+    "clash",
+    ...files,
+    "--baseline",
+    "secret-client/last.json",
+    "--html",
+    "building.html",
+    "--json",
+  ]);
+  return JSON.parse(stdout).clashes;
 }
 
 describe.skipIf(hasNoBrowser)("the HTML report in Chromium", () => {
@@ -104,6 +153,121 @@ describe.skipIf(hasNoBrowser)("the HTML report in Chromium", () => {
     test("it has no control that does not apply", async () => {
       expect(await tab.texts("#grouping option")).toEqual(["No groups", "Group by part"]);
       expect(await tab.texts("#facets label, #heads small, #heads .gap, .status")).toEqual([]);
+    });
+  });
+
+  describe("of a building, with a baseline", () => {
+    let clashes;
+    const sortedRows = async () => (await tab.rows()).sort();
+    const groupBy = (label) => tab.page.selectOption("#grouping", { label });
+
+    beforeAll(async () => {
+      clashes = writeBuilding();
+      await tab.open(join(folder, "building.html"));
+    }, 120_000);
+
+    test("files have short names, and no folder of theirs or the baseline's is in the page", async () => {
+      expect(await tab.texts("#files bdi")).toEqual(["frame.ifc", "pipes.ifc"]);
+      expect(read("building.html")).not.toMatch(/secret-|long-folder|carom-cli-/);
+    });
+
+    test("z is up, as the files tell", async () => {
+      const heights = [];
+      for (const name of ["P1", "D1"]) {
+        await tab.page.fill("#filter", `${name} segment`);
+        heights.push((await tab.colours()).dots.y);
+      }
+      expect(heights[0] - heights[1]).toBeGreaterThan(0.4);
+      expect(await tab.page.isVisible("#up")).toBe(false);
+    });
+
+    test("the filter finds ids, types and paths", async () => {
+      const { id } = clashes.find(({ b }) => b.name === "P2").b;
+      for (const [text, row] of [
+        [id, "B1 + P2"],
+        ["ifcduct", "W1 + D1"],
+        ["attic", "W1 + D1"],
+      ]) {
+        await tab.page.fill("#filter", text);
+        expect(await tab.rows()).toEqual([row]);
+      }
+      await tab.page.fill("#filter", "");
+    });
+
+    test("it sorts by volume, and shows units", async () => {
+      await tab.sortBy("Volume");
+      expect(await tab.rows()).toEqual(["W1 + D1", "C1 + B1", "C1 + P1", "B1 + P2"]);
+      expect(await tab.texts("#rows .volume")).toEqual(["200,000", "125,000", "62,500", "7,810"]);
+      expect(await tab.texts("#heads small")).toEqual(["mm", "cm³"]);
+    });
+
+    test("a clash shows both parts' id, type and path, and the view is on its bounds", async () => {
+      await tab.click("#rows > :last-child");
+      const { a, b } = clashes.find(({ b }) => b.name === "P2");
+      expect(await tab.texts("#parts .a dd")).toEqual([a.id, "IfcBeam", "Ground", "frame.ifc"]);
+      expect(await tab.texts("#parts .b dd")).toEqual([b.id, "IfcPipeSegment", "Ground", "pipes.ifc"]);
+      expect((await tab.texts("#measure > *")).join("; ")).toMatch(/; volume 7,810 cm³; at \(8.*\) m$/);
+      // Both parts are 8 long and meet near their ends, so in a view of either the box would be a speck off the middle.
+      const { white, orange } = await tab.colours();
+      expect(Math.hypot(white.x - 0.5, white.y - 0.5)).toBeLessThan(0.06);
+      expect(orange.share).toBeGreaterThan(0.08);
+    });
+
+    test("new, still there and resolved, and between and within files, are marked, counted and filtered", async () => {
+      const boxes = () => tab.texts("#facets label");
+      expect(await boxes()).toEqual(["New 1", "Still there 3", "Resolved 1", "Between files 3", "Within a file 1"]);
+      await tab.toggle("Resolved");
+      expect(await tab.texts("#rows .status")).toEqual([...repeat(3, () => "Still there"), "New", "Resolved"]);
+      await tab.toggle("Between files");
+      expect(await tab.rows()).toEqual(["C1 + B1"]);
+      expect(await boxes()).toEqual(["New 0", "Still there 1", "Resolved 0", "Between files 4", "Within a file 1"]);
+      for (const kind of ["Between files", "Still there"]) await tab.toggle(kind);
+      expect(await tab.rows()).toEqual(["B1 + P2", "C1 + P3"]);
+      expect(await tab.count()).toBe("1 of 4, and 1 resolved");
+      await tab.press("End");
+      expect(await tab.chosen()).toEqual(["C1", "P3"]);
+      const { orange, blue, dots } = await tab.colours();
+      expect(orange.share + blue.share + dots.share).toBe(0);
+      await tab.toggle("Still there");
+      await tab.press("Escape");
+    });
+
+    test("it groups by type, by storey from the lowest, and under both parts", async () => {
+      await groupBy("Group by type");
+      expect(await sortedRows()).toEqual([
+        "IfcBeam × IfcColumn: 1 pair",
+        "IfcBeam × IfcPipeSegment: 1 pair",
+        "IfcColumn × IfcPipeSegment: 2 pairs",
+        "IfcDuctSegment × IfcWall: 1 pair",
+      ]);
+      await groupBy("Group by storey");
+      expect(await tab.rows()).toEqual(["Ground: 5 pairs", "Attic: 1 pair"]);
+      await groupBy("Group by part");
+      expect((await tab.rows()).slice(0, 3)).toEqual(["C1: 3 pairs", "B1: 2 pairs", "W1: 1 pair"]);
+      expect(await tab.count()).toBe("4 of 4, and 1 resolved");
+    });
+
+    test("the keys open and fold groups, and a chosen pair stays chosen in other groups", async () => {
+      await tab.page.focus("#list");
+      await tab.press("ArrowDown", "ArrowRight");
+      expect((await tab.rows()).slice(0, 5)).toEqual(["C1: 3 pairs", "C1 + B1", "C1 + P1", "C1 + P3", "B1: 2 pairs"]);
+      await tab.press("ArrowDown", "ArrowLeft", "ArrowDown", "Enter", "ArrowDown", "ArrowDown");
+      expect((await tab.rows()).slice(0, 4)).toEqual(["C1: 3 pairs", "B1: 2 pairs", "C1 + B1", "B1 + P2"]);
+      await groupBy("Group by storey");
+      expect(await tab.texts(`${CHOSEN_ROW} .name`)).toEqual(["B1", "P2"]);
+      expect(await tab.isInSight(CHOSEN_ROW)).toBe(true);
+      await tab.click("#fold");
+      expect(await tab.rows()).toHaveLength(8);
+      await tab.click("#fold");
+      expect(await tab.texts("#rows > [aria-expanded=false][aria-selected=true] .title")).toEqual(["Ground"]);
+    });
+
+    test("on a phone nothing is wider than the screen, and a tap brings the view into sight", async () => {
+      await tab.page.setViewportSize({ width: 360, height: 640 });
+      await groupBy("No groups");
+      await tab.click("#rows > *");
+      expect(await tab.page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+      for (const selector of ["canvas", "#measure", CHOSEN_ROW]) expect(await tab.isInSight(selector)).toBe(true);
     });
   });
 

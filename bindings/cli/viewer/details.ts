@@ -12,28 +12,29 @@ function showPart(report: Report, { name, file, id, type, path }: ReportPart, si
   appendFileMark(title, report, file, side);
   append(title, "bdi", name);
   const fields = append(card, "dl");
-  const fileName = report.files.length > 1 && report.files[file].name;
+  const fileName = report.files.length > 1 && report.files[file];
   for (const [term, value] of Object.entries({ Id: id, Type: type, Path: path.join(" › "), File: fileName })) {
     if (!value) continue;
-    append(fields, "dt", term, "faint");
-    append(fields, "dd", value, term.toLowerCase());
+    const field = append(fields, "div");
+    append(field, "dt", term, "faint");
+    append(field, "dd", value, term.toLowerCase());
   }
 }
 
-function measuresOf({ parts, bodies }: Report, clash: ReportClash, units: Units): string {
+function measuresOf({ parts, bodies }: Report, clash: ReportClash, units: Units): string[] {
   const measure = (name: string, value: number | null, unit: Unit): string[] =>
-    value === null ? [] : [`${name}\u00a0${withUnit(formatMeasure(value, unit), unit)}`];
+    value === null ? [] : [`${name} ${withUnit(formatMeasure(value, unit), unit)}`];
   const sizes = [clash.a, clash.b].map((part) => {
     const { min, max } = bodies[parts[part].body];
     return Math.hypot(...max.map((end, axis) => end - min[axis]));
   });
-  const text = [
+  return [
     ...measure("depth", clash.depth, units.length),
     ...measure("gap", clash.gap, units.length),
     ...measure("volume", clash.volume, units.volume),
-    `at\u00a0${formatPosition(clash.point, Math.min(...sizes), units.position)}`,
-  ].join(", ");
-  return clash.open ? `${text}. One of the two is not closed.` : text;
+    `at ${formatPosition(clash.point, Math.min(...sizes), units.position)}`,
+    ...(clash.open ? ["One of the two is not closed."] : []),
+  ];
 }
 
 export function showDetails(report: Report, units: Units, row?: Row): void {
@@ -47,9 +48,8 @@ export function showDetails(report: Report, units: Units, row?: Row): void {
     const { pair } = row;
     if (isPresent(pair)) append(line, "b", `#${pair.number}`);
     appendRelation(line, pair);
-    line.append(
-      isPresent(pair) ? measuresOf(report, pair, units) : "Only the baseline has this clash, so it is not drawn.",
-    );
+    const texts = isPresent(pair) ? measuresOf(report, pair, units) : ["Only the baseline has it, so it is not drawn."];
+    for (const text of texts) append(line, "span", text);
     for (const side of ["a", "b"] as const) showPart(report, report.parts[pair[side]], side);
   } else {
     const { key, pairs } = row.group;

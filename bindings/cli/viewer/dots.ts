@@ -3,6 +3,7 @@ import * as THREE from "three";
 import { IN_FRONT } from "./models.js";
 import type { ReportClash } from "./report.js";
 
+/** The style sheet has the same two colours, for the check boxes. */
 const COLOR_NEW = new THREE.Color(0xff5470);
 /** For a pair that needs no fresh look: it is still there, or only touches. */
 const COLOR_KNOWN = new THREE.Color(0xd9c58a);

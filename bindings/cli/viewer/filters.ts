@@ -32,7 +32,7 @@ function showFacet({ title, kinds, kindOf }: Facet, onChange: () => void) {
     const label = append(fieldset, "label");
     // The list starts as what is left to do.
     const checked = kind !== STATUS_NAMES.resolved;
-    const input = Object.assign(append(label, "input"), { type: "checkbox", checked, onchange: onChange });
+    const input = Object.assign(append(label, "input"), { type: "checkbox", value: kind, checked, onchange: onChange });
     label.append(`${kind} `);
     return { input, counter: append(label, "b"), count: 0, checked };
   });
@@ -56,7 +56,7 @@ export function showFilters(report: Report, onChange: () => void): (pairs: Pair[
 
   function hasWord({ relation, a, b }: Pair, word: string): boolean {
     texts ??= report.parts.map(({ name, file, id, type, path }) =>
-      [name, report.files[file].name, id, type, ...path].join(" ").toLowerCase(),
+      [name, report.files[file], id, type, ...path].join(" ").toLowerCase(),
     );
     return relation.includes(word) || texts[a].includes(word) || texts[b].includes(word);
   }

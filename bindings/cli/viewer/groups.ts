@@ -79,7 +79,13 @@ export function showGroupings(report: Report, onChange: () => void): () => Group
   append(menu, "option", "No groups");
   for (const { name } of groupings) append(menu, "option", `Group by ${name}`);
   const chosen = (): Grouping | undefined => groupings[menu.selectedIndex - 1];
+  let isByPointer = false;
+  menu.onpointerdown = menu.onkeydown = (event: Event) => {
+    isByPointer = event.type === "pointerdown";
+  };
   menu.onchange = () => {
+    // Otherwise Down would choose the next grouping, and not the next row.
+    if (isByPointer) find("#list").focus();
     find("#grouping-note").textContent = chosen()?.note ?? "";
     onChange();
   };

@@ -6,11 +6,11 @@ import type { Report } from "./report.js";
 
 export function showHeader(report: Report): void {
   const { files, warnings } = report;
-  document.title = `Clash report: ${files.flatMap(({ name, isOfBaseline }) => (isOfBaseline ? [] : name)).join(", ")}`;
-  for (const [i, { name, isOfBaseline }] of files.entries()) {
+  document.title = `Clash report: ${files.join(", ")}`;
+  for (const [i, name] of files.entries()) {
     const item = append(find("#files"), "li");
     if (files.length > 1) appendFileMark(item, report, i);
-    append(item, "bdi", isOfBaseline ? `${name} (baseline)` : name);
+    append(item, "bdi", name);
   }
   for (const field of ["summary", "settings"] as const) find(`#${field}`).textContent = report[field];
   find("#warnings").hidden = warnings.length === 0;

@@ -6,7 +6,7 @@ export const STATUS_NAMES = { new: "New", still: "Still there", resolved: "Resol
 
 /** A file's number, or a plain dot if there is only one. `side` gives it the colour of part A or B. */
 export function appendFileMark(parent: HTMLElement, { files }: Report, file: number, side = ""): void {
-  append(parent, "span", files.length > 1 ? String(file + 1) : "", `mark ${side}`).title = files[file].name;
+  append(parent, "span", files.length > 1 ? String(file + 1) : "", `mark ${side}`).title = files[file];
 }
 
 export function appendRelation(parent: HTMLElement, { relation, status }: Pair): void {

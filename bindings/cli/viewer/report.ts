@@ -19,12 +19,6 @@ export interface ReportBody extends Bounds {
   matrix: number[];
 }
 
-export interface ReportFile {
-  name: string;
-  /** Only resolved pairs have it. */
-  isOfBaseline: boolean;
-}
-
 /** A part as it is listed. */
 export interface ReportPart extends Pick<PartId, "name" | "id" | "type" | "path"> {
   /** Its index in `files`. */
@@ -57,13 +51,15 @@ export interface ReportResolved extends Sides {
 export type Pair = ReportClash | ReportResolved;
 
 export interface Report {
+  /** Without their folders, so two may have one name. */
+  files: string[];
   summary: string;
   settings: string;
   warnings: string[];
   up: "y" | "z";
+  isUpGuessed: boolean;
   /** Metres to one unit. */
   unit?: number;
-  files: ReportFile[];
   parts: ReportPart[];
   /** The clashes from the worst, then the resolved pairs. */
   pairs: Pair[];

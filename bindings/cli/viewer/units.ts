@@ -40,10 +40,10 @@ export function formatMeasure(measure: number, { factor }: Unit): string {
   return value === 0 || (value >= 1e-4 && value < 9e6) ? DIGITS.format(value) : value.toExponential(2);
 }
 
-export const withUnit = (text: string, { name }: Unit): string => (name ? `${text}\u00a0${name}` : text);
+export const withUnit = (text: string, { name }: Unit): string => (name ? `${text} ${name}` : text);
 
-/** `size` is that of what the point is on. */
+/** To about a thousandth of `size`, that of the part that the point is on. */
 export function formatPosition(point: readonly number[], size: number, unit: Unit): string {
   const converted = point.map((value) => value * unit.factor);
-  return withUnit(`(${formatPoint(converted, size * unit.factor)})`, unit);
+  return withUnit(`(${formatPoint(converted, 100 * size * unit.factor)})`, unit);
 }

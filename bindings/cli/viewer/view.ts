@@ -127,5 +127,6 @@ export function createView(report: Report): View {
     restyle();
   };
   setUpAxis(report.up);
+  find("#up").hidden = !report.isUpGuessed;
   return { show, fly };
 }
