@@ -1,6 +1,7 @@
 // Reads a model file of any format. The start of its content tells whether it needs a peer, which only then is loaded.
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { buffer } from "node:stream/consumers";
 import { constants, gunzipSync } from "node:zlib";
 import { exchangeEntries, openExchangeFile, SAMPLE_BYTES, startsAsExchangeFile } from "../exchange/open.js";
@@ -19,6 +20,9 @@ export interface ReadAnyOptions {
 
 /** `format` is set where a peer made the meshes. */
 export type AnyModel = Model & { format?: "IFC" | "STEP" };
+
+/** `import` parses a CommonJS module three times, and this one has 6 MB. */
+export const requireWebIfc = async (): Promise<typeof import("web-ifc")> => createRequire(import.meta.url)("web-ifc");
 
 /** Gunzipped as far as it goes. Damage is left for the reader to report. */
 function plainStartOf(bytes: Uint8Array): Uint8Array {
@@ -48,6 +52,7 @@ export async function readAnyModel(file: string, { encoding, onProgress }: ReadA
     : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, { encoding });
   const opened = await openExchangeFile(bytes, encoding);
-  const model = opened.format === "IFC" ? readElements(opened, undefined, onProgress) : readSolids(opened);
+  const model =
+    opened.format === "IFC" ? readElements(opened, { load: requireWebIfc, onProgress }) : readSolids(opened);
   return { ...(await model), format: opened.format };
 }
