@@ -51,9 +51,9 @@ const BODY = `<header>
   </div>
   <aside>
     <p id="measure" aria-live="polite"></p>
+    <div id="parts"></div>
     <p id="help" class="faint"><kbd>↓</kbd> <kbd>↑</kbd> step through the list, <kbd>→</kbd> <kbd>←</kbd> open and fold a
       group, <kbd>/</kbd> goes to the filter, and <kbd>Esc</kbd> back to the whole model.</p>
-    <div id="parts"></div>
   </aside>
 </main>
 <noscript>This report needs JavaScript.</noscript>`;

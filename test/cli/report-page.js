@@ -52,6 +52,10 @@ export async function reportTab(browser) {
         const pen = new OffscreenCanvas(width, height).getContext("2d");
         pen.drawImage(canvas, 0, 0);
         const { data } = pen.getImageData(0, 0, width, height);
+        const dotColours = [
+          [255, 84, 112],
+          [217, 197, 138],
+        ];
         const where = (isOfColour) => {
           let [x, y, count] = [0, 0, 0];
           for (let i = 0; i < width * height; i++) {
@@ -66,7 +70,9 @@ export async function reportTab(browser) {
           orange: where((red, green, blue) => red - blue > 70 && green > blue),
           blue: where((red, _, blue) => blue - red > 70),
           white: where((red, green, blue) => Math.min(red, green, blue) > 215),
-          dots: where((red, green, blue) => red - green > 120 && blue > green),
+          dots: where((...rgb) =>
+            dotColours.some((colour) => colour.every((value, i) => Math.abs(value - rgb[i]) < 20)),
+          ),
         };
       });
     },

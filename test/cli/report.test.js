@@ -36,7 +36,8 @@ function ifcOf(elements) {
     const size = max.map((end, axis) => end - min[axis]);
     ifc.contain(ifc.place("IFCBUILDINGSTOREY", storey), ifc.element(type, name, [ifc.box(size, min)]));
   }
-  return ifc.text;
+  // An element's GUID goes by its name, so that it keeps it from week to week.
+  return ifc.text.replace(/'\d{22}'(?=,\$,'([A-Z]\d)')/g, (_, name) => `'0guid${name.padStart(17, "0")}'`);
 }
 
 const FRAME = [
@@ -52,8 +53,8 @@ const PIPES = [
 const NEW_PIPE = ["IFCPIPESEGMENT", "P2", "Ground", [8, -1, 2.125], [8.125, 7, 2.25]];
 const OLD_PIPE = ["IFCPIPESEGMENT", "P3", "Ground", [0.25, -2, 1], [0.5, 3, 1.25]];
 
-/** Two weeks' files, in folders of their own. Gives this week's clashes. */
-function writeBuilding() {
+/** The building has two weeks' files, in folders of their own. Gives this week's clashes. */
+function writeReports() {
   const filesOf = (week, pipes) => {
     const inside = `secret-client/${"long-folder/".repeat(5)}${week}`;
     mkdirSync(join(folder, inside), { recursive: true });
@@ -62,9 +63,9 @@ function writeBuilding() {
     );
   };
   const earlier = filesOf("secret-week-1", [...PIPES, OLD_PIPE]);
-  write("secret-client/last.json", runAll(["clash", ...earlier, "--json"])[0].stdout);
-  // The new pipe's GUID, which goes by its place in the file, must not be the old one's.
-  const files = filesOf("secret-week-2", [...PIPES, ["IFCSLAB", "S1", "Ground", [0, 5, -1], [1, 6, 0]], NEW_PIPE]);
+  const far = ["clash", write("far.obj", farCubes()), "--tolerance", "0.001", "--html", "far.html"];
+  write("secret-client/last.json", runAll(["clash", ...earlier, "--json"], far)[0].stdout);
+  const files = filesOf("secret-week-2", [...PIPES, NEW_PIPE]);
   const [{ stdout }] = runAll([
     "clash",
     ...files,
@@ -80,16 +81,17 @@ function writeBuilding() {
 describe.skipIf(hasNoBrowser)("the HTML report in Chromium", () => {
   let browser;
   let tab;
+  let clashes;
 
   beforeAll(async () => {
-    runAll(["clash", write("far.obj", farCubes()), "--tolerance", "0.001", "--html", "far.html"]);
+    clashes = writeReports();
     browser = await launchChromium();
     tab = await reportTab(browser);
   }, 120_000);
   afterAll(() => browser?.close());
 
   describe("of one long file", () => {
-    beforeAll(() => tab.open(join(folder, "far.html")));
+    beforeAll(() => tab.open(join(folder, "far.html")), 120_000);
 
     test("Down steps through the list after loading and from the filter, and the page says so", async () => {
       expect(await tab.page.innerText("#help")).toContain("↓ ↑ step through the list");
@@ -152,19 +154,16 @@ describe.skipIf(hasNoBrowser)("the HTML report in Chromium", () => {
 
     test("it has no control that does not apply", async () => {
       expect(await tab.texts("#grouping option")).toEqual(["No groups", "Group by part"]);
+      expect(await tab.page.isVisible("#fold")).toBe(false);
       expect(await tab.texts("#facets label, #heads small, #heads .gap, .status")).toEqual([]);
     });
   });
 
   describe("of a building, with a baseline", () => {
-    let clashes;
     const sortedRows = async () => (await tab.rows()).sort();
     const groupBy = (label) => tab.page.selectOption("#grouping", { label });
 
-    beforeAll(async () => {
-      clashes = writeBuilding();
-      await tab.open(join(folder, "building.html"));
-    }, 120_000);
+    beforeAll(() => tab.open(join(folder, "building.html")), 120_000);
 
     test("files have short names, and no folder of theirs or the baseline's is in the page", async () => {
       expect(await tab.texts("#files bdi")).toEqual(["frame.ifc", "pipes.ifc"]);
@@ -224,7 +223,7 @@ describe.skipIf(hasNoBrowser)("the HTML report in Chromium", () => {
       for (const kind of ["Between files", "Still there"]) await tab.toggle(kind);
       expect(await tab.rows()).toEqual(["B1 + P2", "C1 + P3"]);
       expect(await tab.count()).toBe("1 of 4, and 1 resolved");
-      await tab.press("End");
+      await tab.page.press("#list", "End");
       expect(await tab.chosen()).toEqual(["C1", "P3"]);
       const { orange, blue, dots } = await tab.colours();
       expect(orange.share + blue.share + dots.share).toBe(0);

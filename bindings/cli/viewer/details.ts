@@ -15,9 +15,9 @@ function showPart(report: Report, { name, file, id, type, path }: ReportPart, si
   const fileName = report.files.length > 1 && report.files[file];
   for (const [term, value] of Object.entries({ Id: id, Type: type, Path: path.join(" › "), File: fileName })) {
     if (!value) continue;
-    const field = append(fields, "div");
+    const field = append(fields, "div", "", term.toLowerCase());
     append(field, "dt", term, "faint");
-    append(field, "dd", value, term.toLowerCase());
+    append(field, "dd", value);
   }
 }
 
