@@ -42,9 +42,9 @@ export function packPairs(
   }
 
   const clashes = findings.map((finding, i): ReportClash => {
-    const { relation, distance, volume, open, between, status, bounds, pointA, pointB } = finding;
+    const { relation, distance, open, between, status, bounds, pointA, pointB } = finding;
     const [a, b] = [currentPart(finding.a), currentPart(finding.b)];
-    const [depth, gap] = isOverlap(finding) ? [finding.depth, null] : [null, distance];
+    const [depth, volume, gap] = isOverlap(finding) ? [finding.depth, finding.volume, null] : [null, null, distance];
     const point = vectorOf((axis) => (pointA[axis] + pointB[axis]) / 2);
     return { number: i + 1, relation, a, b, between, status, depth, gap, volume, open, point, bounds };
   });

@@ -276,12 +276,13 @@ describe.skipIf(hasNoBrowser)("the HTML report in Chromium", () => {
   });
 });
 
-test("no folder is in the page, even where only folders tell the files apart", () => {
+test("where only folders tell the files apart, the table has the last of them and the page has none", () => {
   const files = ["secret-a", "secret-b"].map((name, i) => {
     mkdirSync(join(folder, name));
     return join(folder, write(`${name}/model.obj`, `${objOf({ cube: cubeMesh(i, i + 2) })}f 1 2\n`));
   });
-  runAll(["clash", ...files, "--html", "folders.html"]);
+  const [{ stdout }] = runAll(["clash", ...files, "--html", "folders.html"]);
+  expect(stdout).toMatch(/ secret-a\/model.obj: cube +secret-b\/model.obj: cube /);
   expect(read("folders.html")).not.toMatch(/secret-|carom-cli-/);
   expect(read("folders.html")).toContain("model.obj (file 2): ");
 });

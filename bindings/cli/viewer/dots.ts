@@ -29,7 +29,6 @@ export class Dots extends THREE.Points<THREE.BufferGeometry, THREE.PointsMateria
       this.geometry.setAttribute(name, new THREE.BufferAttribute(new Float32Array(3 * capacity), 3));
     }
     this.frustumCulled = false;
-    this.renderOrder = 2;
   }
 
   mark(clashes: ReportClash[]): void {

@@ -25,13 +25,13 @@ function facetsOf({ pairs }: Report): Facet[] {
   return facets;
 }
 
-function showFacet({ title, kinds, kindOf }: Facet, onChange: () => void) {
+function showFacet({ title, kinds, kindOf }: Facet, { pairs }: Report, onChange: () => void) {
   const fieldset = append(find("#facets"), "fieldset");
   fieldset.ariaLabel = title;
   const boxes = kinds.map((kind) => {
     const label = append(fieldset, "label");
-    // The list starts as what is left to do.
-    const checked = kind !== STATUS_NAMES.resolved;
+    // The list starts as what is left to do, unless that is nothing.
+    const checked = kind !== STATUS_NAMES.resolved || !pairs.some(isPresent);
     const input = Object.assign(append(label, "input"), { type: "checkbox", value: kind, checked, onchange: onChange });
     label.append(`${kind} `);
     return { input, counter: append(label, "b"), count: 0, checked };
@@ -50,7 +50,7 @@ function countOf(shown: Pair[], all: Pair[]): string {
 export function showFilters(report: Report, onChange: () => void): (pairs: Pair[]) => Pair[] {
   const input = find<HTMLInputElement>("#filter");
   input.oninput = onChange;
-  const facets = facetsOf(report).map((facet) => showFacet(facet, onChange));
+  const facets = facetsOf(report).map((facet) => showFacet(facet, report, onChange));
   const boxes = facets.flatMap(({ boxes }) => boxes);
   let texts: string[] | undefined;
 

@@ -37,7 +37,7 @@ interface Sides extends Pick<Finding, "relation" | "between"> {
 export interface ReportClash extends Sides, Pick<Finding, "status" | "volume" | "open" | "bounds"> {
   /** Its place in the command's list, from 1. */
   number: number;
-  /** An overlap has a depth, and any other pair a gap. */
+  /** An overlap has a depth and perhaps a volume, and any other pair a gap. */
   depth: number | null;
   gap: number | null;
   /** Midway between the two parts' points. */

@@ -39,14 +39,11 @@ export function createView(report: Report): View {
   outline.material = new THREE.LineBasicMaterial({ opacity: 0.8, ...IN_FRONT });
   const painted = new THREE.Group();
   const front = Object.assign(new THREE.Group().add(marker, outline), { renderOrder: 2 });
+  const dotsInFront = Object.assign(new THREE.Group().add(dots), { renderOrder: 2 });
   // `world` holds what is in model coordinates, and centres it. `upright` scales all to a radius of 1, and turns it.
   const world = new THREE.Group().add(painted, front);
   world.position.copy(centre).negate();
-  const upright = new THREE.Group().add(
-    surroundings,
-    Object.assign(new THREE.Group().add(dots), { renderOrder: 2 }),
-    world,
-  );
+  const upright = new THREE.Group().add(surroundings, dotsInFront, world);
   upright.scale.setScalar(scale);
   const sun = new THREE.DirectionalLight(0xffffff, 1.6);
   sun.position.set(1, 3, 2);
