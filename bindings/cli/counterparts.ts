@@ -17,10 +17,18 @@ export interface Counterpart {
   index?: number;
 }
 
+type Named = { id?: string | null; name: string };
+
+/** Systems differ in whether they write an accent as a character of its own. */
+const nameOf = ({ name }: Named): string => name.normalize();
+
+/** What a part is known by. */
+export const tagOf = (part: Named): string => part.id || nameOf(part);
+
 /** By ids if both have one, and else by names. A format without ids may carry them as names. */
-export function isSamePart(earlier: PartId, { id, name }: { id?: string | null; name: string }): boolean {
-  if (earlier.id && id) return earlier.id === id;
-  return earlier.name === name || (earlier.id || earlier.name) === (id || name);
+export function isSamePart(earlier: Named, now: Named): boolean {
+  if (earlier.id && now.id) return earlier.id === now.id;
+  return nameOf(earlier) === nameOf(now) || tagOf(earlier) === tagOf(now);
 }
 
 /** Looks up the baseline's parts in one file. */
@@ -35,15 +43,16 @@ class PartIndex {
     const { source, parts } = model;
     this.model = model;
     this.#byId = groupBy(source.keys(), (index) => source[index].id ?? "");
-    this.#byName = groupBy(source.keys(), (index) => source[index].name);
-    this.#withoutId = groupBy(this.#byId.get("") ?? [], (index) => source[index].name);
+    this.#byName = groupBy(source.keys(), (index) => nameOf(source[index]));
+    this.#withoutId = groupBy(this.#byId.get("") ?? [], (index) => nameOf(source[index]));
     this.#byId.delete("");
     this.#placed = new Map(parts.map((part) => [part.id.index, part]));
   }
 
   find(earlier: PartId): Counterpart {
     const { model } = this;
-    const { id, name, index } = earlier;
+    const { id, index } = earlier;
+    const name = nameOf(earlier);
     const found = id
       ? (this.#byId.get(id) ?? this.#withoutId.get(name) ?? this.#withoutId.get(id))
       : (this.#byName.get(name) ?? this.#byId.get(name));
@@ -72,7 +81,7 @@ class PartIndex {
 }
 
 /** The baseline may have been made on another system. */
-const fileNameOf = (path: string): string => posix.basename(path.replaceAll("\\", "/"));
+const fileNameOf = (path: string): string => posix.basename(path.replaceAll("\\", "/")).normalize();
 
 /**
  * Makes the function that finds a part of the baseline, which gives undefined if the part's file is not given now. A

@@ -11,10 +11,10 @@ const COLUMNS = [
   "Relation",
   "Depth",
   "Gap",
-  "Volume",
   "Part A",
   "Part B",
   "At",
+  "Volume",
   "Storey",
   "Type A",
   "Type B",
@@ -24,6 +24,7 @@ const COLUMNS = [
 type Column = (typeof COLUMNS)[number];
 type Row = Partial<Record<Column, string | false | null>>;
 
+const ALWAYS: Column[] = ["Depth", "Gap"];
 const NUMERIC: Column[] = ["Depth", "Gap", "Volume"];
 
 const identityCells = (a: PartId, b: PartId): Row => ({
@@ -33,7 +34,7 @@ const identityCells = (a: PartId, b: PartId): Row => ({
   "Id B": b.id,
 });
 
-/** New clashes come first, and resolved ones last. An empty column is left out. */
+/** New clashes come first, and resolved ones last. A column that is empty is left out, unless it is one of `ALWAYS`. */
 export function tableOf({ assembly, listed, comparison }: Outcome): string[] {
   const hasStoreys = new Set(assembly.parts.flatMap(({ storey }) => storey || [])).size > 1;
   const newFirst = [...listed].sort((x, y) => Number(y.status === "new") - Number(x.status === "new"));
@@ -64,7 +65,7 @@ export function tableOf({ assembly, listed, comparison }: Outcome): string[] {
     });
   }
   if (rows.length === 0) return [];
-  const columns = COLUMNS.filter((column) => rows.some((row) => row[column]));
+  const columns = COLUMNS.filter((column) => ALWAYS.includes(column) || rows.some((row) => row[column]));
   const cells = rows.map((row) => columns.map((column) => row[column] || ""));
   const lines = tabulate(
     [columns, ...cells],

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import type { Assembly, PlacedPart } from "./assembly.js";
 import type { EarlierFinding } from "./baseline.js";
+import { tagOf } from "./counterparts.js";
 import type { Finding } from "./findings.js";
 import { groupBy } from "./group.js";
 import { posedPositions } from "./measure.js";
@@ -17,8 +18,6 @@ export function uuidOf(name: string): string {
   bytes[8] = (bytes[8] & 0x3f) | 0x80;
   return bytes.toString("hex", 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
-
-const tagOf = ({ id, name }: { id?: string | null; name: string }): string => id || name;
 
 /**
  * Makes the function that identifies a part: by its id or else its name. If other files have that too, its file's name

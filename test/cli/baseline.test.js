@@ -132,7 +132,7 @@ test("a baseline may be of the last release, have touching pairs, or be saved by
     Buffer.from(marked, "utf16le"),
     Buffer.from(marked, "utf16le").swap16(),
   ];
-  cubes("Tür.gltf", ["Tür", 10, "A"], ["flush", -0.5]);
+  cubes("Tür.gltf", ["Tür".normalize("NFD"), 10, "A"], ["flush", -0.5]);
   for (const { stdout, stderr } of runAll(
     ...forms.map((form, i) => clash(...files, "--baseline", write(`${i}.json`, form))),
   )) {

@@ -16,27 +16,28 @@ unixTest("a file that is no report of that kind is refused by any path, before a
   write("geo.dat", Buffer.from(gltf.buffers[0].uri.split(",")[1], "base64"));
   gltf.buffers[0].uri = "geo.dat";
   write("geo.gltf", JSON.stringify(gltf));
-  write("b.ifc", "ISO-10303-21;");
+  write("b.blend", "BLENDER");
   write("list.csv", `\ufeff${COLUMNS}\r\n`);
   write("notes.csv", `\ufeff${COLUMNS},notes\r\n`);
   write("mine.html", '<!doctype html>\n<html lang="en">\n<title>Clash report</title>\n<style>');
   fs.mkdirSync(at("deep/er"), { recursive: true });
   write("deep/kept", "kept");
   fs.symlinkSync("deep/er", at("down"));
-  fs.symlinkSync("b.ifc", at("soft"));
+  fs.symlinkSync("b.blend", at("soft"));
   fs.symlinkSync("new", at("dangling"));
-  fs.linkSync(at("b.ifc"), at("hard"));
+  fs.linkSync(at("b.blend"), at("hard"));
   fs.linkSync(at(write("empty", "")), at("twin"));
-  const foreign = ["b.ifc", "soft", "hard", "down/../kept", "list.csv", "mine.html"];
+  const foreign = ["b.blend", "soft", "hard", "down/../kept", "list.csv", "mine.html"];
   const faults = [
     ...foreign.map((name) => [["--html", name, "missing.obj"], "is no HTML report"]),
     [["--csv", "geo.dat", "geo.gltf"], "is no CSV report"],
     [["--csv", "notes.csv", model], "is no CSV report"],
     [["--csv", "empty", "--html", "twin", model], "the same file"],
     [["--csv", "dangling", "--html", "new", model], "the same file"],
+    [["--bcf", "b.ifczip", model], "the name of a model file"],
     [[model, "--csv", "--json"], "a file's name"],
   ];
-  const state = () => [fs.readdirSync(folder), [...foreign.slice(4), "b.ifc", "deep/kept", "geo.dat"].map(read)];
+  const state = () => [fs.readdirSync(folder), [...foreign.slice(4), "b.blend", "deep/kept", "geo.dat"].map(read)];
   const before = state();
   for (const [i, result] of runAll(...faults.map(([args]) => ["clash", ...args])).entries()) {
     expect(result).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(faults[i][1]) });
@@ -48,7 +49,7 @@ unixTest("an earlier report is replaced, and keeps its mode", () => {
   fs.chmodSync(at(write("r.csv", `\ufeff${COLUMNS}\r\n`)), 0o664);
   const run = (tolerance) => ["clash", model, "--csv", "r.csv", "--html", "r.html", "--tolerance", tolerance];
   for (const result of runAll(run("0.25"), run("0.125"))) expect(result).toMatchObject({ status: 1, stderr: "" });
-  expect(read("r.csv")).toMatch(/,tolerance\r\n.*,0.125\r\n$/);
+  expect(read("r.csv")).toMatch(/,open,tolerance,.*\r\n.*,false,0.125,.*\r\n$/);
   expect(read("r.html")).toContain("Tolerance 0.125.");
   expect(fs.statSync(at("r.csv")).mode & 0o777).toBe(0o664);
 });

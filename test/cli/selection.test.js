@@ -62,35 +62,19 @@ test("--between finds the pairs of different files, for any number of files, wit
 });
 
 test("a volume that takes too long is left out, and the others are measured", () => {
-  const random = seededRandom(21);
-  // Each of these tetrahedra crosses most others, which takes minutes to measure.
-  const tangle = () => {
-    const faces = repeat(500, (i) =>
-      ["021", "013", "032", "123"].map((face) => [...face].map((corner) => 4 * i + Number(corner))),
-    );
-    const corners = repeat(500, () => {
-      const [[x, y, z], [u, v, w]] = [0, 1].map(() => repeat(3, () => random.between(0, 100)));
-      return [
-        [x, y, z],
-        [u, v, w + 200],
-        [x + 30, y, z],
-        [x, y + 30, z],
-      ];
-    });
-    return meshOf(corners.flat(), faces.flat());
-  };
-  const parts = { a: tangle(), b: tangle(), c: boxMesh([-9, 0, 0], [-7, 1, 1]), d: boxMesh([-7.5, 0, 0], [-5, 1, 1]) };
+  const parts = [0, 1, 10, 11.5].map((x) => boxMesh([x, 0, 0], [x + 2, 1, x < 10 ? 1 : 0.5]));
+  // The first piece of work under a time limit never ends.
   const hurry = `import { Script } from "node:vm";
     const { runInContext } = Script.prototype;
     Script.prototype.runInContext = function (context) {
       Script.prototype.runInContext = runInContext;
-      return this.runInContext(context, { timeout: 300 });
+      return new Script("for (;;);").runInContext(context, { timeout: 1 });
     };`;
-  const args = ["--import", `./${write("hurry.mjs", hurry)}`, COMMAND, ...clash(write("tangle.obj", objOf(parts)))];
+  const args = ["--import", `./${write("hurry.mjs", hurry)}`, COMMAND, ...clash(write("two.obj", objOf({ ...parts })))];
   const { clashes, warnings } = jsonOf(spawnSync(process.execPath, args, { cwd: folder, encoding: "utf8" }));
-  expect(clashes.map(({ volume }) => volume)).toEqual([null, expect.closeTo(0.5, 12)]);
+  expect(clashes.map(({ volume }) => volume)).toEqual([null, expect.closeTo(0.25, 12)]);
   expect(warnings).toEqual([
-    expect.stringContaining("the volume is missing for 1 overlap, first for a and b: it takes over"),
+    expect.stringContaining("the volume is missing for 1 overlap, first for 0 and 1: it takes over"),
   ]);
 });
 
@@ -125,7 +109,7 @@ test("every output has the parts' ids and types, and a surface has no volume", (
     ...{ max_y: `${clashes[solid].bounds.max[1]}`, volume: `${clashes[solid].volume}`, metres_per_unit: "1" },
   });
   expect(text.stdout).toMatch(
-    / 0\.67 +building.ifc: =2 +building.ifc: =3 .* IfcPipeSegment +IfcMechanicalFastener +0+\d+ +0+\d+\n/,
+    /building.ifc: =2 +building.ifc: =3 .* 0\.67 +IfcPipeSegment +IfcMechanicalFastener +0+\d+ +0+\d+\n/,
   );
   expect(text.stdout).toMatch(/2 parts are left out by type.*\n.*Lengths are in metres, with z up\.\n$/);
 });
