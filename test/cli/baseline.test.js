@@ -16,7 +16,11 @@ const cubes = (file, ...parts) =>
     ),
   );
 const clash = (...args) => ["clash", ...args, "--json"];
-const baselineOf = (...args) => write("baseline.json", runAll(clash(...args))[0].stdout);
+const baseline = "baseline.json";
+const saved = (args) => [...args, ">", baseline];
+/** The results of the later runs, each with the first as its baseline. */
+const since = (first, ...later) =>
+  runAll(saved(clash(...first)), ...later.map((args) => clash(...args, "--baseline", baseline))).slice(1);
 /** Each pair's status, with the x at which it starts. */
 function statusesOf({ stdout }) {
   const { clashes, resolved } = JSON.parse(stdout);
@@ -24,10 +28,17 @@ function statusesOf({ stdout }) {
 }
 
 test("pairs are new, still there or resolved, in every output, and only new ones give status 1", () => {
-  const baseline = baselineOf(wall, cubes("pipes.gltf", ["a", 10], ["b", 20], ["c", 30], ["d", -9]));
+  runAll(saved(clash(wall, cubes("pipes.gltf", ["a", 10], ["b", 20], ["c", 30], ["d", -9]))));
   cubes("pipes.gltf", ["d", 40], ["b", 25], ["a", -5]);
   const args = [wall, "pipes.gltf", "--baseline", baseline];
-  const [json, text, csv] = runAll(clash(...args), ["clash", ...args], ["clash", ...args, "--csv", "-"]);
+  const back = cubes("back.gltf", ["d", 40], ["b", 25], ["a", 10]);
+  const [text, csv, json, same, again] = runAll(
+    ["clash", ...args],
+    ["clash", ...args, "--csv", "-"],
+    saved(clash(...args)),
+    clash(...args),
+    clash(wall, back, "--baseline", baseline),
+  );
   expect(json.status).toBe(1);
   expect(statusesOf(json)).toEqual(["10 resolved", "25 still", "30 resolved", "40 new"]);
   expect(JSON.parse(json.stdout).baseline).toEqual({ new: 1, still: 1, resolved: 2, untested: 0 });
@@ -41,23 +52,24 @@ test("pairs are new, still there or resolved, in every output, and only new ones
   for (const row of rows) expect(row).toHaveLength(header.length);
 
   // The result is next week's baseline, in which a resolved pair is no longer there.
-  write(baseline, json.stdout);
-  const back = cubes("back.gltf", ["d", 40], ["b", 25], ["a", 10]);
-  const [same, again] = runAll(clash(...args), clash(wall, back, "--baseline", baseline));
   expect([same.status, statusesOf(same)]).toEqual([0, ["25 still", "40 still"]]);
   expect([again.status, statusesOf(again)]).toEqual([1, ["10 new", "25 still", "40 still"]]);
 });
 
 test("ids count before names, whatever the files are called, in any order, and in another file", () => {
-  const baseline = baselineOf(wall, cubes("v1.gltf", ["a", 10, "A"], ["b", 20, "B"], ["c", 30, "C"]));
+  const first = cubes("v1.gltf", ["a", 10, "A"], ["b", 20, "B"], ["c", 30, "C"]);
   const renamed = cubes("v2.gltf", ["b", 20, "other"], ["renamed", 15, "A"], ["c", 30]);
   const frame = cubes("frame.gltf", ["x", 10, "X"]);
-  const [result, first] = runAll(clash(renamed, wall, "--baseline", baseline), clash(frame, "v1.gltf"));
+  const merged = cubes("merged.gltf", ["a", 10, "A"], ["x", 10, "X"]);
+  const [, result, , inOne] = runAll(
+    saved(clash(wall, first)),
+    clash(renamed, wall, "--baseline", baseline),
+    saved(clash(frame, first)),
+    clash(merged, "--baseline", baseline),
+  );
   expect(statusesOf(result)).toEqual(["15 still", "20 new", "20 resolved", "30 still"]);
   expect(JSON.parse(result.stdout).resolved[0]).toMatchObject({ b: { file: renamed, id: "B" } });
-  write(baseline, first.stdout);
-  const merged = cubes("merged.gltf", ["a", 10, "A"], ["x", 10, "X"]);
-  expect(statusesOf(runAll(clash(merged, "--baseline", baseline))[0])).toEqual(["10 still"]);
+  expect(statusesOf(inOne)).toEqual(["10 still"]);
 });
 
 test.each([
@@ -65,7 +77,6 @@ test.each([
   ["ids", "same"],
 ])("where %s repeat, the place tells the pairs apart, and then the index", (_, id) => {
   const bolts = (file, ...xs) => cubes(file, ...xs.map((x) => ["bolt", x, id]));
-  const baseline = baselineOf(wall, bolts("bolts.gltf", 10, 20, 30));
   const variants = [
     [[20, 30], "10 resolved,20 still,30 still"],
     [[50, 10, 20.25, 30], "10 still,20 still,30 still,50 new"],
@@ -73,32 +84,32 @@ test.each([
     [[10, 70, 30], "10 still,30 still,70 still"],
     [[30], "10 resolved,20 resolved,30 still"],
   ];
-  const results = runAll(
-    ...variants.map(([xs], i) => clash(bolts(`bolts-${i}.gltf`, ...xs), wall, "--baseline", baseline)),
+  const results = since(
+    [wall, bolts("bolts.gltf", 10, 20, 30)],
+    ...variants.map(([xs], i) => [bolts(`bolts-${i}.gltf`, ...xs), wall]),
   );
   expect(results.map((result) => statusesOf(result).join())).toEqual(variants.map(([, expected]) => expected));
 });
 
 test("files without names for their parts are known by their own name, or else by the place", () => {
   const pin = (file, x) => write(file, stlOf(boxMesh([x, 1, 0], [x + 1, 2, 1])));
-  const baseline = baselineOf(wall, pin("one.stl", 10), pin("two.stl", 20));
   mkdirSync(join(folder, "later"));
-  const [result] = runAll(
-    clash(pin("other.stl", 50), pin("2.stl", 20), pin("later/one.stl", -5), wall, "--baseline", baseline),
+  const [result] = since(
+    [wall, pin("one.stl", 10), pin("two.stl", 20)],
+    [pin("other.stl", 50), pin("2.stl", 20), pin("later/one.stl", -5), wall],
   );
   expect(statusesOf(result)).toEqual(["10 resolved", "20 still", "50 new"]);
 });
 
 test("a pair that is not tested is not resolved, and other settings give a warning", () => {
   const files = [wall, cubes("ducts.gltf", ["a", -9], ["b", -8.5], ["c", -1.25]), cubes("trays.gltf", ["t", 50])];
-  const baseline = baselineOf(...files, "--clearance", "0.5");
   const runs = [
     [wall, files[1], "--clearance", "0.5"],
     [wall, files[1], cubes("lamps.gltf", ["lamp", -50]), "--clearance", "0.5"],
     [...files, "--clearance", "0.5", "--between"],
     [...files, "--tolerance", "0.01"],
   ];
-  const results = runAll(...runs.map((args) => clash(...args, "--baseline", baseline)));
+  const results = since([...files, "--clearance", "0.5"], ...runs);
   for (const { stdout } of results)
     expect(JSON.parse(stdout).baseline).toEqual({ new: 0, still: 2, resolved: 0, untested: 1 });
   expect(results[0].stderr).not.toContain("settings");

@@ -78,11 +78,20 @@ test("a pair keeps its GUID in any order and among other clashes, also where nam
   ];
   const later = [["bolt", 50], ...parts.slice(1).reverse(), ["renamed", 10.25, guid("A")]];
   const results = runAll(
-    ["clash", slab, cubes("first.gltf", ...parts), "--json", "--bcf", "first.bcf"],
+    ["clash", slab, cubes("first.gltf", ...parts), "--json", "--bcf", "first.bcf", ">", "first.json"],
     ["clash", cubes("later.gltf", ...later), slab, "--json"],
     ["clash", slab, cubes("twins.gltf", parts[2], parts[2], parts[2]), "--json"],
+    [
+      "clash",
+      slab,
+      cubes("moved.gltf", parts[0], ["b", -5], ["bolt", 31], parts[3]),
+      "--baseline",
+      "first.json",
+      "--bcf",
+      "moved.bcf",
+    ],
   );
-  const [first, second, twins] = results.map(({ stdout }) =>
+  const [first, second, twins] = results.slice(0, 3).map(({ stdout }) =>
     JSON.parse(stdout)
       .clashes.sort((x, y) => x.pointA[0] - y.pointA[0])
       .map(({ topic }) => topic),
@@ -96,10 +105,7 @@ test("a pair keeps its GUID in any order and among other clashes, also where nam
   ).toEqual(first.toSorted());
 
   // A baseline hands on the GUID of a bolt that has moved, and a resolved pair's topic is closed.
-  write("first.json", results[0].stdout);
-  cubes("first.gltf", parts[0], ["b", -5], ["bolt", 31], parts[3]);
-  runAll(["clash", slab, "first.gltf", "--baseline", "first.json", "--bcf", "first.bcf"]);
-  const statuses = Object.fromEntries(topicsOf("first.bcf").map(({ Guid, TopicStatus }) => [Guid, TopicStatus]));
+  const statuses = Object.fromEntries(topicsOf("moved.bcf").map(({ Guid, TopicStatus }) => [Guid, TopicStatus]));
   expect(first.map((topic) => statuses[topic])).toEqual(["Open", "Closed", "Open", "Open"]);
 });
 

@@ -21,9 +21,13 @@ export function workspace() {
       writeFileSync(join(folder, name), content);
       return name;
     },
-    /** Many runs in one process, which takes a fraction of the time. Each gets a fresh copy of the command's module. */
+    /**
+     * Many runs in one process, which takes a fraction of the time. Each gets a fresh copy of the command's module. One
+     * that ends with ">" and a name saves what it prints, for a later one to read.
+     */
     runAll(...runs) {
       const source = `
+        import { writeFileSync } from "node:fs";
         class Exit extends Error {}
         for (const emitter of [process, process.stdout, process.stderr]) emitter.setMaxListeners(0);
         const results = [];
@@ -31,8 +35,10 @@ export function workspace() {
           const result = { stdout: "", stderr: "" };
           for (const name of ["stdout", "stderr"]) process[name].write = (text) => (result[name] += text);
           process.exit = (status) => { process.exitCode = status; throw new Exit(); };
+          const [, saved] = args.at(-2) === ">" ? args.splice(-2) : [];
           process.argv = ["node", "carom", ...args];
           await import("${pathToFileURL(COMMAND)}?" + results.length).catch((error) => { if (!(error instanceof Exit)) throw error; });
+          if (saved) writeFileSync(saved, result.stdout);
           results.push({ ...result, status: process.exitCode });
           process.exitCode = 0;
         }

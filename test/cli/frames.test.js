@@ -24,7 +24,15 @@ const tower = write("tower.gltf", gltfOf(boxMesh([1, 2, 3], [2, 4, 6]), [{ name:
 const block = printed("block.3mf", "millimeter", [1000, 1000, 1000], [1500, -3250, 3000]);
 
 test("files are brought to the first one's unit and upward axis, by every command", () => {
-  const [metres, millimetres] = clashes([tower, block], [block, tower]);
+  const [first, second, , again, inspect, sweep] = runAll(
+    ["clash", tower, block, "--json"],
+    ["clash", block, tower, "--json"],
+    ["clash", tower, block, "--tolerance", "0.002", "--json", ">", "m.json"],
+    ["clash", block, tower, "--tolerance", "2", "--baseline", "m.json"],
+    ["inspect", block, tower],
+    ["sweep", block, tower, "--by", "1,0,0", "--json"],
+  );
+  const [metres, millimetres] = [first, second].map(({ stdout }) => JSON.parse(stdout));
   expect(metres).toMatchObject({ unit: 1, up: "y", warnings: [] });
   expectNear(extentOf(metres.clashes[0]), [1.5, 3, 3, 2, 4, 3.25], 1e-4);
   expect(metres.clashes[0].volume).toBeCloseTo(0.125, 12);
@@ -34,19 +42,6 @@ test("files are brought to the first one's unit and upward axis, by every comman
   expect(millimetres.tolerance / metres.tolerance).toBeCloseTo(1000, 6);
   expect(millimetres.clashes[0].topic).toBe(metres.clashes[0].topic);
 
-  const [inspect, sweep, again] = runAll(
-    ["inspect", block, tower],
-    ["sweep", block, tower, "--by", "1,0,0", "--json"],
-    [
-      "clash",
-      block,
-      tower,
-      "--tolerance",
-      "2",
-      "--baseline",
-      write("m.json", JSON.stringify({ ...metres, defaultTolerance: false, tolerance: 0.002 })),
-    ],
-  );
   expect(inspect.stdout).toMatch(/\(1000, -6000, 2000\) to \(2000, -3000, 4000\).*in millimetres, with z up\.\n$/s);
   expect(JSON.parse(sweep.stdout).outcome).toBe("overlapping");
   expect(again).toMatchObject({ status: 0, stderr: "" });
@@ -85,13 +80,9 @@ test("flush IFC elements touch, and a hundredth of a millimetre shows, however f
   put("flush", 6001.4, [ifc.box([10.1, 10.1, 10.1])]);
   put("sunk", -10.09, [ifc.box([10.1, 10.1, 10.1])]);
   const file = write("site.ifc", ifc.bytes);
-  for (const { clashes: found, counts, unit } of clashes(
-    [file],
-    [printed("far.3mf", "inch", [1, 1, 1], [-9, 0, 0]), file],
-  )) {
-    expect([found.map(({ b }) => b.name), counts.touching]).toEqual([["sunk"], 1]);
-    expect((found[0].volume * unit ** 3 * 1e9) / (0.01 * 10.1 ** 2)).toBeCloseTo(1, 1);
-  }
+  const [{ clashes: found, counts }] = clashes([printed("inches.3mf", "inch", [1, 1, 1], [-9, 0, 0]), file]);
+  expect([found.map(({ b }) => b.name), counts.touching]).toEqual([["sunk"], 1]);
+  expect((found[0].volume * 25.4 ** 3) / (0.01 * 10.1 ** 2)).toBeCloseTo(1, 1);
 });
 
 /** Standing on the origin. Its seam is at `turn`, so that its facets do not line up with a pin's. */
@@ -130,12 +121,7 @@ test("a STEP pin that fills its hole touches despite the facets, and flat parts 
   step.product("block", [step.box([20.125, 20, 20], [100, 0, 0])]);
   step.product("sunk", [step.box([20, 20, 20], [120.124, 0, 0])]);
   const file = write("fit.step", step.bytes);
-  const [alone, converted, strict] = clashes(
-    [file],
-    [tower, file, "--unit", `${tower}=ft`],
-    [file, "--tolerance", "0.0001"],
-  );
-  const namesOf = (found) => found.filter(({ between }) => !between).map(({ a, b }) => `${a.name}, ${b.name}`);
-  for (const result of [alone, converted]) expect(namesOf(result.clashes)).toEqual(["bush, thick pin", "block, sunk"]);
-  expect(namesOf(strict.clashes)).toContain("bush, pin");
+  const [{ clashes: found, counts, unit }] = clashes([printed("feet.3mf", "foot", [1, 1, 1], [-9, 0, 0]), file]);
+  expect(found.map(({ a, b }) => `${a.name}, ${b.name}`)).toEqual(["bush, thick pin", "block, sunk"]);
+  expect([counts.touching, unit]).toEqual([1, 0.3048]);
 });

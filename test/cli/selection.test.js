@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { guidOf, IfcWriter } from "../ifc/ifc-writer.js";
 import { boxMesh, meshOf } from "../support/meshes.js";
 import { seededRandom } from "../support/random.js";
 import { chunks, repeat } from "../support/vectors.js";
 import { COMMAND, objOf, workspace } from "./command.js";
 
-const { folder, write, runAll } = workspace();
+const { folder, read, write, runAll } = workspace();
 const clash = (...args) => ["clash", ...args, "--json"];
 const jsonOf = ({ stdout }) => JSON.parse(stdout);
 
@@ -90,9 +90,33 @@ const sheet = write(
   objOf({ sheet: meshOf(chunks([-9, -9, 0.5, 9, -9, 0.5, 0, 9, 0.5], 3), [[0, 1, 2]]) }),
 );
 
-test("every output has the parts' ids and types, and a surface has no volume", () => {
+/** Loading web-ifc takes long, so these runs share one process. */
+let ifcRuns;
+beforeAll(() => {
   const args = ["clash", building, sheet, "--skip-type", "IfcWall"];
-  const [json, csv, text] = runAll([...args, "--json"], [...args, "--csv", "-"], args);
+  const onlyTypes = ["--only-type", "ifcwall", "--only-type", "IFCFLOWSEGMENT"];
+  const runs = {
+    json: [...args, "--json", ">", "baseline.json"],
+    text: [...args, "--csv", "list.csv"],
+    only: clash(building, sheet, ...onlyTypes, "--skip-type", "IfcWallStandardCase"),
+    skipped: clash(
+      building,
+      sheet,
+      "--skip-type",
+      "IfcFastener",
+      "--skip-type",
+      "IfcPipeSegment",
+      "--baseline",
+      "baseline.json",
+    ),
+    none: clash(building, "--only-type", "Wall"),
+  };
+  const results = runAll(...Object.values(runs));
+  ifcRuns = Object.fromEntries(Object.keys(runs).map((name, i) => [name, results[i]]));
+});
+
+test("every output has the parts' ids and types, and a surface has no volume", () => {
+  const { json, text } = ifcRuns;
   const { clashes, ...rest } = jsonOf(json);
   expect(rest).toMatchObject({ partCount: 3, skippedCount: 2, unit: 1, up: "z" });
   const [pipe, bolt] = [2, 3].map((i) => guidOf(elements[i]));
@@ -100,7 +124,7 @@ test("every output has the parts' ids and types, and a surface has no volume", (
   const solid = clashes.findIndex(({ between }) => !between);
   expect(clashes[solid]).toMatchObject({ a, b: { id: bolt }, volume: expect.closeTo(0.875 ** 3, 9), status: null });
   expect(clashes.find(({ between }) => between)).toMatchObject({ b: { id: null, type: null, path: [] }, volume: null });
-  const [header, ...rows] = csv.stdout
+  const [header, ...rows] = read("list.csv")
     .trim()
     .split("\r\n")
     .map((row) => row.split(","));
@@ -115,26 +139,12 @@ test("every output has the parts' ids and types, and a surface has no volume", (
 });
 
 test("a type matches in any case and with its subtypes, and one that matches nothing is told", () => {
-  const baseline = write("all.json", runAll(clash(building))[0].stdout);
-  const [only, skipped, none] = runAll(
-    clash(
-      building,
-      sheet,
-      "--only-type",
-      "ifcwall",
-      "--only-type",
-      "IFCFLOWSEGMENT",
-      "--skip-type",
-      "IfcWallStandardCase",
-    ),
-    clash(building, "--skip-type", "IfcFastener", "--skip-type", "IfcPipeSegment", "--baseline", baseline),
-    clash(building, "--only-type", "Wall"),
-  );
+  const { only, skipped, none } = ifcRuns;
   const namesOf = (result) => [...new Set(jsonOf(result).clashes.flatMap(({ a, b }) => [a.name, b.name]))].sort();
   expect(namesOf(only)).toEqual(["=0", "=2", "sheet"]);
   expect(only.stderr).toContain("sheet.obj has no types, so --only-type keeps all its parts");
-  expect(namesOf(skipped)).toEqual(["=0", "=1", "=3"]);
-  expect(jsonOf(skipped).baseline).toEqual({ new: 0, still: 3, resolved: 0, untested: 3 });
+  expect(namesOf(skipped)).toEqual(["=0", "=1", "=3", "sheet"]);
+  expect(jsonOf(skipped).baseline).toEqual({ new: 5, still: 1, resolved: 0, untested: 2 });
   const present =
     "matches no part. The types are IfcMechanicalFastener, IfcPipeSegment, IfcWall, IfcWallStandardCase\n";
   expect(skipped.stderr).toContain(`warning: --skip-type IfcFastener ${present}`);
