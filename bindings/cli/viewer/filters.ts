@@ -25,14 +25,14 @@ function facetsOf({ pairs }: Report): Facet[] {
   return facets;
 }
 
-function showFacet({ title, kinds, kindOf }: Facet, onChange: () => void) {
+function showFacet({ title, kinds, kindOf }: Facet, { pairs }: Report, onChange: () => void) {
   const fieldset = append(find("#facets"), "fieldset");
   fieldset.ariaLabel = title;
   const boxes = kinds.map((kind) => {
     const label = append(fieldset, "label");
-    // The list starts as what is left to do.
-    const checked = kind !== STATUS_NAMES.resolved;
-    const input = Object.assign(append(label, "input"), { type: "checkbox", checked, onchange: onChange });
+    // The list starts as what is left to do, unless that is nothing.
+    const checked = kind !== STATUS_NAMES.resolved || !pairs.some(isPresent);
+    const input = Object.assign(append(label, "input"), { type: "checkbox", value: kind, checked, onchange: onChange });
     label.append(`${kind} `);
     return { input, counter: append(label, "b"), count: 0, checked };
   });
@@ -50,13 +50,13 @@ function countOf(shown: Pair[], all: Pair[]): string {
 export function showFilters(report: Report, onChange: () => void): (pairs: Pair[]) => Pair[] {
   const input = find<HTMLInputElement>("#filter");
   input.oninput = onChange;
-  const facets = facetsOf(report).map((facet) => showFacet(facet, onChange));
+  const facets = facetsOf(report).map((facet) => showFacet(facet, report, onChange));
   const boxes = facets.flatMap(({ boxes }) => boxes);
   let texts: string[] | undefined;
 
   function hasWord({ relation, a, b }: Pair, word: string): boolean {
     texts ??= report.parts.map(({ name, file, id, type, path }) =>
-      [name, report.files[file].name, id, type, ...path].join(" ").toLowerCase(),
+      [name, report.files[file], id, type, ...path].join(" ").toLowerCase(),
     );
     return relation.includes(word) || texts[a].includes(word) || texts[b].includes(word);
   }
