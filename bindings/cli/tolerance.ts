@@ -34,9 +34,9 @@ export function pairToleranceOf(a: PlacedPart, b: PlacedPart): number {
   return Math.max(bySize, roundingOf(a), roundingOf(b), facetingOf(a, b.size), facetingOf(b, a.size));
 }
 
-/** The most that rounding and facets can do to a pair, where one of the two is at most `size` across. */
-export const largestRoundingOf = (parts: PlacedPart[], size = Infinity): number =>
-  parts.reduce((most, part) => Math.max(most, roundingOf(part), facetingOf(part, size)), 0);
+/** The most that rounding and facets can do to a pair. */
+export const largestRoundingOf = (parts: PlacedPart[]): number =>
+  parts.reduce((most, part) => Math.max(most, roundingOf(part), facetingOf(part, part.size)), 0);
 
 /** The largest default of any pair. The smaller part of a pair is at most the second largest of all. */
 export function largestToleranceOf(parts: PlacedPart[]): number {
