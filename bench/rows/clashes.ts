@@ -1,9 +1,13 @@
-// No peer has this query. The oracle is the blocks' cubes, which stand to each other as the blocks do.
+// No peer has this query. For the blocks, the oracle is their cubes, which stand to each other as the blocks do. The
+// steel's overlaps are proved by test/clash/buildings.test.js.
+import { join } from "node:path";
 import { MeshShape, World } from "carom";
+import { type Part, readModelFile } from "carom/io";
 import { contest } from "../harness/contest.js";
 import { formatCount } from "../harness/report.js";
 import { Disagreement, type Row } from "../harness/row.js";
 import { assembly, type Block } from "../workloads/assembly.js";
+import { findData } from "../workloads/data.js";
 
 const PARTS = 5000;
 const TOLERANCE = 1e-4;
@@ -56,4 +60,41 @@ const clashRow: Row = {
   },
 };
 
-export const clashRows = (): Row[] => [clashRow];
+const STEEL_TOLERANCE = 0.002;
+const STEEL_OVERLAPS = 375;
+
+function countOverlapsBetween(files: Part[][]): number {
+  using world = new World();
+  const [first, second] = files.map((parts) =>
+    parts.map((part) => {
+      using shape = new MeshShape(part);
+      return world.add(shape.at(part.matrix));
+    }),
+  );
+  return world.clashes({ tolerance: STEEL_TOLERANCE, between: [first, second] }).filter(({ depth }) => depth > 0)
+    .length;
+}
+
+const steelRow: Row = {
+  name: "clashes, between two steel models",
+  unit: "ms",
+  async run({ note }) {
+    const folder = findData("jobs/building");
+    if (!folder) {
+      note("skipped: jobs/building is not in the folder that CAROM_DATA names");
+      return [];
+    }
+    const read = async (name: string): Promise<Part[]> => (await readModelFile(join(folder, `${name}.obj.gz`))).parts;
+    const files = [await read("steel-design"), await read("steel-fabricator")];
+    note(`${files.map(({ length }) => formatCount(length)).join(" and ")} parts, with the building of their meshes`);
+    return contest(
+      [{ name: "carom" }],
+      () => countOverlapsBetween(files),
+      ([{ value }]) => {
+        if (value !== STEEL_OVERLAPS) throw new Disagreement(`found ${value} overlaps in place of ${STEEL_OVERLAPS}`);
+      },
+    );
+  },
+};
+
+export const clashRows = (): Row[] => [clashRow, steelRow];

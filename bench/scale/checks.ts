@@ -1,4 +1,5 @@
 // Jobs at and near the stated limits. Each checks its answers against a closed form, and throws if one is wrong.
+import { manyParts } from "./command.js";
 import { fiftyMillionRays, fullMemory, meshOfSide, mostVertices } from "./meshes.js";
 import { largest2dShapes, largestBroadPhase, largestCompound, largestHull, largestWorld } from "./scenes.js";
 
@@ -14,4 +15,6 @@ export const CHECKS: Record<string, () => unknown> = {
   "the largest world": largestWorld,
   "the largest broad phase": largestBroadPhase,
   "the largest 2D shapes": largest2dShapes,
+  "100,000 instanced parts": () => manyParts("glb"),
+  "100,000 distinct parts": () => manyParts("obj"),
 };
