@@ -9,10 +9,6 @@ import { checkPrecision, largestRoundingOf, pairToleranceOf, sizeToleranceOf } f
 export const RELATIONS = ["crossing", "inside", "contains", "same", "near", "touching"] as const;
 export type Relation = (typeof RELATIONS)[number];
 
-/** Each round has a broad phase of its own. */
-const MAX_ROUNDS = 20;
-const MIN_PARTS_PER_ROUND = 16;
-
 export interface Finding extends Pick<Clash, "depth" | "distance" | "open"> {
   relation: Relation;
   a: PlacedPart;
@@ -59,25 +55,15 @@ export function worldOf(parts: PlacedPart[], movingCount?: number): World {
   return world;
 }
 
-/**
- * The lists of ids for `between`, which cover each wanted pair once: some parts, and those from there on or those of the
- * later files. Only a pool tells its progress, so without one the work is cut into rounds.
- */
-function* roundsOf(
-  { models, parts, pool }: Assembly,
-  isBetweenFiles?: boolean,
-): Generator<[Int32Array, Int32Array] | undefined> {
-  const step = pool ? parts.length : Math.max(MIN_PARTS_PER_ROUND, Math.ceil(parts.length / MAX_ROUNDS));
-  if (!isBetweenFiles && step >= parts.length) return yield undefined;
+/** The `between` of each search. Each file's parts against those of all later files covers each pair once. */
+function roundsOf({ models, parts }: Assembly, isBetweenFiles?: boolean): ([Int32Array, Int32Array] | undefined)[] {
+  if (!isBetweenFiles) return [undefined];
   const ids = Int32Array.from(parts.keys());
   let end = 0;
-  for (const group of isBetweenFiles ? models.slice(0, -1).map(({ parts }) => parts) : [parts]) {
-    const start = end;
-    end += group.length;
-    for (let first = start; first < end; first += step) {
-      yield [ids.subarray(first, Math.min(first + step, end)), ids.subarray(isBetweenFiles ? end : first)];
-    }
-  }
+  return models.slice(0, -1).map(({ parts: own }) => {
+    end += own.length;
+    return [ids.subarray(end - own.length, end), ids.subarray(end)];
+  });
 }
 
 async function testPairs(world: World, assembly: Assembly, options: FindingOptions): Promise<Finding[]> {
