@@ -3,6 +3,7 @@ import type { Vec3 } from "../index.js";
 import { type Assembly, type CommonOptions, loadAssembly, titleOf } from "./assembly.js";
 import { smallerSizeOf } from "./findings.js";
 import { formatLength, formatPoint } from "./format.js";
+import { describeFrame } from "./frame.js";
 import { printJson, printLines, printWarnings } from "./terminal.js";
 import { defaultTolerance, type Stop, type Travel, travel } from "./travel.js";
 
@@ -41,7 +42,7 @@ export async function runSweep(movingFile: string, fixedFile: string, options: O
   const length = Math.hypot(...by);
   if (length === 0) throw new Error("--by is 0,0,0, which is no move: carom clash tests parts where they stand");
   const assembly = await loadAssembly([movingFile, fixedFile], options);
-  const { models, warnings } = assembly;
+  const { models, frame, warnings } = assembly;
   for (const { file, parts } of models) if (parts.length === 0) throw new Error(`${file} has no triangles to test`);
   const tolerance = options.tolerance ?? defaultTolerance(assembly);
   const result = await travel(assembly, by, tolerance);
@@ -50,11 +51,13 @@ export async function runSweep(movingFile: string, fixedFile: string, options: O
   printWarnings(warnings);
   if (options.json) {
     const { outcome, time } = stop ?? { outcome: "clear", time: 1 };
-    printJson({ outcome, by, tolerance, time, distance: time * length, touches, hit: stop && hitOf(stop), warnings });
+    const [hit, unit, up] = [stop && hitOf(stop), frame.unit ?? null, frame.up ?? null];
+    printJson({ outcome, by, tolerance, time, distance: time * length, touches, hit, unit, up, warnings });
   } else
     printLines([
       ...describe(result, length, assembly),
       `Tolerance ${options.tolerance ?? formatLength(tolerance, 2)}.`,
+      ...describeFrame(frame),
     ]);
   return stop !== null;
 }

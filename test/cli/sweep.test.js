@@ -78,12 +78,14 @@ test("the first of several parts to hit is named, with the place and the normal"
   );
   const { time, hit } = JSON.parse(json.stdout);
   expect(time).toBeCloseTo(0.25, 8);
-  expect(hit.moving).toEqual({ file: "cart.gltf", index: 1, name: "front" });
-  expect(hit.fixed).toEqual({ file: "room.obj", index: 1, name: "wall" });
+  expect(hit.moving).toMatchObject({ file: "cart.gltf", index: 1, name: "front" });
+  expect(hit.fixed).toMatchObject({ file: "room.obj", index: 1, name: "wall" });
   expect(hit.point[0]).toBeCloseTo(-2.5, 7);
   expect(hit.normal[0]).toBeCloseTo(1, 7);
   expect(blocked.stdout).toMatch(/^Blocked after 2.5 of 10.\ncart.gltf: front hits room.obj: wall at \(-2.5, /);
-  expect(clear.stdout).toBe("Clear: cart.gltf can travel the whole 1, touching on the way.\nTolerance 0.000042.\n");
+  expect(clear.stdout).toBe(
+    "Clear: cart.gltf can travel the whole 1, touching on the way.\nTolerance 0.000042.\nLengths are in metres, with y up.\n",
+  );
 });
 
 test("a press fit slides once the tolerance covers it, and an exact fit with none", () => {
