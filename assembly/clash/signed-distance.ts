@@ -62,11 +62,12 @@ export class SignedDistance {
       search.writePoint(nearest);
       distance = findNearerCap(instance, point, search.distance, cap, nearest);
       const triangle = distance < search.distance ? cap : search.corners;
-      // Within rounding of the surface either sign will do, and the ray would need exact arithmetic.
       const error = ON_SURFACE * instance.coordinateBound;
-      // No surface passes between two points whose empty balls overlap.
-      const isAsLast =
-        this.isPlainSolid && minus(point, this.point).length() + 8 * error < distance + abs(this.distance);
+      // No surface passes between two points whose empty balls overlap. Each radius errs by up to 4 × `error`, and
+      // far from the mesh by a fraction of itself.
+      const way = 1.01 * minus(point, this.point).length() + 8 * error;
+      const isAsLast = this.isPlainSolid && way < distance + abs(this.distance);
+      // Within rounding of the surface either sign will do, and the ray would need exact arithmetic.
       if (distance <= error || (isAsLast ? this.distance < 0 : isInSolid(instance, point, distance)))
         distance = -distance;
       if (distance < least) this.triangle.copy(triangle);
