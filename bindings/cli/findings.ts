@@ -4,6 +4,7 @@ import type { Assembly, PartId, PlacedPart } from "./assembly.js";
 import type { Bounds } from "./measure.js";
 import { startProgress } from "./terminal.js";
 import { checkPrecision, largestRoundingOf, pairToleranceOf, sizeToleranceOf } from "./tolerance.js";
+import { clashesOf, prepareClashes } from "./workers.js";
 
 /** The first four are overlaps. "near" is a gap below the clearance, "touching" a gap or overlap within tolerance. */
 export const RELATIONS = ["crossing", "inside", "contains", "same", "near", "touching"] as const;
@@ -84,15 +85,17 @@ async function testPairs(world: World, assembly: Assembly, options: FindingOptio
   const { parts, pool } = assembly;
   const { tolerance, clearance } = options;
   const rounds = [...roundsOf(assembly, options.between)];
+  prepareClashes(parts.map(({ body }) => body.shape));
   const draw = startProgress("Finding clashes");
   const findings: Finding[] = [];
   for (const [round, between] of rounds.entries()) {
     const onProgress = (done: number, total: number): void => draw(round + done / (total || 1), rounds.length);
     const query = { tolerance, clearance, between };
-    for (const found of await (pool?.clashes(world, { ...query, onProgress }) ?? world.clashes(query))) {
+    for (const found of await clashesOf(world, pool, query, onProgress)) {
       const [a, b] = [parts[found.a], parts[found.b]];
       const added = { tolerance: tolerance ?? pairToleranceOf(a, b), between: a.model !== b.model };
-      findings.push({ ...found, a, b, ...added, volume: null, status: null, topic: null } as Finding);
+      // V8 gives each object that starts with a spread and then grows a hidden class of its own, of 400 bytes.
+      findings.push({ volume: null, status: null, topic: null, ...found, a, b, ...added } as Finding);
     }
     onProgress(1, 1);
   }

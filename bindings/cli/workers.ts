@@ -1,6 +1,11 @@
 // Decides whether a command starts a pool of workers, and feeds that pool.
 import { availableParallelism } from "node:os";
+import type { ClashOptions, MeshShape, World } from "../index.js";
 import { createPool, type Pool } from "../parallel/index.js";
+import { hasOpenMesh } from "../queries/clash.js";
+import { call } from "../runtime/runtime.js";
+import { useWorld } from "../shared/base-world.js";
+import { type Between, type BodyClash, findClashes, readWorldClashOptions } from "../world/clashes.js";
 import type { Geometry } from "./measure.js";
 import { startProgress } from "./terminal.js";
 
@@ -44,4 +49,26 @@ export async function mapWithProgress<Result>(
   };
   await Promise.all(Array.from({ length: pool ? 2 * pool.threads : 1 }, drainQueue));
   return results;
+}
+
+/** Classifies the meshes under a progress bar. A pool would do that at the start of its job, and report nothing. */
+export function prepareClashes(shapes: MeshShape[]): void {
+  const draw = startProgress("Finding solids");
+  const distinct = [...new Set(shapes)];
+  for (const [i, shape] of distinct.entries()) {
+    call((scratch) => hasOpenMesh(scratch, "the part", shape));
+    draw(i + 1, distinct.length);
+  }
+}
+
+/** `World.clashes`, with progress on one thread too. */
+export async function clashesOf(
+  world: World,
+  pool: Pool | undefined,
+  options: ClashOptions & Between,
+  onProgress: (done: number, total: number) => void,
+): Promise<BodyClash[]> {
+  if (pool) return pool.clashes(world, { ...options, onProgress });
+  const settings = readWorldClashOptions(options);
+  return useWorld(world, (scratch, store) => findClashes(scratch, store, settings, onProgress));
 }
