@@ -75,7 +75,7 @@ export class ExtentQuery {
     }
   }
 
-  /** Step 2, which destroys the patch. It is within `chordError` of the surface. Returns false if that is too coarse. */
+  /** Step 2, which destroys the patch. Returns false if its `chordError` from the surface is too large. */
   clipToConvex(patch: Patch, chordError: f64): bool {
     const target = this.target;
     const rounding = this.deepest.rounding;

@@ -33,7 +33,7 @@ export class SignedDistance {
   search: NearestSearch;
   elements: ElementCursor;
   surface: SurfacePoint;
-  /** Whether the body is a closed mesh with no buried faces, so that each of its triangles has the solid on one side. */
+  /** Whether the body is a closed mesh with no buried faces, so that each triangle has the solid on one side. */
   isPlainSolid: bool;
   // The last call of `measure`: its point and result, and the closest child, surface point and triangle, if any.
   point: Vec3;

@@ -1,4 +1,4 @@
-// A steel grillage: layers of I-beams, end to end, each layer resting crosswise on the last. It stands askew to the axes.
+// A steel grillage: layers of I-beams, end to end, each resting crosswise on the last. It stands askew to the axes.
 import { closeSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { readModel } from "carom/io";
 

@@ -94,7 +94,7 @@ async function testPairs(world: World, assembly: Assembly, options: FindingOptio
     for (const found of await clashesOf(world, pool, query, onProgress)) {
       const [a, b] = [parts[found.a], parts[found.b]];
       const added = { tolerance: tolerance ?? pairToleranceOf(a, b), between: a.model !== b.model };
-      // V8 gives each object that starts with a spread and then grows a hidden class of its own, of 400 bytes.
+      // With the spread first, V8 would give each finding a hidden class of its own, of 400 bytes.
       findings.push({ volume: null, status: null, topic: null, ...found, a, b, ...added } as Finding);
     }
     onProgress(1, 1);
