@@ -14,7 +14,7 @@ import { readSolids } from "../step/read.js";
 
 export interface ReadAnyOptions {
   encoding?: string;
-  /** Called after each element of an IFC file. The other formats are read in one step. */
+  /** Called after each element of an IFC file, and now and then in a text format. The others are read in one step. */
   onProgress?: (done: number, total: number) => void;
 }
 
@@ -46,11 +46,12 @@ async function candidateBytes(file: string, encoding: string | undefined): Promi
 
 export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<AnyModel> {
   const bytes = await candidateBytes(file, encoding).catch(() => undefined);
-  if (!bytes) return readModelFile(file, { encoding });
+  const options = { encoding, onProgress };
+  if (!bytes) return readModelFile(file, options);
   const isExchange = isZip(bytes)
     ? exchangeEntries(bytes).length > 0
     : startsAsExchangeFile(plainStartOf(bytes), encoding);
-  if (!isExchange) return readModel(bytes, { encoding });
+  if (!isExchange) return readModel(bytes, options);
   const opened = await openExchangeFile(bytes, encoding);
   const model =
     opened.format === "IFC" ? readElements(opened, { load: requireWebIfc, onProgress }) : readSolids(opened);

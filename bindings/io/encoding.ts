@@ -18,6 +18,8 @@ const MAX_UTF16_BYTES = 2 ** 30 - 48;
 export interface EncodedText {
   bytes: Uint8Array;
   encoding: string;
+  /** Told now and then how far the reading is. */
+  onProgress?: (done: number, total: number) => void;
 }
 
 /** The standard name for the label. */

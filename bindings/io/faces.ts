@@ -7,6 +7,7 @@ import { identityMatrix, MAX_PARTS, MAX_TRIANGLES, MAX_VERTICES, type Part } fro
 import { triangulate } from "./triangulate.js";
 
 const MAX_CORNERS = 1 << 16;
+const POLYGONS_PER_REPORT = 1 << 12;
 
 /** The faces of one future part. `ranges` holds pairs of a start and an end in `Faces.indices`. */
 export interface Group {
@@ -87,12 +88,16 @@ export class Faces {
   }
 
   /** Each part gets the vertices that it uses, in the order of the file. */
-  toParts(positions: FloatArray, groups: Group[]): Part[] {
+  toParts(positions: FloatArray, groups: Group[], report?: (fraction: number) => void): Part[] {
     const all = this.indices.items;
     const polygons = this.polygons.view();
-    for (let i = 0; i < polygons.length; i += 2) triangulate(positions, all, polygons[i], polygons[i + 1]);
+    for (let i = 0; i < polygons.length; i += 2) {
+      triangulate(positions, all, polygons[i], polygons[i + 1]);
+      if (i % POLYGONS_PER_REPORT === 0) report?.(i / polygons.length / 2);
+    }
     const marks = newArray(Uint32Array, positions.length / 3);
-    return groups.flatMap(({ name, path, ranges }) => {
+    return groups.flatMap(({ name, path, ranges }, i) => {
+      report?.(0.5 + i / groups.length / 2);
       const indices = concatRanges(all, ranges);
       if (indices.length === 0) return [];
       const used = compactVertices(indices, marks);

@@ -84,5 +84,9 @@ export async function readModelFile(
     throw new CaromError("INVALID_INPUT", `${name} could not be read: ${reasonOf(cause)}`, { cause });
   }
   const absolute = paths.resolve(name);
-  return readModel(bytes, { encoding, resolve: (uri) => readReference(absolute, uri) });
+  return readModel(bytes, {
+    encoding,
+    onProgress: (options as ReadOptions)?.onProgress,
+    resolve: (uri) => readReference(absolute, uri),
+  });
 }

@@ -118,7 +118,7 @@ class ObjReader {
     this.checkJoinedFiles(warnings);
     const groups = joinSolids(this.groups, this.faces.indices.items, this.positions.view());
     qualifyNames(groups);
-    return { parts: this.faces.toParts(this.positions.view(), groups), warnings };
+    return { parts: this.faces.toParts(this.positions.view(), groups, text.reportRest), warnings };
   }
 
   /**

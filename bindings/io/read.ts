@@ -16,6 +16,8 @@ export interface ReadOptions {
   resolve?: (uri: string) => Promise<Uint8Array>;
   /** A WHATWG label, such as "windows-1252", for text that has no byte-order mark. Default "utf-8". */
   encoding?: string;
+  /** For the command: how far a text format has been read. @internal */
+  onProgress?: (done: number, total: number) => void;
 }
 
 const SAMPLE_BYTES = 1024;
@@ -94,7 +96,7 @@ function readByContent(
   content: Uint8Array,
   fileBytes: number,
   option: string,
-  resolve: ReadOptions["resolve"],
+  { resolve, onProgress }: ReadOptions,
 ): Model | Promise<Model> {
   if (hasBinaryStlLength(content)) return readBinaryStl(content);
   const signature = singleByteText(content.subarray(0, 4));
@@ -106,7 +108,7 @@ function readByContent(
   }
   // GLB and PLY may go on in binary, so no option may convert them.
   const isUnconverted = /^(glTF|ply)/i.test(signature);
-  const source = encodedText(content, isUnconverted ? UTF8 : option);
+  const source = { ...encodedText(content, isUnconverted ? UTF8 : option), onProgress };
   const { bytes } = source;
   const text = new Scanner(source, "unknown format");
   if (text.skipBlankLines() === END) throw badFile("unknown format", "byte 0", "the file is empty");
@@ -139,6 +141,7 @@ function readByContent(
  */
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
   const { resolve, encoding: label } = checkOptions(options, "resolve encoding");
+  const onProgress = options?.onProgress;
   const encoding = checkEncoding(label);
   if (resolve !== undefined && typeof resolve !== "function") throw invalid("resolve", "a function", resolve);
   let bytes = bytesOf(content);
@@ -150,7 +153,10 @@ export async function readModel(content: Uint8Array | ArrayBuffer | string, opti
   }
   const fileBytes = bytes.length;
   if (isGzip(bytes) && !hasBinaryStlLength(bytes)) bytes = await unzip(bytes);
-  const model = await readByContent(bytes, fileBytes, typeof content === "string" ? UTF8 : encoding, resolve);
+  const model = await readByContent(bytes, fileBytes, typeof content === "string" ? UTF8 : encoding, {
+    resolve,
+    onProgress,
+  });
   if (model.parts.length === 0) model.warnings.push(`The file has no triangles${model.points ? ", only points" : ""}.`);
   return model;
 }

@@ -24,6 +24,9 @@ const LETTER_E = 101;
 
 /** The longest name, number or header line. */
 const MAX_TEXT_BYTES = 1 << 16;
+const PROGRESS_BYTES = 1 << 18;
+/** Of the time that reading takes. The rest goes into making the parts. */
+const SCANNING_SHARE = 0.6;
 /** 10^0 to 10^22, which an f64 holds exactly. */
 const POWERS_OF_TEN = /* @__PURE__ */ Float64Array.from({ length: 23 }, (_, i) => Number(`1e${i}`));
 
@@ -48,14 +51,21 @@ export class Scanner {
   private firstBadName = -1;
   readonly bytes: Uint8Array;
   private readonly encoding: string;
+  private readonly onProgress: EncodedText["onProgress"];
+  private reportedAt = 0;
 
   constructor(
-    { bytes, encoding }: EncodedText,
+    { bytes, encoding, onProgress }: EncodedText,
     private readonly format: string,
   ) {
     this.bytes = bytes;
     this.encoding = encoding;
+    this.onProgress = onProgress;
   }
+
+  /** For what follows the scanning. */
+  readonly reportRest = (fraction: number): void =>
+    this.onProgress?.(SCANNING_SHARE + (1 - SCANNING_SHARE) * fraction, 1);
 
   /** Lines are counted only when one has to be named. */
   lineAt(at: number): string {
@@ -119,6 +129,10 @@ export class Scanner {
   /** Moves to the next word on any line, and returns the byte there. */
   skipBlankLines(): number {
     const { bytes } = this;
+    if (this.at - this.reportedAt > PROGRESS_BYTES) {
+      this.reportedAt = this.at;
+      this.onProgress?.((SCANNING_SHARE * this.at) / bytes.length, 1);
+    }
     for (let { at } = this; ; ) {
       while (at < bytes.length && bytes[at] <= SPACE) at++;
       const byte = this.peek(at);
