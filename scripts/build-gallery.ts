@@ -24,7 +24,8 @@ function writeDragons(folder: string): void {
   }
 }
 
-export async function buildGallery(folder: string): Promise<void> {
+/** `manual` is the address of the documentation, if it is beside the gallery. */
+export async function buildGallery(folder: string, manual?: string): Promise<void> {
   await build({
     entryPoints: DEMOS.flatMap(({ name }) => entriesOf(name)),
     outbase: "examples",
@@ -41,7 +42,7 @@ export async function buildGallery(folder: string): Promise<void> {
   if (existsSync(PICTURES)) cpSync(PICTURES, join(folder, "pictures"), { recursive: true });
   for (const demo of DEMOS) writeFileSync(join(folder, `${demo.name}.html`), demoPage(demo));
   const hasPicture = (name: string): boolean => existsSync(`${PICTURES}/${name}.webp`);
-  writeFileSync(join(folder, "index.html"), indexPage(DEMOS, hasPicture));
+  writeFileSync(join(folder, "index.html"), indexPage(DEMOS, hasPicture, manual));
 }
 
 /** Listens on this machine only, on the first free port from `port`. The headers let threads share memory. */

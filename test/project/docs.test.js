@@ -1,6 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { readContents } from "../../scripts/site/contents.ts";
+import { deadLinks } from "../../scripts/site/dead-links.ts";
 import { ROOT, runModule } from "../support/node-process.js";
 
 const topics = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
@@ -16,8 +19,10 @@ test.each(samples)("sample %d of %s runs, and prints what it says", (_, __, code
   expect(runModule(code)).toBe(promised.join("\n"));
 });
 
-test("the README lists every page", () => {
-  expect(topics.filter((name) => !textOf("README.md").includes(`](docs/${name})`))).toEqual([]);
+test("the README's table, which is the site's navigation, lists every page under its title", () => {
+  const listed = readContents().flatMap((group) => group.pages);
+  expect(topics.filter((name) => !listed.some(({ path }) => path === `docs/${name}`))).toEqual([]);
+  for (const { title, path } of listed) expect(`# ${title}`).toBe(textOf(path).split("\n")[0]);
 });
 
 test.each(pages)("the links of %s lead somewhere", (page) => {
@@ -32,4 +37,17 @@ test.each(pages)("the links of %s lead somewhere", (page) => {
     return anchor && ![...textOf(target).matchAll(/^#+ (.*)/gm)].some(([, heading]) => anchorOf(heading) === anchor);
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test("the site's check finds dead links and anchors, absolute paths and resources from other hosts", () => {
+  const folder = mkdtempSync(join(tmpdir(), "carom-site-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const good = ["", "#here", "../", "../index.html#top", "../a%20b.css", "https://example.com/"];
+  const bad = ["#top", "gone.html", "./", "../index.html#here", "/page.html", "../../"];
+  const links = [...good, ...bad].map((address) => `<a class="link" href="${address}">`).join("");
+  mkdirSync(join(folder, "docs"));
+  writeFileSync(join(folder, "a b.css"), "");
+  writeFileSync(join(folder, "index.html"), '<h1 id="top"><img src="data:,">');
+  writeFileSync(join(folder, "docs/page.html"), `<h1 id="here">${links}<script src="https://example.com/a.js">`);
+  expect(deadLinks(folder)).toEqual([...bad, "https://example.com/a.js"].map((link) => `docs/page.html: ${link}`));
 });
