@@ -2,13 +2,15 @@ import type { Panel } from "./panel.js";
 
 /**
  * The set of `KeyboardEvent.code`s that are held down. `buttons` maps labels to codes, and gives touch screens a
- * button to hold for each.
+ * button to hold for each. The arrows belong to the demo wherever the focus is; Page Up and Page Down move a slider.
  */
 export function heldKeys(panel: Panel, buttons: Record<string, string> = {}): Set<string> {
   const held = new Set<string>();
   addEventListener("keydown", (event) => {
+    const pressesControl = event.code === "Space" && (event.target as Element).matches("button, [type=checkbox]");
+    if (pressesControl) return;
     held.add(event.code);
-    if (event.target === document.body && /^(Arrow|Space)/.test(event.code)) event.preventDefault();
+    if (/^(Arrow|Space)/.test(event.code)) event.preventDefault();
   });
   addEventListener("keyup", ({ code }) => held.delete(code));
   addEventListener("blur", () => held.clear());

@@ -59,6 +59,12 @@ export class Panel {
     if (cell.textContent !== text) cell.textContent = text;
   }
 
+  clearFigures(): void {
+    this.figures.replaceChildren();
+    this.values.clear();
+    this.timings.clear();
+  }
+
   /** Shows the mean of the latest times, a few times a second so that it can be read. */
   timing(label: string, milliseconds: number): void {
     const timing = this.timings.get(label) ?? { total: 0, count: 0, shownAt: -Infinity };

@@ -24,9 +24,17 @@ export interface View {
 const FIELD_OF_VIEW = 40;
 const NARROWEST_ASPECT = 1.2;
 
+function createRenderer(): THREE.WebGLRenderer {
+  try {
+    return new THREE.WebGLRenderer({ antialias: true });
+  } catch (cause) {
+    throw new Error("It draws with WebGL 2, which this browser lacks or has switched off.", { cause });
+  }
+}
+
 export class Stage {
   readonly scene = new THREE.Scene();
-  readonly renderer = new THREE.WebGLRenderer({ antialias: true });
+  readonly renderer = createRenderer();
   readonly canvas = this.renderer.domElement;
   readonly camera: THREE.PerspectiveCamera;
   readonly controls: OrbitControls;

@@ -190,17 +190,18 @@ export class Level {
     const end = Math.min(car.x + car.speed * STEP, TRACK.end);
     const time = this.carImpactTime(car.x, end);
     car.x += (end - car.x) * (time ?? 1);
-    if (time !== null) Object.assign(car, { speed: -CAR_REBOUND_SPEED, outcome: "stopped" });
+    // The discrete test finds the wall only once the car is in it, and there the car stays.
+    if (time !== null) Object.assign(car, { speed: this.continuous ? -CAR_REBOUND_SPEED : 0, outcome: "stopped" });
     else if (car.x >= TRACK.end) Object.assign(car, { speed: 0, outcome: "through" });
     this.world.setPose(this.carId, { position: carPosition(car.x) });
   }
 
-  /** The part of the move that the car may make, or null if nothing is found in its way. */
+  /** The part of the move that the car has made when it is found to hit something, or null. */
   private carImpactTime(start: number, end: number): number | null {
     const from = { position: carPosition(start) };
     const to = { position: carPosition(end) };
     const exclude = [this.carId];
-    if (!this.continuous) return intersects(this.carShape.at(to), this.world, { exclude }) ? 0 : null;
+    if (!this.continuous) return intersects(this.carShape.at(to), this.world, { exclude }) ? 1 : null;
     // With `slide`, a car that touches the wall is free to roll back from it.
     return timeOfImpact(this.carShape.moving(from, to), this.world, { exclude, slide: true })?.time ?? null;
   }

@@ -45,45 +45,49 @@ addEventListener("resize", redraw);
 // ---- Models ----
 
 let latestLoad = 0;
-async function load(name: string, open: () => Promise<Lab>, side: THREE.Side): Promise<void> {
+/** The selector's index for the model on show, which is -1 for a file. */
+let shownOption = -1;
+async function load(name: string, open: () => Promise<Lab>, option: number): Promise<void> {
   const ticket = ++latestLoad;
   try {
     const opened = await open();
     if (ticket !== latestLoad) return opened.shape.dispose();
     lab?.shape.dispose();
     lab = opened;
+    shownOption = option;
     first.geometry.dispose();
     first.geometry = second.geometry = geometryOf(lab.mesh);
+    // A file may be open, or wound either way.
+    const side = option < 0 ? THREE.DoubleSide : THREE.FrontSide;
     // A small model is likely to have sharp edges, which smooth normals would smear.
     for (const { material } of [first, second]) {
       Object.assign(material, { side, flatShading: lab.shape.triangleCount < 10_000, needsUpdate: true });
     }
     floor.position.set(0.1, lab.shape.bounds.min[1] - 0.002, 0);
+    panel.clearFigures();
+    scoreboard.clear();
+    laps = 0;
     panel.show("Model", name);
     panel.show("Triangles", lab.shape.triangleCount);
     notice.textContent = lab.warnings.join(" ");
-    scoreboard.clear();
     // The first query compiles its kernels, which is no part of the time to show.
     lab.examine({ position: second.position });
     choose(tool);
   } catch (error) {
     if (ticket === latestLoad) report(name, error);
   }
+  if (ticket === latestLoad) dragons.selectedIndex = shownOption;
 }
 
 function report(subject: string, error: unknown): void {
   notice.textContent = `${subject}: ${error instanceof Error ? error.message : error}`;
 }
 
-const loadDragon = (level: 2 | 3 | 4) =>
-  load("Stanford dragon", async () => new Lab(await fetchDragon(level)), THREE.FrontSide);
 const sizes = Object.keys(DRAGONS) as (keyof typeof DRAGONS)[];
-const dragons = panel.choice("Dragon", sizes, (size) => loadDragon(DRAGONS[size]));
-onModelFiles(panel, (name, open) => {
-  dragons.selectedIndex = -1;
-  // A file may be open, or wound either way.
-  load(name, open, THREE.DoubleSide);
-});
+const loadDragon = (size: keyof typeof DRAGONS) =>
+  load("Stanford dragon", async () => new Lab(await fetchDragon(DRAGONS[size])), sizes.indexOf(size));
+const dragons = panel.choice("Dragon", sizes, loadDragon);
+onModelFiles(panel, (name, open) => load(name, open, -1));
 const notice = panel.controls.appendChild(Object.assign(document.createElement("div"), { role: "alert" }));
 notice.style.cssText = "flex:1 0 100%;color:var(--accent);overflow-wrap:anywhere";
 
@@ -202,7 +206,7 @@ credit.textContent =
   "The dragon comes from the Stanford 3D Scanning Repository, by the Stanford Computer Graphics Laboratory.";
 document.querySelector("#panel")?.append(credit);
 
-await loadDragon(3);
+await loadDragon(sizes[0]);
 eachFrame(() => {
   if (change === "pose" && lab && tool === mover) {
     second.rotation.y = THREE.MathUtils.degToRad(angleSlider.valueAsNumber);

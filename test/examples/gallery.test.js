@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { expect, test } from "vitest";
-import { hasNoBrowser, openDemo } from "../support/gallery.js";
+import { expect, onTestFinished, test } from "vitest";
+import { hasNoBrowser, newPage, openDemo } from "../support/gallery.js";
 
 const names = readdirSync("examples").filter((name) => existsSync(`examples/${name}/main.ts`));
 
@@ -17,6 +17,24 @@ test.skipIf(hasNoBrowser)(
     await page.locator("#stage canvas").waitFor();
   },
 );
+
+test.skipIf(hasNoBrowser)("a demo says why it cannot start, without WebGL or without its script", async () => {
+  const { page, address } = await newPage({ width: 360, height: 640 });
+  onTestFinished(() => page.close());
+  await page.addInitScript(() => {
+    const { getContext } = HTMLCanvasElement.prototype;
+    HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+      return kind.startsWith("webgl") ? null : getContext.call(this, kind, ...rest);
+    };
+  });
+  for (const name of names.filter((name) => name !== "platformer")) {
+    await page.goto(`${address}${name}.html`);
+    expect(await page.getByRole("alert").textContent(), name).toMatch(/cannot start.*WebGL/);
+  }
+  await page.route("**/main.js", (route) => route.abort());
+  await page.goto(`${address}platformer.html`);
+  expect(await page.getByRole("alert").textContent()).toMatch(/cannot start.*did not load/);
+});
 
 test("the cards' pictures are small", () => {
   const sizes = readdirSync("examples/gallery/pictures").map(

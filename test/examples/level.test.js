@@ -186,4 +186,16 @@ describe("the thin wall", () => {
     for (const speed of [360, 500, 1e4]) expect(run(false, speed)).toMatchObject({ outcome: "through", x: TRACK.end });
     expect(run(false, 20).outcome).toBe("stopped");
   });
+
+  test("leaves a car that the discrete test catches in the wall, at every speed of the slider", () => {
+    const reach = CAR_HALF_EXTENTS[0] + WALL.thickness / 2;
+    for (let speed = 20; speed <= 600; speed += 20) {
+      const stride = speed * STEP;
+      const firstPastFace = TRACK.start + stride * Math.ceil((WALL.x - reach - TRACK.start) / stride);
+      const isCaught = firstPastFace <= WALL.x + reach;
+      const { outcome, x } = run(false, speed);
+      expect(outcome, `${speed} m/s`).toBe(isCaught ? "stopped" : "through");
+      expect(x, `${speed} m/s`).toBeCloseTo(isCaught ? firstPastFace : TRACK.end, 9);
+    }
+  });
 });

@@ -22,6 +22,12 @@ test.skipIf(hasNoBrowser)(
     expect(await alert.textContent()).toContain("<b>0</b>");
     expect(await alert.locator("*").count()).toBe(0);
     expect(await figure("Model")).toBe("Stanford dragon");
+    const dragons = page.getByLabel("Dragon");
+    expect(await dragons.inputValue()).toBe("48k triangles");
+    await page.route("**/dragon-2.bin", (route) => route.fulfill({ body: "" }));
+    await dragons.selectOption("203k triangles");
+    await page.getByRole("alert").filter({ hasText: "Stanford dragon: " }).waitFor();
+    expect(await dragons.inputValue()).toBe("48k triangles");
 
     await page.evaluate((text) => {
       const dataTransfer = new DataTransfer();
@@ -31,6 +37,7 @@ test.skipIf(hasNoBrowser)(
     await untilFigure("Triangles", /^8$/);
     await untilFigure("Crossing pairs", /^[1-9]\d?$/);
     expect(await page.getByRole("alert").textContent()).toBe("");
+    expect(await dragons.inputValue()).toBe("");
 
     const toggleRace = () => page.getByText("Race", { exact: true }).dispatchEvent("click");
     await toggleRace();
@@ -63,5 +70,15 @@ test.skipIf(hasNoBrowser)(
     expect(await figure("Vertices moved")).toBe("1");
     await page.getByLabel("Tool").selectOption("Section");
     expect(await figure("Contours")).toBe("1");
+
+    const other = { name: "other.obj", mimeType: "text/plain", buffer: Buffer.from(OCTAHEDRON) };
+    await page.locator("input[type=file]").setInputFiles(other);
+    await untilFigure("Model", /other/);
+    expect(await page.locator("dt").allTextContents()).toEqual(["Model", "Triangles", "Query", "Contours"]);
+    expect(await page.locator("[data-heat]").count()).toBe(0);
+    // On and off in one task is exactly one lap.
+    await page.getByLabel("Race").evaluate((input) => [input.click(), input.click()]);
+    await untilFigure("Laps", /\d/);
+    expect(await figure("Laps")).toBe("1");
   },
 );

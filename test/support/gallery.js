@@ -35,11 +35,16 @@ function rasteriseOneFrame() {
 
 let started;
 
-/** Call it inside a test. The page closes when the test ends, and the test fails if the page reported an error. */
-export async function openDemo(name, viewport = { width: 660, height: 400 }) {
+/** A blank page, which the caller must close, and the gallery's address. */
+export async function newPage(viewport) {
   started ??= start();
   const { browser, address } = await started;
-  const page = await browser.newPage({ viewport });
+  return { page: await browser.newPage({ viewport }), address };
+}
+
+/** Call it inside a test. The page closes when the test ends, and the test fails if the page reported an error. */
+export async function openDemo(name, viewport = { width: 660, height: 400 }) {
+  const { page, address } = await newPage(viewport);
   const errors = [];
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
   onTestFinished(async () => {
