@@ -1,6 +1,7 @@
 // Compiles a module of assembly/ with a target of asconfig.json.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Module } from "assemblyscript";
 import asc from "assemblyscript/asc";
 import binaryen from "assemblyscript/binaryen";
 import { InliningTags } from "./inlining-tags.js";
@@ -25,6 +26,13 @@ const withoutRuntimeExports = {
   afterCompile(module: binaryen.Module): void {
     for (const name of ["__new", "__pin", "__unpin", "__collect", "__rtti_base"]) module.removeExport(name);
   },
+};
+
+// Beside a loop a call costs nothing, and inlined loops are 1% of the download. The compiler has no flag for this, and
+// turns it on as it starts to optimise.
+const { setAllowInliningFunctionsWithLoops } = Module.prototype;
+Module.prototype.setAllowInliningFunctionsWithLoops = function (): void {
+  setAllowInliningFunctionsWithLoops.call(this, false);
 };
 
 /** A generic function's name has the files of its types too, so it counts as theirs. */
