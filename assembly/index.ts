@@ -55,6 +55,7 @@ export { listSubtrees } from "./bvh/subtree-tasks";
 export { moveCharacter } from "./character/move";
 export { findClash, needsSearch } from "./clash/clash";
 export { isSolidAsGiven } from "./clash/mesh-boundary";
+export { timeOfClash } from "./clash/time-of-clash";
 export { bodyCount, buildCompound, compoundBytes, snapshotBytes, writeSnapshot } from "./compound/compound";
 export { writeEntryView } from "./compound/entry-view";
 export { listWorldFields } from "./compound/height-fields";

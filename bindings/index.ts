@@ -48,6 +48,7 @@ export { type Region, type Selected, select } from "./queries/select.js";
 export { sweepSphereAll } from "./queries/sweep-all.js";
 export { type Sweeps, sweepSphere, sweepSphereBatch } from "./queries/sweeps.js";
 export type { Target } from "./queries/target.js";
+export { timeOfClash } from "./queries/time-of-clash.js";
 export { type MassProperties, massProperties, overlapVolume } from "./queries/volumes.js";
 export type { Where } from "./queries/where.js";
 export { CaromError } from "./runtime/error.js";

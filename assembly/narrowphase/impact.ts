@@ -343,7 +343,7 @@ function movingMeshOf(child: Body, swept: SweptBody, origin: Vec3): MovingMesh {
 }
 
 /** A bound on how far a child of `swept` moves during the step, relative to `other`. */
-function travelOf(child: Body, swept: SweptBody, other: SweptBody): f64 {
+export function travelOf(child: Body, swept: SweptBody, other: SweptBody): f64 {
   const centre = centreOfBody(child);
   const size = 2 * sizeOfBody(child);
   const shift = minus(swept.motion.velocity, other.motion.velocity).length();

@@ -4,7 +4,7 @@ import { type Assembly, type CommonOptions, loadAssembly, titleOf } from "./asse
 import { smallerSizeOf } from "./findings.js";
 import { formatLength, formatPoint } from "./format.js";
 import { printJson, printLines, printWarnings } from "./terminal.js";
-import { defaultTolerance, type Stop, type Travel, travel } from "./travel.js";
+import { type Stop, type Travel, travel } from "./travel.js";
 
 interface Options extends CommonOptions {
   by: Vec3;
@@ -43,9 +43,8 @@ export async function runSweep(movingFile: string, fixedFile: string, options: O
   const assembly = await loadAssembly([movingFile, fixedFile], options);
   const { models, warnings } = assembly;
   for (const { file, parts } of models) if (parts.length === 0) throw new Error(`${file} has no triangles to test`);
-  const tolerance = options.tolerance ?? defaultTolerance(assembly);
-  const result = await travel(assembly, by, tolerance);
-  const { stop, touches } = result;
+  const result = await travel(assembly, by, options.tolerance);
+  const { stop, touches, tolerance } = result;
 
   printWarnings(warnings);
   if (options.json) {

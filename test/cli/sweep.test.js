@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { dataPath, hasData } from "../support/data.js";
 import { baked, boxMesh, cubeMesh, joined, mapFaces, meshOf } from "../support/meshes.js";
 import { randomRotation, shifted, transform, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
-import { chunks } from "../support/vectors.js";
+import { chunks, repeat } from "../support/vectors.js";
 import { gltfOf, objOf, stlOf, workspace } from "./command.js";
 import { revolved } from "./scenes.js";
 
@@ -83,7 +84,7 @@ test("the first of several parts to hit is named, with the place and the normal"
   expect(hit.point[0]).toBeCloseTo(-2.5, 7);
   expect(hit.normal[0]).toBeCloseTo(1, 7);
   expect(blocked.stdout).toMatch(/^Blocked after 2.5 of 10.\ncart.gltf: front hits room.obj: wall at \(-2.5, /);
-  expect(clear.stdout).toBe("Clear: cart.gltf can travel the whole 1, touching on the way.\nTolerance 0.000042.\n");
+  expect(clear.stdout).toBe("Clear: cart.gltf can travel the whole 1, touching on the way.\nTolerance 0.00001.\n");
 });
 
 test("a press fit slides once the tolerance covers it, and an exact fit with none", () => {
@@ -100,9 +101,45 @@ test("a press fit slides once the tolerance covers it, and an exact fit with non
   for (const { stdout } of loose) expect(stdout).toMatch(/^Clear/);
 });
 
-test("surfaces that touch on both of their sides are undecided, which is a finding", () => {
+test("surfaces that touch on both of their sides slide", () => {
   write("fins.obj", objOf({ fins: joined(fin, baked(fin, translation([0, 2, -1]))) }));
   write("sheet.obj", objOf({ sheet: sheetAt(0) }));
-  const [result] = runAll(["sweep", "fins.obj", "sheet.obj", "--by", "1,0,0"]);
-  expect(result).toMatchObject({ status: 1, stdout: expect.stringMatching(/^Undecided after 0 of 1.\n/) });
+  const [along, through] = runAll(...["1,0,0", "0,0,1"].map((by) => ["sweep", "fins.obj", "sheet.obj", "--by", by]));
+  expect(along).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Clear/) });
+  expect(through).toMatchObject({ status: 1, stdout: expect.stringMatching(/^Blocked after 0 of 1.\n/) });
+});
+
+const resultsOf = (...runs) =>
+  runAll(...runs.map((run) => ["sweep", ...run, "--json"])).map(({ stdout }) => JSON.parse(stdout));
+
+test("a far part does not loosen the tolerance of a pair", () => {
+  const far = (y) => baked(cubeMesh(0, 1), translation([30000, y, 0]));
+  write("far-pin.obj", objOf({ pin: cubeMesh(0, 2), far: far(0) }));
+  write("far-lip.obj", objOf({ lip: boxMesh([1.8, -1, 5], [4, 3, 6]), far: far(9) }));
+  const [result] = resultsOf(["far-pin.obj", "far-lip.obj", "--by", "0,0,10"]);
+  expect(result).toMatchObject({ outcome: "blocked", distance: expect.closeTo(3, 9), tolerance: 2e-5 });
+});
+
+test("10,000 parts pass one cube, or the first of them hits it", () => {
+  const nodes = repeat(10000, (i) => ({ translation: [2 * i, 0, 0] }));
+  write("train.gltf", gltfOf(cubeMesh(0, 1), nodes));
+  write("beside.obj", objOf({ cube: boxMesh([-3, 2, 0], [-2, 3, 1]) }));
+  write("ahead.obj", objOf({ cube: boxMesh([-3, 0.5, 0], [-2, 1.5, 1]) }));
+  const [clear, blocked] = resultsOf(
+    ...["beside.obj", "ahead.obj"].map((file) => ["train.gltf", file, "--by=-30000,0,0"]),
+  );
+  expect(clear).toMatchObject({ outcome: "clear", touches: false });
+  expect(blocked).toMatchObject({ distance: expect.closeTo(2, 9), hit: { moving: { index: 0 } } });
+});
+
+test("a bolt that starts in two shells of one part is overlapping", () => {
+  write("bolt.obj", objOf({ bolt: cubeMesh(0, 1) }));
+  write("shells.obj", objOf({ part: joined(cubeMesh(-1, 4), cubeMesh(-4, 2)) }));
+  expect(resultsOf(["bolt.obj", "shells.obj", "--by", "0.1,0,0"])[0].outcome).toBe("overlapping");
+});
+
+test.skipIf(!hasData("jobs/cad"))("a motor slides out of its holder one way, and not the other", () => {
+  const files = ["holder", "motor"].map((name) => dataPath(`jobs/cad/wrist-${name}.obj.gz`));
+  const runs = ["-0.1,0,0", "0,0,0.1"].map((by) => [...files, "--tolerance", "0.0005", "--by", by]);
+  expect(resultsOf(...runs).map(({ outcome }) => outcome)).toEqual(["clear", "blocked"]);
 });
