@@ -7,13 +7,18 @@
 //    internal edge of a floor has each triangle to one side of it, and yet it cuts the floor.
 // 3. Once there is no such plane, the pair may close by MAX_CLOSING more. For a face of a solid only the motion along
 //    its normal counts, so a face that slides in its own plane never gives a time.
+// 4. A plane that does not support both is still trusted for twice as long as the pair has been near and found clear.
+//    That lets the inner corner of a groove ride on a sheet. A blade is found within its first few tolerances.
+// Two thin walls that pass through each other face to face never overlap by much. Such a pair gets no plane in step 2,
+// and is noted once it is through.
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { ConservativeAdvancement, takeConservativeAdvancement } from "../convex/conservative-advancement";
+import { takeConvexDistance } from "../convex/distance";
 import { MovingPiece, takeMovingPiece } from "../convex/moving-piece";
 import { gapAlong } from "../convex/piece";
 import { RigidMotion } from "../math/rigid-motion";
 import { greater, lesser } from "../math/scalar";
-import { cross, minus, plusScaled, reversed, Vec3, vector } from "../math/vector";
+import { cross, minus, perpendicularTo, plusScaled, reversed, Vec3, vector } from "../math/vector";
 import { rewind, scratchMark, take } from "../memory/scratch";
 import { takeMovingMesh } from "../mesh/moving-mesh";
 import { ToiOperand, takeRigidToiTraversal, takeToiOperand } from "../mesh-ccd/rigid-traversal";
@@ -32,6 +37,8 @@ const NEAR_GAP: f64 = 2.25;
 const APPROACH_GAP: f64 = 1.75;
 /** A plane supports a surface if the point 1 beyond it is this far outside. */
 const MIN_PROBE_GAP: f64 = 1.0 / 8;
+/** Walls face each other if they are still near after any sideways move of this length: they share 2 or more. */
+const SIDEWAYS: f64 = 6;
 /** A pair that has taken this many steps goes on to step 3. */
 const MAX_STEPS = 1024;
 /** The pair's own normal, and those of the two triangles to either side. */
@@ -118,6 +125,48 @@ export class OverlapAdvancement {
   leastStep: f64;
   /** Whether the overlap is known to be no more than the pieces' own depth, so that any plane will do. */
   isConvexPair: bool;
+  /** When a wall of A that was found to be through one of B was level with it, or Infinity, and the way back. */
+  passTime: f64;
+  passNormal: Vec3;
+  /** The last two times that were found clear. */
+  clearTime: f64;
+  earlierClearTime: f64;
+  /** The longest step of any plane in the last `stepFrom`. */
+  planeStep: f64;
+
+  /** How far the middle of A's piece is above that of B's. It leaves A's piece at that time. */
+  heightAt(time: f64, normal: Vec3): f64 {
+    const a = this.advance.a.setTime(time);
+    const b = this.advance.b.piece;
+    return (gapAlong(a, b, normal) - gapAlong(b, a, normal)) / (2 * this.tolerance);
+  }
+
+  /** Whether the pieces are flat and face each other, and A starts on one side of B and ends on the other. */
+  passesThrough(time: f64, normal: Vec3): bool {
+    const a = this.advance.a.piece;
+    const b = this.advance.b.piece;
+    const tolerance = this.tolerance;
+    if (gapAlong(a, b, normal) + gapAlong(b, a, normal) < -2 * MAX_DEPTH * tolerance) return false;
+    const first = this.heightAt(0, normal);
+    const side: f64 = first < 0 ? -1 : 1;
+    const last = side * this.heightAt(1, normal);
+    const before = side * this.heightAt(time - this.leastStep, normal);
+    const height = side * this.heightAt(time, normal);
+    // Rounding may put a sheet that lies in another on either side of it.
+    if (abs(first) < MAX_CLOSING || last > -MAX_DEPTH) return false;
+    const gap = takeConvexDistance();
+    let faces: bool = true;
+    for (let k = 0, sideways = perpendicularTo(normal); k < 4 && faces; k++, sideways = cross(normal, sideways)) {
+      a.pose.translation.addScaled(sideways, SIDEWAYS * tolerance);
+      faces = gap.measure(a, b) <= NEAR_GAP * tolerance;
+      this.advance.a.setTime(time);
+    }
+    if (!faces || height >= -1) return faces;
+    const level = greater(0, time - this.leastStep * abs(height / (before - height)));
+    if (level < this.passTime) this.passNormal.setScaled(normal, side);
+    this.passTime = lesser(this.passTime, level);
+    return true;
+  }
 
   /** The time that A's piece takes to move by MAX_CLOSING, along a face's normal if `side` has one. */
   closingTime(side: Side): f64 {
@@ -156,11 +205,14 @@ export class OverlapAdvancement {
     const plane = advance.convexDistance;
     const tolerance = this.tolerance;
     if (advance.gapAt(time, -Infinity) > NEAR_GAP * tolerance) return advance.step(APPROACH_GAP * tolerance, 1 - time);
+    this.planeStep = 0;
+    if (this.passesThrough(time, plane.normal)) return 0;
     let longest: f64 = 0;
     for (let index = 0; index < NORMAL_COUNT && longest < 1; index++) {
       if (!this.loadNormal(index, plane.normal)) continue;
       plane.distance = gapAlong(advance.a.piece, advance.b.piece, plane.normal);
       const step = plane.distance > -MAX_DEPTH * tolerance ? advance.step(-MAX_DEPTH * tolerance, 1 - time) : 0;
+      this.planeStep = greater(this.planeStep, step);
       // A thick convex child cannot slide between two triangles, so a plane that it slides along will do in any case.
       const slides = step >= 1 - time && this.a.inradius + this.b.inradius > MAX_DEPTH * tolerance;
       if (step > longest && (slides || this.supports(index, plane.normal, time))) longest = step;
@@ -186,7 +238,13 @@ export class OverlapAdvancement {
     const mark = scratchMark();
     const closing = greater(this.closingTime(this.a), this.closingTime(this.b));
     rewind(mark);
-    return lesser(end, this.advancePair(start, end - closing) + closing);
+    const time = this.advancePair(start, end - closing);
+    const hasLasted =
+      time === this.clearTime &&
+      time + closing < end &&
+      this.advance.gapAt(this.earlierClearTime, 0) <= NEAR_GAP * this.tolerance;
+    const trusted = hasLasted ? lesser(this.planeStep, 2 * (time - this.earlierClearTime)) : 0;
+    return lesser(end, time + greater(closing, trusted));
   }
 
   /** Call this first. Until when the two bounds, and so their contents, overlap by no more than MAX_DEPTH. */
@@ -198,12 +256,17 @@ export class OverlapAdvancement {
     this.leastStep = (MAX_CLOSING * this.tolerance) / speed;
     this.isConvexPair = true;
     const time = this.advancePair(0, 1);
+    this.passTime = Infinity;
     this.isConvexPair = !this.a.isMesh && !this.b.isMesh;
     return time;
   }
 
   /** The earliest time of any pair after `start`, or `limit` if that is sooner. */
-  run(start: f64, limit: f64): f64 {
+  run(start: f64, clearTime: f64, limit: f64): f64 {
+    this.earlierClearTime = this.clearTime;
+    this.clearTime = clearTime;
+    // From a clear time, any move of one tolerance is safe.
+    const soonest = lesser(1, clearTime + 2 * this.leastStep);
     const a = this.a.operand;
     const b = this.b.operand;
     let end = limit;
@@ -218,13 +281,13 @@ export class OverlapAdvancement {
       const traversal = takeRigidToiTraversal(b.isSet ? a : b, b.isSet ? b : a, NEAR_GAP * this.tolerance);
       traversal.top = traversal.stack;
       traversal.push(start, traversal.stack);
-      while (end > start + this.leastStep) {
+      while (end > soonest) {
         traversal.aabbAdvancement.deadline = end - this.leastStep;
         if (!traversal.next()) break;
         end = this.testPair(traversal.time, end);
       }
     }
-    return end;
+    return greater(end, soonest);
   }
 }
 
@@ -234,5 +297,7 @@ export function takeOverlapAdvancement(a: Side, b: Side, origin: Vec3, tolerance
   record.b = b;
   record.advance = takeConservativeAdvancement(a.moving, b.moving, origin);
   record.tolerance = tolerance;
+  record.clearTime = 0;
+  record.passNormal = take<Vec3>();
   return record;
 }

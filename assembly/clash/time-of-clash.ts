@@ -1,7 +1,7 @@
 // When a body in rigid motion first overlaps a still one by more than the tolerance of `findClash`. Time runs from 0
 // to 1. The answer is the earliest over all pairs of children (bodies that have no parts). For each pair:
 // 1. Check it with `findClash`. While it is clear, advance for as long as the overlap is sure to stay within twice the
-//    tolerance (overlap-advancement.ts), and check again.
+//    tolerance (overlap-advancement.ts), and check again. A thin wall that has passed through another is not clear.
 // 2. Bisect between the last clear time and the one that is not.
 // 3. Take the two pieces where the overlap is, and go back to where they meet. So a part comes to rest on another, and
 //    not a tolerance deep in it.
@@ -27,7 +27,7 @@ import { NORMAL_COUNT, OverlapAdvancement, Side, takeOverlapAdvancement, takeSid
 
 /** Relative to the coordinate bound: twice the least tolerance of `findClash`, since a pose on the way rounds too. */
 const MIN_TOLERANCE: f64 = 128 * ROUNDOFF;
-/** The checks of step 1. Each advances by half of the tolerance at least. */
+/** The checks of step 1. Each advances by the tolerance at least. */
 const MAX_CHECKS = 1 << 14;
 /** A step is at most this many times the last. A traversal goes depth first, and would else search far ahead in vain. */
 const MAX_GROWTH: f64 = 64;
@@ -87,6 +87,7 @@ class ClashSearch {
     const idB = loadNearest(advancement.b, advancement.b.surface.body, pointB);
     out.point.copy(pointB);
     out.setValue(this.findMeeting(early, late, pointA, pointB, out.normal), pairKey(idA, idB));
+    if (late === advancement.passTime) out.normal.copy(advancement.passNormal);
     // Reversing twice turns -0 into 0.
     out.normal.copy(reversed(reversed(out.normal)));
   }
@@ -101,10 +102,14 @@ class ClashSearch {
     for (let checks = 0, step: f64 = 1; status === layout.STATUS_MISS; checks++) {
       if (late >= 1) return status;
       const start = late;
-      if (checks < MAX_CHECKS) late = advancement.run(start, lesser(1, start + MAX_GROWTH * step));
+      if (checks < MAX_CHECKS) late = advancement.run(start, early, lesser(1, start + MAX_GROWTH * step));
       step = late - start;
       if (this.overlapsAt(late, 0)) status = layout.STATUS_HIT;
       else early = late;
+      if (status === layout.STATUS_MISS && advancement.passTime <= late) {
+        status = layout.STATUS_HIT;
+        early = late = advancement.passTime;
+      }
       if (checks === MAX_CHECKS) status = layout.STATUS_UNDECIDED;
     }
     // Step 2. The overlap has most likely just begun, so it goes back by doubling steps first.

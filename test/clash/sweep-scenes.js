@@ -48,6 +48,8 @@ const saddle = blockMesh(
 );
 const sheet = baked(gridMesh(12), at(-2, -2, 0));
 const fin = triangle(0, 0, 0, 1, 0, 1, -1, 0, 1);
+const flake = triangle(0, 0, 0, 1, 0, 0, 0, 1, 0);
+const plate = boxMesh([0, 0, 0], [1, 1, 0.001]);
 const tiles = repeat(24, (i) => boxMesh([i % 8, (i >> 3) - 1, -1], [(i % 8) + 1, i >> 3, 0]));
 const wall = boxMesh([6, -9, 0.5], [6.000001, 9, 3]);
 const thinTube = tubeMesh(1, 1.001, 2, 8);
@@ -125,7 +127,19 @@ export const SCENES = [
   ["a fin slides on a grid", fin, sheet, by(5, 2, 0), null],
   ["a fin cuts a grid along an internal edge", fin, sheet, slide([0, 0, 1], [0, 0, -9]), 0.1],
   ["a fin cuts into a grid's rim", triangle(0, 0, 0, -1, 0, 1, -1, 0, -1), sheet, slide([-3, 0, 0], [17, 0, 0]), 0.05],
-  ["a sheet slides on a sheet", triangle(0, 0, 0, 1, 0, 0, 0, 1, 0), sheet, by(20, 7, 0), null],
+  ["a sheet does not pass through a sheet", flake, sheet, slide([0.2, 0, 1], [3, 2, -3]), 0.25],
+  ["a sheet comes to rest on a sheet", flake, sheet, slide([0.2, 0, 1], [3, 2, 0]), null],
+  ["a sheet passes the rim of a sheet", flake, sheet, slide([10, 0, 1], [10, 0, -3]), null],
+  [
+    "a sheet does not swing through a sheet",
+    flake,
+    sheet,
+    [rotationAbout([0, 1, 0], -1), rotationAbout([0, 1, 0], 1)],
+    0.5,
+  ],
+  ["a foil does not pass through a foil", box(1, 1, 1e-7), box(2, 2, 1e-7), slide([0, 0, -1], [0, 0, 3]), 0.25],
+  ["a plate does not pass through a plate", plate, plate, slide([0.3, 0.2, 1.001], [0.3, 0.2, -2.999]), 0.25, 0.002],
+  ["a sheet slides on a sheet", flake, sheet, by(20, 7, 0), null],
   [
     "a sunken sheet meets a wall",
     triangle(0, 0, 0, 1, 0.5, 0, 0, 1, 0),

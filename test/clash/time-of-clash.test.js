@@ -29,23 +29,15 @@ test.each(SCENES.map((scene, i) => [scene[0], scene, 1 + (i % 3)]))("%s", (_, sc
   }
 });
 
-/** Cells of a grid, as a solid, as a thin-walled one or as a sheet, or a box. They lie flush as they move on an axis. */
+/** Some cells of a grid, a box or a sheet, and whether it is thinner than the tolerance. They lie flush on the axes. */
 function randomPart(random, tolerance) {
-  const kind = random.integer(0, 5);
-  if (kind === 0) return shapeOf(box(1, random.pick([1, tolerance / 4]), 1));
-  if (kind === 1)
-    return new MeshShape(
-      mapVertices(
-        gridMesh(2),
-        ([x, y, z]) =>
-          [
-            [x, y, z],
-            [z, x, y],
-          ][tolerance > 0.03 ? 0 : 1],
-      ),
-    );
+  const kind = random.integer(0, 6);
+  const thickness = random.pick([1, 1, tolerance / 4]);
+  if (kind === 0) return [shapeOf(box(1, thickness, 1)), thickness < 1];
+  if (kind === 1) return [new MeshShape(gridMesh(2)), true];
+  if (kind === 2) return [new MeshShape(mapVertices(gridMesh(2), ([x, y, z]) => [z, x, y])), true];
   const cells = cellMesh(random, random.shuffled(cellsOfCube(2)).slice(0, random.integer(1, 4)));
-  return new MeshShape(kind === 2 ? baked(cells, scaling(1, 1, tolerance / 4)) : cells);
+  return [new MeshShape(baked(cells, scaling(1, 1, thickness))), thickness < 1];
 }
 
 test("no sample before the time overlaps by twice the tolerance, and an overlap follows a hit", () => {
@@ -54,7 +46,7 @@ test("no sample before the time overlaps by twice the tolerance, and an overlap 
   const cases = repeat(Number(process.env.N ?? 120), (trial) => trial);
   expectNoFaults(cases, (trial) => {
     const tolerance = random.pick([0.02, 0.05]);
-    const [a, b] = repeat(2, () => randomPart(random, tolerance));
+    const [[a, isThinA], [b, isThinB]] = repeat(2, () => randomPart(random, tolerance));
     const jitter = () => random.point(random.pick([0, 0, tolerance]));
     const middle = add(random.gridPoint(1), jitter());
     const half = trial % 4 === 3 ? random.point(3) : [0, 0, 0].with(random.integer(0, 2), random.pick([-3.5, 3.5]));
@@ -74,7 +66,11 @@ test("no sample before the time overlaps by twice the tolerance, and an overlap 
     if (!found) return;
     if (found.status !== "hit" || Math.abs(Math.hypot(...found.normal) - 1) > 1e-12) return JSON.stringify(found);
     if (at(end, 2 * tolerance).distance > tolerance) return `they are apart at ${end}`;
-    if (!repeat(400, (i) => end + i / 800).some((time) => at(time, tolerance).depth > 0))
+    const later = repeat(400, (i) => end + i / 800);
+    if (later.some((time) => at(time, tolerance).depth > 0)) return;
+    // Thin walls that pass through each other only touch, and then part.
+    const hasPassed = isThinA && isThinB && at(1, tolerance).distance > tolerance;
+    if (!hasPassed || !later.some((time) => at(time, tolerance).distance < tolerance / 2))
       return `no overlap follows ${end}`;
   });
   expectBothOutcomes(outcomes);

@@ -196,6 +196,21 @@ function clash(episode) {
   episode.expect(relation === "apart" ? bounds === null : isBox, "a clash's bounds are no box", bounds);
 }
 
+/** No overlap of well over twice the tolerance may come before the reported time. */
+function sweptClash(episode) {
+  const { values } = episode;
+  const [motion, target] = [someMotion(episode), someTarget(episode)];
+  const tolerance = episode.maybe(values.unit / 100);
+  const found = episode.ask("carom.timeOfClash", motion, target, { ...values.filter(), tolerance });
+  const isSound =
+    !found || (found.time >= 0 && found.time <= 1 && [...found.point, ...found.normal].every(Number.isFinite));
+  episode.expect(isSound, "a time of clash is outside the step, or has no place", found);
+  if (!tolerance || found?.time === 0 || target.role === "world" || !values.isTame || !episode.isPlain) return;
+  const body = episode.make("body", {}, `${motion.text}.at`, episode.random.between(0, found?.time ?? 1));
+  const { relation, depth } = episode.confirm("carom.clash", body, target, { tolerance: 3 * tolerance });
+  episode.expect(depth === 0 || relation === "same", "timeOfClash is late", found, depth);
+}
+
 /** An overlap is the same in either order, and no more than either body's volume. */
 function volumes(episode) {
   const { values } = episode;
@@ -240,6 +255,7 @@ export const MESH_ACTIONS = [
   solidTree,
   tracking,
   clash,
+  sweptClash,
   volumes,
   modelling,
 ];

@@ -213,6 +213,8 @@ function queriesOnShapes(carom) {
     meshContacts: () => [1, 2, 3].map((i) => carom.contacts(meshF32.at(poseAt(i, 1.5)), meshF64, { margin: 0.05 })),
     pushOut: () => [hull, meshF32].map((shape) => carom.pushOut(shape.at(poseAt(30)), blocks)),
     clash: () => [hull, blocks, meshF32].map((shape) => carom.clash(shape.at(poseAt(30)), blocks, { tolerance: 0.01 })),
+    timeOfClash: () =>
+      [hull, blocks].map((shape) => carom.timeOfClash(rotating(shape, 30), blocks, { tolerance: 0.01 })),
     massProperties: () => [...solids, compound, blocks].map((shape) => carom.massProperties(shape.at(poseAt(40)))),
     roundedMass: () => carom.massProperties(new carom.HullShape({ positions: take(50, 3 * 20), radius: 0.1 })),
     overlapVolume: () => some((i) => carom.overlapVolume([solids[1], blocks][i % 2].at(poseAt(i)), blocks)),
