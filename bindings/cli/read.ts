@@ -3,13 +3,14 @@ import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { buffer } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { constants, gunzipSync } from "node:zlib";
 import { exchangeEntries, openExchangeFile, SAMPLE_BYTES, startsAsExchangeFile } from "../exchange/open.js";
 import { readElements } from "../ifc/read.js";
 import { isGzip } from "../io/gzip.js";
 import { type Model, readModel, readModelFile } from "../io/index.js";
 import { MAX_FILE_BYTES } from "../io/model.js";
-import { isZip } from "../io/zip.js";
+import { isZip, zipEntryNames } from "../io/zip.js";
 import { readSolids } from "../step/read.js";
 
 export interface ReadAnyOptions {
@@ -18,11 +19,22 @@ export interface ReadAnyOptions {
   onProgress?: (done: number, total: number) => void;
 }
 
+/**
+ * Looks beside carom, and under npx also in the user's project: npx puts carom in a cache, and no package that the project
+ * has. It does not `import`, which would parse web-ifc's 6 MB of CommonJS three times.
+ */
+function requirePeer(name: string) {
+  const require = createRequire(import.meta.url);
+  const project = process.env.npm_config_local_prefix;
+  const paths = [fileURLToPath(new URL(".", import.meta.url)), ...(project ? [project] : [])];
+  return require(require.resolve(name, { paths }));
+}
+
+export const requireWebIfc = async (): Promise<typeof import("web-ifc")> => requirePeer("web-ifc");
+const requireOcct = async (): Promise<typeof import("occt-import-js")> => ({ default: requirePeer("occt-import-js") });
+
 /** `format` is set where a peer made the meshes. */
 export type AnyModel = Model & { format?: "IFC" | "STEP" };
-
-/** `import` parses a CommonJS module three times, and this one has 6 MB. */
-export const requireWebIfc = async (): Promise<typeof import("web-ifc")> => createRequire(import.meta.url)("web-ifc");
 
 /** Gunzipped as far as it goes. Damage is left for the reader to report. */
 function plainStartOf(bytes: Uint8Array): Uint8Array {
@@ -44,16 +56,21 @@ async function candidateBytes(file: string, encoding: string | undefined): Promi
   return isZip(start) || startsAsExchangeFile(plainStartOf(start), encoding) ? readFile(file) : undefined;
 }
 
+/** A 3MF may carry the STEP file that it was made from. */
+function holdsExchangeFile(zip: Uint8Array): boolean {
+  return exchangeEntries(zip).length > 0 && !zipEntryNames(zip).some((name) => /\.model$/i.test(name));
+}
+
 export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<AnyModel> {
   const bytes = await candidateBytes(file, encoding).catch(() => undefined);
   const options = { encoding, onProgress };
   if (!bytes) return readModelFile(file, options);
-  const isExchange = isZip(bytes)
-    ? exchangeEntries(bytes).length > 0
-    : startsAsExchangeFile(plainStartOf(bytes), encoding);
+  const isExchange = isZip(bytes) ? holdsExchangeFile(bytes) : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, options);
   const opened = await openExchangeFile(bytes, encoding);
   const model =
-    opened.format === "IFC" ? readElements(opened, { load: requireWebIfc, onProgress }) : readSolids(opened);
+    opened.format === "IFC"
+      ? readElements(opened, { load: requireWebIfc, onProgress })
+      : readSolids(opened, { load: requireOcct });
   return { ...(await model), format: opened.format };
 }
