@@ -10,7 +10,7 @@
 // 4. A plane that does not support both is still trusted for twice as long as the pair has been near and found clear.
 //    That lets the inner corner of a groove ride on a sheet. A blade is found within its first few tolerances.
 // Two thin walls that pass through each other face to face never overlap by much. Such a pair gets no plane in step 2,
-// and is noted once it is through.
+// and its time is noted.
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { ConservativeAdvancement, takeConservativeAdvancement } from "../convex/conservative-advancement";
 import { takeConvexDistance } from "../convex/distance";
@@ -125,7 +125,7 @@ export class OverlapAdvancement {
   leastStep: f64;
   /** Whether the overlap is known to be no more than the pieces' own depth, so that any plane will do. */
   isConvexPair: bool;
-  /** When a wall of A that was found to be through one of B was level with it, or Infinity, and the way back. */
+  /** When a wall of A that passes through one of B is level with it, or Infinity, and the way back. */
   passTime: f64;
   passNormal: Vec3;
   /** The last two times that were found clear. */
@@ -141,31 +141,31 @@ export class OverlapAdvancement {
     return (gapAlong(a, b, normal) - gapAlong(b, a, normal)) / (2 * this.tolerance);
   }
 
-  /** Whether the pieces are flat and face each other, and A starts on one side of B and ends on the other. */
+  /** Whether the pieces are thin walls that face each other while A goes from 1 on one side to MAX_DEPTH on the other. */
   passesThrough(time: f64, normal: Vec3): bool {
     const a = this.advance.a.piece;
     const b = this.advance.b.piece;
     const tolerance = this.tolerance;
     if (gapAlong(a, b, normal) + gapAlong(b, a, normal) < -2 * MAX_DEPTH * tolerance) return false;
-    const first = this.heightAt(0, normal);
-    const side: f64 = first < 0 ? -1 : 1;
-    const last = side * this.heightAt(1, normal);
-    const before = side * this.heightAt(time - this.leastStep, normal);
-    const height = side * this.heightAt(time, normal);
-    // Rounding may put a sheet that lies in another on either side of it.
-    if (abs(first) < MAX_CLOSING || last > -MAX_DEPTH) return false;
+    const before = this.heightAt(time - this.leastStep, normal);
+    const height = this.heightAt(time, normal);
+    // When they are level, and how long a change of 1 takes.
+    const level = time + (this.leastStep * height) / (before - height);
+    const unit = this.leastStep / abs(before - height);
+    if (!(level >= unit && level + MAX_DEPTH * unit <= 1)) return false;
     const gap = takeConvexDistance();
-    let faces: bool = true;
-    for (let k = 0, sideways = perpendicularTo(normal); k < 4 && faces; k++, sideways = cross(normal, sideways)) {
+    let passes: bool = this.supports(0, normal, time) && this.supports(0, reversed(normal), time);
+    for (let k = 0, sideways = perpendicularTo(normal); k < 8 && passes; k++, sideways = cross(normal, sideways)) {
+      this.advance.a.setTime(k < 4 ? level - unit : level + MAX_DEPTH * unit);
       a.pose.translation.addScaled(sideways, SIDEWAYS * tolerance);
-      faces = gap.measure(a, b) <= NEAR_GAP * tolerance;
-      this.advance.a.setTime(time);
+      passes = gap.measure(a, b) <= NEAR_GAP * tolerance;
     }
-    if (!faces || height >= -1) return faces;
-    const level = greater(0, time - this.leastStep * abs(height / (before - height)));
-    if (level < this.passTime) this.passNormal.setScaled(normal, side);
-    this.passTime = lesser(this.passTime, level);
-    return true;
+    this.advance.a.setTime(time);
+    if (passes && level < this.passTime) {
+      this.passTime = level;
+      this.passNormal.setScaled(normal, before > height ? 1 : -1);
+    }
+    return passes;
   }
 
   /** The time that A's piece takes to move by MAX_CLOSING, along a face's normal if `side` has one. */

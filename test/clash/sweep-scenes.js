@@ -5,6 +5,7 @@ import {
   baked,
   boxMesh,
   cubeMesh,
+  fan,
   gridMesh,
   joined,
   mapFaces,
@@ -46,8 +47,13 @@ const saddle = blockMesh(
   ],
   (_, j, k) => j !== 1 || k !== 0,
 );
+const channel = meshOf(
+  chunks([0, -1, 0, 1, 1, 1, 1, -1], 2).flatMap((corner) => [-9, 9].map((x) => [x, ...corner])),
+  [0, 2, 4].flatMap((i) => fan([i, i + 1, i + 3, i + 2])),
+);
 const sheet = baked(gridMesh(12), at(-2, -2, 0));
 const fin = triangle(0, 0, 0, 1, 0, 1, -1, 0, 1);
+const rough = gridMesh(6, (x, y) => 0.0004 * Math.sin(2 * x + 3 * y));
 const flake = triangle(0, 0, 0, 1, 0, 0, 0, 1, 0);
 const plate = boxMesh([0, 0, 0], [1, 1, 0.001]);
 const tiles = repeat(24, (i) => boxMesh([i % 8, (i >> 3) - 1, -1], [(i % 8) + 1, i >> 3, 0]));
@@ -87,6 +93,7 @@ export const SCENES = [
   ["a drawer opens", boxMesh([0, 0, 0], [4, 1, 1]), cabinet, by(9, 0, 0), null],
   ["a drawer closes", boxMesh([0, 0, 0], [4, 1, 1]), cabinet, slide([6, 0, 0], [-2, 0, 0]), 0.75],
   ["a saddle rides a rail", saddle, boxMesh([-9, 0, -1], [9, 1, 1]), by(20, 0, 0), null],
+  ["a saddle rides an open channel", saddle, channel, by(20, 0, 0), null],
   ["a saddle rides a box", saddle, { parts: [[box(9, 0.5, 1), at(0, 0.5, 0)]] }, by(20, 0, 0), null],
   ["equal cubes meet in line", cube, cube, slide([-3, 0, 0], [5, 0, 0]), 0.25],
   ["thin tubes meet in line", thinTube, thinTube, slide([0, 6, 0], [0, -10, 0]), 0.125, 0.005],
@@ -96,6 +103,8 @@ export const SCENES = [
   ["a box slides over tiles of a compound", block, { parts: [...tiles, wall] }, slide([1, 0, 0.5], [10, 1, 0.5]), 0.5],
   ["a cube slides over tiles of a world", cube, { bodies: [...tiles, wall] }, by(10, 0, 0), 0.5],
   ["a cube slides over a hole", cube, joined(housing, cubeMesh(5, 6)), slide([-2.5, 2, -0.3], [3, 2, 0.2]), null],
+  ["a sunken cube is lifted", cube, cabinet, slide([1, -0.5, 1.992], [1, -0.5, 4]), null, 0.01],
+  ["a rough sheet glides over another", rough, rough, slide([0.3, 0.2, 0.0015], [4, 3, 0.0015]), null, 0.001],
   ["a cube spins on a grid", cube, joined(sheet, wall), turn([0, 0, 1], 3), null],
   ["a cube tips into a grid", cube, sheet, turn([0, 1, 0], 1), 0],
   ["a cube tips over its edge, and lands", cube, sheet, turn([0, 1, 0], -2), Math.PI / 4],
@@ -160,16 +169,24 @@ export const SCENES = [
   ["a cube slides over a solid's hole", cube, holed, slide([2, -4, -0.3], [2, 4, -0.3]), null],
 ];
 
+/** Where no one pair of faces meets first, the time is good to one tolerance over the speed at which they close. */
+export const TIME_ERRORS = {
+  "a pin cannot go sideways": 5e-5 / Math.cos(Math.PI / 8),
+  "a pin's facets stop it turning": 5e-5 / (3 * Math.sin(Math.PI / 8)),
+  "a sheet does not swing through a sheet": 1e-5,
+  "a plate does not pass through a plate": 0.002 / 4,
+};
+
 const shapeFor = (data) => (data.positions && !data.kind ? new MeshShape(data) : shapeOf(data));
 
-/** The scene under a similarity. `bodies` are what `clash` can be asked about. */
+/** The scene under a similarity. */
 export function place([, a, b, [from, to]], pose) {
   const motion = shapeFor(a).moving(compose(pose, from), compose(pose, to));
   const partOf = (part) => (Array.isArray(part) ? shapeFor(part[0]).at(part[1]) : shapeFor(part));
   const shapes = b.bodies?.map(shapeFor) ?? [b.parts ? new CompoundShape(b.parts.map(partOf)) : shapeFor(b)];
   const bodies = shapes.map((shape) => shape.at(pose));
-  if (!b.bodies) return { motion, target: bodies[0], bodies };
+  if (!b.bodies) return { motion, target: bodies[0] };
   const target = new World();
   for (const body of bodies) target.add(body);
-  return { motion, target, bodies };
+  return { motion, target };
 }

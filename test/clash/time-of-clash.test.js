@@ -7,7 +7,7 @@ import { compose, IDENTITY, randomRotation, scaling, shifted, translation } from
 import { seededRandom } from "../support/random.js";
 import { add, repeat, times } from "../support/vectors.js";
 import { cellMesh, cellsOfCube } from "./parts.js";
-import { place, SCENES } from "./sweep-scenes.js";
+import { place, SCENES, TIME_ERRORS } from "./sweep-scenes.js";
 
 const random = seededRandom(20);
 const SETTINGS = [
@@ -18,14 +18,17 @@ const SETTINGS = [
 ];
 
 // Each scene is tried on the axes, and in one of the other settings.
-test.each(SCENES.map((scene, i) => [scene[0], scene, 1 + (i % 3)]))("%s", (_, scene, other) => {
+test.each(SCENES.map((scene, i) => [scene[0], scene, 1 + (i % 3)]))("%s", (name, scene, other) => {
   const [expected, tolerance] = scene.slice(4);
   for (const [pose, scale] of [SETTINGS[0], SETTINGS[other]]) {
     const { motion, target } = place(scene, pose);
     const found = timeOfClash(motion, target, { tolerance: tolerance && tolerance * scale });
     if (expected === null) expect(found).toBeNull();
     else if (expected === "initial") expect(found).toMatchObject({ status: "initial", time: 0 });
-    else expect(found).toMatchObject({ status: "hit", time: expect.closeTo(expected, 5) });
+    else {
+      expect(found?.status).toBe("hit");
+      expect(Math.abs(found.time - expected)).toBeLessThan(TIME_ERRORS[name] ?? 5e-6);
+    }
   }
 });
 
@@ -41,9 +44,9 @@ function randomPart(random, tolerance) {
 }
 
 test("no sample before the time overlaps by twice the tolerance, and an overlap follows a hit", () => {
-  const random = seededRandom(Number(process.env.SEED ?? 21));
+  const random = seededRandom(21);
   const outcomes = [];
-  const cases = repeat(Number(process.env.N ?? 120), (trial) => trial);
+  const cases = repeat(120, (trial) => trial);
   expectNoFaults(cases, (trial) => {
     const tolerance = random.pick([0.02, 0.05]);
     const [[a, isThinA], [b, isThinB]] = repeat(2, () => randomPart(random, tolerance));
