@@ -182,7 +182,11 @@ class Crossing {
         rewind(mark)
       ) {
         height = side * wall.up.dot(minus(walk.point, this.point));
-        if (height > limit) rise = greater(rise, lesser(height, wall.other.measure(walk.point)));
+        if (height <= limit) continue;
+        // As along a rim, it counts only over the other child: a wall that lies on that may go on round its edge.
+        const distance = wall.other.measure(walk.point);
+        if (distance <= MAX_OVERHANG * side * wall.up.dot(minus(walk.point, wall.other.nearest)))
+          rise = greater(rise, lesser(height, distance));
       }
       const isFlush = abs(height) <= limit && walk.length > walk.rounding;
       if (rise <= limit && isFlush && turnsLeft > 1)
@@ -190,6 +194,14 @@ class Crossing {
       if (rise > limit && (!arm.isCareful || this.coversCrease(wall, arm.point))) return rise;
     }
     return 0;
+  }
+
+  /** Whether a point is just under the surface of a thick solid. An arm that runs on there is only a tight fit. */
+  isThickAt(child: SignedDistance, point: Vec3): bool {
+    const limit = this.deepest.limit;
+    const depth = -child.measure(point);
+    if (depth <= this.deepest.rounding) return false;
+    return child.measure(plusScaled(point, minus(point, child.nearest), (2 * limit) / depth)) < -limit;
   }
 
   /** Lowers the wall's rise and reach to those of one arm. It stops where the arm bends back, or has risen enough. */
@@ -207,6 +219,7 @@ class Crossing {
       top = greater(top, height);
       if (height > this.deepest.limit) rise = greater(rise, lesser(height, wall.other.measure(walk.point)));
     }
+    if (isCareful && this.deepest.depth === 0 && this.isThickAt(wall.other, walk.point)) top = 0;
     wall.reach = lesser(wall.reach, greater(rise, top / 2));
     if (walk.hasEnded && rise <= this.deepest.limit && wall.maxDrift === Infinity) {
       rise = this.followRim(wall, side, walk);

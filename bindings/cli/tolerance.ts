@@ -4,7 +4,7 @@ import { formatLength } from "./format.js";
 import { coordinateBoundOf, vectorOf } from "./measure.js";
 
 /** As in the default of `clash`. */
-export const SIZE_FRACTION = 1e-5;
+const SIZE_FRACTION = 1e-5;
 /** Relative to the largest coordinate. `clash` takes a smaller overlap for touching under any tolerance. */
 const F64_ERROR = 64 * 2 ** -53;
 /** Rounding beyond this fraction of a part's diagonal would hide clashes that matter. */
@@ -13,7 +13,7 @@ const MAX_ROUNDING_FRACTION = 0.02;
 const MAX_FACETING_FRACTION = 0.01;
 
 /** How far apart rounding can put two copies of one face of this part. */
-export const roundingOf = ({ error, bounds }: PlacedPart): number =>
+const roundingOf = ({ error, bounds }: PlacedPart): number =>
   Math.max(2 * error, F64_ERROR * coordinateBoundOf(bounds));
 
 /** Of the longest side of the part's own AABB, scaled to the world, as `clash` measures it. */

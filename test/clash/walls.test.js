@@ -341,3 +341,24 @@ test("a copy's depth is just above the tolerance, so it still ranks as an overla
   expect(depth).toBeGreaterThan(tolerance);
   expect(depth).toBeCloseTo(tolerance, 12);
 });
+
+test("thick parts that fit tightly on a step only touch", () => {
+  // A move of (0, 0.2, 0.4) parts them, although no move along one of the steps' faces does.
+  const upper = blockMesh(
+    [
+      [-9, 0],
+      [-2.2, -0.1, 9],
+      [-9, -0.4, 9],
+    ],
+    (_, j, k) => j + k > 0,
+  );
+  const lower = blockMesh(
+    [
+      [-12, 5],
+      [-9, -2, 0],
+      [-12, 0, 12],
+    ],
+    (_, j, k) => j + k < 2,
+  );
+  expect(relationOf(upper, lower, { tolerance: 0.5 })).toBe("touching");
+});
