@@ -39,11 +39,21 @@ const dropUnusedExtensions: Plugin = {
     })),
 };
 
+/** The smallest entry of zip.js that reads an array also has the writer, and an `import.meta` that bundlers warn of. */
+const onlyZipReader: Plugin = {
+  name: "zip-reader",
+  setup: (host) =>
+    host.onLoad({ filter: /zip\.js[\\/]lib[\\/]zip-core-base\.js$/ }, () => ({
+      contents: 'export * from "./zip-core-reader.js"; export { Uint8ArrayReader } from "./core/io.js";',
+    })),
+};
+
 /** For a library that requires Node's own modules. */
 const NODE_REQUIRE = 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);';
 
 export const LIBRARY_PLUGINS: Plugin[] = [
   dropUnusedExtensions,
+  onlyZipReader,
   asModule("commander", /commander[\\/]esm\.mjs$/, { banner: { js: NODE_REQUIRE } }),
   asModule("saxes", /saxes[\\/]saxes\.js$/, {}),
   asModule("encoding-tables", /multi-byte\.encodings\.cjs$/, {}),

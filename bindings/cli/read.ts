@@ -10,7 +10,7 @@ import { readElements } from "../ifc/read.js";
 import { isGzip } from "../io/gzip.js";
 import { type Model, readModel, readModelFile } from "../io/index.js";
 import { MAX_FILE_BYTES } from "../io/model.js";
-import { isZip, zipEntryNames } from "../io/zip.js";
+import { isZip, zipEntries } from "../io/zip.js";
 import { readSolids } from "../step/read.js";
 
 export interface ReadAnyOptions {
@@ -57,14 +57,17 @@ async function candidateBytes(file: string, encoding: string | undefined): Promi
 }
 
 /** A 3MF may carry the STEP file that it was made from. */
-function holdsExchangeFile(zip: Uint8Array): boolean {
-  return exchangeEntries(zip).length > 0 && !zipEntryNames(zip).some((name) => /\.model$/i.test(name));
+async function holdsExchangeFile(zip: Uint8Array): Promise<boolean> {
+  const entries = await zipEntries(zip);
+  return exchangeEntries(entries).length > 0 && !entries.some(({ filename }) => /\.model$/i.test(filename));
 }
 
 export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<AnyModel> {
   const bytes = await candidateBytes(file, encoding).catch(() => undefined);
   if (!bytes) return readModelFile(file, { encoding });
-  const isExchange = isZip(bytes) ? holdsExchangeFile(bytes) : startsAsExchangeFile(plainStartOf(bytes), encoding);
+  const isExchange = isZip(bytes)
+    ? await holdsExchangeFile(bytes)
+    : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, { encoding });
   const opened = await openExchangeFile(bytes, encoding);
   const model =

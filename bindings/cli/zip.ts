@@ -1,4 +1,5 @@
-// Writes a zip archive that can be told from its first bytes to be carom's own.
+// Writes a zip archive that can be told from its first bytes to be carom's own. It uses fflate, since zip.js takes
+// milliseconds for each entry, and a BCF has thousands.
 import { type Zippable, zipSync } from "fflate";
 
 /** An extra field of the first entry. Readers pass over it, and a program that saves the archive anew drops it. */

@@ -2,7 +2,7 @@
 import { checkEncoding, encodedText, loadEncodingTables, singleByteText, UTF8 } from "../io/encoding.js";
 import { isGzip, unzip } from "../io/gzip.js";
 import { badFile, MAX_FILE_BYTES } from "../io/model.js";
-import { isZip, readZipEntry, zipEntryNames } from "../io/zip.js";
+import { isZip, readEntry, type ZipEntry, zipEntries } from "../io/zip.js";
 import { describe, detachedBuffer, invalid, tooLarge } from "../runtime/error.js";
 import { ExchangeFile } from "./file.js";
 
@@ -32,18 +32,22 @@ export function startsAsExchangeFile(start: Uint8Array, encoding?: string): bool
 }
 
 /** The entries of a zip that are named as files of the format, or else of the other one. */
-export function exchangeEntries(zip: Uint8Array, format: Format = "IFC"): string[] {
-  const names = [...new Set(zipEntryNames(zip))].filter((name) => !APPLE_DOUBLE.test(name));
-  const wanted = names.filter((name) => ENTRY_NAMES[format].test(name));
-  return wanted.length > 0 ? wanted : names.filter((name) => ENTRY_NAMES.IFC.test(name) || ENTRY_NAMES.STEP.test(name));
+export function exchangeEntries(entries: ZipEntry[], format: Format = "IFC"): ZipEntry[] {
+  // Of several with one name the last counts, which an update has appended.
+  const latest = [...new Map(entries.map((entry) => [entry.filename, entry])).values()];
+  const named = (format: Format): ZipEntry[] =>
+    latest.filter(({ filename }) => ENTRY_NAMES[format].test(filename) && !APPLE_DOUBLE.test(filename));
+  const wanted = named(format);
+  return wanted.length > 0 ? wanted : named(format === "IFC" ? "STEP" : "IFC");
 }
 
-function onlyEntryOf(zip: Uint8Array, format: Format | undefined, label: string): Uint8Array {
-  const names = exchangeEntries(zip, format);
-  if (names.length === 1) return readZipEntry(zip, names[0]);
-  if (names.length === 0) throw badFile(label, "the zip", `it holds no ${label} file`);
-  const some = names.slice(0, 3).map(describe).join(", ") + (names.length > 3 ? ", ..." : "");
-  throw badFile(label, "the zip", `it holds ${names.length} models (${some}): unzip it, and read each`);
+function onlyModelOf(entries: ZipEntry[], format: Format | undefined, label: string): Promise<Uint8Array> {
+  const models = exchangeEntries(entries, format);
+  if (models.length === 1) return readEntry(models[0]);
+  if (models.length === 0) throw badFile(label, "the zip", `it holds no ${label} file`);
+  const names = models.slice(0, 3).map(({ filename }) => describe(filename));
+  const some = names.join(", ") + (models.length > 3 ? ", ..." : "");
+  throw badFile(label, "the zip", `it holds ${models.length} models (${some}): unzip it, and read each`);
 }
 
 /** A copy, since it is changed, and the caller may reuse its own while the peer loads. */
@@ -69,9 +73,10 @@ export async function openExchangeFile(content: unknown, option: unknown, format
   const label = format ?? "IFC or STEP";
   const given = checkEncoding(option);
   let unzipped = copyOf(content);
+  const fileBytes = unzipped.length;
   if (given !== UTF8) await loadEncodingTables();
   if (isGzip(unzipped)) unzipped = await unzip(unzipped);
-  if (isZip(unzipped)) unzipped = onlyEntryOf(unzipped, format, label);
+  if (isZip(unzipped)) unzipped = await onlyModelOf(await zipEntries(unzipped, fileBytes), format, label);
   const { bytes, encoding } = encodedText(unzipped, given);
   const text = bytes.subarray(singleByteText(bytes.subarray(0, 3)) === UTF8_MARK ? 3 : 0);
 

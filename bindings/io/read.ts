@@ -9,6 +9,7 @@ import { readPly } from "./ply/index.js";
 import { END, Scanner } from "./scanner.js";
 import { hasBinaryStlLength, readBinaryStl, readTextStl, startsAsTextStl } from "./stl.js";
 import { readXyz } from "./xyz/index.js";
+import { isZip } from "./zip.js";
 
 /** The options of {@link readModel}. */
 export interface ReadOptions {
@@ -97,15 +98,13 @@ function readByContent(
   resolve: ReadOptions["resolve"],
 ): Model | Promise<Model> {
   if (hasBinaryStlLength(content)) return readBinaryStl(content);
-  const signature = singleByteText(content.subarray(0, 4));
-  // `isZip` would bring in fflate for every format.
-  if (/^PK(\cC\cD|\cE\cF)/.test(signature)) {
+  if (isZip(content)) {
     // The caller may reuse its bytes while the reader loads.
     const copy = content.slice();
     return import("./3mf/index.js").then(({ read3mf }) => read3mf(copy, fileBytes));
   }
   // GLB and PLY may go on in binary, so no option may convert them.
-  const isUnconverted = /^(glTF|ply)/i.test(signature);
+  const isUnconverted = /^(glTF|ply)/i.test(singleByteText(content.subarray(0, 4)));
   const source = encodedText(content, isUnconverted ? UTF8 : option);
   const { bytes } = source;
   const text = new Scanner(source, "unknown format");

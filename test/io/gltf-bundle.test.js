@@ -6,7 +6,9 @@ import { expect, test } from "vitest";
 import { hasNoBrowser, launchChromium } from "../support/chromium.js";
 import { sphereMesh } from "../support/meshes.js";
 import { ROOT } from "../support/node-process.js";
+import { modelOf, objectOf, threeMf } from "./3mf-files.js";
 import { compressed, fileOf } from "./gltf-files.js";
+import { pyramid } from "./writers.js";
 
 /** The text of a file of dist/, and of all that importing it loads at once. */
 function loadedWith(path, seen = new Set()) {
@@ -22,6 +24,8 @@ test("carom loads no bundled library, and carom/io none for glTF or 3MF until it
   expect(loadedWith("index.js")).toContain("class extends Error");
   expect(librariesIn(loadedWith("index.js"))).toEqual([]);
   expect(librariesIn(loadedWith("io.js")).sort()).toEqual(["@exodus/bytes", "earcut"]);
+  for (const entry of ["ifc.js", "step.js", "cli.js"])
+    expect(librariesIn(loadedWith(entry))).not.toContain("@zip.js/zip.js");
   expect(loadedWith("io.js")).not.toContain("multi-byte.encodings");
 });
 
@@ -34,11 +38,12 @@ test("the bundled libraries' licences are in the package", () => {
     "meshoptimizer",
     "earcut",
     "@exodus/bytes",
+    "@zip.js/zip.js",
     "fflate",
     "saxes",
     "xmlchars",
   ])
-    expect(text).toMatch(new RegExp(`==== ${name} .* ====\n[^=]*(Permission|Apache License)`));
+    expect(text).toMatch(new RegExp(`==== ${name} .* ====\n[^=]*(Permission|Redistribution|Apache License)`));
 });
 
 const APP = `
@@ -49,7 +54,7 @@ const APP = `
   };`;
 
 test.skipIf(hasNoBrowser)(
-  "an app bundled with no settings reads Draco and meshopt in Chromium, offline",
+  "an app bundled with no settings reads Draco, meshopt and 3MF in Chromium, offline",
   async (context) => {
     const { outputFiles, warnings } = await build({
       stdin: { contents: APP, resolveDir: ROOT },
@@ -69,6 +74,10 @@ test.skipIf(hasNoBrowser)(
       expect(indices.length).toBe(sphereMesh(2).indices.length);
       expect(await page.evaluate((bytes) => globalThis.read(bytes), [...glb])).toEqual([[...positions], [...indices]]);
     }
+    const model = modelOf(objectOf(1, pyramid()));
+    const readInPage = (zip) => page.evaluate((bytes) => globalThis.read(bytes), [...zip]);
+    expect((await readInPage(threeMf(model)))[0]).toEqual(pyramid().vertices.flat());
+    await expect(readInPage(threeMf(model, {}, { crc: 1 }))).rejects.toThrow(/the entry .* it is damaged/);
     expect(requests).toEqual([]);
   },
 );

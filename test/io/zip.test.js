@@ -41,21 +41,35 @@ test("the caller may reuse its bytes at once", async () => {
 test.each([
   [/it is encrypted/, { flags: 1 }],
   [/compressed with LZMA/, { method: 14 }],
-  [/its CRC is wrong/, { method: 0, data: Buffer.from(MODEL.replace("2.25", "2.26")) }],
-  [/its CRC is wrong/, { method: 0, data: Buffer.from(MODEL.replace("<mesh>", "<mesh<")) }],
-  [/more than its stated 100 bytes/, { size: 100 }],
-  [/of its stated 9999 bytes/, { size: 9999 }],
-  [/it is damaged: unexpected EOF/, { data: deflateRawSync(MODEL).subarray(0, 200) }],
-  [/expands to nothing/, { data: Buffer.concat([deflateRawSync(MODEL), Buffer.alloc(2 ** 19)]) }],
+  [/Invalid CRC32/, { method: 0, data: Buffer.from(MODEL.replace("2.25", "2.26")) }],
+  [/Invalid CRC32/, { method: 0, data: Buffer.from(MODEL.replace("<mesh>", "<mesh<")) }],
+  [/Invalid uncompressed size/, { size: 100 }],
+  [/it is damaged/, { size: 9999 }],
+  [/it is damaged/, { data: deflateRawSync(MODEL).subarray(0, 200) }],
+  [/it is damaged/, { data: Buffer.concat([deflateRawSync(MODEL), Buffer.alloc(2 ** 19)]) }],
 ])("an entry is refused with its name and %s", (cause, fields) =>
   expectRefusal(readModel(withEntry(fields)), RegExp(`^zip, the entry "${START}": .*${cause.source}`)),
 );
 
 test("entries that share their data are refused", () => {
   const zip = zipOf({ a: "", b: "x".repeat(999) }, { method: 0 });
-  // The compressed size of the first entry, in the directory.
-  zip.writeUint32LE(999, zip.indexOf("PK\x01\x02") + 20);
-  return expectRefusal(readModel(zip), /the directory is damaged/);
+  // The compressed size of the first entry, in its header and in the directory.
+  for (const at of [18, zip.indexOf("PK\x01\x02") + 20]) zip.writeUint32LE(999, at);
+  return expectRefusal(readModel(zip), /the directory: it is damaged \(Overlapping/);
+});
+
+test("damage that would hide an entry which a 3MF may lack is refused", async () => {
+  const [renamed, uncounted] = repeat(2, () => threeMf(MODEL, { "Metadata/model_settings.config": "<config/>" }));
+  renamed.write("x", renamed.lastIndexOf("settings"));
+  await expectRefusal(readModel(renamed), /the directory: it is damaged .*filename/);
+  for (const fromEnd of [14, 12]) uncounted.writeUint16LE(2, uncounted.length - fromEnd);
+  await expectRefusal(readModel(uncounted), /the directory: it is damaged/);
+});
+
+test("a zip of too many entries is refused at the first", () => {
+  const zip = threeMf(MODEL, { padding: Buffer.alloc(2 ** 22) }, { isZip64: true, method: 0 });
+  zip.writeUint32LE(2 ** 16 + 1, zip.lastIndexOf("PK\x06\x06") + 32);
+  return expectRefusal(readModel(zip), /65537 entries, but the limit is 65536/, "TOO_LARGE");
 });
 
 test("the limit on expansion is for all entries together, and for the size of the file before gzip", async () => {

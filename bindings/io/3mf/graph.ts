@@ -29,38 +29,38 @@ function checkDepth(depth: number): void {
 }
 
 /** The build as a node whose children are its items. Model files are read when a reference first names them. */
-export function followBuild(start: ModelFile, items: Reference[], container: Package): Node {
+export function followBuild(start: ModelFile, items: Reference[], container: Package): Promise<Node> {
   const { warnings } = container;
   const files = new Map<ZipEntry, ModelFile>([[start.entry, start]]);
   /** An object has undefined here while its components are followed. */
   const nodes = new Map<ModelObject, Node | undefined>();
 
-  function fileOf({ path, line }: Reference, from: ModelFile): ModelFile {
+  async function fileOf({ path, line }: Reference, from: ModelFile): Promise<ModelFile> {
     const entry = path ? container.find(path) : from.entry;
     if (!entry) throw badXml(from.entry, line, `the model ${describe(path)} is not in the file`);
-    const file = files.get(entry) ?? new ModelFile(entry, container);
+    const file = files.get(entry) ?? (await ModelFile.read(entry, container));
     files.set(entry, file);
     return file;
   }
 
-  function follow(reference: Reference, from: ModelFile, depth: number): Node["children"][number] {
+  async function follow(reference: Reference, from: ModelFile, depth: number): Promise<Node["children"][number]> {
     checkDepth(depth);
     const { target, line } = reference;
-    const file = fileOf(reference, from);
+    const file = await fileOf(reference, from);
     const object = typeof target === "number" ? file.objects.get(target) : target;
-    if (!object) throw badXml(from.entry, line, `${describe(file.entry.name)} has no object ${target}`);
-    if (!nodes.has(object)) nodes.set(object, undefined).set(object, nodeOf(object, file, depth));
+    if (!object) throw badXml(from.entry, line, `${describe(file.entry.filename)} has no object ${target}`);
+    if (!nodes.has(object)) nodes.set(object, undefined).set(object, await nodeOf(object, file, depth));
     const node = nodes.get(object);
     if (!node) throw badXml(from.entry, line, `object ${target} is a component of itself`);
     checkDepth(depth + node.height);
     return { reference, scale: file.unit / from.unit, node };
   }
 
-  function nodeOf(object: ModelObject, file: ModelFile, depth: number): Node {
+  async function nodeOf(object: ModelObject, file: ModelFile, depth: number): Promise<Node> {
     const counts = { parts: 0, triangles: 0, vertices: 0, components: 0 };
     const node: Node = { object, children: [], counts, height: 0 };
     for (const reference of object.components) {
-      const child = follow(reference, file, depth + 1);
+      const child = await follow(reference, file, depth + 1);
       if (child.node.counts.parts === 0) continue;
       node.children.push(child);
       node.height = Math.max(node.height, child.node.height + 1);

@@ -54,11 +54,11 @@ function partsOf(build: Node, warnings: Set<string>): Part[] {
 }
 
 /** `fileBytes` sets the limit on expansion. It is less than the length of `bytes` if the file was gzipped. */
-export function read3mf(bytes: Uint8Array, fileBytes: number): Model {
-  const container = new Package(zipEntries(bytes, fileBytes));
-  const start = new ModelFile(container.startEntry(), container);
-  if (!start.build) throw badFile("3MF", describe(start.entry.name), "it has no <build>");
-  applySlicerSettings(start, container);
-  const parts = partsOf(followBuild(start, start.build, container), container.warnings);
+export async function read3mf(bytes: Uint8Array, fileBytes: number): Promise<Model> {
+  const container = new Package(await zipEntries(bytes, fileBytes));
+  const start = await ModelFile.read(await container.startEntry(), container);
+  if (!start.build) throw badFile("3MF", describe(start.entry.filename), "it has no <build>");
+  await applySlicerSettings(start, container);
+  const parts = partsOf(await followBuild(start, start.build, container), container.warnings);
   return { parts, unit: start.unit, up: "z", warnings: [...container.warnings] };
 }

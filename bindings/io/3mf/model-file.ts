@@ -73,14 +73,18 @@ export class ModelFile {
   private namespace = "";
   private readonly coordinates = new NumberList(Float64Array);
   private readonly corners = new NumberList(Uint32Array);
-  private readonly marks: Uint32Array;
+  private marks = new Uint32Array();
 
-  constructor(
+  private constructor(
     readonly entry: ZipEntry,
     private readonly container: Package,
-  ) {
-    readXml(entry, (element) => this.readModel(element));
-    this.marks = newArray(Uint32Array, this.coordinates.length / 3);
+  ) {}
+
+  static async read(entry: ZipEntry, container: Package): Promise<ModelFile> {
+    const file = new ModelFile(entry, container);
+    await readXml(entry, (element) => file.readModel(element));
+    file.marks = newArray(Uint32Array, file.coordinates.length / 3);
+    return file;
   }
 
   /** New arrays, with only the vertices that the triangles use. */

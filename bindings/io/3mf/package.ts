@@ -26,7 +26,7 @@ export class Package {
   private records = 0;
 
   constructor(private readonly entries: ZipEntry[]) {
-    this.byKey = new Map(entries.map((entry) => [keyOf(entry.name), entry]));
+    this.byKey = new Map(entries.map((entry) => [keyOf(entry.filename), entry]));
   }
 
   find(name: string): ZipEntry | undefined {
@@ -40,11 +40,11 @@ export class Package {
   }
 
   /** The entry that has the build. */
-  startEntry(): ZipEntry {
+  async startEntry(): Promise<ZipEntry> {
     const relationships = this.find(RELATIONSHIPS);
     let start: ZipEntry | undefined;
     if (relationships) {
-      readXml(relationships, () => (element) => {
+      await readXml(relationships, () => (element) => {
         const type = element.text("Type");
         if (/3dmanufacturing\/.*\/keystore$/.test(type)) throw unsupported(SECURE_CONTENT);
         if (type !== START_RELATIONSHIP) return;
@@ -56,7 +56,7 @@ export class Package {
       });
     }
     if (start) return start;
-    const has = (ending: RegExp): boolean => this.entries.some(({ name }) => ending.test(name));
+    const has = (ending: RegExp): boolean => this.entries.some(({ filename }) => ending.test(filename));
     if (has(/\.model$/i)) throw badFile("3MF", RELATIONSHIPS, relationships ? "it names no model" : "it is missing");
     if (has(/\.ifc$/i)) throw readElsewhere("IFC", "a ZIP archive with IFC in it");
     if (has(/\.ste?p$/i)) throw readElsewhere("STEP", "a ZIP archive with STEP in it");

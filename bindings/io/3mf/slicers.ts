@@ -37,7 +37,7 @@ const readMetadata =
     if (key === "modifier" && element.text("value") === "1") of.type ||= "modifier";
   };
 
-function readSettings(entry: ZipEntry, container: Package): Map<number, Settings> {
+async function readSettings(entry: ZipEntry, container: Package): Promise<Map<number, Settings>> {
   const all = new Map<number, Settings>();
   const readObject: ChildReader = (object) => {
     if (object.tag.local !== "object") return undefined;
@@ -53,7 +53,7 @@ function readSettings(entry: ZipEntry, container: Package): Map<number, Settings
       return readMetadata(volume);
     };
   };
-  readXml(entry, () => readObject);
+  await readXml(entry, () => readObject);
   return all;
 }
 
@@ -92,9 +92,9 @@ function applyVolumes(object: ModelObject, volumes: Volume[], warnings: Set<stri
 }
 
 /** Names the objects of the start file, and leaves out the volumes that are not printed. */
-export function applySlicerSettings({ objects }: ModelFile, container: Package): void {
+export async function applySlicerSettings({ objects }: ModelFile, container: Package): Promise<void> {
   for (const entry of SETTINGS_FILES.map((name) => container.find(name))) {
-    for (const [id, { name, volumes }] of entry ? readSettings(entry, container) : []) {
+    for (const [id, { name, volumes }] of entry ? await readSettings(entry, container) : []) {
       const object = objects.get(id);
       if (!object) continue;
       object.name = name || object.name;

@@ -2,10 +2,10 @@
 // the 3MF specification asks, so no entity is expanded but XML's own five.
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import saxes, { type SaxesTagNS } from "saxes";
-import { CaromError, describe, tooLarge } from "../../runtime/error.js";
+import { type CaromError, describe, tooLarge } from "../../runtime/error.js";
 import { UTF8 } from "../encoding.js";
 import { badFile } from "../model.js";
-import { unzipPieces, type ZipEntry } from "../zip.js";
+import { streamEntry, type ZipEntry } from "../zip.js";
 
 /** saxes looks a prefix up through all open elements. 3MF itself nests 7 deep. */
 const MAX_NESTING = 64;
@@ -22,7 +22,7 @@ const WHOLE = /^\s*\+?\d+\s*$/;
 export type ChildReader = (element: XmlElement) => ChildReader | undefined;
 
 export const badXml = (entry: ZipEntry, line: number, problem: string): CaromError =>
-  badFile("3MF", `line ${line} of ${describe(entry.name)}`, problem);
+  badFile("3MF", `line ${line} of ${describe(entry.filename)}`, problem);
 
 /** The nearest f64, or NaN. `Number` alone would take "", "0x10" and "Infinity". */
 export const parseDecimal = (text: string): number => (DECIMAL.test(text) ? Number(text) : Number.NaN);
@@ -67,7 +67,7 @@ export class XmlElement {
   }
 }
 
-export function readXml(entry: ZipEntry, readRoot: ChildReader): void {
+export async function readXml(entry: ZipEntry, readRoot: ChildReader): Promise<void> {
   const parser = new saxes.SaxesParser({ xmlns: true, resolvePrefix: (prefix: string) => (prefix ? UNDECLARED : "") });
   const readers: (ChildReader | undefined)[] = [readRoot];
   let lastTagAt = 0;
@@ -85,23 +85,15 @@ export function readXml(entry: ZipEntry, readRoot: ChildReader): void {
   });
   parser.on("closetag", () => void readers.pop());
 
-  const pieces = unzipPieces(entry);
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   let length = 0;
-  try {
-    // A loop with `of` would close the generator on an error.
-    for (let piece = pieces.next(); !piece.done; piece = pieces.next()) {
-      decoder ??= new TextDecoder(getBOMEncoding(piece.value) ?? UTF8);
-      const text = decoder.decode(piece.value, { stream: true });
-      parser.write(text);
-      length += text.length;
-      if (length - lastTagAt > MAX_TOKEN_CHARACTERS)
-        throw tooLarge("the 3MF", length - lastTagAt, MAX_TOKEN_CHARACTERS, "characters or more between two tags");
-    }
-    parser.close();
-  } catch (error) {
-    // Damage to the zip shows as bad XML first. Unzipping the rest throws if that is the cause.
-    if (error instanceof CaromError && error.code === "BAD_FILE") while (!pieces.next().done);
-    throw error;
-  }
+  await streamEntry(entry, (piece) => {
+    decoder ??= new TextDecoder(getBOMEncoding(piece) ?? UTF8);
+    const text = decoder.decode(piece, { stream: true });
+    parser.write(text);
+    length += text.length;
+    if (length - lastTagAt > MAX_TOKEN_CHARACTERS)
+      throw tooLarge("the 3MF", length - lastTagAt, MAX_TOKEN_CHARACTERS, "characters or more between two tags");
+  });
+  parser.close();
 }
