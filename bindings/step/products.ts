@@ -30,6 +30,12 @@ const solidsFirst = (bodies: Body[]): Body[] => [
   ...bodies.filter(({ isSolid }) => !isSolid),
 ];
 
+function checkedCount(groups: Body[][]): number {
+  const count = groups.reduce((sum, { length }) => sum + length, 0);
+  if (count > MAX_PARTS) throw tooLarge("the model", count, MAX_PARTS, "parts or more");
+  return count;
+}
+
 function bodiesOfItem(file: ExchangeFile, id: number): Body[] {
   const { type, values } = file.get(id);
   const bodyOf = (shell: number, isSolid: boolean): Body => {
@@ -86,8 +92,7 @@ export function promisedBodies(file: ExchangeFile): Body[] {
       .flatMap((shape) => idsOf(file.get(shape).values[1]))
       .flatMap((item) => bodiesOfItem(file, item));
     const groups = [...componentsOf(definition).map((component) => bodiesOf(component, depth + 1)), own];
-    const count = groups.reduce((sum, { length }) => sum + length, 0);
-    if (count > MAX_PARTS) throw tooLarge("the model", count, MAX_PARTS, "parts or more");
+    const count = checkedCount(groups);
     // A product that is just one body gives it its name. Any other is a step of the path.
     const bodies =
       count === 1 && own.length === 1
@@ -100,8 +105,9 @@ export function promisedBodies(file: ExchangeFile): Body[] {
   };
   const components = new Set(uses.map(([, component]) => component));
   const definitions = file.inOrder(DEFINITION_TYPES.flatMap((type) => file.idsOfType(type)));
-  const bodies = definitions.filter((id) => !components.has(id)).flatMap((root) => bodiesOf(root, 0));
+  const roots = definitions.filter((id) => !components.has(id)).map((root) => bodiesOf(root, 0));
+  checkedCount(roots);
   // A cycle that no root leads to.
   for (const id of components) bodiesOf(id, 1);
-  return bodies;
+  return roots.flat();
 }

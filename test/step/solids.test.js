@@ -167,3 +167,11 @@ test("a cut, foreign or circular file, and a bad option, are refused with the ca
   const wasm = new URL("absent.wasm", import.meta.url);
   await expectRefusal(readStep(bytes, { wasm }), "INVALID_INPUT", /could not be loaded from .*absent.wasm/);
 });
+
+test("the limit on parts is for all top-level products together", () => {
+  const step = new StepWriter();
+  const holding = (product, count) => step.product("", [], Array(count).fill([product]));
+  const quarter = holding(holding(step.product("", [step.box([1, 1, 1])]), 512), 512);
+  for (let i = 0; i < 5; i++) holding(quarter, 1);
+  return expectRefusal(readStep(step.bytes), "TOO_LARGE", /1310720 parts/);
+});
