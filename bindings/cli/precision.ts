@@ -6,6 +6,7 @@ import type { Numbers, Vec3 } from "../index.js";
 import type { Part } from "../io/index.js";
 import { IDENTITY } from "../runtime/matrix.js";
 import { type Bounds, diagonalOf, unionOf, vectorOf } from "./measure.js";
+import { rotationErrors } from "./rotation-errors.js";
 
 /** Relative: one rounding to f32, and one more in the arithmetic that gave the number. */
 const F32_ERROR = 2 ** -23;
@@ -77,15 +78,20 @@ export function roundingErrors(parts: Part[]): (part: Part, local: Bounds) => nu
   const arrays = new Set(parts.map(({ positions }) => positions));
   const digits = digitsOf([...arrays].filter((positions) => positions instanceof Float64Array));
   const translationErrorOf = translationErrors(parts);
-  return ({ positions, matrix }, { min, max }) => {
+  const entryErrors = rotationErrors(parts);
+  return (part, { min, max }) => {
+    const { positions, matrix } = part;
+    const bounds = vectorOf((axis) => Math.max(-min[axis], max[axis]));
     const isTurned = matrix.some((entry, i) => i < 12 && entry !== IDENTITY[i]);
-    const local = vectorOf((axis) => {
-      const bound = Math.max(-min[axis], max[axis]);
+    const local = bounds.map((bound) => {
       const stored = positions instanceof Float32Array ? F32_ERROR * bound : textErrorOf(digits, bound);
       // A node's rotation and scale are f32 too.
       return stored + (isTurned ? F32_ERROR * bound : 0);
     });
     const world = vectorOf((row) => local.reduce((sum, error, i) => sum + Math.abs(matrix[4 * i + row]) * error, 0));
-    return Math.hypot(...world) + translationErrorOf(translationOf(matrix));
+    // Each of three rows sums an entry times each coordinate, and the translation.
+    const [linear, translation] = entryErrors.get(part) ?? [0, 0];
+    const turned = Math.sqrt(3) * (linear * (bounds[0] + bounds[1] + bounds[2]) + translation);
+    return Math.hypot(...world) + turned + translationErrorOf(translationOf(matrix));
   };
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { componentsOf, modelOf, objectOf, threeMf } from "../io/3mf-files.js";
 import { baked, boxMesh, cubeMesh, mapVertices, meshOf } from "../support/meshes.js";
 import { randomRotation, shifted, transform, translation } from "../support/poses.js";
 import { seededRandom } from "../support/random.js";
@@ -47,6 +48,33 @@ test("rounding gives no clash between flush bricks, and hides no real one", () =
     ).toEqual([[0, 40]]);
     expect(clashes[0].tolerance).toBeLessThanOrEqual(tolerance);
   }
+});
+
+test("3MF transforms of few decimals give no clash between flush bricks, and hide no real one", () => {
+  const random = seededRandom(20);
+  const fileOf = (size, decimals, isNested) => {
+    const [outer, inner] = repeat(2, () => randomRotation(random));
+    const attributeOf = (pose) =>
+      `transform="${pose.flatMap((entry, i) => (i % 4 === 3 ? [] : entry.toFixed(decimals))).join(" ")}"`;
+    const { positions, indices } = cubeMesh(0, size);
+    const cube = objectOf(1, { name: "", vertices: chunks(positions, 3), faces: chunks(indices, 3) });
+    const poses = cornersOf(size).map((corner) => [...inner.slice(0, 12), ...transform(inner, corner), 1]);
+    const uses = poses.map((pose) => `objectid="1" ${attributeOf(pose)}`);
+    const nested = modelOf(cube + componentsOf(2, uses), [`objectid="2" ${attributeOf(outer)}`]);
+    return threeMf(isNested ? nested : modelOf(cube, uses));
+  };
+  const files = [fileOf(20, 4), fileOf(0.5, 4), fileOf(300, 5), fileOf(20, 4, true), fileOf(300, 4, true)];
+  runAll(...files.map((zip, i) => ["clash", write(`${i}.3mf`, zip), "--json"])).forEach(({ stdout }, i) => {
+    expect(
+      JSON.parse(stdout).clashes.map(({ a, b }) => [a.index, b.index]),
+      `file ${i}`,
+    ).toEqual([[0, 40]]);
+  });
+});
+
+test("a rotation that is exact in few decimals hides nothing, also under a small scale", () => {
+  const nodes = [0, 0.9999].map((z) => ({ matrix: [6e-4, 8e-4, 0, 0, -8e-4, 6e-4, 0, 0, 0, 0, 1e-3, 0, 0, 0, z, 1] }));
+  expect(runAll(["clash", write("exact.gltf", gltfOf(cubeMesh(0, 1000), nodes))])[0].stdout).toContain("1 clash");
 });
 
 test("coordinates too coarse for their parts are an error, unless a tolerance is given", () => {
