@@ -8,6 +8,7 @@ import { counted } from "./format.js";
 import {
   checkFrameFlags,
   chooseFrames,
+  compareMapConversions,
   convertBounds,
   convertMatrix,
   type Frame,
@@ -171,6 +172,7 @@ export async function loadAssembly(
   const read = await readFiles(files, options.encoding, takesClouds);
   const warnings = read.flatMap(({ shortName, warnings }) => warnings.map((warning) => `${shortName}: ${warning}`));
   const { frames, common: frame } = chooseFrames(read, options, warnings);
+  warnings.push(...compareMapConversions(read));
   const isTested = await typeFilterOf(read, options, warnings);
   const tested = read.flatMap(({ parts }, model) => parts.filter(({ type }) => isTested(type, model)));
   const geometries = shareGeometries(tested);

@@ -86,6 +86,13 @@ export function chooseFrames(
   return { frames, common };
 }
 
+/** Files that put different coordinates at one place on the map may not line up, and would then show no clashes. */
+export function compareMapConversions(files: { shortName: string; mapConversion?: string }[]): string[] {
+  if (new Set(files.map(({ mapConversion }) => mapConversion)).size < 2) return [];
+  const each = files.map(({ shortName, mapConversion }) => `${shortName} has ${mapConversion ?? "none"}`);
+  return [`the files may not line up, since an IfcMapConversion is not applied, and theirs differ: ${each.join("; ")}`];
+}
+
 /** What lengths are multiplied by. */
 export const scaleBetween = (from: Frame, to: Frame): number => (from.unit && to.unit ? from.unit / to.unit : 1);
 

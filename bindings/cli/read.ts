@@ -33,8 +33,8 @@ function requirePeer(name: string) {
 export const requireWebIfc = async (): Promise<typeof import("web-ifc")> => requirePeer("web-ifc");
 const requireOcct = async (): Promise<typeof import("occt-import-js")> => ({ default: requirePeer("occt-import-js") });
 
-/** `format` is set where a peer made the meshes. */
-export type AnyModel = Model & { format?: "IFC" | "STEP" };
+/** `format` is set where a peer made the meshes. `mapConversion` describes that of an IFC file. */
+export type AnyModel = Model & { format?: "IFC" | "STEP"; mapConversion?: string };
 
 /** Gunzipped as far as it goes. Damage is left for the reader to report. */
 function plainStartOf(bytes: Uint8Array): Uint8Array {

@@ -29,5 +29,8 @@ export async function readIfc(content: Uint8Array | ArrayBuffer, options?: IfcOp
   const url = checkWasm(wasm);
   if (onProgress !== undefined && typeof onProgress !== "function")
     throw invalid("onProgress", "a function", onProgress);
-  return readElements(await openExchangeFile(content, encoding, "IFC"), { wasm: url, onProgress });
+  const file = await openExchangeFile(content, encoding, "IFC");
+  const { mapConversion, ...model } = await readElements(file, { wasm: url, onProgress });
+  if (mapConversion) model.warnings.push(`The file's IfcMapConversion, ${mapConversion}, is not applied.`);
+  return model;
 }

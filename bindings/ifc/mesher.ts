@@ -1,14 +1,20 @@
 // All that touches web-ifc. Each file gets an instance of its own, since a WebAssembly memory never shrinks, and is
 // freed only with its instance.
 import type { FlatMesh, IfcAPI } from "web-ifc";
-import type { ExchangeFile } from "../exchange/file.js";
+import { type ExchangeFile, idOf, idsOf } from "../exchange/file.js";
 import { importPeer, notStarted } from "../exchange/peer.js";
 import { badFile } from "../io/model.js";
 import { describe } from "../runtime/error.js";
 import { determinant } from "../runtime/matrix.js";
 
-/** web-ifc's token for a reference. */
-const REFERENCE = 5;
+/** With web-ifc's token for a reference. */
+const referenceTo = (value: number): object => ({ type: 5, value });
+// The places of attributes, which are the same in all schemas.
+const [MAPPING_SOURCE, MAPPED_REPRESENTATION, REPRESENTATIONS, ITEMS, SCALE] = [0, 1, 2, 3, 3];
+const OTHER_SCALES = {
+  IFCCARTESIANTRANSFORMATIONOPERATOR2DNONUNIFORM: [4],
+  IFCCARTESIANTRANSFORMATIONOPERATOR3DNONUNIFORM: [5, 6],
+};
 /** It counts points, both ends included. 24 sides are within 0.9% of the radius, and its default of 11 only 4%. */
 const CIRCLE_SEGMENTS = 25;
 /** By default it reserves 64 MiB for the tokens of any file. They take at most a few times the bytes of the text. */
@@ -19,6 +25,13 @@ export interface RawItem {
   /** One object for all its uses in an element. */
   geometry: { vertices: Float32Array; triangles: Uint32Array };
   matrix: number[];
+}
+
+export interface Meshed {
+  /** In the file's unit. */
+  items: RawItem[];
+  /** The first of web-ifc's complaints, or "". */
+  complaint: string;
 }
 
 export interface MesherOptions {
@@ -65,11 +78,13 @@ export class Mesher {
   private constructor(
     private readonly api: IfcAPI,
     private readonly messages: string[],
-    { content, schema }: ExchangeFile,
+    private readonly file: ExchangeFile,
   ) {
+    const { content, schema } = file;
     const TAPE_SIZE = Math.min(MAX_TAPE_BYTES, Math.max(MIN_TAPE_BYTES, 4 * content.length));
     try {
       this.model = withConsoleTo(messages, () => api.OpenModel(content, { TAPE_SIZE, CIRCLE_SEGMENTS }));
+      if (this.model >= 0) this.completeScales();
     } catch (cause) {
       throw badFile("IFC", "the data", `web-ifc could not parse it (${messages[0] ?? cause})`, { cause });
     }
@@ -99,15 +114,66 @@ export class Mesher {
     return name.toUpperCase() === type ? name : type;
   }
 
-  /** web-ifc meshes every representation of a shape, such as the clearance of a door, so the others are taken out. */
-  keepRepresentations(shape: number, representations: number[]): void {
-    const kept = representations.map((value) => ({ type: REFERENCE, value }));
-    const type = this.api.GetLineType(this.model, shape);
-    this.api.WriteRawLineData(this.model, { ID: shape, type, arguments: [null, null, kept] });
+  /** Changes attributes of an instance, by their places. With `as`, it changes a copy of that number instead. */
+  private write(id: number, changes: Record<number, unknown>, as = id): number {
+    const line = this.api.GetRawLineData(this.model, id);
+    this.api.WriteRawLineData(this.model, { ...line, ID: as, arguments: Object.assign(line.arguments, changes) });
+    return as;
   }
 
-  /** The element's items, in the file's unit, and web-ifc's first complaint about them. */
-  mesh(element: number): { items: RawItem[]; complaint: string } {
+  private copy(id: number, changes: Record<number, unknown>): number {
+    return this.write(id, changes, this.api.GetMaxExpressID(this.model) + 1);
+  }
+
+  /** An axis without a scale of its own has that of the first axis. web-ifc takes 1. */
+  private completeScales(): void {
+    for (const [type, places] of Object.entries(OTHER_SCALES)) {
+      for (const id of this.file.idsOfType(type)) {
+        const { values } = this.file.get(id);
+        if (typeof values[SCALE] !== "number" || places.every((place) => values[place] !== null)) continue;
+        // It reads numbers out as text, which it cannot write back, so all are given anew.
+        this.write(id, Object.fromEntries([SCALE, ...places].map((place) => [place, values[place] ?? values[SCALE]])));
+      }
+    }
+  }
+
+  /** web-ifc meshes every representation of a shape, such as the clearance of a door, so the others are taken out. */
+  keepRepresentations(shape: number, representations: number[]): void {
+    this.write(shape, { [REPRESENTATIONS]: representations.map(referenceTo) });
+  }
+
+  /** A new representation for each use of an item in this one, through any mapped items. */
+  private split(representation: number): number[] {
+    const items = idsOf(this.file.get(representation).values[ITEMS]).flatMap((item) => {
+      const { type, values } = this.file.get(item);
+      if (type !== "IFCMAPPEDITEM") return [item];
+      const map = idOf(values[MAPPING_SOURCE]);
+      return this.split(idOf(this.file.get(map).values[MAPPED_REPRESENTATION]))
+        .map((inner) => this.copy(map, { [MAPPED_REPRESENTATION]: referenceTo(inner) }))
+        .map((inner) => this.copy(item, { [MAPPING_SOURCE]: referenceTo(inner) }));
+    });
+    return items.map((item) => this.copy(representation, { [ITEMS]: [referenceTo(item)] }));
+  }
+
+  /** `bodies` are the representations that the element's shape has kept. */
+  mesh(element: number, shape: number, bodies: number[], hasOpenings: boolean): Meshed {
+    const whole = this.meshOnce(element);
+    // web-ifc complains of a mapped item only until it has cached it. Any change to the model empties that cache.
+    if (whole.complaint) this.keepRepresentations(shape, bodies);
+    const isRepeated = new Set(whole.items.map(({ geometry }) => geometry)).size < whole.items.length;
+    if (!isRepeated || !hasOpenings) return whole;
+    // web-ifc keeps one mesh for all uses of an item, so an opening in one has cut them all. Each is meshed alone.
+    const items = bodies
+      .flatMap((body) => this.split(body))
+      .flatMap((representation) => {
+        this.keepRepresentations(shape, [representation]);
+        return this.meshOnce(element).items;
+      });
+    this.keepRepresentations(shape, bodies);
+    return { items, complaint: whole.complaint };
+  }
+
+  private meshOnce(element: number): Meshed {
     const { api, model, messages } = this;
     const items: RawItem[] = [];
     const geometries = new Map<number, RawItem["geometry"]>();

@@ -4,7 +4,8 @@ import { ModelBuilder } from "../exchange/result.js";
 import type { Model } from "../io/model.js";
 import { describe } from "../runtime/error.js";
 import { determinant } from "../runtime/matrix.js";
-import { Mesher, type MesherOptions, type RawItem } from "./mesher.js";
+import { describeMapConversion } from "./map-conversion.js";
+import { type Meshed, Mesher, type MesherOptions, type RawItem } from "./mesher.js";
 import { type Item, Meshes, type PlacedItem } from "./meshes.js";
 import { Structure } from "./structure.js";
 import { lengthUnitOf } from "./unit.js";
@@ -20,12 +21,11 @@ function bodiesAmong(file: ExchangeFile, representations: number[]): number[] {
 }
 
 /** Keeps the items that are sound, and says what is wrong with the element, if anything. */
-function soundItems(raw: RawItem[], meshes: Meshes, hasOpenings: boolean): { items: PlacedItem[]; fault: string } {
+function soundItems(raw: RawItem[], meshes: Meshes): { items: PlacedItem[]; fault: string } {
   const items: PlacedItem[] = [];
   const made = new Map<RawItem["geometry"], Item>();
   let fault = "";
   for (const { geometry, matrix: turned } of raw) {
-    if (hasOpenings && made.has(geometry)) fault = "an opening cuts every copy of an item that is used twice";
     const item = made.get(geometry) ?? meshes.item(geometry.vertices, geometry.triangles);
     made.set(geometry, item);
     const matrix = meshes.matrix(turned);
@@ -40,8 +40,9 @@ function soundItems(raw: RawItem[], meshes: Meshes, hasOpenings: boolean): { ite
 export async function readElements(
   file: ExchangeFile,
   options: MesherOptions & { onProgress?: (done: number, total: number) => void },
-): Promise<Model> {
-  const meshes = new Meshes(lengthUnitOf(file));
+): Promise<Model & { mapConversion?: string }> {
+  const unit = lengthUnitOf(file);
+  const meshes = new Meshes(unit);
   const mesher = await Mesher.start(file, options);
   // What has a shape, and is of a class that the file's schema lacks, must not be passed over.
   const products = new Set(mesher.idsOf("IFCPRODUCT"));
@@ -49,10 +50,18 @@ export async function readElements(
   const elements = new Set([...mesher.idsOf("IFCELEMENT", "IFCPROXY"), ...strangers]);
   const structure = new Structure(file, elements);
   const voids = new Set(mesher.idsOf("IFCFEATUREELEMENTSUBTRACTION", "IFCVIRTUALELEMENT"));
-  const cut = new Set(file.all("IFCRELVOIDSELEMENT").map((relation) => idOf(relation[4])));
   // A site's body is its terrain.
   const ids = file.inOrder([...elements, ...mesher.idsOf("IFCSITE")].filter((id) => !voids.has(id)));
   const model = new ModelBuilder(file);
+
+  const keepBodies = (shape: number): number[] => {
+    const representations = idsOf(file.get(shape).values[2]);
+    const bodies = bodiesAmong(file, representations);
+    if (bodies.length > 0 && bodies.length < representations.length) mesher.keepRepresentations(shape, bodies);
+    return bodies;
+  };
+  // Nor may an opening's clearance cut its element.
+  for (const id of voids) keepBodies(idOf(file.get(id).values[6]));
 
   const readElement = (id: number): void => {
     const { type: keyword, values } = file.get(id);
@@ -60,27 +69,25 @@ export async function readElements(
     if (shape === 0) return;
     const about = { name: textOf(values[2]), id: textOf(values[0]), type: mesher.spell(keyword) };
     const title = `${about.type} ${describe(about.name)} (${about.id})`;
-    const representations = idsOf(file.get(shape).values[2]);
-    const bodies = bodiesAmong(file, representations);
+    const bodies = keepBodies(shape);
     if (bodies.length === 0) {
       if (elements.has(id) && !structure.assemblies.has(id)) model.warn(`${title} is left out, since it has no body.`);
       return;
     }
-    let meshed: ReturnType<Mesher["mesh"]>;
+    let meshed: Meshed;
     try {
-      if (bodies.length < representations.length) mesher.keepRepresentations(shape, bodies);
-      meshed = mesher.mesh(id);
+      meshed = mesher.mesh(id, shape, bodies, structure.hasOpenings(id));
     } catch (cause) {
       // After a trap its memory cannot be trusted for the other elements.
       throw file.error(id, `web-ifc broke down on ${title}, which may be damaged (${cause})`, { cause });
     }
-    const { items, fault: seen } = soundItems(meshed.items, meshes, cut.has(id));
+    const { items, fault: seen } = soundItems(meshed.items, meshes);
     const fault = meshed.complaint || seen;
     if (items.length === 0) {
       model.warn(`${title} is left out, since web-ifc gave no triangles for it${fault && ` (${fault})`}.`);
       return;
     }
-    if (fault) model.warn(`${title} may be incomplete, since web-ifc failed on some of it (${fault}).`);
+    if (fault) model.warn(`${title} may be incomplete or misplaced, since web-ifc failed on some of it (${fault}).`);
     const { positions, indices } = meshes.join(items);
     model.add({ ...about, path: structure.pathOf(id), positions, indices, matrix: items[0].matrix });
   };
@@ -88,5 +95,5 @@ export async function readElements(
     readElement(id);
     options.onProgress?.(done + 1, ids.length);
   });
-  return { ...model.finish(), unit: 1, up: "z" };
+  return { ...model.finish(), unit: 1, up: "z", mapConversion: describeMapConversion(file, unit) };
 }

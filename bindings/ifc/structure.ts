@@ -1,4 +1,4 @@
-// What holds each element of an IFC file: its assemblies, and its storey.
+// What holds each element of an IFC file: its assemblies, and its storey. And whether openings cut it.
 import { type ExchangeFile, idOf, idsOf, textOf } from "../exchange/file.js";
 
 // The places of attributes, which are the same in all schemas.
@@ -9,6 +9,7 @@ export class Structure {
   private readonly wholes = new Map<number, number>();
   private readonly containers = new Map<number, number>();
   private readonly holders = new Map<number, { name: string; type: string }>();
+  private readonly voided: Set<number>;
   /** What is made of other elements, and so needs no body of its own. */
   readonly assemblies = new Set<number>();
 
@@ -22,6 +23,7 @@ export class Structure {
       for (const part of idsOf(parts)) holders.set(part, idOf(whole));
       this.assemblies.add(idOf(whole));
     }
+    this.voided = new Set(file.all("IFCRELVOIDSELEMENT").map(([, , , , element]) => idOf(element)));
     for (const [, , , , contents, container] of file.all("IFCRELCONTAINEDINSPATIALSTRUCTURE")) {
       for (const element of idsOf(contents)) this.containers.set(element, idOf(container));
     }
@@ -42,6 +44,11 @@ export class Structure {
     const chain = new Set<number>();
     for (let at: number | undefined = id; at && !chain.has(at); at = holders.get(at)) chain.add(at);
     return [...chain];
+  }
+
+  /** An opening in a whole, such as a wall of layers, cuts its parts. */
+  hasOpenings(element: number): boolean {
+    return this.chain(element, this.wholes).some((id) => this.voided.has(id));
   }
 
   /** The storey, then the assemblies. In place of a storey there is the innermost spatial element, or else "". */

@@ -15,7 +15,8 @@ const EXPONENTS: Record<string, number> = {
 /** A mile might be defined by yards, feet and inches. A longer chain is a cycle. */
 const MAX_CONVERSIONS = 8;
 
-function metresOf(file: ExchangeFile, id: number, depth: number): number {
+/** NaN for what is no unit of length. */
+export function metresOf(file: ExchangeFile, id: number, depth = 0): number {
   const { type, values } = file.get(id);
   if (type === "IFCSIUNIT") return values[3] === ".METRE." ? Number(`1e${EXPONENTS[textOf(values[2])]}`) : Number.NaN;
   if (depth > MAX_CONVERSIONS) return Number.NaN;
@@ -30,9 +31,9 @@ export function lengthUnitOf(file: ExchangeFile): number {
     .flatMap((project) => idsOf(file.get(idOf(project[8])).values[0]))
     .filter((id) => file.get(id).values[1] === ".LENGTHUNIT.");
   if (units.length === 0) file.warnings.push("The file tells no unit of length, so it is taken to be in metres.");
-  const [unit = 1] = units.map((id) => metresOf(file, id, 0));
+  const [unit = 1] = units.map((id) => metresOf(file, id));
   if (!(unit > 0 && unit < Infinity)) throw file.error(units[0], "the unit of length cannot be converted to metres");
-  const other = units.find((id) => metresOf(file, id, 0) !== unit);
+  const other = units.find((id) => metresOf(file, id) !== unit);
   if (other) throw file.error(other, "the file has two different units of length");
   return unit;
 }

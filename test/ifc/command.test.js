@@ -43,6 +43,15 @@ test.skipIf(process.platform === "win32")("the command reads IFC from a pipe, an
   expect(JSON.stringify(JSON.parse(stdout))).toContain('"name":"Wall"');
 });
 
+test("the command warns of map conversions only where they differ", () => {
+  const mapped = wallFile();
+  mapped.mapConversion([5e5, 54e5, 0]);
+  const [a, b] = [write("mapped.ifc", mapped.bytes), write("local.ifc", wallFile().bytes)];
+  const [mixed, alike] = runAll(["clash", a, b], ["clash", a, a]);
+  expect(mixed.stderr).toMatch(/may not line up.*mapped.ifc has a shift of \(500000, 5400000, 0\).*local.ifc has none/);
+  expect(alike.stderr).toBe("");
+});
+
 test("a damaged or foreign file gives one line with its name and the cause, and status 2", () => {
   const files = [
     ["cut.ifc", ifc.bytes.subarray(0, 500), /cut short/],

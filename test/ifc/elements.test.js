@@ -186,12 +186,66 @@ test("an element of a class that the schema lacks is read, or else named in a wa
   expect(warnings).toEqual([expect.stringMatching(/^IFCSPACELIFT .* is left out/)]);
 });
 
-test("an opening in an element that uses an item twice, which web-ifc cuts from both, brings a warning", async () => {
+test("an opening cuts only the use of an item that it meets, through nested maps and wholes", async () => {
   const ifc = new IfcWriter();
   const map = ifc.map([ifc.box([1, 2, 3])]);
-  const twins = ifc.element("IFCBEAM", "twins", [ifc.mapped(map), ifc.mapped(map, [5, 0, 0])]);
-  ifc.cut(twins, ifc.element("IFCOPENINGELEMENT", "", [ifc.box([3, 1, 1], [-1, 0.5, 1])]));
-  expect((await readIfc(ifc.bytes)).warnings).toEqual([expect.stringMatching(/"twins" .* may be incomplete/)]);
+  const twins = () => [ifc.mapped(map), ifc.mapped(map, [6, 0, 0], true)];
+  const opening = (size, at) => ifc.element("IFCOPENINGELEMENT", "", [ifc.box(size, at)]);
+  const slot = () => opening([3, 1, 1], [-1, 0.5, 1]);
+  ifc.cut(ifc.element("IFCBEAM", "twins", twins()), slot());
+  ifc.cut(ifc.element("IFCBEAM", "one gone", twins()), opening([3, 4, 5], [-1, -1, -1]));
+  const pair = ifc.map(twins());
+  ifc.cut(ifc.element("IFCBEAM", "nested", [ifc.mapped(pair), ifc.mapped(pair, [0, 9, 0])]), slot());
+  const whole = ifc.element("IFCWALL", "whole", []);
+  ifc.aggregate(whole, ifc.element("IFCBUILDINGELEMENTPART", "layer", twins()));
+  ifc.cut(whole, slot());
+  ifc.element("IFCBEAM", "uncut", [ifc.mapped(pair)]);
+  const { parts, warnings } = await readIfc(ifc.bytes);
+  expectNear(
+    parts.map((part) => volumeOf(part)),
+    [11, 6, 23, 11, 12],
+    1e-5,
+  );
+  expectNear(extentOf(parts[1]), [5, 0, 0, 6, 2, 3], F32_ERROR);
+  expect(warnings.filter((warning) => !warning.includes("one gone"))).toEqual([]);
+});
+
+test("only the body of an opening cuts", async () => {
+  const ifc = new IfcWriter();
+  const clearance = ifc.representation([ifc.box([2, 3, 2], [0.5, -1, 0.5])], "Clearance");
+  const opening = ifc.element("IFCOPENINGELEMENT", "", [ifc.box([1, 3, 1], [1, -1, 1])], undefined, [clearance]);
+  ifc.cut(ifc.element("IFCWALL", "", [ifc.box([4, 1, 3])]), opening);
+  expect(volumeOf((await readIfc(ifc.bytes)).parts[0])).toBeCloseTo(11, 5);
+});
+
+test("every element that uses a faulty map is named in a warning", async () => {
+  const ifc = new IfcWriter();
+  const map = ifc.map([ifc.box([1, 1, 1]), ifc.add("IFCSOLIDOFTOMORROW()")]);
+  for (const name of "abc") ifc.element("IFCBEAM", name, [ifc.mapped(map)]);
+  const { warnings } = await readIfc(ifc.bytes);
+  expect(warnings).toEqual([..."abc"].map((name) => expect.stringMatching(`"${name}" .* may be incomplete`)));
+});
+
+test("an axis without a scale of its own has that of the first", async () => {
+  const ifc = new IfcWriter();
+  const map = ifc.map([ifc.box([1, 1, 1])]);
+  for (const scales of ["2.5,$,$,$", "1.2345678,$,3.25,$", "$,$,$,4."]) {
+    const operator = ifc.add(`IFCCARTESIANTRANSFORMATIONOPERATOR3DNONUNIFORM($,$,${ifc.point([0, 0, 0])},${scales})`);
+    ifc.element("IFCBEAM", "", [ifc.add(`IFCMAPPEDITEM(${map},${operator})`)]);
+  }
+  const sizes = (await readIfc(ifc.bytes)).parts.flatMap((part) => extentOf(part).slice(3));
+  expectNear(sizes, [2.5, 2.5, 2.5, 1.2345678, 3.25, 1.2345678, 1, 1, 4], 1e-12);
+});
+
+test("a map conversion that moves the model is told of", async () => {
+  const [moved, still] = [wallFile(), wallFile()];
+  moved.mapConversion([5e8, 54e8, 7000], [0, 1], moved.metre(".MILLI."));
+  still.mapConversion([0, 0, 0]);
+  const { parts, ...rest } = await readIfc(moved.bytes);
+  expect(extentOf(parts[0])).toEqual([0, 0, 0, 4, 0.25, 3]);
+  const warnings = [expect.stringMatching(/IfcMapConversion.*\(500000, 5400000, 7\) m .* 90 degrees, is not applied/)];
+  expect(rest).toEqual({ unit: 1, up: "z", warnings });
+  expect((await readIfc(still.bytes)).warnings).toEqual([]);
 });
 
 test("a round column is within 0.9% of its radius", async () => {

@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import { readIfc } from "carom/ifc";
 import { zipSync } from "fflate";
 import { expect, test, vi } from "vitest";
+import { zipOf } from "../io/3mf-files.js";
 import { blockFile } from "../step/step-writer.js";
 import { bytesOf, expectRefusal, extentOf } from "../support/exchange-writer.js";
 import { IfcWriter, wallFile } from "./ifc-writer.js";
@@ -105,4 +106,9 @@ test("bad arguments are named", async () => {
   await expectRefusal(readIfc(bytes, { onProgress: 1 }), "INVALID_INPUT", /^onProgress must be/);
   const wasm = new URL("absent.wasm", import.meta.url);
   await expectRefusal(readIfc(bytes, { wasm }), "INVALID_INPUT", /could not be loaded from .*absent.wasm/);
+});
+
+test("the limit on a zip's expansion goes by the size of the file before gzip", () => {
+  const zip = zipOf({ "a.ifc": "" }, { size: 2 ** 28 + 1, data: Buffer.alloc(2 ** 22) });
+  return expectRefusal(readIfc(gzipSync(zip)), "TOO_LARGE", /the limit is 268435456/);
 });

@@ -92,6 +92,11 @@ export class IfcWriter extends InstanceWriter {
     return this.rooted(type, name, `$,${placement},${shape},$${this.schema === "IFC2X3" ? "" : ",$"}`);
   }
 
+  mapConversion(origin, xAxis = [1, 0], unit = "$") {
+    const system = this.add(`IFCPROJECTEDCRS('EPSG:25832',$,$,$,$,$,${unit})`);
+    return this.add(`IFCMAPCONVERSION(${this.context},${system},${[...origin, ...xAxis].map(real)},$)`);
+  }
+
   place = (type, name) => this.rooted(type, name, "$,$,$,$,.ELEMENT.,$");
   aggregate = (whole, ...parts) => this.rooted("IFCRELAGGREGATES", "", `${whole},(${parts})`);
   contain = (place, ...elements) => this.rooted("IFCRELCONTAINEDINSPATIALSTRUCTURE", "", `(${elements}),${place}`);
