@@ -10,7 +10,7 @@ import { readElements } from "../ifc/read.js";
 import { isGzip } from "../io/gzip.js";
 import { type Model, readModel, readModelFile } from "../io/index.js";
 import { MAX_FILE_BYTES } from "../io/model.js";
-import { isZip, zipEntryNames } from "../io/zip.js";
+import { isZip, zipEntries } from "../io/zip.js";
 import { readSolids } from "../step/read.js";
 
 export interface ReadAnyOptions {
@@ -33,8 +33,8 @@ function requirePeer(name: string) {
 export const requireWebIfc = async (): Promise<typeof import("web-ifc")> => requirePeer("web-ifc");
 const requireOcct = async (): Promise<typeof import("occt-import-js")> => ({ default: requirePeer("occt-import-js") });
 
-/** `format` is set where a peer made the meshes. */
-export type AnyModel = Model & { format?: "IFC" | "STEP" };
+/** `format` is set where a peer made the meshes. `mapConversion` describes that of an IFC file. */
+export type AnyModel = Model & { format?: "IFC" | "STEP"; mapConversion?: string };
 
 /** Gunzipped as far as it goes. Damage is left for the reader to report. */
 function plainStartOf(bytes: Uint8Array): Uint8Array {
@@ -57,15 +57,18 @@ async function candidateBytes(file: string, encoding: string | undefined): Promi
 }
 
 /** A 3MF may carry the STEP file that it was made from. */
-function holdsExchangeFile(zip: Uint8Array): boolean {
-  return exchangeEntries(zip).length > 0 && !zipEntryNames(zip).some((name) => /\.model$/i.test(name));
+async function holdsExchangeFile(zip: Uint8Array): Promise<boolean> {
+  const entries = await zipEntries(zip);
+  return exchangeEntries(entries).length > 0 && !entries.some(({ filename }) => /\.model$/i.test(filename));
 }
 
 export async function readAnyModel(file: string, { encoding, onProgress }: ReadAnyOptions = {}): Promise<AnyModel> {
   const bytes = await candidateBytes(file, encoding).catch(() => undefined);
   const options = { encoding, onProgress };
   if (!bytes) return readModelFile(file, options);
-  const isExchange = isZip(bytes) ? holdsExchangeFile(bytes) : startsAsExchangeFile(plainStartOf(bytes), encoding);
+  const isExchange = isZip(bytes)
+    ? await holdsExchangeFile(bytes)
+    : startsAsExchangeFile(plainStartOf(bytes), encoding);
   if (!isExchange) return readModel(bytes, options);
   const opened = await openExchangeFile(bytes, encoding);
   const model =
