@@ -5,7 +5,8 @@
 // 1. Walk the four arms in long steps. That dismisses most points, such as those of a wall that stands on another.
 // 2. Walk both children along the line, to find the move along it that would part them. Rims that nick fail here.
 // 3. Go to the middle of what they share of the line, away from the corners, where a pin that is tight in its hole has
-//    the other child on every side.
+//    the other child on every side. Stop if a wall is thick there. What passes through it has a point deep in it, which
+//    an earlier search has found, whereas an arm that runs flush along it may come out anywhere.
 // 4. Walk the arms again, in steps too short to pass over a hole or a slot that the other child fits in.
 // 5. Scan a disc round the point in each child. One of the two must be unbroken, or else a short move may take each
 //    child into a hole or past a corner of the other that lies between its arms, as where three walls meet.
@@ -37,6 +38,9 @@ const MIN_ADVANCE: f64 = 1.0 / 3;
 const MAX_TURNS = 2;
 /** The steepest that an arm may head back after a turn. A step is put back on the child, so it may still be flush. */
 const MAX_RETURN_SINE: f64 = 0.6;
+/** A wall is thick if a probe this many limits to one side is this many deep in it, as in a slab of 3.5 limits. */
+const PROBE_HEIGHT: f64 = 2;
+const THICK_DEPTH: f64 = 1.5;
 
 /** One child at the point where the two meet. */
 @unmanaged
@@ -69,6 +73,7 @@ class Walk {
   /** How far it may stray sideways: in all, and for each unit of its length. */
   maxDrift: f64;
   driftRate: f64;
+  limit: f64;
   rounding: f64;
   isCareful: bool;
   hasEnded: bool;
@@ -78,9 +83,14 @@ class Walk {
     if (this.hasEnded) return false;
     const mark = scratchMark();
     const growth = !this.isCareful ? 1 : this.length < this.nearLength ? NEAR_GROWTH : FAR_GROWTH;
-    const step = greater(this.firstStep, growth * this.length);
-    const probe = plusScaled(this.point, this.direction, step);
-    const next = this.own.project(probe, this.rounding);
+    let step = 2 * greater(this.firstStep, growth * this.length);
+    let next: Vec3;
+    // A long step that is put back further away than it went may have landed across a gap to its side, so it is halved.
+    do {
+      rewind(mark);
+      step /= 2;
+      next = this.own.project(plusScaled(this.point, this.direction, step), this.rounding);
+    } while (this.isCareful && step > this.limit && minus(next, this.point).length() > step + this.rounding);
     const offset = minus(next, this.start);
     const length = offset.dot(this.direction);
     const advance = length - this.length;
@@ -123,6 +133,7 @@ class Crossing {
     walk.nearLength = deepest.depth > 0 ? 0 : deepest.tolerance;
     walk.maxDrift = Infinity;
     walk.driftRate = MAX_DRIFT;
+    walk.limit = deepest.limit;
     walk.rounding = deepest.rounding;
     walk.isCareful = isCareful;
     walk.hasEnded = false;
@@ -237,6 +248,18 @@ class Crossing {
     return length;
   }
 
+  /** Whether either wall is thick at the point, or as far from an end of their shared line as a probe needs. */
+  hasThickWall(ahead: f64, behind: f64): bool {
+    const height = PROBE_HEIGHT * this.deepest.limit;
+    const foot = plusScaled(this.point, this.along, (lesser(ahead, 2 * height) - lesser(behind, 2 * height)) / 2);
+    for (let probe = 0; probe < 4; probe++) {
+      const wall = probe & 1 ? this.second : this.first;
+      const depth = -wall.other.measure(plusScaled(foot, wall.up, probe & 2 ? -height : height));
+      if (depth > THICK_DEPTH * this.deepest.limit) return true;
+    }
+    return false;
+  }
+
   /** Step 5. */
   isUnbrokenAt(wall: Wall, point: Vec3): bool {
     return isUnbrokenAround(wall.own, point, this.along, wall.across, this.deepest);
@@ -252,6 +275,7 @@ class Crossing {
     const firstBehind = this.extentOf(this.first, -1);
     const secondAhead = this.extentOf(this.second, 1);
     if (firstBehind + secondAhead <= limit) return 0;
+    if (this.hasThickWall(lesser(firstAhead, secondAhead), lesser(firstBehind, secondBehind))) return 0;
     // The line may leave a curved wall, so the point moves by half of the limit at most.
     const ahead = lesser(limit, lesser(firstAhead, secondAhead));
     const behind = lesser(limit, lesser(firstBehind, secondBehind));

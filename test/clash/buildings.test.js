@@ -1,5 +1,7 @@
 // Clashes in real models. Each pair of files is one building as two trades drew it.
+import { readFileSync } from "node:fs";
 import { BoxShape, clash, MeshShape, World } from "carom";
+import { readIfc } from "carom/ifc";
 import { readModelFile } from "carom/io";
 import { describe, expect, test } from "vitest";
 import { dataPath, hasData } from "../support/data.js";
@@ -44,6 +46,21 @@ describe.skipIf(!hasData("jobs/building"))("in a building", () => {
     expect(faults).toEqual([]);
     // The oracle is sharp enough to prove nearly all of them deep, so it would see a miss.
     expect(deepCount).toBeGreaterThan(Math.max(300, 0.9 * reported.size));
+  });
+
+  test("slabs that are set flush in each other only touch, as brute force has it", async () => {
+    const { parts } = await readIfc(readFileSync(dataPath("jobs/building/floor-design.ifczip")));
+    for (const ids of [
+      ["1S4kav8FL1RQylSmEgz4YB", "3pG6Qgm9z3BByeQ1OKEmau"],
+      ["0QMRbnWY93Av6dpvLwMXTd", "3bTNRD3VP7Z8V5Qra3JwOp"],
+      ["2WhALKJ6HDCBIy$zrtx8Xo", "3TpyrZupTCDPuevUhz2MFt"],
+    ]) {
+      const pair = ids.map((wanted) => parts.find(({ id }) => id === wanted));
+      const bodies = pair.map((part) => new MeshShape(part).at(part.matrix));
+      const solids = pair.map((part) => solidOf(trianglesOf(part, part.matrix)));
+      expect(provenOverlap(...solids, 1e-4)).toBeLessThan(1e-6);
+      for (const fine of [undefined, 4.66e-5]) expect(clash(...bodies, { tolerance: fine }).relation).toBe("touching");
+    }
   });
 
   test("a slab with a T-junction has all its overlaps, at their depths", async () => {

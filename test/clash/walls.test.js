@@ -264,6 +264,33 @@ test("interlocking thin parts that are shaken by half of the tolerance do not cl
   );
 });
 
+test("a block that fills a hole in a slab only touches it, though a frame of the block's lies round the slab", () => {
+  const random = seededRandom(5);
+  expectNoFaults(
+    repeat(16, (trial) => {
+      const [half, hair] = [random.between(0.2, 1), 10 ** random.between(-9, -7)];
+      // Every other slab is only a few tolerances thick.
+      const height = trial % 2 ? random.between(0.001, 0.3) : random.between(1e-4, 4e-4);
+      // A long step past the block is nearer to the frame at its side than to the frame ahead.
+      const [xs, zs] = repeat(2, () => [-random.between(3, 6), -1, 1, random.between(1.05, 1.5)].map((x) => x * half));
+      const framed = (stations, by) => [-7, stations[0], -half - by, half + by, stations[3], 7];
+      const ring = (i, k) => Math.max(Math.abs(i - 2), Math.abs(k - 2));
+      // The block is too wide along z and too narrow along x, so their faces cross at its corners.
+      const block = blockMesh([framed(xs, -hair / 5), [0, height], framed(zs, hair)], (i, _, k) => ring(i, k) !== 1);
+      const slab = blockMesh([xs, [0, height], zs], (i, _, k) => i !== 1 || k !== 1);
+      const pose = randomRigid(random, 10);
+      return [[block, slab].map((mesh) => baked(mesh, pose)), hair];
+    }),
+    ([meshes, hair]) => {
+      const [block, slab] = meshes.map((mesh) => new MeshShape(mesh));
+      const relation = relationOf(block, slab, { tolerance: 1e-4 });
+      // Under a finer tolerance there is an overlap, of the width that the block has too much.
+      const { depth } = clash(block, slab, { tolerance: hair / 4 });
+      return (relation !== "touching" || !(depth > 0 && depth < 2 * hair)) && `${relation}, ${depth} for ${hair}`;
+    },
+  );
+});
+
 describe("the depth of a crossing", () => {
   test.each([0.06, 0.08, 0.5])(
     "of beams that share %d of their length is a little below the move that parts them",
