@@ -230,6 +230,13 @@ export async function loadAssembly(
   return { models, parts, frame, up, unit: frame.unit, isTested, skippedCount, warnings, pool };
 }
 
+/** For outputs that are passed on, which name no folder. A file's number tells it from its namesakes instead. */
+export function withoutFolders(models: ModelFile[]): ModelFile[] {
+  return models.map((model, i) =>
+    model.shortName.includes("/") ? { ...model, shortName: `${basename(model.file)} (file ${i + 1})` } : model,
+  );
+}
+
 /** The part's label, after its file's short name if the assembly has several files. */
 export function titleOf({ id, label, model }: PlacedPart, { models }: Assembly): string {
   if (models.length === 1) return label;

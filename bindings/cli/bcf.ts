@@ -1,7 +1,7 @@
 // The findings as BCF 2.1, the BIM Collaboration Format: a zip with a folder for each topic. Its schemas are in
 // buildingSMART's repository BCF-XML, and fix the order of the elements.
-import type { PartId } from "./assembly.js";
-import { type Assembly, titleOf, titleOfEarlier } from "./assembly.js";
+import { basename } from "node:path";
+import { type Assembly, type PartId, titleOf, titleOfEarlier, withoutFolders } from "./assembly.js";
 import type { EarlierFinding } from "./baseline.js";
 import { type Finding, isOverlap } from "./findings.js";
 import { formatLength } from "./format.js";
@@ -121,7 +121,7 @@ function entriesOf(topic: Topic, index: number, date: string, { models, frame }:
   const markup = element("Markup", [
     element(
       "Header",
-      files.map(({ shortName }) => element("File", [element("Filename", shortName)])),
+      files.map(({ file }) => element("File", [element("Filename", basename(file))])),
     ),
     element("Topic", fields, { Guid: guid, TopicType: "Clash", TopicStatus: topic.status }),
     element("Viewpoints", [element("Viewpoint", "viewpoint.bcfv")], viewpoint),
@@ -178,7 +178,8 @@ export function bcfWarningsFor({ unit, up }: Frame): string[] {
 }
 
 /** A resolved pair is a closed topic, so that importing the file closes it. */
-export function bcfOf(clashes: Finding[], resolved: EarlierFinding[], assembly: Assembly): Uint8Array {
+export function bcfOf(clashes: Finding[], resolved: EarlierFinding[], asLoaded: Assembly): Uint8Array {
+  const assembly = { ...asLoaded, models: withoutFolders(asLoaded.models) };
   const topics = [
     ...clashes.map((finding) => openTopicOf(finding, assembly)),
     ...resolved.map((pair) => closedTopicOf(pair, assembly)),

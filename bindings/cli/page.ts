@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { VIEWER_SCRIPT, VIEWER_STYLE } from "../../build/viewer.js";
-import type { Assembly } from "./assembly.js";
+import { type Assembly, withoutFolders } from "./assembly.js";
 import type { Finding, ResolvedPair } from "./findings.js";
 import { counted } from "./format.js";
 import { packGeometry } from "./page-geometry.js";
@@ -58,14 +58,10 @@ const BODY = `<header>
 </main>
 <noscript>This report needs JavaScript.</noscript>`;
 
-/**
- * The page is passed on, so it names no folder. Warnings have the files' short names, which keep a folder if nothing
- * else tells two files apart. The page has their numbers for that.
- */
+/** Warnings have the files' short names, which keep a folder if nothing else tells two files apart. */
 function warningsOf({ models, warnings }: Assembly): string[] {
-  const renames = models
-    .map(({ file, shortName }, i) => [shortName, `${basename(file)} (file ${i + 1})`])
-    .filter(([shortName]) => shortName.includes("/"))
+  const renames = withoutFolders(models)
+    .map(({ shortName }, i) => [models[i].shortName, shortName])
     // The longest first, since one may be the end of another.
     .sort(([x], [y]) => y.length - x.length);
   return warnings.map((warning) => renames.reduce((text, [from, to]) => text.split(from).join(to), warning));

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync, zipSync } from "fflate";
 import { SaxesParser } from "saxes";
@@ -115,6 +115,22 @@ test("names stay text, and characters that XML forbids are replaced", () => {
   const [topic] = topicsOf("names.bcf");
   expect(topic.markup.Title[0].text).toBe(`${markup} and a${"\ufffd".repeat(4)}b (crossing)`);
   expect(topic.view.AuthoringToolId[0].text).toBe(markup);
+});
+
+test("files of one name are told apart by their numbers, and not by the author's folders", () => {
+  const files = ["secret", "private"].map((name, i) => {
+    mkdirSync(join(folder, name));
+    return cubes(`${name}/model.gltf`, ["a", i / 2], ["b", 10 + i / 2]);
+  });
+  runAll(["clash", ...files, "--json", ">", "folders.json"]);
+  cubes(files[1], ["a", 0.5]);
+  runAll(["clash", ...files, "--baseline", "folders.json", "--bcf", "folders.bcf"]);
+  const topics = topicsOf("folders.bcf");
+  expect(topics.map(({ markup }) => markup.Title[0].text)).toEqual(
+    ["a", "b"].map((name) => `model.gltf (file 1): ${name} and model.gltf (file 2): ${name} (crossing)`),
+  );
+  expect(topics[0].markup.Filename.map(({ text }) => text)).toEqual(["model.gltf", "model.gltf"]);
+  expect(JSON.stringify(topics)).not.toMatch(/secret|private/);
 });
 
 test("only a BCF file that carom wrote is replaced, and an unknown unit gives a warning", () => {
