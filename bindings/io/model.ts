@@ -58,7 +58,7 @@ export function badFile(format: string, where: string, problem: string, options?
 
 /** @internal For content that no reader takes. `what` says what it is instead. */
 export function notAModel(what: string): CaromError {
-  const problem = `this is ${what}, not a 3D model in one of the formats that are read: OBJ, STL, PLY, glTF, GLB, 3MF, XYZ and PTS`;
+  const problem = `this is ${what}, not a 3D model in one of the formats that are read: OBJ, STL, PLY, glTF, GLB, 3MF, IFC, STEP, XYZ and PTS`;
   return badFile("unknown format", "byte 0", problem);
 }
 

@@ -145,7 +145,7 @@ describe.each([
 test.each([
   ["", /empty/],
   [" \n", /empty/],
-  ["hello\nworld\n", /not a 3D model .* OBJ, STL, PLY, glTF, GLB, 3MF, XYZ and PTS/],
+  ["hello\nworld\n", /not a 3D model .* OBJ, STL, PLY, glTF, GLB, 3MF, IFC, STEP, XYZ and PTS/],
   ['{ "name": "chair" }\n', /JSON .* not a 3D model/],
   ["[1, 2]", /not a 3D model/],
   [Buffer.from("89504e470d0a1a0a".padEnd(400, "0"), "hex"), /PNG image, not a 3D model/],
