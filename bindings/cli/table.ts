@@ -1,5 +1,5 @@
 // The list of clashes for a terminal.
-import { type PartId, titleOf, titleOfEarlier } from "./assembly.js";
+import { type PartId, type PlacedPart, titleOf, titleOfEarlier } from "./assembly.js";
 import { areSolids, isOverlap, smallerSizeOf } from "./findings.js";
 import { formatLength, formatPoint } from "./format.js";
 import { diagonalOf } from "./measure.js";
@@ -36,7 +36,12 @@ const identityCells = (a: PartId, b: PartId): Row => ({
 
 /** New clashes come first, and resolved ones last. A column that is empty is left out, unless it is one of `ALWAYS`. */
 export function tableOf({ assembly, listed, comparison }: Outcome): string[] {
-  const hasStoreys = new Set(assembly.parts.flatMap(({ storey }) => storey || [])).size > 1;
+  const countStoreys = (parts: PlacedPart[]): number => new Set(parts.flatMap(({ storey }) => storey || [])).size;
+  const hasStoreys = countStoreys(assembly.parts) > 1;
+  // Some programs put a whole building in one storey, so the file that has more of them tells better.
+  const counts = assembly.models.map(({ parts }) => countStoreys(parts));
+  const storeyOf = (a: PlacedPart, b: PlacedPart): string | null =>
+    counts[b.model] > counts[a.model] ? b.storey || a.storey : a.storey || b.storey;
   const newFirst = [...listed].sort((x, y) => Number(y.status === "new") - Number(x.status === "new"));
   const rows = newFirst.map((finding): Row => {
     const { status, relation, depth, distance, volume, a, b, pointA } = finding;
@@ -50,7 +55,7 @@ export function tableOf({ assembly, listed, comparison }: Outcome): string[] {
       "Part A": titleOf(a, assembly),
       "Part B": titleOf(b, assembly),
       At: formatPoint(pointA, smallerSizeOf(a, b)),
-      Storey: hasStoreys && (a.storey || b.storey),
+      Storey: hasStoreys && storeyOf(a, b),
       ...identityCells(a.id, b.id),
     };
   });

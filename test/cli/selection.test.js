@@ -90,7 +90,6 @@ const sheet = write(
   objOf({ sheet: meshOf(chunks([-9, -9, 0.5, 9, -9, 0.5, 0, 9, 0.5], 3), [[0, 1, 2]]) }),
 );
 
-/** Loading web-ifc takes long, so these runs share one process. */
 let ifcRuns;
 beforeAll(() => {
   const args = ["clash", building, sheet, "--skip-type", "IfcWall"];
@@ -138,6 +137,15 @@ test("every output has the parts' ids and types, and a surface has no volume", (
   expect(text.stdout).toMatch(/2 parts are left out by type.*\n.*Lengths are in metres, with z up\.\n$/);
 });
 
+test("the table takes the storey from the file that has more of them, in either order", () => {
+  const flat = new IfcWriter();
+  flat.contain(flat.place("IFCBUILDINGSTOREY", "Undefined"), flat.element("IFCBEAM", "beam", [flat.box([2, 2, 2])]));
+  const files = [write("flat.ifc", flat.bytes), building];
+  for (const { stdout } of runAll(...[files, files.toReversed()].map((order) => ["clash", ...order, "--between"]))) {
+    expect(stdout.match(/Ground|First|Undefined/g).sort()).toEqual(["First", "First", "Ground", "Ground"]);
+  }
+});
+
 test("a type matches in any case and with its subtypes, and one that matches nothing is told", () => {
   const { only, skipped, none } = ifcRuns;
   const namesOf = (result) => [...new Set(jsonOf(result).clashes.flatMap(({ a, b }) => [a.name, b.name]))].sort();
@@ -169,4 +177,5 @@ test("a damaged or foreign file gives one line that names it, in every command",
       stderr: expect.stringMatching(`^carom: cannot read ${files[i]}: .+\n$`),
     });
   }
+  expect(results[2].stderr).toMatch(/formats that are read: .*IFC, STEP/);
 });
