@@ -1,15 +1,39 @@
 // Runs the built command in a folder of its own, and writes models for it.
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { afterAll } from "vitest";
 import { trianglesOf, verticesOf } from "../support/meshes.js";
 import { ROOT } from "../support/node-process.js";
 import { chunks } from "../support/vectors.js";
 
 export const COMMAND = join(ROOT, "dist/cli.js");
+const TIMEOUT_MILLISECONDS = 120_000;
+
+let relay;
+
+function startRelay() {
+  const { port1: port, port2 } = new MessageChannel();
+  const hasReplied = new Int32Array(new SharedArrayBuffer(4));
+  const options = { workerData: { port: port2, hasReplied }, transferList: [port2], execArgv: [] };
+  new Worker(new URL("command-relay.js", import.meta.url), options).unref();
+  return { port, hasReplied };
+}
+
+/** Starting Node, the kernels and the peers takes longer than most runs, so all go to one process. */
+function ask(request) {
+  relay ??= startRelay();
+  const { port, hasReplied } = relay;
+  Atomics.store(hasReplied, 0, 0);
+  port.postMessage(request);
+  Atomics.wait(hasReplied, 0, 0, TIMEOUT_MILLISECONDS);
+  const results = receiveMessageOnPort(port)?.message;
+  if (results) return results;
+  relay = undefined;
+  port.close();
+  throw new Error(`the command crashed or hung in ${JSON.stringify(request.runs)}`);
+}
 
 export function workspace() {
   const folder = mkdtempSync(join(tmpdir(), "carom-cli-"));
@@ -21,32 +45,8 @@ export function workspace() {
       writeFileSync(join(folder, name), content);
       return name;
     },
-    /**
-     * Many runs in one process, which takes a fraction of the time. Each gets a fresh copy of the command's module. One
-     * that ends with ">" and a name saves what it prints, for a later one to read.
-     */
-    runAll(...runs) {
-      const source = `
-        import { writeFileSync } from "node:fs";
-        class Exit extends Error {}
-        for (const emitter of [process, process.stdout, process.stderr]) emitter.setMaxListeners(0);
-        const results = [];
-        for (const args of ${JSON.stringify(runs)}) {
-          const result = { stdout: "", stderr: "" };
-          for (const name of ["stdout", "stderr"]) process[name].write = (text) => (result[name] += text);
-          process.exit = (status) => { process.exitCode = status; throw new Exit(); };
-          const [, saved] = args.at(-2) === ">" ? args.splice(-2) : [];
-          process.argv = ["node", "carom", ...args];
-          await import("${pathToFileURL(COMMAND)}?" + results.length).catch((error) => { if (!(error instanceof Exit)) throw error; });
-          if (saved) writeFileSync(saved, result.stdout);
-          results.push({ ...result, status: process.exitCode });
-          process.exitCode = 0;
-        }
-        delete process.stdout.write;
-        console.log(JSON.stringify(results));`;
-      const options = { cwd: folder, input: source, encoding: "utf8", maxBuffer: Infinity };
-      return JSON.parse(spawnSync(process.execPath, ["--input-type=module"], options).stdout);
-    },
+    /** A run that ends with ">" and a name saves what it prints, for a later one to read. */
+    runAll: (...runs) => ask({ command: COMMAND, folder, runs }),
   };
 }
 
