@@ -10,8 +10,7 @@ export async function importPeer<T>(name: string, format: string, load: () => Pr
     const state = /MODULE_NOT_FOUND/.test(code)
       ? "is not installed"
       : `could not be loaded (${message.split("\n")[0]})`;
-    const others = `add --global if carom is global, or run "npx --package carom --package ${name} carom ..."`;
-    const advice = `install it beside carom with "npm install ${name}" (${others})`;
+    const advice = `install it beside carom with "npm install ${name}", and add --global if carom is global`;
     throw new CaromError("UNSUPPORTED", `reading ${format} needs the package ${name}, which ${state}: ${advice}`, {
       cause,
     });
