@@ -89,39 +89,9 @@ export function jsonOf({ assembly, settings, pairs, clashes, listed, comparison 
     countsBetween: countsOf(pairs.filter(({ between }) => between)),
     countsWithin: between ? null : countsOf(pairs.filter(({ between }) => !between)),
     baseline: comparison ? changesOf(clashes, comparison) : null,
-    clashes: listed.map((finding) => {
-      const {
-        relation,
-        depth,
-        distance,
-        a,
-        b,
-        pointA,
-        pointB,
-        open,
-        tolerance,
-        bounds,
-        volume,
-        between,
-        status,
-        topic,
-      } = finding;
-      return {
-        relation,
-        depth,
-        distance,
-        a: a.id,
-        b: b.id,
-        pointA,
-        pointB,
-        open,
-        tolerance,
-        bounds,
-        volume,
-        between,
-        status,
-        topic,
-      };
+    // The fields that a reader looks for come first.
+    clashes: listed.map(({ relation, depth, distance, a, b, ...rest }) => {
+      return { relation, depth, distance, a: a.id, b: b.id, ...rest };
     }),
     resolved: (comparison?.resolved ?? []).map(({ relation, a, b, bounds, topic }) => {
       return { relation, a, b, bounds, status: "resolved", topic };
