@@ -69,9 +69,9 @@ async function readReference(modelPath: string, uri: string): Promise<Uint8Array
  */
 export async function readModelFile(
   path: string | { href: string; protocol: string },
-  options?: Pick<ReadOptions, "encoding">,
+  options?: Pick<ReadOptions, "encoding" | "onProgress">,
 ): Promise<Model> {
-  const { encoding } = checkOptions(options, "encoding");
+  const { encoding, onProgress } = checkOptions(options, "encoding onProgress");
   await loadNodeModules();
   if (typeof path !== "string" && path?.protocol !== "file:") throw invalid("path", "a string or a file: URL", path);
   let name = String(path);
@@ -86,7 +86,7 @@ export async function readModelFile(
   const absolute = paths.resolve(name);
   return readModel(bytes, {
     encoding,
-    onProgress: (options as ReadOptions)?.onProgress,
+    onProgress,
     resolve: (uri) => readReference(absolute, uri),
   });
 }

@@ -17,7 +17,7 @@ export interface ReadOptions {
   resolve?: (uri: string) => Promise<Uint8Array>;
   /** A WHATWG label, such as "windows-1252", for text that has no byte-order mark. Default "utf-8". */
   encoding?: string;
-  /** For the command: how far a text format has been read. @internal */
+  /** Called now and then while OBJ, XYZ, or a text STL or PLY is read. `done / total` is the fraction read. */
   onProgress?: (done: number, total: number) => void;
 }
 
@@ -139,10 +139,10 @@ function readByContent(
  * @throws CaromError `BAD_FILE` with the line or byte if the content is cut or malformed, and `TOO_LARGE` past a limit.
  */
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
-  const { resolve, encoding: label } = checkOptions(options, "resolve encoding");
-  const onProgress = options?.onProgress;
+  const { resolve, encoding: label, onProgress } = checkOptions(options, "resolve encoding onProgress");
   const encoding = checkEncoding(label);
-  if (resolve !== undefined && typeof resolve !== "function") throw invalid("resolve", "a function", resolve);
+  for (const [name, value] of Object.entries({ resolve, onProgress }))
+    if (value !== undefined && typeof value !== "function") throw invalid(name, "a function", value);
   let bytes = bytesOf(content);
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge("content", bytes.length, MAX_FILE_BYTES, "bytes");
   if (encoding !== UTF8) {

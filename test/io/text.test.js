@@ -169,4 +169,14 @@ test("wrong arguments are named", async () => {
     await expectRefusal(readModel("v 0 0 0", { encoding }), /^encoding must be/, "INVALID_INPUT");
   await expectRefusal(readModel([1, 2]), /^content must be/, "INVALID_INPUT");
   await expectRefusal(readModel("v 0 0 0", { resolve: "." }), /^resolve must be/, "INVALID_INPUT");
+  await expectRefusal(readModel("v 0 0 0", { onProgress: 1 }), /^onProgress must be/, "INVALID_INPUT");
+});
+
+test("onProgress follows the reading of a long text", async () => {
+  const fractions = [];
+  const text = `${"v 0.5 0.25 0.125\n".repeat(300_000)}f 1 2 3\n`;
+  await readModel(text, { onProgress: (done, total) => fractions.push(done / total) });
+  expect(new Set(fractions).size).toBeGreaterThan(2);
+  expect(fractions).toEqual([...fractions].sort((a, b) => a - b));
+  expect(fractions.filter((fraction) => !(fraction >= 0 && fraction <= 1))).toEqual([]);
 });
