@@ -5,7 +5,7 @@
 import { takeMeshInstance } from "../bvh/mesh-instance";
 import { CORNERS, isCylinderOrCone, Piece, takePiece } from "../convex/piece";
 import { takeMatrix } from "../math/matrix";
-import { greater, lerp } from "../math/scalar";
+import { greater, lerp, lesser } from "../math/scalar";
 import { cross, minus, perpendicularTo, plus, plusScaled, Triangle, times, Vec3, vector } from "../math/vector";
 import { KIND_BOX, KIND_CONE, KIND_HALF_SPACE, KIND_HULL } from "../memory/records";
 import { rewind, scratchMark, take } from "../memory/scratch";
@@ -24,6 +24,8 @@ const FINEST_ANGLE: f64 = 8e-4;
  * Finer patches would collapse to points, and a query that weighs the chord error against their size would accept none.
  */
 const FINEST_ERROR: f64 = 1.0 / 4;
+/** In rounding errors. A wall meets a mesh only along a segment that is longer than one. */
+const LEAST_RADIUS_ERRORS: f64 = 32;
 
 /** A surface of revolution: a sphere, or a band between two circles, such as a disc or the side of a cone. */
 @unmanaged
@@ -146,11 +148,10 @@ function visitRoundings(surface: RevolvedSurface, piece: Piece): void {
   const mark = scratchMark();
   for (let index: u32 = 0; index < count; index++, rewind(mark)) {
     const corner = cornerOf(piece, index);
-    if (piece.radius > 0) surface.visitRounding(corner, corner, piece.radius);
-    else surface.query.visit(takePatch().add(corner).add(corner).add(cornerOf(piece, 0)), 0);
+    surface.visitRounding(corner, corner, piece.radius);
     const edges = count > 2 ? piece.polytope.neighbours.length(index) : 1;
     const inner = scratchMark();
-    for (let k: u32 = 0; k < edges && piece.radius > 0; k++, rewind(inner)) {
+    for (let k: u32 = 0; k < edges; k++, rewind(inner)) {
       const other = count > 2 ? piece.polytope.neighbours.item(piece.polytope.neighbours.first(index) + k) : 0;
       if (other < index) surface.visitRounding(corner, cornerOf(piece, other), piece.radius);
     }
@@ -164,7 +165,10 @@ function visitConvex(query: PatchVisitor, child: Body): void {
   surface.query = query;
   if (hasFaces) visitFaces(query, piece);
   if (piece.kind === CORNERS || piece.kind === KIND_HULL) {
-    if (piece.radius > 0 || !hasFaces) visitRoundings(surface, piece);
+    // A bare segment has no wall that could cross another, so it gets a radius that is above rounding.
+    const leastRadius = lesser(LEAST_RADIUS_ERRORS * query.deepest.rounding, query.deepest.tolerance / 8);
+    if (!hasFaces) piece.radius = greater(piece.radius, leastRadius);
+    if (piece.radius > 0) visitRoundings(surface, piece);
   } else if (!hasFaces) {
     assert(isCylinderOrCone(piece.kind));
     surface.centre = piece.pose.translation;

@@ -1,4 +1,4 @@
-import { BoxShape, CompoundShape, CylinderShape, clash, intersects, MeshShape } from "carom";
+import { BoxShape, CapsuleShape, CompoundShape, ConeShape, CylinderShape, clash, intersects, MeshShape } from "carom";
 import { describe, expect, test } from "vitest";
 import { SETTINGS } from "../narrowphase/solids.js";
 import { expectBothOutcomes, expectNoFaults } from "../support/expectations.js";
@@ -389,3 +389,25 @@ test("thick parts that fit tightly on a step only touch", () => {
   );
   expect(relationOf(upper, lower, { tolerance: 0.5 })).toBe("touching");
 });
+
+test.each([0, 1e-45, 1e-12])(
+  "a wire of radius %d crosses a sheet that it passes through, and not one that it lies on",
+  (radius) => {
+    const random = seededRandom(9);
+    const wire = new CapsuleShape({ radius, halfHeight: 1 });
+    const sheets = [
+      new ConeShape({ radius: 1.5, halfHeight: 0 }),
+      new BoxShape({ halfExtents: [1, 0, 1] }),
+      new MeshShape({ positions: [-2, 0, 2, 2, 0, 2, 0, 0, -2] }),
+    ];
+    for (const sheet of sheets) {
+      for (const x of [0, 0, 1000, 1000]) {
+        const relationAt = (position, quaternion) =>
+          clash(wire.at({ position, quaternion }), sheet.at({ position: [x, 0, 0] }), { tolerance }).relation;
+        expect(relationAt(add(random.point(0.2), [x, 0, 0]), [...random.point(0.3), 1])).toBe("crossing");
+        expect(relationAt([x, 0, 0.1], [0, 0, 1, 1])).toBe("touching");
+        expect(relationAt([x, 1 - tolerance / 2, 0.1], [0, 0, 0, 1])).toBe("touching");
+      }
+    }
+  },
+);
