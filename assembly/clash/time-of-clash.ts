@@ -1,7 +1,7 @@
 // When a body in rigid motion first overlaps a still one by more than the tolerance of `findClash`. Time runs from 0
 // to 1. The answer is the earliest over all pairs of children (bodies that have no parts). For each pair:
-// 1. Check it with `findClash`. While it is clear, advance for as long as the overlap is sure to stay within twice the
-//    tolerance (overlap-advancement.ts), and check again. A thin wall that has passed through another is not clear.
+// 1. Check it with `findClash`. While it is clear, advance for as long as the overlap stays within twice the tolerance
+//    (overlap-advancement.ts), and check again. Stop too where a thin wall is about to pass through (wall-passage.ts).
 // 2. Bisect between the last clear time and the one that is not.
 // 3. Take the two pieces where the overlap is, and go back to where they meet. So a part comes to rest on another, and
 //    not a tolerance deep in it.
@@ -23,7 +23,8 @@ import { Composite } from "../scene/composite";
 import { Impact, takeReport } from "../shape/report";
 import { Body, coordinateBoundOf, takeBody } from "../shape/shape";
 import { findClash, toleranceFor } from "./clash";
-import { NORMAL_COUNT, OverlapAdvancement, Side, takeOverlapAdvancement, takeSide } from "./overlap-advancement";
+import { MovingChild, takeMovingChild } from "./moving-child";
+import { NORMAL_COUNT, OverlapAdvancement, takeOverlapAdvancement } from "./overlap-advancement";
 
 /** Relative to the coordinate bound: twice the least tolerance of `findClash`, since a pose on the way rounds too. */
 const MIN_TOLERANCE: f64 = 128 * ROUNDOFF;
@@ -31,7 +32,10 @@ const MIN_TOLERANCE: f64 = 128 * ROUNDOFF;
 const MAX_CHECKS = 1 << 14;
 /** A step is at most this many times the last. A traversal goes depth first, and would else search far ahead in vain. */
 const MAX_GROWTH: f64 = 64;
-/** In step 3, A is stopped by the plane with the most depth in this range of tolerances, if the motion caused that. */
+/**
+ * Step 3 goes back along the supporting plane with the most depth in this range of tolerances. A shallower plane is one
+ * that the pieces slide on, and a deeper one has nothing to do with an overlap that has just begun.
+ */
 const MIN_DEPTH: f64 = 0.25;
 const MAX_DEPTH: f64 = 3;
 
@@ -56,6 +60,7 @@ class ClashSearch {
     const tolerance = advancement.tolerance;
     const motion = advance.a.motion;
     const normal = advance.convexDistance.normal;
+    // The velocity of A at `pointA`. Each plane's depth over the speed along its normal is how long ago it was 0.
     const arm = minus(pointA, motion.pivot).addScaled(motion.velocity, -late);
     const velocity = plus(motion.velocity, cross(motion.angularVelocity, arm));
     let time: f64 = -Infinity;
@@ -74,20 +79,24 @@ class ClashSearch {
       time = late - depth / speed;
       out.copy(normal);
     }
-    // Under rotation that may be too far back.
+    // Under rotation that may be too far back, so advance from there to the pieces' time of impact.
     return time === -Infinity ? early : lesser(early, advance.run(0, 0, greater(time, 0)));
   }
 
+  /** Fills in the time by step 3, the place, the normal and the triangles. */
   describe(early: f64, late: f64, out: Impact): void {
     const advancement = this.advancement;
     const pointA = vectorAt(slotAddress(this.slots, layout.CLASH_POINT_A));
     const pointB = vectorAt(slotAddress(this.slots, layout.CLASH_POINT_B));
+    const passage = advancement.passage;
     this.overlapsAt(late, Infinity);
+    // Walls that pass only touch, so `findClash` may name any other place where the children do.
+    if (late === passage.time) pointA.copy(pointB.copy(passage.point));
     const idA = loadNearest(advancement.a, this.moved, pointA);
     const idB = loadNearest(advancement.b, advancement.b.surface.body, pointB);
     out.point.copy(pointB);
     out.setValue(this.findMeeting(early, late, pointA, pointB, out.normal), pairKey(idA, idB));
-    if (late === advancement.passTime) out.normal.copy(advancement.passNormal);
+    if (late === passage.time) out.normal.copy(passage.normal);
     // Reversing twice turns -0 into 0.
     out.normal.copy(reversed(reversed(out.normal)));
   }
@@ -96,6 +105,7 @@ class ClashSearch {
   run(out: Impact): i32 {
     const advancement = this.advancement;
     let status = this.overlapsAt(0, 0) ? layout.STATUS_INITIAL : layout.STATUS_MISS;
+    // The last time that was found clear, and the next to check.
     let early: f64 = 0;
     let late = advancement.advanceBounds();
     if (status === layout.STATUS_INITIAL) late = 0;
@@ -104,12 +114,10 @@ class ClashSearch {
       const start = late;
       if (checks < MAX_CHECKS) late = advancement.run(start, early, lesser(1, start + MAX_GROWTH * step));
       step = late - start;
+      late = lesser(late, advancement.passage.time);
       if (this.overlapsAt(late, 0)) status = layout.STATUS_HIT;
       else early = late;
-      if (status === layout.STATUS_MISS && advancement.passTime <= late) {
-        status = layout.STATUS_HIT;
-        early = late = advancement.passTime;
-      }
+      if (late === advancement.passage.time) status = layout.STATUS_HIT;
       if (checks === MAX_CHECKS) status = layout.STATUS_UNDECIDED;
     }
     // Step 2. The overlap has most likely just begun, so it goes back by doubling steps first.
@@ -125,14 +133,14 @@ class ClashSearch {
 }
 
 /** Loads the triangle that is nearest to a point when the child stands as `posed`, and returns its id. */
-function loadNearest(side: Side, posed: Body, point: Vec3): u32 {
-  if (!side.isMesh) return NO_ELEMENT;
+function loadNearest(child: MovingChild, posed: Body, point: Vec3): u32 {
+  if (!child.isMesh) return NO_ELEMENT;
   const search = takeNearestSearch(takeMeshInstance(posed));
-  const mesh = side.operand.mesh;
+  const mesh = child.operand.mesh;
   search.run(point, Infinity);
   // The exposed triangles have numbers of their own.
-  mesh.start = mesh.end = side.surface.instance;
-  mesh.loadElement(search.element, side.moving);
+  mesh.start = mesh.end = child.surface.instance;
+  mesh.loadElement(search.element, child.moving);
   return search.id;
 }
 
@@ -149,10 +157,10 @@ function takeClashSearch(pairs: BodyPairs, wanted: f64): ClashSearch {
   const rounding = MIN_TOLERANCE * (greater(coordinateBoundOf(a), coordinateBoundOf(b)) + travel);
   const tolerance = greater(toleranceFor(pairs.sweptA.start, whole, wanted), rounding + f64.MIN_NORMAL_VALUE);
   const pair = takeOrderedPair(a, b);
-  const sideA = takeSide(a, pairs.sweptA.motion, pair, travel);
-  const sideB = takeSide(b, pairs.sweptB.motion, pair, travel);
+  const childA = takeMovingChild(a, pairs.sweptA.motion, pair, travel);
+  const childB = takeMovingChild(b, pairs.sweptB.motion, pair, travel);
   const search = take<ClashSearch>();
-  search.advancement = takeOverlapAdvancement(sideA, sideB, pair.origin, tolerance);
+  search.advancement = takeOverlapAdvancement(childA, childB, pair.origin, tolerance);
   search.moved = takeBody().copy(a);
   search.slots = takeBytes(layout.CLASH_SLOTS * sizeof<f64>());
   return search;

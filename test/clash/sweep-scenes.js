@@ -9,6 +9,7 @@ import {
   gridMesh,
   joined,
   mapFaces,
+  mapVertices,
   meshOf,
   soupOf,
   sphereMesh,
@@ -67,6 +68,28 @@ const holed = soupOf(
   ),
 );
 const block = box(0.5);
+/** Sheets of 1 by 1 whose triangles are 1.7 tolerances wide, at a tolerance of 0.05. */
+const fineOf = (height) => baked(gridMesh(12, height), scaling(1 / 12, 1 / 12, 1));
+const fine = fineOf();
+const dish = fineOf((x, y) => ((x - 6) ** 2 - (y - 6) ** 2) / 400);
+const slats = baked(gridMesh(1), scaling(1, 1 / 12, 1));
+const slatted = joined(...repeat(12, (i) => baked(slats, at(0, i / 12, 0))));
+/** A plate 0.001 thick, with a hole from (0, 0) to the given corner. */
+const pierced = (x, y) =>
+  blockMesh(
+    [
+      [-1, 0, x, 2],
+      [-1, 0, y, 2],
+      [0, 0.001],
+    ],
+    (i, j) => i !== 1 || j !== 1,
+  );
+/** Two upright rough sheets, to one side. The first rubs on the second as it drops. */
+const upright = (mesh) => mapVertices(mesh, ([x, y, z]) => [z - 2, x / 10, y / 10]);
+const rubbing = upright(gridMesh(4, (x, y) => 0.02 * Math.sin(2 * x + 3 * y)));
+const rubbed = baked(upright(gridMesh(24, (x, y) => 0.02 * Math.sin(3 * x + 2 * y))), at(0, -1, -1));
+const drop = (x, y) => slide([x, y, 1], [x, y, -3]);
+const foilTube = tubeMesh(1, 1.001, 0.2, 24);
 
 /** The name, A, B, A's two poses, the time (null if clear), and the tolerance if that is not the default. */
 export const SCENES = [
@@ -148,6 +171,28 @@ export const SCENES = [
   ],
   ["a foil does not pass through a foil", box(1, 1, 1e-7), box(2, 2, 1e-7), slide([0, 0, -1], [0, 0, 3]), 0.25],
   ["a plate does not pass through a plate", plate, plate, slide([0.3, 0.2, 1.001], [0.3, 0.2, -2.999]), 0.25, 0.002],
+  ["a fine sheet does not pass through another", fine, fine, drop(0.3, 0.2), 0.25, 0.05],
+  ["a curved sheet does not pass through another", dish, joined(dish, wall), drop(0, 0), 0.25, 0.05],
+  ["a sheet of slivers does not pass through another", slatted, joined(slatted, wall), drop(0, 0), 0.25, 0.05],
+  ["a speck does not pass through a fine sheet", box(0.004), fine, drop(0.5, 0.5), 0.249, 0.05],
+  ["a sheet does not sink through a grid at a slant", flake, sheet, slide([0, 0, 0.004], [8, 7, -0.004]), 0.5, 0.001],
+  ["a plate of 1.5 tolerances does not pass a sheet", boxMesh([0, 0, 0], [1, 1, 0.015]), sheet, drop(0, 0), 0.25, 0.01],
+  ["plates of 0.9 tolerances do not pass", plate, plate, slide([0.3, 0, 1.001], [0.3, 0, -2.999]), 0.25, 0.0011],
+  ["a sheet's corner does not pass another's", gridMesh(1), gridMesh(1), drop(0.95, -0.95), 0.25, 0.01],
+  ["thin wires do not cross", box(1, 0.001, 0.001), box(0.001, 1, 0.001), drop(0.5, 0.5), 0.2495, 0.01],
+  [
+    "a wall that rubs does not hide a sheet that passes",
+    joined(fine, rubbing),
+    joined(fine, rubbed),
+    slide([0, 0, 1], [0, 0, -1]),
+    0.5,
+    0.05,
+  ],
+  ["a fine sheet comes to rest on another", fine, fine, slide([0, 0, 1], [0.2, 0, -0.04]), null, 0.05],
+  ["a fine sheet nicks another's rim", fine, fine, drop(0.96, 0), null, 0.05],
+  ["a fine sheet falls through a hole that it fills", fine, pierced(1, 1), drop(0, 0), null, 0.05],
+  ["a thin tab goes through its slot", boxMesh([0, 0, 0], [1, 0.002, 1]), pierced(1, 0.002), drop(0, 0), null, 0.01],
+  ["a thin tube turns in another", foilTube, baked(foilTube, scaling(1.01)), turn([0, 1, 0], 1), null, 0.02],
   ["a sheet slides on a sheet", flake, sheet, by(20, 7, 0), null],
   [
     "a sunken sheet meets a wall",
@@ -169,12 +214,14 @@ export const SCENES = [
   ["a cube slides over a solid's hole", cube, holed, slide([2, -4, -0.3], [2, 4, -0.3]), null],
 ];
 
-/** Where no one pair of faces meets first, the time is good to one tolerance over the speed at which they close. */
+/**
+ * Where no one pair of faces meets first, the time is good to one tolerance over the speed at which they close. The
+ * contract allows two. The pin's default tolerance is 5e-5.
+ */
 export const TIME_ERRORS = {
   "a pin cannot go sideways": 5e-5 / Math.cos(Math.PI / 8),
   "a pin's facets stop it turning": 5e-5 / (3 * Math.sin(Math.PI / 8)),
-  "a sheet does not swing through a sheet": 1e-5,
-  "a plate does not pass through a plate": 0.002 / 4,
+  "a curved sheet does not pass through another": 0.05 / 4,
 };
 
 const shapeFor = (data) => (data.positions && !data.kind ? new MeshShape(data) : shapeOf(data));

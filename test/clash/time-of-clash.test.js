@@ -28,6 +28,10 @@ test.each(SCENES.map((scene, i) => [scene[0], scene, 1 + (i % 3)]))("%s", (name,
     else {
       expect(found?.status).toBe("hit");
       expect(Math.abs(found.time - expected)).toBeLessThan(TIME_ERRORS[name] ?? 5e-6);
+      if (target instanceof World) continue;
+      // Never late. With the default tolerance, not even by one.
+      const then = clash(motion.at(found.time), target, { tolerance: tolerance && 2 * tolerance * scale });
+      expect(then.relation).not.toMatch(/crossing|inside|contains/);
     }
   }
 });
