@@ -42,7 +42,7 @@ export default defineConfig({
             "test/{project,io,ifc,step,cli,three,examples}/**",
             "test/primitives/triangles.test.js",
             "test/decompose/decompose.test.js",
-            "test/clash/buildings.test.js",
+            "test/clash/{buildings,undecided}.test.js",
             "test/2d/{entry,primitives}.test.js",
             "test/narrowphase/gaps.test.js",
             "test/fuzz/short-run.test.js",

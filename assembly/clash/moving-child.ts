@@ -61,7 +61,9 @@ export class MovingChild {
     return plus(motion.pivot, motion.offsetAt(minus(point, motion.pivot).addScaled(motion.velocity, -time), -time));
   }
 
-  /** The whole child's signed distance at `length` beyond the triangle's corners that lie furthest along a direction. */
+  /**
+   * The whole child's signed distance at `length` beyond the triangle's corners that lie furthest along a direction.
+   */
   probe(direction: Vec3, time: f64, length: f64): f64 {
     // Any plane that touches a convex child supports it.
     if (!this.isMesh) return length;

@@ -1,10 +1,12 @@
-// Conservative advancement on the overlap of two children (moving-child.ts), A moving and B still: until when an overlap
-// that is within the tolerance now stays within twice that. Time runs from 0 to 1, and lengths here are in tolerances.
+// Conservative advancement on the overlap of two children (moving-child.ts), A moving and B still: until when an
+// overlap that is within the tolerance now stays within twice that. Time runs from 0 to 1, and lengths here are in
+// tolerances.
 // An overlap deepens only where a piece of A is near one of B. Each such pair gives a time, and the earliest counts:
 // 1. While the two pieces are apart, advance to where they are near.
 // 2. While they have a separating plane, which each may pass by a little, advance until they pass it by MAX_DEPTH. The
-//    plane must also support the two whole surfaces there, which a probe beyond each piece tells. A blade on an internal
-//    edge of a floor shows why: its own plane separates it from the triangles on either side, and yet it cuts the floor.
+//    plane must also support the two whole surfaces there, which a probe beyond each piece tells. A blade on an
+//    internal edge of a floor shows why: its own plane separates it from the triangles on either side, and yet it cuts
+//    the floor.
 // 3. Once there is no such plane, the pair may close by MAX_CLOSING more. For a face of a solid only the motion along
 //    its normal counts, so a face that slides in its own plane never gives a time.
 // 4. The inner corner of a groove that rides on the crease of a sheet has no supporting plane, and would move by step 3
@@ -30,7 +32,9 @@ const MAX_DEPTH: f64 = 1.5;
 const MAX_CLOSING: f64 = 0.5;
 /** Above 2, so that faces that have passed each other still give a time at which `findClash` is sure of the overlap. */
 const NEAR_GAP: f64 = 2.25;
-/** Step 1 aims below NEAR_GAP, so that it ends, and above MAX_DEPTH, so that a sunken sheet cannot pass under a wall. */
+/**
+ * Step 1 aims below NEAR_GAP, so that it ends, and above MAX_DEPTH, so that a sunken sheet cannot pass under a wall.
+ */
 const APPROACH_GAP: f64 = 1.75;
 /** A plane supports a surface if the point 1 beyond it is this far outside. */
 const MIN_PROBE_GAP: f64 = 1.0 / 8;
@@ -72,7 +76,9 @@ export class OverlapAdvancement {
     return greater(this.leastStep, (MAX_CLOSING * this.tolerance) / (speed + moving.deformationSpeed));
   }
 
-  /** After `gapAt`, and for each index in turn: writes a direction that may push A out. Returns false if there is none. */
+  /**
+   * After `gapAt`, and for each index in turn: writes a direction that may push A out. Returns false if there is none.
+   */
   loadNormal(index: i32, normal: Vec3): bool {
     if (index === 0) return true;
     const side = index > 2 ? this.a : this.b;

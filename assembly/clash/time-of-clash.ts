@@ -30,7 +30,9 @@ import { NORMAL_COUNT, OverlapAdvancement, takeOverlapAdvancement } from "./over
 const MIN_TOLERANCE: f64 = 128 * ROUNDOFF;
 /** The checks of step 1. Each advances by the tolerance at least. */
 const MAX_CHECKS = 1 << 14;
-/** A step is at most this many times the last. A traversal goes depth first, and would else search far ahead in vain. */
+/**
+ * A step is at most this many times the last. A traversal goes depth first, and would else search far ahead in vain.
+ */
 const MAX_GROWTH: f64 = 64;
 /**
  * Step 3 goes back along the supporting plane with the most depth in this range of tolerances. A shallower plane is one

@@ -4,7 +4,8 @@
 // "wall": the pair's closest point, and the middle of the piece, which is away from rims and hinges.
 // 1. From the point's speed along the wall's normal, find when it is level with the wall's piece.
 // 2. Sample its path round that time against the whole wall. It must go from more than 1 outside on one side to more
-//    than 1 outside on the other. So a part that starts in touch, comes to rest, or follows a curved wall does not count.
+//    than 1 outside on the other. So a part that starts in touch, comes to rest, or follows a curved wall does not
+//    count.
 // 3. It must not pass beside a rim, or through a slot. So the wall must be unbroken round it, however small the
 //    triangles are. Or else no short move sideways may part the two pieces, as for wires that cross.
 import { ConvexDistance, takeConvexDistance } from "../convex/distance";
@@ -25,7 +26,9 @@ const MAX_DISTANCE: f64 = 2.5;
 const DISC_SCALE: f64 = 2.25;
 /** What that scan puts down to a rough wall. It may overlook a slot that is twice as wide. */
 const ROUGHNESS: f64 = 1.0 / 16;
-/** One of four moves by SIDEWAYS goes 6 / √2 along any direction, so pieces that stay within MAX_GAP share 2 or more. */
+/**
+ * One of four moves by SIDEWAYS goes 6 / √2 along any direction, so pieces that stay within MAX_GAP share 2 or more.
+ */
 const SIDEWAYS: f64 = 6;
 const MAX_GAP: f64 = 2.25;
 
@@ -107,7 +110,10 @@ export class WallPassage {
   }
 }
 
-/** Where a point of `child` is at a time, with both that point and the result taken at their child's pose at time 0. @noinline */
+/**
+ * Where a point of `child` is at a time, with both that point and the result taken at their child's pose at time 0.
+ * @noinline
+ */
 function inFrameOf(wall: MovingChild, child: MovingChild, point: Vec3, time: f64): Vec3 {
   return wall.carryBack(child.carry(point, time), time);
 }
