@@ -28,11 +28,17 @@ const withoutRuntimeExports = {
   },
 };
 
-// Beside a loop a call costs nothing, and inlined loops are 1% of the download. The compiler has no flag for this, and
-// turns it on as it starts to optimise.
-const { setAllowInliningFunctionsWithLoops } = Module.prototype;
+/** Of a function with no `@inline` tag and several callers, in the optimiser's nodes. The compiler's own limit is 70. */
+const MAX_INLINED_SIZE = 32;
+
+// Inlining larger functions, or those with a loop, adds 1.5% to the download and no speed. The compiler has no flags for
+// this, and sets its own values as it starts to optimise.
+const { setAllowInliningFunctionsWithLoops, setFlexibleInlineMaxSize } = Module.prototype;
 Module.prototype.setAllowInliningFunctionsWithLoops = function (): void {
   setAllowInliningFunctionsWithLoops.call(this, false);
+};
+Module.prototype.setFlexibleInlineMaxSize = function (): void {
+  setFlexibleInlineMaxSize.call(this, MAX_INLINED_SIZE);
 };
 
 /** A generic function's name has the files of its types too, so it counts as theirs. */
