@@ -38,6 +38,11 @@ const MIN_ADVANCE: f64 = 1.0 / 3;
 const MAX_TURNS = 2;
 /** The steepest that an arm may head back after a turn. A step is put back on the child, so it may still be flush. */
 const MAX_RETURN_SINE: f64 = 0.6;
+/**
+ * Enough to find a rim from a million limits away. Without a cap, a walk whose every step is halved would advance by only
+ * a limit at a time. After it, a step may cross a gap, which errs towards a crossing.
+ */
+const MAX_HALVINGS = 128;
 /** A wall is thick if a probe this many limits to one side is this many deep in it, as in a slab of 3.5 limits. */
 const PROBE_HEIGHT: f64 = 2;
 const THICK_DEPTH: f64 = 1.5;
@@ -75,6 +80,7 @@ class Walk {
   driftRate: f64;
   limit: f64;
   rounding: f64;
+  halvingsLeft: i32;
   isCareful: bool;
   hasEnded: bool;
 
@@ -90,7 +96,7 @@ class Walk {
       rewind(mark);
       step /= 2;
       next = this.own.project(plusScaled(this.point, this.direction, step), this.rounding);
-    } while (this.isCareful && step > this.limit && minus(next, this.point).length() > step + this.rounding);
+    } while (step > this.limit && minus(next, this.point).length() > step + this.rounding && this.halvingsLeft-- > 0);
     const offset = minus(next, this.start);
     const length = offset.dot(this.direction);
     const advance = length - this.length;
@@ -135,6 +141,7 @@ class Crossing {
     walk.driftRate = MAX_DRIFT;
     walk.limit = deepest.limit;
     walk.rounding = deepest.rounding;
+    walk.halvingsLeft = isCareful ? MAX_HALVINGS : 0;
     walk.isCareful = isCareful;
     walk.hasEnded = false;
     return walk;
