@@ -1,13 +1,11 @@
 // How far the meshes of IFC and STEP files are from the true parts. A peer computed them, so their digits tell nothing.
+
 import type { Part } from "../io/index.js";
+import { ANGULAR_DEFLECTION, DEFAULT_TOLERANCE } from "../step/read.js";
 import { type Bounds, boundsOfPoints, coordinateBoundOf, dot, type Geometry, unionOf, vectorOf } from "./measure.js";
 
 /** Two roundings to f32 of a vertex, and two where like elements share a mesh, on each of three axes. */
 const IFC_ERROR = 4 * 2 ** -24 * Math.sqrt(3);
-/** As the default tolerance of `readStep`, which is relative to the mean side of the model's AABB. */
-const STEP_DEFLECTION = 1 / 2000;
-/** In radians: `readStep` makes no sharper edge within a curved face. */
-const MAX_FACET_ANGLE = 0.5;
 
 /** Placements are f64, however far they reach. Vertices are f32, about points within the element. */
 export function ifcErrorOf({ matrix: m }: Part, local: Bounds): number {
@@ -42,7 +40,7 @@ function sagOf({ positions, indices }: Geometry, limit: number): number {
     // The chord between the unit vectors, which unlike the cosine keeps a small angle's digits.
     const angle = Math.hypot(...vectorOf((axis) => u[axis] / widthU + v[axis] / widthV));
     const estimate = (Math.min(widthU, widthV) * angle) / 8;
-    if (angle <= MAX_FACET_ANGLE && estimate <= limit) sag = Math.max(sag, estimate);
+    if (angle <= ANGULAR_DEFLECTION && estimate <= limit) sag = Math.max(sag, estimate);
   }
   return sag;
 }
@@ -51,5 +49,5 @@ function sagOf({ positions, indices }: Geometry, limit: number): number {
 export function stepSags(parts: Part[]): (part: Part) => number {
   const { min, max } = unionOf(parts.map(({ positions }) => boundsOfPoints(positions)));
   const meanSide = max.reduce((sum, most, axis) => sum + most - min[axis], 0) / 3;
-  return (part) => sagOf(part, STEP_DEFLECTION * meanSide);
+  return (part) => sagOf(part, DEFAULT_TOLERANCE * meanSide);
 }

@@ -1,9 +1,10 @@
 // From a file's content to an `ExchangeFile`: unzips it, and says what it is if it is none.
+import { bytesOf } from "../io/content.js";
 import { checkEncoding, encodedText, loadEncodingTables, singleByteText, UTF8 } from "../io/encoding.js";
 import { isGzip, unzip } from "../io/gzip.js";
-import { badFile, MAX_FILE_BYTES } from "../io/model.js";
+import { badFile } from "../io/model.js";
 import { isZip, readEntry, type ZipEntry, zipEntries } from "../io/zip.js";
-import { describe, detachedBuffer, invalid, tooLarge } from "../runtime/error.js";
+import { describe } from "../runtime/error.js";
 import { ExchangeFile } from "./file.js";
 
 type Format = ExchangeFile["format"];
@@ -50,29 +51,12 @@ function onlyModelOf(entries: ZipEntry[], format: Format | undefined, label: str
   throw badFile(label, "the zip", `it holds ${models.length} models (${some}): unzip it, and read each`);
 }
 
-/** A copy, since it is changed, and the caller may reuse its own while the peer loads. */
-function copyOf(content: unknown): Uint8Array {
-  const isView = ArrayBuffer.isView(content);
-  if (!isView && !/ArrayBuffer]$/.test(Object.prototype.toString.call(content)))
-    throw invalid("content", "a Uint8Array or an ArrayBuffer", content);
-  const { byteLength } = content as ArrayBuffer;
-  if (byteLength > MAX_FILE_BYTES) throw tooLarge("content", byteLength, MAX_FILE_BYTES, "bytes");
-  try {
-    return new Uint8Array(
-      isView ? content.buffer : (content as ArrayBuffer),
-      isView ? content.byteOffset : 0,
-      byteLength,
-    ).slice();
-  } catch {
-    throw detachedBuffer("content");
-  }
-}
-
 /** Without a `format`, either will do. */
 export async function openExchangeFile(content: unknown, option: unknown, format?: Format): Promise<ExchangeFile> {
   const label = format ?? "IFC or STEP";
   const given = checkEncoding(option);
-  let unzipped = copyOf(content);
+  // A copy, since it is changed, and the caller may reuse its own while the peer loads.
+  let unzipped: Uint8Array = bytesOf(content, "a Uint8Array or an ArrayBuffer").slice();
   const fileBytes = unzipped.length;
   if (given !== UTF8) await loadEncodingTables();
   if (isGzip(unzipped)) unzipped = await unzip(unzipped);

@@ -5,8 +5,7 @@
 import { openExchangeFile } from "../exchange/open.js";
 import { checkWasm } from "../exchange/peer.js";
 import type { Model } from "../io/model.js";
-import { checkOptions } from "../runtime/check.js";
-import { invalid } from "../runtime/error.js";
+import { checkCallback, checkOptions } from "../runtime/check.js";
 import { readElements } from "./read.js";
 
 /** The options of {@link readIfc}. */
@@ -27,8 +26,7 @@ export interface IfcOptions {
 export async function readIfc(content: Uint8Array | ArrayBuffer, options?: IfcOptions): Promise<Model> {
   const { wasm, encoding, onProgress } = checkOptions(options, "wasm encoding onProgress");
   const url = checkWasm(wasm);
-  if (onProgress !== undefined && typeof onProgress !== "function")
-    throw invalid("onProgress", "a function", onProgress);
+  checkCallback("onProgress", onProgress);
   const file = await openExchangeFile(content, encoding, "IFC");
   const { mapConversion, ...model } = await readElements(file, { wasm: url, onProgress });
   if (mapConversion) model.warnings.push(`The file's IfcMapConversion, ${mapConversion}, is not applied.`);

@@ -1,9 +1,10 @@
 // `readModel`: detects a file's format from its content, and hands it to that format's reader.
-import { checkOptions } from "../runtime/check.js";
-import { detachedBuffer, invalid, tooLarge } from "../runtime/error.js";
+
+import { checkCallback, checkOptions } from "../runtime/check.js";
+import { bytesOf } from "./content.js";
 import { checkEncoding, decode, encodedText, loadEncodingTables, singleByteText, UTF8 } from "./encoding.js";
 import { isGzip, unzip } from "./gzip.js";
-import { badFile, MAX_FILE_BYTES, type Model, notAModel, readElsewhere } from "./model.js";
+import { badFile, type Model, notAModel, readElsewhere } from "./model.js";
 import { readObj } from "./obj.js";
 import { readPly } from "./ply/index.js";
 import { END, Scanner } from "./scanner.js";
@@ -80,18 +81,6 @@ function looksBinary(bytes: Uint8Array): boolean {
   return sample.subarray(0, endsLine ? end : sample.length).some((byte) => byte < 9);
 }
 
-function bytesOf(content: unknown): Uint8Array {
-  if (typeof content === "string") return new TextEncoder().encode(content);
-  try {
-    if (ArrayBuffer.isView(content)) return new Uint8Array(content.buffer, content.byteOffset, content.byteLength);
-    // `instanceof` would fail for a buffer from another realm, such as an iframe.
-    if (/ArrayBuffer]$/.test(Object.prototype.toString.call(content))) return new Uint8Array(content as ArrayBuffer);
-  } catch {
-    throw detachedBuffer("content");
-  }
-  throw invalid("content", "a Uint8Array, an ArrayBuffer or a string", content);
-}
-
 /** `fileBytes` is the length of the content before any gzip was expanded. */
 function readByContent(
   content: Uint8Array,
@@ -141,10 +130,10 @@ function readByContent(
 export async function readModel(content: Uint8Array | ArrayBuffer | string, options?: ReadOptions): Promise<Model> {
   const { resolve, encoding: label, onProgress } = checkOptions(options, "resolve encoding onProgress");
   const encoding = checkEncoding(label);
-  for (const [name, value] of Object.entries({ resolve, onProgress }))
-    if (value !== undefined && typeof value !== "function") throw invalid(name, "a function", value);
-  let bytes = bytesOf(content);
-  if (bytes.length > MAX_FILE_BYTES) throw tooLarge("content", bytes.length, MAX_FILE_BYTES, "bytes");
+  checkCallback("resolve", resolve);
+  checkCallback("onProgress", onProgress);
+  const given = typeof content === "string" ? new TextEncoder().encode(content) : content;
+  let bytes = bytesOf(given, "a Uint8Array, an ArrayBuffer or a string");
   if (encoding !== UTF8) {
     // The caller may reuse its bytes while the tables load.
     bytes = bytes.slice();

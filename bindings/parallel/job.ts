@@ -1,5 +1,5 @@
 // One call of a pool's method: the memory that it holds, its progress, and how it ends.
-import { checkOptions, isObject } from "../runtime/check.js";
+import { checkCallback, checkOptions, isObject } from "../runtime/check.js";
 import { invalid } from "../runtime/error.js";
 import type { PinnedBlock } from "../runtime/heap.js";
 import { invoke, type KernelCall } from "../runtime/module.js";
@@ -14,8 +14,7 @@ function readProgress(options: Progress | undefined): Progress {
   if (signal !== undefined && !(isObject(signal) && typeof signal.addEventListener === "function")) {
     throw invalid("signal", "an AbortSignal", signal);
   }
-  if (onProgress !== undefined && typeof onProgress !== "function")
-    throw invalid("onProgress", "a function", onProgress);
+  checkCallback("onProgress", onProgress);
   return { signal, onProgress };
 }
 

@@ -11,8 +11,8 @@ import type { RayBatchOptions, RayField, RayFields, RayHits } from "../queries/r
 import { planOccluded, planRaycast } from "../queries/ray-batches.js";
 import { planSweeps, type Sweeps } from "../queries/sweeps.js";
 import type { Target } from "../queries/target.js";
-import { checkCount, checkOptions } from "../runtime/check.js";
-import { CaromError, invalid, tooLarge } from "../runtime/error.js";
+import { checkCallback, checkCount, checkOptions } from "../runtime/check.js";
+import { CaromError, tooLarge } from "../runtime/error.js";
 import { DISPOSE, type Handle } from "../runtime/handle.js";
 import { init } from "../runtime/init.js";
 import { call } from "../runtime/runtime.js";
@@ -225,8 +225,7 @@ function poolOf(workers: WorkerSet): Pool {
  */
 export async function createPool(options?: PoolOptions): Promise<Pool> {
   const { threads: wanted, createWorker } = checkOptions(options, "threads createWorker");
-  if (createWorker !== undefined && typeof createWorker !== "function")
-    throw invalid("createWorker", "a function", createWorker);
+  checkCallback("createWorker", createWorker);
   const platform = await findPlatform();
   const threads = checkCount("threads", wanted, 1, Math.min(platform.cores, MAX_THREADS));
   if (threads > MAX_THREADS) throw tooLarge("the pool", threads, MAX_THREADS, "threads");

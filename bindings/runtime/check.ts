@@ -264,3 +264,8 @@ export function readPlane(plane: unknown): Float64Array {
   if (numbers[0] !== 0 || numbers[1] !== 0 || numbers[2] !== 0) return numbers;
   throw new CaromError("INVALID_INPUT", "the normal of plane, its first three numbers, is zero");
 }
+
+/** For an option that is a function, or is left out. */
+export function checkCallback(name: string, value: unknown): void {
+  if (value !== undefined && typeof value !== "function") throw invalid(name, "a function", value);
+}

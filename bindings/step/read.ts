@@ -9,11 +9,11 @@ import { describe } from "../runtime/error.js";
 import { type Body, promisedBodies, SOLID_TYPES } from "./products.js";
 
 /** Of the mean side of a top-level product's AABB. */
-const DEFAULT_TOLERANCE = 1 / 2000;
+export const DEFAULT_TOLERANCE = 1 / 2000;
 /** Open CASCADE bounds the deflection along each direction of a surface, and across a triangle the two add up. */
 const DEFLECTION_PER_TOLERANCE = 1 / 2;
 /** In radians. A hole that is small against the tolerance still gets some 25 sides. */
-const ANGULAR_DEFLECTION = 0.5;
+export const ANGULAR_DEFLECTION = 0.5;
 /** What Open CASCADE calls a shape that has no name. */
 const STAND_IN_NAME = /^(SOLID|SHELL|FACE|COMPOUND|COMPSOLID|)$/;
 

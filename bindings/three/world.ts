@@ -3,7 +3,7 @@
 import type { Intersection, LOD, Mesh, Object3D, Raycaster } from "three";
 import { MAX_COORDINATE } from "../../assembly/memory/limits.js";
 import { BODY_BYTES } from "../../assembly/memory/records.js";
-import { checkOptions } from "../runtime/check.js";
+import { checkCallback, checkOptions } from "../runtime/check.js";
 import { CaromError, describe, invalid } from "../runtime/error.js";
 import { CREATE, DISPOSE, type Handle, recordOf } from "../runtime/handle.js";
 import { IDENTITY } from "../runtime/matrix.js";
@@ -353,8 +353,8 @@ class SceneMirror {
 export function worldFromObject(root: Object3D, options?: WorldOptions): Mirror {
   checkRoot(root);
   const { filter, shapeOf } = checkOptions(options, "filter shapeOf");
-  if (filter !== undefined && typeof filter !== "function") throw invalid("filter", "a function", filter);
-  if (shapeOf !== undefined && typeof shapeOf !== "function") throw invalid("shapeOf", "a function", shapeOf);
+  checkCallback("filter", filter);
+  checkCallback("shapeOf", shapeOf);
   const mirror = new SceneMirror(() => findMeshes(root, filter), shapeOf);
   const dispose = (): void => mirror.dispose();
   try {
